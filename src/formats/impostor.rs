@@ -1,0 +1,21 @@
+//! What failed downloads leave under a motion file's name.
+
+use crate::motion::{Error, Result};
+
+/// Says what the file really is, which helps more than a parser's complaint about its first word.
+pub(super) fn refuse(bytes: &[u8]) -> Result<()> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let starts_with = |start: &str| {
+        text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))
+    };
+    let (code, message) = if text.is_empty() {
+        ("file.empty", "the file is empty")
+    } else if starts_with("version https://git-lfs") {
+        ("file.lfs_pointer", "this is a Git LFS pointer, not the motion; run `git lfs pull`")
+    } else if starts_with("<!doctype html") || starts_with("<html") {
+        ("file.web_page", "this is a web page, not the motion; download the raw file")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(code, message))
+}

@@ -1,0 +1,81 @@
+//! Bytes to motion and back, one module a format. Nothing here touches the file system.
+
+mod bvh;
+mod impostor;
+mod npz;
+
+use std::path::Path;
+
+use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
+
+/// Every format. Adding one is a module and a line here.
+const FORMATS: &[Format] = &[
+    Format { extension: "bvh", read: bvh::read, write: bvh::write },
+    Format { extension: "npz", read: npz::read, write: npz::write },
+];
+
+pub(crate) struct Format {
+    /// In lower case, without the dot.
+    pub(crate) extension: &'static str,
+    read: fn(&[u8], &Context) -> Result<Vec<RawClip>>,
+    pub(crate) write: fn(&Clip) -> Result<Written>,
+}
+
+/// What a reader may know beside a file's bytes.
+pub(crate) struct Context<'a> {
+    pub(crate) overrides: &'a Overrides,
+    pub(crate) limits: &'a Limits,
+    pub(crate) side_files: &'a dyn SideFiles,
+}
+
+/// The files around the one being read, on disk or in the same archive. A run records each one
+/// that is asked for, found or not, so that a change to it makes the result stale.
+pub(crate) trait SideFiles {
+    /// The name of the folder that holds the file being read.
+    fn folder_name(&self) -> Option<String>;
+    /// `path` below the file's own folder.
+    fn beside(&self, path: &str) -> Result<Option<SideFile>>;
+    /// `path` below the nearest folder that has it, from the file's own upward.
+    fn above(&self, path: &str) -> Result<Option<SideFile>>;
+    /// A file that the user named, which must exist.
+    fn named(&self, path: &Path) -> Result<SideFile>;
+}
+
+pub(crate) struct SideFile {
+    /// For messages.
+    pub(crate) name: String,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// A clip in some format.
+pub(crate) struct Written {
+    pub(crate) bytes: Vec<u8>,
+    /// Files that other programs expect beside it, to be written unless they are there already.
+    pub(crate) side_files: Vec<SideFile>,
+    /// What the format could not keep.
+    pub(crate) notes: Vec<crate::motion::Note>,
+}
+
+impl Format {
+    /// The format that a file's name promises, if any.
+    pub(crate) fn of(name: &str) -> Option<&'static Self> {
+        let (_, extension) = name.rsplit_once('.')?;
+        FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(extension))
+    }
+
+    /// As [`Format::of`], for a file that the user named.
+    pub(crate) fn require(name: &str) -> Result<&'static Self> {
+        Self::of(name).ok_or_else(|| {
+            let known: Vec<_> =
+                FORMATS.iter().map(|format| format!(".{}", format.extension)).collect();
+            let message = format!("the name must end in one of {}", known.join(", "));
+            Error::new("file.unknown_format", message).in_file(name)
+        })
+    }
+
+    /// At least one clip.
+    pub(crate) fn read(&self, bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
+        impostor::refuse(bytes)?;
+        (self.read)(bytes, context)
+    }
+}

@@ -1,0 +1,3 @@
+//! The `posemill` command.
+
+fn main() {}

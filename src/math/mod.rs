@@ -1,0 +1,13 @@
+//! Quaternions, filters, statistics and the vector kernels.
+//!
+//! Results must not depend on the machine, so transcendental functions come from `libm`.
+
+mod euler;
+mod quat;
+pub(crate) mod stats;
+
+pub(crate) use euler::{Axis, RotationOrder};
+pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_wxyz};
+
+pub(crate) type Vec3 = nalgebra::Vector3<f32>;
+pub(crate) type Quat = nalgebra::UnitQuaternion<f32>;

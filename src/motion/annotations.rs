@@ -1,0 +1,125 @@
+//! What is known of a clip's frames beside the poses: contacts and gait.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Side;
+use super::poses::rows;
+use crate::math::Vec3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Annotations {
+    /// Labels that came with the file, in its own columns.
+    pub(crate) source_contacts: Option<Flags>,
+    pub(crate) contacts: Option<Contacts>,
+    pub(crate) gait: Option<Gait>,
+}
+
+impl Annotations {
+    pub(super) fn slice(&self, frames: &Range<usize>) -> Self {
+        Self {
+            source_contacts: self.source_contacts.as_ref().map(|flags| flags.slice(frames)),
+            contacts: self.contacts.as_ref().map(|contacts| Contacts {
+                touching: contacts.touching.slice(frames),
+                planted: contacts.planted.slice(frames),
+                ground_velocity: contacts.ground_velocity,
+            }),
+            gait: self.gait.as_ref().map(|gait| gait.slice(frames)),
+        }
+    }
+}
+
+/// A frame-major table of 0 and 1, at least one column wide.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Flags {
+    pub(crate) width: usize,
+    pub(crate) values: Vec<u8>,
+}
+
+impl Flags {
+    pub(crate) fn zeros(frames: usize, width: usize) -> Self {
+        Self { width, values: vec![0; frames * width] }
+    }
+
+    pub(crate) fn at(&self, frame: usize) -> &[u8] {
+        &self.values[frame * self.width..][..self.width]
+    }
+
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = bool> + '_ {
+        self.values.chunks_exact(self.width).map(move |frame| frame[column] != 0)
+    }
+
+    fn slice(&self, frames: &Range<usize>) -> Self {
+        Self { width: self.width, values: rows(&self.values, self.width, frames).to_vec() }
+    }
+}
+
+/// A column for each of the body's contact points.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Contacts {
+    pub(crate) touching: Flags,
+    /// The still core of each contact.
+    pub(crate) planted: Flags,
+    /// Metres a second, in world space. Zero unless the clip walks in place.
+    pub(crate) ground_velocity: Vec3,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Gait {
+    /// Left and right, for each frame: from 0 at a strike toward 1 at the next, or -1.
+    pub(crate) phase: Vec<[f32; 2]>,
+    /// In order of frame.
+    pub(crate) events: Vec<Event>,
+    /// In order of first frame.
+    pub(crate) cycles: Vec<Cycle>,
+}
+
+impl Gait {
+    /// The phase of a frame that is in no cycle.
+    pub(crate) const NO_PHASE: f32 = -1.0;
+
+    /// Keeps the cycles that are still whole. The phase of one that is cut short remains true.
+    fn slice(&self, frames: &Range<usize>) -> Self {
+        let events = self.events.iter().filter(|event| frames.contains(&event.frame));
+        let whole = |cycle: &&Cycle| frames.start <= cycle.start && cycle.end <= frames.end;
+        let shift = |frame: usize| frame - frames.start;
+        Self {
+            phase: self.phase[frames.clone()].to_vec(),
+            events: events
+                .map(|event| Event { frame: shift(event.frame), ..event.clone() })
+                .collect(),
+            cycles: (self.cycles.iter().filter(whole))
+                .map(|cycle| Cycle { start: shift(cycle.start), end: shift(cycle.end), ..*cycle })
+                .collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Event {
+    /// An index into the body's contact points.
+    pub(crate) point: usize,
+    pub(crate) kind: EventKind,
+    /// A strike's first frame down, or a lift-off's first frame up.
+    pub(crate) frame: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum EventKind {
+    Strike,
+    LiftOff,
+}
+
+/// From one strike up to the same foot's next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cycle {
+    pub(crate) side: Side,
+    pub(crate) start: usize,
+    /// The frame of the next strike.
+    pub(crate) end: usize,
+    pub(crate) stance_ratio: f32,
+    pub(crate) double_support_ratio: f32,
+    pub(crate) stride_m: f32,
+}

@@ -1,0 +1,207 @@
+//! Checked motion.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::poses::rows;
+use super::{Annotations, Body, ContactPoint, Note, Poses, Skeleton, Unit, Up, kinematics};
+use crate::math::{Quat, Vec3, to_wxyz};
+
+/// Motion on one skeleton: at least one frame of finite values in metres, right-handed and Y up.
+///
+/// Rotations are local to the parent, of unit length, and continuous in sign from frame to frame.
+#[derive(Clone, Debug)]
+pub struct Clip {
+    pub(crate) id: String,
+    pub(crate) body: Body,
+    pub(crate) provenance: Provenance,
+    pub(crate) labels: BTreeMap<String, String>,
+    pub(crate) annotations: Annotations,
+    pub(crate) notes: Vec<Note>,
+    fps: f64,
+    skeleton: Skeleton,
+    poses: Poses,
+    /// World positions, made when first asked for and forgotten when a pose changes.
+    positions: OnceLock<Vec<Vec3>>,
+}
+
+/// How a clip relates to the file that it came from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Provenance {
+    pub(crate) unit: Unit,
+    pub(crate) up: Up,
+    /// The time of frame 0 in the source.
+    pub(crate) start_s: f64,
+    pub(crate) mirrored: bool,
+}
+
+impl Default for Provenance {
+    fn default() -> Self {
+        Self { unit: Unit::METRE, up: Up::Y, start_s: 0.0, mirrored: false }
+    }
+}
+
+impl Clip {
+    /// The source's path without its extension, then `#` and a name if it holds several clips.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Frames a second.
+    pub fn fps(&self) -> f64 {
+        self.fps
+    }
+
+    /// The number of frames, at least 1.
+    pub fn frames(&self) -> usize {
+        self.poses.frames()
+    }
+
+    /// The joints' names, in the source's order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.skeleton.iter().map(|joint| joint.name.as_str())
+    }
+
+    /// Each joint's parent, which comes before it. Joint 0 is the root and has none.
+    pub fn parents(&self) -> impl ExactSizeIterator<Item = Option<usize>> {
+        self.skeleton.iter().map(|joint| joint.parent)
+    }
+
+    /// Local rotations as `w x y z`, in the shape (frames, joints, 4).
+    pub fn rotations(&self) -> ndarray::Array3<f32> {
+        ndarray::Array3::from_shape_fn(
+            (self.frames(), self.skeleton.len(), 4),
+            |(frame, joint, i)| to_wxyz(&self.poses.rotations_at(frame)[joint])[i],
+        )
+    }
+
+    /// World positions in metres, in the shape (frames, joints, 3).
+    pub fn positions(&self) -> ndarray::Array3<f32> {
+        ndarray::Array3::from_shape_fn(
+            (self.frames(), self.skeleton.len(), 3),
+            |(frame, joint, i)| self.positions_at(frame)[joint][i],
+        )
+    }
+
+    /// Every guess and repair made so far.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+}
+
+impl Clip {
+    /// The caller answers for the invariants; `rig::conform` is the way in for a file's motion.
+    pub(crate) fn new(skeleton: Skeleton, poses: Poses, fps: f64, body: Body) -> Self {
+        debug_assert!(poses.frames() > 0 && poses.joints() == skeleton.len());
+        Self {
+            id: String::new(),
+            body,
+            provenance: Provenance::default(),
+            labels: BTreeMap::new(),
+            annotations: Annotations::default(),
+            notes: Vec::new(),
+            fps,
+            skeleton,
+            poses,
+            positions: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn note(&mut self, code: &'static str, message: impl Into<String>) {
+        self.notes.push(Note::new(code, message));
+    }
+
+    pub(crate) fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
+    pub(crate) fn poses(&self) -> &Poses {
+        &self.poses
+    }
+
+    /// The caller keeps rotations of unit length and continuous, and annotations true.
+    pub(crate) fn poses_mut(&mut self) -> &mut Poses {
+        self.positions.take();
+        &mut self.poses
+    }
+
+    /// Replaces the motion with another sampling of it. The caller keeps annotations true.
+    pub(crate) fn set_motion(&mut self, poses: Poses, fps: f64) {
+        *self.poses_mut() = poses;
+        self.fps = fps;
+    }
+
+    /// The whole number of frames nearest to a duration.
+    pub(crate) fn frames_in(&self, seconds: f32) -> usize {
+        (f64::from(seconds) * self.fps).round() as usize
+    }
+
+    /// Every joint's world position, frame-major.
+    pub(crate) fn world_positions(&self) -> &[Vec3] {
+        self.positions.get_or_init(|| kinematics::world_positions(&self.skeleton, &self.poses))
+    }
+
+    /// Every joint's world position in one frame.
+    pub(crate) fn positions_at(&self, frame: usize) -> &[Vec3] {
+        rows(self.world_positions(), self.skeleton.len(), &(frame..frame + 1))
+    }
+
+    /// One joint's world position in each frame.
+    pub(crate) fn path(&self, joint: usize) -> impl ExactSizeIterator<Item = Vec3> + Clone + '_ {
+        self.world_positions().chunks_exact(self.skeleton.len()).map(move |frame| frame[joint])
+    }
+
+    /// A contact point's world position in each frame.
+    pub(crate) fn point_path(&self, point: &ContactPoint) -> Vec<Vec3> {
+        let path = self.path(point.joint);
+        if point.offset == Vec3::zeros() {
+            return path.collect();
+        }
+        path.enumerate()
+            .map(|(frame, at)| at + self.world_rotation(frame, point.joint) * point.offset)
+            .collect()
+    }
+
+    /// For a joint or two; [`kinematics::world_rotations`] is quicker for all of them.
+    pub(crate) fn world_rotation(&self, frame: usize, joint: usize) -> Quat {
+        let local = self.poses.rotations_at(frame);
+        self.skeleton.lineage(joint).fold(Quat::identity(), |below, joint| local[joint] * below)
+    }
+
+    /// A copy of some frames, at least one, with their annotations.
+    pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
+        let start_s = self.provenance.start_s + frames.start as f64 / self.fps;
+        Self {
+            id: self.id.clone(),
+            provenance: Provenance { start_s, ..self.provenance },
+            labels: self.labels.clone(),
+            annotations: self.annotations.slice(&frames),
+            notes: self.notes.clone(),
+            ..Self::new(
+                self.skeleton.clone(),
+                self.poses.slice(frames),
+                self.fps,
+                self.body.clone(),
+            )
+        }
+    }
+
+    /// Moves the whole motion, and the world positions with it instead of making them again.
+    pub(crate) fn shift(&mut self, by: Vec3) {
+        let movers = self.poses.movers().len();
+        self.poses.translations.iter_mut().step_by(movers).for_each(|root| *root += by);
+        self.positions.get_mut().into_iter().flatten().for_each(|position| *position += by);
+    }
+
+    /// Turns the whole motion about the world's origin.
+    pub(crate) fn turn(&mut self, by: &Quat) {
+        let poses = self.poses_mut();
+        let (joints, movers) = (poses.joints(), poses.movers().len());
+        poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = by * *root);
+        poses.translations.iter_mut().step_by(movers).for_each(|root| *root = by * *root);
+        if let Some(contacts) = &mut self.annotations.contacts {
+            contacts.ground_velocity = by * contacts.ground_velocity;
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The one error type.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong and where, written for the person who has the file.
+///
+/// Displays as `walk.bvh:212: this frame has 68 values, but ... [bvh.short_frame]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    code: &'static str,
+    message: String,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+impl Error {
+    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { code, message: message.into(), file: None, line: None }))
+    }
+
+    pub(crate) fn reading(path: &Path, cause: &io::Error) -> Self {
+        Self::new("io.read", format!("cannot read it: {cause}")).in_file(path.display())
+    }
+
+    pub(crate) fn writing(path: &Path, cause: &io::Error) -> Self {
+        Self::new("io.write", format!("cannot write it: {cause}")).in_file(path.display())
+    }
+
+    /// Lines count from 1.
+    pub(crate) fn at_line(mut self, line: usize) -> Self {
+        self.0.line = Some(line);
+        self
+    }
+
+    /// Names the file, unless a more exact one (such as a side file) is named already.
+    pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
+        self.0.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    /// A stable name for the kind of fault, such as `bvh.short_frame`.
+    pub fn code(&self) -> &str {
+        self.0.code
+    }
+
+    /// The cause and what to do about it, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file at fault, if there is one.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The line at fault, counted from 1, if the file is text.
+    pub fn line(&self) -> Option<usize> {
+        self.0.line
+    }
+
+    /// The place and the message, without the code.
+    pub(crate) fn sentence(&self) -> String {
+        let message = self.message();
+        match (self.file(), self.line()) {
+            (Some(file), Some(line)) => format!("{file}:{line}: {message}"),
+            (Some(file), None) => format!("{file}: {message}"),
+            (None, Some(line)) => format!("line {line}: {message}"),
+            (None, None) => message.to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} [{}]", self.sentence(), self.code())
+    }
+}
+
+impl std::error::Error for Error {}

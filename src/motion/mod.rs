@@ -1,0 +1,30 @@
+//! Skeletons, clips and forward kinematics, and the notes and errors that travel with them.
+
+mod annotations;
+mod body;
+mod clip;
+mod error;
+mod kinematics;
+mod limits;
+mod note;
+mod overrides;
+mod poses;
+mod raw;
+mod skeleton;
+mod space;
+mod suggest;
+
+pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
+pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side};
+pub use clip::Clip;
+pub(crate) use clip::Provenance;
+pub use error::{Error, Result};
+pub(crate) use kinematics::{world_positions, world_rotations};
+pub(crate) use limits::Limits;
+pub use note::Note;
+pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};
+pub(crate) use poses::Poses;
+pub(crate) use raw::RawClip;
+pub(crate) use skeleton::{Joint, Skeleton};
+pub(crate) use space::{Unit, Up};
+pub(crate) use suggest::did_you_mean;

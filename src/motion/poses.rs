@@ -1,0 +1,90 @@
+//! Local rotations and translations, frame by frame, in flat arrays.
+
+use std::ops::Range;
+
+use super::Skeleton;
+use crate::math::{Quat, Vec3};
+
+/// Frame-major arrays. Most joints never leave their offset, so only the *movers* have translations.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Poses {
+    joints: usize,
+    movers: Vec<usize>,
+    /// One for each joint and frame, local to the parent.
+    pub(crate) rotations: Vec<Quat>,
+    /// One for each mover and frame, in the parent's space. They replace the joint's offset.
+    pub(crate) translations: Vec<Vec3>,
+}
+
+impl Poses {
+    /// `movers` ascends and starts with joint 0.
+    pub(crate) fn new(
+        joints: usize,
+        rotations: Vec<Quat>,
+        movers: Vec<usize>,
+        translations: Vec<Vec3>,
+    ) -> Self {
+        debug_assert!(movers.first() == Some(&0) && movers.is_sorted_by(|a, b| a < b));
+        debug_assert_eq!(rotations.len() * movers.len(), translations.len() * joints);
+        Self { joints, movers, rotations, translations }
+    }
+
+    pub(crate) fn frames(&self) -> usize {
+        self.rotations.len() / self.joints
+    }
+
+    pub(crate) fn joints(&self) -> usize {
+        self.joints
+    }
+
+    /// The joints that have translations, in the order that a frame holds them. The first is 0.
+    pub(crate) fn movers(&self) -> &[usize] {
+        &self.movers
+    }
+
+    /// The place of `joint` among the movers.
+    pub(crate) fn slot(&self, joint: usize) -> Option<usize> {
+        self.movers.binary_search(&joint).ok()
+    }
+
+    pub(crate) fn rotations_at(&self, frame: usize) -> &[Quat] {
+        &self.rotations[frame * self.joints..][..self.joints]
+    }
+
+    /// One for each mover.
+    pub(crate) fn translations_at(&self, frame: usize) -> &[Vec3] {
+        &self.translations[frame * self.movers.len()..][..self.movers.len()]
+    }
+
+    /// Where any joint sits in its parent's space, whether it moves or not.
+    pub(crate) fn translation(&self, skeleton: &Skeleton, frame: usize, joint: usize) -> Vec3 {
+        self.slot(joint).map_or(skeleton[joint].offset, |slot| self.translations_at(frame)[slot])
+    }
+
+    pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
+        Self {
+            joints: self.joints,
+            movers: self.movers.clone(),
+            rotations: rows(&self.rotations, self.joints, &frames).to_vec(),
+            translations: rows(&self.translations, self.movers.len(), &frames).to_vec(),
+        }
+    }
+
+    /// Makes `movers` the joints with translations. A new one starts at its offset.
+    pub(crate) fn set_movers(&mut self, skeleton: &Skeleton, movers: Vec<usize>) {
+        if movers == self.movers {
+            return;
+        }
+        let mut translations = Vec::with_capacity(self.frames() * movers.len());
+        for frame in 0..self.frames() {
+            translations
+                .extend(movers.iter().map(|&joint| self.translation(skeleton, frame, joint)));
+        }
+        *self = Self::new(self.joints, std::mem::take(&mut self.rotations), movers, translations);
+    }
+}
+
+/// Some frames of a frame-major array that holds `width` entries a frame.
+pub(super) fn rows<'a, T>(values: &'a [T], width: usize, frames: &Range<usize>) -> &'a [T] {
+    &values[frames.start * width..frames.end * width]
+}

@@ -1,0 +1,47 @@
+//! Motion as a reader found it.
+
+use super::{Flags, Note, Poses, Roles, Skeleton, Unit, Up};
+
+/// Motion in the file's own unit and axes, before `rig` checks it and makes it a [`Clip`].
+///
+/// It may have no frames. Rotations may have any length and sign; a rotation that is zero or not
+/// finite, or a translation that is not finite, is a gap.
+///
+/// [`Clip`]: super::Clip
+#[derive(Clone, Debug)]
+pub(crate) struct RawClip {
+    /// Tells apart the clips of a file that holds several; it follows `#` in the clip's id.
+    pub(crate) animation: Option<String>,
+    pub(crate) skeleton: Skeleton,
+    pub(crate) poses: Poses,
+    /// Positive and finite, with any rule's override already applied.
+    pub(crate) fps: f64,
+    /// The time of frame 0 in the file.
+    pub(crate) start_s: f64,
+    /// Where the file or its format states it.
+    pub(crate) unit: Option<Unit>,
+    /// Where the file or its format states it.
+    pub(crate) up: Option<Up>,
+    /// Those that the file states, which are usually none.
+    pub(crate) roles: Roles,
+    pub(crate) source_contacts: Option<Flags>,
+    pub(crate) notes: Vec<Note>,
+}
+
+impl RawClip {
+    /// A clip of which nothing else is stated.
+    pub(crate) fn new(skeleton: Skeleton, poses: Poses, fps: f64) -> Self {
+        Self {
+            animation: None,
+            skeleton,
+            poses,
+            fps,
+            start_s: 0.0,
+            unit: None,
+            up: None,
+            roles: Roles::new(),
+            source_contacts: None,
+            notes: Vec::new(),
+        }
+    }
+}

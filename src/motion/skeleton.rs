@@ -1,0 +1,156 @@
+//! The tree of joints and its rest pose.
+
+use std::collections::HashSet;
+use std::ops::Deref;
+
+use super::{Error, Limits, Note, Result};
+use crate::math::{Quat, RotationOrder, Vec3};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Joint {
+    pub(crate) name: String,
+    /// `None` for joint 0 alone.
+    pub(crate) parent: Option<usize>,
+    /// Where the joint rests, in its parent's space.
+    pub(crate) offset: Vec3,
+    /// The local rotation at rest. Poses replace it; they are not applied on top of it.
+    pub(crate) rest_rotation: Quat,
+    /// The tip of a bone that ends without a joint, in this joint's space.
+    pub(crate) end_site: Option<Vec3>,
+    /// For writing the joint back as Euler angles.
+    pub(crate) order: RotationOrder,
+}
+
+impl Joint {
+    pub(crate) fn new(name: impl Into<String>, parent: Option<usize>, offset: Vec3) -> Self {
+        Self {
+            name: name.into(),
+            parent,
+            offset,
+            rest_rotation: Quat::identity(),
+            end_site: None,
+            order: RotationOrder::default(),
+        }
+    }
+}
+
+/// One tree with distinct names and finite offsets, parents before children. Derefs to its joints.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Skeleton(Vec<Joint>);
+
+impl Skeleton {
+    /// Checks `joints`, and makes repeated or empty names distinct with a note.
+    pub(crate) fn new(
+        mut joints: Vec<Joint>,
+        limits: &Limits,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        if joints.is_empty() {
+            return Err(Error::new("skeleton.empty", "the skeleton has no joints"));
+        }
+        limits.check_joints(joints.len())?;
+        let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
+        for (index, joint) in joints.iter().enumerate() {
+            let name = &joint.name;
+            let depth = match joint.parent {
+                None if index == 0 => 1,
+                Some(parent) if parent < index => depths[parent] + 1,
+                None => {
+                    let message = format!("joint {name:?} is a second root; a clip has one tree");
+                    return Err(Error::new("skeleton.several_roots", message));
+                }
+                Some(_) => {
+                    let message = format!("joint {name:?} must come after its parent");
+                    return Err(Error::new("skeleton.order", message));
+                }
+            };
+            limits.check_depth(depth)?;
+            depths.push(depth);
+            let lengths = joint.offset.iter().chain(joint.end_site.iter().flatten());
+            if !lengths.chain(&joint.rest_rotation.coords).all(|value| value.is_finite()) {
+                let message = format!("the rest pose of joint {name:?} is not finite");
+                return Err(Error::new("skeleton.not_finite", message));
+            }
+        }
+        notes.extend(make_names_distinct(&mut joints));
+        Ok(Self(joints))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        self.iter().position(|joint| joint.name == name)
+    }
+
+    pub(crate) fn children(&self, parent: usize) -> impl Iterator<Item = usize> + '_ {
+        (parent + 1..self.len()).filter(move |&joint| self[joint].parent == Some(parent))
+    }
+
+    /// `joint`, its parent, and so on up to the root.
+    pub(crate) fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(joint), |&joint| self[joint].parent)
+    }
+
+    /// For changing the rest pose. Names and parents must stay as they are.
+    pub(crate) fn rest_pose_mut(&mut self) -> &mut [Joint] {
+        &mut self.0
+    }
+}
+
+impl Deref for Skeleton {
+    type Target = [Joint];
+
+    fn deref(&self) -> &[Joint] {
+        &self.0
+    }
+}
+
+fn make_names_distinct(joints: &mut [Joint]) -> Option<Note> {
+    let mut taken: HashSet<String> = joints.iter().map(|joint| joint.name.clone()).collect();
+    let mut seen = HashSet::from([String::new()]);
+    let mut renamed = Vec::new();
+    for (index, joint) in joints.iter_mut().enumerate() {
+        if seen.insert(joint.name.clone()) {
+            continue;
+        }
+        let (stem, first) =
+            if joint.name.is_empty() { ("joint", index) } else { (&*joint.name, 2) };
+        let free = (first..).map(|n| format!("{stem}_{n}")).find(|name| !taken.contains(name))?;
+        taken.insert(free.clone());
+        renamed.push(format!("{:?} to {free:?}", joint.name));
+        joint.name = free;
+    }
+    let (count, first) = (renamed.len(), renamed.first()?);
+    let message = format!("renamed {count} repeated or empty joint name(s), first {first}");
+    Some(Note::new("skeleton.renamed_joints", message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn build(joints: &[(&str, Option<usize>)], notes: &mut Vec<Note>) -> Result<Skeleton> {
+        let joints = joints.iter().map(|&(name, parent)| Joint::new(name, parent, Vec3::y()));
+        Skeleton::new(joints.collect(), &Limits { depth: 3, ..Limits::default() }, notes)
+    }
+
+    #[test]
+    fn repeats_avoid_names_that_come_later() {
+        let mut notes = Vec::new();
+        let joints = [("a", None), ("a", Some(0)), ("a_2", Some(0)), ("", Some(0))];
+        let skeleton = build(&joints, &mut notes).unwrap();
+        let names: Vec<_> = skeleton.iter().map(|joint| joint.name.as_str()).collect();
+        assert_eq!(names, ["a", "a_3", "a_2", "joint_3"]);
+        assert_eq!(notes[0].code(), "skeleton.renamed_joints");
+    }
+
+    #[test]
+    fn anything_but_one_ordered_tree_is_refused() {
+        let code = |joints| build(joints, &mut Vec::new()).unwrap_err().code().to_owned();
+        assert_eq!(code(&[]), "skeleton.empty");
+        assert_eq!(code(&[("a", None), ("b", None)]), "skeleton.several_roots");
+        assert_eq!(code(&[("a", None), ("b", Some(1))]), "skeleton.order");
+        assert_eq!(
+            code(&[("a", None), ("b", Some(0)), ("c", Some(1)), ("d", Some(2))]),
+            "limit.depth"
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! What every stage offers to the pipeline.
+
+use std::fmt::Debug;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::motion::{Clip, Limits, Result};
+
+/// A step of a recipe. The implementing type is its options, each with a default.
+///
+/// A stage knows nothing of files, threads or Parquet. Which annotations a clip has afterwards must
+/// follow from the options and the clip's body alone, since a shard's columns follow from them.
+pub(crate) trait Stage: Debug + Send + Sync {
+    /// Refuses values that the options' types allow but that make no sense.
+    fn check(&self) -> Result<(), BadOption> {
+        Ok(())
+    }
+
+    fn effect(&self) -> Effect;
+
+    /// Maps one clip to none, one or several.
+    fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>>;
+}
+
+#[derive(Debug)]
+pub(crate) struct BadOption {
+    pub(crate) key: &'static str,
+    /// Goes on from the key's name, as in "must be above 0".
+    pub(crate) problem: String,
+}
+
+/// What a stage does to annotations, so that a wrong order is refused before any work.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Effect {
+    pub(crate) needs: &'static [Annotation],
+    pub(crate) adds: &'static [Annotation],
+    /// Those that it would leave untrue.
+    pub(crate) breaks: &'static [Annotation],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Annotation {
+    Contacts,
+    Gait,
+}
+
+impl Annotation {
+    /// The stage that adds it.
+    pub(crate) fn op(self) -> &'static str {
+        match self {
+            Self::Contacts => "contacts",
+            Self::Gait => "gait",
+        }
+    }
+}
+
+/// A stage, and its options with every default filled in.
+type Built = (Box<dyn Stage>, Value);
+
+/// A name in a recipe, and the way from its options to a stage.
+pub(crate) struct Op {
+    pub(crate) name: &'static str,
+    pub(crate) build: fn(Value) -> Result<Built, serde_path_to_error::Error<serde_json::Error>>,
+}
+
+impl Op {
+    pub(super) const fn of<S: Stage + Serialize + DeserializeOwned + 'static>(
+        name: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            build: |options| {
+                let stage: S = serde_path_to_error::deserialize(options)?;
+                let resolved =
+                    serde_path_to_error::serialize(&stage, serde_json::value::Serializer)?;
+                Ok((Box::new(stage), resolved))
+            },
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What the unit tests of several modules share.
+
+use std::path::{Path, PathBuf};
+
+use crate::motion::Clip;
+
+/// A path in the corpus of real files, or `None`, said aloud, if `POSEMILL_CORPUS` is unset.
+pub(crate) fn corpus(path: &str) -> Option<PathBuf> {
+    let Some(root) = std::env::var_os("POSEMILL_CORPUS") else {
+        // The test harness swallows `eprintln!` from a test that passes.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let line = format!("skipped {test}: POSEMILL_CORPUS is not set\n");
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+        return None;
+    };
+    Some(Path::new(&root).join(path))
+}
+
+/// Everything that the documentation of [`Clip`] promises.
+pub(crate) fn assert_invariants(clip: &Clip) {
+    let (joints, rotations) = (clip.skeleton().len(), &clip.poses().rotations);
+    assert!(clip.frames() > 0 && clip.fps() > 0.0 && clip.fps().is_finite());
+    assert!(clip.body.leg_length > 0.0 && clip.body.leg_length.is_finite());
+    assert!(clip.world_positions().iter().flatten().all(|value| value.is_finite()));
+    assert!(rotations.iter().all(|q| (q.coords.norm() - 1.0).abs() < 1e-5));
+    assert!(
+        rotations.iter().zip(&rotations[joints..]).all(|(a, b)| a.coords.dot(&b.coords) >= 0.0)
+    );
+}
