@@ -1,0 +1,68 @@
+"""Writes the sample clips and their known contacts, or checks that they are up to date."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from anatomy import SIDES, Body
+from bvh_text import bvh_text
+from gaits import run, turn, walk
+from jumps import jump
+from posing import Pose
+from rigs import game, studio
+
+# Thigh, shin, torso, arm, hip width and shoulder width; the rig; what the subject does.
+SUBJECTS = {
+    "subject1": (Body(0.43, 0.42, 0.50, 0.54, 0.18, 0.37), studio, (walk, run, turn, jump)),
+    "subject2": (Body(0.38, 0.36, 0.46, 0.48, 0.18, 0.33), studio, (walk, run, turn, jump)),
+    "subject3": (Body(0.48, 0.46, 0.54, 0.60, 0.19, 0.41), studio, (walk, run, jump)),
+    "subject4": (Body(0.39, 0.42, 0.53, 0.56, 0.21, 0.42), game, (walk, run, turn, jump)),
+}
+
+
+def files() -> Iterator[tuple[str, str]]:
+    """Each file's path and text."""
+    for subject, (body, fit_rig, themes) in SUBJECTS.items():
+        rig = fit_rig(body)
+        for theme in themes:
+            performance = theme(body)
+            frames = range(round(performance.seconds * rig.fps))
+            poses = [performance.at(frame / rig.fps) for frame in frames]
+            clip = f"{rig.name}/{theme.__name__}1_{subject}"
+            yield f"samples/{clip}.bvh", bvh_text(rig, poses)
+            yield f"contacts/{clip}.json", contacts_text(poses)
+
+
+def contacts_text(poses: Sequence[Pose]) -> str:
+    flags = {}
+    for side in SIDES:
+        flags[f"{side}_heel"] = "".join(str(int(pose.feet[side].heel_down)) for pose in poses)
+        flags[f"{side}_toe"] = "".join(str(int(pose.feet[side].toe_down)) for pose in poses)
+    return json.dumps(flags, indent=2) + "\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 data/generate", description=__doc__)
+    data = Path(__file__).resolve().parent.parent
+    parser.add_argument("folder", nargs="?", type=Path, default=data, help="default: data/")
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; fail if a file differs"
+    )
+    arguments = parser.parse_args()
+
+    stale = 0
+    for name, text in files():
+        path = arguments.folder / name
+        if not arguments.check:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+        elif not path.is_file() or path.read_text(encoding="utf-8") != text:
+            print(f"{path} is not what `{parser.prog}` writes", file=sys.stderr)
+            stale += 1
+    return 1 if stale else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
