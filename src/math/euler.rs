@@ -3,6 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
+use multiversion::multiversion;
+
+use super::lanes::{LANES, Lanes, Real};
+use super::{Quat, from_wxyz};
+
+/// Degrees. Up to here, taking whole half turns from an angle is exact in float32.
+const LARGEST_ANGLE: f32 = 4_000_000.0;
+
+/// Adding this leaves a float32 no fraction, and the nearest integer in its lowest bits.
+const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Axis {
     X,
@@ -55,4 +66,88 @@ impl FromStr for RotationOrder {
         };
         order().ok_or_else(|| format!("{text:?} is not a rotation order such as \"ZXY\""))
     }
+}
+
+/// One Euler angle of a joint: its axis, and the column of a table that holds it in degrees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Turn {
+    pub(crate) axis: Axis,
+    pub(crate) column: usize,
+}
+
+/// For each row of `table` and each of `joints`, the product of the joint's turns in their order.
+///
+/// The sign is that of the plain product of half-angle quaternions. An angle that is not finite
+/// gives NaN. `rotations` is frame-major, with a frame for each row of `width` values.
+#[multiversion(targets("x86_64+avx+avx2"))]
+pub(crate) fn from_euler(
+    table: &[f32],
+    width: usize,
+    joints: &[Vec<Turn>],
+    rotations: &mut [Quat],
+) {
+    let rows = rotations.len() / joints.len();
+    for (block, rotations) in rotations.chunks_mut(LANES * joints.len()).enumerate() {
+        let starts = Lanes::row_starts(block * LANES, rows, width);
+        let filled = LANES.min(rows - block * LANES);
+        for (joint, turns) in joints.iter().enumerate() {
+            let mut q = [Lanes::splat(1.0), Lanes::default(), Lanes::default(), Lanes::default()];
+            for turn in turns {
+                let degrees = Lanes::from_fn(|lane| table[starts[lane] + turn.column]);
+                q = turned(q, turn.axis, half_sin_cos(degrees));
+            }
+            let [w, x, y, z] = q;
+            for lane in 0..filled {
+                rotations[lane * joints.len() + joint] =
+                    from_wxyz([w.0[lane], x.0[lane], y.0[lane], z.0[lane]]);
+            }
+        }
+    }
+}
+
+/// `q`, as `w x y z`, times the turn about `axis` whose half angle has this sine and cosine.
+#[inline(always)]
+fn turned<T: Real>([w, x, y, z]: [T; 4], axis: Axis, (s, c): (T, T)) -> [T; 4] {
+    match axis {
+        Axis::X => [w * c - x * s, x * c + w * s, y * c + z * s, z * c - y * s],
+        Axis::Y => [w * c - y * s, x * c - z * s, y * c + w * s, z * c + x * s],
+        Axis::Z => [w * c - z * s, x * c + y * s, y * c - x * s, z * c + w * s],
+    }
+}
+
+/// The sine and cosine of half of each angle.
+#[inline(always)]
+fn half_sin_cos(mut degrees: Lanes) -> (Lanes, Lanes) {
+    let splat = Lanes::splat;
+    if degrees.0.iter().fold(false, |any, angle| any | (angle.abs() > LARGEST_ANGLE)) {
+        degrees = without_double_turns(degrees);
+    }
+    // Degrees, unlike radians, lose nothing here: a joint wound ten times round stays accurate.
+    let rounded = degrees * splat(1.0 / 180.0) + splat(ROUNDER);
+    let x = (degrees - (rounded - splat(ROUNDER)) * splat(180.0)) * splat(0.5_f32.to_radians());
+
+    // Taylor series, whose next terms are below float32 rounding for |x| up to a quarter of pi.
+    let square = x * x;
+    let sin = splat(-1.0 / 5040.0) + square * splat(1.0 / 362_880.0);
+    let sin = x + x * square * (splat(-1.0 / 6.0) + square * (splat(1.0 / 120.0) + square * sin));
+    let cos = splat(1.0 / 24.0) + square * (splat(-1.0 / 720.0) + square * splat(1.0 / 40320.0));
+    let cos = splat(1.0) + square * (splat(-0.5) + square * cos);
+    (in_quadrant(sin, cos, rounded, 0), in_quadrant(sin, cos, rounded, 1))
+}
+
+/// The sine of an angle, `ahead` quadrants plus as many as `rounded` holds further on.
+#[inline(always)]
+fn in_quadrant(sin: Lanes, cos: Lanes, rounded: Lanes, ahead: u32) -> Lanes {
+    Lanes::from_fn(|lane| {
+        let quadrant = rounded.0[lane].to_bits().wrapping_add(ahead);
+        let odd = (quadrant & 1).wrapping_neg();
+        let size = (sin.0[lane].to_bits() & !odd) | (cos.0[lane].to_bits() & odd);
+        f32::from_bits(size ^ ((quadrant & 2) << 30))
+    })
+}
+
+/// A quaternion repeats after two whole turns.
+#[cold]
+fn without_double_turns(degrees: Lanes) -> Lanes {
+    Lanes::from_fn(|lane| libm::fmodf(degrees.0[lane], 720.0))
 }

@@ -1,10 +1,56 @@
-//! The bvh format.
+//! Biovision Hierarchy: a tree of joints as text, then a row of numbers for each frame.
 
+mod channels;
+mod hierarchy;
+mod numbers;
+mod rows;
+mod scale;
+mod text;
+mod timing;
+
+use std::collections::HashSet;
+
+use self::channels::Tracks;
+use self::text::Cursor;
 use super::{Context, Written};
 use crate::motion::{Clip, Error, RawClip, Result};
 
-pub(super) fn read(_bytes: &[u8], _context: &Context) -> Result<Vec<RawClip>> {
-    Err(Error::new("file.unknown_format", "bvh cannot be read yet"))
+/// A clip for each ROOT.
+pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
+    let Context { overrides, limits, .. } = *context;
+    let text = text::decode(bytes);
+    let mut cursor = Cursor::new(&text);
+    let mut notes = Vec::new();
+
+    let hierarchy = hierarchy::read(&mut cursor, limits, &mut notes)?;
+    let header = timing::read_header(&mut cursor)?;
+    let width = hierarchy.width;
+    let room = rows::most_frames(&cursor, &hierarchy, limits)?.min(header.frames);
+    let mut tracks: Vec<_> = hierarchy.trees.into_iter().map(|t| Tracks::new(t, room)).collect();
+    let frames = rows::read(&cursor, width, header.frames, &mut notes, |table| {
+        tracks.iter_mut().for_each(|tracks| tracks.extend(table, width));
+    })?;
+    let fps = header.fps(frames, overrides.fps, &mut notes)?;
+
+    let mut clips = Vec::with_capacity(tracks.len());
+    for tracks in tracks {
+        let mut notes = notes.clone();
+        let (skeleton, poses) = tracks.finish(overrides.position_channels, limits, &mut notes)?;
+        clips.push(RawClip { notes, ..RawClip::new(skeleton, poses, fps) });
+    }
+    if clips.len() > 1 {
+        name_after_roots(&mut clips);
+    }
+    Ok(clips)
+}
+
+fn name_after_roots(clips: &mut [RawClip]) {
+    let mut taken = HashSet::new();
+    for clip in clips {
+        let root = &clip.skeleton[0].name;
+        let mut names = std::iter::once(root.clone()).chain((2..).map(|n| format!("{root}_{n}")));
+        clip.animation = names.find(|name| taken.insert(name.clone()));
+    }
 }
 
 pub(super) fn write(_clip: &Clip) -> Result<Written> {

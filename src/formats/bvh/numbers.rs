@@ -1,0 +1,134 @@
+//! Text to numbers, where reading spends most of its time.
+//!
+//! Nearly every number in a real file is a short decimal with no exponent. Those are read eight
+//! digits at a time in a 64-bit word, and all others by a general parser, with the same result.
+
+use super::text::{is_blank, is_line_end, starts_with};
+
+/// Bytes that the quick path may look at: a sign, eight digits, a point and eight more.
+const WINDOW: usize = 18;
+
+/// Multiplying a byte by this repeats it through a word.
+const EACH_BYTE: u64 = u64::MAX / 0xff;
+const HIGH_BITS: u64 = 0x80 * EACH_BYTE;
+
+/// Eight decimal places.
+const FIXED_POINT: u64 = 100_000_000;
+
+/// Why [`scan`] stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    /// At a line end, or at the end of the text.
+    LineEnd,
+    Full,
+    /// At the start of a word that is not a number.
+    Word,
+}
+
+/// Reads numbers from one line into `values`. Returns the bytes passed and the values read.
+pub(super) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
+    let (mut at, mut count) = (0, 0);
+    let stop = loop {
+        let rest = &text[at..];
+        match rest.first() {
+            Some(&byte) if !is_blank(byte) => {}
+            Some(&byte) if !is_line_end(byte) => {
+                at += 1;
+                continue;
+            }
+            _ => break Stop::LineEnd,
+        }
+        let Some(slot) = values.get_mut(count) else { break Stop::Full };
+        let quick = rest.first_chunk().and_then(short_decimal);
+        let Some((value, length)) = quick.or_else(|| any_number(rest)) else { break Stop::Word };
+        *slot = value as f32;
+        count += 1;
+        at += length;
+        if text.get(at) == Some(&b' ') {
+            at += 1;
+        }
+    };
+    (at, count, stop)
+}
+
+/// Any spelling of a number, with a decimal point or comma. A C runtime's NaN or infinity is NaN.
+pub(super) fn parse(word: &[u8]) -> Option<f64> {
+    if let Ok(value) = fast_float2::parse(word) {
+        return Some(value);
+    }
+    if let Some(comma) = memchr::memchr(b',', word) {
+        let mut word = word.to_vec();
+        word[comma] = b'.';
+        return fast_float2::parse(&word).ok().or_else(|| not_a_number(&word));
+    }
+    not_a_number(word)
+}
+
+fn not_a_number(word: &[u8]) -> Option<f64> {
+    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
+    ["1.#", "nan(", "nanq", "nans", "qnan", "snan"]
+        .iter()
+        .any(|spelling| starts_with(unsigned, spelling))
+        .then_some(f64::NAN)
+}
+
+/// The number that starts `text`, and its length.
+#[inline(never)]
+fn any_number(text: &[u8]) -> Option<(f64, usize)> {
+    let length = text.iter().position(|&byte| is_blank(byte)).unwrap_or(text.len());
+    Some((parse(&text[..length])?, length))
+}
+
+/// As [`any_number`], for up to 15 bytes with up to seven digits before the point and eight after.
+///
+/// Signs and digit counts vary at random, so nothing branches on them. The length is found first
+/// and by itself, which lets the processor start on the next number before this one is done.
+#[inline(always)]
+fn short_decimal(window: &[u8; WINDOW]) -> Option<(f64, usize)> {
+    let word_at = |at: usize| window[at..].first_chunk().map_or(0, |&b| u64::from_le_bytes(b));
+    let blanks = u128::from(blanks(word_at(0))) | u128::from(blanks(word_at(8))) << 64;
+    let length = blanks.trailing_zeros() as usize / 8;
+
+    let sign = usize::from(window[0] == b'-');
+    let whole = digit_values(word_at(sign));
+    let whole_digits = non_digits(whole).trailing_zeros() as usize / 8;
+    let point = sign + whole_digits;
+    let places = length.saturating_sub(point + 1);
+    let has_point = window[point] == b'.';
+    if (length > 15) | (whole_digits > 7) | (places > 8) | (whole_digits + places == 0) {
+        return None;
+    }
+    // Each shift is made in two halves, as one of all 64 bits would overflow.
+    let (unused, used) = (4 * (8 - whole_digits), 4 * places);
+    let whole = whole << unused << unused;
+    let fraction = digit_values(word_at(point + 1)) & !(u64::MAX << used << used);
+    if !(has_point | (point == length)) | (non_digits(fraction) != 0) {
+        return None;
+    }
+    // Both sides of the division are exact, so it rounds as the general parser does.
+    let fixed = eight_digits(whole) * FIXED_POINT + eight_digits(fraction);
+    let size = fixed as i64 as f64 / FIXED_POINT as f64;
+    Some((f64::from_bits(size.to_bits() | (sign as u64) << 63), length))
+}
+
+/// The high bit of the first blank byte. Those of later bytes mean nothing.
+fn blanks(word: u64) -> u64 {
+    word.wrapping_sub(u64::from(b' ' + 1) * EACH_BYTE) & !word & HIGH_BITS
+}
+
+/// Turns each digit into its value, and any other byte into one over 9.
+fn digit_values(word: u64) -> u64 {
+    word ^ (u64::from(b'0') * EACH_BYTE)
+}
+
+/// The high bit of the first byte over 9. Those of later bytes mean nothing.
+fn non_digits(values: u64) -> u64 {
+    (values.wrapping_add((0x80 - 10) * EACH_BYTE) | values) & HIGH_BITS
+}
+
+/// Joins digit values, the first in the lowest byte, into pairs, then fours, then all eight.
+fn eight_digits(values: u64) -> u64 {
+    let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
