@@ -71,6 +71,29 @@ pub(crate) enum Role {
 pub(crate) type Roles = BTreeMap<Role, usize>;
 
 impl Role {
+    /// The roles that make a skeleton humanoid.
+    pub(crate) fn limbs() -> impl Iterator<Item = Self> {
+        let limbs: [fn(Side) -> Self; 6] =
+            [Self::Hip, Self::Knee, Self::Ankle, Self::Shoulder, Self::Elbow, Self::Wrist];
+        limbs.into_iter().flat_map(|role| Side::BOTH.map(role))
+    }
+
+    /// The same role on the other side. A role on the midline is its own mirror.
+    pub(crate) fn mirrored(self) -> Self {
+        match self {
+            Self::Hips | Self::Chest | Self::Neck | Self::Head => self,
+            Self::Hip(side) => Self::Hip(side.other()),
+            Self::Knee(side) => Self::Knee(side.other()),
+            Self::Ankle(side) => Self::Ankle(side.other()),
+            Self::Toe(side) => Self::Toe(side.other()),
+            Self::Clavicle(side) => Self::Clavicle(side.other()),
+            Self::Shoulder(side) => Self::Shoulder(side.other()),
+            Self::Elbow(side) => Self::Elbow(side.other()),
+            Self::Wrist(side) => Self::Wrist(side.other()),
+            Self::Finger(side, finger, n) => Self::Finger(side.other(), finger, n),
+        }
+    }
+
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         let limbs: [fn(Side) -> Self; 8] = [
             Self::Hip,
@@ -156,11 +179,30 @@ impl ContactPoint {
         ["left_heel", "left_toe", "right_heel", "right_toe", "left_hand", "right_hand"];
 }
 
+/// What told left from right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Sides {
+    /// A rule, the file or the caller gave the roles, or there are none.
+    #[default]
+    Stated,
+    NamesAndGeometry,
+    /// The names, with too little bend in knees and feet to confirm them.
+    Names,
+    /// The way knees bend and feet point; the names say nothing.
+    Geometry,
+    /// The geometry, against the names.
+    Disputed,
+    /// Nothing decides: the sides may be swapped.
+    Unsure,
+}
+
 /// What `rig` found out about a clip's skeleton.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Body {
     /// Empty for a skeleton that is not humanoid, unless a rule names some.
     pub(crate) roles: Roles,
+    pub(crate) sides: Sides,
     pub(crate) contact_points: Vec<ContactPoint>,
     /// Thigh plus shin in metres, the yardstick of every threshold; always positive. A body
     /// without legs gets a like measure of its size.
@@ -170,6 +212,11 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    /// Whether both arms and both legs have their roles.
+    pub(crate) fn is_humanoid(&self) -> bool {
+        Role::limbs().all(|role| self.roles.contains_key(&role))
+    }
+
     pub(crate) fn joint(&self, role: Role) -> Option<usize> {
         self.roles.get(&role).copied()
     }

@@ -1,15 +1,85 @@
 //! Which joint is what, the unit and the up axis: from a raw clip to a checked one.
 
-use crate::motion::{Body, Clip, Error, Overrides, RawClip, Result};
+mod body;
+mod fingers;
+mod humanoid;
+mod limb;
+mod mend;
+mod names;
+mod roles;
+mod sides;
+mod survey;
+mod unit;
+mod up;
+
+pub(crate) use body::{body, facing};
+
+use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};
+use crate::motion::{Skeleton, Unit, Up};
+use survey::Survey;
+
+/// Metres. A joint that stays this near its offset differs from it only by a file's rounding.
+const STILL_JOINT: f32 = 2e-6;
 
 /// Checks a reader's motion and brings it to the conventions of [`Clip`].
-pub(crate) fn conform(raw: RawClip, _overrides: &Overrides) -> Result<Clip> {
+pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     if raw.poses.frames() == 0 {
-        return Err(Error::new("clip.no_frames", "the file has a skeleton but no frames"));
+        let message = "the file has a skeleton but no frames; export it with its motion";
+        return Err(Error::new("clip.no_frames", message));
     }
-    let body = Body { roles: raw.roles, contact_points: Vec::new(), leg_length: 1.0, hips: 0 };
-    let mut clip = Clip::new(raw.skeleton, raw.poses, raw.fps, body);
-    clip.notes = raw.notes;
+    mend::mend(&mut raw, overrides.unit)?;
+    let RawClip { mut skeleton, mut poses, mut notes, .. } = raw;
+
+    let survey = Survey::of(&skeleton, &poses);
+    let (roles, sides) = roles::assign(&survey, raw.roles, &overrides.roles, &mut notes)?;
+    let size = body::Size::of(&survey, &roles);
+    let unit = overrides.unit.unwrap_or_else(|| unit::settle(raw.unit, &size, &mut notes));
+    let up =
+        overrides.up.or(raw.up).unwrap_or_else(|| up::guess(&survey, &roles, &size, &mut notes));
+
+    scale_to_metres(&mut skeleton, &mut poses, unit);
+    turn_upright(&mut skeleton, &mut poses, up);
+    drop_still_movers(&skeleton, &mut poses);
+
+    let points = overrides.contact_points.as_deref();
+    let body = Body { sides, ..body::assemble(&skeleton, roles, points, &size, unit)? };
+    let mut clip = Clip::new(skeleton, poses, raw.fps, body);
+    clip.provenance = Provenance { unit, up, start_s: raw.start_s, mirrored: false };
     clip.annotations.source_contacts = raw.source_contacts;
+    clip.notes = notes;
     Ok(clip)
+}
+
+fn scale_to_metres(skeleton: &mut Skeleton, poses: &mut Poses, unit: Unit) {
+    if unit == Unit::METRE {
+        return;
+    }
+    let rest = skeleton.rest_pose_mut().iter_mut();
+    let rest = rest.flat_map(|joint| std::iter::once(&mut joint.offset).chain(&mut joint.end_site));
+    let scale = |value: f32| (f64::from(value) * unit.metres()) as f32;
+    rest.chain(&mut poses.translations).for_each(|length| *length = length.map(scale));
+}
+
+/// Only joint 0 turns, so that the others keep the source's axes.
+fn turn_upright(skeleton: &mut Skeleton, poses: &mut Poses, up: Up) {
+    if up == Up::Y {
+        return;
+    }
+    let (turn, joints, movers) = (up.to_y_up(), poses.joints(), poses.movers().len());
+    let root = &mut skeleton.rest_pose_mut()[0];
+    root.offset = up.turn(root.offset);
+    root.rest_rotation = turn * root.rest_rotation;
+    poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = turn * *root);
+    poses.translations.iter_mut().step_by(movers).for_each(|root| *root = up.turn(*root));
+}
+
+/// Many files give every joint position channels that only repeat its offset.
+fn drop_still_movers(skeleton: &Skeleton, poses: &mut Poses) {
+    let moves = |slot: usize, joint: usize| {
+        let mut track = poses.translations[slot..].iter().step_by(poses.movers().len());
+        joint == 0 || track.any(|at| (at - skeleton[joint].offset).amax() > STILL_JOINT)
+    };
+    let movers = poses.movers().iter().copied().enumerate();
+    let movers = movers.filter(|&(slot, joint)| moves(slot, joint)).map(|(_, joint)| joint);
+    poses.set_movers(skeleton, movers.collect());
 }

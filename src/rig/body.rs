@@ -1,0 +1,131 @@
+//! What follows from the roles: size, contact points and facing.
+
+use super::survey::{Survey, direction};
+use crate::math::Vec3;
+use crate::motion::{Body, Clip, ContactPoint, Error, Poses, Result, Role, Roles, Side, Sides};
+use crate::motion::{Skeleton, Unit, did_you_mean};
+
+/// A person's leg over their longest chain from the hips, which sizes bodies without legs.
+const LEG_PER_REACH: f32 = 0.7;
+/// Metres. A smaller skeleton is a point, and gets a leg of 1 m so that thresholds stay usable.
+const SMALLEST_LEG: f32 = 1e-6;
+/// Share of the skeleton's reach that a joint must move to count as travelling.
+const TRAVEL: f32 = 1e-3;
+/// The level part of the body's unit left-right line under which it points in no direction.
+const LEAST_LEVEL: f32 = 0.1;
+
+/// The body of a skeleton in metres whose roles are known.
+///
+/// `contact_points` names joints. `None`, or a humanoid's own six names, gives the default points.
+pub(crate) fn body(
+    skeleton: &Skeleton,
+    poses: &Poses,
+    roles: Roles,
+    contact_points: Option<&[String]>,
+) -> Result<Body> {
+    let size = Size::of(&Survey::of(skeleton, poses), &roles);
+    assemble(skeleton, roles, contact_points, &size, Unit::METRE)
+}
+
+/// The horizontal unit vector that the body faces, from the lines of its hips and shoulders.
+///
+/// `None` without those roles, or where the lines are vertical, as when lying on one side.
+pub(crate) fn facing(clip: &Clip, frame: usize) -> Option<Vec3> {
+    let at = clip.positions_at(frame);
+    let line = |role: fn(Side) -> Role| {
+        let [left, right] = Side::BOTH.map(|side| clip.body.joint(role(side)));
+        Some(direction(at[left?] - at[right?]))
+    };
+    let left: Vec3 = [line(Role::Hip), line(Role::Shoulder)].into_iter().flatten().sum();
+    direction(left).cross(&Vec3::y()).try_normalize(LEAST_LEVEL)
+}
+
+/// Where a body is and how large, in the unit of its survey.
+pub(super) struct Size {
+    pub(super) hips: usize,
+    /// Thigh plus shin, or a like measure. It may be 0.
+    pub(super) leg: f32,
+    pub(super) has_legs: bool,
+}
+
+impl Size {
+    pub(super) fn of(survey: &Survey, roles: &Roles) -> Self {
+        let hips = roles.get(&Role::Hips).copied().unwrap_or_else(|| first_traveller(survey));
+        let leg = |side| {
+            let [hip, knee, ankle] =
+                [Role::Hip, Role::Knee, Role::Ankle].map(|r| roles.get(&r(side)));
+            Some(survey.distance(*hip?, *knee?) + survey.distance(*knee?, *ankle?))
+        };
+        let legs = leg(Side::Left).zip(leg(Side::Right)).map(|(left, right)| 0.5 * (left + right));
+        let leg = legs.unwrap_or(LEG_PER_REACH * survey.reach[hips]);
+        Self { hips, leg, has_legs: legs.is_some() }
+    }
+}
+
+/// Passes over still dummy roots, but not past the first joint at which the body branches.
+fn first_traveller(survey: &Survey) -> usize {
+    let start = survey.frames().next().unwrap_or_default();
+    let travels = |&joint: &usize| {
+        survey.frames().any(|at| (at[joint] - start[joint]).norm() > TRAVEL * survey.reach[0])
+    };
+    let above_is_bare = |&joint: &usize| {
+        survey.skeleton[joint].parent.is_none_or(|parent| survey.children[parent].len() == 1)
+    };
+    survey.chain(0).take_while(above_is_bare).find(travels).unwrap_or(0)
+}
+
+/// `skeleton` is in metres, and `size` in `unit`.
+pub(super) fn assemble(
+    skeleton: &Skeleton,
+    roles: Roles,
+    contact_points: Option<&[String]>,
+    size: &Size,
+    unit: Unit,
+) -> Result<Body> {
+    let leg = (f64::from(size.leg) * unit.metres()) as f32;
+    let leg_length = if leg >= SMALLEST_LEG { leg } else { 1.0 };
+    let contact_points = match contact_points {
+        Some(names) if !(is_humanoid(&roles) && names == ContactPoint::HUMANOID) => {
+            named_points(skeleton, names)?
+        }
+        _ if is_humanoid(&roles) => humanoid_points(skeleton, &roles),
+        _ => Vec::new(),
+    };
+    Ok(Body { roles, sides: Sides::Stated, contact_points, leg_length, hips: size.hips })
+}
+
+pub(super) fn is_humanoid(roles: &Roles) -> bool {
+    Role::limbs().all(|role| roles.contains_key(&role))
+}
+
+/// `key` is the setting that gave the name.
+pub(super) fn find_joint(skeleton: &Skeleton, name: &str, key: &str) -> Result<usize> {
+    skeleton.find(name).ok_or_else(|| {
+        let hint = did_you_mean(name, skeleton.iter().map(|joint| &joint.name));
+        let message = format!("`{key}` names {name:?}, which is no joint of this skeleton{hint}");
+        Error::new("rig.unknown_joint", message)
+    })
+}
+
+fn named_points(skeleton: &Skeleton, names: &[String]) -> Result<Vec<ContactPoint>> {
+    let point = |name: &String| {
+        let joint = find_joint(skeleton, name, "contact_points")?;
+        Ok(ContactPoint { name: name.clone(), joint, offset: Vec3::zeros() })
+    };
+    names.iter().map(point).collect()
+}
+
+fn humanoid_points(skeleton: &Skeleton, roles: &Roles) -> Vec<ContactPoint> {
+    let at = |joint: usize| (joint, Vec3::zeros());
+    let toe = |side| {
+        let ankle = roles[&Role::Ankle(side)];
+        let tip = skeleton[ankle].end_site.map(|offset| (ankle, offset));
+        let child = || skeleton.children(ankle).next().map(at);
+        roles.get(&Role::Toe(side)).copied().map(at).or(tip).or_else(child).unwrap_or(at(ankle))
+    };
+    let feet = Side::BOTH.into_iter().flat_map(|side| [at(roles[&Role::Ankle(side)]), toe(side)]);
+    let hands = Side::BOTH.map(|side| at(roles[&Role::Wrist(side)]));
+    (ContactPoint::HUMANOID.into_iter().zip(feet.chain(hands)))
+        .map(|(name, (joint, offset))| ContactPoint { name: name.to_owned(), joint, offset })
+        .collect()
+}

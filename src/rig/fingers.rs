@@ -1,0 +1,77 @@
+//! Finds the fingers below a wrist.
+
+use super::names::{self, Name};
+use super::survey::{Survey, direction};
+use crate::math::Vec3;
+use crate::motion::{Finger, Role, Side};
+
+/// Share of the way from wrist to fingertip before which a joint is in the palm.
+const PALM: f32 = 0.4;
+
+/// An unbranched run of joints that ends in a leaf.
+struct Digit {
+    joints: Vec<usize>,
+    /// The place in `joints` of the first one past the palm.
+    knuckle: usize,
+}
+
+/// By name, or else by place if the hand has exactly five digits.
+pub(super) fn find(survey: &Survey, wrist: usize, side: Side) -> Vec<(Role, usize)> {
+    let digits = digits(survey, wrist);
+    let name_of = |digit: &Digit| Name::new(survey.name(digit.joints[digit.knuckle])).finger();
+    let mut hand = Finger::ALL.map(|finger| digits.iter().find(|d| name_of(d) == Some(finger)));
+    if hand.iter().any(Option::is_none) && digits.len() == hand.len() {
+        hand = thumb_to_little(survey, wrist, &digits).map(Some);
+    }
+    let mut roles = Vec::new();
+    for (finger, digit) in Finger::ALL.into_iter().zip(hand) {
+        let Some(digit) = digit else { continue };
+        // A thumb's three joints include the one in the palm.
+        let first = if finger == Finger::Thumb { 0 } else { digit.knuckle };
+        let joints = (1..=3).zip(&digit.joints[first..]);
+        roles.extend(joints.map(|(n, &joint)| (Role::Finger(side, finger, n), joint)));
+    }
+    roles
+}
+
+/// Longest first, so that a finger wins over a helper of the same name.
+fn digits(survey: &Survey, wrist: usize) -> Vec<Digit> {
+    let leaves = survey.subtree(wrist).into_iter().filter(|&j| survey.children[j].is_empty());
+    let digit = |leaf: usize| {
+        let run = survey.skeleton.lineage(leaf);
+        let run = run.take_while(|&joint| joint != wrist && survey.children[joint].len() <= 1);
+        let mut joints: Vec<_> = run.filter(|&j| !names::is_connector(survey.name(j))).collect();
+        joints.reverse();
+        let palm = PALM * survey.path_length(wrist, leaf);
+        let knuckle = joints.iter().position(|&joint| survey.path_length(wrist, joint) >= palm)?;
+        Some(Digit { joints, knuckle })
+    };
+    let mut digits: Vec<Digit> = leaves.filter_map(digit).collect();
+    digits.sort_by_key(|digit| std::cmp::Reverse(digit.joints.len()));
+    digits
+}
+
+/// Orders five digits. The thumb points away from the rest, which lie in a row beside it.
+fn thumb_to_little<'a>(survey: &Survey, wrist: usize, digits: &'a [Digit]) -> [&'a Digit; 5] {
+    let knuckle = |digit: &Digit| digit.joints[digit.knuckle];
+    let ray = |at: &[Vec3], digit: &Digit| direction(at[knuckle(digit)] - at[wrist]);
+    let alignment = |digit: &Digit| {
+        survey.mean(|at| digits.iter().map(|other| ray(at, digit).dot(&ray(at, other))).sum())
+    };
+    let mut hand: [(f32, &Digit); 5] = std::array::from_fn(|i| (alignment(&digits[i]), &digits[i]));
+    hand.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+    // The finger furthest from the fingers' middle is at one end of the row.
+    let (thumb, fingers) = (knuckle(hand[0].1), [1, 2, 3, 4].map(|i| knuckle(hand[i].1)));
+    let centre = |at: &[Vec3]| fingers.iter().map(|&joint| at[joint]).sum::<Vec3>() / 4.0;
+    let spread = |joint: usize| survey.mean(|at| (at[joint] - centre(at)).norm());
+    let end = fingers.into_iter().max_by(|&a, &b| spread(a).total_cmp(&spread(b))).unwrap_or(thumb);
+    let along =
+        |joint: usize| survey.mean(|at| (at[joint] - centre(at)).dot(&(at[end] - centre(at))));
+    let away_from_thumb = -along(thumb).signum();
+    for (place, digit) in &mut hand[1..] {
+        *place = away_from_thumb * along(knuckle(digit));
+    }
+    hand[1..].sort_by(|a, b| a.0.total_cmp(&b.0));
+    hand.map(|(_, digit)| digit)
+}

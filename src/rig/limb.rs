@@ -1,0 +1,169 @@
+//! Finds the three joints of an arm or a leg in a pair of twin chains.
+//!
+//! Every choice of three joints gets a cost, in squared deviations from human proportions.
+
+use super::names::{self, Name, Words};
+use super::survey::Survey;
+
+/// Joints. No limb ends further down its chain, and the search is cubic in this.
+const LONGEST_CHAIN: usize = 14;
+/// The cost of a joint inside a bone. Twist joints occur, but most joints are real.
+const INNER_JOINT: f32 = 1.5;
+/// The cost of a bone that is bent, for each share of its length that the bend takes away.
+const BEND: f32 = 60.0;
+/// What a fitting name takes off the cost: enough to settle a close call, and no more.
+const FITTING_NAME: f32 = 1.5;
+/// The cost of each step down the chain, so that the first of coinciding joints is taken.
+const STEP: f32 = 0.01;
+/// The most that a long end costs, since a hand may hold a prop.
+const LONG_END: f32 = 6.0;
+/// The cost above which a chain is no such limb.
+const WORST_FIT: f32 = 16.0;
+/// Share of a bone under which a step along it is only rounding.
+const NO_LENGTH: f32 = 0.01;
+
+/// A usual value and the deviation from it that costs 1.
+#[derive(Clone, Copy)]
+struct Usual(f32, f32);
+
+impl Usual {
+    fn cost_above(self, value: f32) -> f32 {
+        let deviations = (value - self.0).max(0.0) / self.1;
+        deviations * deviations
+    }
+
+    fn cost_of_ratio(self, value: f32) -> f32 {
+        let deviations = libm::logf(value / self.0) / self.1;
+        deviations * deviations
+    }
+}
+
+/// The proportions of a kind of limb.
+pub(super) struct Shape {
+    /// The lower bone over the upper.
+    ratio: Usual,
+    /// The bones before the limb, in limb lengths: the pelvis, or the upper chest and clavicle.
+    lead: Usual,
+    /// The foot or hand, in limb lengths.
+    end: Usual,
+    words: [Words; 3],
+}
+
+pub(super) const LEG: Shape = Shape {
+    ratio: Usual(1.0, 0.17),
+    lead: Usual(0.2, 0.1),
+    end: Usual(0.4, 0.1),
+    words: names::LEG,
+};
+pub(super) const ARM: Shape = Shape {
+    ratio: Usual(0.92, 0.2),
+    lead: Usual(0.8, 0.25),
+    end: Usual(0.45, 0.15),
+    words: names::ARM,
+};
+
+/// Two arms or two legs. Which of the two is left is not known yet.
+#[derive(Clone, Copy)]
+pub(super) struct Limbs {
+    /// The joint that both hang from.
+    pub(super) fork: usize,
+    /// The first joint of each chain.
+    pub(super) tops: [usize; 2],
+    /// Hips or shoulders.
+    pub(super) upper: [usize; 2],
+    /// Knees or elbows.
+    pub(super) hinge: [usize; 2],
+    /// Ankles or wrists.
+    pub(super) lower: [usize; 2],
+    /// Of both bones together.
+    pub(super) length: f32,
+    pub(super) cost: f32,
+}
+
+impl Limbs {
+    pub(super) fn swap(&mut self) {
+        for twins in [&mut self.tops, &mut self.upper, &mut self.hinge, &mut self.lower] {
+            twins.swap(0, 1);
+        }
+    }
+}
+
+/// Two chains from one joint, taken step by step together so that both sides get the same answer.
+pub(super) struct Twins<'a> {
+    survey: &'a Survey<'a>,
+    fork: usize,
+    steps: Vec<[usize; 2]>,
+    /// The length of the bones from the fork to each step.
+    along: Vec<f32>,
+    names: Vec<Name>,
+}
+
+impl<'a> Twins<'a> {
+    pub(super) fn new(survey: &'a Survey, fork: usize, [a, b]: [usize; 2]) -> Self {
+        let steps = survey.chain(a).zip(survey.chain(b)).take(LONGEST_CHAIN);
+        let steps: Vec<[usize; 2]> = steps.map(Into::into).collect();
+        let along = steps.iter().scan(0.0, |sum, &[a, b]| {
+            *sum += 0.5 * (survey.bone[a] + survey.bone[b]);
+            Some(*sum)
+        });
+        let names = steps.iter().map(|step| Name::new(survey.name(step[0]))).collect();
+        Self { survey, fork, along: along.collect(), names, steps }
+    }
+
+    /// The cheapest reading of the chains as limbs of a shape, unless even that is absurd.
+    pub(super) fn fit(&self, shape: &Shape) -> Option<Limbs> {
+        let count = self.steps.len();
+        let own_costs = shape.words.map(|words| {
+            let cost = |(step, name): (usize, &Name)| {
+                STEP * step as f32 - if name.has(words) { FITTING_NAME } else { 0.0 }
+            };
+            self.names.iter().enumerate().map(cost).collect::<Vec<_>>()
+        });
+        let choices = (0..count)
+            .flat_map(|a| (a + 1..count).flat_map(move |b| (b + 1..count).map(move |c| [a, b, c])));
+        let (mut least, mut best) = (WORST_FIT, None);
+        for [a, b, c] in choices {
+            let own = own_costs[0][a] + own_costs[1][b] + own_costs[2][c];
+            let cost = own + self.proportions(shape, [a, b, c]);
+            // Bends need the poses, so they are measured only where they can decide.
+            if cost < least {
+                let cost = cost + self.crookedness(a, b) + self.crookedness(b, c);
+                if cost < least {
+                    (least, best) = (cost, Some([a, b, c]));
+                }
+            }
+        }
+        best.map(|[a, b, c]| Limbs {
+            fork: self.fork,
+            tops: self.steps[0],
+            upper: self.steps[a],
+            hinge: self.steps[b],
+            lower: self.steps[c],
+            length: self.along[c] - self.along[a],
+            cost: least,
+        })
+    }
+
+    fn proportions(&self, shape: &Shape, [a, b, c]: [usize; 3]) -> f32 {
+        let (upper, lower) = (self.along[b] - self.along[a], self.along[c] - self.along[b]);
+        if upper <= 0.0 || lower <= 0.0 {
+            return f32::INFINITY;
+        }
+        let [one, other] = self.steps[c].map(|joint| self.survey.reach[joint]);
+        shape.ratio.cost_of_ratio(lower / upper)
+            + shape.lead.cost_above(self.along[a] / (upper + lower))
+            + shape.end.cost_above(one.min(other) / (upper + lower)).min(LONG_END)
+    }
+
+    /// The cost of taking several steps for one bone.
+    fn crookedness(&self, from: usize, to: usize) -> f32 {
+        let length = self.along[to] - self.along[from];
+        let steps = self.along[from..=to].windows(2);
+        let inner = steps.filter(|pair| pair[1] - pair[0] > NO_LENGTH * length).count().max(1) - 1;
+        if inner == 0 {
+            return 0.0;
+        }
+        let span = |side: usize| self.survey.distance(self.steps[from][side], self.steps[to][side]);
+        INNER_JOINT * inner as f32 + BEND * (1.0 - 0.5 * (span(0) + span(1)) / length).max(0.0)
+    }
+}

@@ -1,0 +1,179 @@
+//! Gaps, lengths and signs: makes a reader's numbers fit to compute with.
+
+use std::ops::Range;
+
+use crate::math::{Quat, Vec3, from_wxyz, make_continuous, slerp, to_wxyz};
+use crate::motion::{Error, Note, RawClip, Result, Unit};
+
+/// Seconds. Over a longer gap, interpolation would invent motion.
+const LONGEST_GAP: f64 = 0.2;
+/// A squared length this near 1 is float32 rounding, and the quaternion keeps its bits.
+const UNIT_ROUNDING: f32 = 4e-6;
+/// A quaternion shorter than this has no direction worth keeping.
+const ZERO_LENGTH: f64 = 1e-6;
+/// File units and metres. Sums of such lengths down a chain, squared, still fit in float32.
+const LARGEST_LENGTH: f32 = 1e12;
+
+/// Leaves every value finite and every rotation of unit length and continuous in sign.
+pub(super) fn mend(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
+    let joints = raw.poses.joints();
+    let (all_unit, continuous) = screen(&raw.poses.rotations, joints);
+    if !all_unit {
+        normalise(raw);
+    }
+    let metres = unit.or(raw.unit).map_or(1.0, Unit::metres);
+    let limit = LARGEST_LENGTH / metres.max(1.0) as f32;
+    let in_range = |v: &Vec3| (v.x.abs() <= limit) & (v.y.abs() <= limit) & (v.z.abs() <= limit);
+    let all_in_range = raw.poses.translations.iter().fold(true, |all, v| all & in_range(v));
+    if !(all_unit && all_in_range) {
+        fill_gaps(raw)?;
+    }
+    check_range(raw, if all_in_range { 0 } else { raw.poses.translations.len() }, in_range)?;
+    if !(all_unit && continuous) {
+        let changes = make_continuous(&mut raw.poses.rotations, joints);
+        if changes > 0 {
+            let message = format!("undid {changes} quaternion sign flip(s) between frames");
+            raw.notes.push(Note::new("clip.quaternion_signs", message));
+        }
+    }
+    Ok(())
+}
+
+/// False for a NaN too.
+fn is_unit(q: &Quat) -> bool {
+    (q.coords.norm_squared() - 1.0).abs() <= UNIT_ROUNDING
+}
+
+/// Whether all are of unit length, and whether all are continuous: a clean clip's only pass.
+fn screen(rotations: &[Quat], joints: usize) -> (bool, bool) {
+    let start = (rotations[..joints].iter().all(is_unit), true);
+    rotations[joints..].iter().zip(rotations).fold(start, |(unit, continuous), (q, before)| {
+        (unit & is_unit(q), continuous & (q.coords.dot(&before.coords) >= 0.0))
+    })
+}
+
+/// Leaves a gap as NaN.
+fn normalise(raw: &mut RawClip) {
+    let mut count = 0;
+    for q in raw.poses.rotations.iter_mut().filter(|q| !is_unit(q)) {
+        // In float64, where the square of any float32 is finite.
+        let parts = to_wxyz(q).map(f64::from);
+        let length = parts.iter().map(|part| part * part).sum::<f64>().sqrt();
+        let usable = length.is_finite() && length > ZERO_LENGTH;
+        *q = from_wxyz(parts.map(|part| if usable { (part / length) as f32 } else { f32::NAN }));
+        count += usize::from(usable);
+    }
+    if count > 0 {
+        let message = format!("scaled {count} quaternion(s) to unit length");
+        raw.notes.push(Note::new("clip.quaternion_lengths", message));
+    }
+}
+
+/// What a track holds in each frame.
+trait Value: Copy {
+    const NAME: &str;
+    fn is_missing(&self) -> bool;
+    fn toward(&self, other: &Self, t: f32) -> Self;
+}
+
+impl Value for Quat {
+    const NAME: &str = "rotation";
+
+    fn is_missing(&self) -> bool {
+        self.w.is_nan()
+    }
+
+    fn toward(&self, other: &Self, t: f32) -> Self {
+        slerp(self, other, t)
+    }
+}
+
+impl Value for Vec3 {
+    const NAME: &str = "position";
+
+    fn is_missing(&self) -> bool {
+        !self.iter().all(|part| part.is_finite())
+    }
+
+    fn toward(&self, other: &Self, t: f32) -> Self {
+        self * (1.0 - t) + other * t
+    }
+}
+
+fn fill_gaps(raw: &mut RawClip) -> Result<()> {
+    let (joints, movers) = (raw.poses.joints(), raw.poses.movers().to_vec());
+    let mut gaps = Vec::new();
+    for (index, joint) in raw.skeleton.iter().enumerate() {
+        let mut filled = fill(&mut raw.poses.rotations, index, joints, raw.fps, &joint.name)?;
+        if let Ok(slot) = movers.binary_search(&index) {
+            let translations = &mut raw.poses.translations;
+            filled.extend(fill(translations, slot, movers.len(), raw.fps, &joint.name)?);
+        }
+        gaps.extend(filled.into_iter().map(|gap| (gap.start, index)));
+    }
+    if let Some(&(frame, joint)) = gaps.iter().min() {
+        let (count, name) = (gaps.len(), &raw.skeleton[joint].name);
+        let message =
+            format!("interpolated {count} short gap(s), the first at frame {frame} of {name:?}");
+        raw.notes.push(Note::new("clip.gaps_filled", message));
+    }
+    Ok(())
+}
+
+/// Fills one column of a frame-major table, and returns the frames of its gaps.
+fn fill<T: Value>(
+    table: &mut [T],
+    column: usize,
+    width: usize,
+    fps: f64,
+    joint: &str,
+) -> Result<Vec<Range<usize>>> {
+    let frames = table.len() / width;
+    let at = |frame: usize| frame * width + column;
+    let mut gaps = Vec::new();
+    let mut end = 0;
+    while let Some(start) = (end..frames).find(|&frame| table[at(frame)].is_missing()) {
+        end = (start..frames).find(|&frame| !table[at(frame)].is_missing()).unwrap_or(frames);
+        let before = start.checked_sub(1).map(|frame| table[at(frame)]);
+        let after = (end < frames).then(|| table[at(end)]);
+        // To the nearest frame, so that 6 frames pass at 29.97 fps as they do at 30.
+        let short = (end - start) as f64 <= (LONGEST_GAP * fps).round();
+        let (Some(from), Some(to), true) = (before.or(after), after.or(before), short) else {
+            let (what, last) = (T::NAME, end - 1);
+            let message = format!(
+                "joint {joint:?} has no valid {what} in frames {start} to {last}, and only gaps of \
+                 up to {LONGEST_GAP} s beside valid frames are filled; repair or cut those frames"
+            );
+            return Err(Error::new("clip.long_gap", message));
+        };
+        for frame in start..end {
+            let t = (frame + 1 - start) as f32 / (end + 1 - start) as f32;
+            table[at(frame)] = from.toward(&to, t);
+        }
+        gaps.push(start..end);
+    }
+    Ok(gaps)
+}
+
+/// Checks the rest pose, and the first `unchecked` translations.
+fn check_range(raw: &RawClip, unchecked: usize, in_range: impl Fn(&Vec3) -> bool) -> Result<()> {
+    let refuse = |joint: usize, place: String| {
+        let name = &raw.skeleton[joint].name;
+        let message = format!(
+            "joint {name:?} is too far away {place} for positions to be computed; \
+             the file is damaged, or its `unit` is wrong"
+        );
+        Err(Error::new("clip.out_of_range", message))
+    };
+    let mut rest = raw.skeleton.iter();
+    if let Some(joint) =
+        rest.position(|j| !in_range(&j.offset) || !j.end_site.iter().all(&in_range))
+    {
+        return refuse(joint, "at rest".to_owned());
+    }
+    let movers = raw.poses.movers();
+    match raw.poses.translations[..unchecked].iter().position(|v| !in_range(v)) {
+        Some(at) => refuse(movers[at % movers.len()], format!("in frame {}", at / movers.len())),
+        None => Ok(()),
+    }
+}

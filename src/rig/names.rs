@@ -1,0 +1,95 @@
+//! What joint names suggest. Words that mean different joints on different rigs (`arm`, `leg`,
+//! `shoulder`) are left to the geometry.
+
+use crate::motion::{Finger, Side};
+
+pub(super) type Words = &'static [&'static str];
+
+pub(super) const HIPS: Words = &["hips", "pelvis"];
+pub(super) const NECK: Words = &["neck"];
+pub(super) const HEAD: Words = &["head"];
+pub(super) const TOE: Words = &["toe", "ball"];
+pub(super) const CLAVICLE: Words = &["clavicle", "collar"];
+/// Hip, knee and ankle.
+pub(super) const LEG: [Words; 3] = [
+    &["thigh", "upleg", "upperleg", "femur"],
+    &["knee", "shin", "calf", "lowerleg", "lowleg", "loleg", "tibia"],
+    &["ankle", "foot", "talus"],
+];
+/// Shoulder, elbow and wrist.
+pub(super) const ARM: [Words; 3] = [
+    &["upperarm", "uparm", "shldr", "humerus"],
+    &["elbow", "forearm", "lowerarm", "lowarm", "loarm"],
+    &["wrist", "hand"],
+];
+/// In the order of [`Finger::ALL`].
+const FINGERS: [Words; 5] = [&["thumb"], &["index"], &["mid"], &["ring"], &["pinky", "little"]];
+
+/// A name in lower-case letters alone, without a namespace such as `mixamorig:`.
+pub(super) struct Name(String);
+
+impl Name {
+    /// A helper's name suggests nothing, though it repeats that of the joint that it helps.
+    pub(super) fn new(name: &str) -> Self {
+        let mut letters = letters(name);
+        if is_connector(name) || letters.contains("twist") {
+            letters.clear();
+        }
+        Self(letters)
+    }
+
+    pub(super) fn has(&self, words: Words) -> bool {
+        words.iter().any(|word| self.0.contains(word))
+    }
+
+    pub(super) fn finger(&self) -> Option<Finger> {
+        Finger::ALL.into_iter().find(|&finger| self.has(FINGERS[finger as usize]))
+    }
+}
+
+/// MakeHuman bridges the gap before a bone `X` with a joint `__X`.
+pub(super) fn is_connector(name: &str) -> bool {
+    name.starts_with("__")
+}
+
+/// The side of the first of two twin joints, from the letter at which their names part. That
+/// reads `LeftArm`, `lShldr`, `thigh.L` and `Bip01 L Calf` alike.
+pub(super) fn side(name: &str, twin: &str) -> Option<Side> {
+    let (name, twin) = (letters(name), letters(twin));
+    match name.chars().zip(twin.chars()).find(|(a, b)| a != b)? {
+        ('l', 'r') | ('左', '右') => Some(Side::Left),
+        ('r', 'l') | ('右', '左') => Some(Side::Right),
+        _ => None,
+    }
+}
+
+fn letters(name: &str) -> String {
+    let own = name.rsplit([':', '|']).next().unwrap_or(name);
+    own.chars().filter(|c| c.is_alphabetic()).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn twins_show_their_sides_in_any_spelling() {
+        for (left, right) in [
+            ("mixamorig:LeftLeg", "mixamorig:RightLeg"),
+            ("lradius", "rradius"),
+            ("lowerleg01.L", "lowerleg01.R"),
+            ("07_Bip01 L Calf", "12_Bip01 R Calf"),
+            ("左ひざ", "右ひざ"),
+        ] {
+            assert_eq!((side(left, right), side(right, left)), Side::BOTH.map(Some).into());
+        }
+        assert_eq!(side("bone02", "bone06"), None);
+    }
+
+    #[test]
+    fn helpers_and_namespaces_suggest_nothing() {
+        assert!(Name::new("Upper_Arm.L").has(ARM[0]));
+        assert!(!Name::new("upperarm_twist_01_l").has(ARM[0]));
+        assert!(!Name::new("redhead:Spine").has(HEAD));
+    }
+}

@@ -1,0 +1,72 @@
+//! Lays the roles that a file and a rule state over those that were found.
+
+use std::collections::BTreeMap;
+
+use super::body::{find_joint, is_humanoid};
+use super::humanoid;
+use super::survey::Survey;
+use crate::motion::{Note, Result, Role, Roles, Side, Sides};
+
+pub(super) fn assign(
+    survey: &Survey,
+    mut stated: Roles,
+    rule: &BTreeMap<Role, String>,
+    notes: &mut Vec<Note>,
+) -> Result<(Roles, Sides)> {
+    for (&role, name) in rule.iter().filter(|(_, name)| !name.is_empty()) {
+        let joint = find_joint(survey.skeleton, name, &format!("roles.{role}"))?;
+        stated.retain(|other, &mut held| held != joint || rule.contains_key(other));
+        stated.insert(role, joint);
+    }
+    let found = humanoid::find(survey);
+    let obstacle = found.as_ref().err().copied();
+    let (mut roles, mut sides) = found.unwrap_or_default();
+
+    // One stated limb joint settles the sides of the whole body.
+    let states = |as_role: fn(Role) -> Role| {
+        Role::limbs()
+            .any(|role| stated.get(&as_role(role)).is_some_and(|j| roles.get(&role) == Some(j)))
+    };
+    let (confirms, swaps) = (states(|role| role), states(Role::mirrored));
+    if swaps && !confirms {
+        roles = roles.into_iter().map(|(role, joint)| (role.mirrored(), joint)).collect();
+    }
+    if confirms || swaps || is_humanoid(&stated) {
+        sides = Sides::Stated;
+    }
+    roles.retain(|_, joint| !stated.values().any(|taken| taken == joint));
+    roles.extend(stated);
+    if is_humanoid(&roles) {
+        let [left, right] = Side::BOTH.map(|side| roles[&Role::Hip(side)]);
+        roles.entry(Role::Hips).or_insert_with(|| survey.common_ancestor(left, right));
+    }
+    roles.retain(|role, _| rule.get(role).is_none_or(|name| !name.is_empty()));
+
+    if is_humanoid(&roles) {
+        notes.extend(sides_note(sides));
+    } else {
+        let reason = obstacle.unwrap_or("a rule leaves a limb without its roles");
+        let message = format!(
+            "the skeleton is not humanoid: {reason}; a rule can give `roles` or `contact_points`"
+        );
+        notes.push(Note::new("rig.not_humanoid", message));
+    }
+    Ok((roles, sides))
+}
+
+fn sides_note(sides: Sides) -> Option<Note> {
+    const ADVICE: &str = "settle it with `roles.left_hip` in a rule";
+    Some(match sides {
+        Sides::Stated | Sides::NamesAndGeometry | Sides::Names => return None,
+        Sides::Geometry => {
+            Note::new("rig.sides", "left and right were told from the way knees and feet bend")
+        }
+        Sides::Disputed => Note::new(
+            "rig.sides_disputed",
+            format!("left and right follow the way knees and feet bend, not the names; {ADVICE}"),
+        ),
+        Sides::Unsure => {
+            Note::new("rig.sides_doubt", format!("left and right may be swapped; {ADVICE}"))
+        }
+    })
+}

@@ -1,0 +1,52 @@
+//! The unit of length, from the size of the body.
+
+use std::ops::RangeInclusive;
+
+use super::body::Size;
+use crate::motion::{Note, Unit};
+
+/// Metres of thigh plus shin. Narrow enough that at most one known unit gives it.
+const ADULT_LEG: RangeInclusive<f64> = 0.6..=1.05;
+/// Metres: the geometric middle of [`ADULT_LEG`].
+const USUAL_LEG: f64 = 0.8;
+/// Metres. Outside this, a stated unit is more likely an export mistake than a character.
+const POSSIBLE_LEG: RangeInclusive<f64> = 0.1..=4.0;
+/// The units of most files. In doubt, a child in centimetres is likelier than a giant in inches.
+const COMMON: [&str; 3] = ["m", "cm", "mm"];
+/// How many times better a rare unit must fit a body with legs, to beat a common one.
+const RARE_UNIT_HANDICAP: f64 = 1.4;
+
+/// The unit that the file states, or else a guess.
+pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -> Unit {
+    let leg = |unit: Unit| f64::from(size.leg) * unit.metres();
+    if let Some(unit) = stated {
+        if size.has_legs && !POSSIBLE_LEG.contains(&leg(unit)) {
+            let message = format!(
+                "in the file's {unit} a leg is {:.3} m long; if that is wrong, set `unit` in a rule",
+                leg(unit)
+            );
+            notes.push(Note::new("rig.odd_size", message));
+        }
+        return unit;
+    }
+    let mut known = Unit::KNOWN.into_iter().map(|(unit, ..)| unit);
+    if let Some(unit) = known.find(|&unit| size.has_legs && ADULT_LEG.contains(&leg(unit))) {
+        notes.push(Note::new("rig.unit", format!("took lengths as {unit}, from the legs")));
+        return unit;
+    }
+    // Without legs, the size is too rough a measure to speak for a rare unit.
+    let rare = if size.has_legs { RARE_UNIT_HANDICAP } else { f64::INFINITY };
+    let misfits = Unit::KNOWN.map(|(unit, short, _)| {
+        let factor = (leg(unit) / USUAL_LEG).max(USUAL_LEG / leg(unit));
+        (if COMMON.contains(&short) { factor } else { factor * rare }, unit)
+    });
+    let unit = misfits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Unit::METRE, |m| m.1);
+    let reason = if size.has_legs {
+        "no usual unit gives an adult's leg"
+    } else {
+        "there are no legs to measure"
+    };
+    let message = format!("took lengths as {unit}, but {reason}; set `unit` in a rule");
+    notes.push(Note::new("rig.unit_doubt", message));
+    unit
+}
