@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use multiversion::multiversion;
 
-use super::lanes::{LANES, Lanes, Real};
+use super::lanes::{LANES, Lanes};
 use super::{Quat, from_wxyz};
 
 /// Degrees. Up to here, taking whole half turns from an angle is exact in float32.
@@ -13,6 +13,10 @@ const LARGEST_ANGLE: f32 = 4_000_000.0;
 
 /// Adding this leaves a float32 no fraction, and the nearest integer in its lowest bits.
 const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+
+/// Within about this many radians of gimbal lock, rounding decides how a float32 rotation is
+/// shared between its first and last angles.
+const GIMBAL_LOCK: f64 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Axis {
@@ -86,6 +90,11 @@ pub(crate) fn from_euler(
     joints: &[Vec<Turn>],
     rotations: &mut [Quat],
 ) {
+    from_euler_in_lanes(table, width, joints, rotations);
+}
+
+#[inline(always)]
+fn from_euler_in_lanes(table: &[f32], width: usize, joints: &[Vec<Turn>], rotations: &mut [Quat]) {
     let rows = rotations.len() / joints.len();
     for (block, rotations) in rotations.chunks_mut(LANES * joints.len()).enumerate() {
         let starts = Lanes::row_starts(block * LANES, rows, width);
@@ -107,7 +116,7 @@ pub(crate) fn from_euler(
 
 /// `q`, as `w x y z`, times the turn about `axis` whose half angle has this sine and cosine.
 #[inline(always)]
-fn turned<T: Real>([w, x, y, z]: [T; 4], axis: Axis, (s, c): (T, T)) -> [T; 4] {
+fn turned([w, x, y, z]: [Lanes; 4], axis: Axis, (s, c): (Lanes, Lanes)) -> [Lanes; 4] {
     match axis {
         Axis::X => [w * c - x * s, x * c + w * s, y * c + z * s, z * c - y * s],
         Axis::Y => [w * c - y * s, x * c - z * s, y * c + w * s, z * c + x * s],
@@ -151,3 +160,39 @@ fn in_quadrant(sin: Lanes, cos: Lanes, rounded: Lanes, ahead: u32) -> Lanes {
 fn without_double_turns(degrees: Lanes) -> Lanes {
     Lanes::from_fn(|lane| libm::fmodf(degrees.0[lane], 720.0))
 }
+
+/// The angles of `q` in degrees, listed as in `order`.
+///
+/// Of all that give `q`, they are the nearest to `previous`. With none, the middle one is within
+/// 90 degrees of zero and the others within 180.
+pub(crate) fn to_euler(q: &Quat, order: RotationOrder, previous: Option<[f64; 3]>) -> [f64; 3] {
+    let [i, j, k] = order.axes().map(|axis| axis as usize);
+    // Reversing its middle axis makes any order that is not a cycle of XYZ into one.
+    let handedness = if (i + 1) % 3 == j { 1.0 } else { -1.0 };
+    let [w, x, y, z] = [q.w, q.coords[i], q.coords[j], q.coords[k]].map(f64::from);
+    let y = y * handedness;
+
+    // For XYZ, these two points lie at half the sum and half the difference of the outer angles,
+    // and the ratio of their lengths gives the middle one. No step loses accuracy near the lock.
+    let near = previous.unwrap_or_default();
+    let degrees = |y: f64, x: f64| libm::atan2(y, x).to_degrees();
+    let polar = |x: f64, y: f64, if_locked: f64| {
+        let length = (x * x + y * y).sqrt();
+        (length, if length < GIMBAL_LOCK { if_locked / 2.0 } else { degrees(y, x) })
+    };
+    let (plus, half_sum) = polar(w + y, x + z, near[0] + near[2]);
+    let (minus, half_difference) = polar(w - y, x - z, near[0] - near[2]);
+    let (first, last) = (half_sum + half_difference, half_sum - half_difference);
+    let middle = (2.0 * degrees(plus, minus) - 90.0) * handedness;
+
+    let unwrapped = |angles: [f64; 3]| -> [f64; 3] {
+        std::array::from_fn(|n| angles[n] + 360.0 * ((near[n] - angles[n]) / 360.0).round())
+    };
+    let distance = |angles: [f64; 3]| (0..3).map(|n| (angles[n] - near[n]).abs()).sum::<f64>();
+    let usual = unwrapped([first, middle, last]);
+    let other = unwrapped([first + 180.0, 180.0 - middle, last + 180.0]);
+    if previous.is_some() && distance(other) < distance(usual) { other } else { usual }
+}
+
+#[cfg(test)]
+mod tests;

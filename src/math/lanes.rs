@@ -5,19 +5,10 @@
 //! the same IEEE operations on every instruction set, and so ends with the same bits.
 
 use std::array;
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Add, Mul, Sub};
 
 /// The float32 values in an AVX2 register.
 pub(crate) const LANES: usize = 8;
-
-/// What a formula needs of a number, so that one text serves `f32` and [`Lanes`].
-pub(crate) trait Real:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
-{
-}
-
-impl Real for f32 {}
-impl Real for Lanes {}
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
@@ -36,6 +27,18 @@ impl Lanes {
             *slot = value(lane);
         }
         Self(lanes)
+    }
+
+    /// Turns a short array for each lane into lanes for each of its entries.
+    #[inline(always)]
+    pub(crate) fn gather<const N: usize>(entries: impl Fn(usize) -> [f32; N]) -> [Self; N] {
+        let mut gathered = [Self::default(); N];
+        for lane in 0..LANES {
+            for (lanes, entry) in gathered.iter_mut().zip(entries(lane)) {
+                lanes.0[lane] = entry;
+            }
+        }
+        gathered
     }
 
     /// For each lane, where its row starts in a table of `rows` rows (at least one), counting
@@ -60,12 +63,3 @@ macro_rules! lane_by_lane {
 }
 
 lane_by_lane!(Add add, Sub sub, Mul mul);
-
-impl Neg for Lanes {
-    type Output = Self;
-
-    #[inline(always)]
-    fn neg(self) -> Self {
-        Self::from_fn(|lane| -self.0[lane])
-    }
-}

@@ -7,7 +7,7 @@ pub(crate) mod lanes;
 mod quat;
 pub(crate) mod stats;
 
-pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler};
+pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
 pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_wxyz};
 
 pub(crate) type Vec3 = nalgebra::Vector3<f32>;

@@ -1,27 +1,88 @@
 //! Forward kinematics.
 
+use multiversion::multiversion;
+
 use super::{Poses, Skeleton};
+use crate::math::lanes::{LANES, Lanes};
 use crate::math::{Quat, Vec3};
 
 /// Every joint's world position, frame-major.
+#[multiversion(targets("x86_64+avx+avx2"))]
 pub(crate) fn world_positions(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
-    let joints = skeleton.len();
+    world_positions_in_lanes(skeleton, poses)
+}
+
+#[inline(always)]
+fn world_positions_in_lanes(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
+    let (joints, frames) = (skeleton.len(), poses.frames());
     let slots: Vec<Option<usize>> = (0..joints).map(|joint| poses.slot(joint)).collect();
-    let mut positions = vec![Vec3::zeros(); poses.rotations.len()];
-    let mut world = vec![Quat::identity(); joints];
-    for (frame, positions) in positions.chunks_exact_mut(joints).enumerate() {
-        let (local, moved) = (poses.rotations_at(frame), poses.translations_at(frame));
+    let mut positions = Vec::with_capacity(frames * joints);
+    let mut world = vec![Placement::default(); joints];
+    for first in (0..frames).step_by(LANES) {
+        let rotations = Lanes::row_starts(first, frames, joints);
+        let translations = Lanes::row_starts(first, frames, poses.movers().len());
         for (index, joint) in skeleton.iter().enumerate() {
-            let translation = slots[index].map_or(joint.offset, |slot| moved[slot]);
-            (positions[index], world[index]) = match joint.parent {
-                Some(parent) => {
-                    (positions[parent] + world[parent] * translation, world[parent] * local[index])
+            let [x, y, z, w] =
+                Lanes::gather(|lane| poses.rotations[rotations[lane] + index].coords.into());
+            let position = match slots[index] {
+                Some(slot) => {
+                    Lanes::gather(|lane| poses.translations[translations[lane] + slot].into())
                 }
-                None => (translation, local[index]),
+                None => Lanes::gather(|_| joint.offset.into()),
             };
+            let local = Placement { position, w, axis: [x, y, z] };
+            world[index] = match joint.parent {
+                Some(parent) => world[parent].carrying(&local),
+                None => local,
+            };
+        }
+        for lane in 0..LANES.min(frames - first) {
+            let at = |[x, y, z]: &[Lanes; 3]| Vec3::new(x.0[lane], y.0[lane], z.0[lane]);
+            positions.extend(world.iter().map(|joint| at(&joint.position)));
         }
     }
     positions
+}
+
+/// A joint's position and rotation in eight frames.
+#[derive(Clone, Copy, Default)]
+struct Placement {
+    position: [Lanes; 3],
+    /// The scalar part of the quaternion.
+    w: Lanes,
+    /// Its vector part.
+    axis: [Lanes; 3],
+}
+
+impl Placement {
+    /// Takes `child` from this joint's space to the space that this joint is in.
+    #[inline(always)]
+    fn carrying(&self, child: &Self) -> Self {
+        let (a, b) = (self.axis, child.axis);
+        let across = cross(a, child.position);
+        let across = add(across, across);
+        let turned = add(add(scale(across, self.w), cross(a, across)), child.position);
+        Self {
+            position: add(self.position, turned),
+            w: self.w * child.w - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
+            axis: add(add(scale(b, self.w), scale(a, child.w)), cross(a, b)),
+        }
+    }
+}
+
+#[inline(always)]
+fn add(a: [Lanes; 3], b: [Lanes; 3]) -> [Lanes; 3] {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+}
+
+#[inline(always)]
+fn scale(a: [Lanes; 3], by: Lanes) -> [Lanes; 3] {
+    [a[0] * by, a[1] * by, a[2] * by]
+}
+
+#[inline(always)]
+fn cross(a: [Lanes; 3], b: [Lanes; 3]) -> [Lanes; 3] {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 /// Every joint's world rotation, frame-major: plain products down each chain, with no sign fixing.
@@ -35,4 +96,43 @@ pub(crate) fn world_rotations(skeleton: &Skeleton, poses: &Poses) -> Vec<Quat> {
         }
     }
     world
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::motion::{Joint, Limits};
+
+    /// The kernel's plain twin.
+    fn one_frame_at_a_time(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
+        let rotations = world_rotations(skeleton, poses);
+        let mut positions: Vec<Vec3> = Vec::new();
+        for frame in 0..poses.frames() {
+            let row = frame * skeleton.len();
+            for (index, joint) in skeleton.iter().enumerate() {
+                let local = poses.translation(skeleton, frame, index);
+                let carried = |parent| positions[row + parent] + rotations[row + parent] * local;
+                positions.push(joint.parent.map_or(local, carried));
+            }
+        }
+        positions
+    }
+
+    #[test]
+    fn any_number_of_frames_matches_the_plain_twin_with_any_instruction_set() {
+        let scattered = |n: usize| Vec3::from_fn(|axis, _| libm::sinf((7 * n + axis * n) as f32));
+        let parents = [None, Some(0), Some(1), Some(0), Some(2), Some(3), Some(4)];
+        let joints = (0..7).map(|n| Joint::new(n.to_string(), parents[n], scattered(n))).collect();
+        let skeleton = Skeleton::new(joints, &Limits::default(), &mut Vec::new()).unwrap();
+        for frames in [0, 1, 7, 8, 9, 30] {
+            let rotations = (0..7 * frames).map(|n| Quat::new(3.0 * scattered(n))).collect();
+            let poses =
+                Poses::new(7, rotations, vec![0, 2], (0..2 * frames).map(scattered).collect());
+            let (got, want) =
+                (world_positions(&skeleton, &poses), one_frame_at_a_time(&skeleton, &poses));
+            assert_eq!(got.len(), want.len());
+            assert!(got.iter().zip(&want).all(|(a, b)| (a - b).norm() < 2e-6), "{frames}");
+            assert_eq!(got, world_positions_in_lanes(&skeleton, &poses));
+        }
+    }
 }

@@ -7,13 +7,15 @@ mod rows;
 mod scale;
 mod text;
 mod timing;
+mod write;
 
 use std::collections::HashSet;
 
 use self::channels::Tracks;
 use self::text::Cursor;
-use super::{Context, Written};
-use crate::motion::{Clip, Error, RawClip, Result};
+pub(super) use self::write::write;
+use super::Context;
+use crate::motion::{RawClip, Result};
 
 /// A clip for each ROOT.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
@@ -53,6 +55,5 @@ fn name_after_roots(clips: &mut [RawClip]) {
     }
 }
 
-pub(super) fn write(_clip: &Clip) -> Result<Written> {
-    Err(Error::new("file.unknown_format", "bvh cannot be written yet"))
-}
+#[cfg(test)]
+mod tests;

@@ -132,3 +132,58 @@ fn eight_digits(values: u64) -> u64 {
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Both paths, through [`scan`], with enough text behind the word for the quick one.
+    fn scanned(word: &str) -> Option<u32> {
+        let mut value = [0.0];
+        let (_, count, _) = scan(format!("{word}\n-1.5 22.25 333.125 4").as_bytes(), &mut value);
+        (count == 1).then(|| value[0].to_bits())
+    }
+
+    fn by_std(word: &str) -> Option<u32> {
+        word.parse::<f64>().ok().map(|value| (value as f32).to_bits())
+    }
+
+    #[test]
+    fn decimals_of_every_shape_have_the_bits_that_std_gives() {
+        let digits = "9071992547409931415926535800001999999999";
+        for start in 0..20 {
+            for (whole, places) in (0..=10).flat_map(|whole| (0..=10).map(move |p| (whole, p))) {
+                let (whole, fraction) = digits[start..][..whole + places].split_at(whole);
+                for word in [
+                    format!("{whole}.{fraction}"),
+                    format!("-{whole}.{fraction}"),
+                    format!("-{whole}"),
+                ] {
+                    assert_eq!(scanned(&word), by_std(&word), "{word}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_short_word_is_a_number_only_if_std_agrees() {
+        let letters = ["", "0", "7", "-", "+", ".", "e", "/", ":", "é"];
+        for number in 0..100_000_usize {
+            let word: String =
+                (0..5).map(|place| letters[number / 10_usize.pow(place) % 10]).collect();
+            assert_eq!(scanned(&word), by_std(&word), "{word}");
+        }
+    }
+
+    #[test]
+    fn commas_and_the_spellings_of_c_runtimes_are_read() {
+        assert_eq!(
+            (parse(b"-1,25"), parse(b"1e-005"), parse(b"1,2,3")),
+            (Some(-1.25), Some(1e-5), None)
+        );
+        for word in ["nan", "-NaN", "-1.#IND00", "1.#QNAN", "1,#INF", "-nan(ind)", "inf"] {
+            assert!(!parse(word.as_bytes()).unwrap().is_finite(), "{word}");
+        }
+        assert_eq!(parse(b"nanny"), None);
+    }
+}

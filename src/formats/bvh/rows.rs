@@ -103,8 +103,8 @@ struct Layout<'a> {
     whole_lines: usize,
     /// The frame that the last line left unfinished, if it has any values.
     open: Row<'a>,
-    /// The first part of the first frame that goes on over a line end.
-    first_wrap: Option<Row<'a>>,
+    /// The first part of a frame that goes on over a line end, or a line of several frames.
+    first_unusual: Option<Row<'a>>,
     /// The first row that does not end where a line does.
     first_misfit: Option<Row<'a>>,
 }
@@ -118,7 +118,7 @@ impl<'a> Layout<'a> {
             lines: 0,
             whole_lines: 0,
             open,
-            first_wrap: None,
+            first_unusual: None,
             first_misfit: None,
         }
     }
@@ -131,9 +131,12 @@ impl<'a> Layout<'a> {
         let (row, fits) = if self.open.values == 0 {
             (Row { start, values }, is_whole || values < self.width)
         } else {
-            self.first_wrap.get_or_insert(self.open);
+            self.first_unusual.get_or_insert(self.open);
             (self.open, self.open.values + values <= self.width)
         };
+        if values > self.width {
+            self.first_unusual.get_or_insert(row);
+        }
         if !fits {
             self.first_misfit.get_or_insert(row);
         }
@@ -154,8 +157,9 @@ impl<'a> Layout<'a> {
                 (frames, left_over) == (declared, 0) && 2 * self.whole_lines < self.lines;
             self.first_misfit.filter(|_| !one_cut_line && !flows_freely)
         } else {
-            // Rows that all lack half their values add up too, but to half the declared frames.
-            self.first_wrap.filter(|_| frames.abs_diff(declared) >= self.lines.abs_diff(declared))
+            // Rows that all have half or twice the values add up too, but not to the declared count.
+            let lines_are_frames = self.lines.abs_diff(declared) <= frames.abs_diff(declared);
+            self.first_unusual.filter(|_| lines_are_frames && (self.lines > 1 || declared == 1))
         };
         if let Some(Row { start, values }) = fault {
             let code = if values < self.width { "bvh.short_frame" } else { "bvh.long_frame" };

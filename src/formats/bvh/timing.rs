@@ -84,6 +84,17 @@ impl Header<'_> {
     }
 }
 
+/// The shortest Frame Time, from seven decimals up, that reads back as `fps`.
+pub(super) fn frame_time(fps: f64) -> String {
+    let reads_back = |text: &String| {
+        Rate::of(text.as_bytes()).is_some_and(|rate| {
+            rate.snap <= QUIET_SNAP && (rate.fps / fps - 1.0).abs() <= f64::EPSILON
+        })
+    };
+    let mut spellings = (7..=24).map(|decimals| format!("{:.decimals$}", 1.0 / fps));
+    spellings.find(reads_back).unwrap_or_else(|| format!("{:.16e}", 1.0 / fps))
+}
+
 struct Rate {
     fps: f64,
     /// The share by which `fps` differs from the Frame Time as written.
