@@ -16,7 +16,7 @@ const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 
 /// Within about this many radians of gimbal lock, rounding decides how a float32 rotation is
 /// shared between its first and last angles.
-const GIMBAL_LOCK: f64 = 1e-5;
+const GIMBAL_LOCK: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Axis {

@@ -2,13 +2,13 @@ use super::*;
 use crate::formats::bvh::tests::real_files::{assert_close, second_opinion};
 use crate::formats::bvh::tests::{ARM, chain, clip, codes, names, positions};
 use crate::math::Quat;
-use crate::motion::{Body, Poses, RawClip, Roles, Unit, Up};
+use crate::motion::{Overrides, Poses, RawClip, Unit, Up};
 use crate::testing::corpus;
 
 /// Takes a clip as it stands to be in metres and Y up.
 fn checked(raw: RawClip) -> Clip {
-    let body = Body { roles: Roles::new(), contact_points: Vec::new(), leg_length: 1.0, hips: 0 };
-    Clip::new(raw.skeleton, raw.poses, raw.fps, body)
+    let stated = Overrides { unit: Some(Unit::METRE), up: Some(Up::Y), ..Overrides::default() };
+    crate::rig::conform(raw, &stated).unwrap()
 }
 
 /// One frame of joints at their offsets, which differ.
@@ -129,11 +129,14 @@ fn real_files_read_back_the_same() {
         "blender/walk1.bvh",
         "bandai_namco/dataset-1_walk_normal_001.bvh",
         "mixed_orders/bvh_test3.bvh",
+        "vicon_motionbuilder/zombie.bvh",
     ] {
         let Some(path) = corpus(file) else { return };
-        let source = checked(clip(std::fs::read(path).unwrap()));
-        let back = clip(text(&source));
-        assert_close(&positions(&back), source.world_positions());
+        let source = &crate::load(path).unwrap()[0];
+        let back = clip(text(source));
+        let (metres, up) = (source.provenance.unit.metres() as f32, source.provenance.up);
+        let got: Vec<Vec3> = positions(&back).iter().map(|at| up.turn(at * metres)).collect();
+        assert_close(&got, source.world_positions());
         assert!(back.fps == source.fps() && back.notes.is_empty(), "{file}");
     }
 }
