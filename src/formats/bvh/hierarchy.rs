@@ -65,7 +65,7 @@ fn find_first_root(mut cursor: Cursor) -> Result<Cursor> {
         Some(cursor) => Err(cursor.unexpected("ROOT")),
         None => {
             let first = quoted(start.peek());
-            let message = format!("this is not BVH: it has no HIERARCHY, and starts with {first}");
+            let message = format!("this is not BVH: expected HIERARCHY, but found {first}");
             Err(Error::new("bvh.no_hierarchy", message))
         }
     }

@@ -12,6 +12,9 @@ use crate::motion::{Error, Limits, Note, Result};
 /// Values that are parsed before they are converted: 16 KiB, which stays in the nearest cache.
 const BLOCK_VALUES: usize = 4096;
 
+/// Bytes. No exporter writes a longer number.
+const LONGEST_NUMBER: usize = 64;
+
 /// No more frames than this follow `start`, and so many are within the limits.
 pub(super) fn most_frames(start: &Cursor, hierarchy: &Hierarchy, limits: &Limits) -> Result<usize> {
     let within_limits = |values: usize| {
@@ -69,7 +72,7 @@ pub(super) fn read(
 
 /// Whether the file ends in the first part of a number, such as `-` or `1e`.
 fn is_cut_number(rest: &[u8]) -> bool {
-    numbers::parse(&[rest, b"0"].concat()).is_some()
+    rest.len() < LONGEST_NUMBER && numbers::parse(&[rest, b"0"].concat()).is_some()
 }
 
 fn not_a_number(mut cursor: Cursor) -> Error {
