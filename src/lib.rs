@@ -13,6 +13,8 @@ mod formats;
 
 mod contact;
 
+mod repair;
+
 mod stages;
 
 mod pipeline;

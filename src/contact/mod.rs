@@ -1,1 +1,17 @@
 //! Contacts and gait.
+//!
+//! Every threshold is in seconds and leg lengths (L), so neither the frame rate nor the size of the
+//! body changes a result.
+
+mod bearing;
+mod detect;
+mod gait;
+mod ground;
+mod labels;
+mod runs;
+mod track;
+
+pub(crate) use bearing::lowest_heights;
+pub(crate) use detect::{Thresholds, detect};
+pub(crate) use gait::gait;
+pub(crate) use labels::from_labels;

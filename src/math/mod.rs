@@ -3,6 +3,7 @@
 //! Results must not depend on the machine, so transcendental functions come from `libm`.
 
 mod euler;
+pub(crate) mod filter;
 pub(crate) mod lanes;
 mod quat;
 pub(crate) mod stats;

@@ -50,6 +50,12 @@ impl Flags {
         self.values.chunks_exact(self.width).map(move |frame| frame[column] != 0)
     }
 
+    pub(crate) fn set_column(&mut self, column: usize, flags: &[bool]) {
+        for (frame, &flag) in self.values.chunks_exact_mut(self.width).zip(flags) {
+            frame[column] = u8::from(flag);
+        }
+    }
+
     fn slice(&self, frames: &Range<usize>) -> Self {
         Self { width: self.width, values: rows(&self.values, self.width, frames).to_vec() }
     }

@@ -116,6 +116,12 @@ impl Clip {
         &self.skeleton
     }
 
+    /// For changing the rest pose. Names and parents must stay as they are.
+    pub(crate) fn rest_pose_mut(&mut self) -> &mut [super::Joint] {
+        self.positions.take();
+        self.skeleton.rest_pose_mut()
+    }
+
     pub(crate) fn poses(&self) -> &Poses {
         &self.poses
     }

@@ -10,6 +10,7 @@ mod note;
 mod overrides;
 mod poses;
 mod raw;
+mod resample;
 mod skeleton;
 mod space;
 mod suggest;

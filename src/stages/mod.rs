@@ -1,8 +1,19 @@
 //! One file for each `op` of a recipe: its options, and a call to the layers below.
 
+mod clean;
+mod contacts;
+mod gait;
+mod resample;
+mod root;
 mod stage;
 
 pub(crate) use stage::{Annotation, BadOption, Effect, Op, Stage};
 
 /// Every stage. Adding one is a file and a line here.
-pub(crate) const OPS: &[Op] = &[];
+pub(crate) const OPS: &[Op] = &[
+    Op::of::<clean::Clean>("clean"),
+    Op::of::<resample::Resample>("resample"),
+    Op::of::<root::Root>("root"),
+    Op::of::<contacts::Contacts>("contacts"),
+    Op::of::<gait::Gait>("gait"),
+];

@@ -31,6 +31,27 @@ pub(crate) struct BadOption {
     pub(crate) problem: String,
 }
 
+impl BadOption {
+    pub(super) fn unless_positive(key: &'static str, value: f64) -> Result<(), Self> {
+        if value > 0.0 && value.is_finite() {
+            return Ok(());
+        }
+        Err(Self { key, problem: format!("must be a number above 0, not {value}") })
+    }
+
+    /// `least` is another option's key and value.
+    pub(super) fn unless_at_least(
+        key: &'static str,
+        value: f64,
+        (other, least): (&str, f64),
+    ) -> Result<(), Self> {
+        if value >= least {
+            return Ok(());
+        }
+        Err(Self { key, problem: format!("must be at least `{other}` ({least}), not {value}") })
+    }
+}
+
 /// What a stage does to annotations, so that a wrong order is refused before any work.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Effect {
@@ -47,6 +68,8 @@ pub(crate) enum Annotation {
 }
 
 impl Annotation {
+    pub(super) const ALL: &[Self] = &[Self::Contacts, Self::Gait];
+
     /// The stage that adds it.
     pub(crate) fn op(self) -> &'static str {
         match self {

@@ -1,0 +1,110 @@
+//! Contacts from motion alone.
+
+use std::ops::Range;
+
+use super::bearing::{Bearing, keep_within};
+use super::runs::{fill_gaps, runs};
+use super::track::{Track, tracks};
+use crate::math::filter::{lesser, sliding_min};
+use crate::motion::{Clip, Contacts, Flags};
+
+/// Seconds either side in which a resting point is never much lower; the top of a jump is.
+const LOW_POINT_REACH_S: f32 = 0.25;
+/// Seconds for which a landing or leaving point can touch while it moves too fast for a stance.
+const ROLL_S: f32 = 0.1;
+/// The share of `height` within which a point that is coming down has landed. It is under 1 because
+/// a foot skims in low and unloaded, but rolls off while it still pushes.
+const LANDING_SHARE: f32 = 0.4;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Thresholds {
+    /// L/s under which a point is planted. Each contact needs one such frame.
+    pub(crate) planted_speed: f32,
+    /// L/s under which a contact goes on.
+    pub(crate) touching_speed: f32,
+    /// L above its support at which a point has left it.
+    pub(crate) height: f32,
+}
+
+/// Finds when each contact point, of which there must be one, rests on something.
+pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
+    let leg = clip.body.leg_length;
+    let (tracks, ground_velocity) = tracks(clip);
+    let bearing = Bearing::new(clip, &tracks, ground_velocity, thresholds.planted_speed * leg);
+    let touching = tracks.iter().map(|track| {
+        let mut resting = slower_than(track, thresholds.planted_speed * leg);
+        let low_points = sliding_min(&track.heights, clip.frames_in(LOW_POINT_REACH_S));
+        keep_within(&mut resting, &track.heights, &low_points, thresholds.height * leg);
+        bearing.keep_borne(track, &mut resting);
+        touching(clip, track, &resting, thresholds)
+    });
+    let (touching, planted) = with_planted(clip, &tracks, touching, thresholds);
+    Contacts { touching, planted, ground_velocity }
+}
+
+/// Grows the frames in which a point surely rests into whole contacts.
+fn touching(clip: &Clip, track: &Track, resting: &[bool], thresholds: &Thresholds) -> Vec<bool> {
+    let (leg, heights) = (clip.body.leg_length, &track.heights);
+    let (leaving, roll) = (thresholds.height * leg, clip.frames_in(ROLL_S));
+    let mut touching = vec![false; resting.len()];
+    for slow in runs(&slower_than(track, thresholds.touching_speed * leg)) {
+        for (stance, support) in stances(slow, resting, heights, leaving) {
+            let within = |limit: f32| move |&&height: &&f32| (height - support).abs() <= limit;
+            let before = heights[..stance.start].iter().rev().take(roll);
+            let before = before.take_while(within(LANDING_SHARE * leaving)).count();
+            let after = heights[stance.end..].iter().take(roll).take_while(within(leaving)).count();
+            touching[stance.start - before..stance.end + after].fill(true);
+        }
+    }
+    fill_gaps(&mut touching, clip.fps());
+    touching
+}
+
+/// The parts of a slow run that stay at the height of a resting frame, each with that height.
+///
+/// Most runs are one stance, but a foot that is lifted slowly leaves the ground amid its run.
+fn stances<'a>(
+    slow: Range<usize>,
+    resting: &'a [bool],
+    heights: &'a [f32],
+    tolerance: f32,
+) -> impl Iterator<Item = (Range<usize>, f32)> + 'a {
+    let mut done = slow.start;
+    std::iter::from_fn(move || {
+        let first = (done..slow.end).find(|&frame| resting[frame])?;
+        let is_near = |frame: usize, support: f32| (heights[frame] - support).abs() <= tolerance;
+        let (mut end, mut support) = (first + 1, heights[first]);
+        while end < slow.end && (resting[end] || is_near(end, support)) {
+            if resting[end] {
+                support = lesser(support, heights[end]);
+            }
+            end += 1;
+        }
+        let start = first - (done..first).rev().take_while(|&f| is_near(f, support)).count();
+        done = end;
+        Some((start..end, support))
+    })
+}
+
+fn slower_than(track: &Track, limit: f32) -> Vec<bool> {
+    track.speeds.iter().map(|&speed| speed < limit).collect()
+}
+
+/// The table of `touching`, which has a column for each track, and the table of its still core.
+pub(super) fn with_planted(
+    clip: &Clip,
+    tracks: &[Track],
+    touching: impl Iterator<Item = Vec<bool>>,
+    thresholds: &Thresholds,
+) -> (Flags, Flags) {
+    let empty = Flags::zeros(clip.frames(), tracks.len());
+    let mut tables = (empty.clone(), empty);
+    for (column, (track, touching)) in tracks.iter().zip(touching).enumerate() {
+        let mut planted = slower_than(track, thresholds.planted_speed * clip.body.leg_length);
+        fill_gaps(&mut planted, clip.fps());
+        planted.iter_mut().zip(&touching).for_each(|(planted, touching)| *planted &= touching);
+        tables.0.set_column(column, &touching);
+        tables.1.set_column(column, &planted);
+    }
+    tables
+}

@@ -1,0 +1,13 @@
+//! Changes that put a clip right: faults of capture, and its place in the world.
+
+mod calibration;
+mod floor;
+mod repeats;
+mod spikes;
+mod travel;
+
+pub(crate) use calibration::starts_with_calibration;
+pub(crate) use floor::floor_height;
+pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
+pub(crate) use spikes::repair_spikes;
+pub(crate) use travel::{mean_position, move_travel_to_root};

@@ -1,0 +1,70 @@
+//! `clean`: faults of capture and export.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::repair::{self, ClosingFrame};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Clean {
+    drop_calibration: bool,
+    repair_spikes: bool,
+}
+
+impl Default for Clean {
+    fn default() -> Self {
+        Self { drop_calibration: true, repair_spikes: true }
+    }
+}
+
+impl Stage for Clean {
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        if self.drop_calibration && repair::starts_with_calibration(&clip) {
+            clip = clip.slice(1..clip.frames());
+            let message = "dropped the first frame, a pose unrelated to the motion after it";
+            clip.note("clean.calibration_frame", message);
+        }
+        if self.repair_spikes {
+            repair_spikes(&mut clip);
+        }
+        note_frozen_stretches(&mut clip);
+        note_closing_frame(&mut clip);
+        Ok(vec![clip])
+    }
+}
+
+fn repair_spikes(clip: &mut Clip) {
+    let spikes = repair::repair_spikes(clip);
+    if let Some(first) = spikes.first() {
+        let (count, frame, name) = (spikes.len(), first.frame, &clip.skeleton()[first.joint].name);
+        let message =
+            format!("repaired {count} one-frame spike(s), first in {name:?} at frame {frame}");
+        clip.note("clean.spikes", message);
+    }
+}
+
+fn note_frozen_stretches(clip: &mut Clip) {
+    let stretches = repair::frozen_stretches(clip);
+    if let Some(longest) = stretches.iter().max_by_key(|stretch| stretch.len()) {
+        let (count, first, last) = (stretches.len(), longest.start, longest.end - 1);
+        let message = format!(
+            "kept {count} stretch(es) in which nothing moves, the longest from frame {first} to {last}"
+        );
+        clip.note("clean.frozen", message);
+    }
+}
+
+fn note_closing_frame(clip: &mut Clip) {
+    let repeated = match repair::closing_frame(clip) {
+        Some(ClosingFrame::RepeatsFirst) => "the first pose, so a loop would show it twice",
+        Some(ClosingFrame::RepeatsPrevious) => "the one before it",
+        None => return,
+    };
+    clip.note("clean.closing_frame", format!("kept a last frame that repeats {repeated}"));
+}

@@ -1,0 +1,69 @@
+//! `contacts`: when each contact point touches something.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::contact::{self, Thresholds};
+use crate::motion::{Clip, Limits, Result};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Contacts {
+    method: Method,
+    planted_speed: f64,
+    touching_speed: f64,
+    height: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Method {
+    Detect,
+    Source,
+}
+
+impl Default for Contacts {
+    /// A running foot never quite stops, so the speeds are well above marker noise.
+    fn default() -> Self {
+        Self { method: Method::Detect, planted_speed: 0.3, touching_speed: 0.5, height: 0.05 }
+    }
+}
+
+impl Stage for Contacts {
+    fn check(&self) -> Result<(), BadOption> {
+        BadOption::unless_positive("planted_speed", self.planted_speed)?;
+        BadOption::unless_positive("height", self.height)?;
+        let least = ("planted_speed", self.planted_speed);
+        BadOption::unless_at_least("touching_speed", self.touching_speed, least)
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { needs: &[], adds: &[Annotation::Contacts], breaks: &[Annotation::Gait] }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        if clip.body.contact_points.is_empty() {
+            let message = "found no contacts, as the skeleton has no known feet or hands; \
+                           name its `contact_points` in an [[input.rule]]";
+            clip.note("contacts.no_points", message);
+            return Ok(vec![clip]);
+        }
+        let thresholds = Thresholds {
+            planted_speed: self.planted_speed as f32,
+            touching_speed: self.touching_speed as f32,
+            height: self.height as f32,
+        };
+        let contacts = match self.method {
+            Method::Detect => contact::detect(&clip, &thresholds),
+            Method::Source => contact::from_labels(&clip, &thresholds)?,
+        };
+        let speed = contacts.ground_velocity.norm();
+        if speed > 0.0 {
+            let message =
+                format!("the clip moves in place; took its ground to pass at {speed:.2} m/s");
+            clip.note("contacts.in_place", message);
+        }
+        clip.annotations.contacts = Some(contacts);
+        Ok(vec![clip])
+    }
+}

@@ -1,0 +1,85 @@
+//! `root`: where a clip lies in the world, and which way it faces.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BadOption, Effect, Stage};
+use crate::math::{Quat, Vec3};
+use crate::motion::{Clip, Limits, Result};
+use crate::{repair, rig};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Root {
+    origin: Origin,
+    axes: Axes,
+    face_forward: bool,
+    floor: bool,
+}
+
+/// The place of the hips that becomes the origin.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Origin {
+    #[default]
+    Mean,
+    First,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Axes {
+    #[default]
+    Horizontal,
+    All,
+}
+
+impl Stage for Root {
+    fn check(&self) -> Result<(), BadOption> {
+        if self.floor && self.axes == Axes::All {
+            let problem = "sets the height, and so does `axes = \"all\"`; choose one".to_owned();
+            return Err(BadOption { key: "floor", problem });
+        }
+        Ok(())
+    }
+
+    fn effect(&self) -> Effect {
+        Effect::default()
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let hips = clip.body.hips;
+        if repair::move_travel_to_root(&mut clip) {
+            let (from, to) = (&clip.skeleton()[hips].name, &clip.skeleton()[0].name);
+            let message = format!("moved the travel from {from:?} onto the still root {to:?}");
+            clip.note("root.travel_moved", message);
+        }
+        if self.face_forward {
+            face_forward(&mut clip);
+        }
+        let mut origin = match self.origin {
+            Origin::Mean => repair::mean_position(&clip, hips),
+            Origin::First => clip.positions_at(0)[hips],
+            Origin::None => Vec3::zeros(),
+        };
+        if self.axes == Axes::Horizontal {
+            origin.y = if self.floor { repair::floor_height(&clip) } else { 0.0 };
+        }
+        clip.shift(-origin);
+        Ok(vec![clip])
+    }
+}
+
+/// Turns the clip about the vertical through its first hips.
+fn face_forward(clip: &mut Clip) {
+    let Some(facing) = rig::facing(clip, 0) else {
+        let message = "left the clip unturned, as nothing shows which way the skeleton faces; \
+                       give its `roles` in an [[input.rule]]";
+        return clip.note("root.no_facing", message);
+    };
+    let turn = Quat::from_axis_angle(&Vec3::y_axis(), -libm::atan2f(facing.x, facing.z));
+    let pivot = clip.positions_at(0)[clip.body.hips];
+    clip.turn(&turn);
+    let drift = pivot - turn * pivot;
+    clip.shift(Vec3::new(drift.x, 0.0, drift.z));
+}
