@@ -6,6 +6,8 @@ mod gait;
 mod resample;
 mod root;
 mod stage;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use stage::{Annotation, BadOption, Effect, Op, Stage};
 
