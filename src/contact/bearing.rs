@@ -17,8 +17,8 @@ use crate::motion::{Clip, Role, Side};
 const SOLE_LEVEL: f32 = 0.06;
 /// The same for a wrist or an unknown joint, which has flesh or fingers between it and the ground.
 const JOINT_LEVEL: f32 = 0.14;
-/// L. One end of a foot is off the ground when it is this far above the other: about 20 degrees.
-const RAISED_END: f32 = 0.06;
+/// L. One end of a foot is off the ground when it is this far above the other: over 15 degrees.
+const RAISED_END: f32 = 0.045;
 /// L. No ankle is higher than this over the toe of a flat foot; more is standing on tiptoe.
 const HIGHEST_ANKLE: f32 = 0.13;
 /// L from ankle up to hips above which a body is on its feet, not kneeling or lying.

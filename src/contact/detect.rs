@@ -8,13 +8,16 @@ use super::track::{Track, tracks};
 use crate::math::filter::{lesser, sliding_min};
 use crate::motion::{Clip, Contacts, Flags};
 
-/// Seconds either side in which a resting point is never much lower; the top of a jump is.
+/// Seconds before, or else after, in which a resting point is never much lower. The top of a jump
+/// has lower points on both sides; a stair, or a glitch through the floor, on one.
 const LOW_POINT_REACH_S: f32 = 0.25;
 /// Seconds for which a landing or leaving point can touch while it moves too fast for a stance.
 const ROLL_S: f32 = 0.1;
 /// The share of `height` within which a point that is coming down has landed. It is under 1 because
 /// a foot skims in low and unloaded, but rolls off while it still pushes.
 const LANDING_SHARE: f32 = 0.4;
+/// Times `touching_speed`. A toe that leaves this fast is swinging, however low it stays.
+const SWINGING: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Thresholds {
@@ -33,7 +36,7 @@ pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     let bearing = Bearing::new(clip, &tracks, ground_velocity, thresholds.planted_speed * leg);
     let touching = tracks.iter().map(|track| {
         let mut resting = slower_than(track, thresholds.planted_speed * leg);
-        let low_points = sliding_min(&track.heights, clip.frames_in(LOW_POINT_REACH_S));
+        let low_points = low_points(&track.heights, clip.frames_in(0.5 * LOW_POINT_REACH_S));
         keep_within(&mut resting, &track.heights, &low_points, thresholds.height * leg);
         bearing.keep_borne(track, &mut resting);
         touching(clip, track, &resting, thresholds)
@@ -42,18 +45,36 @@ pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     Contacts { touching, planted, ground_velocity }
 }
 
+/// For each frame, the higher of two lows: that of the `2 * half` frames before, and that after.
+fn low_points(heights: &[f32], half: usize) -> Vec<f32> {
+    let (lows, half) = (sliding_min(heights, half), half.min(heights.len() - 1));
+    // Near an end the cut-off side reaches across the frame, so it is never empty.
+    let before = std::iter::repeat_n(&lows[0], half).chain(&lows);
+    let after = lows[half..].iter().chain(std::iter::repeat_n(&lows[lows.len() - 1], half));
+    before.zip(after).map(|(before, after)| before.max(*after)).collect()
+}
+
 /// Grows the frames in which a point surely rests into whole contacts.
 fn touching(clip: &Clip, track: &Track, resting: &[bool], thresholds: &Thresholds) -> Vec<bool> {
     let (leg, heights) = (clip.body.leg_length, &track.heights);
     let (leaving, roll) = (thresholds.height * leg, clip.frames_in(ROLL_S));
+    let swinging = SWINGING * thresholds.touching_speed * leg;
     let mut touching = vec![false; resting.len()];
+    // No frame is marked twice, which keeps the work linear at any frame rate.
+    let mut marked = 0;
     for slow in runs(&slower_than(track, thresholds.touching_speed * leg)) {
         for (stance, support) in stances(slow, resting, heights, leaving) {
-            let within = |limit: f32| move |&&height: &&f32| (height - support).abs() <= limit;
-            let before = heights[..stance.start].iter().rev().take(roll);
-            let before = before.take_while(within(LANDING_SHARE * leaving)).count();
-            let after = heights[stance.end..].iter().take(roll).take_while(within(leaving)).count();
-            touching[stance.start - before..stance.end + after].fill(true);
+            let rise = |frame: usize| (heights[frame] - support).abs();
+            let has_landed = |&frame: &usize| rise(frame) <= LANDING_SHARE * leaving;
+            let rolls_off =
+                |&frame: &usize| rise(frame) <= leaving && track.speeds[frame] < swinging;
+            let before = (marked..stance.start).rev().take(roll).take_while(has_landed).count();
+            let end = stance.end.max(marked);
+            let after = (end..stance.end.saturating_add(roll).min(heights.len()))
+                .take_while(rolls_off)
+                .count();
+            touching[marked.max(stance.start - before)..end + after].fill(true);
+            marked = end + after;
         }
     }
     fill_gaps(&mut touching, clip.fps());

@@ -1,6 +1,6 @@
 //! The path of each contact point, and how fast it moves over the ground.
 
-use super::ground::ground_velocity;
+use super::ground::Ground;
 use crate::math::Vec3;
 use crate::motion::{Body, Clip, ContactPoint, Side};
 
@@ -50,13 +50,13 @@ pub(super) struct Track {
 pub(super) fn tracks(clip: &Clip) -> (Vec<Track>, Vec3) {
     let points = &clip.body.contact_points;
     let paths: Vec<_> = points.iter().map(|point| clip.point_path(point)).collect();
-    let ground = ground_velocity(clip, &paths);
+    let ground = Ground::under(clip, &paths);
     let track = |(point, path): (_, Vec<Vec3>)| Track {
         part: Part::of(point),
         heights: path.iter().map(|at| at.y).collect(),
-        speeds: map_velocities(clip, &path, |velocity| (velocity - ground).norm()),
+        speeds: ground.speeds(clip, &path),
     };
-    (points.iter().zip(paths).map(track).collect(), ground)
+    (points.iter().zip(paths).map(track).collect(), ground.velocity)
 }
 
 /// `measure` of the velocity in each frame. A clip of one frame is at rest.

@@ -4,7 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::contact::{self, Thresholds};
-use crate::motion::{Clip, Limits, Result};
+use crate::motion::{Clip, Flags, Limits, Result};
+
+/// Even a sprint has a foot down in more than this share of its frames.
+const LEAST_TOUCHING: f32 = 0.3;
+/// Seconds. A shorter clip may well be one leap.
+const LONGEST_FLIGHT_S: f32 = 1.5;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -57,13 +62,30 @@ impl Stage for Contacts {
             Method::Detect => contact::detect(&clip, &thresholds),
             Method::Source => contact::from_labels(&clip, &thresholds)?,
         };
-        let speed = contacts.ground_velocity.norm();
-        if speed > 0.0 {
-            let message =
-                format!("the clip moves in place; took its ground to pass at {speed:.2} m/s");
-            clip.note("contacts.in_place", message);
-        }
+        note_moving_ground(&mut clip, contacts.ground_velocity.norm());
+        note_if_airborne(&mut clip, &contacts.touching);
         clip.annotations.contacts = Some(contacts);
         Ok(vec![clip])
+    }
+}
+
+fn note_moving_ground(clip: &mut Clip, speed: f32) {
+    if speed > 0.0 {
+        let message = format!("the clip moves in place; took its ground to pass at {speed:.2} m/s");
+        clip.note("contacts.in_place", message);
+    }
+}
+
+fn note_if_airborne(clip: &mut Clip, touching: &Flags) {
+    let frames = touching.values.chunks_exact(touching.width);
+    let share = frames.filter(|frame| frame.iter().any(|&flag| flag != 0)).count() as f32
+        / clip.frames() as f32;
+    if share < LEAST_TOUCHING && clip.frames() > clip.frames_in(LONGEST_FLIGHT_S) {
+        let message = format!(
+            "found a contact in only {:.0}% of frames; if the feet slide, raise `planted_speed` \
+             and `touching_speed`",
+            100.0 * share
+        );
+        clip.note("contacts.mostly_airborne", message);
     }
 }

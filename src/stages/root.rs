@@ -72,7 +72,8 @@ impl Stage for Root {
 
 /// Turns the clip about the vertical through its first hips.
 fn face_forward(clip: &mut Clip) {
-    let Some(facing) = rig::facing(clip, 0) else {
+    // A body that lies on its side faces nowhere until it rolls over.
+    let Some(facing) = (0..clip.frames()).find_map(|frame| rig::facing(clip, frame)) else {
         let message = "left the clip unturned, as nothing shows which way the skeleton faces; \
                        give its `roles` in an [[input.rule]]";
         return clip.note("root.no_facing", message);

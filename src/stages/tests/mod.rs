@@ -66,7 +66,8 @@ fn animate(
     let (translations, rotations) =
         (0..frames * count).map(|i| pose(((i / count) as f64 / fps) as f32, i % count)).unzip();
     let poses = Poses::new(count, rotations, (0..count).collect(), translations);
-    let body = Body { roles: Roles::new(), contact_points: Vec::new(), leg_length: 1.0, hips: 0 };
+    let body = crate::rig::body(&skeleton, &poses, Roles::new(), None).unwrap();
+    let body = Body { leg_length: 1.0, hips: 0, ..body };
     Clip::new(skeleton, poses, fps, body)
 }
 
