@@ -88,10 +88,10 @@ impl<'a> Bearing<'a> {
         let speed = |frame: usize| f64::from(track.speeds[frame]);
         let limit = f64::from(PINNED_SPEED * leg) * span as f64;
         let mut speed_sum: f64 = (run.start..run.start + span).map(speed).sum();
-        for frame in run.start..run.end - span {
+        for (frame, borne) in run.clone().zip(&mut borne[run.start..run.end - span]) {
             if speed_sum < limit {
                 let travel = hips(frame + span) - hips(frame) - carried;
-                borne[frame] |= travel.norm() > PINNED_TRAVEL * leg;
+                *borne |= travel.norm() > PINNED_TRAVEL * leg;
             }
             speed_sum += speed(frame + span) - speed(frame);
         }

@@ -208,3 +208,22 @@ fn feet_that_never_stop_are_noted() {
     let skater = run_defaults(skater, &["contacts"]);
     assert_eq!(codes(&skater, "contacts"), ["contacts.mostly_airborne"]);
 }
+
+#[test]
+fn real_walks_and_runs_have_the_same_contacts_at_30_and_120_fps() {
+    for file in [
+        "cmu/07_01_walk",
+        "cmu/09_01_run",
+        "daz_poser_sl/cmu_daz_02_02_walk",
+        "bandai_namco/dataset-1_walk_normal_001",
+    ] {
+        let Some(path) = corpus(&format!("{file}.bvh")) else { return };
+        let clip = run_defaults(load(path), &["clean"]);
+        let at = |fps: u32| touching(run(clip.clone(), "resample", json!({"fps": fps})));
+        let (coarse, fine) = (at(30), at(120));
+        let feet =
+            (0..2).flat_map(|side| foot_down(&coarse, side).zip(foot_down(&fine, side).step_by(4)));
+        let score = f1(feet);
+        assert!(score > 0.93, "{file}: {score}");
+    }
+}
