@@ -1,6 +1,7 @@
 //! Bytes to motion and back, one module a format. Nothing here touches the file system.
 
 mod bvh;
+mod encoding;
 mod impostor;
 mod npz;
 

@@ -20,7 +20,7 @@ use crate::motion::{RawClip, Result};
 /// A clip for each ROOT.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let Context { overrides, limits, .. } = *context;
-    let text = text::decode(bytes);
+    let text = super::encoding::decode(bytes);
     let mut cursor = Cursor::new(&text);
     let mut notes = Vec::new();
 

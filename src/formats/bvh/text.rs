@@ -1,29 +1,11 @@
-//! Encodings, words and line numbers.
+//! Words and line numbers.
 //!
 //! The text stays bytes. Only names need decoding, and lines are counted only for an error.
-
-use std::borrow::Cow;
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::motion::Error;
 
 /// Bytes of a word that a message shows.
 const LONGEST_QUOTE: usize = 40;
-
-/// The file without a byte order mark, in an encoding that extends ASCII.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
-    let bytes = &bytes[mark..];
-    if encoding == UTF_8 {
-        return Cow::Borrowed(bytes);
-    }
-    Cow::Owned(encoding.decode_without_bom_handling(bytes).0.into_owned().into_bytes())
-}
 
 /// Control characters count, which covers the end mark of DOS and padding with zeros.
 pub(super) fn is_blank(byte: u8) -> bool {

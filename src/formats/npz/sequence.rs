@@ -1,0 +1,201 @@
+//! The Sequence layout: `positions`, `rotations` and `metadata`, with the skeleton kept apart.
+
+use super::Layout;
+use super::archive::{Archive, Array};
+use super::fit::{self, Storage};
+use super::metadata::Metadata;
+use super::reading::{self, Reading, Tracks};
+use super::skeleton_json::{self, Listed};
+use crate::formats::Context;
+use crate::math::Vec3;
+use crate::motion::{Error, Flags, Note, Overrides, RawClip, Result, Skeleton, Unit, Up};
+
+pub(super) const LAYOUT: Layout =
+    Layout { summary: "a Sequence (`positions`, `rotations`, `metadata`)", claims, read };
+
+/// The columns of `contacts`: left foot, right foot, left hand, right hand.
+pub(super) const CONTACT_COLUMNS: usize = 4;
+/// From this up, a probability of contact counts as a contact.
+const LIKELY: f32 = 0.5;
+
+/// Other layouts share `positions`, so it takes two keys.
+fn claims(archive: &Archive) -> bool {
+    let keys = ["positions", "rotations", "metadata", "root_velocity"];
+    keys.into_iter().filter(|key| archive.has(key)).count() >= 2
+}
+
+fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
+    let (overrides, mut notes) = (context.overrides, Vec::new());
+    let arrays = Arrays::open(archive, context, &mut notes)?;
+    let metadata = Metadata::read(archive, overrides, &mut notes)?;
+    let fps = overrides.fps.map_or_else(|| metadata.rate(arrays.frames, &mut notes), Ok)?;
+    let listed = skeleton(&metadata, context, &mut notes)?;
+    let tracks = arrays.tracks(&listed)?;
+
+    let mut skeleton = listed.skeleton;
+    let storage = Storage {
+        reading: choose_reading(&skeleton, &tracks, &metadata, overrides, &mut notes)?,
+        precision: arrays.positions.precision().max(arrays.rotations.precision()),
+        movers: metadata.posemill.as_ref().map_or(&[], |own| &own.movers),
+    };
+    let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
+    let source_contacts = arrays.contacts.map(|array| flags(&array, &mut notes)).transpose()?;
+
+    let (unit, up) = (metadata.unit, metadata.up);
+    let mut raw =
+        RawClip { unit, up, source_contacts, notes, ..RawClip::new(skeleton, poses, fps) };
+    // A rule speaks of the numbers as they are in this file, so then they must stay as they are.
+    if let Some(own) = &metadata.posemill {
+        if overrides.unit.is_none() && unit == Some(Unit::METRE) {
+            restore_unit(&mut raw, own.source_unit);
+        }
+        if overrides.up.is_none() && up == Some(Up::Y) {
+            restore_up(&mut raw, own.source_up);
+        }
+    }
+    Ok(raw)
+}
+
+/// Arrays whose shapes agree and are within the limits, not yet unpacked.
+struct Arrays<'a> {
+    frames: usize,
+    joints: usize,
+    positions: Array<'a>,
+    rotations: Array<'a>,
+    contacts: Option<Array<'a>>,
+}
+
+impl<'a> Arrays<'a> {
+    fn open(archive: &Archive<'a>, context: &Context, notes: &mut Vec<Note>) -> Result<Self> {
+        let (positions, rotations) = (archive.array("positions")?, archive.array("rotations")?);
+        let &[frames, joints, 3] = positions.shape() else {
+            let message = format!("{}, but must be (frames, joints, 3)", positions.description());
+            return Err(Error::new("npz.shape", message));
+        };
+        context.limits.check_joints(joints)?;
+        context.limits.check_clip(joints, frames as u64)?;
+
+        let matching = |array: Array<'a>, shape: &[usize]| {
+            if array.shape() == shape {
+                return Ok(array);
+            }
+            let wanted = format!("{shape:?}").replace('[', "(").replace(']', ")");
+            let (found, given) = (array.description(), positions.description());
+            Err(Error::new("npz.shape", format!("{found}, but must be {wanted}, since {given}")))
+        };
+        let mut optional = |key: &str, width: usize| {
+            let array = archive.has(key).then(|| archive.array(key)).transpose()?;
+            if array.as_ref().is_some_and(Array::holds_objects) {
+                let message = format!("passed over: `{key}` is a pickle, and those are never run");
+                notes.push(Note::new("npz.ignored", message));
+                return Ok(None);
+            }
+            array.map(|array| matching(array, &[frames, width])).transpose()
+        };
+        let rotations = matching(rotations, &[frames, joints, 4])?;
+        let contacts = optional("contacts", CONTACT_COLUMNS)?;
+        // It follows from the positions, so only its shape matters, as a sign of a mixed-up file.
+        optional("root_velocity", 3)?;
+        Ok(Self { frames, joints, positions, rotations, contacts })
+    }
+
+    fn tracks(&self, listed: &Listed) -> Result<Tracks> {
+        if listed.columns.len() != self.joints {
+            let message = format!(
+                "{}, but {} has {} joints; name the right one with `skeleton` in an [[input.rule]]",
+                self.positions.description(),
+                listed.source,
+                listed.columns.len()
+            );
+            return Err(Error::new("npz.skeleton_mismatch", message));
+        }
+        Ok(Tracks {
+            positions: by_joint::<3, Vec3>(&self.positions, &listed.columns)?,
+            quaternions: by_joint::<4, [f32; 4]>(&self.rotations, &listed.columns)?,
+        })
+    }
+}
+
+/// An array of the shape (frames, joints, N), with its joints in the order of `columns`.
+fn by_joint<const N: usize, T: From<[f32; N]>>(array: &Array, columns: &[usize]) -> Result<Vec<T>> {
+    let (values, _) = array.numbers::<f32>()?.into_raw_vec_and_offset();
+    let frames = values.as_chunks::<N>().0.chunks_exact(columns.len());
+    let mut ordered = Vec::with_capacity(values.len() / N);
+    frames.for_each(|frame| ordered.extend(columns.iter().map(|&column| T::from(frame[column]))));
+    Ok(ordered)
+}
+
+fn skeleton(metadata: &Metadata, context: &Context, notes: &mut Vec<Note>) -> Result<Listed> {
+    let file = match (&context.overrides.skeleton, &metadata.posemill) {
+        (Some(path), _) => context.side_files.named(path)?,
+        (None, Some(own)) => {
+            return skeleton_json::build(
+                &own.joints,
+                "`metadata`",
+                |_| None,
+                context.limits,
+                notes,
+            );
+        }
+        (None, None) => skeleton_json::find(context)?,
+    };
+    skeleton_json::read(&file, context.limits, notes)
+}
+
+fn choose_reading(
+    skeleton: &Skeleton,
+    tracks: &Tracks,
+    metadata: &Metadata,
+    overrides: &Overrides,
+    notes: &mut Vec<Note>,
+) -> Result<Reading> {
+    let (mut order, mut space) = (overrides.quaternion_order, overrides.rotation_space);
+    // Our own word is good even for a clip whose every joint slides.
+    if metadata.posemill.is_some() {
+        (order, space) = (order.or(metadata.quaternion_order), space.or(metadata.rotation_space));
+    }
+    let claimed = Reading::all(metadata.quaternion_order, metadata.rotation_space);
+    let reading = reading::choose(skeleton, tracks, &Reading::all(order, space), &claimed)?;
+    let expected = Reading {
+        order: order.or(metadata.quaternion_order).unwrap_or(Reading::USUAL.order),
+        space: space.or(metadata.rotation_space).unwrap_or(Reading::USUAL.space),
+    };
+    if reading != expected {
+        let message = format!("read `rotations` as {reading}, not {expected}, to fit `positions`");
+        notes.push(Note::new("npz.rotation_reading", message));
+    }
+    Ok(reading)
+}
+
+fn flags(contacts: &Array, notes: &mut Vec<Note>) -> Result<Flags> {
+    let values = contacts.numbers::<f32>()?;
+    let unsure = values.iter().filter(|&&value| value != 0.0 && value != 1.0).count();
+    if unsure > 0 {
+        let message = format!("{unsure} `contacts` are neither 0 nor 1; took {LIKELY} and up as 1");
+        notes.push(Note::new("npz.contacts_rounded", message));
+    }
+    let values = values.iter().map(|&value| u8::from(value >= LIKELY)).collect();
+    Ok(Flags { width: CONTACT_COLUMNS, values })
+}
+
+/// From metres to the unit of the file that ours was made from, which `rig` then records.
+fn restore_unit(raw: &mut RawClip, unit: Unit) {
+    let restore = |length: &mut Vec3| length.apply(|v| *v = (f64::from(*v) / unit.metres()) as f32);
+    for joint in raw.skeleton.rest_pose_mut() {
+        joint.end_site.iter_mut().chain([&mut joint.offset]).for_each(restore);
+    }
+    raw.poses.translations.iter_mut().for_each(restore);
+    raw.unit = Some(unit);
+}
+
+/// From Y up to the axes of the file that ours was made from. Only the root was turned.
+fn restore_up(raw: &mut RawClip, up: Up) {
+    let (back, joints, movers) =
+        (up.to_y_up().inverse(), raw.poses.joints(), raw.poses.movers().len());
+    let root = &mut raw.skeleton.rest_pose_mut()[0];
+    let rotations = raw.poses.rotations.iter_mut().step_by(joints);
+    rotations.chain([&mut root.rest_rotation]).for_each(|rotation| *rotation = back * *rotation);
+    let places = raw.poses.translations.iter_mut().step_by(movers);
+    places.chain([&mut root.offset]).for_each(|place| *place = up.turn_back(*place));
+    raw.up = Some(up);
+}
