@@ -70,6 +70,11 @@ pub(crate) enum Role {
 /// Role to joint index.
 pub(crate) type Roles = BTreeMap<Role, usize>;
 
+/// Whether both arms and both legs have their roles.
+pub(crate) fn is_humanoid(roles: &Roles) -> bool {
+    Role::limbs().all(|role| roles.contains_key(&role))
+}
+
 impl Role {
     /// The roles that make a skeleton humanoid.
     pub(crate) fn limbs() -> impl Iterator<Item = Self> {
@@ -212,9 +217,8 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    /// Whether both arms and both legs have their roles.
     pub(crate) fn is_humanoid(&self) -> bool {
-        Role::limbs().all(|role| self.roles.contains_key(&role))
+        is_humanoid(&self.roles)
     }
 
     pub(crate) fn joint(&self, role: Role) -> Option<usize> {

@@ -3,7 +3,7 @@
 use super::survey::{Survey, direction};
 use crate::math::Vec3;
 use crate::motion::{Body, Clip, ContactPoint, Error, Poses, Result, Role, Roles, Side, Sides};
-use crate::motion::{Skeleton, Unit, did_you_mean};
+use crate::motion::{Skeleton, Unit, did_you_mean, is_humanoid};
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
 const LEG_PER_REACH: f32 = 0.7;
@@ -92,10 +92,6 @@ pub(super) fn assemble(
         _ => Vec::new(),
     };
     Ok(Body { roles, sides: Sides::Stated, contact_points, leg_length, hips: size.hips })
-}
-
-pub(super) fn is_humanoid(roles: &Roles) -> bool {
-    Role::limbs().all(|role| roles.contains_key(&role))
 }
 
 /// `key` is the setting that gave the name.

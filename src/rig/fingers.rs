@@ -53,24 +53,26 @@ fn digits(survey: &Survey, wrist: usize) -> Vec<Digit> {
 
 /// Orders five digits. The thumb points away from the rest, which lie in a row beside it.
 fn thumb_to_little<'a>(survey: &Survey, wrist: usize, digits: &'a [Digit]) -> [&'a Digit; 5] {
-    let knuckle = |digit: &Digit| digit.joints[digit.knuckle];
-    let ray = |at: &[Vec3], digit: &Digit| direction(at[knuckle(digit)] - at[wrist]);
+    // One joint past the knuckle, since on some rigs all fingers leave the palm at one point.
+    let marker = |digit: &Digit| digit.joints[(digit.knuckle + 1).min(digit.joints.len() - 1)];
+    let ray = |at: &[Vec3], digit: &Digit| direction(at[marker(digit)] - at[wrist]);
     let alignment = |digit: &Digit| {
         survey.mean(|at| digits.iter().map(|other| ray(at, digit).dot(&ray(at, other))).sum())
     };
     let mut hand: [(f32, &Digit); 5] = std::array::from_fn(|i| (alignment(&digits[i]), &digits[i]));
     hand.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-    // The finger furthest from the fingers' middle is at one end of the row.
-    let (thumb, fingers) = (knuckle(hand[0].1), [1, 2, 3, 4].map(|i| knuckle(hand[i].1)));
-    let centre = |at: &[Vec3]| fingers.iter().map(|&joint| at[joint]).sum::<Vec3>() / 4.0;
-    let spread = |joint: usize| survey.mean(|at| (at[joint] - centre(at)).norm());
-    let end = fingers.into_iter().max_by(|&a, &b| spread(a).total_cmp(&spread(b))).unwrap_or(thumb);
-    let along =
-        |joint: usize| survey.mean(|at| (at[joint] - centre(at)).dot(&(at[end] - centre(at))));
+    // The finger that points furthest from the fingers' middle is at one end of the row.
+    let [thumb, fingers @ ..] = hand.map(|(_, digit)| digit);
+    let aside = |at: &[Vec3], digit: &Digit| {
+        ray(at, digit) - fingers.iter().map(|finger| ray(at, finger)).sum::<Vec3>() / 4.0
+    };
+    let spread = |digit: &Digit| survey.mean(|at| aside(at, digit).norm());
+    let end = fingers.into_iter().max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(thumb);
+    let along = |digit: &Digit| survey.mean(|at| aside(at, digit).dot(&aside(at, end)));
     let away_from_thumb = -along(thumb).signum();
     for (place, digit) in &mut hand[1..] {
-        *place = away_from_thumb * along(knuckle(digit));
+        *place = away_from_thumb * along(digit);
     }
     hand[1..].sort_by(|a, b| a.0.total_cmp(&b.0));
     hand.map(|(_, digit)| digit)

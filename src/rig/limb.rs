@@ -9,6 +9,8 @@ use super::survey::Survey;
 const LONGEST_CHAIN: usize = 14;
 /// The cost of a joint inside a bone. Twist joints occur, but most joints are real.
 const INNER_JOINT: f32 = 1.5;
+/// The cost of a fork inside a bone. Fingers and muscles branch off real joints.
+const INNER_FORK: f32 = 5.0;
 /// The cost of a bone that is bent, for each share of its length that the bend takes away.
 const BEND: f32 = 60.0;
 /// What a fitting name takes off the cost: enough to settle a close call, and no more.
@@ -16,7 +18,9 @@ const FITTING_NAME: f32 = 1.5;
 /// The cost of each step down the chain, so that the first of coinciding joints is taken.
 const STEP: f32 = 0.01;
 /// The most that a long end costs, since a hand may hold a prop.
-const LONG_END: f32 = 6.0;
+const LONG_END: f32 = 8.0;
+/// The cost of two limbs that start at one point, where clavicles and pelvis helpers often do.
+const SHARED_START: f32 = 6.0;
 /// The cost above which a chain is no such limb.
 const WORST_FIT: f32 = 16.0;
 /// Share of a bone under which a step along it is only rounding.
@@ -56,7 +60,7 @@ pub(super) const LEG: Shape = Shape {
     words: names::LEG,
 };
 pub(super) const ARM: Shape = Shape {
-    ratio: Usual(0.92, 0.2),
+    ratio: Usual(0.85, 0.27),
     lead: Usual(0.8, 0.25),
     end: Usual(0.45, 0.15),
     words: names::ARM,
@@ -115,7 +119,9 @@ impl<'a> Twins<'a> {
         let count = self.steps.len();
         let own_costs = shape.words.map(|words| {
             let cost = |(step, name): (usize, &Name)| {
-                STEP * step as f32 - if name.has(words) { FITTING_NAME } else { 0.0 }
+                // `LeftHandIndex1` is no hand.
+                let fits = name.has(words) && name.finger().is_none();
+                STEP * step as f32 - if fits { FITTING_NAME } else { 0.0 }
             };
             self.names.iter().enumerate().map(cost).collect::<Vec<_>>()
         });
@@ -127,7 +133,7 @@ impl<'a> Twins<'a> {
             let cost = own + self.proportions(shape, [a, b, c]);
             // Bends need the poses, so they are measured only where they can decide.
             if cost < least {
-                let cost = cost + self.crookedness(a, b) + self.crookedness(b, c);
+                let cost = cost + self.inner_joints([a, b, c]);
                 if cost < least {
                     (least, best) = (cost, Some([a, b, c]));
                 }
@@ -150,20 +156,32 @@ impl<'a> Twins<'a> {
             return f32::INFINITY;
         }
         let [one, other] = self.steps[c].map(|joint| self.survey.reach[joint]);
-        shape.ratio.cost_of_ratio(lower / upper)
+        let start = if self.along[a] < NO_LENGTH * upper { SHARED_START } else { 0.0 };
+        start
+            + shape.ratio.cost_of_ratio(lower / upper)
             + shape.lead.cost_above(self.along[a] / (upper + lower))
             + shape.end.cost_above(one.min(other) / (upper + lower)).min(LONG_END)
     }
 
-    /// The cost of taking several steps for one bone.
-    fn crookedness(&self, from: usize, to: usize) -> f32 {
+    /// The cost of taking several steps for one bone, in either bone of a limb.
+    fn inner_joints(&self, [a, b, c]: [usize; 3]) -> f32 {
+        let (upper, lower) = (self.inside(a, b), self.inside(b, c));
+        // A rig with one twist joint is likely to have more, so further ones cost little.
+        INNER_JOINT * (upper.0.max(lower.0) as f32).sqrt() + upper.1 + lower.1
+    }
+
+    /// How many joints lie inside a bone, and the cost of their being unlike twist joints.
+    fn inside(&self, from: usize, to: usize) -> (usize, f32) {
         let length = self.along[to] - self.along[from];
         let steps = self.along[from..=to].windows(2);
-        let inner = steps.filter(|pair| pair[1] - pair[0] > NO_LENGTH * length).count().max(1) - 1;
-        if inner == 0 {
-            return 0.0;
+        let parts = steps.filter(|pair| pair[1] - pair[0] > NO_LENGTH * length).count();
+        if parts <= 1 {
+            return (0, 0.0);
         }
         let span = |side: usize| self.survey.distance(self.steps[from][side], self.steps[to][side]);
-        INNER_JOINT * inner as f32 + BEND * (1.0 - 0.5 * (span(0) + span(1)) / length).max(0.0)
+        let bend = (1.0 - 0.5 * (span(0) + span(1)) / length).max(0.0);
+        let between = self.steps[from + 1..to].iter();
+        let forks = between.filter(|step| self.survey.children[step[0]].len() > 1).count();
+        (parts - 1, BEND * bend + INNER_FORK * forks as f32)
     }
 }

@@ -12,6 +12,9 @@ mod survey;
 mod unit;
 mod up;
 
+#[cfg(test)]
+mod tests;
+
 pub(crate) use body::{body, facing};
 
 use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};

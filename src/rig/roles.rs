@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::body::{find_joint, is_humanoid};
+use super::body::find_joint;
 use super::humanoid;
 use super::survey::Survey;
-use crate::motion::{Note, Result, Role, Roles, Side, Sides};
+use crate::motion::{Note, Result, Role, Roles, Side, Sides, is_humanoid};
 
 pub(super) fn assign(
     survey: &Survey,

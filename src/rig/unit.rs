@@ -22,7 +22,7 @@ pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -
     if let Some(unit) = stated {
         if size.has_legs && !POSSIBLE_LEG.contains(&leg(unit)) {
             let message = format!(
-                "in the file's {unit} a leg is {:.3} m long; if that is wrong, set `unit` in a rule",
+                "in the file's {unit} a leg is {:.3} m long; if wrong, set `unit` in a rule",
                 leg(unit)
             );
             notes.push(Note::new("rig.odd_size", message));

@@ -2,22 +2,27 @@
 //!
 //! Posture alone takes lying along Z for standing, so the floor has as large a say.
 
-use super::body::{Size, is_humanoid};
+use super::body::Size;
 use super::survey::{Survey, direction, middle};
 use crate::math::{Vec3, stats};
-use crate::motion::{Note, Role, Roles, Side, Up};
+use crate::motion::{Note, Role, Roles, Side, Up, is_humanoid};
 
-/// Leg lengths that a joint may sink into the floor, and that hips stay above it even lying down.
-const FLOOR_MARGIN: f32 = 0.06;
+/// Leg lengths that a joint may sink into the floor, as hands and toes do in real captures.
+const SINKING: f32 = 0.09;
+/// Leg lengths that hips stay above the floor even lying down, unlike a centred pose.
+const LOWEST_HIPS: f32 = 0.03;
 /// Leg lengths above the floor within which the lowest joint is resting on it.
 const RESTING: f32 = 0.2;
-/// Leg lengths. A lowest point that ranges this much more along one axis is travelling along it.
+/// Leg lengths. A lowest point that ranges this far along an axis is travelling along it.
 const TRAVEL: f32 = 0.5;
 
 // Weights of the signs, where standing straight along an axis counts 1.
 const ABOVE_WEIGHT: f32 = 0.75;
-const RESTING_WEIGHT: f32 = 0.45;
-const TRAVEL_WEIGHT: f32 = 0.8;
+const RESTING_WEIGHT: f32 = 0.8;
+const STEADY_WEIGHT: f32 = 0.5;
+/// The most that the floor's place counts. A body may stand beside the plane z = 0 by chance,
+/// and that must not outweigh its standing straight along Y.
+const FLOOR_LIMIT: f32 = 1.2;
 
 /// The lead that Z needs over Y, which most files use.
 const LEAD: f32 = 0.3;
@@ -30,15 +35,18 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     let humanoid = is_humanoid(roles);
     let joints =
         if humanoid { roles.values().copied().collect() } else { survey.subtree(size.hips) };
-    let [y, z] = [Vec3::y(), Vec3::z()].map(|axis| {
-        let floor = Floor::along(axis, survey, &joints, size);
-        let posture = if humanoid { uprightness(axis, survey, roles) } else { 0.0 };
-        (posture + ABOVE_WEIGHT * floor.above + RESTING_WEIGHT * floor.resting, floor.range)
-    });
-    let lead = z.0 - y.0 + TRAVEL_WEIGHT * ((y.1 - z.1) / TRAVEL).clamp(-1.0, 1.0);
+    let axes = [Vec3::y(), Vec3::z()];
+    let [y, z] = axes.map(|axis| Floor::along(axis, survey, &joints, size));
+    let posture = axes.map(|axis| if humanoid { uprightness(axis, survey, roles) } else { 0.0 });
+    let lead = (posture[1] - posture[0])
+        + (z.place - y.place).clamp(-FLOOR_LIMIT, FLOOR_LIMIT)
+        + STEADY_WEIGHT * (z.steady - y.steady);
+    let support = (posture[0] + y.place).max(posture[1] + z.place);
     let needed = if humanoid { LEAD } else { LEAD_WITHOUT_POSTURE };
     let up = if lead > needed { Up::Z } else { Up::Y };
-    notes.push(if (lead - needed).abs() < CLOSE_CALL || y.0.max(z.0) < CLOSE_CALL {
+    let floor_against = if up == Up::Y { z.place - y.place } else { y.place - z.place };
+    let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
+    notes.push(if doubt {
         let message = format!("took {up} as up, on little evidence; set `up` in a rule");
         Note::new("rig.up_doubt", message)
     } else {
@@ -56,12 +64,10 @@ fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
 
 /// How well the plane through the origin across an axis serves as the floor.
 struct Floor {
-    /// The share of frames with the body above it.
-    above: f32,
-    /// The share of frames with the body above it and resting on it.
-    resting: f32,
-    /// Leg lengths over which the lowest joint's height ranges, outliers aside.
-    range: f32,
+    /// Grows with the share of frames in which the body is above it, and rests on it.
+    place: f32,
+    /// 1 if the lowest joint keeps its height, outliers aside, down to 0 if it travels.
+    steady: f32,
 }
 
 impl Floor {
@@ -71,13 +77,15 @@ impl Floor {
         let (mut above, mut resting, mut lows) = (0.0, 0.0, Vec::new());
         for at in survey.frames() {
             let low = joints.iter().map(|&j| at[j].dot(&axis)).fold(f32::INFINITY, f32::min) / leg;
-            if low > -FLOOR_MARGIN && at[size.hips].dot(&axis) > FLOOR_MARGIN * leg {
+            if low > -SINKING && at[size.hips].dot(&axis) > LOWEST_HIPS * leg {
                 above += share;
                 resting += if low < RESTING { share } else { 0.0 };
             }
             lows.push(low);
         }
         let [bottom, top] = [0.1, 0.9].map(|q| stats::quantile(&mut lows, q).unwrap_or_default());
-        Self { above, resting, range: top - bottom }
+        let steady = (1.0 - (top - bottom) / TRAVEL).max(0.0);
+        // A body that travels along the axis only passes the plane.
+        Self { place: ABOVE_WEIGHT * above + RESTING_WEIGHT * resting * steady, steady }
     }
 }

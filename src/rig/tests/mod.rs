@@ -1,0 +1,13 @@
+//! Tests through `conform`, on rigs built in code and on real files.
+
+mod corpus;
+mod figure;
+mod mending;
+mod roles;
+mod space;
+
+use crate::motion::Clip;
+
+fn has_note(clip: &Clip, code: &str) -> bool {
+    clip.notes().iter().any(|note| note.code() == code)
+}
