@@ -1,3 +1,7 @@
 //! The `posemill` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    posemill::cli::main(std::env::args_os()).into()
+}

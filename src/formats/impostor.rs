@@ -3,7 +3,7 @@
 use crate::motion::{Error, Result};
 
 /// Says what the file really is, which helps more than a parser's complaint about its first word.
-pub(super) fn refuse(bytes: &[u8]) -> Result<()> {
+pub(crate) fn refuse_impostor(bytes: &[u8]) -> Result<()> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     let starts_with = |start: &str| {
         text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))

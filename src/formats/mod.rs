@@ -4,10 +4,13 @@ mod bvh;
 mod encoding;
 mod impostor;
 mod npz;
+pub(crate) mod settings;
 
 use std::path::Path;
 
-use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
+pub(crate) use impostor::refuse_impostor;
+
+use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
 
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
@@ -54,7 +57,7 @@ pub(crate) struct Written {
     /// Files that other programs expect beside it, to be written unless they are there already.
     pub(crate) side_files: Vec<SideFile>,
     /// What the format could not keep.
-    pub(crate) notes: Vec<crate::motion::Note>,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Format {
@@ -76,7 +79,7 @@ impl Format {
 
     /// At least one clip.
     pub(crate) fn read(&self, bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-        impostor::refuse(bytes)?;
+        refuse_impostor(bytes)?;
         (self.read)(bytes, context)
     }
 }

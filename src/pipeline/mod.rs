@@ -1,1 +1,22 @@
-//! Recipe, plan, execution and receipts.
+//! From a recipe to a dataset: plan the tasks, build those that are stale, publish the result.
+
+mod build;
+mod commit;
+mod duplicates;
+mod finish;
+mod inputs;
+mod mill;
+mod ordered;
+mod plan;
+mod receipt;
+mod recipe;
+mod rules;
+mod run;
+mod split;
+mod stamp;
+mod workspace;
+
+pub(crate) use inputs::Input;
+pub(crate) use recipe::Recipe;
+pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
+pub(crate) use workspace::write_atomically;

@@ -1,0 +1,64 @@
+//! The command line: arguments in, text out.
+
+mod convert;
+mod inspect;
+mod output;
+mod reading;
+mod run;
+mod summary;
+mod verify;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use output::{Output, Verdict};
+
+/// Turns folders of raw motion capture into Parquet training data.
+#[derive(Parser)]
+#[command(name = "posemill", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build the dataset that a recipe describes
+    Run(run::Arguments),
+    /// Show a motion file's skeleton, roles, unit, rate and notes, or what a dataset holds
+    Inspect(inspect::Arguments),
+    /// Check a dataset's checksums and invariants
+    Verify(verify::Arguments),
+    /// Write a motion file in the format that OUT's extension names
+    Convert(convert::Arguments),
+}
+
+/// Runs the `posemill` command and returns its exit status. `arguments` starts with its name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Arguments { command, json } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            drop(usage.print());
+            return usage.exit_code() as u8;
+        }
+    };
+    let output = Output { json };
+    let verdict = match command {
+        Command::Run(arguments) => run::main(arguments, output),
+        Command::Inspect(arguments) => inspect::main(arguments, output),
+        Command::Verify(arguments) => verify::main(arguments, output),
+        Command::Convert(arguments) => convert::main(arguments, output),
+    };
+    match verdict {
+        Ok(Verdict::Success) => 0,
+        Ok(Verdict::Failure) => 1,
+        Err(error) => {
+            output.error(&error);
+            1
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The flags that stand in for an `[[input.rule]]` in commands that take no recipe.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::de::DeserializeOwned;
+
+use crate::motion::{Overrides, PositionChannels, QuaternionOrder, RotationSpace, Unit, Up};
+
+#[derive(Args)]
+#[command(next_help_heading = "What the file gets wrong or leaves unsaid")]
+pub(super) struct Reading {
+    /// Its frame rate
+    #[arg(long, value_parser = positive)]
+    fps: Option<f64>,
+    /// Its unit: m, dm, cm, mm, in, cmu, or the metres in one unit
+    #[arg(long)]
+    unit: Option<Unit>,
+    /// Its up axis: y or z
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
+    up: Option<Up>,
+    /// BVH: whether position channels replace OFFSET or add to it
+    #[arg(long, value_name = "replace|add", value_parser = word::<PositionChannels>)]
+    position_channels: Option<PositionChannels>,
+    /// npz: the order of a quaternion's components
+    #[arg(long, value_name = "wxyz|xyzw", value_parser = word::<QuaternionOrder>)]
+    quaternion_order: Option<QuaternionOrder>,
+    /// npz: what its rotations are relative to
+    #[arg(long, value_name = "local|world", value_parser = word::<RotationSpace>)]
+    rotation_space: Option<RotationSpace>,
+    /// npz: its skeleton.json
+    #[arg(long, value_name = "FILE")]
+    skeleton: Option<PathBuf>,
+}
+
+impl From<Reading> for Overrides {
+    fn from(flags: Reading) -> Self {
+        let Reading { fps, unit, up, position_channels, quaternion_order, rotation_space, skeleton } = flags;
+        Self { fps, unit, up, position_channels, quaternion_order, rotation_space, skeleton, ..Self::default() }
+    }
+}
+
+pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0).ok_or("expected a number above 0")
+}
+
+/// An option that takes the same words as its key in a recipe.
+pub(super) fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(text.into()).map_err(|cause| cause.to_string().replace("variant", "choice"))
+}

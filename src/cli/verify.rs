@@ -1,0 +1,30 @@
+//! `posemill verify`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::output::{Output, Verdict, error_json};
+use crate::dataset::counted;
+use crate::jobs::verify;
+use crate::motion::{Error, Result};
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The dataset's folder
+    dataset: PathBuf,
+}
+
+pub(super) fn main(Arguments { dataset }: Arguments, output: Output) -> Result<Verdict> {
+    let problems = verify(&dataset)?;
+    let result = json!({ "ok": problems.is_empty(), "problems": problems.iter().map(error_json).collect::<Vec<_>>() });
+    output.result(&result, || {
+        let verdict = match problems.len() {
+            0 => format!("{} is whole: every checksum and invariant holds", dataset.display()),
+            count => format!("{} has {}", dataset.display(), counted(count as u64, "bad file")),
+        };
+        problems.iter().map(Error::to_string).chain([verdict]).collect()
+    })?;
+    Ok(if problems.is_empty() { Verdict::Success } else { Verdict::Failure })
+}

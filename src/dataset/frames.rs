@@ -1,0 +1,121 @@
+//! Reading one clip's frames from a shard.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Int32Type};
+use arrow_array::{ArrowPrimitiveType, RecordBatch};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::file::metadata::PageIndexPolicy;
+
+use super::columns::{CLIP_ID, FRAME, ROOT_POSITION, ROTATIONS, TRANSLATIONS};
+use super::{ClipRow, SkeletonEntry, damaged};
+use crate::math::{Vec3, from_wxyz};
+use crate::motion::{Error, Joint, Limits, Poses, Result, Skeleton};
+
+pub(crate) struct Shard {
+    pub(super) path: PathBuf,
+    metadata: ArrowReaderMetadata,
+}
+
+impl Shard {
+    pub(super) fn open(path: PathBuf) -> Result<Self> {
+        let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
+        let options = ArrowReaderOptions::new().with_offset_index_policy(PageIndexPolicy::Optional);
+        let metadata = ArrowReaderMetadata::load(&file, options).map_err(|cause| damaged(&path, cause))?;
+        Ok(Self { path, metadata })
+    }
+
+    pub(super) fn rows(&self) -> u64 {
+        self.metadata.metadata().file_metadata().num_rows() as u64
+    }
+
+    /// The rows of `clip`, checked to be its own.
+    pub(crate) fn frames(&self, clip: &ClipRow) -> Result<Frames> {
+        let elsewhere = || damaged(&self.path, format!("{} is not at row {}", clip.clip_id, clip.row));
+        if clip.frames == 0 || clip.row.saturating_add(clip.frames) > self.rows() {
+            return Err(elsewhere());
+        }
+        let file = File::open(&self.path).map_err(|cause| Error::reading(&self.path, &cause))?;
+        let (mut groups, mut skipped, mut start) = (Vec::new(), 0, 0);
+        for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
+            let end = start + group.num_rows() as u64;
+            if end <= clip.row {
+                skipped = end;
+            } else if start < clip.row + clip.frames {
+                groups.push(index);
+            }
+            start = end;
+        }
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
+            .with_row_groups(groups)
+            .with_offset((clip.row - skipped) as usize)
+            .with_limit(clip.frames as usize)
+            .with_batch_size(clip.frames as usize)
+            .build();
+        let batch = reader.map_err(|cause| damaged(&self.path, cause))?.next().ok_or_else(elsewhere)?;
+        let frames = Frames(batch.map_err(|cause| damaged(&self.path, cause))?);
+        if frames.belong_to(clip) == Some(true) { Ok(frames) } else { Err(elsewhere()) }
+    }
+}
+
+pub(crate) struct Frames(RecordBatch);
+
+impl Frames {
+    fn belong_to(&self, clip: &ClipRow) -> Option<bool> {
+        let ids = self.0.column_by_name(CLIP_ID)?.as_string_opt::<i32>()?;
+        let numbers = self.0.column_by_name(FRAME)?.as_primitive_opt::<Int32Type>()?.values();
+        Some(ids.iter().all(|id| id == Some(&clip.clip_id)) && numbers.iter().copied().eq(0..clip.frames as i32))
+    }
+
+    /// A list column's values end to end, or `None` if there is no such column of that type.
+    pub(crate) fn values<T: ArrowPrimitiveType>(&self, name: &str) -> Option<&[T::Native]> {
+        let column = self.0.column_by_name(name)?;
+        let values = match column.as_fixed_size_list_opt() {
+            Some(lists) => lists.values(),
+            None => column.as_list_opt::<i32>()?.values(),
+        };
+        Some(values.as_primitive_opt::<T>()?.values())
+    }
+
+    /// `None` if the frames, the clip's row and the skeleton's entry do not fit one another.
+    pub(crate) fn motion(&self, clip: &ClipRow, entry: &SkeletonEntry) -> Option<(Skeleton, Poses)> {
+        let skeleton = skeleton(clip, entry)?;
+        let (frames, joints) = (self.0.num_rows(), skeleton.len());
+        let rotations = self.values::<Float32Type>(ROTATIONS)?.as_chunks().0;
+        let (movers, translations) = match self.values::<Float32Type>(TRANSLATIONS)? {
+            [] => (vec![0], self.values::<Float32Type>(ROOT_POSITION)?),
+            all => ((0..joints).collect(), all),
+        };
+        if rotations.len() != frames * joints || translations.len() != frames * movers.len() * 3 {
+            return None;
+        }
+        let rotations = rotations.iter().copied().map(from_wxyz).collect();
+        let mut poses = Poses::new(joints, rotations, movers, bytemuck::cast_slice(translations).to_vec());
+        let moves = |&joint: &usize| {
+            joint == 0 || (0..frames).any(|frame| poses.translation(&skeleton, frame, joint) != skeleton[joint].offset)
+        };
+        let movers = poses.movers().iter().copied().filter(moves).collect();
+        poses.set_movers(&skeleton, movers);
+        Some((skeleton, poses))
+    }
+}
+
+fn skeleton(clip: &ClipRow, entry: &SkeletonEntry) -> Option<Skeleton> {
+    let joint = |(index, name): (usize, &String)| {
+        let end_site = clip.end_sites.as_chunks::<3>().0.get(index)?;
+        Some(Joint {
+            name: name.clone(),
+            parent: usize::try_from(*entry.parents.get(index)?).ok(),
+            offset: Vec3::from(*clip.offsets.as_chunks::<3>().0.get(index)?),
+            rest_rotation: from_wxyz(*clip.rest_rotations.as_chunks().0.get(index)?),
+            end_site: end_site[0].map(|_| end_site.map(Option::unwrap_or_default).into()),
+            order: clip.rotation_orders.get(index)?.parse().ok()?,
+        })
+    };
+    let joints = entry.names.iter().enumerate().map(joint).collect::<Option<_>>()?;
+    // The recipe may have raised the limits.
+    let limits = Limits { joints: usize::MAX, depth: usize::MAX, ..Limits::default() };
+    Skeleton::new(joints, &limits, &mut Vec::new()).ok()
+}

@@ -1,0 +1,76 @@
+//! The stored format: its files and columns, and how they are written, read and verified.
+
+mod card;
+mod checksum;
+mod columns;
+mod contents;
+mod frames;
+mod manifest;
+mod pages;
+mod reader;
+mod rows;
+mod shard;
+mod stats;
+mod tables;
+mod verify;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use card::card;
+pub(crate) use checksum::{Checksum, Spool};
+pub(crate) use contents::{Amount, Causes, Contents, counted};
+pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
+pub(crate) use pages::Compression;
+pub(crate) use reader::Dataset;
+pub(crate) use rows::{ClipRow, GaitRows, Rejected};
+pub(crate) use shard::{EncodedClip, ShardWriter};
+pub(crate) use stats::Stats;
+pub(crate) use tables::{ClipTable, GaitTables};
+
+use crate::motion::Error;
+
+pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const CARD: &str = "README.md";
+pub(crate) const CLIPS: &str = "clips.parquet";
+pub(crate) const EVENTS: &str = "events.parquet";
+pub(crate) const CYCLES: &str = "cycles.parquet";
+pub(crate) const STATS: &str = "stats.json";
+pub(crate) const REJECTED: &str = "rejected.jsonl";
+pub(crate) const FRAMES: &str = "frames";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Split {
+    #[default]
+    Train,
+    Validation,
+    Test,
+}
+
+impl Split {
+    pub(crate) const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Train => "train",
+            Self::Validation => "validation",
+            Self::Test => "test",
+        }
+    }
+}
+
+/// A shard's path in the dataset. Its name follows from its content.
+pub(crate) fn shard_path(skeleton: &str, split: Split, checksum: Checksum) -> String {
+    format!("{FRAMES}/{skeleton}/{}-{}.parquet", split.name(), checksum.short())
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::writing(path, &std::io::Error::other(cause.to_string()))
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    let message = format!("{cause}; delete the file and run the recipe again to rebuild it");
+    Error::new("dataset.damaged", message).in_file(path.display())
+}

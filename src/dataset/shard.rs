@@ -1,0 +1,203 @@
+//! Writing a shard. Any thread encodes a clip; one writer joins the clips in order.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
+use parquet::basic::Encoding;
+use parquet::column::page::PageWriter;
+use parquet::column::writer::ColumnCloseResult;
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{ColumnChunkMetaData, OffsetIndexBuilder};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite};
+use parquet::schema::types::ColumnDescPtr;
+
+use super::columns::{self, Column, Values};
+use super::pages::{self, Compression, ListPage};
+use super::{Checksum, Spool, Stats, unwritable};
+use crate::motion::{Clip, Error, Result};
+
+/// A row group is written once this much is waiting; it bounds the memory of writer and readers.
+const ROW_GROUP_BYTES: usize = 8 << 20;
+
+/// Joint-frames that are encoded at a time, so that their values stay in cache.
+const BLOCK_JOINT_FRAMES: usize = 32 << 10;
+
+/// `clip_id` and `frame` come before the list columns.
+const KEY_COLUMNS: usize = 2;
+
+/// A clip's frames as Parquet pages.
+pub(crate) struct EncodedClip {
+    pub(crate) columns: Vec<Column>,
+    pub(crate) stats: Stats,
+    blocks: Vec<Block>,
+}
+
+/// Consecutive frames of one clip.
+struct Block {
+    clip_id: ByteArray,
+    frames: std::ops::Range<usize>,
+    /// For each list column.
+    pages: Vec<Vec<ListPage>>,
+}
+
+impl EncodedClip {
+    pub(crate) fn new(clip: &Clip, compression: Compression) -> Result<Self> {
+        let mut encoded = Self { columns: Vec::new(), stats: Stats::default(), blocks: Vec::new() };
+        let clip_id = ByteArray::from(clip.id());
+        let block_frames = BLOCK_JOINT_FRAMES.div_ceil(clip.skeleton().len());
+        for start in (0..clip.frames()).step_by(block_frames) {
+            let frames = start..clip.frames().min(start + block_frames);
+            let mut block = Block { clip_id: clip_id.clone(), frames: frames.clone(), pages: Vec::new() };
+            for (column, values) in columns::of(clip, &frames) {
+                if let (Values::Floats(values), Some(width)) = (&values, column.width()) {
+                    encoded.stats.add(&column.name, values, width)?;
+                }
+                let pages = pages::encode(&column, &values, frames.len(), compression)
+                    .map_err(|cause| Error::new("io.write", format!("cannot compress it: {cause}")))?;
+                block.pages.push(pages);
+                if start == 0 {
+                    encoded.columns.push(column);
+                }
+            }
+            encoded.blocks.push(block);
+        }
+        Ok(encoded)
+    }
+}
+
+/// One shard under way. Its bytes follow from its clips and from the calls to `flush`.
+pub(crate) struct ShardWriter {
+    file: SerializedFileWriter<Spool>,
+    compression: Compression,
+    waiting: Vec<Block>,
+    waiting_bytes: usize,
+    rows: u64,
+}
+
+impl ShardWriter {
+    pub(crate) fn create(path: PathBuf, columns: &[Column], compression: Compression) -> Result<Self> {
+        let start = || {
+            let schema = columns::schema(columns);
+            let mut properties = WriterProperties::builder()
+                .set_compression(compression.codec())
+                .set_statistics_enabled(EnabledStatistics::Chunk)
+                .set_column_dictionary_enabled(columns::FRAME.into(), false)
+                .build();
+            add_encoded_arrow_schema_to_metadata(&schema, &mut properties);
+            let root = ArrowSchemaConverter::new().convert(&schema)?.root_schema_ptr();
+            SerializedFileWriter::new(Spool::create(path.clone())?, root, Arc::new(properties))
+        };
+        let file = start().map_err(|cause| unwritable(&path, cause))?;
+        Ok(Self { file, compression, waiting: Vec::new(), waiting_bytes: 0, rows: 0 })
+    }
+
+    /// Returns the clip's first row.
+    pub(crate) fn push(&mut self, clip: EncodedClip) -> Result<u64> {
+        let first = self.rows;
+        for block in clip.blocks {
+            self.rows += block.frames.len() as u64;
+            self.waiting_bytes += block.pages.iter().flatten().map(|page| page.page.uncompressed_size()).sum::<usize>();
+            self.waiting.push(block);
+            if self.waiting_bytes >= ROW_GROUP_BYTES {
+                self.flush()?;
+            }
+        }
+        Ok(first)
+    }
+
+    pub(crate) fn waiting_bytes(&self) -> usize {
+        self.waiting_bytes
+    }
+
+    /// Ends the row group.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.waiting_bytes = 0;
+        let blocks = std::mem::take(&mut self.waiting);
+        self.write_row_group(blocks).map_err(|cause| unwritable(self.file.inner().path(), cause))
+    }
+
+    /// Syncs the file, and returns where it is.
+    pub(crate) fn finish(mut self) -> Result<(PathBuf, Checksum)> {
+        self.flush()?;
+        let path = self.file.inner().path().to_owned();
+        self.file.finish().map_err(|cause| unwritable(&path, cause))?;
+        let checksum = self.file.inner_mut().finish().map_err(|cause| Error::writing(&path, &cause))?;
+        Ok((path, checksum))
+    }
+
+    fn write_row_group(&mut self, mut blocks: Vec<Block>) -> Result<(), ParquetError> {
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        let lists = self.file.schema_descr().columns()[KEY_COLUMNS..].to_vec();
+        let mut group = self.file.next_row_group()?;
+        let ids = blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len()]);
+        write_keys::<ByteArrayType>(&mut group, ids)?;
+        let frames = blocks.iter().map(|block| block.frames.clone().map(|frame| frame as i32).collect());
+        write_keys::<Int32Type>(&mut group, frames)?;
+        for (index, column) in lists.into_iter().enumerate() {
+            let pages = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.pages[index]));
+            let (bytes, summary) = join_pages(pages.collect(), column, self.compression)?;
+            group.append_column(&bytes, summary)?;
+        }
+        group.close()?;
+        self.file.flush()?;
+        Ok(self.file.inner_mut().rest()?)
+    }
+}
+
+fn write_keys<T: DataType>(
+    group: &mut SerializedRowGroupWriter<Spool>,
+    batches: impl Iterator<Item = Vec<T::T>>,
+) -> Result<(), ParquetError> {
+    let mut column = group.next_column()?.expect("the schema starts with the key columns");
+    for batch in batches {
+        column.typed::<T>().write_batch(&batch, None, None)?;
+    }
+    column.close()
+}
+
+/// A column chunk, with the index of its pages that lets readers seek to a row.
+fn join_pages(
+    pages: Vec<ListPage>,
+    column: ColumnDescPtr,
+    compression: Compression,
+) -> Result<(Bytes, ColumnCloseResult), ParquetError> {
+    const HEADER_BYTES: usize = 32;
+    let capacity = pages.iter().map(|page| page.page.compressed_size() + HEADER_BYTES).sum();
+    let encodings = pages.first().map(|page| page.page.encoding()).into_iter().chain([Encoding::RLE]).collect();
+    let mut sink = TrackedWrite::new(Vec::with_capacity(capacity));
+    let mut writer = SerializedPageWriter::new(&mut sink);
+    let mut index = OffsetIndexBuilder::new();
+    let (mut total_rows, mut values, mut unpacked) = (0, 0, 0);
+    for ListPage { page, rows } in pages {
+        let written = writer.write_page(page)?;
+        index.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
+        index.append_row_count(rows as i64);
+        total_rows += rows as u64;
+        values += i64::from(written.num_values);
+        unpacked += written.uncompressed_size as i64;
+    }
+    let bytes = Bytes::from(sink.into_inner()?);
+    let metadata = ColumnChunkMetaData::builder(column)
+        .set_compression(compression.codec())
+        .set_encodings(encodings)
+        .set_num_values(values)
+        .set_total_compressed_size(bytes.len() as i64)
+        .set_total_uncompressed_size(unpacked)
+        .set_data_page_offset(0)
+        .build()?;
+    let summary = ColumnCloseResult {
+        bytes_written: bytes.len() as u64,
+        rows_written: total_rows,
+        metadata,
+        bloom_filter: None,
+        column_index: None,
+        offset_index: Some(index.build()),
+    };
+    Ok((bytes, summary))
+}

@@ -1,0 +1,134 @@
+//! Settings files such as recipes: TOML whose faults are reported at their line.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+use toml::de::{DeTable, DeValue};
+
+use crate::motion::{Error, Result, did_you_mean};
+
+/// The `version` that a settings file has unless it says otherwise.
+const VERSION: u64 = 1;
+
+pub(crate) type Mismatch = serde_path_to_error::Error<serde_json::Error>;
+
+/// A settings file as plain data, and the text to look places up in.
+///
+/// A place is a path of keys and list indices with dots between, such as `stage.2.fps`.
+pub(crate) struct Settings {
+    /// The table of the whole file, without its `version`.
+    pub(crate) value: Value,
+    /// The file's name and text, unless a program passed the settings as data.
+    file: Option<(String, String)>,
+}
+
+impl Settings {
+    pub(crate) fn from_toml(name: &str, bytes: &[u8]) -> Result<Self> {
+        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let table = text.parse::<toml::Table>().map_err(|cause| {
+            let line = line_at(&text, cause.span().map_or(0, |span| span.start));
+            let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
+            let hint = if has_backslash { "; put text with backslashes in 'single quotes'" } else { "" };
+            Error::new("settings.syntax", format!("{}{hint}", cause.message())).at_line(line).in_file(name)
+        })?;
+        let value = serde_json::to_value(table).expect("TOML has a JSON form");
+        Self { value, file: Some((name.to_owned(), text.into_owned())) }.without_version()
+    }
+
+    fn without_version(mut self) -> Result<Self> {
+        match self.value.as_object_mut().and_then(|table| table.shift_remove("version")) {
+            Some(version) if version != VERSION => {
+                let message = format!("version {version} is unknown to this posemill, which reads version {VERSION}");
+                Err(self.error("version", "settings.version", message))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// Reads `value`, which was found at `place`.
+    pub(crate) fn parse<T: DeserializeOwned>(&self, place: &str, value: Value) -> Result<T> {
+        serde_path_to_error::deserialize(value).map_err(|mismatch| self.mismatch(place, &mismatch))
+    }
+
+    /// Rewords serde's complaint about the value at `place`.
+    pub(crate) fn mismatch(&self, place: &str, mismatch: &Mismatch) -> Error {
+        let steps = mismatch.path().iter().map(|segment| match segment {
+            Segment::Seq { index } => index.to_string(),
+            other => other.to_string(),
+        });
+        let steps: Vec<String> = place.split('.').map(str::to_owned).chain(steps).filter(|step| !step.is_empty()).collect();
+        let (place, complaint) = (steps.join("."), plain_words(&mismatch.inner().to_string()));
+        // Serde quotes the offending name first, and then those that it knows.
+        let mut quoted = complaint.split('`').skip(1).step_by(2);
+        let first = quoted.next().unwrap_or_default();
+        let known: Vec<&str> = quoted.collect();
+        let key = steps.iter().rfind(|step| step.parse::<usize>().is_err()).map_or("", String::as_str);
+        if complaint.starts_with("unknown field") {
+            self.error(&place, "settings.unknown_key", format!("`{first}` is not a key here{}", choices(first, &known)))
+        } else if complaint.starts_with("missing field") {
+            let table = if key.is_empty() { "the file".to_owned() } else { format!("`{key}`") };
+            self.error(&place, "settings.missing_key", format!("{table} needs `{first}`"))
+        } else if complaint.starts_with("unknown variant") {
+            self.bad_value(&place, format!("`{key}` cannot be `{first}`{}", choices(first, &known)))
+        } else {
+            self.bad_value(&place, format!("`{key}`: {complaint}"))
+        }
+    }
+
+    pub(crate) fn bad_value(&self, place: &str, message: impl Into<String>) -> Error {
+        self.error(place, "settings.bad_value", message)
+    }
+
+    pub(crate) fn error(&self, place: &str, code: &'static str, message: impl Into<String>) -> Error {
+        match &self.file {
+            Some((name, text)) => Error::new(code, message).at_line(line_at(text, offset_of(text, place))).in_file(name),
+            None => Error::new(code, format!("at {place}: {}", message.into())),
+        }
+    }
+}
+
+/// The likely fix for a wrong name, or else all the right ones.
+pub(crate) fn choices(typed: &str, known: &[&str]) -> String {
+    match did_you_mean(typed, known) {
+        hint if hint.is_empty() && !known.is_empty() => format!("; use one of: {}", known.join(", ")),
+        hint => hint,
+    }
+}
+
+/// Swaps the names of Rust's types for TOML's.
+fn plain_words(complaint: &str) -> String {
+    const WORDS: [(&str, &str); 10] = [
+        ("invalid type: null", "got a number that is not finite"),
+        ("invalid type: ", "got "),
+        ("invalid value: ", "got "),
+        ("expected f64", "expected a number"),
+        ("expected f32", "expected a number"),
+        ("expected u64", "expected a whole number from 0 up"),
+        ("expected usize", "expected a whole number from 0 up"),
+        ("sequence", "list"),
+        ("got map", "got a table"),
+        ("expected a map", "expected a table"),
+    ];
+    let complaint = WORDS.iter().fold(complaint.to_owned(), |text, (rust, toml)| text.replace(rust, toml));
+    match complaint.split_once("expected struct") {
+        Some((start, _)) => format!("{start}expected a table"),
+        None => complaint,
+    }
+}
+
+/// Where the deepest part of `place` that is in the text starts.
+fn offset_of(text: &str, place: &str) -> usize {
+    let Ok(table) = DeTable::parse(text) else { return 0 };
+    let root = DeValue::Table(table.into_inner());
+    let (mut value, mut offset) = (&root, 0);
+    for step in place.split('.') {
+        let next = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
+        let Some(next) = next else { break };
+        (value, offset) = (next.get_ref(), next.span().start);
+    }
+    offset
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}

@@ -1,0 +1,89 @@
+//! What a motion file or a dataset holds.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::dataset::{Amount, Contents, Dataset, SkeletonEntry};
+use crate::motion::{Clip, Limits, Note, Overrides, Result, Role, Unit, Up};
+use crate::pipeline::Input;
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Inspection {
+    File { clips: Vec<ClipFacts> },
+    Dataset(Box<DatasetFacts>),
+}
+
+#[derive(Serialize)]
+pub(crate) struct ClipFacts {
+    pub(crate) clip_id: String,
+    pub(crate) frames: usize,
+    pub(crate) fps: f64,
+    pub(crate) metres_per_unit: Unit,
+    pub(crate) up: Up,
+    pub(crate) leg_length_m: f32,
+    pub(crate) skeleton: String,
+    pub(crate) names: Vec<String>,
+    pub(crate) parents: Vec<i64>,
+    pub(crate) roles: BTreeMap<Role, String>,
+    pub(crate) contact_points: Vec<String>,
+    pub(crate) notes: Vec<Note>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct DatasetFacts {
+    pub(crate) format_version: u64,
+    pub(crate) written_by: String,
+    pub(crate) bytes: u64,
+    #[serde(flatten)]
+    pub(crate) total: Amount,
+    #[serde(flatten)]
+    pub(crate) contents: Contents,
+    /// The names of the frame columns, by skeleton.
+    pub(crate) columns: BTreeMap<String, Vec<String>>,
+    pub(crate) recipe: Value,
+}
+
+/// A folder is taken for a dataset, and anything else for a motion file.
+pub(crate) fn inspect(path: &Path, overrides: &Overrides) -> Result<Inspection> {
+    if path.is_dir() {
+        return Ok(Inspection::Dataset(Box::new(dataset_facts(Dataset::open(path)?)?)));
+    }
+    let clips = Input::file(path).load(overrides, &Limits::default())?;
+    Ok(Inspection::File { clips: clips.into_iter().map(clip_facts).collect() })
+}
+
+fn clip_facts(clip: Clip) -> ClipFacts {
+    let entry = SkeletonEntry::of(&clip, Vec::new());
+    ClipFacts {
+        frames: clip.frames(),
+        fps: clip.fps(),
+        metres_per_unit: clip.provenance.unit,
+        up: clip.provenance.up,
+        leg_length_m: clip.body.leg_length,
+        skeleton: entry.id(),
+        names: entry.names,
+        parents: entry.parents,
+        roles: entry.roles,
+        contact_points: entry.contact_points,
+        clip_id: clip.id,
+        notes: clip.notes,
+    }
+}
+
+fn dataset_facts(dataset: Dataset) -> Result<DatasetFacts> {
+    let (contents, manifest) = (dataset.contents()?, dataset.manifest);
+    let names = |entry: SkeletonEntry| entry.columns.into_iter().map(|column| column.name).collect();
+    Ok(DatasetFacts {
+        format_version: manifest.format_version,
+        written_by: manifest.written_by,
+        bytes: manifest.files.iter().map(|file| file.size).fold(0, u64::saturating_add),
+        total: contents.total(),
+        contents,
+        columns: manifest.skeletons.into_iter().map(|(id, entry)| (id, names(entry))).collect(),
+        recipe: manifest.recipe,
+    })
+}

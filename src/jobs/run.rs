@@ -1,0 +1,62 @@
+//! Running a recipe.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use crate::motion::Result;
+use crate::pipeline::{self, Monitor, Outcome, Recipe, Schedule};
+
+/// Changes to a recipe for one run. The default changes nothing.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// If there are any, they replace `input.paths`. They start from the working folder.
+    pub inputs: Vec<String>,
+    /// Replaces `output.path`.
+    pub output: Option<PathBuf>,
+    /// Threads to use; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+}
+
+/// What a run made.
+#[derive(Debug)]
+pub struct RunSummary(Outcome);
+
+impl RunSummary {
+    /// The dataset's folder.
+    pub fn output(&self) -> &Path {
+        &self.0.output
+    }
+
+    /// How many clips the dataset holds.
+    pub fn clips(&self) -> u64 {
+        self.0.total.clips
+    }
+
+    /// How many inputs were refused. `rejected.jsonl` says why.
+    pub fn refused(&self) -> u64 {
+        self.0.contents.refusals()
+    }
+}
+
+/// Builds the dataset that a recipe file describes, doing only what is missing or stale.
+///
+/// Bad inputs are listed in the dataset and do not stop the run; it fails if nothing is kept.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let mut options = posemill::RunOptions::default();
+/// options.output = Some(folder.path().join("demo"));
+/// let summary = posemill::run("pipelines/demo.toml", &options)?;
+/// assert!(summary.clips() > 0 && summary.refused() == 0);
+/// assert!(posemill::verify(summary.output())?.is_empty());
+/// # Ok::<(), posemill::Error>(())
+/// ```
+pub fn run(recipe: impl AsRef<Path>, options: &RunOptions) -> Result<RunSummary> {
+    run_monitored(recipe.as_ref(), options, Schedule::default(), &()).map(RunSummary)
+}
+
+pub(crate) fn run_monitored(recipe: &Path, options: &RunOptions, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
+    let recipe = Recipe::read(recipe, &options.inputs, options.output.as_deref())?;
+    pipeline::run(&recipe, Schedule { jobs: options.jobs, ..schedule }, monitor)
+}

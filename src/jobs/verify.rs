@@ -1,0 +1,13 @@
+//! Checking a dataset.
+
+use std::path::Path;
+
+use crate::dataset::Dataset;
+use crate::motion::{Error, Result};
+
+/// Checks a dataset's checksums and invariants, and returns one problem for each bad file.
+///
+/// Fails only if there is no manifest to check against.
+pub fn verify(dataset: impl AsRef<Path>) -> Result<Vec<Error>> {
+    Ok(Dataset::open(dataset.as_ref())?.verify())
+}

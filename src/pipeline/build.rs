@@ -1,0 +1,141 @@
+//! Building one task: its shards, its clip records and, last, its receipt.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::io::Write;
+use std::path::Path;
+
+use rayon::ThreadPool;
+
+use super::duplicates::Dropped;
+use super::inputs::Reads;
+use super::mill::{Milled, MilledClip, mill};
+use super::ordered::for_each_in_order;
+use super::plan::Task;
+use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space};
+use super::stamp::Stamp;
+use super::workspace::{Workspace, rename};
+use super::{Input, Monitor, Recipe};
+use crate::dataset::{Checksum, Compression, ShardWriter, Split, Spool, Stats, shard_path};
+use crate::motion::{Error, Result};
+
+/// Small inputs go to a thread together, since handing over costs as much as a short clip.
+const BATCH_BYTES: u64 = 512 << 10;
+
+/// Once this much waits in all of a task's shards together, each ends its row group.
+const WAITING_BYTES: usize = 32 << 20;
+
+/// What every task of a run shares.
+pub(crate) struct Builder<'a> {
+    pub(crate) recipe: &'a Recipe,
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) monitor: &'a dyn Monitor,
+    pub(crate) pool: Option<&'a ThreadPool>,
+    /// Batches of inputs that one task may have under way.
+    pub(crate) window: usize,
+}
+
+impl Builder<'_> {
+    pub(crate) fn build(&self, task: &Task, dropped: Dropped) -> Result<Receipt> {
+        let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
+        let work = |batch: &&[Input]| -> Vec<(u64, Milled)> {
+            batch.iter().map(|input| (input.bytes, mill(input, self.recipe, &dropped))).collect()
+        };
+        for_each_in_order(&batches(task.inputs), self.pool, self.window, work, |batch| {
+            batch.into_iter().try_for_each(|(bytes, milled)| {
+                self.monitor.advance(bytes);
+                sink.take(milled)
+            })
+        })?;
+        sink.findings.dropped = dropped;
+        let receipt = sink.finish(task.key)?;
+        self.workspace.store(&self.workspace.receipt(task.key), &receipt)?;
+        Ok(receipt)
+    }
+}
+
+fn batches(inputs: &[Input]) -> Vec<&[Input]> {
+    let mut bytes: u64 = 0;
+    let ends_batch = |input: &Input| {
+        bytes = bytes.saturating_add(input.bytes);
+        let full = bytes >= BATCH_BYTES;
+        if full {
+            bytes = 0;
+        }
+        full
+    };
+    inputs.split_inclusive(ends_batch).collect()
+}
+
+/// Takes a task's results in order.
+struct Sink<'a> {
+    workspace: &'a Workspace,
+    compression: Compression,
+    shards: BTreeMap<(String, Split), OpenShard>,
+    records: Spool,
+    reads: Reads,
+    findings: Findings,
+}
+
+struct OpenShard {
+    writer: ShardWriter,
+    stats: Stats,
+    spaces: Vec<(Space, u64)>,
+}
+
+impl<'a> Sink<'a> {
+    fn new(workspace: &'a Workspace, compression: Compression) -> Result<Self> {
+        let path = workspace.scratch();
+        let records = Spool::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))?;
+        Ok(Self { workspace, compression, shards: BTreeMap::new(), records, reads: Reads::default(), findings: Findings::default() })
+    }
+
+    fn take(&mut self, milled: Milled) -> Result<()> {
+        self.reads.merge(milled.reads);
+        self.findings.motions.extend(milled.motions);
+        self.findings.rejected.extend(milled.rejected);
+        milled.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
+        if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>() > WAITING_BYTES {
+            self.shards.values_mut().try_for_each(|shard| shard.writer.flush())?;
+        }
+        Ok(())
+    }
+
+    fn take_clip(&mut self, MilledClip { mut record, skeleton, frames }: MilledClip) -> Result<()> {
+        let row = &mut record.row;
+        let shard = match self.shards.entry((row.skeleton.clone(), row.split)) {
+            Entry::Occupied(shard) => shard.into_mut(),
+            Entry::Vacant(slot) => {
+                let writer = ShardWriter::create(self.workspace.scratch(), &skeleton.columns, self.compression)?;
+                self.findings.skeletons.insert(row.skeleton.clone(), skeleton);
+                slot.insert(OpenShard { writer, stats: Stats::default(), spaces: Vec::new() })
+            }
+        };
+        if row.split == Split::Train {
+            shard.stats.merge(&frames.stats);
+        }
+        count_space(&mut shard.spaces, (row.metres_per_unit, row.up), 1);
+        row.row = shard.writer.push(frames)?;
+        let mut line = serde_json::to_vec(&record).expect("plain data has a JSON form");
+        line.push(b'\n');
+        self.records.write_all(&line).map_err(|cause| Error::writing(self.records.path(), &cause))
+    }
+
+    fn finish(mut self, task: Checksum) -> Result<Receipt> {
+        let mut shards = Vec::new();
+        for ((skeleton, split), OpenShard { writer, stats, spaces }) in self.shards {
+            let (scratch, checksum) = writer.finish()?;
+            let path = shard_path(&skeleton, split, checksum);
+            let stamp = keep(&scratch, &self.workspace.pending(&path), checksum)?;
+            shards.push(ShardRecord { path, stamp, skeleton, split, stats, spaces });
+        }
+        let checksum = self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
+        let records = keep(self.records.path(), &self.workspace.records(task), checksum)?;
+        Ok(Receipt { task, reads: self.reads, records, shards, findings: self.findings })
+    }
+}
+
+fn keep(scratch: &Path, path: &Path, checksum: Checksum) -> Result<Stamp> {
+    rename(scratch, path)?;
+    Stamp::of(path, checksum).map_err(|cause| Error::reading(path, &cause))
+}

@@ -1,0 +1,142 @@
+//! Making the files that span all tasks: the tables, the statistics, the card and the manifest.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use serde_json::Value;
+
+use super::receipt::{Receipt, Space, count_space};
+use super::stamp::Stamp;
+use super::workspace::Workspace;
+use super::{Recipe, duplicates};
+use crate::dataset::{
+    CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables, MANIFEST, Manifest, REJECTED,
+    STATS, SkeletonEntry, Split, Spool, Stats, card,
+};
+use crate::motion::{Error, Note, Result, Unit};
+use crate::stages::Annotation;
+
+/// A dataset whose files all wait in the workspace, or are in place from an earlier run.
+pub(crate) struct Finished {
+    /// By path in the dataset, with the manifest last.
+    pub(crate) files: Vec<(String, Stamp)>,
+    pub(crate) contents: Contents,
+}
+
+/// The files beside the shards that `recipe` makes.
+pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
+    let gait = [EVENTS, CYCLES].into_iter().filter(|_| recipe.adds(Annotation::Gait));
+    [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).collect()
+}
+
+pub(crate) fn finish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, with_card: bool) -> Result<Finished> {
+    let skeletons: BTreeMap<String, SkeletonEntry> = receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
+    let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
+    let mut finisher = Finisher {
+        workspace,
+        files: shards.map(|shard| (shard.path.clone(), shard.stamp)).collect(),
+        contents: Contents::default(),
+    };
+    finisher.tables(recipe, receipts, &skeletons)?;
+    finisher.rejected(receipts)?;
+    finisher.write(STATS, &stats(receipts).to_string())?;
+    if with_card {
+        finisher.write(CARD, &card(&skeletons, &finisher.contents))?;
+    }
+    finisher.files.sort_by(|a, b| a.0.cmp(&b.0));
+    let entry = |(path, stamp): &(String, Stamp)| FileEntry { path: path.clone(), size: stamp.size, checksum: stamp.checksum };
+    let manifest = Manifest::new(recipe.resolved(), skeletons, finisher.files.iter().map(entry).collect());
+    finisher.write(MANIFEST, &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"))?;
+    Ok(Finished { files: finisher.files, contents: finisher.contents })
+}
+
+struct Finisher<'a> {
+    workspace: &'a Workspace,
+    files: Vec<(String, Stamp)>,
+    contents: Contents,
+}
+
+impl Finisher<'_> {
+    fn tables(&mut self, recipe: &Recipe, receipts: &[Receipt], skeletons: &BTreeMap<String, SkeletonEntry>) -> Result<()> {
+        let workspace = self.workspace;
+        let kept = receipts.iter().flat_map(|receipt| {
+            let findings = &receipt.findings;
+            findings.motions.iter().filter(|motion| !findings.dropped.contains_key(&motion.clip_id))
+        });
+        let (copies, spaces) = (duplicates::notes(kept), usual_spaces(receipts));
+        let mut clips = ClipTable::create(workspace.pending(CLIPS))?;
+        let gait = recipe.adds(Annotation::Gait).then(|| GaitTables::create(|name| workspace.pending(name)));
+        let mut gait = gait.transpose()?;
+        for receipt in receipts {
+            receipt.for_each_clip(workspace, |mut record| {
+                let row = &mut record.row;
+                row.notes.extend(copies.get(record.read_as.as_str()).cloned());
+                row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
+                self.contents.add_clip(row);
+                if let Some(gait) = &mut gait {
+                    gait.push(row, &skeletons[&row.skeleton].contact_points, &record.gait)?;
+                }
+                clips.push(record.row)
+            })?;
+        }
+        self.add(CLIPS, clips.finish()?)?;
+        let gait_files = gait.map(GaitTables::finish).transpose()?;
+        gait_files.into_iter().flatten().try_for_each(|(name, checksum)| self.add(name, checksum))
+    }
+
+    fn rejected(&mut self, receipts: &[Receipt]) -> Result<()> {
+        let mut lines = String::new();
+        for rejected in receipts.iter().flat_map(|receipt| &receipt.findings.rejected) {
+            self.contents.add_rejected(rejected);
+            lines += &serde_json::to_string(rejected).expect("plain data has a JSON form");
+            lines.push('\n');
+        }
+        self.write(REJECTED, &lines)
+    }
+
+    fn write(&mut self, name: &str, text: &str) -> Result<()> {
+        let path = self.workspace.pending(name);
+        let written = Spool::create(path.clone()).and_then(|mut spool| {
+            spool.write_all(text.as_bytes())?;
+            spool.finish()
+        });
+        self.add(name, written.map_err(|cause| Error::writing(&path, &cause))?)
+    }
+
+    fn add(&mut self, name: &str, checksum: Checksum) -> Result<()> {
+        let path = self.workspace.pending(name);
+        let stamp = Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))?;
+        self.files.push((name.to_owned(), stamp));
+        Ok(())
+    }
+}
+
+fn stats(receipts: &[Receipt]) -> Value {
+    let mut all = BTreeMap::<&str, Stats>::new();
+    for shard in receipts.iter().flat_map(|receipt| &receipt.shards).filter(|shard| shard.split == Split::Train) {
+        all.entry(&shard.skeleton).or_default().merge(&shard.stats);
+    }
+    all.into_iter().map(|(skeleton, stats)| (skeleton, stats.to_json())).collect()
+}
+
+/// The unit and up axis that most clips of each skeleton have.
+fn usual_spaces(receipts: &[Receipt]) -> BTreeMap<&str, Space> {
+    let mut all = BTreeMap::<&str, Vec<(Space, u64)>>::new();
+    for shard in receipts.iter().flat_map(|receipt| &receipt.shards) {
+        let spaces = all.entry(&shard.skeleton).or_default();
+        shard.spaces.iter().for_each(|&(space, clips)| count_space(spaces, space, clips));
+    }
+    let most = |spaces: Vec<(Space, u64)>| Some(spaces.into_iter().rev().max_by_key(|&(_, clips)| clips)?.0);
+    all.into_iter().filter_map(|(skeleton, spaces)| Some((skeleton, most(spaces)?))).collect()
+}
+
+fn unusual_space(clip: &ClipRow, usual: Space) -> Option<Note> {
+    let describe = |(metres, up): Space| Some(format!("{} with {up} up", Unit::new(metres)?));
+    let own = Some((clip.metres_per_unit, clip.up)).filter(|&own| own != usual)?;
+    let message = format!(
+        "read as {}, but other clips on this skeleton as {}; if either is wrong, set `unit` or `up` in a rule",
+        describe(own)?,
+        describe(usual)?
+    );
+    Some(Note::new("rig.differs_from_others", message))
+}

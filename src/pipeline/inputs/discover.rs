@@ -1,0 +1,175 @@
+//! From files, folders, globs and archives to a sorted list of motion files.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobMatcher};
+use walkdir::{DirEntry, WalkDir};
+
+use super::archive::Archive;
+use super::{Input, Place, ids};
+use crate::formats::{self, Format};
+use crate::motion::{Error, Result};
+use crate::pipeline::recipe::resolve;
+
+#[derive(Default)]
+pub(crate) struct Found {
+    /// In order of id.
+    pub(crate) inputs: Vec<Input>,
+    /// How many files were not taken for motion, by extension.
+    pub(crate) passed_over: BTreeMap<String, u64>,
+    seen: HashSet<PathBuf>,
+}
+
+/// `paths` start from `folder`. Nothing below `output` is an input.
+pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result<Found> {
+    let mut found = Found::default();
+    let output = output.canonicalize().ok();
+    for spelled in paths {
+        let path = resolve(folder, spelled.as_ref());
+        let (prefix, pattern) = split_glob(spelled);
+        if path.is_dir() {
+            found.walk(spelled, &path, None, output.as_deref())?;
+        } else if path.symlink_metadata().is_ok() {
+            let name = path.file_name().unwrap_or_default();
+            let absolute = real_folder(path.parent().unwrap_or(&path))?.join(name);
+            found.add_file(spelled.clone(), name.to_string_lossy().into_owned(), absolute);
+        } else if !pattern.is_empty() {
+            let start = resolve(folder, prefix.as_ref());
+            if found.walk(prefix, &start, Some(pattern), output.as_deref())? == 0 {
+                return Err(Error::new("input.not_found", "no file matches this pattern").in_file(path.display()));
+            }
+        } else {
+            return Err(not_found(&path));
+        }
+    }
+    ids::make_distinct(&mut found.inputs);
+    found.inputs.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(found)
+}
+
+/// `*` stays within a folder and `**` crosses any number.
+pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher> {
+    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+    Ok(glob.map_err(|cause| Error::new("input.bad_glob", cause.to_string()))?.compile_matcher())
+}
+
+impl Found {
+    /// Returns how many files `pattern` matched.
+    fn walk(&mut self, spelled: &str, folder: &Path, pattern: Option<&str>, output: Option<&Path>) -> Result<usize> {
+        let root = real_folder(folder)?;
+        let matcher = pattern.map(glob).transpose()?;
+        let depth = pattern.filter(|pattern| !pattern.contains("**")).map_or(usize::MAX, |pattern| pattern.split('/').count());
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !(is_clutter(&entry.file_name().to_string_lossy()) || Some(entry.path()) == output)
+        };
+        let mut matched = 0;
+        let walk = WalkDir::new(&root).follow_links(true).max_depth(depth).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(is_wanted) {
+            let (path, fault) = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) => (entry.into_path(), None),
+                // What a loop of links leads back to is being walked already.
+                Err(cause) if cause.loop_ancestor().is_some() => continue,
+                Err(cause) => {
+                    let path = cause.path().unwrap_or(&root).to_owned();
+                    let fault = cause.into_io_error().filter(|_| path.is_dir());
+                    (path, fault)
+                }
+            };
+            let below = with_slashes(path.strip_prefix(&root).unwrap_or(&path));
+            let source = join(spelled, &below);
+            if let Some(cause) = fault {
+                let place = Place::Unreachable(Error::reading(source.as_ref(), &cause));
+                self.add(Input::new(source, below, path, 0, place));
+            } else if matcher.as_ref().is_none_or(|matcher| matcher.is_match(&below)) {
+                matched += 1;
+                if (matcher.is_some() && is_zip(&below)) || self.is_motion(&below) {
+                    self.add_file(source, below, path);
+                }
+            }
+        }
+        Ok(matched)
+    }
+
+    /// Counts the file as passed over if it is not.
+    fn is_motion(&mut self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        // AMASS keeps a body's shape, with no motion, under this name.
+        let is_motion = Format::of(name).is_some() && name != "shape.npz";
+        if !is_motion {
+            let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
+            *self.passed_over.entry(extension.to_lowercase()).or_default() += 1;
+        }
+        is_motion
+    }
+
+    fn add_file(&mut self, source: String, below: String, path: PathBuf) {
+        if !is_zip(&below) {
+            let bytes = fs::metadata(&path).map_or(0, |metadata| metadata.len());
+            return self.add(Input::new(source, below, path, bytes, Place::Disk));
+        }
+        let archive = match refuse_impostor(&path).and_then(|()| Archive::open(&path)) {
+            Ok(archive) => Arc::new(archive),
+            Err(error) => return self.add(Input::new(source, below, path, 0, Place::Unreachable(error))),
+        };
+        for (name, bytes) in archive.files() {
+            if !name.split('/').any(is_clutter) && self.is_motion(name) {
+                let place = Place::Zipped(archive.clone(), name.to_owned());
+                self.add(Input::new(join(&source, name), name.to_owned(), path.join(name), bytes, place));
+            }
+        }
+    }
+
+    /// A file that two paths lead to is one input.
+    fn add(&mut self, input: Input) {
+        if self.seen.insert(input.path.clone()) {
+            self.inputs.push(input);
+        }
+    }
+}
+
+/// An archive that was never fetched is a pointer or a web page, like any other file.
+fn refuse_impostor(path: &Path) -> Result<()> {
+    const TELLING_BYTES: u64 = 256;
+    let mut start = Vec::new();
+    let read = super::reading::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
+    read.map_err(|cause| Error::reading(path, &cause))?;
+    formats::refuse_impostor(&start)
+}
+
+/// The folder before a glob's first wildcard, and the rest, which is empty if there is none.
+fn split_glob(spelled: &str) -> (&str, &str) {
+    let Some(wildcard) = spelled.find(['*', '?', '[', '{']) else { return (spelled, "") };
+    spelled.split_at(spelled[..wildcard].rfind(std::path::is_separator).map_or(0, |slash| slash + 1))
+}
+
+fn real_folder(folder: &Path) -> Result<PathBuf> {
+    Path::new(".").join(folder).canonicalize().map_err(|_| not_found(folder))
+}
+
+fn not_found(path: &Path) -> Error {
+    let message = "there is no such file or folder; a recipe's paths start from the recipe's own folder";
+    Error::new("input.not_found", message).in_file(path.display())
+}
+
+/// Hidden files and folders, and what macOS leaves in archives and on foreign disks.
+fn is_clutter(name: &str) -> bool {
+    name.starts_with('.') || name == "__MACOSX"
+}
+
+fn is_zip(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with(".zip")
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn join(folder: &str, below: &str) -> String {
+    let slash = if folder.is_empty() || folder.ends_with(std::path::is_separator) { "" } else { "/" };
+    format!("{folder}{slash}{below}")
+}

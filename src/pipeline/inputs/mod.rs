@@ -1,0 +1,67 @@
+//! The motion files that a recipe names: finding them, naming them and reading them.
+
+mod archive;
+mod discover;
+mod ids;
+mod reading;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use discover::{Found, discover, glob};
+pub(crate) use reading::{Reading, Reads};
+
+use crate::motion::{Error, Note};
+
+/// One motion file.
+#[derive(Clone)]
+pub(crate) struct Input {
+    /// Distinct within a run. It starts the id of each of the file's clips.
+    pub(crate) id: String,
+    /// The path as the recipe spells it.
+    pub(crate) source: String,
+    /// The path below the input folder, which rules match.
+    pub(crate) below: String,
+    /// Unpacked.
+    pub(crate) bytes: u64,
+    /// Why the id is not simply `below` without its extension.
+    id_note: Option<Note>,
+    /// Absolute. For an entry of an archive, as if the archive were a folder.
+    path: PathBuf,
+    place: Place,
+}
+
+#[derive(Clone)]
+enum Place {
+    Disk,
+    Zipped(Arc<archive::Archive>, String),
+    /// A folder or file that could not be looked at.
+    Unreachable(Error),
+}
+
+impl Input {
+    /// A single file, outside any run.
+    pub(crate) fn file(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        Self::new(path.display().to_string(), name.into_owned(), absolute, 0, Place::Disk)
+    }
+
+    fn new(source: String, below: String, path: PathBuf, bytes: u64, place: Place) -> Self {
+        Self { id: without_extension(&below).to_owned(), source, below, bytes, id_note: None, path, place }
+    }
+
+    /// All that bears on the result and that [`Reads`] does not record.
+    pub(crate) fn identity(&self) -> impl serde::Serialize + '_ {
+        let content = match &self.place {
+            Place::Disk => String::new(),
+            Place::Zipped(archive, entry) => archive.fingerprint(entry),
+            Place::Unreachable(error) => error.to_string(),
+        };
+        (&self.id, &self.source, &self.below, self.path.to_string_lossy(), content)
+    }
+}
+
+fn without_extension(path: &str) -> &str {
+    path.rsplit_once('.').filter(|(stem, extension)| !stem.is_empty() && !extension.contains('/')).map_or(path, |(stem, _)| stem)
+}

@@ -1,0 +1,179 @@
+//! Reading one input and its side files, with a record of every file that was asked for.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Input, Place};
+use crate::dataset::Checksum;
+use crate::formats::{Context, Format, SideFile, SideFiles};
+use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::pipeline::stamp::Stamp;
+use crate::rig;
+
+/// Files on disk that a result depends on, by absolute path.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reads(BTreeMap<String, Seen>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Seen {
+    Absent,
+    Content(Stamp),
+    /// It could not be read, or changed under way: the next run must try again.
+    Unsettled,
+}
+
+impl Reads {
+    fn record(&mut self, path: String, seen: Seen) {
+        let known = self.0.entry(path).or_insert_with(|| seen.clone());
+        if *known != seen {
+            *known = Seen::Unsettled;
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(path, seen)| self.record(path, seen));
+    }
+
+    /// Whether reading again would find the same.
+    pub(crate) fn still_hold(&mut self) -> bool {
+        self.0.iter_mut().all(|(path, seen)| match seen {
+            Seen::Absent => Path::new(path).try_exists().is_ok_and(|exists| !exists),
+            Seen::Content(stamp) => stamp.still_fits(path.as_ref()),
+            Seen::Unsettled => false,
+        })
+    }
+}
+
+pub(crate) struct Reading<'a> {
+    input: &'a Input,
+    limits: &'a Limits,
+    reads: RefCell<Reads>,
+}
+
+impl Input {
+    /// Every clip of the file; an error in any of them is an error.
+    pub(crate) fn load(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
+        let clips = Reading::new(self, limits).clips(overrides);
+        let clips = clips.and_then(|clips| clips.into_iter().map(|(_, clip)| clip).collect());
+        clips.map_err(|error| error.in_file(&self.source))
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub(crate) fn new(input: &'a Input, limits: &'a Limits) -> Self {
+        Self { input, limits, reads: RefCell::default() }
+    }
+
+    pub(crate) fn into_reads(self) -> Reads {
+        self.reads.into_inner()
+    }
+
+    /// Each clip's id, with the clip or the reason that it was refused.
+    pub(crate) fn clips(&self, overrides: &Overrides) -> Result<Vec<(String, Result<Clip>)>> {
+        let input = self.input;
+        if let Place::Unreachable(error) = &input.place {
+            return Err(error.clone());
+        }
+        let format = Format::require(&input.source)?;
+        let bytes = match &input.place {
+            Place::Zipped(archive, name) => archive.read(name, self.limits).inspect_err(|_| self.record(&input.path, Seen::Unsettled))?,
+            _ => self.read_from_disk(&input.path)?,
+        };
+        let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?;
+        let raw_clips = format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })?;
+        drop(bytes);
+        let checked = raw_clips.into_iter().map(|raw| {
+            let id = raw.animation.as_ref().map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
+            let clip = rig::conform(raw, overrides).map(|mut clip| {
+                clip.id.clone_from(&id);
+                clip.notes.extend(input.id_note.clone());
+                clip
+            });
+            (id, clip)
+        });
+        Ok(checked.collect())
+    }
+
+    fn record(&self, path: &Path, seen: Seen) {
+        self.reads.borrow_mut().record(path.to_string_lossy().into_owned(), seen);
+    }
+
+    /// `None` if there is no such file.
+    fn read_from_disk(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let (seen, bytes) = match read_stamped(path, self.limits) {
+            Ok(Some((bytes, stamp))) => (Seen::Content(stamp), Ok(Some(bytes))),
+            Ok(None) => (Seen::Absent, Ok(None)),
+            Err(error) => (Seen::Unsettled, Err(error)),
+        };
+        self.record(path, seen);
+        bytes
+    }
+
+    /// `path` below the folder that is `levels` above the input's own.
+    fn side_file(&self, levels: usize, path: &str) -> Result<Option<SideFile>> {
+        let name = Path::new(&self.input.source).with_file_name("../".repeat(levels) + path).display().to_string();
+        let bytes = match &self.input.place {
+            Place::Zipped(archive, entry) => {
+                let mut parts: Vec<&str> = entry.split('/').collect();
+                parts.truncate(parts.len().saturating_sub(levels + 1));
+                parts.push(path);
+                archive.read(&parts.join("/"), self.limits)
+            }
+            _ => match self.input.path.ancestors().nth(levels + 1) {
+                Some(folder) => self.read_from_disk(&folder.join(path)),
+                None => Ok(None),
+            },
+        };
+        Ok(bytes.map_err(|error| error.in_file(&name))?.map(|bytes| SideFile { name, bytes }))
+    }
+}
+
+impl SideFiles for Reading<'_> {
+    fn folder_name(&self) -> Option<String> {
+        Some(self.input.path.parent()?.file_name()?.to_string_lossy().into_owned())
+    }
+
+    fn beside(&self, path: &str) -> Result<Option<SideFile>> {
+        self.side_file(0, path)
+    }
+
+    fn above(&self, path: &str) -> Result<Option<SideFile>> {
+        let folders = self.input.path.ancestors().count() - 1;
+        (0..folders).find_map(|levels| self.side_file(levels, path).transpose()).transpose()
+    }
+
+    fn named(&self, path: &Path) -> Result<SideFile> {
+        let name = path.display().to_string();
+        let absolute: PathBuf = std::path::absolute(path).map_err(|cause| Error::reading(path, &cause))?;
+        let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
+        let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;
+        Ok(SideFile { name, bytes })
+    }
+}
+
+/// Opens only a plain file: a pipe or a device could block or never end.
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a plain file")) }
+}
+
+fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>> {
+    let unreadable = |cause: io::Error| Error::new("io.read", format!("cannot read it: {cause}"));
+    let file = match open(path) {
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => return Ok(None),
+        file => file.map_err(unreadable)?,
+    };
+    let before = file.metadata().map_err(unreadable)?;
+    limits.check_file(before.len())?;
+    let mut bytes = Vec::with_capacity(before.len() as usize + 1);
+    (&file).take(before.len() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    let stamp = Stamp::new(&before, Checksum::of(&bytes));
+    if Stamp::new(&file.metadata().map_err(unreadable)?, stamp.checksum) != stamp {
+        return Err(Error::new("input.changed", "the file changed while it was being read; run again"));
+    }
+    Ok(Some((bytes, stamp)))
+}

@@ -1,0 +1,100 @@
+//! One input's way through the recipe: read, label, run the stages, encode.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::duplicates::{Dropped, Motion};
+use super::inputs::{Reading, Reads};
+use super::receipt::ClipRecord;
+use super::rules::stated_about;
+use super::{Input, Recipe};
+use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split};
+use crate::motion::{Clip, Error, Result};
+
+/// All that came of one input.
+#[derive(Default)]
+pub(crate) struct Milled {
+    pub(crate) clips: Vec<MilledClip>,
+    pub(crate) rejected: Vec<Rejected>,
+    /// One for each clip as it was read.
+    pub(crate) motions: Vec<Motion>,
+    pub(crate) reads: Reads,
+}
+
+pub(crate) struct MilledClip {
+    pub(crate) record: ClipRecord,
+    pub(crate) skeleton: SkeletonEntry,
+    pub(crate) frames: EncodedClip,
+}
+
+/// Never fails: whatever goes wrong with an input is part of the result.
+pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
+    let reading = Reading::new(input, &recipe.limits);
+    let (overrides, labels) = stated_about(&input.below, &recipe.rules, &recipe.folder);
+    let clips = guarded(|| reading.clips(&overrides)).unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
+    let mut milled = Milled { reads: reading.into_reads(), ..Milled::default() };
+    for (id, clip) in clips {
+        let outcome = clip.and_then(|clip| guarded(|| mill_clip(clip, input, &labels, recipe, dropped, &mut milled)));
+        if let Err(error) = outcome {
+            milled.rejected.push(Rejected::new(&input.source, &id, error));
+        }
+    }
+    milled
+}
+
+fn mill_clip(
+    mut clip: Clip,
+    input: &Input,
+    stated_labels: &BTreeMap<String, String>,
+    recipe: &Recipe,
+    dropped: &Dropped,
+    milled: &mut Milled,
+) -> Result<()> {
+    match recipe.labels_in(&clip.id) {
+        Some(labels) => clip.labels = labels,
+        None => clip.note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),
+    }
+    clip.labels.extend(stated_labels.clone());
+    let group = recipe.split.group_of(&mut clip, &input.id);
+    let split = group.as_deref().map_or(Split::Train, |group| recipe.split.split_of(group));
+    let motion = Motion::of(&clip, group, split);
+    milled.motions.push(motion.clone());
+    if let Some(kept) = dropped.get(&clip.id) {
+        return Err(Error::new("filter.duplicate", format!("it has the same motion as {kept}")));
+    }
+
+    let mut reject = |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
+    for clip in run_stages(clip, recipe, &mut reject) {
+        match EncodedClip::new(&clip, recipe.output.compression) {
+            Ok(frames) => {
+                let skeleton = SkeletonEntry::of(&clip, frames.columns.clone());
+                let row = ClipRow { source: input.source.clone(), skeleton: skeleton.id(), split, ..ClipRow::of(&clip) };
+                let record = ClipRecord { row, read_as: motion.clip_id.clone(), gait: GaitRows::of(&clip) };
+                milled.clips.push(MilledClip { record, skeleton, frames });
+            }
+            Err(error) => reject(&clip.id, error),
+        }
+    }
+    Ok(())
+}
+
+fn run_stages(clip: Clip, recipe: &Recipe, reject: &mut impl FnMut(&str, Error)) -> Vec<Clip> {
+    recipe.steps.iter().fold(vec![clip], |clips, step| {
+        let mut results = Vec::new();
+        for clip in clips {
+            let id = clip.id.clone();
+            match step.stage.apply(clip, &recipe.limits) {
+                Ok(clips) if clips.is_empty() => reject(&id, Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op))),
+                Ok(clips) => results.extend(clips),
+                Err(error) => reject(&id, error),
+            }
+        }
+        results
+    })
+}
+
+/// A bug that one file meets must not cost the run its other files.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new("internal.panic", "this file met a bug in posemill; please report it")))
+}

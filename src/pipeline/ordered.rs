@@ -1,0 +1,60 @@
+//! Work on many threads whose results are taken in order, with few of them waiting.
+
+use std::collections::VecDeque;
+use std::sync::mpsc;
+
+use rayon::ThreadPool;
+
+use crate::motion::Result;
+
+/// Calls `take` on this thread with each item's result, in the items' order. At most `window`
+/// items are under way at once, which bounds memory. Without a pool, all work happens here.
+pub(crate) fn for_each_in_order<T: Sync, R: Send>(
+    items: &[T],
+    pool: Option<&ThreadPool>,
+    window: usize,
+    work: impl Fn(&T) -> R + Sync,
+    mut take: impl FnMut(R) -> Result<()>,
+) -> Result<()> {
+    let Some(pool) = pool else { return items.iter().map(work).try_for_each(take) };
+    let work = &work;
+    pool.in_place_scope_fifo(|scope| {
+        let mut started = items.iter().map(|item| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            // Nobody listens once `take` has failed.
+            scope.spawn_fifo(move |_| drop(sender.send(work(item))));
+            receiver
+        });
+        let mut under_way: VecDeque<_> = started.by_ref().take(window).collect();
+        // A worker that panics sends nothing, and the scope passes its panic on.
+        while let Some(Ok(result)) = under_way.pop_front().map(|receiver| receiver.recv()) {
+            under_way.extend(started.next());
+            take(result)?;
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn results_come_in_order_and_work_stays_within_the_window() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+        let (items, begun, mut taken): (Vec<usize>, _, _) = ((0..200).collect(), AtomicUsize::new(0), Vec::new());
+        let work = |&item: &usize| {
+            begun.fetch_add(1, SeqCst);
+            item
+        };
+        let take = |item| {
+            taken.push(item);
+            assert!(begun.load(SeqCst) <= taken.len() + 3);
+            Ok(())
+        };
+        for_each_in_order(&items, Some(&pool), 3, work, take).unwrap();
+        assert_eq!(taken, items);
+    }
+}

@@ -1,0 +1,85 @@
+//! Dividing the inputs into tasks, each of which builds its own shards.
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Input, Recipe};
+use crate::dataset::Checksum;
+
+/// A range of inputs is cut in two while it is this many times `shard_mb`, which leaves pieces of
+/// about `shard_mb` on average.
+const CUT_ABOVE: f64 = 1.7;
+
+/// Of the source code and the locked dependencies; see `build.rs`.
+const BUILD: &str = env!("POSEMILL_BUILD");
+
+pub(crate) struct Task<'a> {
+    /// Of all that the result depends on but the content of files on disk.
+    pub(crate) key: Checksum,
+    pub(crate) inputs: &'a [Input],
+}
+
+impl Task<'_> {
+    pub(crate) fn bytes(&self) -> u64 {
+        bytes(self.inputs)
+    }
+}
+
+fn bytes(inputs: &[Input]) -> u64 {
+    inputs.iter().fold(0, |sum, input| sum.saturating_add(input.bytes))
+}
+
+/// Tasks in the order of `inputs`.
+pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
+    // Each input says where it is from, so naming one more path leaves the other tasks fresh.
+    let mut settings = recipe.resolved();
+    settings["input"]["paths"] = Value::Null;
+    let task = |inputs: &'a [Input]| {
+        let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
+        Task { key: Checksum::of_value(&(BUILD, &settings, identities)), inputs }
+    };
+    divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
+}
+
+/// Cuts before the input whose id has the least hash. That choice does not depend on positions or
+/// sizes, so a new input leaves nearly every cut where it was.
+fn divide(inputs: &[Input], most_bytes: f64) -> Vec<&[Input]> {
+    let (mut pieces, mut waiting) = (Vec::new(), vec![inputs]);
+    while let Some(piece) = waiting.pop() {
+        let cut = (1..piece.len()).min_by_key(|&index| xxh3_64(piece[index].id.as_bytes()));
+        match cut.filter(|_| bytes(piece) as f64 > most_bytes) {
+            Some(cut) => waiting.extend([&piece[cut..], &piece[..cut]]),
+            None => pieces.push(piece),
+        }
+    }
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_more_input_changes_about_one_piece() {
+        let input = |n: usize| {
+            let mut input = Input::file(format!("take{n:04}.bvh").as_ref());
+            input.bytes = 1;
+            input
+        };
+        let pieces = |inputs: &[Input]| -> Vec<Vec<String>> {
+            let ids = |piece: &[Input]| piece.iter().map(|input| input.id.clone()).collect();
+            divide(inputs, 20.0 * CUT_ABOVE).into_iter().map(ids).collect()
+        };
+        let all: Vec<Input> = (0..1000).map(input).collect();
+        let after = pieces(&all);
+        assert!(after.iter().flatten().eq(all.iter().map(|input| &input.id)));
+        assert!((40..=65).contains(&after.len()), "{} pieces", after.len());
+
+        let new_pieces = |left_out: usize| {
+            let before = pieces(&[&all[..left_out], &all[left_out + 1..]].concat());
+            after.iter().filter(|piece| !before.contains(piece)).count()
+        };
+        let changed: usize = (0..1000).step_by(10).map(new_pieces).sum();
+        assert!((100..140).contains(&changed), "100 additions changed {changed} pieces");
+    }
+}

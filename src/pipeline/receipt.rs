@@ -1,0 +1,108 @@
+//! The proof that a task is done, and all that finishing needs to know of it.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use serde::{Deserialize, Serialize};
+
+use super::duplicates::{Dropped, Motion};
+use super::inputs::Reads;
+use super::stamp::Stamp;
+use super::workspace::{Workspace, recall};
+use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats};
+use crate::motion::{Error, Result, Up};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    pub(crate) task: Checksum,
+    pub(crate) reads: Reads,
+    /// Of the file with a [`ClipRecord`] on each line.
+    pub(crate) records: Stamp,
+    pub(crate) shards: Vec<ShardRecord>,
+    pub(crate) findings: Findings,
+}
+
+/// What a task found in its inputs.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Findings {
+    pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
+    pub(crate) motions: Vec<Motion>,
+    pub(crate) rejected: Vec<Rejected>,
+    /// The duplicates that it was told to leave out.
+    pub(crate) dropped: Dropped,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ShardRecord {
+    /// In the dataset.
+    pub(crate) path: String,
+    pub(crate) stamp: Stamp,
+    pub(crate) skeleton: String,
+    pub(crate) split: Split,
+    pub(crate) stats: Stats,
+    /// The source's unit in metres and its up axis, and how many clips have them.
+    pub(crate) spaces: Vec<(Space, u64)>,
+}
+
+pub(crate) type Space = (f64, Up);
+
+/// Adds `clips` to the count of `space`.
+pub(crate) fn count_space(spaces: &mut Vec<(Space, u64)>, space: Space, clips: u64) {
+    match spaces.iter_mut().find(|(known, _)| *known == space) {
+        Some((_, count)) => *count += clips,
+        None => spaces.push((space, clips)),
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ClipRecord {
+    /// Without `shard`, which is named only once it is whole.
+    pub(crate) row: ClipRow,
+    /// The id of the clip that it was made from, before any stage.
+    pub(crate) read_as: String,
+    pub(crate) gait: GaitRows,
+}
+
+impl Receipt {
+    /// The task's receipt, if all that it read and all that it wrote are still as they were.
+    pub(crate) fn if_fresh(task: Checksum, workspace: &Workspace, may_write: bool) -> Option<Self> {
+        let mut receipt: Self = recall(&workspace.receipt(task))?;
+        let before = receipt.stamps();
+        let is_whole = |shard: &mut ShardRecord| {
+            let pending = workspace.pending(&shard.path);
+            shard.stamp.still_fits(&if pending.exists() { pending } else { workspace.root.join(&shard.path) })
+        };
+        let fresh = receipt.records.still_fits(&workspace.records(task))
+            && receipt.shards.iter_mut().all(is_whole)
+            && receipt.reads.still_hold();
+        if fresh && may_write && receipt.stamps() != before {
+            // This only spares the next run from hashing files that were merely touched.
+            drop(workspace.store(&workspace.receipt(task), &receipt));
+        }
+        fresh.then_some(receipt)
+    }
+
+    fn stamps(&self) -> (Reads, Stamp, Vec<Stamp>) {
+        (self.reads.clone(), self.records, self.shards.iter().map(|shard| shard.stamp).collect())
+    }
+
+    /// Of all that the task adds to the dataset.
+    pub(crate) fn result(&self) -> Checksum {
+        let shards: Vec<&str> = self.shards.iter().map(|shard| shard.path.as_str()).collect();
+        Checksum::of_value(&(self.task, self.records.checksum, shards, &self.findings))
+    }
+
+    /// Calls `visit` with each clip in order, now with its shard's name.
+    pub(crate) fn for_each_clip(&self, workspace: &Workspace, mut visit: impl FnMut(ClipRecord) -> Result<()>) -> Result<()> {
+        let path = workspace.records(self.task);
+        let unreadable = |cause| Error::reading(&path, &cause);
+        let shards: BTreeMap<_, _> = self.shards.iter().map(|shard| ((shard.skeleton.clone(), shard.split), &shard.path)).collect();
+        for line in BufReader::new(File::open(&path).map_err(unreadable)?).lines() {
+            let mut record: ClipRecord = serde_json::from_str(&line.map_err(unreadable)?).map_err(|cause| unreadable(cause.into()))?;
+            record.row.shard.clone_from(shards[&(record.row.skeleton.clone(), record.row.split)]);
+            visit(record)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! The recipe, checked as a whole before any work.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::rules::Rule;
+use super::split::SplitRule;
+use crate::dataset::Compression;
+use crate::formats::settings::{Settings, choices};
+use crate::motion::{Error, Limits, Result};
+use crate::stages::{Annotation, OPS, Stage};
+
+pub(crate) struct Recipe {
+    /// What relative paths in the recipe start from.
+    pub(crate) folder: PathBuf,
+    /// As the user spelled them.
+    pub(crate) paths: Vec<String>,
+    /// What `paths` start from: the recipe's folder, or the working one if they were replaced.
+    pub(crate) paths_folder: PathBuf,
+    pub(crate) labels: Option<Regex>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) duplicates: Duplicates,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) split: SplitRule,
+    pub(crate) output: Output,
+    pub(crate) limits: Limits,
+}
+
+pub(crate) struct Step {
+    pub(crate) op: &'static str,
+    pub(crate) stage: Box<dyn Stage>,
+    /// With `op`, and every default filled in.
+    options: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Duplicates {
+    #[default]
+    Keep,
+    Drop,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Output {
+    /// Left out of the resolved recipe, so that a dataset is the same wherever it is written.
+    #[serde(skip_serializing)]
+    pub(crate) path: PathBuf,
+    pub(crate) shard_mb: f64,
+    pub(crate) compression: Compression,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self { path: PathBuf::new(), shard_mb: 256.0, compression: Compression::None }
+    }
+}
+
+/// The file as serde sees it. Rules and stages are read in a second step.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Document {
+    input: InputTable,
+    stage: Vec<Map<String, Value>>,
+    split: SplitRule,
+    output: Output,
+    limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct InputTable {
+    paths: Vec<String>,
+    labels: Option<String>,
+    rule: Vec<Map<String, Value>>,
+    duplicates: Duplicates,
+}
+
+impl Recipe {
+    /// `inputs`, if there are any, and `output` replace the recipe's own.
+    pub(crate) fn read(path: &Path, inputs: &[String], output: Option<&Path>) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
+        let settings = Settings::from_toml(&path.display().to_string(), &bytes)?;
+        Self::new(&settings, path.parent().unwrap_or(Path::new("")), inputs, output)
+    }
+
+    pub(crate) fn new(settings: &Settings, folder: &Path, inputs: &[String], output: Option<&Path>) -> Result<Self> {
+        let Document { input, stage, split, output: table, limits } = settings.parse("", settings.value.clone())?;
+        let (paths, paths_folder) = match inputs {
+            [] => (input.paths, folder.to_owned()),
+            _ => (inputs.to_vec(), PathBuf::new()),
+        };
+        if paths.is_empty() {
+            let message = "[input] needs `paths`, a list of files, folders, globs or zip archives";
+            return Err(settings.error("input", "settings.missing_key", message));
+        }
+        let path = match output {
+            Some(path) => path.to_owned(),
+            None if table.path.as_os_str().is_empty() => {
+                return Err(settings.error("output", "settings.missing_key", "[output] needs `path`, the dataset's folder"));
+            }
+            None => resolve(folder, &table.path),
+        };
+        if table.shard_mb <= 0.0 {
+            return Err(settings.bad_value("output.shard_mb", "`shard_mb` must be above 0"));
+        }
+        let rules = input.rule.into_iter().enumerate().map(|(index, rule)| Rule::new(settings, index, rule));
+        let recipe = Self {
+            folder: folder.to_owned(),
+            paths,
+            paths_folder,
+            labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
+            rules: rules.collect::<Result<_>>()?,
+            duplicates: input.duplicates,
+            steps: steps(settings, stage)?,
+            split,
+            output: Output { path, ..table },
+            limits,
+        };
+        recipe.split.check(settings, &recipe.label_names())?;
+        Ok(recipe)
+    }
+
+    /// Every label that a clip could get.
+    fn label_names(&self) -> Vec<&str> {
+        let from_ids = self.labels.iter().flat_map(|pattern| pattern.capture_names().flatten());
+        from_ids.chain(self.rules.iter().flat_map(|rule| rule.labels.keys().map(String::as_str))).collect()
+    }
+
+    /// The labels in a clip's id, or `None` if the recipe's pattern is not found there.
+    pub(crate) fn labels_in(&self, id: &str) -> Option<BTreeMap<String, String>> {
+        let Some(pattern) = &self.labels else { return Some(BTreeMap::new()) };
+        let found = pattern.captures(id)?;
+        let label = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().to_owned()));
+        Some(pattern.capture_names().flatten().filter_map(label).collect())
+    }
+
+    pub(crate) fn adds(&self, annotation: Annotation) -> bool {
+        self.steps.iter().any(|step| step.stage.effect().adds.contains(&annotation))
+    }
+
+    /// The recipe with every default filled in, as the manifest stores it.
+    pub(crate) fn resolved(&self) -> Value {
+        json!({
+            "version": 1,
+            "input": {
+                "paths": self.paths,
+                "labels": self.labels.as_ref().map(Regex::as_str),
+                "rule": self.rules.iter().map(|rule| &rule.table).collect::<Vec<_>>(),
+                "duplicates": self.duplicates,
+            },
+            "stage": self.steps.iter().map(|step| &step.options).collect::<Vec<_>>(),
+            "split": self.split,
+            "output": self.output,
+            "limits": self.limits,
+        })
+    }
+}
+
+/// A path from a settings file in `folder`, where a leading `~` is the home folder.
+pub(crate) fn resolve(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(below), Some(home)) => home.join(below),
+        _ => folder.join(path),
+    }
+}
+
+fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
+    let problem = match Regex::new(pattern) {
+        Ok(regex) if regex.capture_names().flatten().next().is_some() => return Ok(regex),
+        Ok(_) => r"it needs a named group for each label, such as (?<subject>\w+)".to_owned(),
+        Err(cause) => cause.to_string().lines().last().unwrap_or_default().replace("error: ", ""),
+    };
+    Err(settings.bad_value("input.labels", format!("`labels` is not a usable regular expression: {problem}")))
+}
+
+fn steps(settings: &Settings, tables: Vec<Map<String, Value>>) -> Result<Vec<Step>> {
+    let mut steps = Vec::new();
+    let mut present: Vec<Annotation> = Vec::new();
+    for (index, table) in tables.into_iter().enumerate() {
+        let place = format!("stage.{index}");
+        let step = step(settings, &place, table)?;
+        let (op, effect) = (step.op, step.stage.effect());
+        let misplaced = |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
+        if let Some(needed) = effect.needs.iter().find(|needed| !present.contains(needed)) {
+            return misplaced(format!("`{op}` needs a `{}` stage before it", needed.op()));
+        }
+        if let Some(broken) = present.iter().find(|earlier| effect.breaks.contains(earlier)) {
+            let earlier = broken.op();
+            return misplaced(format!("`{op}` would leave what `{earlier}` found untrue; put it before `{earlier}`"));
+        }
+        present.extend(effect.adds);
+        steps.push(step);
+    }
+    Ok(steps)
+}
+
+fn step(settings: &Settings, place: &str, mut table: Map<String, Value>) -> Result<Step> {
+    let names: Vec<&str> = OPS.iter().map(|op| op.name).collect();
+    let Some(Value::String(name)) = table.shift_remove("op") else {
+        let message = format!("a stage needs `op`, one of: {}", names.join(", "));
+        return Err(settings.error(place, "settings.missing_key", message));
+    };
+    let op = OPS.iter().find(|op| op.name == name).ok_or_else(|| {
+        let message = format!("`{name}` is not a stage{}", choices(&name, &names));
+        settings.error(&format!("{place}.op"), "recipe.unknown_op", message)
+    })?;
+    let (stage, resolved) = (op.build)(table.into()).map_err(|mismatch| settings.mismatch(place, &mismatch))?;
+    stage.check().map_err(|bad| settings.bad_value(&format!("{place}.{}", bad.key), format!("`{}` {}", bad.key, bad.problem)))?;
+    let mut options = Map::from_iter([("op".to_owned(), name.into())]);
+    options.extend(resolved.as_object().cloned().unwrap_or_default());
+    Ok(Step { op: op.name, stage, options })
+}

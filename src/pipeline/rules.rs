@@ -1,0 +1,69 @@
+//! `[[input.rule]]`: what the user states about some of the files.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use globset::GlobMatcher;
+use serde_json::{Map, Value};
+
+use super::inputs::glob;
+use super::recipe::resolve;
+use crate::formats::settings::Settings;
+use crate::motion::{Overrides, Result};
+
+pub(crate) struct Rule {
+    /// `None` matches every file.
+    pub(crate) pattern: Option<GlobMatcher>,
+    pub(crate) labels: BTreeMap<String, String>,
+    overrides: Overrides,
+    /// As it was written.
+    pub(crate) table: Map<String, Value>,
+}
+
+impl Rule {
+    pub(crate) fn new(settings: &Settings, index: usize, table: Map<String, Value>) -> Result<Self> {
+        let place = |key: &str| format!("input.rule.{index}.{key}");
+        let mut rest = table.clone();
+        let pattern: Option<String> = settings.parse(&place("match"), rest.shift_remove("match").into())?;
+        let labels: Option<Map<String, Value>> = settings.parse(&place("labels"), rest.shift_remove("labels").into())?;
+        let overrides: Overrides = settings.parse(&place(""), rest.into())?;
+        if overrides.fps.is_some_and(|fps| fps <= 0.0) {
+            return Err(settings.bad_value(&place("fps"), "`fps` must be above 0"));
+        }
+        let pattern = pattern.as_deref().map(glob).transpose();
+        let as_text = |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        Ok(Self {
+            pattern: pattern.map_err(|error| settings.bad_value(&place("match"), error.message()))?,
+            labels: labels.unwrap_or_default().into_iter().map(as_text).collect(),
+            overrides,
+            table,
+        })
+    }
+
+    /// `path` starts below the input folder. A pattern with no slash also fits a name at any depth.
+    pub(crate) fn matches(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(path) || pattern.is_match(name))
+    }
+}
+
+/// What all the rules that match a file say. Later rules win, key by key.
+pub(crate) fn stated_about(path: &str, rules: &[Rule], folder: &Path) -> (Overrides, BTreeMap<String, String>) {
+    let (mut all, mut labels) = (Overrides::default(), BTreeMap::new());
+    for rule in rules.iter().filter(|rule| rule.matches(path)) {
+        let later = rule.overrides.clone();
+        all = Overrides {
+            fps: later.fps.or(all.fps),
+            unit: later.unit.or(all.unit),
+            up: later.up.or(all.up),
+            quaternion_order: later.quaternion_order.or(all.quaternion_order),
+            rotation_space: later.rotation_space.or(all.rotation_space),
+            position_channels: later.position_channels.or(all.position_channels),
+            skeleton: later.skeleton.map(|path| resolve(folder, &path)).or(all.skeleton),
+            roles: all.roles.into_iter().chain(later.roles).collect(),
+            contact_points: later.contact_points.or(all.contact_points),
+        };
+        labels.extend(rule.labels.clone());
+    }
+    (all, labels)
+}

@@ -1,0 +1,240 @@
+//! A whole run, from finding the inputs to publishing the dataset.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Mutex;
+use std::thread;
+
+use rayon::ThreadPoolBuilder;
+use serde::Serialize;
+
+use super::build::Builder;
+use super::commit::{self, Previous};
+use super::duplicates::{self, Dropped};
+use super::finish::{finish, top_files};
+use super::inputs::{Found, discover};
+use super::plan::{Task, plan};
+use super::receipt::Receipt;
+use super::recipe::Duplicates;
+use super::workspace::Workspace;
+use super::Recipe;
+use crate::dataset::{Amount, CARD, Checksum, Contents, counted};
+use crate::motion::{Error, Result};
+
+/// One thread that writes keeps about this many busy that read.
+const WORKERS_A_WRITER: usize = 3;
+
+/// Is told how far a run has come, in bytes of input.
+pub(crate) trait Monitor: Sync {
+    fn expect(&self, _bytes: u64) {}
+    fn advance(&self, _bytes: u64) {}
+}
+
+impl Monitor for () {}
+
+/// How a run is carried out. None of it changes the result.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Schedule {
+    pub(crate) jobs: Option<NonZeroUsize>,
+    pub(crate) part: Option<Part>,
+    pub(crate) dry_run: bool,
+}
+
+/// Every `count`th task, from `index` on.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Part {
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+}
+
+impl FromStr for Part {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let part = numbers.map(|(index, count)| Self { index, count });
+        part.filter(|part| part.index < part.count).ok_or("expected I/N with I from 0 to N-1, such as 0/4")
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Outcome {
+    pub(crate) output: PathBuf,
+    /// False after a part or a dry run, when `contents` covers only that part, or nothing.
+    pub(crate) finished: bool,
+    pub(crate) inputs: u64,
+    pub(crate) input_bytes: u64,
+    /// Inputs whose results were there from an earlier run.
+    pub(crate) inputs_reused: u64,
+    /// Files that were not taken for motion, by extension.
+    pub(crate) passed_over: BTreeMap<String, u64>,
+    #[serde(flatten)]
+    pub(crate) total: Amount,
+    #[serde(flatten)]
+    pub(crate) contents: Contents,
+    pub(crate) warnings: Vec<String>,
+}
+
+pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
+    let output = &recipe.output.path;
+    let found = discover(&recipe.paths, &recipe.paths_folder, output)?;
+    let warnings = check_inputs(&found, recipe)?;
+    let mut tasks = plan(&found.inputs, recipe);
+    if let Some(part) = schedule.part {
+        tasks = tasks.into_iter().skip(part.index).step_by(part.count).collect();
+    }
+    Previous::find(&Workspace::unlocked(output))?.check_free(output, &top_files(recipe))?;
+
+    let publishes = schedule.part.is_none() && !schedule.dry_run;
+    let workspace = if schedule.dry_run { Workspace::unlocked(output) } else { Workspace::lock(output, publishes)? };
+    if publishes {
+        commit::recover(&workspace)?;
+        workspace.clear_scratch();
+    }
+    let fresh: Vec<_> = tasks.iter().map(|task| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run)).collect();
+    let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
+    let mut outcome = Outcome {
+        output: output.clone(),
+        finished: publishes,
+        inputs: tasks.iter().map(|task| task.inputs.len() as u64).sum(),
+        input_bytes: tasks.iter().map(Task::bytes).fold(0, u64::saturating_add),
+        inputs_reused: reused.map(|(task, _)| task.inputs.len() as u64).sum(),
+        passed_over: found.passed_over.clone(),
+        total: Amount::default(),
+        contents: Contents::default(),
+        warnings,
+    };
+    if schedule.dry_run {
+        return Ok(outcome);
+    }
+
+    let jobs = schedule.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    let crew = Crew { recipe, workspace: &workspace, monitor, jobs };
+    let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| match recipe.duplicates {
+        Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
+        _ => Ok(receipts),
+    });
+    if publishes {
+        // After a failure such as a full disk, half-written shards should not stay behind.
+        workspace.clear_scratch();
+        publish(recipe, &built?, &workspace, &mut outcome)?;
+    } else {
+        outcome.contents = tally(&built?, &workspace)?;
+    }
+    outcome.total = outcome.contents.total();
+    Ok(outcome)
+}
+
+/// Returns warnings.
+fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
+    if found.inputs.is_empty() {
+        let hint = if found.passed_over.contains_key(".zip") { "; a zip archive is read only if a path names it" } else { "" };
+        return Err(Error::new("input.no_motion", format!("there are no motion files in {}{hint}", recipe.paths.join(", "))));
+    }
+    let idle = recipe.rules.iter().filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.below)));
+    let example = &found.inputs[0].below;
+    let patterns = idle.filter_map(|rule| rule.pattern.as_ref());
+    Ok(patterns.map(|pattern| format!("the rule for `{}` matches no input; their paths look like `{example}`", pattern.glob())).collect())
+}
+
+/// The threads of a run.
+struct Crew<'a> {
+    recipe: &'a Recipe,
+    workspace: &'a Workspace,
+    monitor: &'a dyn Monitor,
+    jobs: usize,
+}
+
+impl Crew<'_> {
+    /// Builds each task that has no receipt.
+    fn complete(&self, tasks: &[Task], mut receipts: Vec<Option<Receipt>>, dropped: &Dropped) -> Result<Vec<Receipt>> {
+        let stale: Vec<_> = tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
+        self.monitor.expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
+        // A second writer keeps the workers busy while the first waits for the disk.
+        let writers = (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
+        let pool = (self.jobs > 1 && !stale.is_empty()).then(|| ThreadPoolBuilder::new().num_threads(self.jobs).build());
+        let pool = pool.transpose().map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))?;
+        let builder = Builder {
+            recipe: self.recipe,
+            workspace: self.workspace,
+            monitor: self.monitor,
+            pool: pool.as_ref(),
+            window: (2 * self.jobs).div_ceil(writers),
+        };
+        let queue = Mutex::new(stale.into_iter());
+        let next = || queue.lock().ok()?.next();
+        let write = || {
+            while let Some((task, receipt)) = next() {
+                let built = builder.build(task, own_share(dropped, task));
+                // A failure here is the output's, such as a full disk, so the others stop too.
+                *receipt = Some(built.inspect_err(|_| while next().is_some() {})?);
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let others: Vec<_> = (1..writers).map(|_| scope.spawn(write)).collect();
+            let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            write().and(joined.collect::<Result<()>>())
+        })?;
+        Ok(receipts.into_iter().flatten().collect())
+    }
+
+    /// Copies are known only once every input is read, so the tasks that hold one are built again.
+    fn drop_duplicates(&self, tasks: &[Task], receipts: Vec<Receipt>) -> Result<Vec<Receipt>> {
+        let dropped = duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
+        let if_right = |(task, receipt): (&Task, Receipt)| (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt);
+        self.complete(tasks, tasks.iter().zip(receipts).map(if_right).collect(), &dropped)
+    }
+}
+
+/// The entries of `dropped` that may be clips of `task`.
+fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
+    let clips_of = |id: &String| {
+        let animations = dropped.range(format!("{id}#")..format!("{id}$"));
+        dropped.get_key_value(id).into_iter().chain(animations)
+    };
+    task.inputs.iter().flat_map(|input| clips_of(&input.id)).map(|(id, kept)| (id.clone(), kept.clone())).collect()
+}
+
+fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
+    let mut contents = Contents::default();
+    for receipt in receipts {
+        receipt.findings.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
+        receipt.for_each_clip(workspace, |record| {
+            contents.add_clip(&record.row);
+            Ok(())
+        })?;
+    }
+    Ok(contents)
+}
+
+fn publish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, outcome: &mut Outcome) -> Result<()> {
+    if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
+        return Err(nothing_kept(&tally(receipts, workspace)?));
+    }
+    let mut previous = Previous::find(workspace)?;
+    let with_card = !previous.card_is_users(&workspace.root);
+    let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
+    let state = Checksum::of_value(&(recipe.resolved(), results, with_card));
+    outcome.contents = match previous.if_current(state, &workspace.root) {
+        Some(contents) => contents,
+        None => previous.replace(finish(recipe, receipts, workspace, with_card)?, state, workspace)?,
+    };
+    workspace.sweep(receipts.iter().map(|receipt| receipt.task));
+
+    let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
+    let groups: Vec<&str> = motions.filter_map(|motion| motion.group.as_deref()).collect();
+    outcome.warnings.extend(recipe.split.warnings(&groups));
+    if !with_card {
+        outcome.warnings.push(format!("{CARD} has your own text, so it was left as it is; delete it to get a new card"));
+    }
+    Ok(())
+}
+
+fn nothing_kept(contents: &Contents) -> Error {
+    let causes = contents.refused.iter().chain(&contents.filtered);
+    let causes = causes.map(|(code, cause)| format!("\n  {} with {code}, such as {}", counted(cause.count, "input"), cause.example));
+    Error::new("run.nothing_kept", format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()))
+}

@@ -1,0 +1,136 @@
+//! `.posemill/`: where work is kept until it is published, and the lock that guards it.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::dataset::Checksum;
+use crate::motion::{Error, Result};
+
+const HIDDEN: &str = ".posemill";
+/// Receipts and clip records, one of each a task.
+const TASKS: &str = "tasks";
+/// Finished files that wait to be published.
+const PENDING: &str = "pending";
+/// Files that are being written. Whatever is here when no run is, is litter.
+const SCRATCH: &str = "scratch";
+
+/// An output folder, locked for as long as this lives.
+pub(crate) struct Workspace {
+    pub(crate) root: PathBuf,
+    _lock: Option<File>,
+}
+
+impl Workspace {
+    /// Parts share the lock; the run that publishes holds it `alone`.
+    pub(crate) fn lock(root: &Path, alone: bool) -> Result<Self> {
+        for folder in [TASKS, PENDING, SCRATCH] {
+            fs::create_dir_all(root.join(HIDDEN).join(folder)).map_err(|cause| Error::writing(root, &cause))?;
+        }
+        let path = root.join(HIDDEN).join("lock");
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(&path);
+        let file = file.map_err(|cause| Error::writing(&path, &cause))?;
+        match if alone { file.try_lock() } else { file.try_lock_shared() } {
+            Ok(()) => Ok(Self { root: root.to_owned(), _lock: Some(file) }),
+            Err(TryLockError::WouldBlock) => {
+                let message = "another posemill run is writing here; wait for it, or choose another output";
+                Err(Error::new("output.busy", message).in_file(root.display()))
+            }
+            Err(TryLockError::Error(cause)) => {
+                let message = format!("cannot lock it ({cause}); choose an output on a file system with locks");
+                Err(Error::new("output.no_lock", message).in_file(path.display()))
+            }
+        }
+    }
+
+    /// For looking only.
+    pub(crate) fn unlocked(root: &Path) -> Self {
+        Self { root: root.to_owned(), _lock: None }
+    }
+
+    pub(crate) fn hidden(&self, name: &str) -> PathBuf {
+        self.root.join(HIDDEN).join(name)
+    }
+
+    pub(crate) fn receipt(&self, task: Checksum) -> PathBuf {
+        self.hidden(TASKS).join(format!("{task}.json"))
+    }
+
+    pub(crate) fn records(&self, task: Checksum) -> PathBuf {
+        self.hidden(TASKS).join(format!("{task}.jsonl"))
+    }
+
+    /// Where the file that is to be published as `path` waits.
+    pub(crate) fn pending(&self, path: &str) -> PathBuf {
+        self.hidden(PENDING).join(path.replace('/', "+"))
+    }
+
+    /// A name that no other thread, process or machine is using.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.hidden(SCRATCH).join(unique_name())
+    }
+
+    pub(crate) fn store(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(value).expect("plain data has a JSON form");
+        write_through(&self.scratch(), path, &json)
+    }
+
+    /// Removes all but the receipts and records of `tasks`. Only for a run that is alone.
+    pub(crate) fn sweep(&self, tasks: impl Iterator<Item = Checksum>) {
+        let kept: BTreeSet<PathBuf> = tasks.flat_map(|task| [self.receipt(task), self.records(task)]).collect();
+        self.clear(TASKS, &kept);
+        self.clear(PENDING, &kept);
+        self.clear_scratch();
+    }
+
+    /// Only for a run that is alone.
+    pub(crate) fn clear_scratch(&self) {
+        self.clear(SCRATCH, &BTreeSet::new());
+    }
+
+    /// Litter that will not go is no reason to fail.
+    fn clear(&self, folder: &str, kept: &BTreeSet<PathBuf>) {
+        let files = fs::read_dir(self.hidden(folder)).into_iter().flatten().flatten().map(|file| file.path());
+        files.filter(|file| !kept.contains(file)).for_each(|file| drop(fs::remove_file(file)));
+    }
+}
+
+/// `None` if the file is missing or is not what this build writes; either way its work is redone.
+pub(crate) fn recall<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(|cause| Error::writing(to, &cause))
+}
+
+/// Leaves `path` either as it was or whole, and makes its folder if need be.
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(|cause| Error::writing(path, &cause))?;
+    write_through(&path.with_file_name(format!("{HIDDEN}-{}", unique_name())), path, bytes)
+}
+
+fn write_through(scratch: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let mut file = File::create(scratch)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(scratch, path)
+    };
+    write().map_err(|cause| {
+        drop(fs::remove_file(scratch));
+        Error::writing(path, &cause)
+    })
+}
+
+fn unique_name() -> String {
+    use std::hash::{BuildHasher, RandomState};
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    // Process ids repeat across the machines of a cluster; the standard hasher's keys are random.
+    format!("{:016x}", RandomState::new().hash_one((std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))))
+}
