@@ -1,8 +1,9 @@
 //! Turns folders of raw motion capture into training data.
 //!
-//! A module imports only from those listed before it; `docs/design.md` gives the reasons.
+//! [`run`] builds a Parquet dataset from a recipe and [`verify`] checks one. [`load`] and [`save`]
+//! read and write single files as [`Clip`]s.
 
-// Groups of modules, lowest layer first.
+// The layers, lowest first. A module imports only from those above it.
 mod math;
 
 mod motion;
@@ -17,12 +18,18 @@ mod repair;
 
 mod stages;
 
+mod dataset;
+
 mod pipeline;
 
 mod jobs;
 
+// For the binary and the Python package; not a stable interface.
+#[doc(hidden)]
+pub mod cli;
+
 #[cfg(test)]
 mod testing;
 
-pub use jobs::load;
+pub use jobs::{RunOptions, RunSummary, load, run, save, verify};
 pub use motion::{Clip, Error, Note, Result};

@@ -26,8 +26,16 @@ pub(super) struct Arguments {
 pub(super) fn main(Arguments { from, to, reading }: Arguments, output: Output) -> Result<Verdict> {
     let files = convert(&from, &to, &reading.into())?;
     let lines = |file: &Converted| {
-        let heading = format!("{}: {} of {}", file.path.display(), counted(file.frames as u64, "frame"), file.clip_id);
-        [heading].into_iter().chain(file.notes.iter().map(|note| format!("  {note}"))).collect::<Vec<_>>()
+        let heading = format!(
+            "{}: {} of {}",
+            file.path.display(),
+            counted(file.frames as u64, "frame"),
+            file.clip_id
+        );
+        [heading]
+            .into_iter()
+            .chain(file.notes.iter().map(|note| format!("  {note}")))
+            .collect::<Vec<_>>()
     };
     output.result(&json!({ "files": files }), || files.iter().flat_map(lines).collect())?;
     Ok(Verdict::Success)

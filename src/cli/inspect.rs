@@ -24,7 +24,9 @@ pub(super) struct Arguments {
 pub(super) fn main(Arguments { path, reading }: Arguments, output: Output) -> Result<Verdict> {
     let inspection = inspect(&path, &reading.into())?;
     output.result(&inspection, || match &inspection {
-        Inspection::File { clips } => clips.iter().map(clip_text).collect::<Vec<_>>().join(&String::new()),
+        Inspection::File { clips } => {
+            clips.iter().map(clip_text).collect::<Vec<_>>().join(&String::new())
+        }
         Inspection::Dataset(facts) => dataset_text(&path, facts),
     })?;
     Ok(Verdict::Success)
@@ -33,12 +35,23 @@ pub(super) fn main(Arguments { path, reading }: Arguments, output: Output) -> Re
 fn clip_text(clip: &ClipFacts) -> Vec<String> {
     let (frames, seconds) = (counted(clip.frames as u64, "frame"), clip.frames as f64 / clip.fps);
     let fps = (clip.fps * 1000.0).round() / 1000.0;
-    let points = if clip.contact_points.is_empty() { "none".to_owned() } else { clip.contact_points.join(", ") };
-    let legs = if clip.roles.is_empty() { "no humanoid roles".to_owned() } else { format!("legs of {:.2} m", clip.leg_length_m) };
+    let points = if clip.contact_points.is_empty() {
+        "none".to_owned()
+    } else {
+        clip.contact_points.join(", ")
+    };
+    let legs = if clip.roles.is_empty() {
+        "no humanoid roles".to_owned()
+    } else {
+        format!("legs of {:.2} m", clip.leg_length_m)
+    };
     let facts = [
         ("length", format!("{frames} at {fps} fps, {seconds:.1} s")),
         ("space", format!("{}, {} up", clip.metres_per_unit, clip.up)),
-        ("skeleton", format!("{}, {}, {legs}", clip.skeleton, counted(clip.names.len() as u64, "joint"))),
+        (
+            "skeleton",
+            format!("{}, {}, {legs}", clip.skeleton, counted(clip.names.len() as u64, "joint")),
+        ),
         ("contact points", points),
     ];
     let mut lines = vec![clip.clip_id.clone()];
@@ -58,14 +71,19 @@ fn joint_rows(clip: &ClipFacts) -> Vec<[String; 2]> {
     let row = |(name, &parent): (&String, &i64)| {
         let depth = usize::try_from(parent).map_or(0, |parent| depths[parent] + 1);
         depths.push(depth);
-        let roles = clip.roles.iter().filter(|(_, joint)| *joint == name).map(|(role, _)| role.to_string());
+        let roles =
+            clip.roles.iter().filter(|(_, joint)| *joint == name).map(|(role, _)| role.to_string());
         [" ".repeat(depth) + name, roles.collect::<Vec<_>>().join(", ")]
     };
     clip.names.iter().zip(&clip.parents).map(row).collect()
 }
 
 fn dataset_text(path: &Path, facts: &DatasetFacts) -> Vec<String> {
-    let stages = facts.recipe["stage"].as_array().into_iter().flatten().filter_map(|stage| stage["op"].as_str());
+    let stages = facts.recipe["stage"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|stage| stage["op"].as_str());
     let stages = Some(stages.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
     let mut columns: Vec<&str> = Vec::new();
     for name in facts.columns.values().flatten() {
@@ -75,7 +93,12 @@ fn dataset_text(path: &Path, facts: &DatasetFacts) -> Vec<String> {
     }
     let heading = [
         format!("{}: {}", path.display(), facts.total),
-        format!("{} in format {}, written by {}", DecimalBytes(facts.bytes), facts.format_version, facts.written_by),
+        format!(
+            "{} in format {}, written by {}",
+            DecimalBytes(facts.bytes),
+            facts.format_version,
+            facts.written_by
+        ),
         format!("stages: {}", stages.as_deref().unwrap_or("none")),
         format!("columns: {}", columns.join(", ")),
     ];

@@ -21,15 +21,22 @@ pub(super) struct Output {
 
 impl Output {
     /// Prints `result` as JSON, or else the lines that `text` makes.
-    pub(super) fn result(self, result: &impl Serialize, text: impl FnOnce() -> Vec<String>) -> Result<()> {
+    pub(super) fn result(
+        self,
+        result: &impl Serialize,
+        text: impl FnOnce() -> Vec<String>,
+    ) -> Result<()> {
         let printed = if self.json {
-            serde_json::to_string_pretty(result).map_err(|cause| Error::writing("standard output".as_ref(), &cause.into()))?
+            serde_json::to_string_pretty(result)
+                .map_err(|cause| Error::writing("standard output".as_ref(), &cause.into()))?
         } else {
             harmless(&text().join("\n"))
         };
         match writeln!(io::stdout(), "{printed}") {
             // A reader such as `head` has all that it wants.
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::writing("standard output".as_ref(), &cause)),
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::writing("standard output".as_ref(), &cause))
+            }
             _ => Ok(()),
         }
     }
@@ -59,9 +66,14 @@ fn harmless(text: &str) -> String {
 /// Lines with the cells of `rows` in aligned columns, indented by two spaces.
 pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
     let rows: Vec<_> = rows.into_iter().collect();
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count())));
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count())));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect()

@@ -35,16 +35,37 @@ pub(super) struct Reading {
 
 impl From<Reading> for Overrides {
     fn from(flags: Reading) -> Self {
-        let Reading { fps, unit, up, position_channels, quaternion_order, rotation_space, skeleton } = flags;
-        Self { fps, unit, up, position_channels, quaternion_order, rotation_space, skeleton, ..Self::default() }
+        let Reading {
+            fps,
+            unit,
+            up,
+            position_channels,
+            quaternion_order,
+            rotation_space,
+            skeleton,
+        } = flags;
+        Self {
+            fps,
+            unit,
+            up,
+            position_channels,
+            quaternion_order,
+            rotation_space,
+            skeleton,
+            ..Self::default()
+        }
     }
 }
 
 pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0).ok_or("expected a number above 0")
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or("expected a number above 0")
 }
 
 /// An option that takes the same words as its key in a recipe.
 pub(super) fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_value(text.into()).map_err(|cause| cause.to_string().replace("variant", "choice"))
+    serde_json::from_value(text.into())
+        .map_err(|cause| cause.to_string().replace("variant", "choice"))
 }

@@ -51,7 +51,13 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     outcome.warnings.iter().for_each(|warning| message("warning", warning));
     let refusals = outcome.contents.refusals();
     if strict && refusals > 0 {
-        message("error", format!("refused {}, and --strict allows none [run.strict]", counted(refusals, "input")));
+        message(
+            "error",
+            format!(
+                "refused {}, and --strict allows none [run.strict]",
+                counted(refusals, "input")
+            ),
+        );
         return Ok(Verdict::Failure);
     }
     Ok(Verdict::Success)
@@ -59,16 +65,21 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
 
 fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
     let (folder, total) = (outcome.output.display(), outcome.total);
-    let inputs = format!("{} ({})", counted(outcome.inputs, "file"), DecimalBytes(outcome.input_bytes));
+    let inputs =
+        format!("{} ({})", counted(outcome.inputs, "file"), DecimalBytes(outcome.input_bytes));
     let reused = match outcome.inputs_reused {
         0 => String::new(),
         count if count == outcome.inputs => ", all done before".to_owned(),
         count => format!(", {count} of them done before"),
     };
     let mut lines = vec![match schedule {
-        Schedule { dry_run: true, .. } => format!("The recipe is sound. It would read {inputs}{reused}, and write {folder}"),
+        Schedule { dry_run: true, .. } => {
+            format!("The recipe is sound. It would read {inputs}{reused}, and write {folder}")
+        }
         Schedule { part: Some(Part { index, count }), .. } => {
-            format!("Part {index}/{count} of {folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s; a run without --part finishes the dataset")
+            format!(
+                "Part {index}/{count} of {folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s; a run without --part finishes the dataset"
+            )
         }
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
@@ -79,15 +90,20 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
             ".zip" => format!("{count} .zip (name an archive to have it read)"),
             _ => format!("{count} {extension}"),
         };
-        lines.push(format!("\nPassed over: {}", outcome.passed_over.iter().map(kind).collect::<Vec<_>>().join(", ")));
+        lines.push(format!(
+            "\nPassed over: {}",
+            outcome.passed_over.iter().map(kind).collect::<Vec<_>>().join(", ")
+        ));
     }
     lines
 }
 
 /// Drawn on standard error, and only if that is a terminal.
 pub(super) fn progress_bar() -> ProgressBar {
-    let template = "{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
-    ProgressBar::new(0).with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+    let template =
+        "{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
+    ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
 }
 
 impl Monitor for ProgressBar {

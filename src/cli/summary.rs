@@ -9,12 +9,23 @@ const MOST_SKELETONS: usize = 8;
 pub(super) fn summary(contents: &Contents) -> Vec<String> {
     let mut lines = if contents.skeletons.len() <= MOST_SKELETONS {
         let rows = contents.skeletons.iter().flat_map(|(id, splits)| {
-            splits.iter().map(move |(split, amount)| [id.clone(), split.name().to_owned(), amount.to_string()])
+            splits.iter().map(move |(split, amount)| {
+                [id.clone(), split.name().to_owned(), amount.to_string()]
+            })
         });
         table(rows)
     } else {
         let skeletons = format!("  on {} skeletons", contents.skeletons.len());
-        [vec![skeletons], table(contents.splits().iter().map(|(split, amount)| [split.name().to_owned(), amount.to_string()]))].concat()
+        [
+            vec![skeletons],
+            table(
+                contents
+                    .splits()
+                    .iter()
+                    .map(|(split, amount)| [split.name().to_owned(), amount.to_string()]),
+            ),
+        ]
+        .concat()
     };
     lines.extend(causes("Notes, in clips.parquet", "clip", &contents.notes));
     lines.extend(causes("Filtered out, in rejected.jsonl", "clip", &contents.filtered));
@@ -29,6 +40,8 @@ fn causes(title: &str, noun: &str, causes: &Causes) -> Vec<String> {
     }
     let mut causes: Vec<_> = causes.iter().collect();
     causes.sort_by_key(|(_, cause)| std::cmp::Reverse(cause.count));
-    let rows = causes.into_iter().map(|(code, cause)| [counted(cause.count, noun), code.clone(), cause.example.clone()]);
+    let rows = causes
+        .into_iter()
+        .map(|(code, cause)| [counted(cause.count, noun), code.clone(), cause.example.clone()]);
     [vec![format!("\n{title}:")], table(rows)].concat()
 }

@@ -12,8 +12,13 @@ pub(crate) fn card(skeletons: &BTreeMap<String, SkeletonEntry>, contents: &Conte
     text
 }
 
-fn write_card(out: &mut String, skeletons: &BTreeMap<String, SkeletonEntry>, contents: &Contents) -> std::fmt::Result {
-    let frames = |id: &String| contents.skeletons[id].values().map(|amount| amount.frames).sum::<u64>();
+fn write_card(
+    out: &mut String,
+    skeletons: &BTreeMap<String, SkeletonEntry>,
+    contents: &Contents,
+) -> std::fmt::Result {
+    let frames =
+        |id: &String| contents.skeletons[id].values().map(|amount| amount.frames).sum::<u64>();
     let largest = contents.skeletons.keys().max_by_key(|id| frames(id));
     writeln!(out, "---\ntags:\n- motion-capture\nconfigs:")?;
     for (id, splits) in &contents.skeletons {
@@ -36,8 +41,14 @@ fn write_card(out: &mut String, skeletons: &BTreeMap<String, SkeletonEntry>, con
             writeln!(out, "| `{id}` | {} | {amount} |", split.name())?;
         }
     }
-    writeln!(out, "\n`{CLIPS}` has a row for each clip, with its labels and a note on every guess and repair.")?;
-    writeln!(out, "`{FRAMES}/` has a row for each frame. `manifest.json` has the joints and the recipe.")?;
+    writeln!(
+        out,
+        "\n`{CLIPS}` has a row for each clip, with its labels and a note on every guess and repair."
+    )?;
+    writeln!(
+        out,
+        "`{FRAMES}/` has a row for each frame. `manifest.json` has the joints and the recipe."
+    )?;
     writeln!(out, "\n| Frame column | Meaning |\n| --- | --- |")?;
     let mut listed = Vec::new();
     for column in skeletons.values().flat_map(|skeleton| &skeleton.columns) {

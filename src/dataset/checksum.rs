@@ -94,7 +94,10 @@ impl Spool {
     fn file(&mut self) -> io::Result<&mut BufWriter<File>> {
         let file = match self.file.take() {
             Some(file) => file,
-            None => BufWriter::with_capacity(BUFFER_BYTES, OpenOptions::new().append(true).open(&self.path)?),
+            None => BufWriter::with_capacity(
+                BUFFER_BYTES,
+                OpenOptions::new().append(true).open(&self.path)?,
+            ),
         };
         Ok(self.file.insert(file))
     }

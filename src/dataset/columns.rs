@@ -52,14 +52,17 @@ impl Column {
         };
         let element = Arc::new(Field::new("element", dtype, false));
         match self.width() {
-            Some(width) => Field::new(&self.name, DataType::FixedSizeList(element, width as i32), false),
+            Some(width) => {
+                Field::new(&self.name, DataType::FixedSizeList(element, width as i32), false)
+            }
             None => Field::new(&self.name, DataType::List(element), true),
         }
     }
 }
 
 pub(super) fn schema(columns: &[Column]) -> Schema {
-    let keys = [Field::new(CLIP_ID, DataType::Utf8, false), Field::new(FRAME, DataType::Int32, false)];
+    let keys =
+        [Field::new(CLIP_ID, DataType::Utf8, false), Field::new(FRAME, DataType::Int32, false)];
     Schema::new(keys.into_iter().chain(columns.iter().map(Column::field)).collect::<Vec<_>>())
 }
 
@@ -74,35 +77,76 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Column, Valu
     let (skeleton, poses, annotations) = (clip.skeleton(), clip.poses(), &clip.annotations);
     let joints = skeleton.len();
     let span = |width: usize| frames.start * width..frames.end * width;
-    let path = |joint: usize| floats(frames.clone().map(|frame| clip.positions_at(frame)[joint].into()).collect::<Vec<[f32; 3]>>());
+    let path = |joint: usize| {
+        floats(
+            frames
+                .clone()
+                .map(|frame| clip.positions_at(frame)[joint].into())
+                .collect::<Vec<[f32; 3]>>(),
+        )
+    };
     let flags = |flags: &'a Flags| Values::Flags(&flags.values[span(flags.width)]);
 
     let rotations = floats(poses.rotations[span(joints)].iter().map(to_wxyz).collect());
-    let positions = Values::Floats(bytemuck::cast_slice(&clip.world_positions()[span(joints)]).into());
+    let positions =
+        Values::Floats(bytemuck::cast_slice(&clip.world_positions()[span(joints)]).into());
     let mut translations: Vec<[f32; 3]> = Vec::new();
     if poses.movers().len() > 1 {
         for frame in frames.clone() {
-            translations.extend((0..joints).map(|joint| <[f32; 3]>::from(poses.translation(skeleton, frame, joint))));
+            translations.extend(
+                (0..joints)
+                    .map(|joint| <[f32; 3]>::from(poses.translation(skeleton, frame, joint))),
+            );
         }
     }
     let source_contacts = annotations.source_contacts.as_ref().map_or(Values::Flags(&[]), flags);
 
     let mut columns = vec![
-        column(ROOT_POSITION, Some(&[3]), "world position of joint 0, where forward kinematics starts", path(0)),
+        column(
+            ROOT_POSITION,
+            Some(&[3]),
+            "world position of joint 0, where forward kinematics starts",
+            path(0),
+        ),
         column(HIPS_POSITION, Some(&[3]), "world position of the hips", path(clip.body.hips)),
         column(ROTATIONS, Some(&[joints, 4]), "local rotations, w x y z", rotations),
         column(POSITIONS, Some(&[joints, 3]), "world positions", positions),
-        column(TRANSLATIONS, None, "local translations, 3 a joint, in place of the offsets; null if only the root moves", floats(translations)),
-        column(SOURCE_CONTACTS, None, "contact labels from the source file; null if it has none", source_contacts),
+        column(
+            TRANSLATIONS,
+            None,
+            "local translations, 3 a joint, in place of the offsets; null if only the root moves",
+            floats(translations),
+        ),
+        column(
+            SOURCE_CONTACTS,
+            None,
+            "contact labels from the source file; null if it has none",
+            source_contacts,
+        ),
     ];
     if let Some(contacts) = &annotations.contacts {
         let shape = Some(&[contacts.touching.width][..]);
-        columns.push(column(CONTACTS, shape, "1 where a contact point touches its support", flags(&contacts.touching)));
-        columns.push(column(PLANTED, shape, "1 where a contact point also stands still", flags(&contacts.planted)));
+        columns.push(column(
+            CONTACTS,
+            shape,
+            "1 where a contact point touches its support",
+            flags(&contacts.touching),
+        ));
+        columns.push(column(
+            PLANTED,
+            shape,
+            "1 where a contact point also stands still",
+            flags(&contacts.planted),
+        ));
     }
     if let Some(gait) = &annotations.gait {
         let phase = Values::Floats(gait.phase[frames.clone()].as_flattened().into());
-        columns.push(column(PHASE, Some(&[2]), "left and right gait phase from 0 at a strike toward 1; -1 outside a cycle", phase));
+        columns.push(column(
+            PHASE,
+            Some(&[2]),
+            "left and right gait phase from 0 at a strike toward 1; -1 outside a cycle",
+            phase,
+        ));
     }
     columns
 }
@@ -111,10 +155,23 @@ fn floats<'a, const N: usize>(values: Vec<[f32; N]>) -> Values<'a> {
     Values::Floats(values.into_flattened().into())
 }
 
-fn column<'a>(name: &str, shape: Option<&[usize]>, meaning: &'static str, values: Values<'a>) -> (Column, Values<'a>) {
+fn column<'a>(
+    name: &str,
+    shape: Option<&[usize]>,
+    meaning: &'static str,
+    values: Values<'a>,
+) -> (Column, Values<'a>) {
     let dtype = match values {
         Values::Floats(_) => Dtype::Float32,
         Values::Flags(_) => Dtype::Uint8,
     };
-    (Column { name: name.to_owned(), dtype, shape: shape.map(<[usize]>::to_vec), meaning: meaning.into() }, values)
+    (
+        Column {
+            name: name.to_owned(),
+            dtype,
+            shape: shape.map(<[usize]>::to_vec),
+            meaning: meaning.into(),
+        },
+        values,
+    )
 }

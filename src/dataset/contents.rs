@@ -34,11 +34,14 @@ pub(crate) struct Cause {
 
 impl Contents {
     pub(crate) fn add_clip(&mut self, clip: &ClipRow) {
-        let amount = self.skeletons.entry(clip.skeleton.clone()).or_default().entry(clip.split).or_default();
+        let amount =
+            self.skeletons.entry(clip.skeleton.clone()).or_default().entry(clip.split).or_default();
         *amount = amount.plus(Amount { clips: 1, frames: clip.frames, seconds: clip.seconds() });
         for (index, note) in clip.notes.iter().enumerate() {
             if clip.notes[..index].iter().all(|earlier| earlier.code() != note.code()) {
-                count(&mut self.notes, note.code(), || format!("{}: {}", clip.clip_id, note.message()));
+                count(&mut self.notes, note.code(), || {
+                    format!("{}: {}", clip.clip_id, note.message())
+                });
             }
         }
     }
@@ -66,7 +69,10 @@ impl Contents {
 }
 
 fn count(causes: &mut Causes, code: &str, example: impl FnOnce() -> String) {
-    causes.entry(code.to_owned()).or_insert_with(|| Cause { count: 0, example: example() }).count += 1;
+    causes
+        .entry(code.to_owned())
+        .or_insert_with(|| Cause { count: 0, example: example() })
+        .count += 1;
 }
 
 impl Amount {
@@ -87,7 +93,12 @@ impl fmt::Display for Amount {
             ..7200.0 => (self.seconds / 60.0, "min"),
             _ => (self.seconds / 3600.0, "h"),
         };
-        write!(f, "{}, {}, {length:.1} {unit}", counted(self.clips, "clip"), counted(self.frames, "frame"))
+        write!(
+            f,
+            "{}, {}, {length:.1} {unit}",
+            counted(self.clips, "clip"),
+            counted(self.frames, "frame")
+        )
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int32Type};
 use arrow_array::{ArrowPrimitiveType, RecordBatch};
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::file::metadata::PageIndexPolicy;
 
 use super::columns::{CLIP_ID, FRAME, ROOT_POSITION, ROTATIONS, TRANSLATIONS};
@@ -23,7 +25,8 @@ impl Shard {
     pub(super) fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
         let options = ArrowReaderOptions::new().with_offset_index_policy(PageIndexPolicy::Optional);
-        let metadata = ArrowReaderMetadata::load(&file, options).map_err(|cause| damaged(&path, cause))?;
+        let metadata =
+            ArrowReaderMetadata::load(&file, options).map_err(|cause| damaged(&path, cause))?;
         Ok(Self { path, metadata })
     }
 
@@ -33,7 +36,8 @@ impl Shard {
 
     /// The rows of `clip`, checked to be its own.
     pub(crate) fn frames(&self, clip: &ClipRow) -> Result<Frames> {
-        let elsewhere = || damaged(&self.path, format!("{} is not at row {}", clip.clip_id, clip.row));
+        let elsewhere =
+            || damaged(&self.path, format!("{} is not at row {}", clip.clip_id, clip.row));
         if clip.frames == 0 || clip.row.saturating_add(clip.frames) > self.rows() {
             return Err(elsewhere());
         }
@@ -48,13 +52,15 @@ impl Shard {
             }
             start = end;
         }
-        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
-            .with_row_groups(groups)
-            .with_offset((clip.row - skipped) as usize)
-            .with_limit(clip.frames as usize)
-            .with_batch_size(clip.frames as usize)
-            .build();
-        let batch = reader.map_err(|cause| damaged(&self.path, cause))?.next().ok_or_else(elsewhere)?;
+        let reader =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
+                .with_row_groups(groups)
+                .with_offset((clip.row - skipped) as usize)
+                .with_limit(clip.frames as usize)
+                .with_batch_size(clip.frames as usize)
+                .build();
+        let batch =
+            reader.map_err(|cause| damaged(&self.path, cause))?.next().ok_or_else(elsewhere)?;
         let frames = Frames(batch.map_err(|cause| damaged(&self.path, cause))?);
         if frames.belong_to(clip) == Some(true) { Ok(frames) } else { Err(elsewhere()) }
     }
@@ -66,7 +72,10 @@ impl Frames {
     fn belong_to(&self, clip: &ClipRow) -> Option<bool> {
         let ids = self.0.column_by_name(CLIP_ID)?.as_string_opt::<i32>()?;
         let numbers = self.0.column_by_name(FRAME)?.as_primitive_opt::<Int32Type>()?.values();
-        Some(ids.iter().all(|id| id == Some(&clip.clip_id)) && numbers.iter().copied().eq(0..clip.frames as i32))
+        Some(
+            ids.iter().all(|id| id == Some(&clip.clip_id))
+                && numbers.iter().copied().eq(0..clip.frames as i32),
+        )
     }
 
     /// A list column's values end to end, or `None` if there is no such column of that type.
@@ -80,7 +89,11 @@ impl Frames {
     }
 
     /// `None` if the frames, the clip's row and the skeleton's entry do not fit one another.
-    pub(crate) fn motion(&self, clip: &ClipRow, entry: &SkeletonEntry) -> Option<(Skeleton, Poses)> {
+    pub(crate) fn motion(
+        &self,
+        clip: &ClipRow,
+        entry: &SkeletonEntry,
+    ) -> Option<(Skeleton, Poses)> {
         let skeleton = skeleton(clip, entry)?;
         let (frames, joints) = (self.0.num_rows(), skeleton.len());
         let rotations = self.values::<Float32Type>(ROTATIONS)?.as_chunks().0;
@@ -92,9 +105,13 @@ impl Frames {
             return None;
         }
         let rotations = rotations.iter().copied().map(from_wxyz).collect();
-        let mut poses = Poses::new(joints, rotations, movers, bytemuck::cast_slice(translations).to_vec());
+        let mut poses =
+            Poses::new(joints, rotations, movers, bytemuck::cast_slice(translations).to_vec());
         let moves = |&joint: &usize| {
-            joint == 0 || (0..frames).any(|frame| poses.translation(&skeleton, frame, joint) != skeleton[joint].offset)
+            joint == 0
+                || (0..frames).any(|frame| {
+                    poses.translation(&skeleton, frame, joint) != skeleton[joint].offset
+                })
         };
         let movers = poses.movers().iter().copied().filter(moves).collect();
         poses.set_movers(&skeleton, movers);

@@ -14,9 +14,15 @@ const FORMAT_VERSION: u64 = 1;
 
 pub(super) const CONVENTIONS: [(&str, &str); 7] = [
     ("units", "Metres and seconds."),
-    ("axes", "Right-handed with Y up. A body that faces forward looks along +Z, with its left at +X."),
+    (
+        "axes",
+        "Right-handed with Y up. A body that faces forward looks along +Z, with its left at +X.",
+    ),
     ("joints", "In the source's order, parents before children. The root's parent is -1."),
-    ("rotations", "Unit quaternions, w x y z, local to the parent and continuous in sign from frame to frame."),
+    (
+        "rotations",
+        "Unit quaternions, w x y z, local to the parent and continuous in sign from frame to frame.",
+    ),
     ("lists", "A frame's list is flat and row-major; each column states its shape."),
     ("frames", "Counted from 0. Frame k is at k / fps seconds, and a range leaves out its end."),
     ("checksums", "XXH3 with 128 bits, in hexadecimal."),
@@ -56,9 +62,22 @@ impl SkeletonEntry {
     pub(crate) fn of(clip: &Clip, columns: Vec<Column>) -> Self {
         let names: Vec<String> = clip.names().map(str::to_owned).collect();
         Self {
-            parents: clip.parents().map(|parent| parent.map_or(-1, |parent| parent as i64)).collect(),
-            roles: clip.body.roles.iter().map(|(&role, &joint)| (role, names[joint].clone())).collect(),
-            contact_points: clip.body.contact_points.iter().map(|point| point.name.clone()).collect(),
+            parents: clip
+                .parents()
+                .map(|parent| parent.map_or(-1, |parent| parent as i64))
+                .collect(),
+            roles: clip
+                .body
+                .roles
+                .iter()
+                .map(|(&role, &joint)| (role, names[joint].clone()))
+                .collect(),
+            contact_points: clip
+                .body
+                .contact_points
+                .iter()
+                .map(|point| point.name.clone())
+                .collect(),
             names,
             columns,
         }
@@ -66,13 +85,18 @@ impl SkeletonEntry {
 
     /// Such as `j22-5f0c1e9ab374`: the joint count and a hash. Bone lengths play no part.
     pub(crate) fn id(&self) -> String {
-        let hash = Checksum::of_value(&(&self.names, &self.parents, &self.roles, &self.contact_points));
+        let hash =
+            Checksum::of_value(&(&self.names, &self.parents, &self.roles, &self.contact_points));
         format!("j{}-{}", self.names.len(), &hash.short()[..12])
     }
 }
 
 impl Manifest {
-    pub(crate) fn new(recipe: Value, skeletons: BTreeMap<String, SkeletonEntry>, files: Vec<FileEntry>) -> Self {
+    pub(crate) fn new(
+        recipe: Value,
+        skeletons: BTreeMap<String, SkeletonEntry>,
+        files: Vec<FileEntry>,
+    ) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             written_by: concat!("posemill ", env!("CARGO_PKG_VERSION")).to_owned(),
@@ -93,13 +117,20 @@ impl Manifest {
             _ => Error::reading(&path, &cause),
         })?;
         let json: Value = serde_json::from_slice(&bytes).map_err(|cause| damaged(&path, cause))?;
-        if let Some(version) = json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
-            let message = format!("the dataset has format {version}, but this posemill knows only {FORMAT_VERSION}; upgrade it");
+        if let Some(version) =
+            json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION)
+        {
+            let message = format!(
+                "the dataset has format {version}, but this posemill knows only {FORMAT_VERSION}; upgrade it"
+            );
             return Err(Error::new("dataset.newer_format", message).in_file(path.display()));
         }
         let manifest: Self = serde_json::from_value(json).map_err(|cause| damaged(&path, cause))?;
         match manifest.files.iter().find(|file| !stays_inside(&file.path)) {
-            Some(file) => Err(damaged(&path, format!("it lists {:?}, which is outside the dataset", file.path))),
+            Some(file) => Err(damaged(
+                &path,
+                format!("it lists {:?}, which is outside the dataset", file.path),
+            )),
             None => Ok(manifest),
         }
     }
@@ -111,5 +142,6 @@ impl Manifest {
 
 /// Whether a path from a dataset's own files names something below its folder.
 pub(crate) fn stays_inside(path: &str) -> bool {
-    !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+    !path.is_empty()
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }

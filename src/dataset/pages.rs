@@ -50,7 +50,12 @@ pub(super) struct ListPage {
 }
 
 /// The pages that hold `rows` lists.
-pub(super) fn encode(column: &Column, values: &Values, rows: usize, compression: Compression) -> io::Result<Vec<ListPage>> {
+pub(super) fn encode(
+    column: &Column,
+    values: &Values,
+    rows: usize,
+    compression: Compression,
+) -> io::Result<Vec<ListPage>> {
     let width = match values {
         Values::Floats(values) => values.len() / rows,
         Values::Flags(values) => values.len() / rows,
@@ -71,9 +76,15 @@ pub(super) fn encode(column: &Column, values: &Values, rows: usize, compression:
         with_length(&mut bytes, |bytes| repetition_levels(bytes, rows, width));
         with_length(&mut bytes, |bytes| run(bytes, definition, rows * levels_a_row));
         let encoding = match values {
-            Values::Floats(values) if compression != Compression::None => split_bytes(&mut bytes, &values[span]),
-            Values::Floats(values) => plain(&mut bytes, values[span].iter().map(|value| value.to_le_bytes())),
-            Values::Flags(values) => plain(&mut bytes, values[span].iter().map(|&flag| [flag, 0, 0, 0])),
+            Values::Floats(values) if compression != Compression::None => {
+                split_bytes(&mut bytes, &values[span])
+            }
+            Values::Floats(values) => {
+                plain(&mut bytes, values[span].iter().map(|value| value.to_le_bytes()))
+            }
+            Values::Flags(values) => {
+                plain(&mut bytes, values[span].iter().map(|&flag| [flag, 0, 0, 0]))
+            }
         };
         let size = bytes.len();
         let page = Page::DataPage {

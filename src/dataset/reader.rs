@@ -35,7 +35,10 @@ impl Dataset {
         };
         let size = fs::metadata(&path).map_err(unreadable)?.len();
         if size != entry.size {
-            return Err(damaged(&path, format!("it has {size} bytes, but the manifest says {}", entry.size)));
+            return Err(damaged(
+                &path,
+                format!("it has {size} bytes, but the manifest says {}", entry.size),
+            ));
         }
         if thoroughly && Checksum::of_file(&path).map_err(unreadable)? != entry.checksum {
             return Err(damaged(&path, "its checksum is not the one in the manifest"));
@@ -45,19 +48,26 @@ impl Dataset {
 
     fn listed(&self, name: &str) -> Result<&FileEntry> {
         let manifest = self.root.join(super::MANIFEST);
-        self.manifest.file(name).ok_or_else(|| damaged(&manifest, format!("it does not list {name}")))
+        self.manifest
+            .file(name)
+            .ok_or_else(|| damaged(&manifest, format!("it does not list {name}")))
     }
 
     /// Calls `visit` with each row of `clips.parquet`, in order.
     pub(crate) fn for_each_clip(&self, mut visit: impl FnMut(ClipRow)) -> Result<()> {
         let path = self.check(self.listed(CLIPS)?, true)?;
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
-        let batches = ParquetRecordBatchReaderBuilder::try_new(file).and_then(|builder| builder.build());
+        let batches =
+            ParquetRecordBatchReaderBuilder::try_new(file).and_then(|builder| builder.build());
         for batch in batches.map_err(|cause| damaged(&path, cause))? {
             let batch = batch.map_err(|cause| damaged(&path, cause))?;
             for row in 0..batch.num_rows() {
                 let clip = Cells { batch: &batch, row }.clip_row();
-                visit(clip.ok_or_else(|| damaged(&path, "its columns are not those of a clip table"))?);
+                visit(
+                    clip.ok_or_else(|| {
+                        damaged(&path, "its columns are not those of a clip table")
+                    })?,
+                );
             }
         }
         Ok(())
@@ -107,7 +117,12 @@ impl Cells<'_> {
             offsets: self.floats("offsets")?,
             rest_rotations: self.floats("rest_rotations")?,
             end_sites: self.list("end_sites")?.as_primitive_opt::<Float32Type>()?.iter().collect(),
-            rotation_orders: orders.as_string_opt::<i32>()?.iter().flatten().map(str::to_owned).collect(),
+            rotation_orders: orders
+                .as_string_opt::<i32>()?
+                .iter()
+                .flatten()
+                .map(str::to_owned)
+                .collect(),
             ground_velocity: self.floats("ground_velocity")?,
             labels: self.pairs("labels")?.into_iter().collect(),
             notes: notes.map(|(code, message)| Note::new(code, message)).collect(),

@@ -48,8 +48,14 @@ impl ClipRow {
             source_start_s: clip.provenance.start_s,
             mirrored: clip.provenance.mirrored,
             offsets: joints.clone().flat_map(|joint| <[f32; 3]>::from(joint.offset)).collect(),
-            rest_rotations: joints.clone().flat_map(|joint| to_wxyz(&joint.rest_rotation)).collect(),
-            end_sites: joints.clone().flat_map(|joint| [0, 1, 2].map(|i| Some(joint.end_site?[i]))).collect(),
+            rest_rotations: joints
+                .clone()
+                .flat_map(|joint| to_wxyz(&joint.rest_rotation))
+                .collect(),
+            end_sites: joints
+                .clone()
+                .flat_map(|joint| [0, 1, 2].map(|i| Some(joint.end_site?[i])))
+                .collect(),
             rotation_orders: joints.map(|joint| joint.order.to_string()).collect(),
             ground_velocity: ground.unwrap_or_default().as_slice().to_vec(),
             labels: clip.labels.clone(),
@@ -73,7 +79,8 @@ pub(crate) struct GaitRows {
 impl GaitRows {
     pub(crate) fn of(clip: &Clip) -> Self {
         let gait = clip.annotations.gait.as_ref();
-        gait.map(|gait| Self { events: gait.events.clone(), cycles: gait.cycles.clone() }).unwrap_or_default()
+        gait.map(|gait| Self { events: gait.events.clone(), cycles: gait.cycles.clone() })
+            .unwrap_or_default()
     }
 }
 

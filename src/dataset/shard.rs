@@ -12,7 +12,9 @@ use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, OffsetIndexBuilder};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite};
+use parquet::file::writer::{
+    SerializedFileWriter, SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite,
+};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::columns::{self, Column, Values};
@@ -51,13 +53,15 @@ impl EncodedClip {
         let block_frames = BLOCK_JOINT_FRAMES.div_ceil(clip.skeleton().len());
         for start in (0..clip.frames()).step_by(block_frames) {
             let frames = start..clip.frames().min(start + block_frames);
-            let mut block = Block { clip_id: clip_id.clone(), frames: frames.clone(), pages: Vec::new() };
+            let mut block =
+                Block { clip_id: clip_id.clone(), frames: frames.clone(), pages: Vec::new() };
             for (column, values) in columns::of(clip, &frames) {
                 if let (Values::Floats(values), Some(width)) = (&values, column.width()) {
                     encoded.stats.add(&column.name, values, width)?;
                 }
-                let pages = pages::encode(&column, &values, frames.len(), compression)
-                    .map_err(|cause| Error::new("io.write", format!("cannot compress it: {cause}")))?;
+                let pages = pages::encode(&column, &values, frames.len(), compression).map_err(
+                    |cause| Error::new("io.write", format!("cannot compress it: {cause}")),
+                )?;
                 block.pages.push(pages);
                 if start == 0 {
                     encoded.columns.push(column);
@@ -79,7 +83,11 @@ pub(crate) struct ShardWriter {
 }
 
 impl ShardWriter {
-    pub(crate) fn create(path: PathBuf, columns: &[Column], compression: Compression) -> Result<Self> {
+    pub(crate) fn create(
+        path: PathBuf,
+        columns: &[Column],
+        compression: Compression,
+    ) -> Result<Self> {
         let start = || {
             let schema = columns::schema(columns);
             let mut properties = WriterProperties::builder()
@@ -100,7 +108,12 @@ impl ShardWriter {
         let first = self.rows;
         for block in clip.blocks {
             self.rows += block.frames.len() as u64;
-            self.waiting_bytes += block.pages.iter().flatten().map(|page| page.page.uncompressed_size()).sum::<usize>();
+            self.waiting_bytes += block
+                .pages
+                .iter()
+                .flatten()
+                .map(|page| page.page.uncompressed_size())
+                .sum::<usize>();
             self.waiting.push(block);
             if self.waiting_bytes >= ROW_GROUP_BYTES {
                 self.flush()?;
@@ -125,7 +138,8 @@ impl ShardWriter {
         self.flush()?;
         let path = self.file.inner().path().to_owned();
         self.file.finish().map_err(|cause| unwritable(&path, cause))?;
-        let checksum = self.file.inner_mut().finish().map_err(|cause| Error::writing(&path, &cause))?;
+        let checksum =
+            self.file.inner_mut().finish().map_err(|cause| Error::writing(&path, &cause))?;
         Ok((path, checksum))
     }
 
@@ -137,7 +151,8 @@ impl ShardWriter {
         let mut group = self.file.next_row_group()?;
         let ids = blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len()]);
         write_keys::<ByteArrayType>(&mut group, ids)?;
-        let frames = blocks.iter().map(|block| block.frames.clone().map(|frame| frame as i32).collect());
+        let frames =
+            blocks.iter().map(|block| block.frames.clone().map(|frame| frame as i32).collect());
         write_keys::<Int32Type>(&mut group, frames)?;
         for (index, column) in lists.into_iter().enumerate() {
             let pages = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.pages[index]));
@@ -169,7 +184,8 @@ fn join_pages(
 ) -> Result<(Bytes, ColumnCloseResult), ParquetError> {
     const HEADER_BYTES: usize = 32;
     let capacity = pages.iter().map(|page| page.page.compressed_size() + HEADER_BYTES).sum();
-    let encodings = pages.first().map(|page| page.page.encoding()).into_iter().chain([Encoding::RLE]).collect();
+    let encodings =
+        pages.first().map(|page| page.page.encoding()).into_iter().chain([Encoding::RLE]).collect();
     let mut sink = TrackedWrite::new(Vec::with_capacity(capacity));
     let mut writer = SerializedPageWriter::new(&mut sink);
     let mut index = OffsetIndexBuilder::new();

@@ -47,7 +47,8 @@ impl Stats {
             return;
         };
         let share = new.count as f64 / (old.count + new.count) as f64;
-        let (old_values, new_values) = (old.mean.iter_mut().zip(&mut old.spread), new.mean.iter().zip(&new.spread));
+        let (old_values, new_values) =
+            (old.mean.iter_mut().zip(&mut old.spread), new.mean.iter().zip(&new.spread));
         for ((mean, spread), (new_mean, new_spread)) in old_values.zip(new_values) {
             let step = new_mean - *mean;
             *mean += step * share;
@@ -60,7 +61,8 @@ impl Stats {
     pub(crate) fn to_json(&self) -> Value {
         let entry = |Moments { count, mean, spread }: &Moments| {
             let deviations = spread.iter().map(|spread| (spread.max(0.0) / *count as f64).sqrt());
-            let std: Vec<f64> = deviations.map(|std| if std < LEAST_DEVIATION { 1.0 } else { std }).collect();
+            let std: Vec<f64> =
+                deviations.map(|std| if std < LEAST_DEVIATION { 1.0 } else { std }).collect();
             json!({ "frames": count, "mean": mean, "std": std })
         };
         self.0.iter().map(|(column, moments)| (column.clone(), entry(moments))).collect()
@@ -73,7 +75,9 @@ fn moments(rows: &[f32], width: usize) -> Moments {
     let first: Vec<f64> = rows[..width].iter().map(|&value| value.into()).collect();
     let (mut sums, mut squares) = (vec![0.0; width], vec![0.0; width]);
     for row in rows.chunks_exact(width) {
-        for (((sum, square), first), &value) in sums.iter_mut().zip(&mut squares).zip(&first).zip(row) {
+        for (((sum, square), first), &value) in
+            sums.iter_mut().zip(&mut squares).zip(&first).zip(row)
+        {
             let step = f64::from(value) - first;
             *sum += step;
             *square += step * step;

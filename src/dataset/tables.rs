@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder, StructBuilder};
 use arrow_array::types::Float32Type;
-use arrow_array::{ArrayRef, BooleanArray, Float32Array, Float64Array, Int64Array, ListArray, RecordBatch, StringArray};
+use arrow_array::{
+    ArrayRef, BooleanArray, Float32Array, Float64Array, Int64Array, ListArray, RecordBatch,
+    StringArray,
+};
 use arrow_schema::{DataType, Field};
 use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;
@@ -32,7 +35,11 @@ impl<R> Table<R> {
             let properties = WriterProperties::builder()
                 .set_compression(Compression::Zstd.codec())
                 .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
-            ArrowWriter::try_new(Spool::create(path.clone())?, batch(columns(&[]))?.schema(), Some(properties.build()))
+            ArrowWriter::try_new(
+                Spool::create(path.clone())?,
+                batch(columns(&[]))?.schema(),
+                Some(properties.build()),
+            )
         };
         let writer = start().map_err(|cause| unwritable(&path, cause))?;
         Ok(Self { writer, columns, waiting: Vec::new() })
@@ -44,7 +51,8 @@ impl<R> Table<R> {
     }
 
     fn write_waiting(&mut self) -> Result<()> {
-        let written = batch((self.columns)(&self.waiting)).and_then(|batch| self.writer.write(&batch));
+        let written =
+            batch((self.columns)(&self.waiting)).and_then(|batch| self.writer.write(&batch));
         self.waiting.clear();
         written.map_err(|cause| unwritable(self.writer.inner().path(), cause))
     }
@@ -126,13 +134,26 @@ impl GaitTables {
         })
     }
 
-    pub(crate) fn push(&mut self, clip: &ClipRow, contact_points: &[String], gait: &GaitRows) -> Result<()> {
+    pub(crate) fn push(
+        &mut self,
+        clip: &ClipRow,
+        contact_points: &[String],
+        gait: &GaitRows,
+    ) -> Result<()> {
         let (clip_id, fps) = (Arc::<str>::from(clip.clip_id.as_str()), clip.fps);
         for event in &gait.events {
             let point = contact_points[event.point].clone();
-            self.events.push(EventRow { clip_id: clip_id.clone(), point, kind: event.kind, frame: event.frame, fps })?;
+            self.events.push(EventRow {
+                clip_id: clip_id.clone(),
+                point,
+                kind: event.kind,
+                frame: event.frame,
+                fps,
+            })?;
         }
-        gait.cycles.iter().try_for_each(|&cycle| self.cycles.push(CycleRow { clip_id: clip_id.clone(), cycle, fps }))
+        gait.cycles.iter().try_for_each(|&cycle| {
+            self.cycles.push(CycleRow { clip_id: clip_id.clone(), cycle, fps })
+        })
     }
 
     pub(crate) fn finish(self) -> Result<[(&'static str, Checksum); 2]> {
@@ -155,7 +176,9 @@ fn event_columns(rows: &[EventRow]) -> Columns {
 }
 
 fn cycle_columns(rows: &[CycleRow]) -> Columns {
-    let floats = |get: fn(&Cycle) -> f32| Arc::new(Float32Array::from_iter_values(rows.iter().map(|row| get(&row.cycle))));
+    let floats = |get: fn(&Cycle) -> f32| {
+        Arc::new(Float32Array::from_iter_values(rows.iter().map(|row| get(&row.cycle))))
+    };
     vec![
         ("clip_id", strings(rows, |row| row.clip_id.clone())),
         ("side", strings(rows, |row| row.cycle.side.name())),
@@ -180,13 +203,19 @@ fn doubles<R>(rows: &[R], get: impl Fn(&R) -> f64) -> ArrayRef {
     Arc::new(Float64Array::from_iter_values(rows.iter().map(get)))
 }
 
-fn float_lists<R, V: Copy + Into<Option<f32>>>(rows: &[R], get: impl Fn(&R) -> &Vec<V>) -> ArrayRef {
+fn float_lists<R, V: Copy + Into<Option<f32>>>(
+    rows: &[R],
+    get: impl Fn(&R) -> &Vec<V>,
+) -> ArrayRef {
     let lists = rows.iter().map(|row| Some(get(row).iter().map(|&value| value.into())));
     Arc::new(ListArray::from_iter_primitive::<Float32Type, _, _>(lists))
 }
 
 /// Lists of structs with two strings each. Hugging Face `datasets` cannot read a Parquet map.
-fn pair_lists<'a>(names: [&str; 2], lists: impl Iterator<Item = impl Iterator<Item = [&'a str; 2]>>) -> ArrayRef {
+fn pair_lists<'a>(
+    names: [&str; 2],
+    lists: impl Iterator<Item = impl Iterator<Item = [&'a str; 2]>>,
+) -> ArrayRef {
     let fields = names.map(|name| Field::new(name, DataType::Utf8, true));
     let mut builder = ListBuilder::new(StructBuilder::from_fields(fields.to_vec(), 0));
     for list in lists {

@@ -27,8 +27,12 @@ impl Dataset {
     pub(crate) fn verify(&self) -> Vec<Error> {
         let mut problems = Vec::new();
         let mut clips = BTreeMap::<String, Vec<ClipRow>>::new();
-        let listed = self.for_each_clip(|clip| clips.entry(clip.shard.clone()).or_default().push(clip));
-        let whole = listed.and_then(|()| self.check_clip_table(&clips)).map_err(|error| problems.push(error)).is_ok();
+        let listed =
+            self.for_each_clip(|clip| clips.entry(clip.shard.clone()).or_default().push(clip));
+        let whole = listed
+            .and_then(|()| self.check_clip_table(&clips))
+            .map_err(|error| problems.push(error))
+            .is_ok();
 
         let check = |entry: &FileEntry| {
             self.check(entry, true)?;
@@ -54,7 +58,10 @@ impl Dataset {
                 return fault(format!("two clips have the id {}", clip.clip_id));
             }
             if !self.manifest.skeletons.contains_key(&clip.skeleton) {
-                return fault(format!("the manifest does not have the skeleton of {}", clip.clip_id));
+                return fault(format!(
+                    "the manifest does not have the skeleton of {}",
+                    clip.clip_id
+                ));
             }
         }
         Ok(())
@@ -64,7 +71,10 @@ impl Dataset {
         let shard = self.shard(name)?;
         let listed = clips.iter().fold(0, |sum: u64, clip| sum.saturating_add(clip.frames));
         if listed != shard.rows() {
-            return Err(damaged(&shard.path, format!("it has {} rows, but its clips have {listed}", shard.rows())));
+            return Err(damaged(
+                &shard.path,
+                format!("it has {} rows, but its clips have {listed}", shard.rows()),
+            ));
         }
         clips.iter().try_for_each(|clip| {
             let entry = &self.manifest.skeletons[&clip.skeleton];
@@ -75,7 +85,8 @@ impl Dataset {
 
     /// Programs that glob `frames/` would read these as part of the dataset.
     fn strays(&self) -> Vec<Error> {
-        let listed: BTreeSet<_> = self.manifest.files.iter().map(|file| self.root.join(&file.path)).collect();
+        let listed: BTreeSet<_> =
+            self.manifest.files.iter().map(|file| self.root.join(&file.path)).collect();
         let files = WalkDir::new(self.root.join(FRAMES)).sort_by_file_name().into_iter().flatten();
         let message = "the manifest does not list this file; move it out of the dataset";
         files
@@ -88,32 +99,47 @@ impl Dataset {
 
 fn check_frames(frames: &Frames, clip: &ClipRow, entry: &SkeletonEntry) -> Result<(), String> {
     for column in &entry.columns {
-        let fits = |length: usize| column.width().is_none_or(|width| width.saturating_mul(clip.frames as usize) == length);
+        let fits = |length: usize| {
+            column.width().is_none_or(|width| width.saturating_mul(clip.frames as usize) == length)
+        };
         let sound = match column.dtype {
-            Dtype::Float32 => (frames.values::<Float32Type>(&column.name))
-                .is_some_and(|values| fits(values.len()) && values.iter().all(|value| value.is_finite())),
-            Dtype::Uint8 => frames.values::<UInt8Type>(&column.name).is_some_and(|values| fits(values.len())),
+            Dtype::Float32 => (frames.values::<Float32Type>(&column.name)).is_some_and(|values| {
+                fits(values.len()) && values.iter().all(|value| value.is_finite())
+            }),
+            Dtype::Uint8 => {
+                frames.values::<UInt8Type>(&column.name).is_some_and(|values| fits(values.len()))
+            }
         };
         if !sound {
             return Err(format!("`{}` is missing, of another shape, or not finite", column.name));
         }
     }
 
-    let (skeleton, poses) = frames.motion(clip, entry).ok_or("the frames do not fit the skeleton")?;
+    let (skeleton, poses) =
+        frames.motion(clip, entry).ok_or("the frames do not fit the skeleton")?;
     let (joints, rotations) = (skeleton.len(), &poses.rotations);
-    let place = |index: usize| format!("joint {:?} in frame {}", skeleton[index % joints].name, index / joints);
-    if let Some(index) = rotations.iter().position(|q| (q.coords.norm() - 1.0).abs() > NORM_TOLERANCE) {
+    let place = |index: usize| {
+        format!("joint {:?} in frame {}", skeleton[index % joints].name, index / joints)
+    };
+    if let Some(index) =
+        rotations.iter().position(|q| (q.coords.norm() - 1.0).abs() > NORM_TOLERANCE)
+    {
         return Err(format!("the rotation of {} is not of unit length", place(index)));
     }
-    if let Some(index) = rotations.iter().zip(&rotations[joints..]).position(|(a, b)| a.dot(b) < 0.0) {
+    if let Some(index) =
+        rotations.iter().zip(&rotations[joints..]).position(|(a, b)| a.dot(b) < 0.0)
+    {
         return Err(format!("the rotation of {} flips its sign", place(index + joints)));
     }
     let stored = frames.values::<Float32Type>(POSITIONS).unwrap_or_default().as_chunks::<3>().0;
     let is_off = |(stored, made): (&[f32; 3], Vec3)| {
-        (Vec3::from(*stored) - made).norm() > POSITION_TOLERANCE + POSITION_TOLERANCE_SHARE * made.norm()
+        (Vec3::from(*stored) - made).norm()
+            > POSITION_TOLERANCE + POSITION_TOLERANCE_SHARE * made.norm()
     };
     match stored.iter().zip(world_positions(&skeleton, &poses)).position(is_off) {
-        Some(index) => Err(format!("the position of {} does not follow from the rotations", place(index))),
+        Some(index) => {
+            Err(format!("the position of {} does not follow from the rotations", place(index)))
+        }
         None => Ok(()),
     }
 }

@@ -28,8 +28,11 @@ impl Settings {
         let table = text.parse::<toml::Table>().map_err(|cause| {
             let line = line_at(&text, cause.span().map_or(0, |span| span.start));
             let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
-            let hint = if has_backslash { "; put text with backslashes in 'single quotes'" } else { "" };
-            Error::new("settings.syntax", format!("{}{hint}", cause.message())).at_line(line).in_file(name)
+            let hint =
+                if has_backslash { "; put text with backslashes in 'single quotes'" } else { "" };
+            Error::new("settings.syntax", format!("{}{hint}", cause.message()))
+                .at_line(line)
+                .in_file(name)
         })?;
         let value = serde_json::to_value(table).expect("TOML has a JSON form");
         Self { value, file: Some((name.to_owned(), text.into_owned())) }.without_version()
@@ -38,7 +41,9 @@ impl Settings {
     fn without_version(mut self) -> Result<Self> {
         match self.value.as_object_mut().and_then(|table| table.shift_remove("version")) {
             Some(version) if version != VERSION => {
-                let message = format!("version {version} is unknown to this posemill, which reads version {VERSION}");
+                let message = format!(
+                    "version {version} is unknown to this posemill, which reads version {VERSION}"
+                );
                 Err(self.error("version", "settings.version", message))
             }
             _ => Ok(self),
@@ -56,15 +61,25 @@ impl Settings {
             Segment::Seq { index } => index.to_string(),
             other => other.to_string(),
         });
-        let steps: Vec<String> = place.split('.').map(str::to_owned).chain(steps).filter(|step| !step.is_empty()).collect();
+        let steps: Vec<String> = place
+            .split('.')
+            .map(str::to_owned)
+            .chain(steps)
+            .filter(|step| !step.is_empty())
+            .collect();
         let (place, complaint) = (steps.join("."), plain_words(&mismatch.inner().to_string()));
         // Serde quotes the offending name first, and then those that it knows.
         let mut quoted = complaint.split('`').skip(1).step_by(2);
         let first = quoted.next().unwrap_or_default();
         let known: Vec<&str> = quoted.collect();
-        let key = steps.iter().rfind(|step| step.parse::<usize>().is_err()).map_or("", String::as_str);
+        let key =
+            steps.iter().rfind(|step| step.parse::<usize>().is_err()).map_or("", String::as_str);
         if complaint.starts_with("unknown field") {
-            self.error(&place, "settings.unknown_key", format!("`{first}` is not a key here{}", choices(first, &known)))
+            self.error(
+                &place,
+                "settings.unknown_key",
+                format!("`{first}` is not a key here{}", choices(first, &known)),
+            )
         } else if complaint.starts_with("missing field") {
             let table = if key.is_empty() { "the file".to_owned() } else { format!("`{key}`") };
             self.error(&place, "settings.missing_key", format!("{table} needs `{first}`"))
@@ -79,9 +94,16 @@ impl Settings {
         self.error(place, "settings.bad_value", message)
     }
 
-    pub(crate) fn error(&self, place: &str, code: &'static str, message: impl Into<String>) -> Error {
+    pub(crate) fn error(
+        &self,
+        place: &str,
+        code: &'static str,
+        message: impl Into<String>,
+    ) -> Error {
         match &self.file {
-            Some((name, text)) => Error::new(code, message).at_line(line_at(text, offset_of(text, place))).in_file(name),
+            Some((name, text)) => Error::new(code, message)
+                .at_line(line_at(text, offset_of(text, place)))
+                .in_file(name),
             None => Error::new(code, format!("at {place}: {}", message.into())),
         }
     }
@@ -90,7 +112,9 @@ impl Settings {
 /// The likely fix for a wrong name, or else all the right ones.
 pub(crate) fn choices(typed: &str, known: &[&str]) -> String {
     match did_you_mean(typed, known) {
-        hint if hint.is_empty() && !known.is_empty() => format!("; use one of: {}", known.join(", ")),
+        hint if hint.is_empty() && !known.is_empty() => {
+            format!("; use one of: {}", known.join(", "))
+        }
         hint => hint,
     }
 }
@@ -109,7 +133,8 @@ fn plain_words(complaint: &str) -> String {
         ("got map", "got a table"),
         ("expected a map", "expected a table"),
     ];
-    let complaint = WORDS.iter().fold(complaint.to_owned(), |text, (rust, toml)| text.replace(rust, toml));
+    let complaint =
+        WORDS.iter().fold(complaint.to_owned(), |text, (rust, toml)| text.replace(rust, toml));
     match complaint.split_once("expected struct") {
         Some((start, _)) => format!("{start}expected a table"),
         None => complaint,

@@ -11,7 +11,7 @@ use crate::pipeline::{Input, write_atomically};
 /// Reads every clip of a motion file, in the format that its extension names.
 ///
 /// ```
-/// let clips = posemill::load("data/samples/tpose22/walk1_subject1.bvh")?;
+/// let clips = posemill::load("data/samples/studio/walk1_subject1.bvh")?;
 /// assert_eq!(clips[0].positions().dim(), (clips[0].frames(), 22, 3));
 /// # Ok::<(), posemill::Error>(())
 /// ```
@@ -25,14 +25,18 @@ pub fn load(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
 pub fn save(clip: &Clip, path: impl AsRef<Path>) -> Result<Vec<Note>> {
     let path = path.as_ref();
     let name = path.display().to_string();
-    let mut written = (Format::require(&name)?.write)(clip).map_err(|error| error.in_file(&name))?;
+    let mut written =
+        (Format::require(&name)?.write)(clip).map_err(|error| error.in_file(&name))?;
     write_atomically(path, &written.bytes)?;
     for side_file in written.side_files {
         let side_path = path.with_file_name(&side_file.name);
         if !side_path.exists() {
             write_atomically(&side_path, &side_file.bytes)?;
         } else if std::fs::read(&side_path).ok() != Some(side_file.bytes) {
-            let message = format!("{} differs from this clip's and was left as it is; posemill does not need it", side_path.display());
+            let message = format!(
+                "{} differs from this clip's and was left as it is; posemill does not need it",
+                side_path.display()
+            );
             written.notes.push(Note::new("output.side_file_kept", message));
         }
     }
@@ -48,12 +52,19 @@ pub(crate) struct Converted {
 }
 
 /// A file with several clips gives a file each, with `_1`, `_2` and so on before the extension.
-pub(crate) fn convert(input: &Path, output: &Path, overrides: &Overrides) -> Result<Vec<Converted>> {
+pub(crate) fn convert(
+    input: &Path,
+    output: &Path,
+    overrides: &Overrides,
+) -> Result<Vec<Converted>> {
     Format::require(&output.display().to_string())?;
     let clips = Input::file(input).load(overrides, &Limits::default())?;
     let convert_one = |(index, clip): (usize, &Clip)| {
         let path = if clips.len() == 1 { output.to_owned() } else { numbered(output, index + 1) };
-        if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
+        if path
+            .canonicalize()
+            .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path))
+        {
             let message = "this is the input, which would be lost; choose another name";
             return Err(Error::new("output.is_input", message).in_file(path.display()));
         }

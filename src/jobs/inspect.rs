@@ -76,7 +76,8 @@ fn clip_facts(clip: Clip) -> ClipFacts {
 
 fn dataset_facts(dataset: Dataset) -> Result<DatasetFacts> {
     let (contents, manifest) = (dataset.contents()?, dataset.manifest);
-    let names = |entry: SkeletonEntry| entry.columns.into_iter().map(|column| column.name).collect();
+    let names =
+        |entry: SkeletonEntry| entry.columns.into_iter().map(|column| column.name).collect();
     Ok(DatasetFacts {
         format_version: manifest.format_version,
         written_by: manifest.written_by,

@@ -56,7 +56,12 @@ pub fn run(recipe: impl AsRef<Path>, options: &RunOptions) -> Result<RunSummary>
     run_monitored(recipe.as_ref(), options, Schedule::default(), &()).map(RunSummary)
 }
 
-pub(crate) fn run_monitored(recipe: &Path, options: &RunOptions, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
+pub(crate) fn run_monitored(
+    recipe: &Path,
+    options: &RunOptions,
+    schedule: Schedule,
+    monitor: &dyn Monitor,
+) -> Result<Outcome> {
     let recipe = Recipe::read(recipe, &options.inputs, options.output.as_deref())?;
     pipeline::run(&recipe, Schedule { jobs: options.jobs, ..schedule }, monitor)
 }

@@ -87,7 +87,14 @@ impl<'a> Sink<'a> {
     fn new(workspace: &'a Workspace, compression: Compression) -> Result<Self> {
         let path = workspace.scratch();
         let records = Spool::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))?;
-        Ok(Self { workspace, compression, shards: BTreeMap::new(), records, reads: Reads::default(), findings: Findings::default() })
+        Ok(Self {
+            workspace,
+            compression,
+            shards: BTreeMap::new(),
+            records,
+            reads: Reads::default(),
+            findings: Findings::default(),
+        })
     }
 
     fn take(&mut self, milled: Milled) -> Result<()> {
@@ -95,7 +102,9 @@ impl<'a> Sink<'a> {
         self.findings.motions.extend(milled.motions);
         self.findings.rejected.extend(milled.rejected);
         milled.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
-        if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>() > WAITING_BYTES {
+        if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>()
+            > WAITING_BYTES
+        {
             self.shards.values_mut().try_for_each(|shard| shard.writer.flush())?;
         }
         Ok(())
@@ -106,7 +115,11 @@ impl<'a> Sink<'a> {
         let shard = match self.shards.entry((row.skeleton.clone(), row.split)) {
             Entry::Occupied(shard) => shard.into_mut(),
             Entry::Vacant(slot) => {
-                let writer = ShardWriter::create(self.workspace.scratch(), &skeleton.columns, self.compression)?;
+                let writer = ShardWriter::create(
+                    self.workspace.scratch(),
+                    &skeleton.columns,
+                    self.compression,
+                )?;
                 self.findings.skeletons.insert(row.skeleton.clone(), skeleton);
                 slot.insert(OpenShard { writer, stats: Stats::default(), spaces: Vec::new() })
             }
@@ -129,7 +142,8 @@ impl<'a> Sink<'a> {
             let stamp = keep(&scratch, &self.workspace.pending(&path), checksum)?;
             shards.push(ShardRecord { path, stamp, skeleton, split, stats, spaces });
         }
-        let checksum = self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
+        let checksum =
+            self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
         let records = keep(self.records.path(), &self.workspace.records(task), checksum)?;
         Ok(Receipt { task, reads: self.reads, records, shards, findings: self.findings })
     }

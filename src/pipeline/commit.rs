@@ -38,9 +38,12 @@ pub(crate) struct Previous {
 
 impl Previous {
     pub(crate) fn find(workspace: &Workspace) -> Result<Self> {
-        let commit = [JOURNAL, PUBLISHED].into_iter().find_map(|name| recall::<Commit>(&workspace.hidden(name)));
+        let commit = [JOURNAL, PUBLISHED]
+            .into_iter()
+            .find_map(|name| recall::<Commit>(&workspace.hidden(name)));
         let stamped = commit.iter().flat_map(|commit| &commit.files);
-        let mut own: BTreeMap<_, _> = stamped.map(|(path, stamp)| (path.clone(), stamp.checksum)).collect();
+        let mut own: BTreeMap<_, _> =
+            stamped.map(|(path, stamp)| (path.clone(), stamp.checksum)).collect();
         // A dataset that was copied without its hidden folder is still posemill's.
         match Manifest::read(&workspace.root) {
             Ok(manifest) => {
@@ -56,7 +59,9 @@ impl Previous {
 
     /// Fails if one of `names` is taken by a file that posemill did not write.
     pub(crate) fn check_free(&self, root: &Path, names: &[&str]) -> Result<()> {
-        let is_foreign = |name: &&&str| !self.own.contains_key(**name) && root.join(name).symlink_metadata().is_ok();
+        let is_foreign = |name: &&&str| {
+            !self.own.contains_key(**name) && root.join(name).symlink_metadata().is_ok()
+        };
         names.iter().find(is_foreign).map_or(Ok(()), |name| {
             let message = "posemill did not write this file and will not replace it; move it, or choose another output";
             Err(Error::new("output.foreign_file", message).in_file(root.join(name).display()))
@@ -66,21 +71,33 @@ impl Previous {
     /// Whether the dataset card is the user's own, or has been edited.
     pub(crate) fn card_is_users(&self, root: &Path) -> bool {
         let path = root.join(CARD);
-        path.symlink_metadata().is_ok() && Checksum::of_file(&path).ok().is_none_or(|sum| self.own.get(CARD) != Some(&sum))
+        path.symlink_metadata().is_ok()
+            && Checksum::of_file(&path).ok().is_none_or(|sum| self.own.get(CARD) != Some(&sum))
     }
 
     /// What the dataset holds, if it was made from `state` and all its files are intact.
     pub(crate) fn if_current(&mut self, state: Checksum, root: &Path) -> Option<Contents> {
         let commit = self.commit.as_mut().filter(|commit| commit.state == state)?;
-        let intact = commit.files.iter_mut().all(|(path, stamp)| stamp.still_fits(&root.join(path)));
+        let intact =
+            commit.files.iter_mut().all(|(path, stamp)| stamp.still_fits(&root.join(path)));
         intact.then(|| commit.contents.clone())
     }
 
-    pub(crate) fn replace(self, new: Finished, state: Checksum, workspace: &Workspace) -> Result<Contents> {
+    pub(crate) fn replace(
+        self,
+        new: Finished,
+        state: Checksum,
+        workspace: &Workspace,
+    ) -> Result<Contents> {
         let mut own = self.own;
         own.remove(CARD);
         new.files.iter().for_each(|(path, _)| _ = own.remove(path));
-        let commit = Commit { state, files: new.files, obsolete: own.into_keys().collect(), contents: new.contents };
+        let commit = Commit {
+            state,
+            files: new.files,
+            obsolete: own.into_keys().collect(),
+            contents: new.contents,
+        };
         sync_folder(&workspace.pending(MANIFEST));
         workspace.store(&workspace.hidden(JOURNAL), &commit)?;
         sync_folder(&workspace.hidden(JOURNAL));
@@ -103,7 +120,9 @@ fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
     for path in commit.obsolete.iter().filter(|path| stays_inside(path)) {
         let path = workspace.root.join(path);
         match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(Error::writing(&path, &cause)),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                return Err(Error::writing(&path, &cause));
+            }
             // A skeleton's folder goes with its last shard; one that holds anything stays.
             _ => _ = path.parent().map(fs::remove_dir),
         }
@@ -115,7 +134,8 @@ fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
 fn publish(path: &str, workspace: &Workspace) -> Result<()> {
     let (from, to) = (workspace.pending(path), workspace.root.join(path));
     if from.exists() {
-        fs::create_dir_all(to.parent().unwrap_or(&to)).map_err(|cause| Error::writing(&to, &cause))?;
+        fs::create_dir_all(to.parent().unwrap_or(&to))
+            .map_err(|cause| Error::writing(&to, &cause))?;
         rename(&from, &to)?;
         sync_folder(&to);
     }

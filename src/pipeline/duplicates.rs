@@ -19,7 +19,8 @@ pub(crate) struct Motion {
 impl Motion {
     pub(crate) fn of(clip: &Clip, group: Option<String>, split: Split) -> Self {
         let poses = clip.poses();
-        let parts = [bytemuck::cast_slice(&poses.rotations), bytemuck::cast_slice(&poses.translations)];
+        let parts =
+            [bytemuck::cast_slice(&poses.rotations), bytemuck::cast_slice(&poses.translations)];
         Self { clip_id: clip.id.clone(), group, split, poses: Checksum::of_parts(&parts) }
     }
 }
@@ -36,7 +37,9 @@ fn sets<'a>(motions: impl Iterator<Item = &'a Motion>) -> impl Iterator<Item = V
 
 /// All but the first of each set.
 pub(crate) fn to_drop<'a>(motions: impl Iterator<Item = &'a Motion>) -> Dropped {
-    let later = |set: Vec<&'a Motion>| (1..set.len()).map(move |index| (set[index].clip_id.clone(), set[0].clip_id.clone()));
+    let later = |set: Vec<&'a Motion>| {
+        (1..set.len()).map(move |index| (set[index].clip_id.clone(), set[0].clip_id.clone()))
+    };
     sets(motions).flat_map(later).collect()
 }
 
@@ -48,10 +51,17 @@ pub(crate) fn notes<'a>(motions: impl Iterator<Item = &'a Motion>) -> BTreeMap<&
         for (index, motion) in set.iter().enumerate() {
             let note = match firsts.iter().flatten().find(|other| other.split != motion.split) {
                 Some(other) => {
-                    let message = format!("the same motion as {}, which is in {}", other.clip_id, other.split.name());
+                    let message = format!(
+                        "the same motion as {}, which is in {}",
+                        other.clip_id,
+                        other.split.name()
+                    );
                     Note::new("duplicate.across_splits", message)
                 }
-                None => Note::new("duplicate.motion", format!("the same motion as {}", set[usize::from(index == 0)].clip_id)),
+                None => Note::new(
+                    "duplicate.motion",
+                    format!("the same motion as {}", set[usize::from(index == 0)].clip_id),
+                ),
             };
             notes.insert(motion.clip_id.as_str(), note);
         }

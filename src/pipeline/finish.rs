@@ -10,8 +10,8 @@ use super::stamp::Stamp;
 use super::workspace::Workspace;
 use super::{Recipe, duplicates};
 use crate::dataset::{
-    CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables, MANIFEST, Manifest, REJECTED,
-    STATS, SkeletonEntry, Split, Spool, Stats, card,
+    CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
+    MANIFEST, Manifest, REJECTED, STATS, SkeletonEntry, Split, Spool, Stats, card,
 };
 use crate::motion::{Error, Note, Result, Unit};
 use crate::stages::Annotation;
@@ -29,8 +29,14 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
     [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).collect()
 }
 
-pub(crate) fn finish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, with_card: bool) -> Result<Finished> {
-    let skeletons: BTreeMap<String, SkeletonEntry> = receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
+pub(crate) fn finish(
+    recipe: &Recipe,
+    receipts: &[Receipt],
+    workspace: &Workspace,
+    with_card: bool,
+) -> Result<Finished> {
+    let skeletons: BTreeMap<String, SkeletonEntry> =
+        receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
     let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
     let mut finisher = Finisher {
         workspace,
@@ -44,9 +50,17 @@ pub(crate) fn finish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspac
         finisher.write(CARD, &card(&skeletons, &finisher.contents))?;
     }
     finisher.files.sort_by(|a, b| a.0.cmp(&b.0));
-    let entry = |(path, stamp): &(String, Stamp)| FileEntry { path: path.clone(), size: stamp.size, checksum: stamp.checksum };
-    let manifest = Manifest::new(recipe.resolved(), skeletons, finisher.files.iter().map(entry).collect());
-    finisher.write(MANIFEST, &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"))?;
+    let entry = |(path, stamp): &(String, Stamp)| FileEntry {
+        path: path.clone(),
+        size: stamp.size,
+        checksum: stamp.checksum,
+    };
+    let manifest =
+        Manifest::new(recipe.resolved(), skeletons, finisher.files.iter().map(entry).collect());
+    finisher.write(
+        MANIFEST,
+        &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"),
+    )?;
     Ok(Finished { files: finisher.files, contents: finisher.contents })
 }
 
@@ -57,7 +71,12 @@ struct Finisher<'a> {
 }
 
 impl Finisher<'_> {
-    fn tables(&mut self, recipe: &Recipe, receipts: &[Receipt], skeletons: &BTreeMap<String, SkeletonEntry>) -> Result<()> {
+    fn tables(
+        &mut self,
+        recipe: &Recipe,
+        receipts: &[Receipt],
+        skeletons: &BTreeMap<String, SkeletonEntry>,
+    ) -> Result<()> {
         let workspace = self.workspace;
         let kept = receipts.iter().flat_map(|receipt| {
             let findings = &receipt.findings;
@@ -65,7 +84,9 @@ impl Finisher<'_> {
         });
         let (copies, spaces) = (duplicates::notes(kept), usual_spaces(receipts));
         let mut clips = ClipTable::create(workspace.pending(CLIPS))?;
-        let gait = recipe.adds(Annotation::Gait).then(|| GaitTables::create(|name| workspace.pending(name)));
+        let gait = recipe
+            .adds(Annotation::Gait)
+            .then(|| GaitTables::create(|name| workspace.pending(name)));
         let mut gait = gait.transpose()?;
         for receipt in receipts {
             receipt.for_each_clip(workspace, |mut record| {
@@ -113,7 +134,11 @@ impl Finisher<'_> {
 
 fn stats(receipts: &[Receipt]) -> Value {
     let mut all = BTreeMap::<&str, Stats>::new();
-    for shard in receipts.iter().flat_map(|receipt| &receipt.shards).filter(|shard| shard.split == Split::Train) {
+    for shard in receipts
+        .iter()
+        .flat_map(|receipt| &receipt.shards)
+        .filter(|shard| shard.split == Split::Train)
+    {
         all.entry(&shard.skeleton).or_default().merge(&shard.stats);
     }
     all.into_iter().map(|(skeleton, stats)| (skeleton, stats.to_json())).collect()
@@ -126,7 +151,9 @@ fn usual_spaces(receipts: &[Receipt]) -> BTreeMap<&str, Space> {
         let spaces = all.entry(&shard.skeleton).or_default();
         shard.spaces.iter().for_each(|&(space, clips)| count_space(spaces, space, clips));
     }
-    let most = |spaces: Vec<(Space, u64)>| Some(spaces.into_iter().rev().max_by_key(|&(_, clips)| clips)?.0);
+    let most = |spaces: Vec<(Space, u64)>| {
+        Some(spaces.into_iter().rev().max_by_key(|&(_, clips)| clips)?.0)
+    };
     all.into_iter().filter_map(|(skeleton, spaces)| Some((skeleton, most(spaces)?))).collect()
 }
 

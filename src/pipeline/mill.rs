@@ -31,10 +31,13 @@ pub(crate) struct MilledClip {
 pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
     let reading = Reading::new(input, &recipe.limits);
     let (overrides, labels) = stated_about(&input.below, &recipe.rules, &recipe.folder);
-    let clips = guarded(|| reading.clips(&overrides)).unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
+    let clips = guarded(|| reading.clips(&overrides))
+        .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut milled = Milled { reads: reading.into_reads(), ..Milled::default() };
     for (id, clip) in clips {
-        let outcome = clip.and_then(|clip| guarded(|| mill_clip(clip, input, &labels, recipe, dropped, &mut milled)));
+        let outcome = clip.and_then(|clip| {
+            guarded(|| mill_clip(clip, input, &labels, recipe, dropped, &mut milled))
+        });
         if let Err(error) = outcome {
             milled.rejected.push(Rejected::new(&input.source, &id, error));
         }
@@ -52,7 +55,8 @@ fn mill_clip(
 ) -> Result<()> {
     match recipe.labels_in(&clip.id) {
         Some(labels) => clip.labels = labels,
-        None => clip.note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),
+        None => clip
+            .note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),
     }
     clip.labels.extend(stated_labels.clone());
     let group = recipe.split.group_of(&mut clip, &input.id);
@@ -63,13 +67,20 @@ fn mill_clip(
         return Err(Error::new("filter.duplicate", format!("it has the same motion as {kept}")));
     }
 
-    let mut reject = |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
+    let mut reject =
+        |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
     for clip in run_stages(clip, recipe, &mut reject) {
         match EncodedClip::new(&clip, recipe.output.compression) {
             Ok(frames) => {
                 let skeleton = SkeletonEntry::of(&clip, frames.columns.clone());
-                let row = ClipRow { source: input.source.clone(), skeleton: skeleton.id(), split, ..ClipRow::of(&clip) };
-                let record = ClipRecord { row, read_as: motion.clip_id.clone(), gait: GaitRows::of(&clip) };
+                let row = ClipRow {
+                    source: input.source.clone(),
+                    skeleton: skeleton.id(),
+                    split,
+                    ..ClipRow::of(&clip)
+                };
+                let record =
+                    ClipRecord { row, read_as: motion.clip_id.clone(), gait: GaitRows::of(&clip) };
                 milled.clips.push(MilledClip { record, skeleton, frames });
             }
             Err(error) => reject(&clip.id, error),
@@ -84,7 +95,10 @@ fn run_stages(clip: Clip, recipe: &Recipe, reject: &mut impl FnMut(&str, Error))
         for clip in clips {
             let id = clip.id.clone();
             match step.stage.apply(clip, &recipe.limits) {
-                Ok(clips) if clips.is_empty() => reject(&id, Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op))),
+                Ok(clips) if clips.is_empty() => reject(
+                    &id,
+                    Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op)),
+                ),
                 Ok(clips) => results.extend(clips),
                 Err(error) => reject(&id, error),
             }
@@ -95,6 +109,7 @@ fn run_stages(clip: Clip, recipe: &Recipe, reject: &mut impl FnMut(&str, Error))
 
 /// A bug that one file meets must not cost the run its other files.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Error::new("internal.panic", "this file met a bug in posemill; please report it")))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::new("internal.panic", "this file met a bug in posemill; please report it"))
+    })
 }

@@ -44,7 +44,8 @@ mod tests {
     #[test]
     fn results_come_in_order_and_work_stays_within_the_window() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
-        let (items, begun, mut taken): (Vec<usize>, _, _) = ((0..200).collect(), AtomicUsize::new(0), Vec::new());
+        let (items, begun, mut taken): (Vec<usize>, _, _) =
+            ((0..200).collect(), AtomicUsize::new(0), Vec::new());
         let work = |&item: &usize| {
             begun.fetch_add(1, SeqCst);
             item

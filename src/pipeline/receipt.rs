@@ -71,7 +71,11 @@ impl Receipt {
         let before = receipt.stamps();
         let is_whole = |shard: &mut ShardRecord| {
             let pending = workspace.pending(&shard.path);
-            shard.stamp.still_fits(&if pending.exists() { pending } else { workspace.root.join(&shard.path) })
+            shard.stamp.still_fits(&if pending.exists() {
+                pending
+            } else {
+                workspace.root.join(&shard.path)
+            })
         };
         let fresh = receipt.records.still_fits(&workspace.records(task))
             && receipt.shards.iter_mut().all(is_whole)
@@ -94,12 +98,21 @@ impl Receipt {
     }
 
     /// Calls `visit` with each clip in order, now with its shard's name.
-    pub(crate) fn for_each_clip(&self, workspace: &Workspace, mut visit: impl FnMut(ClipRecord) -> Result<()>) -> Result<()> {
+    pub(crate) fn for_each_clip(
+        &self,
+        workspace: &Workspace,
+        mut visit: impl FnMut(ClipRecord) -> Result<()>,
+    ) -> Result<()> {
         let path = workspace.records(self.task);
         let unreadable = |cause| Error::reading(&path, &cause);
-        let shards: BTreeMap<_, _> = self.shards.iter().map(|shard| ((shard.skeleton.clone(), shard.split), &shard.path)).collect();
+        let shards: BTreeMap<_, _> = self
+            .shards
+            .iter()
+            .map(|shard| ((shard.skeleton.clone(), shard.split), &shard.path))
+            .collect();
         for line in BufReader::new(File::open(&path).map_err(unreadable)?).lines() {
-            let mut record: ClipRecord = serde_json::from_str(&line.map_err(unreadable)?).map_err(|cause| unreadable(cause.into()))?;
+            let mut record: ClipRecord = serde_json::from_str(&line.map_err(unreadable)?)
+                .map_err(|cause| unreadable(cause.into()))?;
             record.row.shard.clone_from(shards[&(record.row.skeleton.clone(), record.row.split)]);
             visit(record)?;
         }

@@ -89,8 +89,14 @@ impl Recipe {
         Self::new(&settings, path.parent().unwrap_or(Path::new("")), inputs, output)
     }
 
-    pub(crate) fn new(settings: &Settings, folder: &Path, inputs: &[String], output: Option<&Path>) -> Result<Self> {
-        let Document { input, stage, split, output: table, limits } = settings.parse("", settings.value.clone())?;
+    pub(crate) fn new(
+        settings: &Settings,
+        folder: &Path,
+        inputs: &[String],
+        output: Option<&Path>,
+    ) -> Result<Self> {
+        let Document { input, stage, split, output: table, limits } =
+            settings.parse("", settings.value.clone())?;
         let (paths, paths_folder) = match inputs {
             [] => (input.paths, folder.to_owned()),
             _ => (inputs.to_vec(), PathBuf::new()),
@@ -102,14 +108,22 @@ impl Recipe {
         let path = match output {
             Some(path) => path.to_owned(),
             None if table.path.as_os_str().is_empty() => {
-                return Err(settings.error("output", "settings.missing_key", "[output] needs `path`, the dataset's folder"));
+                return Err(settings.error(
+                    "output",
+                    "settings.missing_key",
+                    "[output] needs `path`, the dataset's folder",
+                ));
             }
             None => resolve(folder, &table.path),
         };
         if table.shard_mb <= 0.0 {
             return Err(settings.bad_value("output.shard_mb", "`shard_mb` must be above 0"));
         }
-        let rules = input.rule.into_iter().enumerate().map(|(index, rule)| Rule::new(settings, index, rule));
+        let rules = input
+            .rule
+            .into_iter()
+            .enumerate()
+            .map(|(index, rule)| Rule::new(settings, index, rule));
         let recipe = Self {
             folder: folder.to_owned(),
             paths,
@@ -129,7 +143,9 @@ impl Recipe {
     /// Every label that a clip could get.
     fn label_names(&self) -> Vec<&str> {
         let from_ids = self.labels.iter().flat_map(|pattern| pattern.capture_names().flatten());
-        from_ids.chain(self.rules.iter().flat_map(|rule| rule.labels.keys().map(String::as_str))).collect()
+        from_ids
+            .chain(self.rules.iter().flat_map(|rule| rule.labels.keys().map(String::as_str)))
+            .collect()
     }
 
     /// The labels in a clip's id, or `None` if the recipe's pattern is not found there.
@@ -176,7 +192,10 @@ fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
         Ok(_) => r"it needs a named group for each label, such as (?<subject>\w+)".to_owned(),
         Err(cause) => cause.to_string().lines().last().unwrap_or_default().replace("error: ", ""),
     };
-    Err(settings.bad_value("input.labels", format!("`labels` is not a usable regular expression: {problem}")))
+    Err(settings.bad_value(
+        "input.labels",
+        format!("`labels` is not a usable regular expression: {problem}"),
+    ))
 }
 
 fn steps(settings: &Settings, tables: Vec<Map<String, Value>>) -> Result<Vec<Step>> {
@@ -186,13 +205,16 @@ fn steps(settings: &Settings, tables: Vec<Map<String, Value>>) -> Result<Vec<Ste
         let place = format!("stage.{index}");
         let step = step(settings, &place, table)?;
         let (op, effect) = (step.op, step.stage.effect());
-        let misplaced = |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
+        let misplaced =
+            |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
         if let Some(needed) = effect.needs.iter().find(|needed| !present.contains(needed)) {
             return misplaced(format!("`{op}` needs a `{}` stage before it", needed.op()));
         }
         if let Some(broken) = present.iter().find(|earlier| effect.breaks.contains(earlier)) {
             let earlier = broken.op();
-            return misplaced(format!("`{op}` would leave what `{earlier}` found untrue; put it before `{earlier}`"));
+            return misplaced(format!(
+                "`{op}` would leave what `{earlier}` found untrue; put it before `{earlier}`"
+            ));
         }
         present.extend(effect.adds);
         steps.push(step);
@@ -210,8 +232,12 @@ fn step(settings: &Settings, place: &str, mut table: Map<String, Value>) -> Resu
         let message = format!("`{name}` is not a stage{}", choices(&name, &names));
         settings.error(&format!("{place}.op"), "recipe.unknown_op", message)
     })?;
-    let (stage, resolved) = (op.build)(table.into()).map_err(|mismatch| settings.mismatch(place, &mismatch))?;
-    stage.check().map_err(|bad| settings.bad_value(&format!("{place}.{}", bad.key), format!("`{}` {}", bad.key, bad.problem)))?;
+    let (stage, resolved) =
+        (op.build)(table.into()).map_err(|mismatch| settings.mismatch(place, &mismatch))?;
+    stage.check().map_err(|bad| {
+        settings
+            .bad_value(&format!("{place}.{}", bad.key), format!("`{}` {}", bad.key, bad.problem))
+    })?;
     let mut options = Map::from_iter([("op".to_owned(), name.into())]);
     options.extend(resolved.as_object().cloned().unwrap_or_default());
     Ok(Step { op: op.name, stage, options })

@@ -21,19 +21,28 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    pub(crate) fn new(settings: &Settings, index: usize, table: Map<String, Value>) -> Result<Self> {
+    pub(crate) fn new(
+        settings: &Settings,
+        index: usize,
+        table: Map<String, Value>,
+    ) -> Result<Self> {
         let place = |key: &str| format!("input.rule.{index}.{key}");
         let mut rest = table.clone();
-        let pattern: Option<String> = settings.parse(&place("match"), rest.shift_remove("match").into())?;
-        let labels: Option<Map<String, Value>> = settings.parse(&place("labels"), rest.shift_remove("labels").into())?;
+        let pattern: Option<String> =
+            settings.parse(&place("match"), rest.shift_remove("match").into())?;
+        let labels: Option<Map<String, Value>> =
+            settings.parse(&place("labels"), rest.shift_remove("labels").into())?;
         let overrides: Overrides = settings.parse(&place(""), rest.into())?;
         if overrides.fps.is_some_and(|fps| fps <= 0.0) {
             return Err(settings.bad_value(&place("fps"), "`fps` must be above 0"));
         }
         let pattern = pattern.as_deref().map(glob).transpose();
-        let as_text = |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let as_text = |(key, value): (String, Value)| {
+            (key, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        };
         Ok(Self {
-            pattern: pattern.map_err(|error| settings.bad_value(&place("match"), error.message()))?,
+            pattern: pattern
+                .map_err(|error| settings.bad_value(&place("match"), error.message()))?,
             labels: labels.unwrap_or_default().into_iter().map(as_text).collect(),
             overrides,
             table,
@@ -48,7 +57,11 @@ impl Rule {
 }
 
 /// What all the rules that match a file say. Later rules win, key by key.
-pub(crate) fn stated_about(path: &str, rules: &[Rule], folder: &Path) -> (Overrides, BTreeMap<String, String>) {
+pub(crate) fn stated_about(
+    path: &str,
+    rules: &[Rule],
+    folder: &Path,
+) -> (Overrides, BTreeMap<String, String>) {
     let (mut all, mut labels) = (Overrides::default(), BTreeMap::new());
     for rule in rules.iter().filter(|rule| rule.matches(path)) {
         let later = rule.overrides.clone();

@@ -10,6 +10,7 @@ use std::thread;
 use rayon::ThreadPoolBuilder;
 use serde::Serialize;
 
+use super::Recipe;
 use super::build::Builder;
 use super::commit::{self, Previous};
 use super::duplicates::{self, Dropped};
@@ -19,7 +20,6 @@ use super::plan::{Task, plan};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
 use super::workspace::Workspace;
-use super::Recipe;
 use crate::dataset::{Amount, CARD, Checksum, Contents, counted};
 use crate::motion::{Error, Result};
 
@@ -53,9 +53,12 @@ impl FromStr for Part {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let part = numbers.map(|(index, count)| Self { index, count });
-        part.filter(|part| part.index < part.count).ok_or("expected I/N with I from 0 to N-1, such as 0/4")
+        part.filter(|part| part.index < part.count)
+            .ok_or("expected I/N with I from 0 to N-1, such as 0/4")
     }
 }
 
@@ -88,12 +91,19 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
     Previous::find(&Workspace::unlocked(output))?.check_free(output, &top_files(recipe))?;
 
     let publishes = schedule.part.is_none() && !schedule.dry_run;
-    let workspace = if schedule.dry_run { Workspace::unlocked(output) } else { Workspace::lock(output, publishes)? };
+    let workspace = if schedule.dry_run {
+        Workspace::unlocked(output)
+    } else {
+        Workspace::lock(output, publishes)?
+    };
     if publishes {
         commit::recover(&workspace)?;
         workspace.clear_scratch();
     }
-    let fresh: Vec<_> = tasks.iter().map(|task| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run)).collect();
+    let fresh: Vec<_> = tasks
+        .iter()
+        .map(|task| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run))
+        .collect();
     let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
     let mut outcome = Outcome {
         output: output.clone(),
@@ -110,11 +120,14 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
         return Ok(outcome);
     }
 
-    let jobs = schedule.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    let jobs =
+        schedule.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
     let crew = Crew { recipe, workspace: &workspace, monitor, jobs };
-    let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| match recipe.duplicates {
-        Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
-        _ => Ok(receipts),
+    let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
+        match recipe.duplicates {
+            Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
+            _ => Ok(receipts),
+        }
     });
     if publishes {
         // After a failure such as a full disk, half-written shards should not stay behind.
@@ -130,13 +143,30 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
 /// Returns warnings.
 fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
     if found.inputs.is_empty() {
-        let hint = if found.passed_over.contains_key(".zip") { "; a zip archive is read only if a path names it" } else { "" };
-        return Err(Error::new("input.no_motion", format!("there are no motion files in {}{hint}", recipe.paths.join(", "))));
+        let hint = if found.passed_over.contains_key(".zip") {
+            "; a zip archive is read only if a path names it"
+        } else {
+            ""
+        };
+        return Err(Error::new(
+            "input.no_motion",
+            format!("there are no motion files in {}{hint}", recipe.paths.join(", ")),
+        ));
     }
-    let idle = recipe.rules.iter().filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.below)));
+    let idle = recipe
+        .rules
+        .iter()
+        .filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.below)));
     let example = &found.inputs[0].below;
     let patterns = idle.filter_map(|rule| rule.pattern.as_ref());
-    Ok(patterns.map(|pattern| format!("the rule for `{}` matches no input; their paths look like `{example}`", pattern.glob())).collect())
+    Ok(patterns
+        .map(|pattern| {
+            format!(
+                "the rule for `{}` matches no input; their paths look like `{example}`",
+                pattern.glob()
+            )
+        })
+        .collect())
 }
 
 /// The threads of a run.
@@ -149,13 +179,24 @@ struct Crew<'a> {
 
 impl Crew<'_> {
     /// Builds each task that has no receipt.
-    fn complete(&self, tasks: &[Task], mut receipts: Vec<Option<Receipt>>, dropped: &Dropped) -> Result<Vec<Receipt>> {
-        let stale: Vec<_> = tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
-        self.monitor.expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
+    fn complete(
+        &self,
+        tasks: &[Task],
+        mut receipts: Vec<Option<Receipt>>,
+        dropped: &Dropped,
+    ) -> Result<Vec<Receipt>> {
+        let stale: Vec<_> =
+            tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
+        self.monitor
+            .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
         // A second writer keeps the workers busy while the first waits for the disk.
-        let writers = (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
-        let pool = (self.jobs > 1 && !stale.is_empty()).then(|| ThreadPoolBuilder::new().num_threads(self.jobs).build());
-        let pool = pool.transpose().map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))?;
+        let writers =
+            (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
+        let pool = (self.jobs > 1 && !stale.is_empty())
+            .then(|| ThreadPoolBuilder::new().num_threads(self.jobs).build());
+        let pool = pool
+            .transpose()
+            .map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))?;
         let builder = Builder {
             recipe: self.recipe,
             workspace: self.workspace,
@@ -175,7 +216,9 @@ impl Crew<'_> {
         };
         thread::scope(|scope| {
             let others: Vec<_> = (1..writers).map(|_| scope.spawn(write)).collect();
-            let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let joined = others
+                .into_iter()
+                .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             write().and(joined.collect::<Result<()>>())
         })?;
         Ok(receipts.into_iter().flatten().collect())
@@ -183,8 +226,11 @@ impl Crew<'_> {
 
     /// Copies are known only once every input is read, so the tasks that hold one are built again.
     fn drop_duplicates(&self, tasks: &[Task], receipts: Vec<Receipt>) -> Result<Vec<Receipt>> {
-        let dropped = duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
-        let if_right = |(task, receipt): (&Task, Receipt)| (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt);
+        let dropped =
+            duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
+        let if_right = |(task, receipt): (&Task, Receipt)| {
+            (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt)
+        };
         self.complete(tasks, tasks.iter().zip(receipts).map(if_right).collect(), &dropped)
     }
 }
@@ -195,7 +241,11 @@ fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
         let animations = dropped.range(format!("{id}#")..format!("{id}$"));
         dropped.get_key_value(id).into_iter().chain(animations)
     };
-    task.inputs.iter().flat_map(|input| clips_of(&input.id)).map(|(id, kept)| (id.clone(), kept.clone())).collect()
+    task.inputs
+        .iter()
+        .flat_map(|input| clips_of(&input.id))
+        .map(|(id, kept)| (id.clone(), kept.clone()))
+        .collect()
 }
 
 fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
@@ -210,7 +260,12 @@ fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
     Ok(contents)
 }
 
-fn publish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, outcome: &mut Outcome) -> Result<()> {
+fn publish(
+    recipe: &Recipe,
+    receipts: &[Receipt],
+    workspace: &Workspace,
+    outcome: &mut Outcome,
+) -> Result<()> {
     if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
         return Err(nothing_kept(&tally(receipts, workspace)?));
     }
@@ -220,7 +275,9 @@ fn publish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, outcome
     let state = Checksum::of_value(&(recipe.resolved(), results, with_card));
     outcome.contents = match previous.if_current(state, &workspace.root) {
         Some(contents) => contents,
-        None => previous.replace(finish(recipe, receipts, workspace, with_card)?, state, workspace)?,
+        None => {
+            previous.replace(finish(recipe, receipts, workspace, with_card)?, state, workspace)?
+        }
     };
     workspace.sweep(receipts.iter().map(|receipt| receipt.task));
 
@@ -228,13 +285,20 @@ fn publish(recipe: &Recipe, receipts: &[Receipt], workspace: &Workspace, outcome
     let groups: Vec<&str> = motions.filter_map(|motion| motion.group.as_deref()).collect();
     outcome.warnings.extend(recipe.split.warnings(&groups));
     if !with_card {
-        outcome.warnings.push(format!("{CARD} has your own text, so it was left as it is; delete it to get a new card"));
+        outcome.warnings.push(format!(
+            "{CARD} has your own text, so it was left as it is; delete it to get a new card"
+        ));
     }
     Ok(())
 }
 
 fn nothing_kept(contents: &Contents) -> Error {
     let causes = contents.refused.iter().chain(&contents.filtered);
-    let causes = causes.map(|(code, cause)| format!("\n  {} with {code}, such as {}", counted(cause.count, "input"), cause.example));
-    Error::new("run.nothing_kept", format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()))
+    let causes = causes.map(|(code, cause)| {
+        format!("\n  {} with {code}, such as {}", counted(cause.count, "input"), cause.example)
+    });
+    Error::new(
+        "run.nothing_kept",
+        format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()),
+    )
 }

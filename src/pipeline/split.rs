@@ -35,9 +35,13 @@ impl TryFrom<Value> for Choice {
     type Error = &'static str;
 
     fn try_from(value: Value) -> Result<Self, Self::Error> {
-        let group = |value: &Value| value.as_str().map(str::to_owned).or_else(|| Some(value.as_i64()?.to_string()));
+        let group = |value: &Value| {
+            value.as_str().map(str::to_owned).or_else(|| Some(value.as_i64()?.to_string()))
+        };
         let choice = match &value {
-            Value::Array(groups) => groups.iter().map(group).collect::<Option<_>>().map(Self::Groups),
+            Value::Array(groups) => {
+                groups.iter().map(group).collect::<Option<_>>().map(Self::Groups)
+            }
             other => other.as_f64().filter(|share| (0.0..=1.0).contains(share)).map(Self::Share),
         };
         choice.ok_or("expected a list of groups such as [\"subject5\"], or a share from 0 to 1")
@@ -63,14 +67,24 @@ impl Choice {
 impl SplitRule {
     pub(crate) fn check(&self, settings: &Settings, labels: &[&str]) -> Result<()> {
         if let Some(by) = self.by.as_deref().filter(|by| !labels.contains(by)) {
-            let fix = if labels.is_empty() { "; define it with `labels` under [input]".into() } else { choices(by, labels) };
-            return Err(settings.bad_value("split.by", format!("no clip can have the label `{by}`{fix}")));
+            let fix = if labels.is_empty() {
+                "; define it with `labels` under [input]".into()
+            } else {
+                choices(by, labels)
+            };
+            return Err(
+                settings.bad_value("split.by", format!("no clip can have the label `{by}`{fix}"))
+            );
         }
         if self.validation.share() + self.test.share() > 1.0 {
-            return Err(settings.bad_value("split.test", "the shares of `validation` and `test` add up to more than 1"));
+            return Err(settings.bad_value(
+                "split.test",
+                "the shares of `validation` and `test` add up to more than 1",
+            ));
         }
         match self.test.groups().iter().find(|group| self.validation.groups().contains(group)) {
-            Some(group) => Err(settings.bad_value("split.test", format!("`{group}` is in both `validation` and `test`"))),
+            Some(group) => Err(settings
+                .bad_value("split.test", format!("`{group}` is in both `validation` and `test`"))),
             None => Ok(()),
         }
     }
@@ -87,7 +101,8 @@ impl SplitRule {
     /// Follows from the group's name alone, so adding files moves no clip.
     pub(crate) fn split_of(&self, group: &str) -> Split {
         // The two shares are taken from opposite ends, so that changing one leaves the other be.
-        let place = (xxh3_64_with_seed(group.as_bytes(), self.seed) >> 11) as f64 / (1u64 << 53) as f64;
+        let place =
+            (xxh3_64_with_seed(group.as_bytes(), self.seed) >> 11) as f64 / (1u64 << 53) as f64;
         let names = |choice: &Choice| choice.groups().iter().any(|named| named == group);
         match () {
             () if names(&self.test) => Split::Test,
@@ -104,10 +119,14 @@ impl SplitRule {
         for (split, choice) in [(Split::Validation, &self.validation), (Split::Test, &self.test)] {
             let name = split.name();
             for named in choice.groups().iter().filter(|named| !groups.contains(&named.as_str())) {
-                warnings.push(format!("[split] puts `{named}` in {name}, but no clip is in that group"));
+                warnings.push(format!(
+                    "[split] puts `{named}` in {name}, but no clip is in that group"
+                ));
             }
             if choice.share() > 0.0 && groups.iter().all(|group| self.split_of(group) != split) {
-                warnings.push(format!("no group fell into {name}; name some, or change the share or `seed`"));
+                warnings.push(format!(
+                    "no group fell into {name}; name some, or change the share or `seed`"
+                ));
             }
         }
         warnings
@@ -120,11 +139,20 @@ mod tests {
 
     #[test]
     fn shares_are_met_and_do_not_disturb_each_other() {
-        let rule = |validation| SplitRule { test: Choice::Share(0.1), validation: Choice::Share(validation), ..Default::default() };
-        let members = |rule: SplitRule, split| -> Vec<u32> { (0..10_000).filter(|n| rule.split_of(&format!("take{n}")) == split).collect() };
+        let rule = |validation| SplitRule {
+            test: Choice::Share(0.1),
+            validation: Choice::Share(validation),
+            ..Default::default()
+        };
+        let members = |rule: SplitRule, split| -> Vec<u32> {
+            (0..10_000).filter(|n| rule.split_of(&format!("take{n}")) == split).collect()
+        };
         assert!((900..1100).contains(&members(rule(0.2), Split::Test).len()));
         assert!((1850..2150).contains(&members(rule(0.2), Split::Validation).len()));
         assert_eq!(members(rule(0.2), Split::Test), members(rule(0.5), Split::Test));
-        assert_ne!(members(rule(0.2), Split::Test), members(SplitRule { seed: 1, ..rule(0.2) }, Split::Test));
+        assert_ne!(
+            members(rule(0.2), Split::Test),
+            members(SplitRule { seed: 1, ..rule(0.2) }, Split::Test)
+        );
     }
 }

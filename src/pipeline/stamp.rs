@@ -18,8 +18,13 @@ pub(crate) struct Stamp {
 
 impl Stamp {
     pub(crate) fn new(metadata: &Metadata, checksum: Checksum) -> Self {
-        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Self { size: metadata.len(), modified_ns: modified.unwrap_or_default().as_nanos() as u64, checksum }
+        let modified =
+            metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self {
+            size: metadata.len(),
+            modified_ns: modified.unwrap_or_default().as_nanos() as u64,
+            checksum,
+        }
     }
 
     pub(crate) fn of(path: &Path, checksum: Checksum) -> io::Result<Self> {
@@ -29,7 +34,9 @@ impl Stamp {
     /// Whether `path` has the stamped content. If only its time differs, the stamp takes it on.
     pub(crate) fn still_fits(&mut self, path: &Path) -> bool {
         let Ok(now) = Self::of(path, self.checksum) else { return false };
-        let fits = now == *self || (now.size == self.size && Checksum::of_file(path).is_ok_and(|sum| sum == self.checksum));
+        let fits = now == *self
+            || (now.size == self.size
+                && Checksum::of_file(path).is_ok_and(|sum| sum == self.checksum));
         if fits {
             *self = now;
         }

@@ -30,7 +30,8 @@ impl Workspace {
     /// Parts share the lock; the run that publishes holds it `alone`.
     pub(crate) fn lock(root: &Path, alone: bool) -> Result<Self> {
         for folder in [TASKS, PENDING, SCRATCH] {
-            fs::create_dir_all(root.join(HIDDEN).join(folder)).map_err(|cause| Error::writing(root, &cause))?;
+            fs::create_dir_all(root.join(HIDDEN).join(folder))
+                .map_err(|cause| Error::writing(root, &cause))?;
         }
         let path = root.join(HIDDEN).join("lock");
         let file = File::options().create(true).truncate(false).read(true).write(true).open(&path);
@@ -38,11 +39,14 @@ impl Workspace {
         match if alone { file.try_lock() } else { file.try_lock_shared() } {
             Ok(()) => Ok(Self { root: root.to_owned(), _lock: Some(file) }),
             Err(TryLockError::WouldBlock) => {
-                let message = "another posemill run is writing here; wait for it, or choose another output";
+                let message =
+                    "another posemill run is writing here; wait for it, or choose another output";
                 Err(Error::new("output.busy", message).in_file(root.display()))
             }
             Err(TryLockError::Error(cause)) => {
-                let message = format!("cannot lock it ({cause}); choose an output on a file system with locks");
+                let message = format!(
+                    "cannot lock it ({cause}); choose an output on a file system with locks"
+                );
                 Err(Error::new("output.no_lock", message).in_file(path.display()))
             }
         }
@@ -82,7 +86,8 @@ impl Workspace {
 
     /// Removes all but the receipts and records of `tasks`. Only for a run that is alone.
     pub(crate) fn sweep(&self, tasks: impl Iterator<Item = Checksum>) {
-        let kept: BTreeSet<PathBuf> = tasks.flat_map(|task| [self.receipt(task), self.records(task)]).collect();
+        let kept: BTreeSet<PathBuf> =
+            tasks.flat_map(|task| [self.receipt(task), self.records(task)]).collect();
         self.clear(TASKS, &kept);
         self.clear(PENDING, &kept);
         self.clear_scratch();
@@ -95,7 +100,11 @@ impl Workspace {
 
     /// Litter that will not go is no reason to fail.
     fn clear(&self, folder: &str, kept: &BTreeSet<PathBuf>) {
-        let files = fs::read_dir(self.hidden(folder)).into_iter().flatten().flatten().map(|file| file.path());
+        let files = fs::read_dir(self.hidden(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|file| file.path());
         files.filter(|file| !kept.contains(file)).for_each(|file| drop(fs::remove_file(file)));
     }
 }
@@ -111,7 +120,8 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// Leaves `path` either as it was or whole, and makes its folder if need be.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(|cause| Error::writing(path, &cause))?;
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .map_err(|cause| Error::writing(path, &cause))?;
     write_through(&path.with_file_name(format!("{HIDDEN}-{}", unique_name())), path, bytes)
 }
 
@@ -132,5 +142,8 @@ fn unique_name() -> String {
     use std::hash::{BuildHasher, RandomState};
     static COUNT: AtomicU64 = AtomicU64::new(0);
     // Process ids repeat across the machines of a cluster; the standard hasher's keys are random.
-    format!("{:016x}", RandomState::new().hash_one((std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))))
+    format!(
+        "{:016x}",
+        RandomState::new().hash_one((std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)))
+    )
 }

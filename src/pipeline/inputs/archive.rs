@@ -29,21 +29,28 @@ struct Entry {
 impl Archive {
     pub(super) fn open(path: &Path) -> Result<Self> {
         // The clone shares the directory and holds no handle.
-        let zip = ZipArchive::new(Reopened { path: path.to_owned(), file: None }).map_err(unreadable)?.clone();
+        let zip = ZipArchive::new(Reopened { path: path.to_owned(), file: None })
+            .map_err(unreadable)?
+            .clone();
         let mut entries = BTreeMap::new();
         for index in 0..zip.len() {
             let entry = zip.by_index_data(index).map_err(unreadable)?;
             if !entry.is_dir() {
                 let name = entry.name().map_err(unreadable)?.replace('\\', "/");
-                let parts: Vec<&str> = name.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect();
+                let parts: Vec<&str> =
+                    name.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect();
                 let entry = Entry { index, size: entry.size(), crc: entry.crc32() };
                 if entries.insert(parts.join("/"), entry).is_some() {
-                    return Err(Error::new("zip.unreadable", format!("the archive holds {name} twice; unpack it first")));
+                    return Err(Error::new(
+                        "zip.unreadable",
+                        format!("the archive holds {name} twice; unpack it first"),
+                    ));
                 }
             }
         }
         let others = entries.iter().filter(|(name, _)| Format::of(name).is_none());
-        let side_files = Checksum::of_value(&others.map(|(name, entry)| (name, entry.crc)).collect::<Vec<_>>());
+        let side_files =
+            Checksum::of_value(&others.map(|(name, entry)| (name, entry.crc)).collect::<Vec<_>>());
         Ok(Self { zip, entries, side_files })
     }
 
@@ -66,9 +73,14 @@ impl Archive {
         let file = zip.by_index(entry.index).map_err(unreadable)?;
         let mut bytes = Vec::new();
         // One byte more than is promised, so that the end, and with it the CRC, is reached.
-        file.take(entry.size + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.into()))?;
+        file.take(entry.size + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| unreadable(cause.into()))?;
         if bytes.len() as u64 != entry.size {
-            return Err(Error::new("zip.unreadable", "the entry is not of the size that the archive states"));
+            return Err(Error::new(
+                "zip.unreadable",
+                "the entry is not of the size that the archive states",
+            ));
         }
         Ok(Some(bytes))
     }
@@ -76,8 +88,15 @@ impl Archive {
 
 fn unreadable(cause: ZipError) -> Error {
     match cause {
-        ZipError::Io(cause) if cause.raw_os_error().is_some() => Error::new("io.read", format!("cannot read it: {cause}")),
-        cause => Error::new("zip.unreadable", format!("cannot unpack it ({cause}); fetch it again, or unpack it with another program")),
+        ZipError::Io(cause) if cause.raw_os_error().is_some() => {
+            Error::new("io.read", format!("cannot read it: {cause}"))
+        }
+        cause => Error::new(
+            "zip.unreadable",
+            format!(
+                "cannot unpack it ({cause}); fetch it again, or unpack it with another program"
+            ),
+        ),
     }
 }
 
@@ -89,7 +108,8 @@ struct Reopened {
 
 impl Reopened {
     fn file(&mut self) -> io::Result<&mut BufReader<File>> {
-        let file = self.file.take().map_or_else(|| File::open(&self.path).map(BufReader::new), Ok)?;
+        let file =
+            self.file.take().map_or_else(|| File::open(&self.path).map(BufReader::new), Ok)?;
         Ok(self.file.insert(file))
     }
 }

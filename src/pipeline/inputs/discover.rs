@@ -40,7 +40,8 @@ pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result
         } else if !pattern.is_empty() {
             let start = resolve(folder, prefix.as_ref());
             if found.walk(prefix, &start, Some(pattern), output.as_deref())? == 0 {
-                return Err(Error::new("input.not_found", "no file matches this pattern").in_file(path.display()));
+                return Err(Error::new("input.not_found", "no file matches this pattern")
+                    .in_file(path.display()));
             }
         } else {
             return Err(not_found(&path));
@@ -59,12 +60,22 @@ pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher> {
 
 impl Found {
     /// Returns how many files `pattern` matched.
-    fn walk(&mut self, spelled: &str, folder: &Path, pattern: Option<&str>, output: Option<&Path>) -> Result<usize> {
+    fn walk(
+        &mut self,
+        spelled: &str,
+        folder: &Path,
+        pattern: Option<&str>,
+        output: Option<&Path>,
+    ) -> Result<usize> {
         let root = real_folder(folder)?;
         let matcher = pattern.map(glob).transpose()?;
-        let depth = pattern.filter(|pattern| !pattern.contains("**")).map_or(usize::MAX, |pattern| pattern.split('/').count());
+        let depth = pattern
+            .filter(|pattern| !pattern.contains("**"))
+            .map_or(usize::MAX, |pattern| pattern.split('/').count());
         let is_wanted = |entry: &DirEntry| {
-            entry.depth() == 0 || !(is_clutter(&entry.file_name().to_string_lossy()) || Some(entry.path()) == output)
+            entry.depth() == 0
+                || !(is_clutter(&entry.file_name().to_string_lossy())
+                    || Some(entry.path()) == output)
         };
         let mut matched = 0;
         let walk = WalkDir::new(&root).follow_links(true).max_depth(depth).sort_by_file_name();
@@ -114,12 +125,20 @@ impl Found {
         }
         let archive = match refuse_impostor(&path).and_then(|()| Archive::open(&path)) {
             Ok(archive) => Arc::new(archive),
-            Err(error) => return self.add(Input::new(source, below, path, 0, Place::Unreachable(error))),
+            Err(error) => {
+                return self.add(Input::new(source, below, path, 0, Place::Unreachable(error)));
+            }
         };
         for (name, bytes) in archive.files() {
             if !name.split('/').any(is_clutter) && self.is_motion(name) {
                 let place = Place::Zipped(archive.clone(), name.to_owned());
-                self.add(Input::new(join(&source, name), name.to_owned(), path.join(name), bytes, place));
+                self.add(Input::new(
+                    join(&source, name),
+                    name.to_owned(),
+                    path.join(name),
+                    bytes,
+                    place,
+                ));
             }
         }
     }
@@ -136,7 +155,8 @@ impl Found {
 fn refuse_impostor(path: &Path) -> Result<()> {
     const TELLING_BYTES: u64 = 256;
     let mut start = Vec::new();
-    let read = super::reading::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
+    let read = super::reading::open(path)
+        .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
     read.map_err(|cause| Error::reading(path, &cause))?;
     formats::refuse_impostor(&start)
 }
@@ -144,7 +164,8 @@ fn refuse_impostor(path: &Path) -> Result<()> {
 /// The folder before a glob's first wildcard, and the rest, which is empty if there is none.
 fn split_glob(spelled: &str) -> (&str, &str) {
     let Some(wildcard) = spelled.find(['*', '?', '[', '{']) else { return (spelled, "") };
-    spelled.split_at(spelled[..wildcard].rfind(std::path::is_separator).map_or(0, |slash| slash + 1))
+    spelled
+        .split_at(spelled[..wildcard].rfind(std::path::is_separator).map_or(0, |slash| slash + 1))
 }
 
 fn real_folder(folder: &Path) -> Result<PathBuf> {
@@ -152,7 +173,8 @@ fn real_folder(folder: &Path) -> Result<PathBuf> {
 }
 
 fn not_found(path: &Path) -> Error {
-    let message = "there is no such file or folder; a recipe's paths start from the recipe's own folder";
+    let message =
+        "there is no such file or folder; a recipe's paths start from the recipe's own folder";
     Error::new("input.not_found", message).in_file(path.display())
 }
 
@@ -170,6 +192,7 @@ fn with_slashes(path: &Path) -> String {
 }
 
 fn join(folder: &str, below: &str) -> String {
-    let slash = if folder.is_empty() || folder.ends_with(std::path::is_separator) { "" } else { "/" };
+    let slash =
+        if folder.is_empty() || folder.ends_with(std::path::is_separator) { "" } else { "/" };
     format!("{folder}{slash}{below}")
 }

@@ -14,20 +14,25 @@ struct Reach {
 
 /// Gives inputs that share an id their extension, or more of their folders, until none do.
 pub(super) fn make_distinct(inputs: &mut [Input]) {
-    let mut reaches: Vec<Reach> =
-        inputs.iter().map(|input| Reach { parts: input.below.split('/').count(), extension: false }).collect();
+    let mut reaches: Vec<Reach> = inputs
+        .iter()
+        .map(|input| Reach { parts: input.below.split('/').count(), extension: false })
+        .collect();
     loop {
         let mut sharing = BTreeMap::<&str, Vec<usize>>::new();
         for (index, input) in inputs.iter().enumerate() {
             sharing.entry(&input.id).or_default().push(index);
         }
-        let groups: Vec<Vec<usize>> = sharing.into_values().filter(|group| group.len() > 1).collect();
+        let groups: Vec<Vec<usize>> =
+            sharing.into_values().filter(|group| group.len() > 1).collect();
         if groups.is_empty() {
             return;
         }
         for group in groups {
             let mut stems = BTreeMap::<_, usize>::new();
-            group.iter().for_each(|&index| *stems.entry(inputs[index].path.with_extension("")).or_default() += 1);
+            group.iter().for_each(|&index| {
+                *stems.entry(inputs[index].path.with_extension("")).or_default() += 1
+            });
             for (rank, &index) in group.iter().enumerate() {
                 let (input, reach) = (&mut inputs[index], &mut reaches[index]);
                 if !reach.extension && stems[&input.path.with_extension("")] > 1 {
@@ -37,7 +42,10 @@ pub(super) fn make_distinct(inputs: &mut [Input]) {
                 }
                 // Only names that are not Unicode can agree all the way up.
                 input.id = id(input, *reach).unwrap_or_else(|| format!("{}~{rank}", input.id));
-                let message = format!("the id is longer because another input is also `{}`", without_extension(&input.below));
+                let message = format!(
+                    "the id is longer because another input is also `{}`",
+                    without_extension(&input.below)
+                );
                 input.id_note = Some(Note::new("input.id_extended", message));
             }
         }
@@ -56,10 +64,23 @@ mod tests {
 
     #[test]
     fn each_id_takes_only_as_much_as_it_needs() {
-        let paths = ["/a/x/walk.bvh", "/b/x/walk.bvh", "/c/y/walk.bvh", "/c/run.bvh", "/c/run.npz", "/c/jump.bvh"];
+        let paths = [
+            "/a/x/walk.bvh",
+            "/b/x/walk.bvh",
+            "/c/y/walk.bvh",
+            "/c/run.bvh",
+            "/c/run.npz",
+            "/c/jump.bvh",
+        ];
         let mut inputs = paths.map(|path| Input::file(path.as_ref()));
         make_distinct(&mut inputs);
-        assert_eq!(inputs.each_ref().map(|input| &input.id), ["a/x/walk", "b/x/walk", "y/walk", "run.bvh", "run.npz", "jump"]);
-        assert_eq!(inputs.map(|input| input.id_note.is_some()), [true, true, true, true, true, false]);
+        assert_eq!(
+            inputs.each_ref().map(|input| &input.id),
+            ["a/x/walk", "b/x/walk", "y/walk", "run.bvh", "run.npz", "jump"]
+        );
+        assert_eq!(
+            inputs.map(|input| input.id_note.is_some()),
+            [true, true, true, true, true, false]
+        );
     }
 }

@@ -48,7 +48,15 @@ impl Input {
     }
 
     fn new(source: String, below: String, path: PathBuf, bytes: u64, place: Place) -> Self {
-        Self { id: without_extension(&below).to_owned(), source, below, bytes, id_note: None, path, place }
+        Self {
+            id: without_extension(&below).to_owned(),
+            source,
+            below,
+            bytes,
+            id_note: None,
+            path,
+            place,
+        }
     }
 
     /// All that bears on the result and that [`Reads`] does not record.
@@ -63,5 +71,7 @@ impl Input {
 }
 
 fn without_extension(path: &str) -> &str {
-    path.rsplit_once('.').filter(|(stem, extension)| !stem.is_empty() && !extension.contains('/')).map_or(path, |(stem, _)| stem)
+    path.rsplit_once('.')
+        .filter(|(stem, extension)| !stem.is_empty() && !extension.contains('/'))
+        .map_or(path, |(stem, _)| stem)
 }

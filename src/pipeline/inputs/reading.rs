@@ -81,14 +81,20 @@ impl<'a> Reading<'a> {
         }
         let format = Format::require(&input.source)?;
         let bytes = match &input.place {
-            Place::Zipped(archive, name) => archive.read(name, self.limits).inspect_err(|_| self.record(&input.path, Seen::Unsettled))?,
+            Place::Zipped(archive, name) => archive
+                .read(name, self.limits)
+                .inspect_err(|_| self.record(&input.path, Seen::Unsettled))?,
             _ => self.read_from_disk(&input.path)?,
         };
         let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?;
-        let raw_clips = format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })?;
+        let raw_clips =
+            format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })?;
         drop(bytes);
         let checked = raw_clips.into_iter().map(|raw| {
-            let id = raw.animation.as_ref().map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
+            let id = raw
+                .animation
+                .as_ref()
+                .map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
             let clip = rig::conform(raw, overrides).map(|mut clip| {
                 clip.id.clone_from(&id);
                 clip.notes.extend(input.id_note.clone());
@@ -116,7 +122,10 @@ impl<'a> Reading<'a> {
 
     /// `path` below the folder that is `levels` above the input's own.
     fn side_file(&self, levels: usize, path: &str) -> Result<Option<SideFile>> {
-        let name = Path::new(&self.input.source).with_file_name("../".repeat(levels) + path).display().to_string();
+        let name = Path::new(&self.input.source)
+            .with_file_name("../".repeat(levels) + path)
+            .display()
+            .to_string();
         let bytes = match &self.input.place {
             Place::Zipped(archive, entry) => {
                 let mut parts: Vec<&str> = entry.split('/').collect();
@@ -149,22 +158,32 @@ impl SideFiles for Reading<'_> {
 
     fn named(&self, path: &Path) -> Result<SideFile> {
         let name = path.display().to_string();
-        let absolute: PathBuf = std::path::absolute(path).map_err(|cause| Error::reading(path, &cause))?;
+        let absolute: PathBuf =
+            std::path::absolute(path).map_err(|cause| Error::reading(path, &cause))?;
         let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
-        let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;
+        let bytes =
+            bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;
         Ok(SideFile { name, bytes })
     }
 }
 
 /// Opens only a plain file: a pipe or a device could block or never end.
 pub(super) fn open(path: &Path) -> io::Result<File> {
-    if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a plain file")) }
+    if fs::metadata(path)?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("it is not a plain file"))
+    }
 }
 
 fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>> {
     let unreadable = |cause: io::Error| Error::new("io.read", format!("cannot read it: {cause}"));
     let file = match open(path) {
-        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => return Ok(None),
+        Err(cause)
+            if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            return Ok(None);
+        }
         file => file.map_err(unreadable)?,
     };
     let before = file.metadata().map_err(unreadable)?;
@@ -173,7 +192,10 @@ fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>
     (&file).take(before.len() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     let stamp = Stamp::new(&before, Checksum::of(&bytes));
     if Stamp::new(&file.metadata().map_err(unreadable)?, stamp.checksum) != stamp {
-        return Err(Error::new("input.changed", "the file changed while it was being read; run again"));
+        return Err(Error::new(
+            "input.changed",
+            "the file changed while it was being read; run again",
+        ));
     }
     Ok(Some((bytes, stamp)))
 }
