@@ -24,10 +24,6 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub(crate) fn file_bytes(&self) -> u64 {
-        self.file_mb.saturating_mul(1 << 20)
-    }
-
     pub(crate) fn check_file(&self, bytes: u64) -> Result<()> {
         let found = bytes.div_ceil(1 << 20);
         check("limit.file_size", found, self.file_mb, "MiB of data", "file_mb")
