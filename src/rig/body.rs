@@ -16,7 +16,7 @@ const LEAST_LEVEL: f32 = 0.1;
 
 /// The body of a skeleton in metres whose roles are known.
 ///
-/// `contact_points` names joints. `None`, or a humanoid's own six names, gives the default points.
+/// `contact_points` names joints, or some of a humanoid's six points. `None` gives all six.
 pub(crate) fn body(
     skeleton: &Skeleton,
     poses: &Poses,
@@ -84,12 +84,10 @@ pub(super) fn assemble(
 ) -> Result<Body> {
     let leg = (f64::from(size.leg) * unit.metres()) as f32;
     let leg_length = if leg >= SMALLEST_LEG { leg } else { 1.0 };
+    let usual = if is_humanoid(&roles) { humanoid_points(skeleton, &roles) } else { Vec::new() };
     let contact_points = match contact_points {
-        Some(names) if !(is_humanoid(&roles) && names == ContactPoint::HUMANOID) => {
-            named_points(skeleton, names)?
-        }
-        _ if is_humanoid(&roles) => humanoid_points(skeleton, &roles),
-        _ => Vec::new(),
+        Some(names) => named_points(skeleton, names, &usual)?,
+        None => usual,
     };
     Ok(Body { roles, sides: Sides::Stated, contact_points, leg_length, hips: size.hips })
 }
@@ -103,8 +101,16 @@ pub(super) fn find_joint(skeleton: &Skeleton, name: &str, key: &str) -> Result<u
     })
 }
 
-fn named_points(skeleton: &Skeleton, names: &[String]) -> Result<Vec<ContactPoint>> {
+/// One of the `usual` points wins over a joint of its name, since stages know a point by its name.
+fn named_points(
+    skeleton: &Skeleton,
+    names: &[String],
+    usual: &[ContactPoint],
+) -> Result<Vec<ContactPoint>> {
     let point = |name: &String| {
+        if let Some(point) = usual.iter().find(|point| point.name == *name) {
+            return Ok(point.clone());
+        }
         let joint = find_joint(skeleton, name, "contact_points")?;
         Ok(ContactPoint { name: name.clone(), joint, offset: Vec3::zeros() })
     };

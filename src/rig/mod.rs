@@ -36,7 +36,7 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     let survey = Survey::of(&skeleton, &poses);
     let (roles, sides) = roles::assign(&survey, raw.roles, &overrides.roles, &mut notes)?;
     let size = body::Size::of(&survey, &roles);
-    let unit = overrides.unit.unwrap_or_else(|| unit::settle(raw.unit, &size, &mut notes));
+    let unit = unit::settle(overrides.unit.or(raw.unit), &size, &mut notes);
     let up =
         overrides.up.or(raw.up).unwrap_or_else(|| up::guess(&survey, &roles, &size, &mut notes));
 

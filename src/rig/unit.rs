@@ -9,20 +9,20 @@ use crate::motion::{Note, Unit};
 const ADULT_LEG: RangeInclusive<f64> = 0.6..=1.05;
 /// Metres: the geometric middle of [`ADULT_LEG`].
 const USUAL_LEG: f64 = 0.8;
-/// Metres. Outside this, a stated unit is more likely an export mistake than a character.
-const POSSIBLE_LEG: RangeInclusive<f64> = 0.1..=4.0;
+/// Metres, from a baby's to a giant's. Outside this, a stated unit is more likely a mistake.
+const POSSIBLE_LEG: RangeInclusive<f64> = 0.2..=4.0;
 /// The units of most files. In doubt, a child in centimetres is likelier than a giant in inches.
 const COMMON: [&str; 3] = ["m", "cm", "mm"];
 /// How many times better a rare unit must fit a body with legs, to beat a common one.
 const RARE_UNIT_HANDICAP: f64 = 1.4;
 
-/// The unit that the file states, or else a guess.
+/// The unit that a rule or the file states, or else a guess.
 pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -> Unit {
     let leg = |unit: Unit| f64::from(size.leg) * unit.metres();
     if let Some(unit) = stated {
         if size.has_legs && !POSSIBLE_LEG.contains(&leg(unit)) {
             let message = format!(
-                "in the file's {unit} a leg is {:.3} m long; if wrong, set `unit` in a rule",
+                "in {unit}, as stated, a leg is {:.3} m long; if wrong, correct `unit` in a rule",
                 leg(unit)
             );
             notes.push(Note::new("rig.odd_size", message));

@@ -41,10 +41,13 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     let lead = (posture[1] - posture[0])
         + (z.place - y.place).clamp(-FLOOR_LIMIT, FLOOR_LIMIT)
         + STEADY_WEIGHT * (z.steady - y.steady);
-    let support = (posture[0] + y.place).max(posture[1] + z.place);
     let needed = if humanoid { LEAD } else { LEAD_WITHOUT_POSTURE };
     let up = if lead > needed { Up::Z } else { Up::Y };
-    let floor_against = if up == Up::Y { z.place - y.place } else { y.place - z.place };
+    let (upright, floor, rival) =
+        if up == Up::Y { (posture[0], &y, &z) } else { (posture[1], &z, &y) };
+    // Being above a plane is no support by itself: half of all space is.
+    let support = if humanoid { upright + floor.resting } else { floor.place };
+    let floor_against = rival.place - floor.place;
     let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
     notes.push(if doubt {
         let message = format!("took {up} as up, on little evidence; set `up` in a rule");
@@ -66,6 +69,8 @@ fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
 struct Floor {
     /// Grows with the share of frames in which the body is above it, and rests on it.
     place: f32,
+    /// The part of `place` that comes of resting on it.
+    resting: f32,
     /// 1 if the lowest joint keeps its height, outliers aside, down to 0 if it travels.
     steady: f32,
 }
@@ -86,6 +91,7 @@ impl Floor {
         let [bottom, top] = [0.1, 0.9].map(|q| stats::quantile(&mut lows, q).unwrap_or_default());
         let steady = (1.0 - (top - bottom) / TRAVEL).max(0.0);
         // A body that travels along the axis only passes the plane.
-        Self { place: ABOVE_WEIGHT * above + RESTING_WEIGHT * resting * steady, steady }
+        let resting = RESTING_WEIGHT * resting * steady;
+        Self { place: ABOVE_WEIGHT * above + resting, resting, steady }
     }
 }

@@ -200,3 +200,13 @@ fn any_tree_gives_a_valid_clip() {
         assert_eq!(clip.body.is_humanoid(), !has_note(&clip, "rig.not_humanoid"));
     }
 }
+
+#[test]
+fn a_rule_can_choose_among_the_usual_contact_points() {
+    let figure = Figure::person(3);
+    let usual = conformed(figure.walking()).body.contact_points;
+    let rule = "contact_points = ['right_heel', 'left_toe', 'left_knee']";
+    let chosen = with_rule(figure.walking(), rule).body.contact_points;
+    assert_eq!(chosen[..2], [usual[2].clone(), usual[1].clone()]);
+    assert_eq!(chosen[2].joint, figure.index("left_knee"));
+}

@@ -90,3 +90,20 @@ fn position_channels_set_the_leg_length_and_go_if_they_repeat_the_offset() {
     assert_eq!(clip.poses().movers(), [0, knees[0], knees[1]]);
     assert!((clip.body.leg_length - (LEG + 0.05)).abs() < 1e-5);
 }
+
+#[test]
+fn a_rule_meant_for_other_files_is_obeyed_with_a_note() {
+    let in_cmu_units = scaled(Figure::person(3).walking(), 1.0 / 0.056444);
+    for (unit, is_odd) in [("cm", true), ("m", true), ("cmu", false)] {
+        let clip = with_rule(in_cmu_units.clone(), &format!("unit = '{unit}'"));
+        assert_eq!(has_note(&clip, "rig.odd_size"), is_odd, "{unit}");
+    }
+}
+
+#[test]
+fn an_axis_that_is_never_guessed_leaves_doubt() {
+    for turn in [-Vec3::x(), Vec3::z(), -Vec3::z(), 2.0 * Vec3::x()] {
+        let raw = moved(Figure::person(3).still(), Quat::new(turn * FRAC_PI_2), Vec3::y() * 4.0);
+        assert!(has_note(&conformed(raw), "rig.up_doubt"), "{turn}");
+    }
+}
