@@ -1,4 +1,4 @@
-//! A first frame that is a calibration pose and no part of the motion.
+//! A calibration pose that opens a clip and is no part of the motion.
 
 use crate::math::angle_between;
 use crate::motion::Clip;
@@ -12,24 +12,46 @@ const ABRUPTNESS: f32 = 4.0;
 /// Steps after the first that show how fast the motion really is.
 const STEPS_COMPARED: usize = 3;
 
+/// Seconds over which an exporter's smoothing spreads the leap out of a calibration pose.
+const LONGEST_BLEND_S: f32 = 0.05;
+/// Frames. The bounds of that at very low and very high rates.
+const BLEND_FRAMES: (usize, usize) = (2, 16);
+
 /// Whether the step out of frame 0 is a leap that the motion after it does not explain.
 pub(crate) fn starts_with_calibration(clip: &Clip) -> bool {
-    if clip.frames() < 3 {
+    leaps_to(clip, 1)
+}
+
+/// The number of opening frames over which such a leap is spread, if it takes more than one.
+pub(crate) fn blended_start(clip: &Clip) -> Option<usize> {
+    let longest = clip.frames_in(LONGEST_BLEND_S).clamp(BLEND_FRAMES.0, BLEND_FRAMES.1);
+    if starts_with_calibration(clip) {
+        return None;
+    }
+    (2..=longest).find(|&frame| frame + STEPS_COMPARED < clip.frames() && leaps_to(clip, frame))
+}
+
+/// Whether the way from frame 0 to `settled` is far, and much faster than the steps after it.
+fn leaps_to(clip: &Clip, settled: usize) -> bool {
+    if clip.frames() < settled + 2 {
         return false;
     }
     let poses = clip.poses();
-    let turns = |frame: usize| {
-        let pairs = poses.rotations_at(frame).iter().zip(poses.rotations_at(frame + 1));
+    let turns = |from: usize, to: usize| {
+        let pairs = poses.rotations_at(from).iter().zip(poses.rotations_at(to));
         pairs.map(|(a, b)| angle_between(a, b))
     };
-    let travel = |frame: usize| {
-        let pairs = poses.translations_at(frame).iter().zip(poses.translations_at(frame + 1));
+    let travel = |from: usize, to: usize| {
+        let pairs = poses.translations_at(from).iter().zip(poses.translations_at(to));
         pairs.map(|(a, b)| (a - b).norm()).fold(0.0, f32::max)
     };
-    let stands_out = |step: &dyn Fn(usize) -> f32| {
-        let later = (1..clip.frames() - 1).take(STEPS_COMPARED);
-        step(0) > ABRUPTNESS * later.map(step).fold(0.0, f32::max)
+    let stands_out = |distance: &dyn Fn(usize, usize) -> f32| {
+        let later = (settled..clip.frames() - 1).take(STEPS_COMPARED);
+        let pace = later.map(|frame| distance(frame, frame + 1)).fold(0.0, f32::max);
+        distance(0, settled) / settled as f32 > ABRUPTNESS * pace
     };
-    (turns(0).any(|turn| turn > LEAST_TURN) && stands_out(&|frame| turns(frame).sum()))
-        || (travel(0) > LEAST_LEAP * clip.body.leg_length && stands_out(&travel))
+    let turns_far = turns(0, settled).any(|turn| turn > LEAST_TURN);
+    let moves_far = travel(0, settled) > LEAST_LEAP * clip.body.leg_length;
+    (turns_far && stands_out(&|from, to| turns(from, to).sum()))
+        || (moves_far && stands_out(&travel))
 }

@@ -6,7 +6,7 @@ mod repeats;
 mod spikes;
 mod travel;
 
-pub(crate) use calibration::starts_with_calibration;
+pub(crate) use calibration::{blended_start, starts_with_calibration};
 pub(crate) use floor::floor_height;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use spikes::repair_spikes;

@@ -33,28 +33,45 @@ impl Stage for Clean {
         if self.repair_spikes {
             repair_spikes(&mut clip);
         }
+        note_blended_start(&mut clip);
         note_frozen_stretches(&mut clip);
         note_closing_frame(&mut clip);
         Ok(vec![clip])
     }
 }
 
+/// Notes give times in the source, since a later stage may number the frames anew.
+fn source_time(clip: &Clip, frame: usize) -> String {
+    format!("{:.3} s", clip.provenance.start_s + frame as f64 / clip.fps())
+}
+
 fn repair_spikes(clip: &mut Clip) {
     let spikes = repair::repair_spikes(clip);
     if let Some(first) = spikes.first() {
-        let (count, frame, name) = (spikes.len(), first.frame, &clip.skeleton()[first.joint].name);
-        let message =
-            format!("repaired {count} one-frame spike(s), first in {name:?} at frame {frame}");
+        let (count, name) = (spikes.len(), &clip.skeleton()[first.joint].name);
+        let time = source_time(clip, first.frame);
+        let message = format!("repaired {count} one-frame spike(s), first in {name:?} at {time}");
         clip.note("clean.spikes", message);
+    }
+}
+
+fn note_blended_start(clip: &mut Clip) {
+    if let Some(settled) = repair::blended_start(clip) {
+        let time = source_time(clip, settled);
+        let message = format!(
+            "kept a start that leaps out of an unrelated pose; the motion begins at {time}"
+        );
+        clip.note("clean.blended_start", message);
     }
 }
 
 fn note_frozen_stretches(clip: &mut Clip) {
     let stretches = repair::frozen_stretches(clip);
     if let Some(longest) = stretches.iter().max_by_key(|stretch| stretch.len()) {
-        let (count, first, last) = (stretches.len(), longest.start, longest.end - 1);
+        let count = stretches.len();
+        let [first, last] = [longest.start, longest.end - 1].map(|frame| source_time(clip, frame));
         let message = format!(
-            "kept {count} stretch(es) in which nothing moves, the longest from frame {first} to {last}"
+            "kept {count} stretch(es) in which nothing moves, the longest from {first} to {last}"
         );
         clip.note("clean.frozen", message);
     }

@@ -71,7 +71,7 @@ fn a_blow_that_turns_back_within_a_frame_is_no_spike() {
 fn repeats_are_noted_and_kept() {
     let frozen = clean(walk_frames((0..20).chain([20; 10]).chain(21..40)));
     assert_eq!((codes(&frozen, "clean"), frozen.frames()), (vec!["clean.frozen"], 49));
-    assert!(frozen.notes().last().unwrap().message().ends_with("frame 20 to 29"));
+    assert!(frozen.notes().last().unwrap().message().ends_with("from 0.667 s to 0.967 s"));
     for closing in [0, 19] {
         let clip = clean(walk_frames((0..20).chain([closing])));
         assert_eq!((codes(&clip, "clean"), clip.frames()), (vec!["clean.closing_frame"], 21));
@@ -84,5 +84,40 @@ fn real_calibration_frames_are_told_from_real_motion() {
         let Some(path) = corpus(&format!("{file}.bvh")) else { return };
         let clip = load(path);
         assert_eq!(clip.frames() - clean(clip).frames(), dropped, "{file}");
+    }
+}
+
+#[test]
+fn a_spike_is_placed_by_its_time_in_the_source() {
+    let mut clip = sample(WALK);
+    let joints = clip.skeleton().len();
+    clip.poses_mut().rotations[..joints].fill(Quat::identity());
+    clip.poses_mut().translations[45].y += 0.5;
+    assert!(clean(clip).notes().last().unwrap().message().ends_with("at 1.500 s"));
+}
+
+#[test]
+fn a_calibration_pose_of_two_frames_is_noted_and_kept() {
+    let mut clip = sample(WALK);
+    clip.poses_mut().translations[..2].fill(Vec3::new(5.0, 0.0, 5.0));
+    let cleaned = clean(clip.clone());
+    assert_eq!(codes(&cleaned, "clean"), ["clean.blended_start"]);
+    assert!(cleaned.notes().last().unwrap().message().ends_with("at 0.067 s"));
+    assert_eq!(cleaned.poses(), clip.poses());
+}
+
+#[test]
+fn real_smoothed_t_poses_are_told_from_real_motion() {
+    for file in ["cmu_daz_02_02_walk", "cmu_daz_pirouette"] {
+        let Some(path) = corpus(&format!("daz_poser_sl/{file}.bvh")) else { return };
+        assert!(codes(&clean(load(path)), "clean").contains(&"clean.blended_start"), "{file}");
+    }
+    for file in ["lafan1/fallAndGetUp3_subject1", "lafan1/dance1_subject1", "cmu/09_01_run"] {
+        let Some(path) = corpus(&format!("{file}.bvh")) else { return };
+        let clip = load(path);
+        for start in 1..clip.frames() - 12 {
+            let cut = clip.slice(start..start + 12);
+            assert_eq!(crate::repair::blended_start(&cut), None, "{file} from frame {start}");
+        }
     }
 }
