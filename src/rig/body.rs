@@ -2,7 +2,7 @@
 
 use super::survey::{Survey, direction};
 use crate::math::Vec3;
-use crate::motion::{Body, Clip, ContactPoint, Error, Poses, Result, Role, Roles, Side, Sides};
+use crate::motion::{Body, Clip, ContactPoint, Error, Result, Role, Roles, Side, Sides};
 use crate::motion::{Skeleton, Unit, did_you_mean, is_humanoid};
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
@@ -17,9 +17,10 @@ const LEAST_LEVEL: f32 = 0.1;
 /// The body of a skeleton in metres whose roles are known.
 ///
 /// `contact_points` names joints, or some of a humanoid's six points. `None` gives all six.
+#[cfg(test)]
 pub(crate) fn body(
     skeleton: &Skeleton,
-    poses: &Poses,
+    poses: &crate::motion::Poses,
     roles: Roles,
     contact_points: Option<&[String]>,
 ) -> Result<Body> {

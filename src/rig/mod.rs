@@ -15,7 +15,9 @@ mod up;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use body::{body, facing};
+#[cfg(test)]
+pub(crate) use body::body;
+pub(crate) use body::facing;
 
 use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};
 use crate::motion::{Skeleton, Unit, Up};
