@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::columns::{Dtype, POSITIONS};
 use super::frames::Frames;
-use super::{CLIPS, ClipRow, Dataset, FRAMES, FileEntry, SkeletonEntry, damaged};
+use super::{CARD, CLIPS, ClipRow, Dataset, FRAMES, FileEntry, SkeletonEntry, damaged};
 use crate::math::Vec3;
 use crate::motion::{Error, Result, world_positions};
 
@@ -35,7 +35,7 @@ impl Dataset {
             .is_ok();
 
         let check = |entry: &FileEntry| {
-            self.check(entry, true)?;
+            self.check(entry, true).map_err(|error| self.spare_edited_card(entry, error))?;
             if whole && entry.path.starts_with(FRAMES) {
                 self.check_shard(&entry.path, clips.get(&entry.path).map_or(&[], Vec::as_slice))?;
             }
@@ -45,6 +45,15 @@ impl Dataset {
         problems.par_extend(others.filter_map(|entry| check(entry).err()));
         problems.extend(self.strays());
         problems
+    }
+
+    /// The usual advice, to delete the file, would cost the user their own text.
+    fn spare_edited_card(&self, entry: &FileEntry, error: Error) -> Error {
+        if entry.path != CARD || error.code() != "dataset.damaged" {
+            return error;
+        }
+        let message = "the card was edited; run the recipe again, which keeps your text and takes the card off the manifest";
+        Error::new("dataset.card_edited", message).in_file(self.root.join(CARD).display())
     }
 
     fn check_clip_table(&self, clips: &BTreeMap<String, Vec<ClipRow>>) -> Result<()> {

@@ -35,7 +35,11 @@ impl Settings {
                 .in_file(name)
         })?;
         let value = serde_json::to_value(table).expect("TOML has a JSON form");
-        Self { value, file: Some((name.to_owned(), text.into_owned())) }.without_version()
+        let settings = Self { value, file: Some((name.to_owned(), text.into_owned())) };
+        match place_of_null(&settings.value) {
+            Some(place) => Err(settings.bad_value(&place, "a number here must be finite")),
+            None => settings.without_version(),
+        }
     }
 
     fn without_version(mut self) -> Result<Self> {
@@ -75,11 +79,7 @@ impl Settings {
         let key =
             steps.iter().rfind(|step| step.parse::<usize>().is_err()).map_or("", String::as_str);
         if complaint.starts_with("unknown field") {
-            self.error(
-                &place,
-                "settings.unknown_key",
-                format!("`{first}` is not a key here{}", choices(first, &known)),
-            )
+            self.unknown_key(&place, first, &known)
         } else if complaint.starts_with("missing field") {
             let table = if key.is_empty() { "the file".to_owned() } else { format!("`{key}`") };
             self.error(&place, "settings.missing_key", format!("{table} needs `{first}`"))
@@ -88,6 +88,11 @@ impl Settings {
         } else {
             self.bad_value(&place, format!("`{key}`: {complaint}"))
         }
+    }
+
+    pub(crate) fn unknown_key(&self, place: &str, key: &str, known: &[&str]) -> Error {
+        let message = format!("`{key}` is not a key here{}", choices(key, known));
+        self.error(place, "settings.unknown_key", message)
     }
 
     pub(crate) fn bad_value(&self, place: &str, message: impl Into<String>) -> Error {
@@ -119,10 +124,23 @@ pub(crate) fn choices(typed: &str, known: &[&str]) -> String {
     }
 }
 
+/// TOML's `nan` and `inf` arrive as null, which an optional key would take for "not given".
+fn place_of_null(value: &Value) -> Option<String> {
+    let below =
+        |step: &dyn std::fmt::Display, value| Some(format!("{step}.{}", place_of_null(value)?));
+    match value {
+        Value::Null => Some(String::new()),
+        Value::Array(list) => {
+            list.iter().enumerate().find_map(|(index, value)| below(&index, value))
+        }
+        Value::Object(table) => table.iter().find_map(|(key, value)| below(key, value)),
+        _ => None,
+    }
+}
+
 /// Swaps the names of Rust's types for TOML's.
 fn plain_words(complaint: &str) -> String {
-    const WORDS: [(&str, &str); 10] = [
-        ("invalid type: null", "got a number that is not finite"),
+    const WORDS: [(&str, &str); 9] = [
         ("invalid type: ", "got "),
         ("invalid value: ", "got "),
         ("expected f64", "expected a number"),

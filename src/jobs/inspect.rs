@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::dataset::{Amount, Contents, Dataset, SkeletonEntry};
-use crate::motion::{Clip, Limits, Note, Overrides, Result, Role, Unit, Up};
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Role, Unit, Up};
 use crate::pipeline::Input;
 
 #[derive(Serialize)]
@@ -49,7 +49,7 @@ pub(crate) struct DatasetFacts {
 
 /// A folder is taken for a dataset, and anything else for a motion file.
 pub(crate) fn inspect(path: &Path, overrides: &Overrides) -> Result<Inspection> {
-    if path.is_dir() {
+    if path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir() {
         return Ok(Inspection::Dataset(Box::new(dataset_facts(Dataset::open(path)?)?)));
     }
     let clips = Input::file(path).load(overrides, &Limits::default())?;

@@ -146,3 +146,6 @@ fn publish(path: &str, workspace: &Workspace) -> Result<()> {
 fn sync_folder(file: &Path) {
     _ = file.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
 }
+
+#[cfg(test)]
+mod tests;

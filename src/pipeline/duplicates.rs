@@ -19,8 +19,13 @@ pub(crate) struct Motion {
 impl Motion {
     pub(crate) fn of(clip: &Clip, group: Option<String>, split: Split) -> Self {
         let poses = clip.poses();
-        let parts =
-            [bytemuck::cast_slice(&poses.rotations), bytemuck::cast_slice(&poses.translations)];
+        // Equal angles on other bones are other motion. The root's offset moves nothing.
+        let bones: Vec<_> = clip.skeleton().iter().skip(1).map(|joint| joint.offset).collect();
+        let parts = [
+            bytemuck::cast_slice(&poses.rotations),
+            bytemuck::cast_slice(&poses.translations),
+            bytemuck::cast_slice(&bones),
+        ];
         Self { clip_id: clip.id.clone(), group, split, poses: Checksum::of_parts(&parts) }
     }
 }

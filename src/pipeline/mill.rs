@@ -29,8 +29,8 @@ pub(crate) struct MilledClip {
 
 /// Never fails: whatever goes wrong with an input is part of the result.
 pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
-    let reading = Reading::new(input, &recipe.limits);
-    let (overrides, labels) = stated_about(&input.below, &recipe.rules, &recipe.folder);
+    let reading = Reading::new(input, &recipe.limits, &recipe.folder);
+    let (overrides, labels) = stated_about(&input.below, &recipe.rules);
     let clips = guarded(|| reading.clips(&overrides))
         .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut milled = Milled { reads: reading.into_reads(), ..Milled::default() };
@@ -53,7 +53,7 @@ fn mill_clip(
     dropped: &Dropped,
     milled: &mut Milled,
 ) -> Result<()> {
-    match recipe.labels_in(&clip.id) {
+    match recipe.labels_in(&input.plain_id(&clip.id)) {
         Some(labels) => clip.labels = labels,
         None => clip
             .note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),

@@ -3,6 +3,8 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::recipe::resolve;
+use super::rules::Rule;
 use super::{Input, Recipe};
 use crate::dataset::Checksum;
 
@@ -34,9 +36,13 @@ pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
     // Each input says where it is from, so naming one more path leaves the other tasks fresh.
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
+    // The same words in a recipe in another folder name other files.
+    let place = |path| resolve(&recipe.folder, path).canonicalize().unwrap_or_default();
+    let side_files = recipe.rules.iter().filter_map(Rule::side_file);
+    let side_files: Vec<_> = side_files.map(|path| place(path).display().to_string()).collect();
     let task = |inputs: &'a [Input]| {
         let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
-        Task { key: Checksum::of_value(&(BUILD, &settings, identities)), inputs }
+        Task { key: Checksum::of_value(&(BUILD, &settings, &side_files, identities)), inputs }
     };
     divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
 }

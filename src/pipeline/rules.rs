@@ -7,7 +7,6 @@ use globset::GlobMatcher;
 use serde_json::{Map, Value};
 
 use super::inputs::glob;
-use super::recipe::resolve;
 use crate::formats::settings::Settings;
 use crate::motion::{Overrides, Result};
 
@@ -27,6 +26,13 @@ impl Rule {
         table: Map<String, Value>,
     ) -> Result<Self> {
         let place = |key: &str| format!("input.rule.{index}.{key}");
+        let mut keys = vec!["match", "labels"];
+        let others =
+            serde_json::to_value(Overrides::default()).expect("plain data has a JSON form");
+        keys.extend(others.as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+        if let Some(key) = table.keys().find(|key| !keys.contains(&key.as_str())) {
+            return Err(settings.unknown_key(&place(key), key, &keys));
+        }
         let mut rest = table.clone();
         let pattern: Option<String> =
             settings.parse(&place("match"), rest.shift_remove("match").into())?;
@@ -37,16 +43,26 @@ impl Rule {
             return Err(settings.bad_value(&place("fps"), "`fps` must be above 0"));
         }
         let pattern = pattern.as_deref().map(glob).transpose();
-        let as_text = |(key, value): (String, Value)| {
-            (key, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        let as_text = |(key, value): (String, Value)| match value {
+            Value::String(text) => Ok((key, text)),
+            Value::Number(_) | Value::Bool(_) => Ok((key, value.to_string())),
+            _ => Err(settings.bad_value(
+                &place(&format!("labels.{key}")),
+                format!("the label `{key}` must be text or a number; put it in quotes"),
+            )),
         };
         Ok(Self {
             pattern: pattern
                 .map_err(|error| settings.bad_value(&place("match"), error.message()))?,
-            labels: labels.unwrap_or_default().into_iter().map(as_text).collect(),
+            labels: labels.unwrap_or_default().into_iter().map(as_text).collect::<Result<_>>()?,
             overrides,
             table,
         })
+    }
+
+    /// The file that the rule names, as it spells it.
+    pub(crate) fn side_file(&self) -> Option<&Path> {
+        self.overrides.skeleton.as_deref()
     }
 
     /// `path` starts below the input folder. A pattern with no slash also fits a name at any depth.
@@ -57,11 +73,7 @@ impl Rule {
 }
 
 /// What all the rules that match a file say. Later rules win, key by key.
-pub(crate) fn stated_about(
-    path: &str,
-    rules: &[Rule],
-    folder: &Path,
-) -> (Overrides, BTreeMap<String, String>) {
+pub(crate) fn stated_about(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<String, String>) {
     let (mut all, mut labels) = (Overrides::default(), BTreeMap::new());
     for rule in rules.iter().filter(|rule| rule.matches(path)) {
         let later = rule.overrides.clone();
@@ -72,7 +84,7 @@ pub(crate) fn stated_about(
             quaternion_order: later.quaternion_order.or(all.quaternion_order),
             rotation_space: later.rotation_space.or(all.rotation_space),
             position_channels: later.position_channels.or(all.position_channels),
-            skeleton: later.skeleton.map(|path| resolve(folder, &path)).or(all.skeleton),
+            skeleton: later.skeleton.or(all.skeleton),
             roles: all.roles.into_iter().chain(later.roles).collect(),
             contact_points: later.contact_points.or(all.contact_points),
         };

@@ -20,7 +20,7 @@ use super::plan::{Task, plan};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
 use super::workspace::Workspace;
-use crate::dataset::{Amount, CARD, Checksum, Contents, counted};
+use crate::dataset::{Amount, CARD, Checksum, Contents, STATS, Split, counted};
 use crate::motion::{Error, Result};
 
 /// One thread that writes keeps about this many busy that read.
@@ -122,6 +122,8 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
 
     let jobs =
         schedule.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    // A thread takes whole inputs, so any more would only sit idle.
+    let jobs = jobs.min(found.inputs.len());
     let crew = Crew { recipe, workspace: &workspace, monitor, jobs };
     let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
         match recipe.duplicates {
@@ -284,6 +286,9 @@ fn publish(
     let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
     let groups: Vec<&str> = motions.filter_map(|motion| motion.group.as_deref()).collect();
     outcome.warnings.extend(recipe.split.warnings(&groups));
+    if !outcome.contents.splits().contains_key(&Split::Train) {
+        outcome.warnings.push(format!("no clip is in train, so {STATS} is empty"));
+    }
     if !with_card {
         outcome.warnings.push(format!(
             "{CARD} has your own text, so it was left as it is; delete it to get a new card"

@@ -59,7 +59,7 @@ pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher> {
 }
 
 impl Found {
-    /// Returns how many files `pattern` matched.
+    /// Returns how many files `pattern` matched. A folder that it matches stands for all below it.
     fn walk(
         &mut self,
         spelled: &str,
@@ -68,17 +68,21 @@ impl Found {
         output: Option<&Path>,
     ) -> Result<usize> {
         let root = real_folder(folder)?;
+        let pattern = pattern.map(|pattern| pattern.trim_end_matches('/'));
         let matcher = pattern.map(glob).transpose()?;
+        let fits = |below: &str| matcher.as_ref().is_none_or(|matcher| matcher.is_match(below));
+        let below = |path: &Path| with_slashes(path.strip_prefix(&root).unwrap_or(path));
         let depth = pattern
             .filter(|pattern| !pattern.contains("**"))
             .map_or(usize::MAX, |pattern| pattern.split('/').count());
         let is_wanted = |entry: &DirEntry| {
             entry.depth() == 0
                 || !(is_clutter(&entry.file_name().to_string_lossy())
-                    || Some(entry.path()) == output)
+                    || Some(entry.path()) == output
+                    || (entry.depth() == depth && !fits(&below(entry.path()))))
         };
         let mut matched = 0;
-        let walk = WalkDir::new(&root).follow_links(true).max_depth(depth).sort_by_file_name();
+        let walk = WalkDir::new(&root).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(is_wanted) {
             let (path, fault) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
@@ -91,14 +95,14 @@ impl Found {
                     (path, fault)
                 }
             };
-            let below = with_slashes(path.strip_prefix(&root).unwrap_or(&path));
+            let below = below(&path);
             let source = join(spelled, &below);
             if let Some(cause) = fault {
                 let place = Place::Unreachable(Error::reading(source.as_ref(), &cause));
                 self.add(Input::new(source, below, path, 0, place));
-            } else if matcher.as_ref().is_none_or(|matcher| matcher.is_match(&below)) {
+            } else if fits(&below) || below.match_indices('/').any(|(end, _)| fits(&below[..end])) {
                 matched += 1;
-                if (matcher.is_some() && is_zip(&below)) || self.is_motion(&below) {
+                if (matcher.is_some() && fits(&below) && is_zip(&below)) || self.is_motion(&below) {
                     self.add_file(source, below, path);
                 }
             }

@@ -59,6 +59,14 @@ impl Input {
         }
     }
 
+    /// The id of one of its clips, less the extension that a shared id may have taken on.
+    pub(crate) fn plain_id(&self, clip_id: &str) -> String {
+        match clip_id.strip_prefix(&self.id).filter(|_| self.id.ends_with(&self.below)) {
+            Some(animation) => format!("{}{animation}", without_extension(&self.id)),
+            None => clip_id.to_owned(),
+        }
+    }
+
     /// All that bears on the result and that [`Reads`] does not record.
     pub(crate) fn identity(&self) -> impl serde::Serialize + '_ {
         let content = match &self.place {

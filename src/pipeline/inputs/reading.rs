@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ use super::{Input, Place};
 use crate::dataset::Checksum;
 use crate::formats::{Context, Format, SideFile, SideFiles};
 use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::pipeline::recipe::resolve;
 use crate::pipeline::stamp::Stamp;
 use crate::rig;
 
@@ -52,21 +53,23 @@ impl Reads {
 pub(crate) struct Reading<'a> {
     input: &'a Input,
     limits: &'a Limits,
+    /// What the paths in overrides start from.
+    folder: &'a Path,
     reads: RefCell<Reads>,
 }
 
 impl Input {
     /// Every clip of the file; an error in any of them is an error.
     pub(crate) fn load(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
-        let clips = Reading::new(self, limits).clips(overrides);
+        let clips = Reading::new(self, limits, Path::new("")).clips(overrides);
         let clips = clips.and_then(|clips| clips.into_iter().map(|(_, clip)| clip).collect());
         clips.map_err(|error| error.in_file(&self.source))
     }
 }
 
 impl<'a> Reading<'a> {
-    pub(crate) fn new(input: &'a Input, limits: &'a Limits) -> Self {
-        Self { input, limits, reads: RefCell::default() }
+    pub(crate) fn new(input: &'a Input, limits: &'a Limits, folder: &'a Path) -> Self {
+        Self { input, limits, folder, reads: RefCell::default() }
     }
 
     pub(crate) fn into_reads(self) -> Reads {
@@ -157,9 +160,10 @@ impl SideFiles for Reading<'_> {
     }
 
     fn named(&self, path: &Path) -> Result<SideFile> {
+        // Notes may quote the name, so it must not depend on the working folder.
         let name = path.display().to_string();
-        let absolute: PathBuf =
-            std::path::absolute(path).map_err(|cause| Error::reading(path, &cause))?;
+        let absolute = std::path::absolute(resolve(self.folder, path))
+            .map_err(|cause| Error::reading(path, &cause))?;
         let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
         let bytes =
             bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;

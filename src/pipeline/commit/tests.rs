@@ -1,0 +1,59 @@
+use super::*;
+use crate::dataset::Dataset;
+use crate::formats::settings::Settings;
+use crate::pipeline::{Recipe, Schedule, run};
+
+fn build(stages: &str, output: &Path) -> u64 {
+    let text = format!("input.paths = ['data/samples/*/jump*']\n{stages}");
+    let settings = Settings::from_toml("recipe.toml", text.as_bytes()).unwrap();
+    let recipe = Recipe::new(&settings, Path::new(""), &[], Some(output)).unwrap();
+    run(&recipe, Schedule::default(), &()).unwrap().inputs_reused
+}
+
+/// Commits a new dataset over an old one, then takes back all but the first `steps` of the commit.
+/// Returns whether any step was taken back.
+fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
+    build("stage = [{op = 'contacts'}, {op = 'gait'}]", root);
+    let old_files = Manifest::read(root).unwrap().files.into_iter().map(|file| file.path);
+    let with_bytes = |path: String| (path.clone(), fs::read(root.join(path)).unwrap());
+    let old: BTreeMap<_, _> = old_files.chain([MANIFEST.to_owned()]).map(with_bytes).collect();
+    build(new_stages, root);
+
+    let workspace = Workspace::unlocked(root);
+    let commit: Commit = recall(&workspace.hidden(PUBLISHED)).unwrap();
+    rename(&workspace.hidden(PUBLISHED), &workspace.hidden(JOURNAL)).unwrap();
+    let mut order: Vec<&String> = commit.files.iter().map(|(path, _)| path).collect();
+    let manifest = order.pop().unwrap();
+    assert!(manifest == MANIFEST && !commit.obsolete.is_empty());
+    order.extend(commit.obsolete.iter().chain([manifest]));
+    for &path in &order[steps..] {
+        if !commit.obsolete.contains(path) {
+            rename(&root.join(path), &workspace.pending(path)).unwrap();
+        }
+        if let Some(bytes) = old.get(path) {
+            fs::write(root.join(path), bytes).unwrap();
+        }
+    }
+    steps < order.len()
+}
+
+#[test]
+fn a_commit_cut_short_at_any_step_is_completed_without_new_work() {
+    let (folder, stages) = (tempfile::tempdir().unwrap(), "stage = [{op = 'root'}]");
+    let straight = folder.path().join("straight");
+    build(stages, &straight);
+    for steps in 0.. {
+        let root = folder.path().join(steps.to_string());
+        let was_cut_short = interrupt(stages, &root, steps);
+        assert_eq!(build(stages, &root), 4, "after {steps} steps");
+        assert_eq!(Dataset::open(&root).unwrap().verify(), [], "after {steps} steps");
+        assert_eq!(
+            fs::read(root.join(MANIFEST)).unwrap(),
+            fs::read(straight.join(MANIFEST)).unwrap()
+        );
+        assert!(!root.join("events.parquet").exists());
+        if !was_cut_short {
+            break;
+        }
+    }
+}
