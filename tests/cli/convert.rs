@@ -1,0 +1,42 @@
+//! `posemill convert`.
+
+use crate::support::files::{GAME_WALK, WALK, sample};
+use crate::support::{Project, assert_close, flat};
+
+/// The words and the numbers of a BVH text.
+fn tokens(bvh: &str) -> (Vec<&str>, Vec<f64>) {
+    let words = bvh.split_whitespace().filter(|word| word.parse::<f64>().is_err());
+    (words.collect(), bvh.split_whitespace().filter_map(|word| word.parse().ok()).collect())
+}
+
+#[test]
+fn bvh_comes_back_from_npz_with_its_unit_up_axis_end_sites_and_orders() {
+    for id in [WALK, GAME_WALK] {
+        let (project, original) = (Project::new(), sample(id));
+        project.write("first.bvh", &original);
+        project.posemill(&["convert", "first.bvh", "made/second.npz"]).exits(0);
+        project.posemill(&["convert", "made/second.npz", "third.bvh"]).exits(0);
+
+        let written = project.read("third.bvh");
+        assert_eq!(tokens(&written).0, tokens(&original).0);
+        // Up to the first frame's root position. Angles have several spellings; positions have one.
+        let (header, _) = original.split_once("Frame Time:").unwrap();
+        let compared = tokens(header).1.len() + 4;
+        assert_close(&tokens(&written).1[..compared], &tokens(&original).1[..compared], 1e-3);
+        let positions = |path| flat(posemill::load(project.path(path)).unwrap()[0].positions());
+        for path in ["made/second.npz", "third.bvh"] {
+            assert_close(&positions(path), &positions("first.bvh"), 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_failed_conversion_changes_no_file() {
+    let project = Project::new();
+    project.write("walk.bvh", sample(WALK));
+    let before = project.snapshot("");
+    project.posemill(&["convert", "walk.bvh", "./walk.bvh"]).fails_with("output.is_input");
+    project.posemill(&["convert", "walk.bvh", "walk.txt"]).fails_with("file.unknown_format");
+    project.posemill(&["convert", "missing.npz", "walk.bvh"]).fails_with("io.read");
+    assert!(project.snapshot("") == before);
+}

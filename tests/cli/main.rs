@@ -1,0 +1,13 @@
+//! The `posemill` command, run as a user runs it. One binary, since each costs a link.
+
+mod convert;
+mod frames;
+mod inputs;
+mod outcomes;
+mod pipelines;
+mod recipes;
+mod reruns;
+mod sample_data;
+mod splits;
+mod support;
+mod verify;

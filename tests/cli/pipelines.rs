@@ -1,0 +1,89 @@
+//! Every recipe in `pipelines/`.
+
+use serde_json::json;
+
+use crate::frames::assert_stored_as_read;
+use crate::support::files::{JUMP, RUN, WALK, sample, sample_path, zip};
+use crate::support::{Dataset, Project, corpus, repository, text};
+
+fn build(project: &Project, recipe: &str, flags: &[&str]) -> Dataset {
+    let recipe = repository(&format!("pipelines/{recipe}.toml"));
+    project.posemill(&[&["run", &recipe, "--strict", "--output", "out"], flags].concat()).exits(0);
+    let dataset = project.dataset("out");
+    assert_eq!(dataset.noted("labels.no_match"), [""; 0]);
+    dataset
+}
+
+#[test]
+fn each_recipe_has_a_test_here() {
+    for file in std::fs::read_dir(repository("pipelines")).unwrap() {
+        let path = file.unwrap().path();
+        let call = format!("build(&project, {:?}", path.file_stem().unwrap());
+        assert!(include_str!("pipelines.rs").contains(&call), "no test runs {path:?}");
+    }
+}
+
+#[test]
+fn demo_gives_annotated_clips_on_two_rigs() {
+    let project = Project::new();
+    let dataset = build(&project, "demo", &[]);
+    assert_eq!((dataset.ids_in("train").len(), dataset.ids_in("test").len()), (12, 3));
+    assert!(dataset.clips.iter().all(|clip| clip["fps"] == 30.0));
+    assert_eq!(dataset.json("manifest.json")["skeletons"].as_object().unwrap().len(), 2);
+    assert_eq!(dataset.clip(WALK)["source"], format!("../data/samples/{WALK}.bvh"));
+
+    let frames = dataset.frames(WALK);
+    let of_walk = |name| dataset.table(name).into_iter().filter(|row| row["clip_id"] == WALK);
+    let points = dataset.skeleton(WALK)["contact_points"].take();
+    assert!(of_walk("events.parquet").count() > 10 && of_walk("cycles.parquet").count() > 3);
+    for event in of_walk("events.parquet") {
+        let point = points.as_array().unwrap().iter().position(|point| *point == event["point"]);
+        let touches =
+            &frames[event["frame"].as_u64().unwrap() as usize]["contacts"][point.unwrap()];
+        assert_eq!(*touches == 1, event["kind"] == "strike", "{event}");
+    }
+    for cycle in of_walk("cycles.parquet") {
+        assert!((cycle["duration_s"].as_f64().unwrap() - 1.08).abs() < 0.1, "{cycle}");
+    }
+}
+
+#[test]
+fn lafan1_holds_out_subject_5_and_leaves_frames_alone() {
+    let project = Project::new();
+    let (walk, run) = (sample(WALK), sample(RUN));
+    let entries =
+        [("walk1_subject1.bvh", walk.as_bytes()), ("fallAndGetUp2_subject5.bvh", run.as_bytes())];
+    project.write("lafan1.zip", zip(&entries));
+    let dataset = build(&project, "lafan1", &["--input", "lafan1.zip"]);
+    assert_eq!(dataset.ids_in("test"), ["fallAndGetUp2_subject5"]);
+    assert_stored_as_read(&dataset, "walk1_subject1", sample_path(WALK));
+}
+
+#[test]
+fn cmu_labels_subject_and_trial() {
+    let project = Project::new();
+    project.write("cmu/007/07_01.bvh", sample(WALK));
+    project.write("cmu/143_12_jump.bvh", sample(JUMP));
+    let dataset = build(&project, "cmu", &["--input", "cmu"]);
+    assert_eq!(dataset.labels("007/07_01"), json!({"subject": "07", "trial": "01"}));
+    assert_eq!(dataset.labels("143_12_jump"), json!({"subject": "143", "trial": "12"}));
+}
+
+#[test]
+fn lafan1_runs_on_the_real_files() {
+    let (Some(input), project) = (corpus("lafan1"), Project::new()) else { return };
+    let dataset = build(&project, "lafan1", &["--input", &input]);
+    assert!(!dataset.ids_in("test").is_empty());
+    for clip in &dataset.clips {
+        assert_eq!(clip["split"] == "test", text(&clip["clip_id"]).ends_with("subject5"));
+    }
+}
+
+#[test]
+fn cmu_runs_on_the_real_files() {
+    let (Some(input), project) = (corpus("cmu"), Project::new()) else { return };
+    let dataset = build(&project, "cmu", &["--input", &input]);
+    for clip in &dataset.clips {
+        assert!(clip["fps"] == 30.0 && clip["source_start_s"].as_f64() > Some(0.0), "{clip}");
+    }
+}
