@@ -23,7 +23,8 @@ pub fn corpus(path: &str) -> Option<String> {
     let Some(root) = std::env::var_os("POSEMILL_CORPUS") else {
         // The test harness swallows `eprintln!` from a test that passes.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: POSEMILL_CORPUS is not set").unwrap();
+        let line = format!("skipped {test}: POSEMILL_CORPUS is not set\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
         return None;
     };
     Some(std::path::absolute(root).unwrap().join(path).display().to_string())
