@@ -79,6 +79,10 @@ pub(super) fn encode(
             Values::Floats(values) if compression != Compression::None => {
                 split_bytes(&mut bytes, &values[span])
             }
+            Values::Floats(values) if cfg!(target_endian = "little") => {
+                bytes.extend_from_slice(bytemuck::cast_slice(&values[span]));
+                Encoding::PLAIN
+            }
             Values::Floats(values) => {
                 plain(&mut bytes, values[span].iter().map(|value| value.to_le_bytes()))
             }

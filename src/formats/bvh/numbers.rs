@@ -17,7 +17,7 @@ const FIXED_POINT: u64 = 100_000_000;
 
 /// Why [`scan`] stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     /// At a line end, or at the end of the text.
     LineEnd,
     Full,
@@ -26,8 +26,8 @@ pub(super) enum Stop {
 }
 
 /// Reads numbers from one line into `values`. Returns the bytes passed and the values read.
-pub(super) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
-    let (mut at, mut count) = (0, 0);
+pub(crate) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
+    let (mut at, mut count) = regular_numbers(text, values);
     let stop = loop {
         let rest = &text[at..];
         match rest.first() {
@@ -49,6 +49,47 @@ pub(super) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
         }
     };
     (at, count, stop)
+}
+
+/// Reads numbers for as long as they have the first one's decimal places, at most six, and one
+/// space after them, as `printf` leaves them. Returns the bytes passed and the values read.
+#[inline(never)]
+fn regular_numbers(text: &[u8], values: &mut [f32]) -> (usize, usize) {
+    let first = text.iter().take(WINDOW).take_while(|&&byte| !is_blank(byte));
+    let places = first.skip_while(|&&byte| byte != b'.').skip(1).count().min(6);
+    // From the point to the space: the bytes to expect, and what sets a high bit if they differ.
+    let (mut expected, mut margins) = ([b'0'; 8], [0x80 - 10; 8]);
+    (expected[0], expected[places + 1]) = (b'.', b' ');
+    (margins[0], margins[places + 1]) = (0x7f, 0x7f);
+    let (expected, margins) = (u64::from_le_bytes(expected), u64::from_le_bytes(margins));
+    let used = u64::MAX >> (8 * (6 - places));
+
+    let mut rest = text;
+    let mut next = || {
+        let window: &[u8; WINDOW] = rest.first_chunk()?;
+        let head = word_at(window, 0);
+        // Digits have bit 4, and a point does not. Byte 0 may be a sign; byte 7 ends the search.
+        let point = (!head & (0x10 * EACH_BYTE) << 8 | 1 << 60).trailing_zeros() as usize / 8;
+        let sign = u64::from(window[0] == b'-');
+        let whole = (digit_values(head) & !(sign * 0xff)) << (64 - 8 * point);
+        let fraction = (word_at(window, point) ^ expected) & used;
+        if non_digits(whole) | (fraction.wrapping_add(margins) | fraction) & HIGH_BITS != 0 {
+            return None;
+        }
+        rest = &rest[point + places + 2..];
+        // The point has become a leading zero, which leaves seven places.
+        let fixed = eight_digits(whole) * (FIXED_POINT / 10) + eight_digits(fraction);
+        let size = fixed as i64 as f64 / (FIXED_POINT / 10) as f64;
+        Some(f64::from_bits(size.to_bits() | sign << 63) as f32)
+    };
+    let room = if places == 0 { 0 } else { values.len() };
+    let count =
+        values[..room].iter_mut().map_while(|slot| next().map(|value| *slot = value)).count();
+    (text.len() - rest.len(), count)
+}
+
+fn word_at(window: &[u8; WINDOW], at: usize) -> u64 {
+    window[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes))
 }
 
 /// Any spelling of a number, with a decimal point or comma. A C runtime's NaN or infinity is NaN.
@@ -85,7 +126,7 @@ fn any_number(text: &[u8]) -> Option<(f64, usize)> {
 /// and by itself, which lets the processor start on the next number before this one is done.
 #[inline(always)]
 fn short_decimal(window: &[u8; WINDOW]) -> Option<(f64, usize)> {
-    let word_at = |at: usize| window[at..].first_chunk().map_or(0, |&b| u64::from_le_bytes(b));
+    let word_at = |at: usize| word_at(window, at);
     let blanks = u128::from(blanks(word_at(0))) | u128::from(blanks(word_at(8))) << 64;
     let length = blanks.trailing_zeros() as usize / 8;
 
@@ -172,6 +213,23 @@ mod tests {
             let word: String =
                 (0..5).map(|place| letters[number / 10_usize.pow(place) % 10]).collect();
             assert_eq!(scanned(&word), by_std(&word), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_word_in_a_regular_row_is_a_number_only_if_std_agrees() {
+        let letters = ["", "0", "9", "-", ".", "e", ":", "é", "1234", "567890"];
+        for number in 0..100_000_usize {
+            let word: String =
+                (0..5).map(|place| letters[number / 10_usize.pow(place) % 10]).collect();
+            for first in ["-1.5", "2.2500", "0.125000"].into_iter().filter(|_| !word.is_empty()) {
+                let mut row = [0.0; 3];
+                let (_, count, _) =
+                    scan(format!("{first} {word} 8 {first:20}").as_bytes(), &mut row);
+                let got: Vec<_> = row[..count].iter().map(|value| value.to_bits()).collect();
+                let want: Vec<_> = [first, &word, "8"].into_iter().map_while(by_std).collect();
+                assert_eq!(got, want, "{first} {word}");
+            }
         }
     }
 
