@@ -28,6 +28,11 @@ mod jobs;
 #[doc(hidden)]
 pub mod cli;
 
+// For `cargo bench`; not a stable interface.
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod bench;
+
 #[cfg(test)]
 mod testing;
 

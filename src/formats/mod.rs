@@ -8,6 +8,8 @@ pub(crate) mod settings;
 
 use std::path::Path;
 
+#[cfg(feature = "bench")]
+pub(crate) use bvh::scan_numbers;
 pub(crate) use impostor::refuse_impostor;
 
 use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};

@@ -98,25 +98,26 @@ pub(crate) fn world_rotations(skeleton: &Skeleton, poses: &Poses) -> Vec<Quat> {
     world
 }
 
+/// The plain twin of [`world_positions`].
+#[cfg(any(test, feature = "bench"))]
+pub(crate) fn one_frame_at_a_time(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
+    let rotations = world_rotations(skeleton, poses);
+    let mut positions: Vec<Vec3> = Vec::new();
+    for frame in 0..poses.frames() {
+        let row = frame * skeleton.len();
+        for (index, joint) in skeleton.iter().enumerate() {
+            let local = poses.translation(skeleton, frame, index);
+            let carried = |parent| positions[row + parent] + rotations[row + parent] * local;
+            positions.push(joint.parent.map_or(local, carried));
+        }
+    }
+    positions
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::motion::{Joint, Limits};
-
-    /// The kernel's plain twin.
-    fn one_frame_at_a_time(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
-        let rotations = world_rotations(skeleton, poses);
-        let mut positions: Vec<Vec3> = Vec::new();
-        for frame in 0..poses.frames() {
-            let row = frame * skeleton.len();
-            for (index, joint) in skeleton.iter().enumerate() {
-                let local = poses.translation(skeleton, frame, index);
-                let carried = |parent| positions[row + parent] + rotations[row + parent] * local;
-                positions.push(joint.parent.map_or(local, carried));
-            }
-        }
-        positions
-    }
 
     #[test]
     fn any_number_of_frames_matches_the_plain_twin_with_any_instruction_set() {

@@ -20,6 +20,8 @@ pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_h
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
 pub use error::{Error, Result};
+#[cfg(feature = "bench")]
+pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};
 pub(crate) use limits::Limits;
 pub use note::Note;

@@ -12,6 +12,8 @@ mod write;
 use std::collections::HashSet;
 
 use self::channels::Tracks;
+#[cfg(feature = "bench")]
+pub(crate) use self::numbers::scan as scan_numbers;
 use self::text::Cursor;
 pub(super) use self::write::write;
 use super::Context;
