@@ -14,20 +14,20 @@ use crate::motion::Result;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A motion file, or a dataset's folder
-    #[arg(value_name = "FILE|DATASET")]
-    path: PathBuf,
+    /// Motion files, or one dataset's folder
+    #[arg(value_name = "FILE|DATASET", required = true)]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
 }
 
-pub(super) fn main(Arguments { path, reading }: Arguments, output: Output) -> Result<Verdict> {
-    let inspection = inspect(&path, &reading.into())?;
+pub(super) fn main(Arguments { paths, reading }: Arguments, output: Output) -> Result<Verdict> {
+    let inspection = inspect(&paths, &reading.into())?;
     output.result(&inspection, || match &inspection {
         Inspection::File { clips } => {
             clips.iter().map(clip_text).collect::<Vec<_>>().join(&String::new())
         }
-        Inspection::Dataset(facts) => dataset_text(&path, facts),
+        Inspection::Dataset(facts) => dataset_text(&paths[0], facts),
     })?;
     Ok(Verdict::Success)
 }

@@ -1,7 +1,7 @@
 //! What a motion file or a dataset holds.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -47,13 +47,20 @@ pub(crate) struct DatasetFacts {
     pub(crate) recipe: Value,
 }
 
-/// A folder is taken for a dataset, and anything else for a motion file.
-pub(crate) fn inspect(path: &Path, overrides: &Overrides) -> Result<Inspection> {
-    if path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir() {
+/// A lone folder is taken for a dataset, and anything else for motion files.
+pub(crate) fn inspect(paths: &[PathBuf], overrides: &Overrides) -> Result<Inspection> {
+    if let [path] = paths
+        && path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir()
+    {
         return Ok(Inspection::Dataset(Box::new(dataset_facts(Dataset::open(path)?)?)));
     }
-    let clips = Input::file(path).load(overrides, &Limits::default())?;
-    Ok(Inspection::File { clips: clips.into_iter().map(clip_facts).collect() })
+    let mut clips = Vec::new();
+    for path in paths {
+        clips.extend(
+            Input::file(path).load(overrides, &Limits::default())?.into_iter().map(clip_facts),
+        );
+    }
+    Ok(Inspection::File { clips })
 }
 
 fn clip_facts(clip: Clip) -> ClipFacts {

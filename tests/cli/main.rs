@@ -3,6 +3,7 @@
 mod convert;
 mod frames;
 mod inputs;
+mod manual;
 mod outcomes;
 mod pipelines;
 mod recipes;

@@ -24,6 +24,14 @@ fn each_recipe_has_a_test_here() {
 }
 
 #[test]
+fn basic_takes_files_of_any_name_and_rig() {
+    let project = Project::with_samples();
+    project.write("in/my take.bvh", sample(WALK));
+    let dataset = build(&project, "basic", &["--input", "in"]);
+    assert_eq!((dataset.clips.len(), &dataset.clip("my take")["fps"]), (16, &json!(30.0)));
+}
+
+#[test]
 fn demo_gives_annotated_clips_on_two_rigs() {
     let project = Project::new();
     let dataset = build(&project, "demo", &[]);
