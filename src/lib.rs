@@ -16,6 +16,8 @@ mod contact;
 
 mod repair;
 
+mod eval;
+
 mod stages;
 
 mod dataset;

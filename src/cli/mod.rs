@@ -1,6 +1,7 @@
 //! The command line: arguments in, text out.
 
 mod convert;
+mod inbetween;
 mod inspect;
 mod output;
 mod reading;
@@ -35,6 +36,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Write a motion file in the format that OUT's extension names
     Convert(convert::Arguments),
+    /// Score in-betweening methods by the LAFAN1 protocol, on any motion
+    Inbetween(Box<inbetween::Arguments>),
 }
 
 /// Runs the `posemill` command and returns its exit status. `arguments` starts with its name.
@@ -52,6 +55,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Inspect(arguments) => inspect::main(arguments, output),
         Command::Verify(arguments) => verify::main(arguments, output),
         Command::Convert(arguments) => convert::main(arguments, output),
+        Command::Inbetween(arguments) => inbetween::main(*arguments, output),
     };
     match verdict {
         Ok(Verdict::Success) => 0,

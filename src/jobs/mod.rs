@@ -1,12 +1,14 @@
 //! One function for each command: paths in, a typed result out.
 
 mod convert;
+mod inbetween;
 mod inspect;
 mod run;
 mod verify;
 
 pub(crate) use convert::{Converted, convert};
 pub use convert::{load, save};
+pub(crate) use inbetween::{InbetweenOptions, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};

@@ -16,7 +16,7 @@ mod split;
 mod stamp;
 mod workspace;
 
-pub(crate) use inputs::Input;
+pub(crate) use inputs::{Input, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use workspace::write_atomically;

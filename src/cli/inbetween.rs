@@ -1,0 +1,89 @@
+//! `posemill inbetween`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::output::{Output, Verdict};
+use super::reading::{Reading, word};
+use crate::eval::inbetween::{Facing, Protocol};
+use crate::jobs::{InbetweenOptions, inbetween};
+use crate::motion::Result;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// A folder of motion files, a zip archive or a dataset
+    data: PathBuf,
+    /// The baselines to score, or `all` [default: zero_velocity,interpolation]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    methods: Vec<String>,
+    /// An npz with the `x_mean` and `x_std` that scale L2P [default: from the training windows]
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// The seed of the bootstrap
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    protocol: ProtocolFlags,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The protocol, in frames (the defaults are LAFAN1's)")]
+struct ProtocolFlags {
+    /// The test clips; repeatable [default: a dataset's test split, or else subject5]
+    #[arg(long, value_name = "GLOB")]
+    test: Vec<String>,
+    /// The training clips; repeatable [default: a dataset's training split, or else the rest]
+    #[arg(long, value_name = "GLOB")]
+    train: Vec<String>,
+    /// How many frames are hidden
+    #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps)]
+    gaps: Vec<usize>,
+    /// How many frames come before the gap
+    #[arg(long, value_name = "N", default_value_t = Protocol::default().context)]
+    context: usize,
+    /// The length of a test window
+    #[arg(long, value_name = "N", default_value_t = Protocol::default().test_window)]
+    test_window: usize,
+    /// From one test window to the next
+    #[arg(long, value_name = "N", default_value_t = Protocol::default().test_stride)]
+    test_stride: usize,
+    /// The length of a training window
+    #[arg(long, value_name = "N", default_value_t = Protocol::default().train_window)]
+    train_window: usize,
+    /// From one training window to the next
+    #[arg(long, value_name = "N", default_value_t = Protocol::default().train_stride)]
+    train_stride: usize,
+    /// What is turned to +X: root_axis, anatomical, none, or the first of them that fits
+    #[arg(long, value_name = "RULE", default_value = "auto", value_parser = word::<Facing>)]
+    facing: Facing,
+}
+
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+    let flags = arguments.protocol;
+    let options = InbetweenOptions {
+        protocol: Protocol {
+            context: flags.context,
+            gaps: flags.gaps,
+            train_window: flags.train_window,
+            train_stride: flags.train_stride,
+            test_window: flags.test_window,
+            test_stride: flags.test_stride,
+            facing: flags.facing,
+        },
+        test: flags.test,
+        train: flags.train,
+        stats: arguments.stats,
+        methods: arguments.methods,
+        seed: arguments.seed,
+        reading: arguments.reading.into(),
+    };
+    let result = inbetween(&arguments.data, &options)?;
+    let line = |method: &crate::eval::inbetween::MethodReport| {
+        format!("{}: {:?}", method.name, method.means)
+    };
+    output.result(&result, || result.methods.iter().map(line).collect())?;
+    Ok(Verdict::Success)
+}

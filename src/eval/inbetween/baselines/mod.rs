@@ -1,0 +1,24 @@
+//! Methods that need no training.
+
+mod interpolation;
+mod zero_velocity;
+
+pub(super) use zero_velocity::hold;
+
+use super::{Method, Training};
+use crate::motion::Result;
+
+/// Every baseline. Adding one is a file and a line here.
+pub(crate) const BASELINES: &[Baseline] = &[
+    Baseline { name: "zero_velocity", by_default: true, build: zero_velocity::build },
+    Baseline { name: "interpolation", by_default: true, build: interpolation::build },
+];
+
+pub(crate) struct Baseline {
+    pub(crate) name: &'static str,
+    /// Whether it runs when no methods are named.
+    pub(crate) by_default: bool,
+    pub(crate) build: for<'a> fn(Training<'a>) -> Built<'a>,
+}
+
+type Built<'a> = Result<Box<dyn Method + 'a>>;

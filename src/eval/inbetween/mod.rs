@@ -1,0 +1,22 @@
+//! The in-betweening benchmark of Harvey et al. (2020), for any skeleton.
+//!
+//! Lengths are metres, and everything that a method sees or returns is in its window's space.
+
+mod baselines;
+mod benchmark;
+mod method;
+mod metrics;
+mod protocol;
+mod report;
+mod score;
+mod spectrum;
+mod statistics;
+mod window;
+
+pub(crate) use baselines::BASELINES;
+pub(crate) use benchmark::Benchmark;
+pub(crate) use method::{Entrant, Method, Prediction, Query, Training};
+pub(crate) use protocol::{Facing, Protocol};
+pub(crate) use report::{MethodReport, report};
+pub(crate) use statistics::Statistics;
+pub(crate) use window::Window;

@@ -1,0 +1,91 @@
+//! Putting each test window to each method.
+
+use rayon::prelude::*;
+
+use super::baselines::hold;
+use super::metrics::{Errors, Truth};
+use super::spectrum::Transform;
+use super::{Benchmark, Entrant, Prediction, Query, Window};
+use crate::math::{Quat, make_continuous};
+use crate::motion::{Error, Result};
+
+/// Windows. Enough to keep a model busy, while the frames in memory stay a few megabytes.
+const BATCH: usize = 64;
+/// A shorter quaternion stands for no rotation.
+const SHORTEST_QUATERNION: f32 = 1e-6;
+
+pub(super) struct Score {
+    pub(super) errors: Errors,
+    /// There was no usable prediction, so the errors are those of zero velocity.
+    pub(super) failed: bool,
+    /// Some of the prediction's quaternions had to change sign.
+    pub(super) flipped: bool,
+}
+
+/// For each entrant, a score for each window.
+pub(super) fn score(
+    benchmark: &Benchmark,
+    windows: &[Window],
+    entrants: &[Entrant],
+    gap: usize,
+) -> Result<Vec<Vec<Score>>> {
+    let (context, weights) = (benchmark.protocol.context, benchmark.weights());
+    let transform = Transform::new(gap);
+    let mut scores: Vec<Vec<Score>> = entrants.iter().map(|_| Vec::new()).collect();
+    for batch in windows.chunks(BATCH) {
+        let truths: Vec<Truth> =
+            batch.par_iter().map(|&window| Truth::new(window, context, gap, &transform)).collect();
+        for (Entrant { name, method }, scores) in entrants.iter().zip(&mut scores) {
+            let ask = |window| Query::new(window, context, gap, method.frames_past_target());
+            let queries: Vec<Query> = batch.iter().map(ask).collect();
+            let answers = method.predict(&queries)?;
+            if answers.len() != queries.len() {
+                let (got, asked) = (answers.len(), queries.len());
+                let message = format!("`{name}` gave {got} answers for {asked} windows");
+                return Err(Error::new("inbetween.bad_method", message));
+            }
+            let all = answers.into_par_iter().zip(&queries).zip(&truths);
+            scores.par_extend(
+                all.map(|((answer, query), truth)| judge(answer, query, truth, &weights)),
+            );
+        }
+    }
+    Ok(scores)
+}
+
+fn judge(answer: Option<Prediction>, query: &Query, truth: &Truth, weights: &[f64]) -> Score {
+    let scored = answer.filter(|answer| is_usable(answer, query)).map(|mut prediction| {
+        let flipped = continue_context(&mut prediction, query);
+        Score { errors: truth.errors(&prediction, weights), failed: false, flipped }
+    });
+    // Finite values can still overflow on their way down the skeleton.
+    let is_finite = |score: &Score| (score.errors.l2p + score.errors.foot_skate).sum.is_finite();
+    scored.filter(is_finite).unwrap_or_else(|| Score {
+        errors: truth.errors(&hold(query).into(), weights),
+        failed: true,
+        flipped: false,
+    })
+}
+
+fn is_usable(Prediction { poses, positions }: &Prediction, query: &Query) -> bool {
+    let size = query.gap * query.skeleton.len();
+    let mut points = poses.translations.iter().chain(positions.iter().flatten());
+    poses.joints() == query.skeleton.len()
+        && poses.rotations.len() == size
+        && positions.as_ref().is_none_or(|positions| positions.len() == size)
+        && poses
+            .rotations
+            .iter()
+            .all(|q| (SHORTEST_QUATERNION..f32::MAX).contains(&q.coords.norm()))
+        && points.all(|point| point.iter().all(|value| value.is_finite()))
+}
+
+/// Signs follow from the last frame of context, never from the truth. True if any changed.
+fn continue_context(prediction: &mut Prediction, Query { context, .. }: &Query) -> bool {
+    let (joints, rotations) = (context.joints(), &mut prediction.poses.rotations);
+    let mut all = context.rotations_at(context.frames() - 1).to_vec();
+    all.extend(rotations.iter().map(|q| Quat::new_normalize(q.into_inner())));
+    let changes = make_continuous(&mut all, joints);
+    rotations.copy_from_slice(&all[joints..]);
+    changes > 0
+}

@@ -1,0 +1,4 @@
+//! Benchmarks and the statistics of their results.
+
+pub(crate) mod inbetween;
+pub(crate) mod summary;

@@ -1,0 +1,119 @@
+//! Means, and how far to trust them.
+//!
+//! Frames and windows of one clip resemble one another, so intervals resample whole clips.
+
+use std::iter::Sum;
+use std::ops::Add;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::math::stats::quantile;
+
+/// With fewer clips there are so few distinct resamples that an interval means nothing.
+pub(crate) const FEWEST_CLIPS: usize = 5;
+/// Leaves 50 resamples beyond each end of the interval.
+const RESAMPLES: u64 = 2000;
+/// The share of resamples beyond each end of a 95% interval.
+const TAIL: f32 = 0.025;
+
+/// A weighted mean that can still be added to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tally {
+    pub(crate) sum: f64,
+    pub(crate) weight: f64,
+}
+
+impl Tally {
+    pub(crate) fn one(value: f64) -> Self {
+        Self { sum: value, weight: 1.0 }
+    }
+
+    pub(crate) fn mean(self) -> Option<f64> {
+        (self.weight > 0.0).then(|| self.sum / self.weight)
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { sum: self.sum + other.sum, weight: self.weight + other.weight }
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), Add::add)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Interval {
+    pub(crate) low: f32,
+    pub(crate) high: f32,
+}
+
+/// The 95% interval of the mean over `clips`. `None` if there are too few.
+pub(crate) fn interval(clips: &[Tally], seed: u64) -> Option<Interval> {
+    bootstrap(clips.len(), seed, |drawn| mean_of(clips, drawn))
+}
+
+/// The 95% interval of `a`'s mean less `b`'s. Both list the same clips, which are drawn together.
+pub(crate) fn paired_interval(a: &[Tally], b: &[Tally], seed: u64) -> Option<Interval> {
+    debug_assert_eq!(a.len(), b.len());
+    bootstrap(a.len(), seed, |drawn| Some(mean_of(a, drawn)? - mean_of(b, drawn)?))
+}
+
+fn mean_of(clips: &[Tally], drawn: &[usize]) -> Option<f64> {
+    drawn.iter().map(|&clip| clips[clip]).sum::<Tally>().mean()
+}
+
+/// The percentile bootstrap. A draw is a hash of its place, so it is the same everywhere.
+fn bootstrap(
+    clips: usize,
+    seed: u64,
+    statistic: impl Fn(&[usize]) -> Option<f64>,
+) -> Option<Interval> {
+    if clips < FEWEST_CLIPS {
+        return None;
+    }
+    let count = clips as u64;
+    let draw = |place: u64| (xxh3_64_with_seed(&place.to_le_bytes(), seed) % count) as usize;
+    let resample = |index: u64| {
+        let drawn: Vec<usize> = (index * count..(index + 1) * count).map(draw).collect();
+        Some(statistic(&drawn)? as f32)
+    };
+    let mut values: Vec<f32> = (0..RESAMPLES).filter_map(resample).collect();
+    Some(Interval { low: quantile(&mut values, TAIL)?, high: quantile(&mut values, 1.0 - TAIL)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ramp(clips: usize, from: f64) -> Vec<Tally> {
+        (0..clips).map(|clip| Tally::one(from + clip as f64)).collect()
+    }
+
+    #[test]
+    fn many_clips_give_the_normal_interval() {
+        let Interval { low, high } = interval(&ramp(100, 0.0), 0).unwrap();
+        let reach = 1.96 * (9999.0f32 / 12.0).sqrt() / 10.0;
+        assert!((low - (49.5 - reach)).abs() < 0.5, "{low}");
+        assert!((high - (49.5 + reach)).abs() < 0.5, "{high}");
+    }
+
+    #[test]
+    fn pairing_cancels_what_the_clips_share() {
+        let Interval { low, high } = paired_interval(&ramp(9, 0.5), &ramp(9, 0.0), 0).unwrap();
+        assert!((low - 0.5).abs() < 1e-6 && (high - 0.5).abs() < 1e-6);
+    }
+
+    #[test]
+    fn the_seed_decides_and_few_clips_give_none() {
+        assert_eq!(interval(&ramp(50, 0.0), 1), interval(&ramp(50, 0.0), 1));
+        assert_ne!(interval(&ramp(50, 0.0), 1), interval(&ramp(50, 0.0), 2));
+        assert_eq!(interval(&ramp(FEWEST_CLIPS - 1, 0.0), 1), None);
+    }
+}

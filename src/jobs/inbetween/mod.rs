@@ -1,0 +1,90 @@
+//! The in-betweening benchmark on a folder, an archive or a dataset.
+
+mod data;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::eval::inbetween::{BASELINES, Benchmark, Entrant, MethodReport, Protocol, report};
+use crate::formats::settings::choices;
+use crate::motion::{Error, Note, Overrides, Result};
+use data::Data;
+
+/// The word in `methods` that stands for every baseline.
+const ALL_METHODS: &str = "all";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct InbetweenOptions {
+    pub(crate) protocol: Protocol,
+    /// Globs for the ids of test clips. Without any: a dataset's test split, or else subject 5.
+    pub(crate) test: Vec<String>,
+    /// Likewise. Without any: a dataset's training split, or else every other clip.
+    pub(crate) train: Vec<String>,
+    /// An npz with `x_mean` and `x_std`, in the source files' unit.
+    pub(crate) stats: Option<PathBuf>,
+    /// Baselines by name. Without any: the protocol's two.
+    pub(crate) methods: Vec<String>,
+    /// The bootstrap's.
+    pub(crate) seed: u64,
+    pub(crate) reading: Overrides,
+}
+
+#[derive(Serialize)]
+pub(crate) struct InbetweenResult {
+    /// Test windows.
+    pub(crate) windows: usize,
+    pub(crate) test_clips: usize,
+    pub(crate) train_windows: usize,
+    pub(crate) train_clips: usize,
+    pub(crate) protocol: Protocol,
+    #[serde(serialize_with = "by_name")]
+    pub(crate) methods: Vec<MethodReport>,
+    pub(crate) notes: Vec<Note>,
+}
+
+pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<InbetweenResult> {
+    let names = baseline_names(&options.methods)?;
+    let Data { train, test, mut notes } = Data::read(path, options)?;
+    let benchmark = Benchmark::new(options.protocol.clone(), train, test, None)?;
+    notes.extend(benchmark.notes.iter().cloned());
+    let entrants = baselines(&names, &benchmark)?;
+    let methods = report(&benchmark, &entrants, options.seed)?;
+    Ok(InbetweenResult {
+        windows: benchmark.test_windows().count(),
+        test_clips: benchmark.test.len(),
+        train_windows: benchmark.training().windows().count(),
+        train_clips: benchmark.train.len(),
+        protocol: benchmark.protocol.clone(),
+        methods,
+        notes,
+    })
+}
+
+fn baseline_names(asked: &[String]) -> Result<Vec<&'static str>> {
+    let known: Vec<&str> = BASELINES.iter().map(|known| known.name).chain([ALL_METHODS]).collect();
+    if let Some(name) = asked.iter().find(|name| !known.contains(&name.as_str())) {
+        let message = format!("there is no method `{name}`{}", choices(name, &known));
+        return Err(Error::new("inbetween.unknown_method", message));
+    }
+    let chosen = BASELINES.iter().filter(|baseline| match asked {
+        [] => baseline.by_default,
+        _ => asked.iter().any(|name| name == baseline.name || name == ALL_METHODS),
+    });
+    Ok(chosen.map(|baseline| baseline.name).collect())
+}
+
+fn baselines<'a>(names: &[&str], benchmark: &'a Benchmark) -> Result<Vec<Entrant<'a>>> {
+    let chosen = BASELINES.iter().filter(|baseline| names.contains(&baseline.name));
+    chosen
+        .map(|baseline| {
+            let method = (baseline.build)(benchmark.training())?;
+            Ok(Entrant { name: baseline.name.to_owned(), method })
+        })
+        .collect()
+}
+
+fn by_name<S: Serializer>(methods: &[MethodReport], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(methods.iter().map(|method| (&method.name, method)))
+}
