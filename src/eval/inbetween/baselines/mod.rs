@@ -1,6 +1,13 @@
 //! Methods that need no training.
 
+mod blend;
+mod damped_velocity;
+mod hermite;
 mod interpolation;
+mod nearest;
+mod retrieval;
+#[cfg(test)]
+mod tests;
 mod zero_velocity;
 
 pub(super) use zero_velocity::hold;
@@ -12,6 +19,9 @@ use crate::motion::Result;
 pub(crate) const BASELINES: &[Baseline] = &[
     Baseline { name: "zero_velocity", by_default: true, build: zero_velocity::build },
     Baseline { name: "interpolation", by_default: true, build: interpolation::build },
+    Baseline { name: "damped_velocity", by_default: false, build: damped_velocity::build },
+    Baseline { name: "hermite", by_default: false, build: hermite::build },
+    Baseline { name: "retrieval", by_default: false, build: retrieval::build },
 ];
 
 pub(crate) struct Baseline {
