@@ -20,6 +20,12 @@ pub(super) struct Arguments {
     /// An npz with the `x_mean` and `x_std` that scale L2P [default: from the training windows]
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// An npz of a model's predictions, to score beside the baselines; repeatable
+    #[arg(long, value_name = "FILE")]
+    predictions: Vec<PathBuf>,
+    /// Write the windows and statistics there, as train.npz, test.npz and stats.npz
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
     /// The seed of the bootstrap
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -77,6 +83,8 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         train: flags.train,
         stats: arguments.stats,
         methods: arguments.methods,
+        predictions: arguments.predictions,
+        export: arguments.export,
         seed: arguments.seed,
         reading: arguments.reading.into(),
     };

@@ -3,7 +3,7 @@
 mod bvh;
 mod encoding;
 mod impostor;
-mod npz;
+pub(crate) mod npz;
 pub(crate) mod settings;
 
 use std::path::Path;

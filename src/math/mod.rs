@@ -5,10 +5,12 @@
 mod euler;
 pub(crate) mod filter;
 pub(crate) mod lanes;
+mod matrix;
 mod quat;
 pub(crate) mod stats;
 
 pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
+pub(crate) use matrix::{SixD, from_matrix, from_six_d};
 pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_wxyz};
 
 pub(crate) type Vec3 = nalgebra::Vector3<f32>;

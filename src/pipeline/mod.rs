@@ -19,4 +19,4 @@ mod workspace;
 pub(crate) use inputs::{Input, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
-pub(crate) use workspace::write_atomically;
+pub(crate) use workspace::{fill_atomically, write_atomically};

@@ -81,7 +81,7 @@ impl Workspace {
 
     pub(crate) fn store(&self, path: &Path, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_vec(value).expect("plain data has a JSON form");
-        write_through(&self.scratch(), path, &json)
+        write_through(&self.scratch(), path, |file| file.write_all(&json))
     }
 
     /// Removes all but the receipts and records of `tasks`. Only for a run that is alone.
@@ -120,15 +120,27 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// Leaves `path` either as it was or whole, and makes its folder if need be.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .map_err(|cause| Error::writing(path, &cause))?;
-    write_through(&path.with_file_name(format!("{HIDDEN}-{}", unique_name())), path, bytes)
+    fill_atomically(path, |file| file.write_all(bytes))
 }
 
-fn write_through(scratch: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+/// As [`write_atomically`], for a file too large to hold in memory.
+pub(crate) fn fill_atomically(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .map_err(|cause| Error::writing(path, &cause))?;
+    write_through(&path.with_file_name(format!("{HIDDEN}-{}", unique_name())), path, fill)
+}
+
+fn write_through(
+    scratch: &Path,
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut file = File::create(scratch)?;
-        file.write_all(bytes)?;
+        fill(&mut file)?;
         file.sync_all()?;
         fs::rename(scratch, path)
     };

@@ -11,6 +11,12 @@ pub(crate) trait Method {
         0
     }
 
+    /// Whether one failure leaves a gap with no scores. Any stand-in for a failed window could be
+    /// better than the answer that it replaces.
+    fn must_answer_all(&self) -> bool {
+        false
+    }
+
     /// One answer for each query; `None` counts as a failure, and an error ends the run.
     ///
     /// The queries of a batch have one gap. Calls come one at a time, from the caller's thread.

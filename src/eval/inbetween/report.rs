@@ -117,12 +117,12 @@ pub(crate) fn report(
     for &gap in &benchmark.protocol.gaps {
         let scores = score(benchmark, &windows, entrants, gap)?;
         let mut earlier: Vec<(String, Scored)> = Vec::new();
-        for (report, scores) in reports.iter_mut().zip(&scores) {
+        for ((report, scores), entrant) in reports.iter_mut().zip(&scores).zip(entrants) {
             let scored = Scored { windows: &windows, scores, gap, seed };
             let failures = scores.iter().filter(|score| score.failed).count();
             report.failures.insert(gap, failures);
             report.flipped.insert(gap, scores.iter().filter(|score| score.flipped).count());
-            if failures == windows.len() {
+            if failures == windows.len() || (failures > 0 && entrant.method.must_answer_all()) {
                 continue;
             }
             Metric::ALL.into_iter().for_each(|metric| scored.summarise(metric, report));

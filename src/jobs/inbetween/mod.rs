@@ -1,6 +1,8 @@
 //! The in-betweening benchmark on a folder, an archive or a dataset.
 
 mod data;
+mod export;
+mod predictions;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +12,7 @@ use crate::eval::inbetween::{BASELINES, Benchmark, Entrant, MethodReport, Protoc
 use crate::formats::settings::choices;
 use crate::motion::{Error, Note, Overrides, Result};
 use data::Data;
+use predictions::PredictionFile;
 
 /// The word in `methods` that stands for every baseline.
 const ALL_METHODS: &str = "all";
@@ -26,6 +29,10 @@ pub(crate) struct InbetweenOptions {
     pub(crate) stats: Option<PathBuf>,
     /// Baselines by name. Without any: the protocol's two.
     pub(crate) methods: Vec<String>,
+    /// Files of predictions to score beside them.
+    pub(crate) predictions: Vec<PathBuf>,
+    /// A folder to write the windows and statistics to.
+    pub(crate) export: Option<PathBuf>,
     /// The bootstrap's.
     pub(crate) seed: u64,
     pub(crate) reading: Overrides,
@@ -41,6 +48,7 @@ pub(crate) struct InbetweenResult {
     pub(crate) protocol: Protocol,
     #[serde(serialize_with = "by_name")]
     pub(crate) methods: Vec<MethodReport>,
+    pub(crate) predictions: Vec<PredictionFile>,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -49,8 +57,16 @@ pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<Inbet
     let Data { train, test, mut notes } = Data::read(path, options)?;
     let benchmark = Benchmark::new(options.protocol.clone(), train, test, None)?;
     notes.extend(benchmark.notes.iter().cloned());
-    let entrants = baselines(&names, &benchmark)?;
-    let methods = report(&benchmark, &entrants, options.seed)?;
+    let unit = benchmark.test[0].provenance.unit;
+    let mut entrants = baselines(&names, &benchmark)?;
+    let enter = |path: &PathBuf| PredictionFile::enter(path, &benchmark, unit, &mut entrants);
+    let predictions = options.predictions.iter().map(enter).collect::<Result<Vec<_>>>()?;
+    notes.extend(predictions.iter().flat_map(PredictionFile::notes));
+    if let Some(folder) = &options.export {
+        notes.extend(export::export(folder, &benchmark, unit)?);
+    }
+    let mut methods = report(&benchmark, &entrants, options.seed)?;
+    predictions.iter().for_each(|file| file.forget_other_gaps(&mut methods));
     Ok(InbetweenResult {
         windows: benchmark.test_windows().count(),
         test_clips: benchmark.test.len(),
@@ -58,6 +74,7 @@ pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<Inbet
         train_clips: benchmark.train.len(),
         protocol: benchmark.protocol.clone(),
         methods,
+        predictions,
         notes,
     })
 }

@@ -1,6 +1,7 @@
 //! Named arrays to the bytes of an npz.
 
-use std::io::{self, Cursor, Write};
+use std::borrow::Borrow;
+use std::io::{self, BufWriter, Cursor, Seek, Write};
 
 use npyz::{AutoSerialize, DType, Serialize, WriteOptions, WriterBuilder};
 use zip::write::SimpleFileOptions;
@@ -8,12 +9,25 @@ use zip::{CompressionMethod, System, ZipWriter};
 
 use crate::motion::{Error, Result};
 
+/// Bytes. No header that is written here is longer.
+const HEADER_ROOM: u64 = 1 << 12;
+
 /// Writes as `numpy.savez` does, uncompressed, but with no date: equal arrays give equal bytes.
-pub(crate) struct ArchiveWriter(ZipWriter<Cursor<Vec<u8>>>);
+pub(crate) struct ArchiveWriter<W: Write + Seek = Cursor<Vec<u8>>>(ZipWriter<W>);
 
 impl ArchiveWriter {
     pub(crate) fn new() -> Self {
-        Self(ZipWriter::new(Cursor::default()))
+        Self::to(Cursor::default())
+    }
+
+    pub(crate) fn finish(self) -> Result<Vec<u8>> {
+        Ok(self.close()?.into_inner())
+    }
+}
+
+impl<W: Write + Seek> ArchiveWriter<W> {
+    pub(crate) fn to(sink: W) -> Self {
+        Self(ZipWriter::new(sink))
     }
 
     /// `values` fill `shape` in row-major order, and keep their type.
@@ -23,40 +37,51 @@ impl ArchiveWriter {
         shape: &[usize],
         values: &[T],
     ) -> Result<()> {
-        self.add(key, shape, T::default_dtype(), values.iter()).map_err(unwritable)
+        self.add::<T>(key, shape, T::default_dtype(), values.iter()).map_err(unwritable)
+    }
+
+    /// As [`Self::numbers`], for values that are made as they are written.
+    pub(crate) fn stream<T: AutoSerialize>(
+        &mut self,
+        key: &str,
+        shape: &[usize],
+        values: impl Iterator<Item = T>,
+    ) -> Result<()> {
+        self.add::<T>(key, shape, T::default_dtype(), values).map_err(unwritable)
     }
 
     /// `values` fill `shape` in row-major order. An empty shape holds one string.
     pub(crate) fn texts(&mut self, key: &str, shape: &[usize], values: &[&str]) -> Result<()> {
         let width = values.iter().map(|text| text.chars().count()).fold(1, usize::max);
         let stored = DType::Plain(format!("<U{width}").parse().map_err(unwritable)?);
-        self.add(key, shape, stored, values.iter().copied()).map_err(unwritable)
+        self.add::<str>(key, shape, stored, values.iter().copied()).map_err(unwritable)
     }
 
-    pub(crate) fn finish(self) -> Result<Vec<u8>> {
-        Ok(self.0.finish().map_err(unwritable)?.into_inner())
+    pub(crate) fn close(self) -> Result<W> {
+        self.0.finish().map_err(unwritable)
     }
 
-    fn add<'v, T: Serialize + ?Sized + 'v>(
+    fn add<T: Serialize + ?Sized>(
         &mut self,
         key: &str,
         shape: &[usize],
         stored: DType,
-        mut values: impl Iterator<Item = &'v T>,
+        mut values: impl Iterator<Item = impl Borrow<T>>,
     ) -> io::Result<()> {
         let shape: Vec<u64> = shape.iter().map(|&size| size as u64).collect();
-        let mut bytes = Vec::new();
-        let options = WriteOptions::<T>::new().dtype(stored).shape(&shape);
-        let mut npy = options.writer(&mut bytes).begin_nd()?;
-        values.try_for_each(|value| npy.push(value))?;
-        npy.finish()?;
-
+        let bytes = shape.iter().product::<u64>() * stored.num_bytes().unwrap_or_default() as u64;
         let options = SimpleFileOptions::DEFAULT
             .compression_method(CompressionMethod::Stored)
             .system(System::Unix)
-            .large_file(bytes.len() as u64 >= zip::ZIP64_BYTES_THR);
+            .large_file(bytes + HEADER_ROOM >= zip::ZIP64_BYTES_THR);
         self.0.start_file(format!("{key}.npy"), options)?;
-        self.0.write_all(&bytes)
+
+        let mut entry = BufWriter::new(&mut self.0);
+        let options = WriteOptions::<T>::new().dtype(stored).shape(&shape);
+        let mut npy = options.writer(&mut entry).begin_nd()?;
+        values.try_for_each(|value| npy.push(value.borrow()))?;
+        npy.finish()?;
+        entry.flush()
     }
 }
 

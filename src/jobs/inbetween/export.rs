@@ -1,0 +1,109 @@
+//! The windows and statistics as npz, in the shapes that LAFAN1's own code gives them.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use crate::eval::inbetween::{Benchmark, Window};
+use crate::formats::npz::archive::ArchiveWriter;
+use crate::math::{Vec3, to_wxyz};
+use crate::motion::{Clip, Note, Result, Role, Side, Unit};
+use crate::pipeline::fill_atomically;
+
+/// Square metres a frame: the reference's 0.02 cm². A foot that steps less is in contact.
+const CONTACT_STEP: f32 = 0.02e-4;
+
+type Writer<'a> = ArchiveWriter<&'a mut File>;
+
+/// Writes train.npz, test.npz and stats.npz, with lengths in `unit`.
+pub(super) fn export(folder: &Path, benchmark: &Benchmark, unit: Unit) -> Result<Option<Note>> {
+    let (model, protocol) = (&benchmark.test[0], &benchmark.protocol);
+    let export = Export { model, unit };
+    let splits: [(_, Vec<Window>, _); 2] = [
+        ("train.npz", benchmark.training().windows().collect(), protocol.train_window),
+        ("test.npz", benchmark.test_windows().collect(), protocol.test_window),
+    ];
+    for (name, windows, length) in splits {
+        save(&folder.join(name), |npz| export.windows(npz, &windows, length))?;
+    }
+    save(&folder.join("stats.npz"), |npz| export.statistics(npz, benchmark))?;
+
+    let lacks_feet = Side::BOTH.into_iter().any(|side| foot(model, side).is_none());
+    let message = "the export has no contacts for a side with no ankle";
+    Ok(lacks_feet.then(|| Note::new("inbetween.no_contacts", message)))
+}
+
+fn save(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<()> {
+    fill_atomically(path, |file| {
+        let mut npz = ArchiveWriter::to(file);
+        let written = fill(&mut npz).and_then(|()| npz.close());
+        written.map(drop).map_err(|error| io::Error::other(error.message()))
+    })
+}
+
+struct Export<'a> {
+    /// Every clip has its joints.
+    model: &'a Clip,
+    unit: Unit,
+}
+
+impl Export<'_> {
+    /// Each array is a pass over the windows, so that only one window is in memory at a time.
+    fn windows(&self, npz: &mut Writer, windows: &[Window], length: usize) -> Result<()> {
+        let (count, joints) = (windows.len(), self.model.skeleton().len());
+        let positions = windows.iter().flat_map(local_positions);
+        npz.stream("X", &[count, length, joints, 3], positions.flat_map(|at| self.scaled(at)))?;
+        let rotations = windows.iter().flat_map(|window| window.poses(0..length).rotations);
+        npz.stream("Q", &[count, length, joints, 4], rotations.flat_map(|q| to_wxyz(&q)))?;
+        for (key, side) in [("contacts_l", Side::Left), ("contacts_r", Side::Right)] {
+            if let Some(foot) = foot(self.model, side) {
+                let all = windows.iter().flat_map(|window| contacts(window, foot));
+                npz.stream(key, &[count, length, foot.len()], all)?;
+            }
+        }
+        let clips: Vec<&str> = windows.iter().map(|window| window.clip.id()).collect();
+        npz.texts("clip", &[count], &clips)?;
+        npz.stream("start", &[count], windows.iter().map(|window| window.start as i64))?;
+        let parents = self.model.parents().map(|parent| parent.map_or(-1, |joint| joint as i64));
+        npz.stream("parents", &[joints], parents)?;
+        npz.texts("names", &[joints], &Vec::from_iter(self.model.names()))
+    }
+
+    fn statistics(&self, npz: &mut Writer, benchmark: &Benchmark) -> Result<()> {
+        let statistics = &benchmark.statistics;
+        for (key, values) in [("x_mean", &statistics.mean), ("x_std", &statistics.deviation)] {
+            let scaled = values.iter().map(|metres| metres / self.unit.metres());
+            npz.stream(key, &[1, values.len(), 1], scaled)?;
+        }
+        let bones = &benchmark.train.first().unwrap_or(self.model).skeleton()[1..];
+        let offsets = bones.iter().flat_map(|joint| self.scaled(joint.offset));
+        npz.stream("offsets", &[1, 1, bones.len(), 3], offsets)
+    }
+
+    fn scaled(&self, metres: Vec3) -> [f32; 3] {
+        metres.map(|length| (f64::from(length) / self.unit.metres()) as f32).into()
+    }
+}
+
+/// Frame-major.
+fn local_positions(window: &Window) -> Vec<Vec3> {
+    let (skeleton, poses) = (window.clip.skeleton(), &window.poses(0..window.length));
+    let of_frame =
+        |frame| (0..skeleton.len()).map(move |joint| poses.translation(skeleton, frame, joint));
+    (0..window.length).flat_map(of_frame).collect()
+}
+
+/// The ankle and the toe, or the ankle twice.
+fn foot(clip: &Clip, side: Side) -> Option<[usize; 2]> {
+    let ankle = clip.body.joint(Role::Ankle(side))?;
+    Some([ankle, clip.body.joint(Role::Toe(side)).unwrap_or(ankle)])
+}
+
+/// A frame is judged by the step that leaves it, and the window's last by the step before.
+fn contacts(window: &Window, foot: [usize; 2]) -> impl Iterator<Item = bool> {
+    (0..window.length).flat_map(move |frame| {
+        let from = window.start + frame.min(window.length.saturating_sub(2));
+        let [now, next] = [from, from + 1].map(|frame| window.clip.positions_at(frame));
+        foot.map(|joint| (next[joint] - now[joint]).norm_squared() < CONTACT_STEP)
+    })
+}
