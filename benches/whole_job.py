@@ -43,6 +43,15 @@ class Cost:
     peak_mb: float
 
 
+def typical(costs: list[Cost]) -> Cost:
+    """The median of each figure."""
+    return Cost(
+        median(cost.wall_s for cost in costs),
+        median(cost.cpu_s for cost in costs),
+        median(cost.peak_mb for cost in costs),
+    )
+
+
 @dataclass(frozen=True)
 class Bench:
     """The binary, its inputs, and a folder to work in."""
@@ -83,11 +92,7 @@ class Bench:
             if fresh:
                 shutil.rmtree(self.output, ignore_errors=True)
             costs.append(self.command("run", recipe, *places, *options))
-        return Cost(
-            median(cost.wall_s for cost in costs),
-            median(cost.cpu_s for cost in costs),
-            median(cost.peak_mb for cost in costs),
-        )
+        return typical(costs)
 
     def frames_written(self) -> int:
         facts = subprocess.check_output([self.binary, "inspect", self.output, "--json"])
@@ -125,6 +130,14 @@ def compression(bench: Bench) -> Figures:
         yield codec, f"{size / 1e6:.0f} MB, {rate:,.0f} frames per CPU second"
 
 
+def inbetween(bench: Bench) -> Figures:
+    """The protocol's two baselines on the input once. The sample clips have no subject 5."""
+    has_subject5 = any(file.stem.endswith("subject5") for file in bench.files)
+    split = [] if has_subject5 else ["--test", "*subject3"]
+    cost = typical([bench.command("inbetween", bench.inputs(1), *split) for _ in range(REPEATS)])
+    yield "two baselines", f"{cost.cpu_s:.2f} CPU s, {cost.peak_mb:.0f} MB"
+
+
 def pybvh(bench: Bench) -> Figures:
     """The whole job on one thread, beside pybvh only reading and posing."""
     cpu_s = bench.run(WHOLE_JOB, "--jobs", "1").cpu_s
@@ -144,7 +157,14 @@ def pybvh_rate(files: list[Path]) -> float:
 
 
 # Memory comes before pybvh, since a child's peak is at least what its parent held.
-MEASUREMENTS: list[Callable[[Bench], Figures]] = [memory, threads, rerun, compression, pybvh]
+MEASUREMENTS: list[Callable[[Bench], Figures]] = [
+    memory,
+    threads,
+    rerun,
+    compression,
+    inbetween,
+    pybvh,
+]
 
 
 def main() -> None:

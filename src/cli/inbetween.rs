@@ -1,14 +1,18 @@
 //! `posemill inbetween`.
 
+mod grid;
+mod text;
+
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Output, Verdict};
+use super::output::{Output, Verdict, message};
 use super::reading::{Reading, word};
 use crate::eval::inbetween::{Facing, Protocol};
 use crate::jobs::{InbetweenOptions, inbetween};
 use crate::motion::Result;
+use grid::Style;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -26,6 +30,12 @@ pub(super) struct Arguments {
     /// Write the windows and statistics there, as train.npz, test.npz and stats.npz
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
+    /// How to set the tables
+    #[arg(long, value_enum, default_value_t = Style::Text)]
+    format: Style,
+    /// Also show intervals, percentiles, the error along the gap, themes and the worst windows
+    #[arg(long)]
+    details: bool,
     /// The seed of the bootstrap
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -89,9 +99,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         reading: arguments.reading.into(),
     };
     let result = inbetween(&arguments.data, &options)?;
-    let line = |method: &crate::eval::inbetween::MethodReport| {
-        format!("{}: {:?}", method.name, method.means)
-    };
-    output.result(&result, || result.methods.iter().map(line).collect())?;
+    result.notes.iter().for_each(|note| message("note", note));
+    output.result(&result, || text::lines(&result, arguments.format, arguments.details))?;
     Ok(Verdict::Success)
 }

@@ -5,6 +5,7 @@ mod checksum;
 mod columns;
 mod contents;
 mod frames;
+mod load;
 mod manifest;
 mod pages;
 mod reader;

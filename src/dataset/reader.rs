@@ -46,7 +46,7 @@ impl Dataset {
         Ok(path)
     }
 
-    fn listed(&self, name: &str) -> Result<&FileEntry> {
+    pub(super) fn listed(&self, name: &str) -> Result<&FileEntry> {
         let manifest = self.root.join(super::MANIFEST);
         self.manifest
             .file(name)
@@ -55,19 +55,24 @@ impl Dataset {
 
     /// Calls `visit` with each row of `clips.parquet`, in order.
     pub(crate) fn for_each_clip(&self, mut visit: impl FnMut(ClipRow)) -> Result<()> {
-        let path = self.check(self.listed(CLIPS)?, true)?;
+        self.for_each_row(CLIPS, |cells| cells.clip_row().map(&mut visit))
+    }
+
+    /// `visit` gives `None` for a row that lacks what it needs.
+    pub(super) fn for_each_row(
+        &self,
+        table: &str,
+        mut visit: impl FnMut(&Cells) -> Option<()>,
+    ) -> Result<()> {
+        let path = self.check(self.listed(table)?, true)?;
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
         let batches =
             ParquetRecordBatchReaderBuilder::try_new(file).and_then(|builder| builder.build());
         for batch in batches.map_err(|cause| damaged(&path, cause))? {
             let batch = batch.map_err(|cause| damaged(&path, cause))?;
             for row in 0..batch.num_rows() {
-                let clip = Cells { batch: &batch, row }.clip_row();
-                visit(
-                    clip.ok_or_else(|| {
-                        damaged(&path, "its columns are not those of a clip table")
-                    })?,
-                );
+                visit(&Cells { batch: &batch, row })
+                    .ok_or_else(|| damaged(&path, "its columns are not those of this table"))?;
             }
         }
         Ok(())
@@ -91,7 +96,7 @@ impl Dataset {
 }
 
 /// One row of a batch. Each getter gives `None` if the column is missing or of another type.
-struct Cells<'a> {
+pub(super) struct Cells<'a> {
     batch: &'a RecordBatch,
     row: usize,
 }
@@ -129,11 +134,11 @@ impl Cells<'_> {
         })
     }
 
-    fn text(&self, name: &str) -> Option<String> {
+    pub(super) fn text(&self, name: &str) -> Option<String> {
         Some(self.batch.column_by_name(name)?.as_string_opt::<i32>()?.value(self.row).to_owned())
     }
 
-    fn number<T: ArrowPrimitiveType>(&self, name: &str) -> Option<T::Native> {
+    pub(super) fn number<T: ArrowPrimitiveType>(&self, name: &str) -> Option<T::Native> {
         Some(self.batch.column_by_name(name)?.as_primitive_opt::<T>()?.value(self.row))
     }
 

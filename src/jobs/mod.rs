@@ -8,7 +8,7 @@ mod verify;
 
 pub(crate) use convert::{Converted, convert};
 pub use convert::{load, save};
-pub(crate) use inbetween::{InbetweenOptions, inbetween};
+pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};

@@ -3,7 +3,7 @@
 use super::survey::{Survey, direction};
 use crate::math::Vec3;
 use crate::motion::{Body, Clip, ContactPoint, Error, Result, Role, Roles, Side, Sides};
-use crate::motion::{Skeleton, Unit, did_you_mean, is_humanoid};
+use crate::motion::{Poses, Skeleton, Unit, did_you_mean, is_humanoid};
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
 const LEG_PER_REACH: f32 = 0.7;
@@ -17,10 +17,9 @@ const LEAST_LEVEL: f32 = 0.1;
 /// The body of a skeleton in metres whose roles are known.
 ///
 /// `contact_points` names joints, or some of a humanoid's six points. `None` gives all six.
-#[cfg(test)]
 pub(crate) fn body(
     skeleton: &Skeleton,
-    poses: &crate::motion::Poses,
+    poses: &Poses,
     roles: Roles,
     contact_points: Option<&[String]>,
 ) -> Result<Body> {

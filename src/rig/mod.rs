@@ -15,9 +15,7 @@ mod up;
 #[cfg(test)]
 mod tests;
 
-#[cfg(test)]
-pub(crate) use body::body;
-pub(crate) use body::facing;
+pub(crate) use body::{body, facing};
 
 use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};
 use crate::motion::{Skeleton, Unit, Up};

@@ -2,6 +2,7 @@
 
 mod convert;
 mod frames;
+mod inbetween;
 mod inputs;
 mod manual;
 mod outcomes;

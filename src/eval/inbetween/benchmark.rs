@@ -9,6 +9,8 @@ use crate::motion::{Clip, Error, Note, Result, Role, Side};
 const LEVEL_AXIS: f64 = 0.5;
 /// Frame rates that differ by a smaller share differ by a header's rounding.
 const SAME_RATE: f64 = 0.01;
+/// Deviations that differ by a smaller share differ by the rounding of float32 sums.
+const SAME_DEVIATION: f64 = 1e-3;
 
 /// Has at least one test window, and all of its clips have the same joints.
 pub(crate) struct Benchmark {
@@ -60,6 +62,14 @@ impl Benchmark {
         self.test
             .iter()
             .flat_map(move |clip| Window::all(clip, test_window, test_stride, &self.protocol))
+    }
+
+    /// Whether the training windows give the deviations that are in use.
+    pub(crate) fn has_own_statistics(&self) -> bool {
+        Statistics::of(&self.training()).is_some_and(|own| {
+            let mut pairs = own.deviation.iter().zip(&self.statistics.deviation);
+            pairs.all(|(own, used)| (own - used).abs() <= SAME_DEVIATION * own)
+        })
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {

@@ -4,6 +4,7 @@
 
 mod baselines;
 mod benchmark;
+mod lafan1;
 mod method;
 mod metrics;
 mod predictions;
@@ -16,9 +17,10 @@ mod window;
 
 pub(crate) use baselines::BASELINES;
 pub(crate) use benchmark::Benchmark;
+pub(crate) use lafan1::{Lafan1, Used};
 pub(crate) use method::{Entrant, Method, Prediction, Query, Training};
 pub(crate) use predictions::{Findings, Predictions};
 pub(crate) use protocol::{Facing, Protocol};
-pub(crate) use report::{MethodReport, report};
+pub(crate) use report::{MethodReport, Metric, Table, report};
 pub(crate) use statistics::Statistics;
 pub(crate) use window::Window;

@@ -2,26 +2,143 @@
 
 use std::path::Path;
 
+use globset::GlobMatcher;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::InbetweenOptions;
-use crate::motion::{Clip, Limits, Note, Result};
-use crate::pipeline::{discover, glob};
+use crate::dataset::{Dataset, MANIFEST, Split};
+use crate::eval::inbetween::Used;
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::pipeline::{Input, discover, glob};
 
+/// The word in a clip's id that holds it out when nothing else says what to test on.
+const TEST_SUBJECT: &str = "subject5";
+/// The stages that leave every frame as it was.
+const ANNOTATING_OPS: [&str; 2] = ["contacts", "gait"];
+/// The keys of a rule that leave every frame as it was.
+const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
+
+#[derive(Default)]
 pub(super) struct Data {
     pub(super) train: Vec<Clip>,
     pub(super) test: Vec<Clip>,
+    /// One for each file that could not be read.
     pub(super) notes: Vec<Note>,
+    /// How the frames may differ from those in the source files.
+    pub(super) changes: Vec<String>,
 }
 
 impl Data {
     pub(super) fn read(path: &Path, options: &InbetweenOptions) -> Result<Self> {
+        let (test, train) = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
+        let mut data = Self::default();
+        let clips = if path.join(MANIFEST).is_file() && !is_other_manifest(path) {
+            data.read_dataset(path, &options.reading)?
+        } else {
+            data.read_files(path, &options.reading)?
+        };
+        let Some(example) = clips.first().map(|(clip, _)| clip.id.clone()) else {
+            let cause = data.notes.first().map_or("give BVH or npz files", Note::message);
+            let message = format!("no motion could be read here; {cause}");
+            return Err(Error::new("inbetween.no_clips", message).in_file(path.display()));
+        };
+        let has_split = clips.iter().any(|(_, split)| *split == Split::Test);
+        for (clip, split) in clips {
+            let held_out = if has_split { split == Split::Test } else { is_test_subject(&clip.id) };
+            if test.fit(&clip.id).unwrap_or(held_out) {
+                data.test.push(clip);
+            } else if train.fit(&clip.id).unwrap_or(split == Split::Train) {
+                data.train.push(clip);
+            }
+        }
+        if data.test.is_empty() {
+            let sought = match options.test[..] {
+                [] => format!("is in a test split or has `{TEST_SUBJECT}` in its id"),
+                _ => format!("matches {}", options.test.join(" or ")),
+            };
+            let message = format!("no clip {sought}; give --test a glob for ids such as {example}");
+            return Err(Error::new("inbetween.no_test_clips", message).in_file(path.display()));
+        }
+        Ok(data)
+    }
+
+    pub(super) fn used(&self) -> Vec<Used> {
+        let of = |is_test| {
+            move |clip: &Clip| Used { id: clip.id.clone(), frames: clip.frames(), is_test }
+        };
+        self.train.iter().map(of(false)).chain(self.test.iter().map(of(true))).collect()
+    }
+
+    fn read_files(&mut self, path: &Path, overrides: &Overrides) -> Result<Vec<(Clip, Split)>> {
+        if *overrides != Overrides::default() {
+            self.changes.push("options changed how the files were read".to_owned());
+        }
+        path.metadata().map_err(|cause| Error::reading(path, &cause))?;
         let found = discover(&[path.display().to_string()], Path::new(""), Path::new(""))?;
-        let files =
-            found.inputs.par_iter().map(|input| input.load(&options.reading, &Limits::default()));
-        let clips = files.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        let held_out = glob(options.test.first().map_or("**/*subject5", String::as_str))?;
-        let (test, train) = clips.partition(|clip| held_out.is_match(&clip.id));
-        Ok(Self { train, test, notes: Vec::new() })
+        let load = |input: &Input| input.load(overrides, &Limits::default());
+        let files: Vec<_> = found.inputs.par_iter().map(load).collect();
+        let clips = files.into_iter().filter_map(|file| self.unless_refused(file)).flatten();
+        Ok(clips.map(|clip| (clip, Split::Train)).collect())
+    }
+
+    fn read_dataset(&mut self, path: &Path, overrides: &Overrides) -> Result<Vec<(Clip, Split)>> {
+        if *overrides != Overrides::default() {
+            let message =
+                "a dataset's files are read already; put options such as --unit in its recipe";
+            return Err(Error::new("inbetween.already_read", message).in_file(path.display()));
+        }
+        let (dataset, mut rows) = (Dataset::open(path)?, Vec::new());
+        dataset.for_each_clip(|row| rows.push(row))?;
+        rows.sort_by(|a, b| a.clip_id.cmp(&b.clip_id));
+        self.changes = changes(&dataset.manifest.recipe);
+        let clips = dataset.load(&rows)?.into_iter().zip(&rows);
+        Ok(clips.filter_map(|(clip, row)| Some((self.unless_refused(clip)?, row.split))).collect())
+    }
+
+    fn unless_refused<T>(&mut self, read: Result<T>) -> Option<T> {
+        let note = |error: &Error| {
+            Note::new(error.code().to_owned(), format!("left out {}", error.sentence()))
+        };
+        let refusal = read.as_ref().err().map(note);
+        self.notes.extend(refusal.filter(|note| !self.notes.contains(note)));
+        read.ok()
+    }
+}
+
+/// Other tools also leave a manifest.json beside their motion files.
+fn is_other_manifest(folder: &Path) -> bool {
+    let json = std::fs::read(folder.join(MANIFEST)).ok();
+    let json = json.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+    json.is_some_and(|json| json.get("written_by").is_none())
+}
+
+fn changes(recipe: &Value) -> Vec<String> {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let (stages, rules) = (list(&recipe["stage"]), list(&recipe["input"]["rule"]));
+    let ops = stages.iter().filter_map(|stage| stage["op"].as_str());
+    let keys = rules.iter().filter_map(Value::as_object).flat_map(|rule| rule.keys());
+    let ops = ops.filter(|op| !ANNOTATING_OPS.contains(op));
+    let keys = keys.filter(|key| !DESCRIBING_KEYS.contains(&key.as_str()));
+    ops.map(|op| format!("the recipe ran `{op}`, which changes frames"))
+        .chain(keys.map(|key| format!("the recipe set `{key}`")))
+        .collect()
+}
+
+fn is_test_subject(id: &str) -> bool {
+    id.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == TEST_SUBJECT)
+}
+
+struct Patterns(Vec<GlobMatcher>);
+
+impl Patterns {
+    fn new(globs: &[String]) -> Result<Self> {
+        globs.iter().map(|pattern| glob(pattern)).collect::<Result<_>>().map(Self)
+    }
+
+    /// Whether one matches the id or its last part. `None` if there are no patterns.
+    fn fit(&self, id: &str) -> Option<bool> {
+        let name = id.rsplit('/').next().unwrap_or(id);
+        self.0.iter().map(|glob| glob.is_match(id) || glob.is_match(name)).reduce(|a, b| a || b)
     }
 }

@@ -3,12 +3,15 @@
 mod data;
 mod export;
 mod predictions;
+mod stats;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::eval::inbetween::{BASELINES, Benchmark, Entrant, MethodReport, Protocol, report};
+use crate::eval::inbetween::{
+    BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Protocol, report,
+};
 use crate::formats::settings::choices;
 use crate::motion::{Error, Note, Overrides, Result};
 use data::Data;
@@ -49,13 +52,18 @@ pub(crate) struct InbetweenResult {
     #[serde(serialize_with = "by_name")]
     pub(crate) methods: Vec<MethodReport>,
     pub(crate) predictions: Vec<PredictionFile>,
+    pub(crate) lafan1: Lafan1,
     pub(crate) notes: Vec<Note>,
 }
 
 pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<InbetweenResult> {
     let names = baseline_names(&options.methods)?;
-    let Data { train, test, mut notes } = Data::read(path, options)?;
-    let benchmark = Benchmark::new(options.protocol.clone(), train, test, None)?;
+    let data = Data::read(path, options)?;
+    let used = data.used();
+    let Data { train, test, mut notes, mut changes } = data;
+    let read_stats = |path| stats::read(path, test[0].provenance.unit);
+    let statistics = options.stats.as_deref().map(read_stats).transpose()?;
+    let benchmark = Benchmark::new(options.protocol.clone(), train, test, statistics)?;
     notes.extend(benchmark.notes.iter().cloned());
     let unit = benchmark.test[0].provenance.unit;
     let mut entrants = baselines(&names, &benchmark)?;
@@ -67,7 +75,11 @@ pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<Inbet
     }
     let mut methods = report(&benchmark, &entrants, options.seed)?;
     predictions.iter().for_each(|file| file.forget_other_gaps(&mut methods));
+    if options.stats.is_some() && !benchmark.has_own_statistics() {
+        changes.push("the statistics are not those of the training windows".to_owned());
+    }
     Ok(InbetweenResult {
+        lafan1: Lafan1::compare(&used, &benchmark.protocol, changes, &methods),
         windows: benchmark.test_windows().count(),
         test_clips: benchmark.test.len(),
         train_windows: benchmark.training().windows().count(),

@@ -1,0 +1,216 @@
+//! The benchmark's result for people: the means, what qualifies them, and on request the details.
+
+use super::grid::{Grid, Style};
+use crate::dataset::counted;
+use crate::eval::inbetween::{Lafan1, MethodReport, Metric, Table};
+use crate::eval::summary::{FEWEST_CLIPS, Interval};
+use crate::jobs::InbetweenResult;
+
+/// A metric's title, the factor from its stored unit, and its decimal places.
+#[derive(Clone, Copy)]
+struct Shown(Metric, &'static str, f64, usize);
+
+const L2P: Shown = Shown(Metric::L2p, "L2P", 1.0, 4);
+/// The protocol's three come first.
+const SHOWN: [Shown; 5] = [
+    Shown(Metric::L2q, "L2Q", 1.0, 4),
+    L2P,
+    Shown(Metric::Npss, "NPSS", 1.0, 4),
+    Shown(Metric::FootSkate, "Foot skate, cm/s", 100.0, 1),
+    Shown(Metric::BoneLength, "Bone length error, cm", 100.0, 2),
+];
+/// Where along the gap the details sample the error, in percent.
+const ALONG: [usize; 5] = [0, 25, 50, 75, 100];
+
+impl Shown {
+    fn cell(self, value: Option<f64>) -> String {
+        let Self(_, _, factor, decimals) = self;
+        value.map_or_else(|| "-".to_owned(), |value| format!("{:.decimals$}", value * factor))
+    }
+}
+
+pub(super) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Vec<String> {
+    let page = Page { result, gaps: &result.protocol.gaps };
+    let table = if style == Style::Text { page.stacked() } else { page.wide() };
+    let remarks = |remarks: Vec<String>| remarks.iter().map(|text| style.remark(text)).collect();
+    let mut blocks = vec![remarks(vec![page.heading()]), table.lines(style)];
+    if details {
+        let grids = result.methods.iter().flat_map(|method| page.details(method));
+        blocks.extend(grids.map(|grid| grid.lines(style)));
+    }
+    blocks.push(remarks(page.remarks(details)));
+    blocks.join(&String::new())
+}
+
+struct Page<'a> {
+    result: &'a InbetweenResult,
+    gaps: &'a [usize],
+}
+
+impl Page<'_> {
+    fn heading(&self) -> String {
+        let InbetweenResult { windows, test_clips, train_windows, train_clips, .. } = *self.result;
+        let of = |windows: usize, clips: usize| {
+            format!("{} of {}", counted(windows as u64, "window"), counted(clips as u64, "clip"))
+        };
+        format!("Test: {}. Training: {}.", of(windows, test_clips), of(train_windows, train_clips))
+    }
+
+    /// Our methods, and then any published ones.
+    fn means(&self) -> Vec<(String, &Table<f64>)> {
+        let label = |name: String, past: usize| if past > 0 { name + " *" } else { name };
+        let ours = self.result.methods.iter().map(|method| {
+            let mark = if method.failures.values().any(|&count| count > 0) { " !" } else { "" };
+            (label(method.name.clone(), method.frames_past_target) + mark, &method.means)
+        });
+        let published = (self.result.lafan1.published.iter()).map(|row| {
+            (label(format!("{}, published", row.method), row.frames_past_target), &row.means)
+        });
+        ours.chain(published).collect()
+    }
+
+    fn row(&self, name: impl Into<String>, cell: impl Fn(usize) -> String) -> Vec<String> {
+        [name.into()].into_iter().chain(self.gaps.iter().map(|&gap| cell(gap))).collect()
+    }
+
+    fn header(&self, title: impl Into<String>) -> Vec<String> {
+        self.row(title, |gap| format!("gap {gap}"))
+    }
+
+    fn numbers<T: Copy + Into<f64>>(
+        &self,
+        name: &str,
+        shown: Shown,
+        table: &Table<T>,
+    ) -> Vec<String> {
+        self.row(format!("  {name}"), |gap| {
+            shown.cell(table.get(shown.0, gap).map(|&value| value.into()))
+        })
+    }
+
+    /// A block for each metric, which fits a terminal.
+    fn stacked(&self) -> Grid {
+        let mut rows = Vec::new();
+        for shown in SHOWN {
+            let mut means = self.means();
+            means.retain(|(_, table)| {
+                self.gaps.iter().any(|&gap| table.get(shown.0, gap).is_some())
+            });
+            if !means.is_empty() {
+                rows.push(if rows.is_empty() {
+                    self.header(shown.1)
+                } else {
+                    self.row(shown.1, |_| String::new())
+                });
+                rows.extend(means.iter().map(|(name, table)| self.numbers(name, shown, table)));
+            }
+        }
+        Grid(if rows.is_empty() { vec![self.header("No results")] } else { rows })
+    }
+
+    /// A row for each method, as papers have it.
+    fn wide(&self) -> Grid {
+        let columns =
+            || SHOWN[..3].iter().flat_map(|&shown| self.gaps.iter().map(move |&gap| (shown, gap)));
+        let titles = columns().map(|(shown, gap)| format!("{} {gap}", shown.1));
+        let header = ["Method".to_owned()].into_iter().chain(titles).collect();
+        let rows = self.means().into_iter().map(|(name, table)| {
+            let cells = columns().map(|(shown, gap)| shown.cell(table.get(shown.0, gap).copied()));
+            [name].into_iter().chain(cells).collect()
+        });
+        Grid([header].into_iter().chain(rows).collect())
+    }
+
+    fn details(&self, method: &MethodReport) -> [Grid; 2] {
+        let mut rows = vec![self.header(format!("L2P of {}", method.name))];
+        rows.push(self.numbers("mean", L2P, &method.means));
+        rows.extend(self.bounds(|gap| method.intervals.get(L2P.0, gap).copied()));
+        for (other, differences) in &method.differences {
+            let at = |gap| differences.get(L2P.0, gap);
+            rows.push(
+                self.row(format!("  less {other}"), |gap| L2P.cell(at(gap).map(|by| by.mean))),
+            );
+            rows.extend(self.bounds(|gap| at(gap)?.interval));
+        }
+        rows.extend([self.numbers("P50", L2P, &method.p50), self.numbers("P95", L2P, &method.p95)]);
+        rows.extend(ALONG.map(|percent| {
+            let at =
+                |gap: usize| Some(method.along_gap.get(L2P.0, gap)?[(gap - 1) * percent / 100]);
+            self.row(format!("  {percent}% along the gap"), |gap| L2P.cell(at(gap)))
+        }));
+        let themes = method.themes.iter();
+        rows.extend(
+            themes.map(|(theme, means)| self.numbers(&format!("theme {theme}"), L2P, means)),
+        );
+
+        let mut worst =
+            vec![["Its worst windows", "start", "gap", "L2P"].map(str::to_owned).to_vec()];
+        for (gap, windows) in &method.worst {
+            worst.extend(windows.iter().take(1).map(|window| {
+                let (name, l2p) = (format!("  {}", window.clip_id), L2P.cell(Some(window.l2p)));
+                vec![name, window.start.to_string(), gap.to_string(), l2p]
+            }));
+        }
+        [Grid(rows), Grid(worst)]
+    }
+
+    fn bounds(&self, at: impl Fn(usize) -> Option<Interval>) -> Vec<Vec<String>> {
+        if self.result.test_clips < FEWEST_CLIPS {
+            return Vec::new();
+        }
+        vec![
+            self.row("    95% from", |gap| L2P.cell(at(gap).map(|interval| interval.low.into()))),
+            self.row("    to", |gap| L2P.cell(at(gap).map(|interval| interval.high.into()))),
+        ]
+    }
+
+    fn remarks(&self, details: bool) -> Vec<String> {
+        let InbetweenResult { methods, lafan1, windows, test_clips, .. } = self.result;
+        let mut remarks = Vec::new();
+        if self.means().iter().any(|(name, _)| name.contains(" *")) {
+            remarks.push(
+                "* Sees frames past the target, which the protocol does not allow.".to_owned(),
+            );
+        }
+        let asked = windows * self.gaps.len();
+        for MethodReport { name, failures, flipped, .. } in methods {
+            let [failures, flipped] =
+                [failures, flipped].map(|counts| counts.values().sum::<usize>());
+            if failures > 0 {
+                remarks.push(format!(
+                    "! {name} failed on {failures} of {asked} gaps, which count as zero velocity."
+                ));
+            }
+            if flipped > 0 {
+                remarks.push(format!(
+                    "{name} had quaternion signs mended in {flipped} of {asked} gaps."
+                ));
+            }
+        }
+        remarks.extend(beside_published(lafan1));
+        if *test_clips < FEWEST_CLIPS {
+            remarks
+                .push(format!("No 95% intervals: they take at least {FEWEST_CLIPS} test clips."));
+        }
+        if !details {
+            remarks.push("Add --details for spread, themes and the worst windows.".to_owned());
+        }
+        remarks
+    }
+}
+
+fn beside_published(Lafan1 { found, not_comparable, published, .. }: &Lafan1) -> Vec<String> {
+    let heading = "Not comparable with the results published for LAFAN1:";
+    if found.is_empty() {
+        return vec![format!("{heading} this is other data.")];
+    }
+    if !not_comparable.is_empty() {
+        let reasons = not_comparable.iter().map(|reason| format!("- {reason}"));
+        return [heading.to_owned()].into_iter().chain(reasons).collect();
+    }
+    let verdicts = published.iter().filter_map(|row| {
+        let verb = if row.matches? { "matches" } else { "DOES NOT match" };
+        Some(format!("{} {verb} the published numbers.", row.method))
+    });
+    [format!("Found all {} files of LAFAN1.", found.len())].into_iter().chain(verdicts).collect()
+}

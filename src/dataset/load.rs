@@ -1,0 +1,128 @@
+//! Whole clips from a dataset, as they were when the last stage had run.
+
+use std::collections::BTreeMap;
+
+use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::columns::{CONTACTS, PHASE, PLANTED, SOURCE_CONTACTS};
+use super::frames::{Frames, Shard};
+use super::reader::Cells;
+use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
+use crate::math::Vec3;
+use crate::motion::{Annotations, Clip, Contacts, Cycle, Event, Flags, Gait, Provenance};
+use crate::motion::{Result, Unit};
+use crate::rig;
+
+impl Dataset {
+    /// The clip of each of `rows`, or why it cannot be read: a damaged shard costs only its own.
+    pub(crate) fn load(&self, rows: &[ClipRow]) -> Result<Vec<Result<Clip>>> {
+        let gaits = self.gait_rows(rows)?;
+        let mut shards: BTreeMap<&str, Result<Shard>> = BTreeMap::new();
+        for row in rows {
+            let open = || Shard::open(self.check(self.listed(&row.shard)?, true)?);
+            shards.entry(&row.shard).or_insert_with(open);
+        }
+        let load = |row: &ClipRow| {
+            let shard = shards[row.shard.as_str()].as_ref().map_err(Clone::clone)?;
+            let (frames, entry) = (shard.frames(row)?, self.manifest.skeletons.get(&row.skeleton));
+            let gait = gaits.get(&row.clip_id).cloned().unwrap_or_default();
+            entry.and_then(|entry| clip(&frames, row, entry, gait)).ok_or_else(|| {
+                damaged(&shard.path, format!("{} does not fit its skeleton", row.clip_id))
+            })
+        };
+        Ok(rows.par_iter().map(load).collect())
+    }
+
+    fn gait_rows(&self, rows: &[ClipRow]) -> Result<BTreeMap<String, GaitRows>> {
+        let mut gaits: BTreeMap<String, GaitRows> = BTreeMap::new();
+        if self.manifest.file(EVENTS).is_none() {
+            return Ok(gaits);
+        }
+        let skeletons: BTreeMap<&String, &String> =
+            rows.iter().map(|row| (&row.clip_id, &row.skeleton)).collect();
+        self.for_each_row(EVENTS, |cells| {
+            let id = cells.text("clip_id")?;
+            if let Some(&skeleton) = skeletons.get(&id) {
+                let event = event(cells, self.manifest.skeletons.get(skeleton)?)?;
+                gaits.entry(id).or_default().events.push(event);
+            }
+            Some(())
+        })?;
+        self.for_each_row(CYCLES, |cells| {
+            gaits.entry(cells.text("clip_id")?).or_default().cycles.push(cycle(cells)?);
+            Some(())
+        })?;
+        Ok(gaits)
+    }
+}
+
+fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -> Option<Clip> {
+    let (skeleton, poses) = frames.motion(row, entry)?;
+    let roles = entry.roles.iter().map(|(&role, name)| Some((role, skeleton.find(name)?)));
+    let roles = roles.collect::<Option<_>>()?;
+    let body = rig::body(&skeleton, &poses, roles, Some(&entry.contact_points)).ok()?;
+    let mut clip = Clip::new(skeleton, poses, row.fps, body);
+    clip.id.clone_from(&row.clip_id);
+    clip.labels.clone_from(&row.labels);
+    clip.notes.clone_from(&row.notes);
+    clip.provenance = Provenance {
+        unit: Unit::new(row.metres_per_unit)?,
+        up: row.up,
+        start_s: row.source_start_s,
+        mirrored: row.mirrored,
+    };
+    clip.annotations = annotations(frames, row, gait)?;
+    Some(clip)
+}
+
+fn annotations(frames: &Frames, row: &ClipRow, gait: GaitRows) -> Option<Annotations> {
+    let flags = |name| {
+        let values = frames.values::<UInt8Type>(name).filter(|values| !values.is_empty())?;
+        Some(Flags { width: values.len() / row.frames as usize, values: values.to_vec() })
+    };
+    let ground_velocity = Vec3::from(*row.ground_velocity.first_chunk::<3>()?);
+    let GaitRows { events, cycles } = gait;
+    Some(Annotations {
+        source_contacts: flags(SOURCE_CONTACTS),
+        contacts: (flags(CONTACTS).zip(flags(PLANTED))).map(|(touching, planted)| Contacts {
+            touching,
+            planted,
+            ground_velocity,
+        }),
+        gait: (frames.values::<Float32Type>(PHASE)).map(|phase| Gait {
+            phase: phase.as_chunks().0.to_vec(),
+            events,
+            cycles,
+        }),
+    })
+}
+
+fn event(cells: &Cells, entry: &SkeletonEntry) -> Option<Event> {
+    let point = cells.text("point")?;
+    Some(Event {
+        point: entry.contact_points.iter().position(|known| *known == point)?,
+        kind: word(cells, "kind")?,
+        frame: frame(cells, "frame")?,
+    })
+}
+
+fn cycle(cells: &Cells) -> Option<Cycle> {
+    Some(Cycle {
+        side: word(cells, "side")?,
+        start: frame(cells, "start_frame")?,
+        end: frame(cells, "end_frame")?,
+        stance_ratio: cells.number::<Float32Type>("stance_ratio")?,
+        double_support_ratio: cells.number::<Float32Type>("double_support_ratio")?,
+        stride_m: cells.number::<Float32Type>("stride_m")?,
+    })
+}
+
+fn frame(cells: &Cells, name: &str) -> Option<usize> {
+    cells.number::<Int64Type>(name)?.try_into().ok()
+}
+
+fn word<T: DeserializeOwned>(cells: &Cells, name: &str) -> Option<T> {
+    serde_json::from_value(cells.text(name)?.into()).ok()
+}

@@ -1,0 +1,29 @@
+//! Statistics from a file, such as the paper's.
+
+use std::path::Path;
+
+use crate::eval::inbetween::Statistics;
+use crate::formats::npz::archive::Archive;
+use crate::motion::{Error, Limits, Result, Unit};
+
+/// `unit` is that of the values in the file.
+pub(super) fn read(path: &Path, unit: Unit) -> Result<Statistics> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
+    parse(&bytes, unit).map_err(|error| error.in_file(path.display()))
+}
+
+fn parse(bytes: &[u8], unit: Unit) -> Result<Statistics> {
+    let archive = Archive::open(bytes, &Limits::default())?;
+    let metres = |key| -> Result<Vec<f64>> {
+        let values = archive.array(key)?.numbers::<f64>()?;
+        Ok(values.iter().map(|value| value * unit.metres()).collect())
+    };
+    let (mean, deviation) = (metres("x_mean")?, metres("x_std")?);
+    let is_finite = mean.iter().chain(&deviation).all(|value| value.is_finite());
+    if mean.len() != deviation.len() || !is_finite || deviation.iter().any(|&value| value < 0.0) {
+        let message =
+            "`x_mean` and `x_std` must be finite and of one size, and `x_std` not negative";
+        return Err(Error::new("inbetween.bad_stats", message));
+    }
+    Ok(Statistics { mean, deviation })
+}

@@ -1,0 +1,100 @@
+//! `posemill inbetween`.
+
+use serde_json::Value;
+
+use crate::support::files::{WALK, sample, with_rows};
+use crate::support::{Project, Ran, assert_close, assert_has};
+
+fn run(project: &Project, arguments: &str) -> Ran {
+    project.posemill(&["inbetween"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
+}
+
+fn result(project: &Project, arguments: &str) -> Value {
+    run(project, &format!("{arguments} --json")).exits(0).json()
+}
+
+/// One pose that slides along X at 1 cm a frame.
+fn slide() -> String {
+    with_rows(&sample(WALK), |rows| {
+        let (_, rest) = rows[0].trim().split_once(' ').unwrap();
+        (0..rows.len()).map(|frame| format!("{frame} {rest}")).collect()
+    })
+}
+
+#[test]
+fn a_steady_slide_has_the_errors_that_algebra_gives() {
+    let project = Project::new();
+    project.write("in/slide_subject1.bvh", slide());
+    project.write("in/slide_subject5.bvh", slide());
+    let found = result(&project, "in --facing none --gaps 5");
+    assert_eq!(found["notes"][0]["code"], "inbetween.zero_deviation");
+    // Hidden frame k is k cm off in each of 22 joints, and 50 frames deviate as 0 to 49 do.
+    let step = (22.0 / ((50.0 * 50.0 - 1.0) / 12.0f64)).sqrt();
+    let value = |path: &str| found["methods"].pointer(path).unwrap().as_f64().unwrap();
+    let paths = [
+        "/zero_velocity/l2p/5",
+        "/zero_velocity/along_gap/l2p/5/4",
+        "/zero_velocity/themes/slide/l2p/5",
+        "/interpolation/differences/zero_velocity/l2p/5/mean",
+        "/interpolation/l2p/5",
+        "/interpolation/l2q/5",
+    ];
+    assert_close(&paths.map(value), &[3.0, 5.0, 3.0, -3.0, 0.0, 0.0].map(|k| k * step), 1e-4);
+}
+
+#[test]
+fn a_dataset_scores_as_its_files_do_and_brings_its_split() {
+    let project = Project::with_samples();
+    let split =
+        "input.labels = '(?<subject>subject.)'\nsplit = { by = 'subject', test = ['subject1'] }";
+    let stages = "[[stage]]\nop = 'contacts'\n[[stage]]\nop = 'gait'";
+    project.recipe(&format!("{split}\n{stages}"));
+    project.run(&[]);
+    assert_eq!(result(&project, "out"), result(&project, "in --test *subject1"));
+
+    project.recipe(&format!("{split}\n[[stage]]\nop = 'root'"));
+    project.run(&[]);
+    assert_has(&result(&project, "out")["lafan1"]["not_comparable"].to_string(), "`root`");
+}
+
+#[test]
+fn a_bad_file_is_named_and_the_run_goes_on() {
+    let project = Project::with_samples();
+    project.write("in/broken.bvh", "HIERARCHY");
+    let ran = run(&project, "in --test *subject3 --details").exits(0);
+    for part in ["broken.bvh", "[inbetween.other_skeleton]", "[inbetween.facing]"] {
+        assert_has(&ran.stderr, part);
+    }
+    assert_has(&ran.stdout, "No 95% intervals");
+    assert!(ran.stdout.lines().all(|line| line.len() <= 80), "{}", ran.stdout);
+}
+
+#[test]
+fn intervals_hold_the_mean_and_tables_come_in_three_styles() {
+    let (project, split) = (Project::with_samples(), "in/studio --test *subject[23]");
+    let method = &result(&project, split)["methods"]["interpolation"];
+    let interval = &method["intervals"]["l2p"]["15"];
+    assert!(
+        [&interval["low"], &method["l2p"]["15"], &interval["high"]].map(Value::as_f64).is_sorted()
+    );
+    let l2q = method["l2q"]["5"].as_f64().unwrap();
+    let text = |style| run(&project, &format!("{split} --format {style}")).exits(0).stdout;
+    assert_has(&text("markdown"), &format!("| interpolation | {l2q:.4} |"));
+    assert_has(&text("latex"), "zero\\_velocity & ");
+}
+
+#[test]
+fn what_does_not_fit_is_explained() {
+    let project = Project::with_samples();
+    for (arguments, code) in [
+        ("in", "no_test_clips"),
+        ("in --test walk*", "mixed_skeletons"),
+        ("in --test game/*", "no_training"),
+        ("in --test *3 --test-window 500", "no_windows"),
+        ("in --test *3 --gaps 55", "bad_protocol"),
+        ("in --test *3 --test-stride 0", "bad_protocol"),
+        ("in --methods slerp", "unknown_method"),
+    ] {
+        run(&project, arguments).fails_with(&format!("inbetween.{code}"));
+    }
+}
