@@ -65,7 +65,7 @@ fn a_bad_file_is_named_and_the_run_goes_on() {
     for part in ["broken.bvh", "[inbetween.other_skeleton]", "[inbetween.facing]"] {
         assert_has(&ran.stderr, part);
     }
-    assert_has(&ran.stdout, "No 95% intervals");
+    assert_has(&ran.stdout, "this is other data.\nNo 95% intervals");
     assert!(ran.stdout.lines().all(|line| line.len() <= 80), "{}", ran.stdout);
 }
 

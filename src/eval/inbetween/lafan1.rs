@@ -69,7 +69,11 @@ impl Lafan1 {
         changes: Vec<String>,
         methods: &[MethodReport],
     ) -> Self {
-        let present: BTreeSet<&str> = clips.iter().map(|clip| file_name(&clip.id)).collect();
+        let mut present: BTreeSet<&str> = clips.iter().map(|clip| file_name(&clip.id)).collect();
+        // Names such as `walk1_subject1` also occur in other data, as a few among many.
+        if 2 * files().filter(|name| present.contains(name.as_str())).count() < present.len() {
+            present.clear();
+        }
         let (found, missing): (Vec<_>, Vec<_>) =
             files().partition(|name| present.contains(name.as_str()));
         let (all, frames) = (files().count(), clips.iter().map(|clip| clip.frames).sum::<usize>());
