@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::files::{WALK, sample, with_rows};
-use crate::support::{Project, Ran, assert_close, assert_has};
+use crate::support::{Project, Ran, assert_close, assert_has, corpus};
 
 fn run(project: &Project, arguments: &str) -> Ran {
     project.posemill(&["inbetween"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
@@ -81,6 +81,16 @@ fn intervals_hold_the_mean_and_tables_come_in_three_styles() {
     let text = |style| run(&project, &format!("{split} --format {style}")).exits(0).stdout;
     assert_has(&text("markdown"), &format!("| interpolation | {l2q:.4} |"));
     assert_has(&text("latex"), "zero\\_velocity & ");
+}
+
+#[test]
+fn lafan1_keeps_its_facing_rule_when_the_actors_crawl() {
+    let Some(folder) = corpus("lafan1") else { return };
+    let split = ["--test", "ground1_subject5", "--train", "ground1_subject4"];
+    let ran = Project::new().posemill(&[&["inbetween", &folder, "--json"], &split[..]].concat());
+    let found = ran.exits(0).json();
+    assert_eq!(found["protocol"]["facing"], "root_axis");
+    assert_eq!(found["lafan1"]["found"].as_array().unwrap().len(), 2);
 }
 
 #[test]

@@ -93,9 +93,9 @@ impl Page<'_> {
         let mut rows = Vec::new();
         for shown in SHOWN {
             let mut means = self.means();
-            means.retain(|(_, table)| {
-                self.gaps.iter().any(|&gap| table.get(shown.0, gap).is_some())
-            });
+            let is_measured =
+                |table: &Table<f64>| self.gaps.iter().any(|&gap| table.get(shown.0, gap).is_some());
+            means.retain(|(_, table)| is_measured(table));
             if !means.is_empty() {
                 rows.push(if rows.is_empty() {
                     self.header(shown.1)
@@ -178,7 +178,7 @@ impl Page<'_> {
                 [failures, flipped].map(|counts| counts.values().sum::<usize>());
             if failures > 0 {
                 remarks.push(format!(
-                    "! {name} failed on {failures} of {asked} gaps, which count as zero velocity."
+                    "! {name} failed on {failures} of {asked} gaps; a length with a failure has no score."
                 ));
             }
             if flipped > 0 {

@@ -3,10 +3,11 @@
 use super::window::root_axis;
 use super::{Facing, Protocol, Statistics, Training, Window};
 use crate::eval::summary::Tally;
+use crate::math::Vec3;
 use crate::motion::{Clip, Error, Note, Result, Role, Side};
 
-/// The mean level part of the hips' unit Y axis under which it points up, not forward.
-const LEVEL_AXIS: f64 = 0.5;
+/// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
+const ACROSS_TRUNK: f64 = 0.7;
 /// Frame rates that differ by a smaller share differ by a header's rounding.
 const SAME_RATE: f64 = 0.01;
 /// Deviations that differ by a smaller share differ by the rounding of float32 sums.
@@ -158,13 +159,11 @@ fn settle_facing<'a>(
     clips: impl Iterator<Item = &'a Clip>,
     notes: &mut Vec<Note>,
 ) -> Result<Facing> {
-    let levels =
-        clips.flat_map(|clip| (0..clip.frames()).map(|frame| root_axis(clip, frame).norm()));
-    let is_level =
-        levels.map(|level| Tally::one(level.into())).sum::<Tally>().mean() >= Some(LEVEL_AXIS);
+    let sines = clips.flat_map(|clip| (0..clip.frames()).map(|frame| across_trunk(clip, frame)));
+    let is_forward = sines.sum::<Tally>().mean() >= Some(ACROSS_TRUNK);
     let has_hips = Side::BOTH.iter().all(|&side| model.body.joint(Role::Hip(side)).is_some());
     let (facing, outcome) = match asked {
-        Facing::Auto | Facing::RootAxis if is_level => return Ok(Facing::RootAxis),
+        Facing::Auto | Facing::RootAxis if is_forward => return Ok(Facing::RootAxis),
         Facing::Auto if has_hips => {
             (Facing::Anatomical, "windows are turned by hips and shoulders")
         }
@@ -179,6 +178,15 @@ fn settle_facing<'a>(
     let message = format!("the hips' Y axis is upright, not forward as in LAFAN1, so {outcome}");
     notes.push(Note::new("inbetween.facing", message));
     Ok(facing)
+}
+
+/// The sine between the hips' Y axis and the trunk. The vertical stands in only where there is no
+/// trunk, since it would misjudge clips of crawling.
+fn across_trunk(clip: &Clip, frame: usize) -> Tally {
+    let (at, body) = (clip.positions_at(frame), &clip.body);
+    let top = [Role::Neck, Role::Head, Role::Chest].into_iter().find_map(|role| body.joint(role));
+    let trunk = top.and_then(|top| (at[top] - at[body.hips]).try_normalize(0.0));
+    Tally::one(root_axis(clip, frame).cross(&trunk.unwrap_or_else(Vec3::y)).norm().into())
 }
 
 fn mixed_rates<'a>(model: &Clip, mut clips: impl Iterator<Item = &'a Clip>) -> Option<Note> {

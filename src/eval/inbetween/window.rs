@@ -41,7 +41,7 @@ impl<'a> Window<'a> {
             (start..start + length).map(hips).sum::<nalgebra::Vector3<f64>>() / length as f64;
         let frame = start + protocol.context - 1;
         let forward = match protocol.facing {
-            Facing::Auto | Facing::RootAxis => root_axis(clip, frame).try_normalize(LEAST_LEVEL),
+            Facing::Auto | Facing::RootAxis => level(root_axis(clip, frame)),
             Facing::Anatomical => rig::facing(clip, frame),
             Facing::None => Some(Vec3::x()),
         };
@@ -76,10 +76,13 @@ impl<'a> Window<'a> {
     }
 }
 
-/// The level part of the hips' own +Y axis.
+/// The hips' own +Y axis.
 pub(super) fn root_axis(clip: &Clip, frame: usize) -> Vec3 {
-    let axis = clip.world_rotation(frame, clip.body.hips) * Vec3::y();
-    Vec3::new(axis.x, 0.0, axis.z)
+    clip.world_rotation(frame, clip.body.hips) * Vec3::y()
+}
+
+fn level(axis: Vec3) -> Option<Vec3> {
+    Vec3::new(axis.x, 0.0, axis.z).try_normalize(LEAST_LEVEL)
 }
 
 fn turn_to_x(forward: Vec3) -> Quat {
