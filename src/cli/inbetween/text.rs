@@ -177,9 +177,7 @@ impl Page<'_> {
             let [failures, flipped] =
                 [failures, flipped].map(|counts| counts.values().sum::<usize>());
             if failures > 0 {
-                remarks.push(format!(
-                    "! {name} failed on {failures} of {asked} gaps; a length with a failure has no score."
-                ));
+                remarks.push(format!("! {name} failed on {failures} of {asked} gaps."));
             }
             if flipped > 0 {
                 remarks.push(format!(

@@ -2,7 +2,7 @@
 
 use super::{Protocol, Window};
 use crate::math::Vec3;
-use crate::motion::{Body, Clip, Poses, Result, Skeleton};
+use crate::motion::{Clip, Poses, Result, Skeleton};
 
 /// Anything that fills gaps: a baseline, a file of predictions or a model.
 pub(crate) trait Method {
@@ -53,7 +53,6 @@ pub(crate) struct Query<'a> {
     /// The window's first frame in its clip.
     pub(crate) start: usize,
     pub(crate) skeleton: &'a Skeleton,
-    pub(crate) body: &'a Body,
     pub(crate) fps: f64,
     /// How many frames are hidden.
     pub(crate) gap: usize,
@@ -70,7 +69,6 @@ impl<'a> Query<'a> {
             clip_id: clip.id(),
             start: window.start,
             skeleton: clip.skeleton(),
-            body: &clip.body,
             fps: clip.fps(),
             gap,
             context: window.poses(0..context),
