@@ -128,9 +128,8 @@ fn published(methods: &[MethodReport]) -> Vec<Published> {
 
 fn rounds_to(value: f64, printed: &str) -> bool {
     let decimals = printed.split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    [1.0 - ROUNDING, 1.0 + ROUNDING]
-        .iter()
-        .any(|by| format!("{:.decimals$}", value * by) == printed)
+    let slack = 0.5 / f64::from(10u32.pow(decimals as u32)) + ROUNDING * value;
+    printed.parse().is_ok_and(|printed: f64| (value - printed).abs() <= slack)
 }
 
 #[cfg(test)]
