@@ -129,6 +129,21 @@ def test_interpolation_gets_the_numbers_of_the_baseline(bench):
     assert codes(details) == set()
 
 
+def test_foot_skate_is_the_speed_of_feet_that_should_be_still(bench):
+    test, gap, fps, metres = bench.test, 15, 30, 0.01
+    truth = to_world(test["X"], test["Q"], test["parents"])[0][:, CONTEXT - 1 : CONTEXT + gap + 1]
+    guess = truth.copy()
+    guess[:, 1:-1] = to_world(*interpolate(test, gap), test["parents"])[0]
+    joint = {name: index for index, name in enumerate(test["names"])}
+    feet = [index for name, index in joint.items() if "Foot" in name or "Toe" in name]
+    bones = [joint[side + bone] for side in ("Left", "Right") for bone in ("Leg", "Foot")]
+    legs = np.linalg.norm(test["X"][:, 0, bones], axis=-1).sum(-1)[:, None, None] / 2
+    still = np.linalg.norm(np.diff(truth[:, :, feet], axis=1), axis=-1) * fps < 0.15 * legs
+    speeds = np.linalg.norm(np.diff(guess[:, :, feet, ::2], axis=1), axis=-1) * fps * metres
+    reported = bench.baselines["interpolation"]["foot_skate"][str(gap)]
+    assert reported == pytest.approx(speeds[still].mean(), rel=1e-3)
+
+
 def test_flipped_signs_and_shuffled_windows_change_nothing(bench):
     random, windows = np.random.default_rng(0), len(bench.test["clip"])
 

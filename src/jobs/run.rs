@@ -65,3 +65,34 @@ pub(crate) fn run_monitored(
     let recipe = Recipe::read(recipe, &options.inputs, options.output.as_deref())?;
     pipeline::run(&recipe, Schedule { jobs: options.jobs, ..schedule }, monitor)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::Dataset;
+
+    #[test]
+    fn stored_clips_come_back_as_the_stages_left_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let recipe =
+            Recipe::read("pipelines/demo.toml".as_ref(), &[], Some(folder.path())).unwrap();
+        pipeline::run(&recipe, Schedule::default(), &()).unwrap();
+        let (dataset, mut rows) = (Dataset::open(folder.path()).unwrap(), Vec::new());
+        dataset.for_each_clip(|row| rows.push(row)).unwrap();
+        assert_eq!(rows.len(), 15);
+
+        for (row, stored) in rows.iter().zip(dataset.load(&rows).unwrap()) {
+            let (stored, mut made) =
+                (stored.unwrap(), crate::load(recipe.folder.join(&row.source)).unwrap().remove(0));
+            for step in &recipe.steps {
+                made = step.stage.apply(made, &recipe.limits).unwrap().remove(0);
+            }
+            assert_eq!((stored.skeleton(), stored.poses()), (made.skeleton(), made.poses()));
+            assert_eq!(
+                (&stored.annotations, stored.provenance),
+                (&made.annotations, made.provenance)
+            );
+            assert_eq!(stored.body.contact_points, made.body.contact_points);
+        }
+    }
+}
