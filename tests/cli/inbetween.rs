@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::files::{WALK, sample, with_rows};
-use crate::support::{Project, Ran, assert_close, assert_has, corpus};
+use crate::support::{Project, Ran, assert_close, assert_has, corpus, repository};
 
 fn run(project: &Project, arguments: &str) -> Ran {
     project.posemill(&["inbetween"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
@@ -55,6 +55,49 @@ fn a_dataset_scores_as_its_files_do_and_brings_its_split() {
     project.recipe(&format!("{split}\n[[stage]]\nop = 'root'"));
     project.run(&[]);
     assert_has(&result(&project, "out")["lafan1"]["not_comparable"].to_string(), "`root`");
+}
+
+#[test]
+fn stating_what_is_true_of_lafan1_is_no_departure_from_it() {
+    let project = Project::new();
+    project.write("in/walk1_subject1.bvh", sample(WALK));
+    project.write("in/walk1_subject5.bvh", sample(WALK));
+    let recipe = repository("pipelines/lafan1.toml");
+    project.posemill(&["run", &recipe, "--input", "in", "--output", "out"]).exits(0);
+    let reasons = |arguments| result(&project, arguments)["lafan1"]["not_comparable"].clone();
+    assert_eq!(reasons("out"), reasons("in"));
+    assert_eq!(reasons("in --unit cm --up y"), reasons("in"));
+    assert_has(&reasons("in --unit mm").to_string(), "an option set `unit`");
+}
+
+#[test]
+fn exported_statistics_give_the_same_numbers() {
+    let (project, split) = (Project::with_samples(), "in/studio --test *subject3");
+    let l2p = |flags: &str| {
+        let found = result(&project, &format!("{split} {flags}"));
+        ["5", "45"].map(|gap| found["methods"]["interpolation"]["l2p"][gap].as_f64().unwrap())
+    };
+    let own = l2p("--export windows");
+    assert_close(&l2p("--stats windows/stats.npz --train *subject1"), &own, 1e-9);
+}
+
+#[test]
+fn seeing_past_the_target_is_explained_where_a_reader_sees_it() {
+    let project = Project::with_samples();
+    for (style, legend) in
+        [("text", "\n* Sees"), ("markdown", "\n\\* Sees"), ("latex", "\n{\\footnotesize * Sees")]
+    {
+        let flags = format!("in/studio --test *3 --methods hermite --details --format {style}");
+        let text = run(&project, &flags).exits(0).stdout;
+        assert_has(&text, legend);
+        assert_eq!(text.matches("hermite *").count(), text.matches("hermite").count(), "{text}");
+    }
+}
+
+#[test]
+fn a_glob_that_matches_nothing_is_named() {
+    let ran = run(&Project::with_samples(), "in/studio --test *subject3 --test *subjcet2").exits(0);
+    assert_has(&ran.stderr, "--test *subjcet2 matches no clip [inbetween.unused_glob]");
 }
 
 #[test]

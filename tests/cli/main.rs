@@ -7,6 +7,7 @@ mod inputs;
 mod manual;
 mod outcomes;
 mod pipelines;
+mod predictions;
 mod recipes;
 mod reruns;
 mod sample_data;

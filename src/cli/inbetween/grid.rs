@@ -10,11 +10,30 @@ pub(super) enum Style {
 }
 
 impl Style {
-    /// A sentence that goes with a table.
-    pub(super) fn remark(self, text: &str) -> String {
+    /// Sentences that go with a table. LaTeX keeps them as comments.
+    pub(super) fn remarks(self, texts: &[String]) -> Vec<String> {
         match self {
-            Self::Text | Self::Markdown => text.to_owned(),
-            Self::Latex => format!("% {}", text.replace('\n', " ")),
+            Self::Text => texts.to_vec(),
+            // Neighbouring lines would run together, and a leading star would become a bullet.
+            Self::Markdown => {
+                let paragraph = |text: &String| vec![text.replace('*', "\\*")];
+                texts.iter().map(paragraph).collect::<Vec<_>>().join(&String::new())
+            }
+            Self::Latex => {
+                texts.iter().map(|text| format!("% {}", text.replace('\n', " "))).collect()
+            }
+        }
+    }
+
+    /// Sentences that explain a table's marks, which its reader must see in every style.
+    pub(super) fn legend(self, texts: &[String]) -> Vec<String> {
+        match self {
+            Self::Text | Self::Markdown => self.remarks(texts),
+            Self::Latex => {
+                let paragraph =
+                    |text: &String| format!("{{\\footnotesize {}\\par}}", for_latex(text));
+                texts.iter().map(paragraph).collect()
+            }
         }
     }
 }

@@ -32,14 +32,25 @@ impl Shown {
 pub(super) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Vec<String> {
     let page = Page { result, gaps: &result.protocol.gaps };
     let table = if style == Style::Text { page.stacked() } else { page.wide() };
-    let remarks = |remarks: Vec<String>| remarks.iter().map(|text| style.remark(text)).collect();
-    let mut blocks = vec![remarks(vec![page.heading()]), table.lines(style)];
+    let mut blocks =
+        vec![style.remarks(&[page.heading()]), table.lines(style), style.legend(&page.legend())];
     if details {
         let grids = result.methods.iter().flat_map(|method| page.details(method));
         blocks.extend(grids.map(|grid| grid.lines(style)));
     }
-    blocks.push(remarks(page.remarks(details)));
+    blocks.push(style.remarks(&page.remarks(details)));
+    blocks.retain(|block| !block.is_empty());
     blocks.join(&String::new())
+}
+
+fn starred(name: &str, frames_past_target: usize) -> String {
+    format!("{name}{}", if frames_past_target > 0 { " *" } else { "" })
+}
+
+/// With the marks that the legend explains.
+fn label(method: &MethodReport) -> String {
+    let mark = if method.failures.values().any(|&count| count > 0) { " !" } else { "" };
+    starred(&method.name, method.frames_past_target) + mark
 }
 
 struct Page<'a> {
@@ -58,13 +69,9 @@ impl Page<'_> {
 
     /// Our methods, and then any published ones.
     fn means(&self) -> Vec<(String, &Table<f64>)> {
-        let label = |name: String, past: usize| if past > 0 { name + " *" } else { name };
-        let ours = self.result.methods.iter().map(|method| {
-            let mark = if method.failures.values().any(|&count| count > 0) { " !" } else { "" };
-            (label(method.name.clone(), method.frames_past_target) + mark, &method.means)
-        });
+        let ours = self.result.methods.iter().map(|method| (label(method), &method.means));
         let published = (self.result.lafan1.published.iter()).map(|row| {
-            (label(format!("{}, published", row.method), row.frames_past_target), &row.means)
+            (starred(&format!("{}, published", row.method), row.frames_past_target), &row.means)
         });
         ours.chain(published).collect()
     }
@@ -122,7 +129,7 @@ impl Page<'_> {
     }
 
     fn details(&self, method: &MethodReport) -> [Grid; 2] {
-        let mut rows = vec![self.header(format!("L2P of {}", method.name))];
+        let mut rows = vec![self.header(format!("L2P of {}", label(method)))];
         rows.push(self.numbers("mean", L2P, &method.means));
         rows.extend(self.bounds(|gap| method.intervals.get(L2P.0, gap).copied()));
         for (other, differences) in &method.differences {
@@ -164,16 +171,17 @@ impl Page<'_> {
         ]
     }
 
-    fn remarks(&self, details: bool) -> Vec<String> {
-        let InbetweenResult { methods, lafan1, windows, test_clips, .. } = self.result;
+    fn legend(&self) -> Vec<String> {
+        let InbetweenResult { methods, windows, .. } = self.result;
         let mut remarks = Vec::new();
         if self.means().iter().any(|(name, _)| name.contains(" *")) {
             remarks.push(
                 "* Sees frames past the target, which the protocol does not allow.".to_owned(),
             );
         }
-        let asked = windows * self.gaps.len();
         for MethodReport { name, failures, flipped, .. } in methods {
+            // A file of predictions may try only some of the gaps.
+            let asked = windows * failures.len();
             let [failures, flipped] =
                 [failures, flipped].map(|counts| counts.values().sum::<usize>());
             if failures > 0 {
@@ -185,7 +193,12 @@ impl Page<'_> {
                 ));
             }
         }
-        remarks.extend(beside_published(lafan1));
+        remarks
+    }
+
+    fn remarks(&self, details: bool) -> Vec<String> {
+        let InbetweenResult { lafan1, test_clips, .. } = self.result;
+        let mut remarks = beside_published(lafan1);
         if *test_clips < FEWEST_CLIPS {
             remarks
                 .push(format!("No 95% intervals: they take at least {FEWEST_CLIPS} test clips."));

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use globset::GlobMatcher;
 use rayon::prelude::*;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::InbetweenOptions;
 use crate::dataset::{Dataset, MANIFEST, Split};
 use crate::eval::inbetween::Used;
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
 use crate::pipeline::{Input, discover, glob};
 
 /// The word in a clip's id that holds it out when nothing else says what to test on.
@@ -18,12 +19,14 @@ const TEST_SUBJECT: &str = "subject5";
 const ANNOTATING_OPS: [&str; 2] = ["contacts", "gait"];
 /// The keys of a rule that leave every frame as it was.
 const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
+/// Metres. LAFAN1 is in centimetres with Y up, so stating either changes nothing.
+const LAFAN1_UNIT: f64 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Data {
     pub(super) train: Vec<Clip>,
     pub(super) test: Vec<Clip>,
-    /// One for each file that could not be read.
+    /// One for each file that could not be read, and each glob that matches nothing.
     pub(super) notes: Vec<Note>,
     /// How the frames may differ from those in the source files.
     pub(super) changes: Vec<String>,
@@ -44,6 +47,7 @@ impl Data {
             return Err(Error::new("inbetween.no_clips", message).in_file(path.display()));
         };
         let has_split = clips.iter().any(|(_, split)| *split == Split::Test);
+        data.notes.extend(test.unused("--test", &clips).chain(train.unused("--train", &clips)));
         for (clip, split) in clips {
             let held_out = if has_split { split == Split::Test } else { is_test_subject(&clip.id) };
             if test.fit(&clip.id).unwrap_or(held_out) {
@@ -71,9 +75,8 @@ impl Data {
     }
 
     fn read_files(&mut self, path: &Path, overrides: &Overrides) -> Result<Vec<(Clip, Split)>> {
-        if *overrides != Overrides::default() {
-            self.changes.push("options changed how the files were read".to_owned());
-        }
+        let rule = serde_json::to_value(overrides).unwrap_or_default();
+        self.changes = changing_keys(&rule).map(|key| format!("an option set `{key}`")).collect();
         path.metadata().map_err(|cause| Error::reading(path, &cause))?;
         let found = discover(&[path.display().to_string()], Path::new(""), Path::new(""))?;
         let load = |input: &Input| input.load(overrides, &Limits::default());
@@ -117,12 +120,25 @@ fn changes(recipe: &Value) -> Vec<String> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let (stages, rules) = (list(&recipe["stage"]), list(&recipe["input"]["rule"]));
     let ops = stages.iter().filter_map(|stage| stage["op"].as_str());
-    let keys = rules.iter().filter_map(Value::as_object).flat_map(|rule| rule.keys());
+    let keys = rules.iter().flat_map(changing_keys);
     let ops = ops.filter(|op| !ANNOTATING_OPS.contains(op));
-    let keys = keys.filter(|key| !DESCRIBING_KEYS.contains(&key.as_str()));
     ops.map(|op| format!("the recipe ran `{op}`, which changes frames"))
         .chain(keys.map(|key| format!("the recipe set `{key}`")))
         .collect()
+}
+
+/// The settings of a rule that may give other frames than LAFAN1's own code reads.
+fn changing_keys(rule: &Value) -> impl Iterator<Item = &str> {
+    let settings = rule.as_object().into_iter().flatten();
+    settings.filter_map(|(key, value)| {
+        let key = key.as_str();
+        let is_lafan1 = match key {
+            "unit" => Unit::deserialize(value).is_ok_and(|unit| unit.metres() == LAFAN1_UNIT),
+            "up" => Up::deserialize(value).is_ok_and(|up| up == Up::Y),
+            _ => false,
+        };
+        (!value.is_null() && !is_lafan1 && !DESCRIBING_KEYS.contains(&key)).then_some(key)
+    })
 }
 
 fn is_test_subject(id: &str) -> bool {
@@ -138,7 +154,19 @@ impl Patterns {
 
     /// Whether one matches the id or its last part. `None` if there are no patterns.
     fn fit(&self, id: &str) -> Option<bool> {
-        let name = id.rsplit('/').next().unwrap_or(id);
-        self.0.iter().map(|glob| glob.is_match(id) || glob.is_match(name)).reduce(|a, b| a || b)
+        self.0.iter().map(|glob| matches(glob, id)).reduce(|a, b| a || b)
     }
+
+    /// A slip in one of several globs would otherwise change the split unseen.
+    fn unused(&self, flag: &str, clips: &[(Clip, Split)]) -> impl Iterator<Item = Note> {
+        let is_unused =
+            |glob: &&GlobMatcher| !clips.iter().any(|(clip, _)| matches(glob, &clip.id));
+        self.0.iter().filter(is_unused).map(move |glob| {
+            Note::new("inbetween.unused_glob", format!("{flag} {} matches no clip", glob.glob()))
+        })
+    }
+}
+
+fn matches(glob: &GlobMatcher, id: &str) -> bool {
+    glob.is_match(id) || glob.is_match(id.rsplit('/').next().unwrap_or(id))
 }

@@ -59,7 +59,7 @@ pub fn npz(id: &str) -> Vec<u8> {
     ])
 }
 
-fn npy(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': {shape}}}");
     let header = format!("{header:117}\n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
