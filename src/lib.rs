@@ -10,11 +10,15 @@ mod motion;
 
 mod rig;
 
+mod ik;
+
 mod formats;
 
 mod contact;
 
 mod repair;
+
+mod retarget;
 
 mod eval;
 

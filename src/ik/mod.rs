@@ -1,0 +1,1 @@
+//! Inverse kinematics. A goal that cannot be reached is a distance in the result, not an error.

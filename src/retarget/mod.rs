@@ -1,0 +1,37 @@
+//! Motion from one skeleton onto another.
+
+mod feet;
+mod hands;
+mod map;
+mod options;
+mod report;
+mod rig;
+mod transfer;
+
+pub(crate) use map::{JointMap, StatedMap};
+pub(crate) use options::Options;
+pub(crate) use report::Report;
+pub(crate) use rig::Rig;
+
+use crate::motion::{Clip, Result};
+
+pub(crate) struct Retargeted {
+    /// On the rig's skeleton, with a frame for each of the source's.
+    pub(crate) clip: Clip,
+    pub(crate) map: JointMap,
+    pub(crate) report: Report,
+}
+
+pub(crate) fn retarget(
+    source: &Clip,
+    rig: &Rig,
+    stated: &StatedMap,
+    options: &Options,
+) -> Result<Retargeted> {
+    let map = JointMap::between(source, rig, stated)?;
+    let mut clip = transfer::transfer(source, rig, &map, options)?;
+    let mut misses = feet::keep_planted(source, &mut clip, rig, options);
+    misses.extend(hands::reach(source, &mut clip, rig, &map, stated, options));
+    let report = Report::of(source, &clip, misses);
+    Ok(Retargeted { clip, map, report })
+}

@@ -1,0 +1,30 @@
+//! The choices in retargeting.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Options {
+    pub(crate) root_motion: RootMotion,
+    /// Keep planted feet planted.
+    pub(crate) foot_ik: bool,
+    /// Keep where the hands are, at the cost of the arms' directions.
+    pub(crate) match_hands: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { root_motion: RootMotion::default(), foot_ik: true, match_hands: false }
+    }
+}
+
+/// Where the travel over the ground goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RootMotion {
+    #[default]
+    Hips,
+    /// Onto the rig's root bone.
+    Extract,
+    Remove,
+}
