@@ -5,6 +5,7 @@ mod inbetween;
 mod inspect;
 mod output;
 mod reading;
+mod retarget;
 mod run;
 mod summary;
 mod verify;
@@ -38,6 +39,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Score in-betweening methods by the LAFAN1 protocol, on any motion
     Inbetween(Box<inbetween::Arguments>),
+    /// Put motion onto another skeleton, and write a file for each clip
+    Retarget(Box<retarget::Arguments>),
 }
 
 /// Runs the `posemill` command and returns its exit status. `arguments` starts with its name.
@@ -56,6 +59,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Verify(arguments) => verify::main(arguments, output),
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),
+        Command::Retarget(arguments) => retarget::main(*arguments, output),
     };
     match verdict {
         Ok(Verdict::Success) => 0,

@@ -1,5 +1,6 @@
 //! `posemill run`.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -49,29 +50,23 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
 
     output.result(&outcome, || text(&outcome, schedule, started.elapsed().as_secs_f64()))?;
     outcome.warnings.iter().for_each(|warning| message("warning", warning));
-    let refusals = outcome.contents.refusals();
+    Ok(verdict(strict, outcome.contents.refusals()))
+}
+
+pub(super) fn verdict(strict: bool, refusals: u64) -> Verdict {
     if strict && refusals > 0 {
-        message(
-            "error",
-            format!(
-                "refused {}, and --strict allows none [run.strict]",
-                counted(refusals, "input")
-            ),
-        );
-        return Ok(Verdict::Failure);
+        let refused = counted(refusals, "input");
+        message("error", format!("refused {refused}, and --strict allows none [run.strict]"));
+        return Verdict::Failure;
     }
-    Ok(Verdict::Success)
+    Verdict::Success
 }
 
 fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
     let (folder, total) = (outcome.output.display(), outcome.total);
     let inputs =
         format!("{} ({})", counted(outcome.inputs, "file"), DecimalBytes(outcome.input_bytes));
-    let reused = match outcome.inputs_reused {
-        0 => String::new(),
-        count if count == outcome.inputs => ", all done before".to_owned(),
-        count => format!(", {count} of them done before"),
-    };
+    let reused = done_before(outcome.inputs_reused, outcome.inputs);
     let mut lines = vec![match schedule {
         Schedule { dry_run: true, .. } => {
             format!("The recipe is sound. It would read {inputs}{reused}, and write {folder}")
@@ -84,18 +79,26 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
     lines.extend(summary(&outcome.contents));
-    if !outcome.passed_over.is_empty() {
-        let kind = |(extension, count): (&String, &u64)| match extension.as_str() {
-            "" => format!("{count} with no extension"),
-            ".zip" => format!("{count} .zip (name an archive to have it read)"),
-            _ => format!("{count} {extension}"),
-        };
-        lines.push(format!(
-            "\nPassed over: {}",
-            outcome.passed_over.iter().map(kind).collect::<Vec<_>>().join(", ")
-        ));
-    }
+    lines.extend(passed_over(&outcome.passed_over));
     lines
+}
+
+pub(super) fn done_before(reused: u64, inputs: u64) -> String {
+    match reused {
+        0 => String::new(),
+        count if count == inputs => ", all done before".to_owned(),
+        count => format!(", {count} of them done before"),
+    }
+}
+
+pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> {
+    let kind = |(extension, count): (&String, &u64)| match extension.as_str() {
+        "" => format!("{count} with no extension"),
+        ".zip" => format!("{count} .zip (name an archive to have it read)"),
+        _ => format!("{count} {extension}"),
+    };
+    let kinds: Vec<_> = extensions.iter().map(kind).collect();
+    (!kinds.is_empty()).then(|| format!("\nPassed over: {}", kinds.join(", ")))
 }
 
 /// Drawn on standard error, and only if that is a terminal.

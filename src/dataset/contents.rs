@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{ClipRow, Rejected, Split};
+use crate::motion::Note;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Contents {
@@ -37,11 +38,14 @@ impl Contents {
         let amount =
             self.skeletons.entry(clip.skeleton.clone()).or_default().entry(clip.split).or_default();
         *amount = amount.plus(Amount { clips: 1, frames: clip.frames, seconds: clip.seconds() });
-        for (index, note) in clip.notes.iter().enumerate() {
-            if clip.notes[..index].iter().all(|earlier| earlier.code() != note.code()) {
-                count(&mut self.notes, note.code(), || {
-                    format!("{}: {}", clip.clip_id, note.message())
-                });
+        self.add_notes(&clip.clip_id, &clip.notes);
+    }
+
+    /// All the notes of one clip.
+    pub(crate) fn add_notes(&mut self, clip_id: &str, notes: &[Note]) {
+        for (index, note) in notes.iter().enumerate() {
+            if notes[..index].iter().all(|earlier| earlier.code() != note.code()) {
+                count(&mut self.notes, note.code(), || format!("{clip_id}: {}", note.message()));
             }
         }
     }

@@ -42,6 +42,19 @@ impl Settings {
         }
     }
 
+    /// Settings that a program passes as data.
+    pub(crate) fn from_data(value: Value) -> Self {
+        Self { value, file: None }
+    }
+
+    /// A fault in the file that is named at `place`.
+    pub(crate) fn blame(&self, place: &str, fault: Error) -> Error {
+        match &self.file {
+            Some((name, text)) => fault.named_at(name, line_at(text, offset_of(text, place))),
+            None => fault,
+        }
+    }
+
     fn without_version(mut self) -> Result<Self> {
         match self.value.as_object_mut().and_then(|table| table.shift_remove("version")) {
             Some(version) if version != VERSION => {

@@ -19,6 +19,10 @@ pub struct Clip {
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: Annotations,
     pub(crate) notes: Vec<Note>,
+    /// Figures about the whole clip, by a name that ends in the unit. All are finite.
+    pub(crate) measures: BTreeMap<String, f32>,
+    /// What a stage has to tell beyond notes and measures, by its `op`. A dataset does not keep it.
+    pub(crate) details: BTreeMap<String, serde_json::Value>,
     fps: f64,
     skeleton: Skeleton,
     poses: Poses,
@@ -101,6 +105,8 @@ impl Clip {
             labels: BTreeMap::new(),
             annotations: Annotations::default(),
             notes: Vec::new(),
+            measures: BTreeMap::new(),
+            details: BTreeMap::new(),
             fps,
             skeleton,
             poses,
@@ -184,6 +190,8 @@ impl Clip {
             labels: self.labels.clone(),
             annotations: self.annotations.slice(&frames),
             notes: self.notes.clone(),
+            measures: self.measures.clone(),
+            details: self.details.clone(),
             ..Self::new(
                 self.skeleton.clone(),
                 self.poses.slice(frames),

@@ -46,6 +46,11 @@ impl Error {
         self
     }
 
+    /// The same fault, as seen from the line of a settings file that led to it.
+    pub(crate) fn named_at(&self, file: &str, line: usize) -> Self {
+        Self::new(self.0.code, self.sentence()).at_line(line).in_file(file)
+    }
+
     /// A stable name for the kind of fault, such as `bvh.short_frame`.
     pub fn code(&self) -> &str {
         self.0.code

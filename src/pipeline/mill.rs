@@ -12,9 +12,8 @@ use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Sp
 use crate::motion::{Clip, Error, Result};
 
 /// All that came of one input.
-#[derive(Default)]
-pub(crate) struct Milled {
-    pub(crate) clips: Vec<MilledClip>,
+pub(crate) struct Milled<T = MilledClip> {
+    pub(crate) clips: Vec<T>,
     pub(crate) rejected: Vec<Rejected>,
     /// One for each clip as it was read.
     pub(crate) motions: Vec<Motion>,
@@ -27,16 +26,43 @@ pub(crate) struct MilledClip {
     pub(crate) frames: EncodedClip,
 }
 
-/// Never fails: whatever goes wrong with an input is part of the result.
+/// Makes a finished clip ready to be written. It is also given the clip's row, without its
+/// skeleton, and the id of the clip that it was made from.
+pub(crate) trait Encode<T>: Fn(&Clip, ClipRow, &str) -> Result<T> {}
+
+impl<T, F: Fn(&Clip, ClipRow, &str) -> Result<T>> Encode<T> for F {}
+
+/// As [`mill_with`], for a shard.
 pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
+    mill_with(input, recipe, dropped, &|clip: &Clip, row, read_as: &str| {
+        let frames = EncodedClip::new(clip, recipe.output.compression)?;
+        let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
+        let row = ClipRow { skeleton: skeleton.id(), ..row };
+        let record = ClipRecord { row, read_as: read_as.to_owned(), gait: GaitRows::of(clip) };
+        Ok(MilledClip { record, skeleton, frames })
+    })
+}
+
+/// Never fails: whatever goes wrong with an input is part of the result.
+pub(crate) fn mill_with<T>(
+    input: &Input,
+    recipe: &Recipe,
+    dropped: &Dropped,
+    encode: &impl Encode<T>,
+) -> Milled<T> {
     let reading = Reading::new(input, &recipe.limits, &recipe.folder);
     let (overrides, labels) = stated_about(&input.below, &recipe.rules);
     let clips = guarded(|| reading.clips(&overrides))
         .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
-    let mut milled = Milled { reads: reading.into_reads(), ..Milled::default() };
+    let mut milled = Milled {
+        reads: reading.into_reads(),
+        clips: Vec::new(),
+        rejected: Vec::new(),
+        motions: Vec::new(),
+    };
     for (id, clip) in clips {
         let outcome = clip.and_then(|clip| {
-            guarded(|| mill_clip(clip, input, &labels, recipe, dropped, &mut milled))
+            guarded(|| mill_clip(clip, input, &labels, recipe, dropped, encode, &mut milled))
         });
         if let Err(error) = outcome {
             milled.rejected.push(Rejected::new(&input.source, &id, error));
@@ -45,13 +71,14 @@ pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled 
     milled
 }
 
-fn mill_clip(
+fn mill_clip<T>(
     mut clip: Clip,
     input: &Input,
     stated_labels: &BTreeMap<String, String>,
     recipe: &Recipe,
     dropped: &Dropped,
-    milled: &mut Milled,
+    encode: &impl Encode<T>,
+    milled: &mut Milled<T>,
 ) -> Result<()> {
     match recipe.labels_in(&input.plain_id(&clip.id)) {
         Some(labels) => clip.labels = labels,
@@ -70,19 +97,9 @@ fn mill_clip(
     let mut reject =
         |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
     for clip in run_stages(clip, recipe, &mut reject) {
-        match EncodedClip::new(&clip, recipe.output.compression) {
-            Ok(frames) => {
-                let skeleton = SkeletonEntry::of(&clip, frames.columns.clone());
-                let row = ClipRow {
-                    source: input.source.clone(),
-                    skeleton: skeleton.id(),
-                    split,
-                    ..ClipRow::of(&clip)
-                };
-                let record =
-                    ClipRecord { row, read_as: motion.clip_id.clone(), gait: GaitRows::of(&clip) };
-                milled.clips.push(MilledClip { record, skeleton, frames });
-            }
+        let row = ClipRow { source: input.source.clone(), split, ..ClipRow::of(&clip) };
+        match encode(&clip, row, &motion.clip_id) {
+            Ok(encoded) => milled.clips.push(encoded),
             Err(error) => reject(&clip.id, error),
         }
     }

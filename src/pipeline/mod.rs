@@ -3,6 +3,7 @@
 mod build;
 mod commit;
 mod duplicates;
+mod export;
 mod finish;
 mod inputs;
 mod mill;
@@ -13,9 +14,11 @@ mod recipe;
 mod rules;
 mod run;
 mod split;
+mod stage_files;
 mod stamp;
 mod workspace;
 
+pub(crate) use export::{ClipFile, Exported, export};
 pub(crate) use inputs::{Input, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};

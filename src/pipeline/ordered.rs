@@ -3,9 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::mpsc;
 
-use rayon::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::motion::Result;
+use crate::motion::{Error, Result};
+
+/// `None` for a single thread.
+pub(crate) fn pool(threads: usize) -> Result<Option<ThreadPool>> {
+    let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
+    pool.transpose().map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))
+}
 
 /// Calls `take` on this thread with each item's result, in the items' order. At most `window`
 /// items are under way at once, which bounds memory. Without a pool, all work happens here.

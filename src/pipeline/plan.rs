@@ -33,6 +33,16 @@ fn bytes(inputs: &[Input]) -> u64 {
 
 /// Tasks in the order of `inputs`.
 pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
+    let method = fingerprint(recipe);
+    let task = |inputs: &'a [Input]| {
+        let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
+        Task { key: Checksum::of_value(&(method, identities)), inputs }
+    };
+    divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
+}
+
+/// Of all that decides what becomes of an input: the build, the settings and the stages' files.
+pub(crate) fn fingerprint(recipe: &Recipe) -> Checksum {
     // Each input says where it is from, so naming one more path leaves the other tasks fresh.
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
@@ -40,11 +50,12 @@ pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
     let place = |path| resolve(&recipe.folder, path).canonicalize().unwrap_or_default();
     let side_files = recipe.rules.iter().filter_map(Rule::side_file);
     let side_files: Vec<_> = side_files.map(|path| place(path).display().to_string()).collect();
-    let task = |inputs: &'a [Input]| {
-        let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
-        Task { key: Checksum::of_value(&(BUILD, &settings, &side_files, identities)), inputs }
-    };
-    divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
+    let stage_files: Vec<_> = recipe
+        .stage_files
+        .contents()
+        .map(|(path, content)| (path.file_name().map(|name| name.to_string_lossy()), content))
+        .collect();
+    Checksum::of_value(&(BUILD, settings, side_files, stage_files))
 }
 
 /// Cuts before the input whose id has the least hash. That choice does not depend on positions or

@@ -7,8 +7,10 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::inputs::Reads;
 use super::rules::Rule;
 use super::split::SplitRule;
+use super::stage_files::StageFiles;
 use crate::dataset::Compression;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Error, Limits, Result};
@@ -25,6 +27,8 @@ pub(crate) struct Recipe {
     pub(crate) rules: Vec<Rule>,
     pub(crate) duplicates: Duplicates,
     pub(crate) steps: Vec<Step>,
+    /// The files that the stages took in.
+    pub(crate) stage_files: Reads,
     pub(crate) split: SplitRule,
     pub(crate) output: Output,
     pub(crate) limits: Limits,
@@ -124,6 +128,7 @@ impl Recipe {
             .into_iter()
             .enumerate()
             .map(|(index, rule)| Rule::new(settings, index, rule));
+        let files = StageFiles::new(folder, &limits);
         let recipe = Self {
             folder: folder.to_owned(),
             paths,
@@ -131,7 +136,8 @@ impl Recipe {
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
             rules: rules.collect::<Result<_>>()?,
             duplicates: input.duplicates,
-            steps: steps(settings, stage)?,
+            steps: steps(settings, stage, &files)?,
+            stage_files: files.into_reads(),
             split,
             output: Output { path, ..table },
             limits,
@@ -198,12 +204,16 @@ fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
     ))
 }
 
-fn steps(settings: &Settings, tables: Vec<Map<String, Value>>) -> Result<Vec<Step>> {
+fn steps(
+    settings: &Settings,
+    tables: Vec<Map<String, Value>>,
+    files: &StageFiles,
+) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     let mut present: Vec<Annotation> = Vec::new();
     for (index, table) in tables.into_iter().enumerate() {
         let place = format!("stage.{index}");
-        let step = step(settings, &place, table)?;
+        let mut step = step(settings, &place, table)?;
         let (op, effect) = (step.op, step.stage.effect());
         let misplaced =
             |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
@@ -216,6 +226,9 @@ fn steps(settings: &Settings, tables: Vec<Map<String, Value>>) -> Result<Vec<Ste
                 "`{op}` would leave what `{earlier}` found untrue; put it before `{earlier}`"
             ));
         }
+        step.stage
+            .load(files)
+            .map_err(|bad| settings.blame(&format!("{place}.{}", bad.key), bad.fault))?;
         present.extend(effect.adds);
         steps.push(step);
     }

@@ -7,7 +7,6 @@ use std::str::FromStr;
 use std::sync::Mutex;
 use std::thread;
 
-use rayon::ThreadPoolBuilder;
 use serde::Serialize;
 
 use super::Recipe;
@@ -16,6 +15,7 @@ use super::commit::{self, Previous};
 use super::duplicates::{self, Dropped};
 use super::finish::{finish, top_files};
 use super::inputs::{Found, discover};
+use super::ordered::pool;
 use super::plan::{Task, plan};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
@@ -120,10 +120,7 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
         return Ok(outcome);
     }
 
-    let jobs =
-        schedule.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
-    // A thread takes whole inputs, so any more would only sit idle.
-    let jobs = jobs.min(found.inputs.len());
+    let jobs = threads(schedule.jobs, found.inputs.len());
     let crew = Crew { recipe, workspace: &workspace, monitor, jobs };
     let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
         match recipe.duplicates {
@@ -142,8 +139,13 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
     Ok(outcome)
 }
 
+/// A thread takes whole inputs, so any more than there are of those would only sit idle.
+pub(super) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
+    asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(inputs)
+}
+
 /// Returns warnings.
-fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
+pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
     if found.inputs.is_empty() {
         let hint = if found.passed_over.contains_key(".zip") {
             "; a zip archive is read only if a path names it"
@@ -194,11 +196,7 @@ impl Crew<'_> {
         // A second writer keeps the workers busy while the first waits for the disk.
         let writers =
             (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
-        let pool = (self.jobs > 1 && !stale.is_empty())
-            .then(|| ThreadPoolBuilder::new().num_threads(self.jobs).build());
-        let pool = pool
-            .transpose()
-            .map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))?;
+        let pool = if stale.is_empty() { None } else { pool(self.jobs)? };
         let builder = Builder {
             recipe: self.recipe,
             workspace: self.workspace,

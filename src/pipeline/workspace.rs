@@ -84,6 +84,16 @@ impl Workspace {
         write_through(&self.scratch(), path, |file| file.write_all(&json))
     }
 
+    /// As [`Workspace::store`] but without waiting for the disk, for what can be made again.
+    pub(crate) fn jot(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(value).expect("plain data has a JSON form");
+        let scratch = self.scratch();
+        let written = fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| fs::write(&scratch, json));
+        written.map_err(|cause| Error::writing(path, &cause))?;
+        rename(&scratch, path)
+    }
+
     /// Removes all but the receipts and records of `tasks`. Only for a run that is alone.
     pub(crate) fn sweep(&self, tasks: impl Iterator<Item = Checksum>) {
         let kept: BTreeSet<PathBuf> =

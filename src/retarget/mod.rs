@@ -9,7 +9,7 @@ mod rig;
 mod transfer;
 
 pub(crate) use map::{JointMap, StatedMap};
-pub(crate) use options::Options;
+pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;
 pub(crate) use rig::Rig;
 

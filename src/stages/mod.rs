@@ -4,17 +4,19 @@ mod clean;
 mod contacts;
 mod gait;
 mod resample;
+pub(crate) mod retarget;
 mod root;
 mod stage;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use stage::{Annotation, BadOption, Effect, Op, Stage};
+pub(crate) use stage::{Annotation, BadFile, BadOption, Effect, Files, Op, Stage};
 
 /// Every stage. Adding one is a file and a line here.
 pub(crate) const OPS: &[Op] = &[
     Op::of::<clean::Clean>("clean"),
     Op::of::<resample::Resample>("resample"),
+    Op::of::<retarget::Retarget>(retarget::OP),
     Op::of::<root::Root>("root"),
     Op::of::<contacts::Contacts>("contacts"),
     Op::of::<gait::Gait>("gait"),

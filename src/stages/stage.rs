@@ -1,12 +1,14 @@
 //! What every stage offers to the pipeline.
 
 use std::fmt::Debug;
+use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::motion::{Clip, Limits, Result};
+use crate::formats::settings::Settings;
+use crate::motion::{Clip, Error, Limits, Overrides, Result};
 
 /// A step of a recipe. The implementing type is its options, each with a default.
 ///
@@ -18,10 +20,37 @@ pub(crate) trait Stage: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Takes in the files that the options name: once, after `check` and before any clip.
+    fn load(&mut self, _files: &dyn Files) -> Result<(), BadFile> {
+        Ok(())
+    }
+
     fn effect(&self) -> Effect;
 
     /// Maps one clip to none, one or several.
     fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>>;
+}
+
+/// A stage's only way to files. Paths start from the recipe's folder, and a change to any file
+/// that was read makes the stage's results stale.
+pub(crate) trait Files {
+    fn settings(&self, path: &Path) -> Result<Settings>;
+
+    /// The first clip of a motion file, or its rest pose if it has no frames.
+    fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip>;
+}
+
+#[derive(Debug)]
+pub(crate) struct BadFile {
+    /// The option that names the file.
+    pub(crate) key: &'static str,
+    pub(crate) fault: Error,
+}
+
+impl BadFile {
+    pub(super) fn at(key: &'static str) -> impl Fn(Error) -> Self {
+        move |fault| Self { key, fault }
+    }
 }
 
 #[derive(Debug)]

@@ -26,6 +26,16 @@ pub(crate) struct Found {
 
 /// `paths` start from `folder`. Nothing below `output` is an input.
 pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result<Found> {
+    discover_except(paths, folder, output, |_| false)
+}
+
+/// As [`discover`], but a file whose absolute path `is_left_out` has no bearing on the result.
+pub(crate) fn discover_except(
+    paths: &[String],
+    folder: &Path,
+    output: &Path,
+    is_left_out: impl Fn(&Path) -> bool,
+) -> Result<Found> {
     let mut found = Found::default();
     let output = output.canonicalize().ok();
     for spelled in paths {
@@ -47,6 +57,7 @@ pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result
             return Err(not_found(&path));
         }
     }
+    found.inputs.retain(|input| !is_left_out(&input.path));
     ids::make_distinct(&mut found.inputs);
     found.inputs.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(found)

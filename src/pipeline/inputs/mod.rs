@@ -8,7 +8,7 @@ mod reading;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use discover::{Found, discover, glob};
+pub(crate) use discover::{Found, discover, discover_except, glob};
 pub(crate) use reading::{Reading, Reads};
 
 use crate::motion::{Error, Note};
@@ -26,7 +26,6 @@ pub(crate) struct Input {
     pub(crate) bytes: u64,
     /// Why the id is not simply `below` without its extension.
     id_note: Option<Note>,
-    /// Absolute. For an entry of an archive, as if the archive were a folder.
     path: PathBuf,
     place: Place,
 }
@@ -57,6 +56,11 @@ impl Input {
             path,
             place,
         }
+    }
+
+    /// Absolute. For an entry of an archive, as if the archive were a folder.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The id of one of its clips, less the extension that a shared id may have taken on.

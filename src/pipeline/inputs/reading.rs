@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Input, Place};
 use crate::dataset::Checksum;
 use crate::formats::{Context, Format, SideFile, SideFiles};
-use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
 use crate::pipeline::recipe::resolve;
 use crate::pipeline::stamp::Stamp;
 use crate::rig;
@@ -38,6 +38,14 @@ impl Reads {
 
     pub(crate) fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(path, seen)| self.record(path, seen));
+    }
+
+    /// Each file that was there, and its checksum.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = (&Path, Checksum)> {
+        self.0.iter().filter_map(|(path, seen)| match seen {
+            Seen::Content(stamp) => Some((path.as_ref(), stamp.checksum)),
+            _ => None,
+        })
     }
 
     /// Whether reading again would find the same.
@@ -76,8 +84,8 @@ impl<'a> Reading<'a> {
         self.reads.into_inner()
     }
 
-    /// Each clip's id, with the clip or the reason that it was refused.
-    pub(crate) fn clips(&self, overrides: &Overrides) -> Result<Vec<(String, Result<Clip>)>> {
+    /// At least one clip, as the format's reader leaves it.
+    pub(crate) fn raw_clips(&self, overrides: &Overrides) -> Result<Vec<RawClip>> {
         let input = self.input;
         if let Place::Unreachable(error) = &input.place {
             return Err(error.clone());
@@ -90,10 +98,13 @@ impl<'a> Reading<'a> {
             _ => self.read_from_disk(&input.path)?,
         };
         let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?;
-        let raw_clips =
-            format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })?;
-        drop(bytes);
-        let checked = raw_clips.into_iter().map(|raw| {
+        format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })
+    }
+
+    /// Each clip's id, with the clip or the reason that it was refused.
+    pub(crate) fn clips(&self, overrides: &Overrides) -> Result<Vec<(String, Result<Clip>)>> {
+        let input = self.input;
+        let checked = self.raw_clips(overrides)?.into_iter().map(|raw| {
             let id = raw
                 .animation
                 .as_ref()

@@ -1,0 +1,163 @@
+//! `posemill retarget`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+
+use super::output::{Output, Verdict, message, table};
+use super::reading::{Reading, word};
+use super::run::{done_before, passed_over, progress_bar, verdict};
+use super::summary::causes;
+use crate::dataset::counted;
+use crate::jobs::{ClipResult, RetargetOptions, RetargetResult, retarget};
+use crate::motion::{Result, Unit, Up};
+use crate::retarget::RootMotion;
+use crate::stages::retarget::Retarget;
+
+/// Past this many clips, only the worst are listed.
+const MOST_CLIPS: usize = 20;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Files, folders, globs or zip archives
+    #[arg(required = true, value_name = "IN")]
+    inputs: Vec<String>,
+    /// The skeleton to put the motion on: a motion file, humanoid22 or smpl22
+    #[arg(long, value_name = "RIG")]
+    to: String,
+    /// The folder to write a file for each clip in
+    #[arg(long, value_name = "DIR")]
+    output: PathBuf,
+    /// The extension of the files to write
+    #[arg(long, value_name = "EXT", default_value = "bvh")]
+    format: String,
+    /// A file that says which joint follows which, where the automatic map is wrong
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// Where travel goes: it stays on the hips, moves to the rig's root bone, or is removed
+    #[arg(long, value_name = "hips|extract|remove", default_value = "hips", value_parser = word::<RootMotion>)]
+    root_motion: RootMotion,
+    /// Do not bend the legs to keep planted feet planted
+    #[arg(long)]
+    no_foot_ik: bool,
+    /// Keep where the hands are, at the cost of the arms' directions
+    #[arg(long)]
+    match_hands: bool,
+    /// The rig's unit, as for --unit
+    #[arg(long, value_name = "UNIT")]
+    rig_unit: Option<Unit>,
+    /// The rig's up axis, as for --up
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
+    rig_up: Option<Up>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Exit with status 1 if any input is refused
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl From<Arguments> for RetargetOptions {
+    fn from(flags: Arguments) -> Self {
+        let stage = Retarget {
+            to: flags.to,
+            rig_unit: flags.rig_unit,
+            rig_up: flags.rig_up,
+            map: flags.map,
+            root_motion: flags.root_motion,
+            foot_ik: !flags.no_foot_ik,
+            match_hands: flags.match_hands,
+            ..Retarget::default()
+        };
+        Self {
+            inputs: flags.inputs,
+            overrides: flags.reading.into(),
+            stage,
+            output: flags.output,
+            format: flags.format,
+            jobs: flags.jobs,
+        }
+    }
+}
+
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+    let strict = arguments.strict;
+    let (started, bar) = (Instant::now(), progress_bar());
+    let result = retarget(&arguments.into(), &bar);
+    bar.finish_and_clear();
+    let result = result?;
+
+    output.result(&result, || text(&result, started.elapsed().as_secs_f64()))?;
+    result.exported.warnings.iter().for_each(|warning| message("warning", warning));
+    if result.clips.is_empty() {
+        message("error", "every input was refused, so nothing was written [run.nothing_kept]");
+        return Ok(Verdict::Failure);
+    }
+    Ok(verdict(strict, result.exported.rejected.len() as u64))
+}
+
+fn text(result: &RetargetResult, seconds: f64) -> Vec<String> {
+    let exported = &result.exported;
+    let mut lines = vec![format!(
+        "{}: {}\nfrom {}{}, in {seconds:.1} s",
+        exported.output.display(),
+        result.total,
+        counted(exported.inputs, "file"),
+        done_before(exported.inputs_reused, exported.inputs),
+    )];
+    lines.extend(reports(&result.clips));
+    lines.extend(causes("Notes", "clip", &result.notes));
+    lines.extend(causes("Refused", "input", &result.refused));
+    lines.extend(passed_over(&exported.passed_over));
+    lines
+}
+
+fn reports(clips: &[ClipResult]) -> Vec<String> {
+    let mut clips: Vec<_> = clips.iter().collect();
+    let title = match clips.len() {
+        0 => return Vec::new(),
+        1..=MOST_CLIPS => "\nReport:".to_owned(),
+        count => {
+            clips.sort_by(|a, b| badness(b).total_cmp(&badness(a)));
+            format!("\nReport on the worst {MOST_CLIPS} of {count} clips (--json has all):")
+        }
+    };
+    let head = ["file", "limb direction", "slide", "penetration", "unreached goals"];
+    let rows = clips.into_iter().take(MOST_CLIPS).map(|ClipResult { file, report, .. }| {
+        let worst = report.unreached.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
+        let unreached = worst.map_or("none".to_owned(), |miss| {
+            format!(
+                "{}; at worst {} by {:.1} cm in frames {}-{}",
+                report.unreached.len(),
+                miss.joint,
+                100.0 * miss.distance_m,
+                miss.start_frame,
+                miss.end_frame
+            )
+        });
+        [
+            file.file.clone(),
+            format!("{:.1} deg", report.limb_direction_deg),
+            format!("{:.1} cm/s", 100.0 * report.slide_m_per_s),
+            format!("{:.1} cm", 100.0 * report.penetration_m),
+            unreached,
+        ]
+    });
+    [vec![title], table(std::iter::once(head.map(str::to_owned)).chain(rows))].concat()
+}
+
+/// The worst of a clip's measures, each as a share of about what an eye starts to notice.
+fn badness(ClipResult { report, .. }: &ClipResult) -> f32 {
+    const DEGREES: f32 = 5.0;
+    const METRES_A_SECOND: f32 = 0.1;
+    const METRES: f32 = 0.03;
+    let misses = report.unreached.iter().map(|miss| miss.distance_m);
+    let metres = misses.fold(report.penetration_m, f32::max);
+    (report.limb_direction_deg / DEGREES)
+        .max(report.slide_m_per_s / METRES_A_SECOND)
+        .max(metres / METRES)
+}

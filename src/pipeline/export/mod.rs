@@ -1,0 +1,206 @@
+//! A recipe's clips as one motion file each.
+//!
+//! Unlike a dataset, the folder gathers the results of many calls, so nothing in it is ever removed.
+
+mod folder;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::duplicates::Dropped;
+use super::inputs::{Reads, discover_except};
+use super::mill::{Milled, mill_with};
+use super::ordered::{for_each_in_order, pool};
+use super::plan::fingerprint;
+use super::run::{check_inputs, threads};
+use super::stamp::Stamp;
+use super::workspace::{Workspace, recall};
+use super::{Input, Monitor, Recipe};
+use crate::dataset::{Checksum, ClipRow, Rejected};
+use crate::formats::{Format, SideFile};
+use crate::motion::{Clip, Note, Result};
+use folder::{Folder, Owner, Waiting, file_name};
+
+/// In the workspace: a receipt for each input and format.
+const RECEIPTS: &str = "exports";
+
+/// A clip that is in the output folder.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct ClipFile {
+    pub(crate) clip_id: String,
+    pub(crate) source: String,
+    /// Below the output folder.
+    pub(crate) file: String,
+    pub(crate) frames: u64,
+    pub(crate) fps: f64,
+    pub(crate) notes: Vec<Note>,
+    /// What the stages had to tell, by `op`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", default)]
+    pub(crate) details: BTreeMap<String, Value>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Exported {
+    pub(crate) output: PathBuf,
+    pub(crate) inputs: u64,
+    /// Inputs whose results were there from an earlier call.
+    pub(crate) inputs_reused: u64,
+    /// Files that were not taken for motion, by extension.
+    pub(crate) passed_over: BTreeMap<String, u64>,
+    pub(crate) rejected: Vec<Rejected>,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// The proof that an input is done.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    key: Checksum,
+    reads: Reads,
+    files: Vec<(ClipFile, Stamp)>,
+    rejected: Vec<Rejected>,
+}
+
+/// A clip in its format, not yet in its place.
+struct Encoded {
+    clip: ClipFile,
+    /// A fault here is the output's, such as a full disk, and not the clip's.
+    waiting: Result<Waiting>,
+    side_files: Vec<SideFile>,
+}
+
+enum Progress {
+    Fresh(Receipt),
+    Milled(Milled<Encoded>),
+}
+
+/// Writes what is missing or stale, and shows `visit` every clip of the inputs, in order.
+pub(crate) fn export(
+    recipe: &Recipe,
+    format: &Format,
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+    mut visit: impl FnMut(ClipFile),
+) -> Result<Exported> {
+    let output = &recipe.output.path;
+    let is_result = folder::results_in(output);
+    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, is_result)?;
+    let mut exported = Exported {
+        output: output.clone(),
+        inputs: found.inputs.len() as u64,
+        inputs_reused: 0,
+        warnings: check_inputs(&found, recipe)?,
+        passed_over: found.passed_over,
+        rejected: Vec::new(),
+    };
+    let workspace = Workspace::lock(output, true)?;
+    let stage_files = recipe.stage_files.contents().map(|(path, _)| path);
+    let folder = Folder::new(&workspace, found.inputs.iter().map(Input::path).chain(stage_files));
+    let exporter =
+        Exporter { recipe, format, method: fingerprint(recipe), workspace: &workspace, folder };
+
+    monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
+    let jobs = threads(jobs, found.inputs.len());
+    let inputs: Vec<&Input> = found.inputs.iter().collect();
+    let work = |&input: &_| (input, exporter.work(input));
+    let done =
+        for_each_in_order(&inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |(input, progress)| {
+            let receipt = match progress {
+                Progress::Fresh(receipt) => {
+                    exported.inputs_reused += 1;
+                    receipt
+                }
+                Progress::Milled(milled) => exporter.publish(input, milled)?,
+            };
+            monitor.advance(input.bytes);
+            receipt.files.into_iter().for_each(|(clip, _)| visit(clip));
+            exported.rejected.extend(receipt.rejected);
+            Ok(())
+        });
+    workspace.clear_scratch();
+    done.map(|()| exported)
+}
+
+struct Exporter<'a> {
+    recipe: &'a Recipe,
+    format: &'a Format,
+    /// The recipe's fingerprint.
+    method: Checksum,
+    workspace: &'a Workspace,
+    folder: Folder<'a>,
+}
+
+impl Exporter<'_> {
+    fn receipt_path(&self, input: &Input) -> PathBuf {
+        let name =
+            Checksum::of_value(&(input.path().to_string_lossy(), &input.id, self.format.extension));
+        self.workspace.hidden(RECEIPTS).join(format!("{name}.json"))
+    }
+
+    fn key(&self, input: &Input) -> Checksum {
+        Checksum::of_value(&(self.method, input.identity()))
+    }
+
+    /// All that can be done on any thread.
+    fn work(&self, input: &Input) -> Progress {
+        self.receipt_if_fresh(input).map(Progress::Fresh).unwrap_or_else(|| {
+            let encode = |clip: &Clip, row, _: &str| self.encode(input, clip, row);
+            Progress::Milled(mill_with(input, self.recipe, &Dropped::new(), &encode))
+        })
+    }
+
+    fn receipt_if_fresh(&self, input: &Input) -> Option<Receipt> {
+        let mut receipt: Receipt = recall(&self.receipt_path(input))?;
+        let root = &self.workspace.root;
+        let fresh = receipt.key == self.key(input)
+            && receipt
+                .files
+                .iter_mut()
+                .all(|(clip, stamp)| stamp.still_fits(&root.join(&clip.file)))
+            && receipt.reads.still_hold();
+        fresh.then_some(receipt)
+    }
+
+    fn encode(&self, input: &Input, clip: &Clip, row: ClipRow) -> Result<Encoded> {
+        let written = (self.format.write)(clip)?;
+        let ClipRow { clip_id, source, frames, fps, mut notes, .. } = row;
+        notes.extend(written.notes);
+        let file = file_name(&input.id, &clip_id, self.format.extension);
+        let details = clip.details.clone();
+        Ok(Encoded {
+            clip: ClipFile { clip_id, source, file, frames, fps, notes, details },
+            waiting: self.folder.prepare(&written.bytes),
+            side_files: written.side_files,
+        })
+    }
+
+    /// Runs in the inputs' order, so that the same clip gets a contested name at any thread count.
+    fn publish(&self, input: &Input, milled: Milled<Encoded>) -> Result<Receipt> {
+        let Milled { clips, rejected, reads, .. } = milled;
+        let mut receipt = Receipt { key: self.key(input), reads, files: Vec::new(), rejected };
+        let mut all_placed = true;
+        for Encoded { mut clip, waiting, side_files } in clips {
+            let owner = Owner::new(input.path(), &clip.clip_id);
+            match self.folder.place(waiting?, &clip.file, owner) {
+                Ok(stamp) => {
+                    for side_file in side_files {
+                        clip.notes.extend(self.folder.place_beside(&clip.file, &side_file)?);
+                    }
+                    receipt.files.push((clip, stamp));
+                }
+                Err(error) => {
+                    all_placed = false;
+                    receipt.rejected.push(Rejected::new(&clip.source, &clip.clip_id, error));
+                }
+            }
+        }
+        // What was in the way may be gone by the next call.
+        if all_placed {
+            self.workspace.jot(&self.receipt_path(input), &receipt)?;
+        }
+        Ok(receipt)
+    }
+}

@@ -1,0 +1,52 @@
+//! Reading the files that stages name, with a record of each.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use super::inputs::{Input, Reading, Reads};
+use super::recipe::resolve;
+use crate::formats::SideFiles;
+use crate::formats::settings::Settings;
+use crate::motion::{Clip, Limits, Overrides, Result};
+use crate::rig;
+use crate::stages::Files;
+
+pub(crate) struct StageFiles<'a> {
+    /// What paths start from.
+    folder: &'a Path,
+    limits: &'a Limits,
+    reads: RefCell<Reads>,
+}
+
+impl<'a> StageFiles<'a> {
+    pub(crate) fn new(folder: &'a Path, limits: &'a Limits) -> Self {
+        Self { folder, limits, reads: RefCell::default() }
+    }
+
+    pub(crate) fn into_reads(self) -> Reads {
+        self.reads.into_inner()
+    }
+
+    fn read<T>(&self, path: &Path, read: impl FnOnce(&Reading) -> Result<T>) -> Result<T> {
+        let mut input = Input::file(&resolve(self.folder, path));
+        // Notes may quote the name, so it must not depend on the working folder.
+        input.source = path.display().to_string();
+        let reading = Reading::new(&input, self.limits, self.folder);
+        let result = read(&reading).map_err(|error| error.in_file(&input.source));
+        self.reads.borrow_mut().merge(reading.into_reads());
+        result
+    }
+}
+
+impl Files for StageFiles<'_> {
+    fn settings(&self, path: &Path) -> Result<Settings> {
+        let file = self.read(path, |reading| reading.named(path))?;
+        Settings::from_toml(&file.name, &file.bytes)
+    }
+
+    fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {
+        self.read(path, |reading| {
+            rig::conform(reading.raw_clips(overrides)?.swap_remove(0), overrides)
+        })
+    }
+}
