@@ -1,13 +1,18 @@
 //! Motion from one skeleton onto another.
 
+mod axes;
+mod calibration;
+mod drive;
 mod feet;
 mod hands;
 mod map;
 mod options;
 mod report;
 mod rig;
+mod root_motion;
 mod transfer;
 
+pub(crate) use calibration::Calibration;
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;
@@ -33,5 +38,6 @@ pub(crate) fn retarget(
     let mut misses = feet::keep_planted(source, &mut clip, rig, options);
     misses.extend(hands::reach(source, &mut clip, rig, &map, stated, options));
     let report = Report::of(source, &clip, misses);
+    root_motion::apply(&mut clip, rig, options.root_motion)?;
     Ok(Retargeted { clip, map, report })
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Calibration;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
@@ -10,11 +12,19 @@ pub(crate) struct Options {
     pub(crate) foot_ik: bool,
     /// Keep where the hands are, at the cost of the arms' directions.
     pub(crate) match_hands: bool,
+    /// Used instead of calibrating each source clip, so that cuts of a take agree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source_calibration: Option<Calibration>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { root_motion: RootMotion::default(), foot_ik: true, match_hands: false }
+        Self {
+            root_motion: RootMotion::default(),
+            foot_ik: true,
+            match_hands: false,
+            source_calibration: None,
+        }
     }
 }
 
@@ -26,5 +36,6 @@ pub(crate) enum RootMotion {
     Hips,
     /// Onto the rig's root bone.
     Extract,
+    /// The hips stay over the origin, and still turn.
     Remove,
 }

@@ -1,22 +1,92 @@
 //! A skeleton that is ready to take motion.
 
+use super::axes::{Limb, arc};
+use super::calibration::{Anatomy, Calibration, Pose};
 use crate::math::Vec3;
-use crate::motion::{Clip, Role};
+use crate::motion::{Clip, Result, Role, Side};
+
+/// Leg lengths. A joint whose position channels keep it further than this from its offset has its
+/// true place in those channels.
+const MISPLACED: f32 = 0.05;
 
 #[derive(Debug)]
 pub(crate) struct Rig {
     /// The rig's own motion, or its rest pose as one frame.
     pub(crate) clip: Clip,
+    pub(super) anatomy: Anatomy,
+    /// Where each joint sits in its parent's space in a result.
+    pub(super) offsets: Vec<Vec3>,
 }
 
 impl Rig {
     pub(crate) fn new(clip: Clip) -> Self {
-        Self { clip }
+        let anatomy = Anatomy::of(&clip);
+        Self::with_anatomy(clip, anatomy)
+    }
+
+    pub(crate) fn calibrated(clip: Clip, calibration: &Calibration) -> Result<Self> {
+        let anatomy = calibration.on(clip.skeleton())?;
+        Ok(Self::with_anatomy(clip, anatomy))
     }
 
     /// The unit axis that a knee or elbow bends about, in the space of the joint with the role
     /// `upper` (a hip or shoulder). It is upper bone × lower bone when the limb is bent.
-    pub(crate) fn hinge(&self, _upper: Role) -> Option<Vec3> {
-        None
+    pub(crate) fn hinge(&self, upper: Role) -> Option<Vec3> {
+        let limb = Limb::all().find(|limb| limb.roles[0] == upper)?;
+        let joint = self.clip.body.joint(upper).filter(|_| self.clip.body.is_humanoid())?;
+        Some(self.anatomy.frames[joint] * limb.hinge)
     }
+
+    /// The pose in which nothing drives any joint.
+    pub(super) fn neutral_pose(&self) -> Pose<'_> {
+        Pose::new(&self.clip, |joint| (self.anatomy.neutral[joint], self.offsets[joint]))
+    }
+
+    fn with_anatomy(clip: Clip, anatomy: Anatomy) -> Self {
+        let offsets = (0..clip.skeleton().len()).map(|joint| held_offset(&clip, joint)).collect();
+        let mut rig = Self { clip, anatomy, offsets };
+        // Helper joints are held still in a result, so the lines must be true with them held.
+        let (pose, mut frames) = (rig.neutral_pose(), rig.anatomy.frames.clone());
+        for Line { joint, from, to, axis } in lines(&rig.clip) {
+            let line = pose.seen_from(joint, pose.positions[to] - pose.positions[from]);
+            frames[joint] = arc(frames[joint] * axis, line) * frames[joint];
+        }
+        rig.anatomy.frames = frames;
+        rig
+    }
+}
+
+/// An axis of a joint's anatomical frame that runs exactly between two joints.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub(super) joint: usize,
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) axis: Vec3,
+}
+
+/// The hip line and the limb bones of a humanoid.
+pub(super) fn lines(clip: &Clip) -> Vec<Line> {
+    let body = &clip.body;
+    if !body.is_humanoid() {
+        return Vec::new();
+    }
+    let [to, from] = Side::BOTH.map(|side| body.roles[&Role::Hip(side)]);
+    let bones = Limb::all().flat_map(|limb| {
+        let [upper, lower, end] = limb.roles.map(|role| body.roles[&role]);
+        [(upper, lower), (lower, end)].map(|(from, to)| Line {
+            joint: from,
+            from,
+            to,
+            axis: limb.along,
+        })
+    });
+    bones.chain([Line { joint: body.hips, from, to, axis: Vec3::x() }]).collect()
+}
+
+fn held_offset(clip: &Clip, joint: usize) -> Vec3 {
+    let offset = clip.skeleton()[joint].offset;
+    let at = |frame| clip.poses().translation(clip.skeleton(), frame, joint);
+    let is_away = |frame| (at(frame) - offset).norm() > MISPLACED * clip.body.leg_length;
+    if joint > clip.body.hips && (0..clip.frames()).all(is_away) { at(0) } else { offset }
 }

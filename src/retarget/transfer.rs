@@ -1,13 +1,215 @@
 //! World rotations and the hips' path, from source to target.
 
+use super::axes::{Limb, about, arc, direction, twist_angle};
+use super::calibration::Anatomy;
+use super::drive::{Drive, chain, drives};
+use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
-use crate::motion::{Clip, Result};
+use crate::math::{Quat, Vec3, make_continuous, slerp};
+use crate::motion::{Clip, Poses, Provenance, Result, Role, Side};
 
 pub(super) fn transfer(
-    _source: &Clip,
+    source: &Clip,
     rig: &Rig,
-    _map: &JointMap,
-    _options: &Options,
+    map: &JointMap,
+    options: &Options,
 ) -> Result<Clip> {
-    Ok(rig.clip.clone())
+    let humanoid = source.body.is_humanoid() && rig.clip.body.is_humanoid();
+    let at_rest;
+    let (theirs, ours) = match &options.source_calibration {
+        Some(saved) => (saved.on(source.skeleton())?, &rig.anatomy),
+        None if humanoid => (Anatomy::of(source), &rig.anatomy),
+        // Anatomical frames are of use only if both sides have them.
+        None => {
+            at_rest = Anatomy::at_rest(&rig.clip);
+            (Anatomy::at_rest(source), &at_rest)
+        }
+    };
+    let poses = Transfer::new(source, rig, map, [&theirs, ours], humanoid).run();
+
+    let mut clip = in_place_of(source, rig, poses);
+    let given = if options.source_calibration.is_some() { " (as saved)" } else { "" };
+    let message = format!(
+        "calibrated the source from {}{given}, and the rig from {}",
+        theirs.reference, ours.reference
+    );
+    clip.note("retarget.calibration", message);
+    Ok(clip)
+}
+
+/// A clip on the rig that is in all else the source.
+fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
+    let Provenance { unit, up, .. } = rig.clip.provenance;
+    let mut clip =
+        Clip::new(rig.clip.skeleton().clone(), poses, source.fps(), rig.clip.body.clone());
+    clip.id.clone_from(&source.id);
+    clip.provenance = Provenance { unit, up, ..source.provenance };
+    clip.labels.clone_from(&source.labels);
+    clip.notes.clone_from(&source.notes);
+    clip.annotations.source_contacts.clone_from(&source.annotations.source_contacts);
+    clip
+}
+
+/// The joints between which the trunk runs, left and right.
+#[derive(Clone, Copy)]
+struct Trunk {
+    hips: [usize; 2],
+    shoulders: [usize; 2],
+}
+
+impl Trunk {
+    fn of(clip: &Clip) -> Self {
+        let pair = |role: fn(Side) -> Role| Side::BOTH.map(|side| clip.body.roles[&role(side)]);
+        Self { hips: pair(Role::Hip), shoulders: pair(Role::Shoulder) }
+    }
+}
+
+fn middle(positions: &[Vec3], [left, right]: [usize; 2]) -> Vec3 {
+    0.5 * (positions[left] + positions[right])
+}
+
+/// All that stays the same from frame to frame. Pairs hold the source's, then the rig's.
+struct Transfer<'a> {
+    source: &'a Clip,
+    rig: &'a Rig,
+    anatomy: [&'a Anatomy; 2],
+    drives: Vec<Drive>,
+    /// The source's lines, each with the joint whose frame it takes before it is aimed.
+    lines: Vec<(Line, usize)>,
+    /// The joints whose middle follows the scaled path.
+    anchors: [[usize; 2]; 2],
+    /// With the rig's first spine joint, at which the trunk is leant.
+    trunks: Option<([Trunk; 2], usize)>,
+    /// The rig's joints that lean with it: from there out to the clavicles.
+    leaning: Vec<usize>,
+}
+
+impl<'a> Transfer<'a> {
+    fn new(
+        source: &'a Clip,
+        rig: &'a Rig,
+        map: &JointMap,
+        anatomy: [&'a Anatomy; 2],
+        humanoid: bool,
+    ) -> Self {
+        let (drives, hips) = (drives(source, rig, map), rig.clip.body.hips);
+        let leader = if let Drive::Follow(joint) = drives[hips] { joint } else { source.body.hips };
+        let mut transfer = Self {
+            source,
+            rig,
+            anatomy,
+            drives,
+            lines: Vec::new(),
+            anchors: [[leader; 2], [hips; 2]],
+            trunks: None,
+            leaning: Vec::new(),
+        };
+        if humanoid {
+            transfer.use_anatomy();
+        }
+        transfer
+    }
+
+    fn use_anatomy(&mut self) {
+        let (source, target) = (self.source, &self.rig.clip);
+        // Of a thigh's or upper arm's joints, only the last has all of the bone's roll.
+        let is_upper = |j| Limb::all().any(|limb| source.body.joint(limb.roles[0]) == Some(j));
+        let carrier =
+            |line: &Line| source.skeleton()[line.to].parent.filter(|_| is_upper(line.joint));
+        let carried = |line: Line| (line, carrier(&line).unwrap_or(line.joint));
+        self.lines = lines(source).into_iter().map(carried).collect();
+
+        let trunks = [source, target].map(Trunk::of);
+        self.anchors = trunks.map(|trunk| trunk.hips);
+        for shoulder in trunks[1].shoulders {
+            let chain = chain(target.skeleton(), target.body.hips, shoulder).unwrap_or_default();
+            let carries_leg =
+                |joint| target.skeleton().lineage(trunks[1].hips[0]).any(|above| above == joint);
+            self.leaning.extend(chain.into_iter().filter(|&j| j != shoulder && !carries_leg(j)));
+        }
+        self.leaning.sort_unstable();
+        self.leaning.dedup();
+        let chest = target.body.joint(Role::Chest);
+        let pivot = self.leaning.first().filter(|&&first| Some(first) <= chest);
+        self.trunks = pivot.map(|&pivot| (trunks, pivot));
+    }
+
+    fn run(&self) -> Poses {
+        let (skeleton, offsets) = (self.rig.clip.skeleton(), &self.rig.offsets);
+        let (joints, hips) = (skeleton.len(), self.rig.clip.body.hips);
+        let moves = |&j: &usize| j == 0 || j == hips || offsets[j] != skeleton[j].offset;
+        let movers: Vec<usize> = (0..joints).filter(moves).collect();
+        let scale = self.rig.clip.body.leg_length / self.source.body.leg_length;
+
+        let mut rotations = Vec::with_capacity(self.source.frames() * joints);
+        let mut translations = Vec::with_capacity(self.source.frames() * movers.len());
+        let mut frames = vec![Quat::identity(); self.source.skeleton().len()];
+        let (mut world, mut at) = (vec![Quat::identity(); joints], vec![Vec3::zeros(); joints]);
+        for frame in 0..self.source.frames() {
+            let positions = self.source.positions_at(frame);
+            self.read_source(frame, &mut frames);
+            self.pose_rig(&frames, &mut world, &mut at);
+            self.lean_trunk(positions, &at, &mut world);
+
+            let parent =
+                |joint: usize| skeleton[joint].parent.map_or(Quat::identity(), |p| world[p]);
+            rotations.extend((0..joints).map(|joint| match self.drives[joint] {
+                Drive::Hold => self.anatomy[1].neutral[joint],
+                _ => Quat::new_normalize((parent(joint).inverse() * world[joint]).into_inner()),
+            }));
+            let shift = scale * middle(positions, self.anchors[0]) - middle(&at, self.anchors[1]);
+            let travel = offsets[hips] + parent(hips).inverse() * shift;
+            translations
+                .extend(movers.iter().map(|&j| if j == hips { travel } else { offsets[j] }));
+        }
+        make_continuous(&mut rotations, joints);
+        Poses::new(joints, rotations, movers, translations)
+    }
+
+    /// Each source joint's anatomical frame in the world.
+    fn read_source(&self, frame: usize, frames: &mut [Quat]) {
+        let local = self.source.poses().rotations_at(frame);
+        for (index, joint) in self.source.skeleton().iter().enumerate() {
+            frames[index] = joint.parent.map_or(local[index], |p| frames[p] * local[index]);
+        }
+        frames.iter_mut().zip(&self.anatomy[0].frames).for_each(|(world, own)| *world *= own);
+        let positions = self.source.positions_at(frame);
+        for &(Line { joint, from, to, axis }, carrier) in &self.lines {
+            let aim = arc(frames[carrier] * axis, positions[to] - positions[from]);
+            frames[joint] = aim * frames[carrier];
+        }
+    }
+
+    /// The rig's world rotations, and its positions before it travels.
+    fn pose_rig(&self, frames: &[Quat], world: &mut [Quat], at: &mut [Vec3]) {
+        let Anatomy { frames: own, neutral, .. } = self.anatomy[1];
+        for (index, joint) in self.rig.clip.skeleton().iter().enumerate() {
+            let (above, origin) = joint.parent.map(|p| (world[p], at[p])).unwrap_or_default();
+            at[index] = origin + above * self.rig.offsets[index];
+            world[index] = match self.drives[index] {
+                Drive::Hold => above * neutral[index],
+                Drive::Follow(from) => frames[from] * own[index].inverse(),
+                Drive::Blend { from, to, share } => {
+                    slerp(&frames[from], &frames[to], share) * own[index].inverse()
+                }
+                Drive::Twist { from, to, along, axis, share } => {
+                    let twist = twist_angle(&(frames[from].inverse() * frames[to]), along);
+                    above * neutral[index] * about(axis, share * twist)
+                }
+            };
+        }
+    }
+
+    /// Spines of other proportions bend to other places, so this turns the rig's at its base until
+    /// the line from hips to shoulders is the source's.
+    fn lean_trunk(&self, source: &[Vec3], at: &[Vec3], world: &mut [Quat]) {
+        let Some(([theirs, ours], pivot)) = self.trunks else { return };
+        let line = direction(middle(source, theirs.shoulders) - middle(source, theirs.hips));
+        let [base, top] = [ours.hips, ours.shoulders].map(|pair| middle(at, pair) - at[pivot]);
+        // Where that line, drawn from the hips, leaves the sphere that the shoulders can reach.
+        let nearest = base - line * base.dot(&line);
+        let beyond = (top.norm_squared() - nearest.norm_squared()).max(0.0).sqrt();
+        let lean = arc(top, nearest + line * beyond);
+        self.leaning.iter().for_each(|&joint| world[joint] = lean * world[joint]);
+    }
 }

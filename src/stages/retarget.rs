@@ -74,7 +74,7 @@ impl Stage for Retarget {
         let Loaded { rig, stated } = self.loaded.as_ref().expect("a stage is loaded before use");
         let _ = limits;
         let Self { root_motion, foot_ik, match_hands, .. } = *self;
-        let options = Options { root_motion, foot_ik, match_hands };
+        let options = Options { root_motion, foot_ik, match_hands, ..Options::default() };
         let Retargeted { mut clip, report, .. } = retarget(&source, rig, stated, &options)?;
         (clip.id, clip.labels, clip.measures) = (source.id, source.labels, source.measures);
         let details = serde_json::to_value(Details { report }).expect("plain data has a JSON form");

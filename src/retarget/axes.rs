@@ -1,0 +1,94 @@
+//! Anatomical axes, and the small turns that calibration and transfer are built from.
+//!
+//! A joint's anatomical frame is the world's when the body stands in a T-pose with its palms down:
+//! X to its left, Y up and Z ahead.
+
+use nalgebra::{Matrix3, Quaternion, Rotation3, Vector4};
+
+use crate::math::{Quat, Vec3};
+use crate::motion::{Role, Side};
+
+/// A vector shorter than this has no direction to speak of in float32.
+const NO_LENGTH: f32 = 1e-6;
+
+/// An arm or a leg.
+#[derive(Clone, Copy)]
+pub(super) struct Limb {
+    /// From the trunk outwards.
+    pub(super) roles: [Role; 3],
+    /// Where both bones point, in their anatomical frames.
+    pub(super) along: Vec3,
+    /// Upper bone × lower bone when it is bent, in the same frames.
+    pub(super) hinge: Vec3,
+}
+
+impl Limb {
+    pub(super) fn leg(side: Side) -> Self {
+        let roles = [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
+        Self { roles, along: -Vec3::y(), hinge: Vec3::x() }
+    }
+
+    pub(super) fn arm(side: Side) -> Self {
+        let roles = [Role::Shoulder(side), Role::Elbow(side), Role::Wrist(side)];
+        let along = if side == Side::Left { Vec3::x() } else { -Vec3::x() };
+        Self { roles, along, hinge: along.cross(&Vec3::z()) }
+    }
+
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        Side::BOTH.map(Self::leg).into_iter().chain(Side::BOTH.map(Self::arm))
+    }
+
+    /// The anatomical frame of a bone with this direction and hinge.
+    pub(super) fn frame(&self, along: Vec3, hinge: Vec3) -> Option<Quat> {
+        aligning([self.along, self.hinge], [along, hinge])
+    }
+}
+
+/// Of unit length, or zero if `v` has no direction.
+pub(super) fn direction(v: Vec3) -> Vec3 {
+    let length = v.norm();
+    if length > NO_LENGTH && length.is_finite() { v / length } else { Vec3::zeros() }
+}
+
+/// Takes the first of `from` onto the first of `to`, and the second as near as that allows.
+pub(super) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
+    let basis = |[first, second]: [Vec3; 2]| {
+        let x = direction(first);
+        let z = direction(x.cross(&direction(second)));
+        (z != Vec3::zeros()).then(|| Matrix3::from_columns(&[x, z.cross(&x), z]))
+    };
+    let matrix = Rotation3::from_matrix_unchecked(basis(to)? * basis(from)?.transpose());
+    Some(unit(Quat::from_rotation_matrix(&matrix).coords))
+}
+
+/// The shortest turn from one direction to another; none if they have none or are opposite.
+pub(super) fn arc(from: Vec3, to: Vec3) -> Quat {
+    let (from, to) = (direction(from), direction(to));
+    unit(Quaternion::from_parts(1.0 + from.dot(&to), from.cross(&to)).coords)
+}
+
+/// The part of `q` that turns about the unit vector `axis`, in radians from -π to π.
+pub(super) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
+    2.0 * libm::atan2f(q.imag().dot(&axis) * q.w.signum(), q.w.abs())
+}
+
+/// A turn about `axis`, which has unit length or is zero.
+pub(super) fn about(axis: Vec3, radians: f32) -> Quat {
+    let (sin, cos) = libm::sincosf(0.5 * radians);
+    unit(Quaternion::from_parts(cos, axis * sin).coords)
+}
+
+/// The mean of rotations that lie near each other. `None` if there are none.
+pub(super) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
+    let coords = rotations.into_iter().map(|q| q.coords);
+    coords.reduce(|sum, q| if sum.dot(&q) < 0.0 { sum - q } else { sum + q }).map(unit)
+}
+
+/// Whether two vectors have directions, and those are within `degrees` of each other.
+pub(super) fn within(a: Vec3, b: Vec3, degrees: f32) -> bool {
+    direction(a).dot(&direction(b)) > libm::cosf(degrees.to_radians())
+}
+
+fn unit(coords: Vector4<f32>) -> Quat {
+    Quat::try_new(Quaternion::from(coords), NO_LENGTH).unwrap_or_else(Quat::identity)
+}

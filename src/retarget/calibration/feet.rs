@@ -1,0 +1,80 @@
+//! The frames of a foot and its toes: the vertical while it stands flat, and where it points.
+
+use super::pose::{Pose, sum_in, tip};
+use super::reference::{Reference, Stance};
+use crate::math::stats::quantile;
+use crate::math::{Quat, Vec3};
+use crate::motion::{Clip, Role, Side};
+use crate::retarget::axes::{Limb, aligning, direction, mean, within};
+
+/// Leg lengths per second. An ankle that moves faster is swinging, or rolling off the heel.
+const STILL: f32 = 0.3;
+/// Degrees from the vertical within which a shin can stand on a flat foot.
+const SHIN_UPRIGHT: f32 = 30.0;
+/// This quantile of a still ankle's heights is that of a flat foot; higher ones are on tiptoe.
+const FLAT_QUANTILE: f32 = 0.25;
+/// Leg lengths from that height within which the foot is flat: about 5 degrees of pitch.
+const FLAT_BAND: f32 = 0.015;
+/// Fewer flat frames than this say less than a reference pose does.
+const ENOUGH_FRAMES: usize = 3;
+/// The sine of the angle from the vertical under which a foot's bone shows no heading.
+const STEEP_BONE: f32 = 0.3;
+
+pub(super) fn calibrate(
+    clip: &Clip,
+    side: Side,
+    sample: &[Pose],
+    stance: &Stance,
+    frames: &mut [Quat],
+) {
+    let (ankle, toe) = (clip.body.roles[&Role::Ankle(side)], clip.body.joint(Role::Toe(side)));
+    let mut flat = standing_flat(clip, side, sample, STILL);
+    if flat.len() < ENOUGH_FRAMES && stance.reference == Reference::Statistics {
+        // On a treadmill no foot is still.
+        flat = standing_flat(clip, side, sample, f32::INFINITY);
+    }
+    let up = if flat.len() < ENOUGH_FRAMES {
+        flat = stance.poses.iter().collect();
+        direction(sum_in(ankle, &stance.poses, |pose| pose.up()))
+    } else {
+        direction(sum_in(ankle, flat.iter().copied(), |_| Vec3::y()))
+    };
+
+    let bone = toe.map_or(tip(clip, ankle), |toe| {
+        let bone = |pose: &Pose| pose.positions[toe] - pose.positions[ankle];
+        direction(sum_in(ankle, flat.iter().copied(), bone))
+    });
+    let ahead = if bone.cross(&up).norm() > STEEP_BONE {
+        bone
+    } else {
+        sum_in(ankle, flat.iter().copied(), |pose| pose.ahead())
+    };
+    frames[ankle] = aligning([Vec3::y(), Vec3::z()], [up, ahead]).unwrap_or(frames[ankle]);
+    if let Some(toe) = toe {
+        let foot = |pose: &&Pose| pose.local(toe, &(pose.rotations[ankle] * frames[ankle]));
+        frames[toe] = mean(flat.iter().map(foot)).unwrap_or(frames[toe]);
+    }
+}
+
+/// The poses in which the ankle is low, under the knee, and slower than `speed` leg lengths a second.
+fn standing_flat<'a, 'b>(
+    clip: &Clip,
+    side: Side,
+    sample: &'a [Pose<'b>],
+    speed: f32,
+) -> Vec<&'a Pose<'b>> {
+    let (ankle, leg) = (clip.body.roles[&Role::Ankle(side)], clip.body.leg_length);
+    let stands = |pose: &&Pose| {
+        let next = pose.frame.map(|frame| frame + 1).filter(|&next| next < clip.frames());
+        next.is_some_and(|next| {
+            let step = (clip.positions_at(next)[ankle] - pose.positions[ankle]).norm();
+            step * (clip.fps() as f32) < speed * leg
+                && within(pose.bones(&Limb::leg(side))[1], -Vec3::y(), SHIN_UPRIGHT)
+        })
+    };
+    let mut standing: Vec<&Pose> = sample.iter().filter(stands).collect();
+    let mut heights: Vec<f32> = standing.iter().map(|pose| pose.positions[ankle].y).collect();
+    let flat = quantile(&mut heights, FLAT_QUANTILE).unwrap_or_default();
+    standing.retain(|pose| (pose.positions[ankle].y - flat).abs() < FLAT_BAND * leg);
+    standing
+}

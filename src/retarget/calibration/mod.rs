@@ -1,0 +1,144 @@
+//! How each joint's own axes lie in the body, found from where joints are and how they move.
+
+mod feet;
+mod hands;
+mod limbs;
+mod pose;
+mod reference;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::axes::{Limb, aligning, mean};
+use crate::math::{Quat, Vec3, from_wxyz, to_wxyz};
+use crate::motion::{Clip, Error, Result, Role, Side, Skeleton};
+pub(super) use pose::Pose;
+pub(super) use reference::Reference;
+use reference::Stance;
+
+/// Frames that statistics are taken over, so that a long take costs no more than a short one.
+const SAMPLE_FRAMES: usize = 256;
+/// How far from 1 the length of a saved quaternion may be: room for editing by hand.
+const UNIT_TOLERANCE: f32 = 0.01;
+
+/// A skeleton's calibration by joint name, to be saved and used for other clips on that skeleton.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Calibration {
+    reference: Reference,
+    joints: BTreeMap<String, SavedJoint>,
+}
+
+/// One entry of each list of [`Anatomy`], as `w x y z`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedJoint {
+    frame: [f32; 4],
+    neutral: [f32; 4],
+}
+
+impl Calibration {
+    pub(crate) fn of(clip: &Clip) -> Self {
+        let Anatomy { reference, frames, neutral } = Anatomy::of(clip);
+        let saved =
+            |(frame, neutral)| SavedJoint { frame: to_wxyz(frame), neutral: to_wxyz(neutral) };
+        let joints = clip.names().map(String::from).zip(frames.iter().zip(&neutral).map(saved));
+        Self { reference, joints: joints.collect() }
+    }
+
+    pub(super) fn on(&self, skeleton: &Skeleton) -> Result<Anatomy> {
+        let (mut frames, mut neutral) = (Vec::new(), Vec::new());
+        for name in skeleton.iter().map(|joint| &joint.name) {
+            let refuse = |fault: &str| {
+                let message = format!(
+                    "the calibration {fault} joint {name:?}; save it again from a clip on this skeleton"
+                );
+                Error::new("retarget.bad_calibration", message)
+            };
+            let rotation = |wxyz| {
+                let q = from_wxyz(wxyz);
+                ((q.coords.norm() - 1.0).abs() < UNIT_TOLERANCE)
+                    .then(|| Quat::new_normalize(q.into_inner()))
+                    .ok_or_else(|| refuse("has a quaternion that is not of unit length for"))
+            };
+            let saved = self.joints.get(name).ok_or_else(|| refuse("has no"))?;
+            frames.push(rotation(saved.frame)?);
+            neutral.push(rotation(saved.neutral)?);
+        }
+        Ok(Anatomy { reference: self.reference, frames, neutral })
+    }
+}
+
+/// A calibration by joint index.
+#[derive(Clone, Debug)]
+pub(super) struct Anatomy {
+    pub(super) reference: Reference,
+    /// A joint's world rotation times this is its anatomical frame (see [`super::axes`]).
+    pub(super) frames: Vec<Quat>,
+    /// The local rotation that a joint holds when nothing drives it.
+    pub(super) neutral: Vec<Quat>,
+}
+
+impl Anatomy {
+    pub(super) fn of(clip: &Clip) -> Self {
+        if !clip.body.is_humanoid() {
+            return Self::at_rest(clip);
+        }
+        let count = clip.frames().min(SAMPLE_FRAMES);
+        let sample: Vec<Pose> =
+            (0..count).map(|i| Pose::in_frame(clip, i * clip.frames() / count)).collect();
+        let stance = Stance::find(clip, &sample);
+
+        let mut frames = trunk_frames(clip, &stance);
+        for limb in Limb::all() {
+            limbs::calibrate(clip, &limb, &sample, &stance, &mut frames);
+        }
+        for side in Side::BOTH {
+            feet::calibrate(clip, side, &sample, &stance, &mut frames);
+            hands::calibrate(clip, side, &sample, &stance, &mut frames);
+        }
+        Self { reference: stance.reference, frames, neutral: neutral_pose(clip, &stance) }
+    }
+
+    /// Takes the rest pose as it is, for a skeleton whose anatomy is unknown.
+    pub(super) fn at_rest(clip: &Clip) -> Self {
+        Self {
+            reference: Reference::RestPose,
+            frames: Pose::at_rest(clip).rotations.iter().map(Quat::inverse).collect(),
+            neutral: clip.skeleton().iter().map(|joint| joint.rest_rotation).collect(),
+        }
+    }
+}
+
+/// Gives every joint the trunk's axes in the stance; limbs are then measured better.
+fn trunk_frames(clip: &Clip, stance: &Stance) -> Vec<Quat> {
+    let frame = |up: Vec3, pose: &Pose| {
+        aligning([Vec3::y(), Vec3::x()], [up, pose.across(Role::Hip)]).unwrap_or_default()
+    };
+    let trunks: Vec<Quat> = stance.poses.iter().map(|pose| frame(pose.trunk(), pose)).collect();
+    let in_joint = |joint: usize| {
+        mean(stance.poses.iter().zip(&trunks).map(|(pose, trunk)| pose.local(joint, trunk)))
+    };
+    let mut frames: Vec<Quat> =
+        (0..clip.skeleton().len()).map(|joint| in_joint(joint).unwrap_or_default()).collect();
+    // People hold their heads level, however they lean.
+    if let Some(head) = clip.body.joint(Role::Head) {
+        let level = stance.poses.iter().map(|pose| pose.local(head, &frame(pose.up(), pose)));
+        frames[head] = mean(level).unwrap_or_default();
+    }
+    frames
+}
+
+/// The rest pose, unless that is a heap: then the joints below the hips are as in the stance.
+fn neutral_pose(clip: &Clip, stance: &Stance) -> Vec<Quat> {
+    let joints = clip.skeleton().iter().enumerate();
+    let neutral = joints.map(|(index, joint)| match joint.parent {
+        Some(parent) if !stance.rest_stands && index > clip.body.hips => {
+            let local = |pose: &Pose| pose.local(parent, &pose.rotations[index]);
+            mean(stance.poses.iter().map(local)).unwrap_or(joint.rest_rotation)
+        }
+        _ => joint.rest_rotation,
+    });
+    neutral.collect()
+}

@@ -1,0 +1,107 @@
+//! One pose in world space, and the lines of a humanoid body in it.
+
+use crate::math::{Quat, Vec3};
+use crate::motion::{Clip, Role, Side};
+use crate::retarget::axes::{Limb, direction, within};
+
+/// Degrees from the vertical within which a body counts as upright.
+const UPRIGHT: f32 = 25.0;
+
+/// Methods that take a role or a limb are for humanoids, and the roles that all of those have.
+#[derive(Clone)]
+pub(in crate::retarget) struct Pose<'a> {
+    clip: &'a Clip,
+    /// `None` for a pose that is not part of the motion.
+    pub(super) frame: Option<usize>,
+    pub(in crate::retarget) rotations: Vec<Quat>,
+    pub(in crate::retarget) positions: Vec<Vec3>,
+}
+
+impl<'a> Pose<'a> {
+    /// `local` gives a joint's rotation and translation in its parent's space.
+    pub(in crate::retarget) fn new(clip: &'a Clip, local: impl Fn(usize) -> (Quat, Vec3)) -> Self {
+        let joints = clip.skeleton().len();
+        let mut rotations: Vec<Quat> = Vec::with_capacity(joints);
+        let mut positions: Vec<Vec3> = Vec::with_capacity(joints);
+        for (index, joint) in clip.skeleton().iter().enumerate() {
+            let (rotation, offset) = local(index);
+            positions.push(joint.parent.map_or(offset, |p| positions[p] + rotations[p] * offset));
+            rotations.push(joint.parent.map_or(rotation, |p| rotations[p] * rotation));
+        }
+        Self { clip, frame: None, rotations, positions }
+    }
+
+    pub(super) fn at_rest(clip: &'a Clip) -> Self {
+        let skeleton = clip.skeleton();
+        Self::new(clip, |joint| (skeleton[joint].rest_rotation, skeleton[joint].offset))
+    }
+
+    pub(super) fn in_frame(clip: &'a Clip, frame: usize) -> Self {
+        let (skeleton, poses) = (clip.skeleton(), clip.poses());
+        let local = |j| (poses.rotations_at(frame)[j], poses.translation(skeleton, frame, j));
+        Self { frame: Some(frame), ..Self::new(clip, local) }
+    }
+
+    /// A world rotation in a joint's space.
+    pub(super) fn local(&self, joint: usize, world: &Quat) -> Quat {
+        self.rotations[joint].inverse() * world
+    }
+
+    /// A world vector in a joint's space.
+    pub(in crate::retarget) fn seen_from(&self, joint: usize, world: Vec3) -> Vec3 {
+        self.rotations[joint].inverse() * world
+    }
+
+    pub(super) fn at(&self, role: Role) -> Vec3 {
+        self.positions[self.clip.body.roles[&role]]
+    }
+
+    pub(in crate::retarget) fn middle(&self, role: fn(Side) -> Role) -> Vec3 {
+        0.5 * (self.at(role(Side::Left)) + self.at(role(Side::Right)))
+    }
+
+    /// The direction from the right joint to the left.
+    pub(super) fn across(&self, role: fn(Side) -> Role) -> Vec3 {
+        direction(self.at(role(Side::Left)) - self.at(role(Side::Right)))
+    }
+
+    /// The direction from between the hips to between the shoulders.
+    pub(super) fn trunk(&self) -> Vec3 {
+        direction(self.middle(Role::Shoulder) - self.middle(Role::Hip))
+    }
+
+    pub(super) fn is_upright(&self) -> bool {
+        within(self.trunk(), Vec3::y(), UPRIGHT)
+    }
+
+    /// The vertical, or the trunk's direction in a body that is not upright.
+    pub(super) fn up(&self) -> Vec3 {
+        if self.is_upright() { Vec3::y() } else { self.trunk() }
+    }
+
+    pub(super) fn ahead(&self) -> Vec3 {
+        direction(self.across(Role::Hip).cross(&self.up()))
+    }
+
+    /// The directions of the upper and the lower bone.
+    pub(super) fn bones(&self, limb: &Limb) -> [Vec3; 2] {
+        let [upper, lower, end] = limb.roles.map(|role| self.at(role));
+        [direction(lower - upper), direction(end - lower)]
+    }
+}
+
+/// The sum over `poses` of a world vector as `joint` sees it.
+pub(super) fn sum_in<'a, 'b: 'a>(
+    joint: usize,
+    poses: impl IntoIterator<Item = &'a Pose<'b>>,
+    world: impl Fn(&Pose) -> Vec3,
+) -> Vec3 {
+    poses.into_iter().map(|pose| pose.seen_from(joint, world(pose))).sum()
+}
+
+/// The direction in which a joint's bone ends, in its own space; zero if the skeleton does not say.
+pub(super) fn tip(clip: &Clip, joint: usize) -> Vec3 {
+    let skeleton = clip.skeleton();
+    let children = skeleton.children(joint).map(|child| skeleton[child].offset);
+    direction(children.chain(skeleton[joint].end_site).sum())
+}

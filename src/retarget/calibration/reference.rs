@@ -1,0 +1,119 @@
+//! Choosing the poses that show a body at its most neutral.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Pose;
+use crate::motion::{Clip, Role, Side};
+use crate::retarget::axes::{Limb, within};
+
+/// Degrees. Knees and elbows this straight were set by a program, not held by a person.
+const RULER_STRAIGHT: f32 = 3.0;
+/// Degrees that a standing knee may bend, and a thigh lean from the trunk's line.
+const STANDING_LEG: f32 = 35.0;
+/// Degrees that an elbow may bend in a T- or A-pose: actors hold theirs loosely.
+const LOOSE_ELBOW: f32 = 60.0;
+/// Degrees by which one side may differ from the mirror image of the other.
+const SYMMETRY: f32 = 25.0;
+/// Degrees from straight out to the side within which an upper arm is in a T- or A-pose.
+const ARM_OUT: f32 = 55.0;
+/// The same for a rest pose, whose arms may hang straight down.
+const ARM_NOT_CROSSED: f32 = 100.0;
+/// Degrees from the trunk's line within which a head is on top of it.
+const HEAD_ON_TOP: f32 = 45.0;
+/// Seconds at the start of a take in which an actor's T-pose is looked for.
+const OPENING: f32 = 0.5;
+/// How many frames of the opening are tried.
+const OPENING_FRAMES: usize = 8;
+/// The share of the sample, most upright first, that stands in for a reference pose.
+const UPRIGHT_SHARE: f32 = 0.5;
+
+/// What a calibration of trunk, head and hands rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::retarget) enum Reference {
+    RestPose,
+    FirstFrames,
+    Statistics,
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::RestPose => "its rest pose",
+            Self::FirstFrames => "the T- or A-pose that it starts in",
+            Self::Statistics => "the mean of its most upright frames",
+        })
+    }
+}
+
+pub(super) struct Stance<'a> {
+    pub(super) reference: Reference,
+    /// At least one.
+    pub(super) poses: Vec<Pose<'a>>,
+    pub(super) rest_stands: bool,
+}
+
+impl<'a> Stance<'a> {
+    pub(super) fn find(clip: &'a Clip, sample: &[Pose<'a>]) -> Self {
+        let (rest, first) = (Pose::at_rest(clip), &sample[0]);
+        let rest_stands = stands(clip, &rest, ARM_NOT_CROSSED);
+        let is_posed = |pose: &Pose| pose.is_upright() && stands(clip, pose, ARM_OUT);
+        let ruled = Limb::all().all(|limb| is_straight(first, &limb, RULER_STRAIGHT));
+
+        // An exporter adds a T-pose as frame 0 where the rest pose is not quite one.
+        let (reference, poses) = if ruled && is_posed(first) && clip.frames() > 1 {
+            (Reference::FirstFrames, vec![first.clone()])
+        } else if rest_stands {
+            (Reference::RestPose, vec![rest])
+        } else if is_posed(first) {
+            let span = clip.frames_in(OPENING).clamp(1, clip.frames());
+            let frames = (0..span).step_by(span.div_ceil(OPENING_FRAMES));
+            let opening = frames.map(|frame| Pose::in_frame(clip, frame));
+            (Reference::FirstFrames, opening.take_while(is_posed).collect())
+        } else {
+            (Reference::Statistics, most_upright(sample))
+        };
+        Self { reference, poses, rest_stands }
+    }
+}
+
+fn is_straight(pose: &Pose, limb: &Limb, degrees: f32) -> bool {
+    let [upper, lower] = pose.bones(limb);
+    within(upper, lower, degrees)
+}
+
+/// Whether the body is stretched out evenly, with its arms within `arm_out` degrees of sideways.
+fn stands(clip: &Clip, pose: &Pose, arm_out: f32) -> bool {
+    let (trunk, left) = (pose.trunk(), pose.across(Role::Hip));
+    let legs_stand = Side::BOTH.map(Limb::leg).iter().all(|leg| {
+        is_straight(pose, leg, STANDING_LEG) && within(pose.bones(leg)[0], -trunk, STANDING_LEG)
+    });
+    let arms = Side::BOTH.map(Limb::arm);
+    let [left_arm, right_arm] = arms.map(|arm| pose.bones(&arm)[0]);
+    let mirrored = right_arm - 2.0 * right_arm.dot(&left) * left;
+    let head_on_top = clip.body.joint(Role::Head).is_none_or(|head| {
+        within(pose.positions[head] - pose.middle(Role::Hip), trunk, HEAD_ON_TOP)
+    });
+    legs_stand
+        && head_on_top
+        && arms.iter().all(|arm| is_straight(pose, arm, LOOSE_ELBOW))
+        && within(left_arm, left, arm_out)
+        && within(left_arm, mirrored, SYMMETRY)
+        && within(pose.across(Role::Shoulder), left, SYMMETRY)
+}
+
+fn most_upright<'a>(sample: &[Pose<'a>]) -> Vec<Pose<'a>> {
+    let uprightness = |pose: &Pose| {
+        let thighs: f32 = Side::BOTH.map(|side| -pose.bones(&Limb::leg(side))[0].y).iter().sum();
+        pose.trunk().y + 0.5 * thighs
+    };
+    let mut ranked: Vec<_> = sample.iter().map(|pose| (uprightness(pose), pose)).collect();
+    if sample.iter().any(Pose::is_upright) {
+        ranked.retain(|(_, pose)| pose.is_upright());
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.truncate((ranked.len() as f32 * UPRIGHT_SHARE).ceil() as usize);
+    ranked.into_iter().map(|(_, pose)| pose.clone()).collect()
+}
