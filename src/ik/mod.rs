@@ -1,1 +1,3 @@
 //! Inverse kinematics. A goal that cannot be reached is a distance in the result, not an error.
+
+pub(crate) mod chain;

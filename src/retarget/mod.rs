@@ -33,6 +33,7 @@ pub(crate) fn retarget(
     stated: &StatedMap,
     options: &Options,
 ) -> Result<Retargeted> {
+    let source = &*stated.restate_source(source, &rig.clip)?;
     let map = JointMap::between(source, rig, stated)?;
     let mut clip = transfer::transfer(source, rig, &map, options)?;
     let mut misses = feet::keep_planted(source, &mut clip, rig, options);

@@ -1,6 +1,7 @@
 //! Which joint is what, the unit and the up axis: from a raw clip to a checked one.
 
 mod body;
+mod builtin;
 mod fingers;
 mod humanoid;
 mod limb;
@@ -16,7 +17,9 @@ mod up;
 mod tests;
 
 pub(crate) use body::{body, facing};
+pub(crate) use builtin::{BUILTIN, builtin};
 
+use crate::math::Vec3;
 use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};
 use crate::motion::{Skeleton, Unit, Up};
 use survey::Survey;
@@ -51,6 +54,33 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     clip.annotations.source_contacts = raw.source_contacts;
     clip.notes = notes;
     Ok(clip)
+}
+
+/// As [`conform`], but a file without frames gets its rest pose as one, standing on the floor.
+pub(crate) fn conform_rig(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
+    if raw.poses.frames() > 0 {
+        return conform(raw, overrides);
+    }
+    let rest = raw.skeleton.iter().map(|joint| joint.rest_rotation).collect();
+    raw.poses = Poses::new(raw.skeleton.len(), rest, vec![0], vec![raw.skeleton[0].offset]);
+    raw.source_contacts = None;
+    let mut clip = conform(raw, overrides)?;
+    stand_on_floor(&mut clip);
+    clip.note("rig.rest_pose", "the rig has no frames, so its rest pose is taken to stand upright");
+    Ok(clip)
+}
+
+/// A rest pose often has its hips at the origin, which says nothing of where the floor is.
+fn stand_on_floor(clip: &mut Clip) {
+    let at = clip.positions_at(0);
+    let height = |joint: usize| {
+        let tip = clip.skeleton()[joint].end_site.unwrap_or_default();
+        at[joint].y + (clip.world_rotation(0, joint) * tip).y.min(0.0)
+    };
+    let feet = clip.body.contact_points.iter().map(|point| height(point.joint));
+    if let Some(lowest) = feet.reduce(f32::min).filter(|&lowest| lowest < 0.0) {
+        clip.shift(Vec3::y() * -lowest);
+    }
 }
 
 fn scale_to_metres(skeleton: &mut Skeleton, poses: &mut Poses, unit: Unit) {

@@ -1,0 +1,94 @@
+//! Turns what a map file says into roles, so that calibration and feet go by it too.
+
+use std::borrow::Cow;
+
+use super::are_twins;
+use super::stated::{StatedMap, Verdict};
+use crate::motion::{Body, Clip, Result, Role, Roles, Sides};
+use crate::rig;
+
+impl StatedMap {
+    /// The rig's clip with the stated roles and sides. Do this once, before making it a `Rig`.
+    pub(crate) fn restate_rig(&self, mut clip: Clip) -> Result<Clip> {
+        for name in self.joints.keys() {
+            self.joint(clip.skeleton(), "rig", name, &format!("joints.{name}"))?;
+        }
+        let mut stated = Roles::new();
+        for (&role, name) in &self.rig_roles {
+            let place = format!("rig_roles.{role}");
+            stated.insert(role, self.joint(clip.skeleton(), "rig", name, &place)?);
+        }
+        let found = judged(&clip.body.roles, self.rig_sides);
+        let (roles, settled) = overlay(found, &stated);
+        let sides =
+            if settled || self.rig_sides.is_some() { Sides::Stated } else { clip.body.sides };
+        if (&roles, sides) != (&clip.body.roles, clip.body.sides) {
+            give_roles(&mut clip, roles, sides)?;
+        }
+        Ok(clip)
+    }
+
+    /// The source, with each joint in the role of the rig's joint that is stated to follow it.
+    pub(crate) fn restate_source<'a>(&self, source: &'a Clip, rig: &Clip) -> Result<Cow<'a, Clip>> {
+        let pairs = self.pairs(source.skeleton(), rig.skeleton())?;
+        let follows = |(&role, to): (&Role, &usize)| Some((role, (*pairs.get(to)?)?));
+        let stated: Roles = rig.body.roles.iter().filter_map(follows).collect();
+
+        // Twins are paired by name, whatever was made of each one's motion.
+        let by_name =
+            are_twins(source, rig) && rig.body.is_humanoid() && self.source_sides.is_none();
+        let found = if by_name { &rig.body.roles } else { &source.body.roles };
+        let found = judged(found, self.source_sides);
+        let swaps = [self.source_sides, self.rig_sides].contains(&Some(Verdict::Swap));
+        if swaps && holds_limb(&found, &stated, Role::mirrored) {
+            let message = "`[joints]` pairs the limbs as they were before the swap; \
+                           delete the lines of the arms and legs";
+            return Err(self.error("joints", "map.swap_undone", message.to_owned()));
+        }
+        let (roles, settled) = overlay(found, &stated);
+        let sides =
+            if settled || self.source_sides.is_some() { Sides::Stated } else { source.body.sides };
+        let mut source = Cow::Borrowed(source);
+        if (&roles, sides) != (&source.body.roles, source.body.sides) {
+            give_roles(source.to_mut(), roles, sides)?;
+        }
+        Ok(source)
+    }
+}
+
+fn judged(roles: &Roles, verdict: Option<Verdict>) -> Roles {
+    if verdict == Some(Verdict::Swap) { mirrored(roles) } else { roles.clone() }
+}
+
+fn mirrored(roles: &Roles) -> Roles {
+    roles.iter().map(|(role, &joint)| (role.mirrored(), joint)).collect()
+}
+
+/// Whether some limb joint that was found in a role is stated in `as_role` of it.
+fn holds_limb(found: &Roles, stated: &Roles, as_role: fn(Role) -> Role) -> bool {
+    Role::limbs()
+        .any(|role| stated.get(&as_role(role)).is_some_and(|j| found.get(&role) == Some(j)))
+}
+
+/// Also says whether the sides are settled, which one stated limb joint does for the whole body.
+fn overlay(found: Roles, stated: &Roles) -> (Roles, bool) {
+    let confirms = holds_limb(&found, stated, |role| role);
+    let swaps = holds_limb(&found, stated, Role::mirrored);
+    let mut roles = if swaps && !confirms { mirrored(&found) } else { found };
+    roles.extend(stated);
+    (roles, confirms || swaps)
+}
+
+fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
+    if roles != clip.body.roles {
+        let body = rig::body(clip.skeleton(), clip.poses(), roles, None)?;
+        let points = if body.is_humanoid() { &body } else { &clip.body }.contact_points.clone();
+        if points != clip.body.contact_points {
+            // They are about other points.
+            clip.annotations = Default::default();
+        }
+        clip.body = Body { contact_points: points, ..body };
+    }
+    clip.body.sides = sides;
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Maps between the built-in rigs and altered copies of them.
