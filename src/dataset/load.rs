@@ -67,6 +67,7 @@ fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -
     clip.id.clone_from(&row.clip_id);
     clip.labels.clone_from(&row.labels);
     clip.notes.clone_from(&row.notes);
+    clip.measures.clone_from(&row.measures);
     clip.provenance = Provenance {
         unit: Unit::new(row.metres_per_unit)?,
         up: row.up,

@@ -1,5 +1,6 @@
 //! Reading a finished dataset.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -131,6 +132,7 @@ impl Cells<'_> {
             ground_velocity: self.floats("ground_velocity")?,
             labels: self.pairs("labels")?.into_iter().collect(),
             notes: notes.map(|(code, message)| Note::new(code, message)).collect(),
+            measures: self.measures()?,
         })
     }
 
@@ -148,6 +150,14 @@ impl Cells<'_> {
 
     fn floats(&self, name: &str) -> Option<Vec<f32>> {
         Some(self.list(name)?.as_primitive_opt::<Float32Type>()?.values().to_vec())
+    }
+
+    /// A table without the column has none.
+    fn measures(&self) -> Option<BTreeMap<String, f32>> {
+        let Some(list) = self.list("measures") else { return Some(BTreeMap::new()) };
+        let [names, values] = list.as_struct_opt()?.columns() else { return None };
+        let pairs = names.as_string_opt::<i32>()?.iter().zip(values.as_primitive_opt::<Float32Type>()?);
+        pairs.map(|(name, value)| Some((name?.to_owned(), value?))).collect()
     }
 
     fn pairs(&self, name: &str) -> Option<Vec<(String, String)>> {

@@ -32,6 +32,7 @@ pub(crate) struct ClipRow {
     pub(crate) ground_velocity: Vec<f32>,
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) notes: Vec<Note>,
+    pub(crate) measures: BTreeMap<String, f32>,
 }
 
 impl ClipRow {
@@ -60,6 +61,7 @@ impl ClipRow {
             ground_velocity: ground.unwrap_or_default().as_slice().to_vec(),
             labels: clip.labels.clone(),
             notes: clip.notes.clone(),
+            measures: clip.measures.clone(),
             ..Self::default()
         }
     }

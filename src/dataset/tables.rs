@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use arrow_array::builder::{ListBuilder, StringBuilder, StructBuilder};
+use arrow_array::builder::{Float32Builder, ListBuilder, StringBuilder, StructBuilder};
 use arrow_array::types::Float32Type;
 use arrow_array::{
     ArrayRef, BooleanArray, Float32Array, Float64Array, Int64Array, ListArray, RecordBatch,
@@ -103,6 +103,7 @@ fn clip_columns(rows: &[ClipRow]) -> Columns {
         ("ground_velocity", float_lists(rows, |row| &row.ground_velocity)),
         ("labels", pair_lists(["key", "value"], labels)),
         ("notes", pair_lists(["code", "message"], notes)),
+        ("measures", measure_lists(rows)),
     ]
 }
 
@@ -209,6 +210,21 @@ fn float_lists<R, V: Copy + Into<Option<f32>>>(
 ) -> ArrayRef {
     let lists = rows.iter().map(|row| Some(get(row).iter().map(|&value| value.into())));
     Arc::new(ListArray::from_iter_primitive::<Float32Type, _, _>(lists))
+}
+
+fn measure_lists(rows: &[ClipRow]) -> ArrayRef {
+    let fields = vec![Field::new("name", DataType::Utf8, true), Field::new("value", DataType::Float32, true)];
+    let mut builder = ListBuilder::new(StructBuilder::from_fields(fields, 0));
+    for row in rows {
+        let pairs = builder.values();
+        for (name, &value) in &row.measures {
+            pairs.field_builder::<StringBuilder>(0).expect("it is text").append_value(name);
+            pairs.field_builder::<Float32Builder>(1).expect("it is a float").append_value(value);
+            pairs.append(true);
+        }
+        builder.append(true);
+    }
+    Arc::new(builder.finish())
 }
 
 /// Lists of structs with two strings each. Hugging Face `datasets` cannot read a Parquet map.

@@ -10,6 +10,7 @@ mod pipelines;
 mod predictions;
 mod recipes;
 mod reruns;
+mod retarget;
 mod sample_data;
 mod splits;
 mod support;
