@@ -11,13 +11,15 @@ use super::reading::{Reading, word};
 use super::run::{done_before, passed_over, progress_bar, verdict};
 use super::summary::causes;
 use crate::dataset::counted;
-use crate::jobs::{ClipResult, RetargetOptions, RetargetResult, retarget};
+use crate::jobs::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 use crate::motion::{Result, Unit, Up};
 use crate::retarget::RootMotion;
 use crate::stages::retarget::Retarget;
 
 /// Past this many clips, only the worst are listed.
 const MOST_CLIPS: usize = 20;
+/// Past this many maps, each gets one line.
+const MOST_MAPS: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -36,6 +38,18 @@ pub(super) struct Arguments {
     /// A file that says which joint follows which, where the automatic map is wrong
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
+    /// Write the map as a file to edit and pass to --map
+    #[arg(long, value_name = "FILE")]
+    save_map: Option<PathBuf>,
+    /// A saved calibration of the inputs' skeleton, so that cuts of a take agree
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+    /// A saved calibration of the rig's skeleton
+    #[arg(long, value_name = "FILE")]
+    rig_calibration: Option<PathBuf>,
+    /// Write the calibration of the one input
+    #[arg(long, value_name = "FILE", conflicts_with = "calibration")]
+    save_calibration: Option<PathBuf>,
     /// Where travel goes: it stays on the hips, moves to the rig's root bone, or is removed
     #[arg(long, value_name = "hips|extract|remove", default_value = "hips", value_parser = word::<RootMotion>)]
     root_motion: RootMotion,
@@ -68,10 +82,12 @@ impl From<Arguments> for RetargetOptions {
             rig_unit: flags.rig_unit,
             rig_up: flags.rig_up,
             map: flags.map,
+            calibration: flags.calibration,
+            rig_calibration: flags.rig_calibration,
             root_motion: flags.root_motion,
             foot_ik: !flags.no_foot_ik,
             match_hands: flags.match_hands,
-            ..Retarget::default()
+            loaded: None,
         };
         Self {
             inputs: flags.inputs,
@@ -80,6 +96,8 @@ impl From<Arguments> for RetargetOptions {
             output: flags.output,
             format: flags.format,
             jobs: flags.jobs,
+            save_map: flags.save_map,
+            save_calibration: flags.save_calibration,
         }
     }
 }
@@ -87,7 +105,7 @@ impl From<Arguments> for RetargetOptions {
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     let strict = arguments.strict;
     let (started, bar) = (Instant::now(), progress_bar());
-    let result = retarget(&arguments.into(), &bar);
+    let result = retarget(arguments.into(), &bar);
     bar.finish_and_clear();
     let result = result?;
 
@@ -109,11 +127,22 @@ fn text(result: &RetargetResult, seconds: f64) -> Vec<String> {
         counted(exported.inputs, "file"),
         done_before(exported.inputs_reused, exported.inputs),
     )];
+    lines.extend(maps(&result.maps));
     lines.extend(reports(&result.clips));
     lines.extend(causes("Notes", "clip", &result.notes));
     lines.extend(causes("Refused", "input", &result.refused));
     lines.extend(passed_over(&exported.passed_over));
     lines
+}
+
+fn maps(maps: &[MapResult]) -> Vec<String> {
+    let whose = |map: &MapResult| format!("{} such as {}", counted(map.clips, "clip"), map.example);
+    if maps.len() <= MOST_MAPS {
+        let whole = |map| format!("\nMap for {}:\n  {}", whose(map), map.map.lines.join("\n"));
+        return maps.iter().map(whole).collect();
+    }
+    let title = format!("\n{} maps (--json has their pairs):", maps.len());
+    [vec![title], table(maps.iter().map(|map| [whose(map), map.map.summary.clone()]))].concat()
 }
 
 fn reports(clips: &[ClipResult]) -> Vec<String> {

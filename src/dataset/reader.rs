@@ -156,7 +156,8 @@ impl Cells<'_> {
     fn measures(&self) -> Option<BTreeMap<String, f32>> {
         let Some(list) = self.list("measures") else { return Some(BTreeMap::new()) };
         let [names, values] = list.as_struct_opt()?.columns() else { return None };
-        let pairs = names.as_string_opt::<i32>()?.iter().zip(values.as_primitive_opt::<Float32Type>()?);
+        let pairs =
+            names.as_string_opt::<i32>()?.iter().zip(values.as_primitive_opt::<Float32Type>()?);
         pairs.map(|(name, value)| Some((name?.to_owned(), value?))).collect()
     }
 

@@ -213,7 +213,10 @@ fn float_lists<R, V: Copy + Into<Option<f32>>>(
 }
 
 fn measure_lists(rows: &[ClipRow]) -> ArrayRef {
-    let fields = vec![Field::new("name", DataType::Utf8, true), Field::new("value", DataType::Float32, true)];
+    let fields = vec![
+        Field::new("name", DataType::Utf8, true),
+        Field::new("value", DataType::Float32, true),
+    ];
     let mut builder = ListBuilder::new(StructBuilder::from_fields(fields, 0));
     for row in rows {
         let pairs = builder.values();

@@ -11,7 +11,7 @@ pub(crate) use convert::{Converted, convert};
 pub use convert::{load, save};
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
-pub(crate) use retarget::{ClipResult, RetargetOptions, RetargetResult, retarget};
+pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
 pub use verify::verify;

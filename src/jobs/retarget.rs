@@ -9,10 +9,12 @@ use serde_json::json;
 use crate::dataset::{Amount, Causes, Contents};
 use crate::formats::Format;
 use crate::formats::settings::Settings;
-use crate::motion::{Overrides, Result};
-use crate::pipeline::{ClipFile, Exported, Monitor, Recipe, export};
+use crate::motion::{Error, Overrides, Result};
+use crate::pipeline::{ClipFile, Exported, Monitor, Recipe, StageFiles};
+use crate::pipeline::{discover, export, write_atomically};
 use crate::retarget::Report;
-use crate::stages::retarget::{Details, OP, Retarget};
+use crate::stages::Stage;
+use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
 
 pub(crate) struct RetargetOptions {
     /// Files, folders, globs and zip archives.
@@ -24,6 +26,8 @@ pub(crate) struct RetargetOptions {
     /// An extension.
     pub(crate) format: String,
     pub(crate) jobs: Option<NonZeroUsize>,
+    pub(crate) save_map: Option<PathBuf>,
+    pub(crate) save_calibration: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -31,32 +35,55 @@ pub(crate) struct RetargetResult {
     #[serde(flatten)]
     pub(crate) exported: Exported,
     pub(crate) total: Amount,
+    /// Each distinct one, in order of first use.
+    pub(crate) maps: Vec<MapResult>,
     pub(crate) clips: Vec<ClipResult>,
     pub(crate) notes: Causes,
     pub(crate) refused: Causes,
 }
 
 #[derive(Serialize)]
+pub(crate) struct MapResult {
+    #[serde(flatten)]
+    pub(crate) map: NamedMap,
+    pub(crate) clips: u64,
+    /// The id of the first of them.
+    pub(crate) example: String,
+}
+
+#[derive(Serialize)]
 pub(crate) struct ClipResult {
     #[serde(flatten)]
     pub(crate) file: ClipFile,
+    /// An index into the maps.
+    map: usize,
     pub(crate) report: Report,
 }
 
-pub(crate) fn retarget(options: &RetargetOptions, monitor: &dyn Monitor) -> Result<RetargetResult> {
+pub(crate) fn retarget(
+    mut options: RetargetOptions,
+    monitor: &dyn Monitor,
+) -> Result<RetargetResult> {
     let format = Format::require(&format!(".{}", options.format.trim_start_matches('.')))?;
-    let (mut clips, mut total, mut contents) = (Vec::new(), Amount::default(), Contents::default());
-    let exported = export(&recipe(options)?, format, options.jobs, monitor, |mut file| {
-        let details =
-            file.details.remove(OP).and_then(|details| serde_json::from_value(details).ok());
-        let Some(Details { report }) = details else { return };
-        let seconds = file.frames as f64 / file.fps;
-        total = total.plus(Amount { clips: 1, frames: file.frames, seconds });
-        contents.add_notes(&file.clip_id, &file.notes);
-        clips.push(ClipResult { file, report });
-    })?;
+    let recipe = recipe(&options)?;
+    if let Some(path) = options.save_calibration.take() {
+        save_text(&path, &calibration(&mut options, &recipe)?)?;
+    }
+    let mut tally = Tally::default();
+    let exported = export(&recipe, format, options.jobs, monitor, |file| tally.add(file))?;
+    let Tally { total, maps, clips, mut contents } = tally;
     exported.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
-    Ok(RetargetResult { exported, total, clips, notes: contents.notes, refused: contents.refused })
+    if let Some(path) = &options.save_map {
+        save_map(path, &maps)?;
+    }
+    Ok(RetargetResult {
+        exported,
+        total,
+        maps,
+        clips,
+        notes: contents.notes,
+        refused: contents.refused,
+    })
 }
 
 fn recipe(options: &RetargetOptions) -> Result<Recipe> {
@@ -64,4 +91,68 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     stage["op"] = OP.into();
     let recipe = json!({ "input": { "rule": [options.overrides] }, "stage": [stage] });
     Recipe::new(&Settings::from_data(recipe), Path::new(""), &options.inputs, Some(&options.output))
+}
+
+#[derive(Default)]
+struct Tally {
+    total: Amount,
+    maps: Vec<MapResult>,
+    clips: Vec<ClipResult>,
+    contents: Contents,
+}
+
+impl Tally {
+    fn add(&mut self, mut file: ClipFile) {
+        let seconds = file.frames as f64 / file.fps;
+        self.total = self.total.plus(Amount { clips: 1, frames: file.frames, seconds });
+        self.contents.add_notes(&file.clip_id, &file.notes);
+        let details = file.details.remove(OP).map(serde_json::from_value);
+        // Only a receipt that was edited by hand lacks them.
+        let Some(Ok(Details { map, report })) = details else { return };
+        let index = self.maps.iter().position(|known| known.map == map).unwrap_or_else(|| {
+            self.maps.push(MapResult { map, clips: 0, example: file.clip_id.clone() });
+            self.maps.len() - 1
+        });
+        self.maps[index].clips += 1;
+        self.clips.push(ClipResult { file, map: index, report });
+    }
+}
+
+/// Of the first clip of the one input.
+fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
+    let found = discover(&options.inputs, &recipe.paths_folder, &options.output)?;
+    let [input] = &found.inputs[..] else {
+        let count = found.inputs.len();
+        let message =
+            format!("a calibration is saved from one input, not {count}; name the whole take");
+        return Err(Error::new("retarget.several_sources", message));
+    };
+    let files = StageFiles::new(&recipe.folder, &recipe.limits);
+    options.stage.load(&files).map_err(|bad| bad.fault)?;
+    options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
+}
+
+fn save_map(path: &Path, maps: &[MapResult]) -> Result<()> {
+    let Some(first) = maps.first() else { return Ok(()) };
+    if let Some(other) = maps.iter().find(|other| other.map.pairs != first.map.pairs) {
+        let message = format!(
+            "the clips were written but no map was saved, since {} and {} need different ones; name inputs on one skeleton",
+            first.example, other.example
+        );
+        return Err(Error::new("retarget.several_sources", message));
+    }
+    save_text(path, &first.map.toml)
+}
+
+/// These files are made to be edited, so one that holds anything else is the user's.
+fn save_text(path: &Path, text: &str) -> Result<()> {
+    if path.symlink_metadata().is_err() {
+        return write_atomically(path, text.as_bytes());
+    }
+    if path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+        return Ok(());
+    }
+    let message =
+        "this holds something else, which would be lost; delete it, or choose another name";
+    Err(Error::new("output.foreign_file", message).in_file(path.display()))
 }

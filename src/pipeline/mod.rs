@@ -22,4 +22,5 @@ pub(crate) use export::{ClipFile, Exported, export};
 pub(crate) use inputs::{Input, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
+pub(crate) use stage_files::StageFiles;
 pub(crate) use workspace::{fill_atomically, write_atomically};

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use super::inputs::{Input, Reading, Reads};
 use super::recipe::resolve;
-use crate::formats::SideFiles;
-use crate::formats::settings::Settings;
+use crate::formats::{SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides, Result};
 use crate::rig;
 use crate::stages::Files;
@@ -39,14 +38,13 @@ impl<'a> StageFiles<'a> {
 }
 
 impl Files for StageFiles<'_> {
-    fn settings(&self, path: &Path) -> Result<Settings> {
-        let file = self.read(path, |reading| reading.named(path))?;
-        Settings::from_toml(&file.name, &file.bytes)
+    fn bytes(&self, path: &Path) -> Result<SideFile> {
+        self.read(path, |reading| reading.named(path))
     }
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {
         self.read(path, |reading| {
-            rig::conform(reading.raw_clips(overrides)?.swap_remove(0), overrides)
+            rig::conform_rig(reading.raw_clips(overrides)?.swap_remove(0), overrides)
         })
     }
 }

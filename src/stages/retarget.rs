@@ -1,14 +1,20 @@
 //! `retarget`: the same motion on another skeleton.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
-use crate::motion::{Clip, Limits, Overrides, Result, Unit, Up};
-use crate::retarget::{Options, Report, Retargeted, Rig, RootMotion, StatedMap, retarget};
+use super::{Annotation, BadFile, Effect, Files, Stage};
+use crate::formats::settings::Settings;
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
+use crate::retarget::{Calibration, JointMap, Options, Report, Retargeted, Rig, RootMotion};
+use crate::retarget::{StatedMap, retarget};
+use crate::rig::{BUILTIN, builtin};
 
 pub(crate) const OP: &str = "retarget";
+
+/// A note names this many stretches with an unreached goal, so that it stays a sentence.
+const MISSES_IN_A_NOTE: usize = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,6 +24,9 @@ pub(crate) struct Retarget {
     pub(crate) rig_unit: Option<Unit>,
     pub(crate) rig_up: Option<Up>,
     pub(crate) map: Option<PathBuf>,
+    pub(crate) calibration: Option<PathBuf>,
+    pub(crate) rig_calibration: Option<PathBuf>,
+    // These are spelled out because serde loses the place of a fault in a flattened struct.
     pub(crate) root_motion: RootMotion,
     pub(crate) foot_ik: bool,
     pub(crate) match_hands: bool,
@@ -25,27 +34,42 @@ pub(crate) struct Retarget {
     pub(crate) loaded: Option<Loaded>,
 }
 
-/// What the stage's files hold.
+/// The stage with its files taken in.
 #[derive(Debug)]
 pub(crate) struct Loaded {
     rig: Rig,
     stated: StatedMap,
+    options: Options,
 }
 
 /// What the stage leaves in a clip's details.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Details {
+    pub(crate) map: NamedMap,
     pub(crate) report: Report,
+}
+
+/// A map by names, which outlasts the two skeletons.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NamedMap {
+    confidence: String,
+    pub(crate) summary: String,
+    /// The source's joint, then the rig's.
+    pub(crate) pairs: Vec<[String; 2]>,
+    pub(crate) lines: Vec<String>,
+    pub(crate) toml: String,
 }
 
 impl Default for Retarget {
     fn default() -> Self {
         let Options { root_motion, foot_ik, match_hands, .. } = Options::default();
         Self {
-            to: "humanoid22".to_owned(),
+            to: BUILTIN[0].to_owned(),
             rig_unit: None,
             rig_up: None,
             map: None,
+            calibration: None,
+            rig_calibration: None,
             root_motion,
             foot_ik,
             match_hands,
@@ -55,14 +79,22 @@ impl Default for Retarget {
 }
 
 impl Stage for Retarget {
-    fn check(&self) -> Result<(), BadOption> {
-        Ok(())
-    }
-
     fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
-        let overrides = Overrides { unit: self.rig_unit, up: self.rig_up, ..Overrides::default() };
-        let rig = Rig::new(files.rig(self.to.as_ref(), &overrides).map_err(BadFile::at("to"))?);
-        self.loaded = Some(Loaded { rig, stated: StatedMap::default() });
+        let clip = self.rig_clip(files).map_err(BadFile::at("to"))?;
+        let stated = self.map.as_deref().map(|path| read_map(files, path)).transpose();
+        let stated = stated.map_err(BadFile::at("map"))?.unwrap_or_default();
+        let clip = stated.restate_rig(clip).map_err(BadFile::at("map"))?;
+        let rig = match &self.rig_calibration {
+            Some(path) => read_calibration(files, path)
+                .and_then(|saved| Rig::calibrated(clip, &saved))
+                .map_err(BadFile::at("rig_calibration"))?,
+            None => Rig::new(clip),
+        };
+        let saved = self.calibration.as_deref().map(|path| read_calibration(files, path));
+        let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
+        let Self { root_motion, foot_ik, match_hands, .. } = *self;
+        let options = Options { root_motion, foot_ik, match_hands, source_calibration };
+        self.loaded = Some(Loaded { rig, stated, options });
         Ok(())
     }
 
@@ -71,14 +103,106 @@ impl Stage for Retarget {
     }
 
     fn apply(&self, source: Clip, limits: &Limits) -> Result<Vec<Clip>> {
-        let Loaded { rig, stated } = self.loaded.as_ref().expect("a stage is loaded before use");
-        let _ = limits;
-        let Self { root_motion, foot_ik, match_hands, .. } = *self;
-        let options = Options { root_motion, foot_ik, match_hands, ..Options::default() };
-        let Retargeted { mut clip, report, .. } = retarget(&source, rig, stated, &options)?;
-        (clip.id, clip.labels, clip.measures) = (source.id, source.labels, source.measures);
-        let details = serde_json::to_value(Details { report }).expect("plain data has a JSON form");
-        clip.details.insert(OP.to_owned(), details);
+        let Loaded { rig, stated, options } = self.loaded();
+        limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;
+        let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
+        let map = NamedMap::of(&map, &source, &clip);
+        clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreached_note(&report)));
+        (clip.measures, clip.details) = (source.measures, source.details);
+        for (name, value) in [
+            ("limb_direction_deg", report.limb_direction_deg),
+            ("slide_m_per_s", report.slide_m_per_s),
+            ("penetration_m", report.penetration_m),
+        ] {
+            if !value.is_finite() {
+                let message =
+                    "the result's lengths or speeds are too large to hold; check the unit and rate";
+                return Err(Error::new("retarget.overflow", message));
+            }
+            clip.measures.insert(format!("{OP}.{name}"), value);
+        }
+        clip.details.insert(OP.to_owned(), serde_json::json!(Details { map, report }));
         Ok(vec![clip])
     }
+}
+
+impl Retarget {
+    /// The calibration that `source` would get, as the text of a file.
+    pub(crate) fn calibration_of(&self, source: &Clip) -> Result<String> {
+        let Loaded { rig, stated, .. } = self.loaded();
+        let calibration = Calibration::of(&*stated.restate_source(source, &rig.clip)?);
+        let table = toml::to_string(&calibration).expect("a calibration has a TOML form");
+        Ok(format!("version = 1\n{table}"))
+    }
+
+    fn loaded(&self) -> &Loaded {
+        self.loaded.as_ref().expect("a stage is loaded before it is used")
+    }
+
+    fn rig_clip(&self, files: &dyn Files) -> Result<Clip> {
+        if let Some(mut clip) = builtin(&self.to) {
+            let space = &mut clip.provenance;
+            space.unit = self.rig_unit.unwrap_or(space.unit);
+            space.up = self.rig_up.unwrap_or(space.up);
+            return Ok(clip);
+        }
+        let path = Path::new(&self.to);
+        if path.extension().is_none() {
+            let message = format!(
+                "`{}` is not a rig; name a motion file, or one of: {}",
+                self.to,
+                BUILTIN.join(", ")
+            );
+            return Err(Error::new("retarget.unknown_rig", message));
+        }
+        files.rig(path, &Overrides { unit: self.rig_unit, up: self.rig_up, ..Overrides::default() })
+    }
+}
+
+impl NamedMap {
+    fn of(map: &JointMap, source: &Clip, rig: &Clip) -> Self {
+        let names = |&(from, to): &(usize, usize)| {
+            [&source.skeleton()[from], &rig.skeleton()[to]].map(|joint| joint.name.clone())
+        };
+        Self {
+            confidence: map.confidence.to_string(),
+            summary: map.summary(),
+            pairs: map.pairs.iter().map(names).collect(),
+            lines: map.lines(),
+            toml: map.to_toml(),
+        }
+    }
+}
+
+fn read_map(files: &dyn Files, path: &Path) -> Result<StatedMap> {
+    let file = files.bytes(path)?;
+    StatedMap::parse(&file.name, &file.bytes)
+}
+
+fn read_calibration(files: &dyn Files, path: &Path) -> Result<Calibration> {
+    let file = files.bytes(path)?;
+    let settings = Settings::from_toml(&file.name, &file.bytes)?;
+    settings.parse("", settings.value.clone())
+}
+
+/// Under its own code, so that a guess about the rig is not taken for one about the source.
+fn rig_note(rig: &Clip) -> Option<Note> {
+    let guesses: Vec<_> = rig.notes.iter().map(Note::message).collect();
+    let message = format!("in reading the rig: {}", guesses.join("; "));
+    (!guesses.is_empty()).then(|| Note::new("retarget.rig", message))
+}
+
+fn unreached_note(report: &Report) -> Option<Note> {
+    let mut misses: Vec<_> = report.unreached.iter().collect();
+    misses.sort_by(|a, b| b.distance_m.total_cmp(&a.distance_m));
+    let worst = misses.iter().take(MISSES_IN_A_NOTE).map(|miss| {
+        let (joint, start, end) = (&miss.joint, miss.start_frame, miss.end_frame);
+        format!("{joint} by {:.3} m in frames {start}-{end}", miss.distance_m)
+    });
+    let rest = match misses.len().saturating_sub(MISSES_IN_A_NOTE) {
+        0 => String::new(),
+        count => format!(", and {count} more by less"),
+    };
+    let message = format!("goals were missed: {}{rest}", worst.collect::<Vec<_>>().join(", "));
+    (!misses.is_empty()).then(|| Note::new("retarget.unreached", message))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::formats::settings::Settings;
+use crate::formats::SideFile;
 use crate::motion::{Clip, Error, Limits, Overrides, Result};
 
 /// A step of a recipe. The implementing type is its options, each with a default.
@@ -34,7 +34,7 @@ pub(crate) trait Stage: Debug + Send + Sync {
 /// A stage's only way to files. Paths start from the recipe's folder, and a change to any file
 /// that was read makes the stage's results stale.
 pub(crate) trait Files {
-    fn settings(&self, path: &Path) -> Result<Settings>;
+    fn bytes(&self, path: &Path) -> Result<SideFile>;
 
     /// The first clip of a motion file, or its rest pose if it has no frames.
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip>;

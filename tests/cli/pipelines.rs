@@ -32,6 +32,21 @@ fn basic_takes_files_of_any_name_and_rig() {
 }
 
 #[test]
+fn retarget_gives_one_skeleton_and_keeps_each_report() {
+    let project = Project::new();
+    let dataset = build(&project, "retarget", &[]);
+    assert_eq!(dataset.clips.len(), 15);
+    assert_eq!(dataset.json("manifest.json")["skeletons"].as_object().unwrap().len(), 1);
+    assert_eq!(dataset.skeleton(WALK)["names"].as_array().unwrap().len(), 22);
+    assert!(dataset.frames(WALK)[0]["contacts"].is_array());
+    for clip in &dataset.clips {
+        let first = &clip["measures"][0];
+        assert_eq!(first["name"], "retarget.limb_direction_deg");
+        assert!(first["value"].as_f64().unwrap() < 10.0, "{}: {first}", clip["clip_id"]);
+    }
+}
+
+#[test]
 fn demo_gives_annotated_clips_on_two_rigs() {
     let project = Project::new();
     let dataset = build(&project, "demo", &[]);

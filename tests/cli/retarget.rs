@@ -40,7 +40,14 @@ fn refusals(result: &Value) -> Vec<&str> {
 #[test]
 fn each_clip_gets_a_file_with_the_rigs_skeleton_and_its_own_frames() {
     let project = project();
-    project.write("short.zip", zip(&[("a/jump.bvh", with_rows(&sample(JUMP), |rows| rows[..40].iter().map(|&row| row.to_owned()).collect()).as_bytes())]));
+    project.write(
+        "short.zip",
+        zip(&[(
+            "a/jump.bvh",
+            with_rows(&sample(JUMP), |rows| rows[..40].iter().map(|&row| row.to_owned()).collect())
+                .as_bytes(),
+        )]),
+    );
     let result = retarget(&project, "in short.zip");
     assert_eq!(files(&project, "out"), ["a/jump.bvh", "more/run.bvh", "walk.bvh"]);
     let (jump, rig) = (load(&project, "out/a/jump.bvh"), load(&project, "rig.bvh"));
@@ -82,7 +89,8 @@ fn bad_inputs_are_refused_and_the_rest_go_on() {
     assert_eq!(files(&project, "out"), ["more/run.bvh", "walk.bvh"]);
     try_retarget(&project, "in --to rig.bvh --output out --strict").fails_with("run.strict");
     try_retarget(&project, "in/bad.bvh --to rig.bvh --output out").fails_with("run.nothing_kept");
-    try_retarget(&project, "in --to rig.bvh --output new --format txt").fails_with("file.unknown_format");
+    try_retarget(&project, "in --to rig.bvh --output new --format txt")
+        .fails_with("file.unknown_format");
     assert_has(&try_retarget(&project, "in --to smpl --output new").exits(1).stderr, "smpl22");
     assert!(!project.path("new").exists());
 }
@@ -149,7 +157,25 @@ fn a_saved_map_gives_the_same_result() {
     let saving = "--to rig.bvh --output out --save-map";
     project.write("map.toml", "# edited");
     try_retarget(&project, &format!("in {saving} map.toml")).fails_with("output.foreign_file");
-    try_retarget(&project, &format!("in rig.bvh {saving} two.toml")).fails_with("retarget.several_sources");
+    try_retarget(&project, &format!("in rig.bvh {saving} two.toml"))
+        .fails_with("retarget.several_sources");
+}
+
+#[test]
+fn with_a_saved_calibration_a_cut_agrees_with_its_take() {
+    let project = project();
+    let cut = |rows: Vec<&str>| rows[..5].iter().map(|&row| row.to_owned()).collect();
+    project.write("cut.bvh", with_rows(&sample(WALK), cut));
+    retarget(&project, "in/walk.bvh --no-foot-ik --save-calibration walk.toml");
+    retarget(&project, "cut.bvh --no-foot-ik --calibration walk.toml");
+    let [cut, whole] =
+        ["out/cut.bvh", "out/walk.bvh"].map(|path| flat(load(&project, path).rotations()));
+    assert_close(&cut, &whole[..cut.len()], 1e-4);
+
+    let several = try_retarget(&project, "in --to rig.bvh --output out --save-calibration b.toml");
+    several.fails_with("retarget.several_sources");
+    let other = try_retarget(&project, "in --to rig.bvh --output out --rig-calibration walk.toml");
+    other.fails_with("retarget.bad_calibration");
 }
 
 #[test]
