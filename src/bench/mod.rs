@@ -3,6 +3,7 @@
 mod dataset;
 mod kernels;
 mod reading;
+mod retarget;
 mod stages;
 
 use std::hint::black_box;
@@ -13,7 +14,7 @@ use crate::motion::Clip;
 
 /// Every area. Adding one is a file and a line here.
 pub const AREAS: &[fn(&Sample) -> Vec<Step>] =
-    &[reading::steps, kernels::steps, stages::steps, dataset::steps];
+    &[reading::steps, kernels::steps, stages::steps, retarget::steps, dataset::steps];
 
 /// The files that every step works on.
 pub struct Sample {

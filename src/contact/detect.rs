@@ -29,6 +29,19 @@ pub(crate) struct Thresholds {
     pub(crate) height: f32,
 }
 
+impl Thresholds {
+    /// In the order of the fields, and as exact as a recipe would give them. A running foot never
+    /// quite stops, so the speeds are well above marker noise.
+    pub(crate) const USUAL: [f64; 3] = [0.3, 0.5, 0.05];
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        let [planted_speed, touching_speed, height] = Self::USUAL.map(|value| value as f32);
+        Self { planted_speed, touching_speed, height }
+    }
+}
+
 /// Finds when each contact point, of which there must be one, rests on something.
 pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     let leg = clip.body.leg_length;

@@ -15,3 +15,4 @@ pub(crate) use bearing::lowest_heights;
 pub(crate) use detect::{Thresholds, detect};
 pub(crate) use gait::gait;
 pub(crate) use labels::from_labels;
+pub(crate) use runs::runs;

@@ -6,7 +6,7 @@ use std::ops::Range;
 const SHORTEST_GAP_S: f64 = 0.06;
 
 /// Each longest stretch of `true`, in order.
-pub(super) fn runs(flags: &[bool]) -> impl Iterator<Item = Range<usize>> + '_ {
+pub(crate) fn runs(flags: &[bool]) -> impl Iterator<Item = Range<usize>> + '_ {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + flags[end..].iter().position(|&flag| flag)?;

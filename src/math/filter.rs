@@ -36,6 +36,13 @@ impl LowPass {
         })
     }
 
+    /// Smooths one track.
+    pub(crate) fn smooth_scalars(&self, values: &mut [f32]) {
+        let track: Vec<_> = values.iter().map(|&value| SVector::from([f64::from(value)])).collect();
+        let smooth = self.filtered(&track, |end, inner| end * 2.0 - inner);
+        values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
+    }
+
     /// Smooths each of the `width` tracks of a frame-major array.
     pub(crate) fn smooth_vectors(&self, values: &mut [Vec3], width: usize) {
         for column in 0..width {

@@ -4,6 +4,7 @@ mod axes;
 mod calibration;
 mod drive;
 mod feet;
+mod footing;
 mod hands;
 mod map;
 mod options;

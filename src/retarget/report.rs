@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::motion::Clip;
+use super::footing::{Footing, HEEL, TOE, footings};
+use crate::math::Vec3;
+use crate::motion::{Clip, Role, Side};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Report {
@@ -10,7 +12,7 @@ pub(crate) struct Report {
     pub(crate) limb_direction_deg: f32,
     /// The mean speed of the result's feet while the source's are planted.
     pub(crate) slide_m_per_s: f32,
-    /// The deepest that a foot goes below where the source has it.
+    /// The deepest that a sole goes below the source's, while that touches something.
     pub(crate) penetration_m: f32,
     pub(crate) unreached: Vec<Miss>,
 }
@@ -20,13 +22,59 @@ pub(crate) struct Report {
 pub(crate) struct Miss {
     pub(crate) joint: String,
     pub(crate) start_frame: usize,
+    /// The first frame after the stretch.
     pub(crate) end_frame: usize,
     /// At its worst.
     pub(crate) distance_m: f32,
 }
 
 impl Report {
-    pub(super) fn of(_source: &Clip, _clip: &Clip, unreached: Vec<Miss>) -> Self {
-        Self { unreached, ..Self::default() }
+    /// A measure is 0 where the two bodies share no limb or foot to take it on.
+    pub(super) fn of(source: &Clip, clip: &Clip, unreached: Vec<Miss>) -> Self {
+        let feet = footings(source, clip);
+        Self {
+            limb_direction_deg: mean(limb_angles(source, clip)).to_degrees(),
+            slide_m_per_s: mean(feet.iter().flat_map(planted_steps)) * clip.fps() as f32,
+            penetration_m: feet.iter().flat_map(depths).fold(0.0, f32::max),
+            unreached,
+        }
     }
+}
+
+/// Radians between source and result, for each thigh, shin, upper arm and forearm in each frame.
+fn limb_angles<'a>(source: &'a Clip, clip: &'a Clip) -> impl Iterator<Item = f32> + 'a {
+    let bones = Side::BOTH.into_iter().flat_map(|side| {
+        [
+            (Role::Hip(side), Role::Knee(side)),
+            (Role::Knee(side), Role::Ankle(side)),
+            (Role::Shoulder(side), Role::Elbow(side)),
+            (Role::Elbow(side), Role::Wrist(side)),
+        ]
+    });
+    let pairs = bones.filter_map(|ends| Some(bone(source, ends)?.zip(bone(clip, ends)?)));
+    pairs.flatten().map(|(a, b)| libm::atan2f(a.cross(&b).norm(), a.dot(&b)))
+}
+
+fn bone(clip: &Clip, (from, to): (Role, Role)) -> Option<impl Iterator<Item = Vec3> + '_> {
+    let (from, to) = (clip.body.joint(from)?, clip.body.joint(to)?);
+    Some(clip.path(from).zip(clip.path(to)).map(|(from, to)| to - from))
+}
+
+/// Metres over the ground that the result's stiller planted end moves, from each frame to the next.
+fn planted_steps(footing: &Footing) -> impl Iterator<Item = f32> + '_ {
+    (1..footing.touching.len()).filter_map(|frame| {
+        let steps = footing.result.steps(frame);
+        let stays = |&end: &usize| footing.planted[end][frame - 1] && footing.planted[end][frame];
+        [HEEL, TOE].into_iter().filter(stays).map(|end| steps[end].xz().norm()).reduce(f32::min)
+    })
+}
+
+fn depths(footing: &Footing) -> impl Iterator<Item = f32> + '_ {
+    let down = (0..footing.touching.len()).filter(|&frame| footing.touching[frame]);
+    down.map(|frame| footing.source.sole(frame) - footing.result.sole(frame))
+}
+
+fn mean(values: impl Iterator<Item = f32>) -> f32 {
+    let (sum, count) = values.fold((0.0, 0_usize), |(sum, n), v| (sum + f64::from(v), n + 1));
+    (sum / count.max(1) as f64) as f32
 }

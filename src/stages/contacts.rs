@@ -28,9 +28,9 @@ enum Method {
 }
 
 impl Default for Contacts {
-    /// A running foot never quite stops, so the speeds are well above marker noise.
     fn default() -> Self {
-        Self { method: Method::Detect, planted_speed: 0.3, touching_speed: 0.5, height: 0.05 }
+        let [planted_speed, touching_speed, height] = Thresholds::USUAL;
+        Self { method: Method::Detect, planted_speed, touching_speed, height }
     }
 }
 

@@ -1,0 +1,102 @@
+use std::path::Path;
+
+use super::*;
+use crate::motion::Side;
+use crate::retarget::Report;
+use crate::testing::assert_invariants;
+
+fn sample(name: &str) -> Clip {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/samples/{name}.bvh"));
+    crate::load(path).unwrap().remove(0)
+}
+
+/// The same rotations and path on a body with a longer thigh, a shorter shin and wider hips.
+fn reshaped(source: &Clip) -> Clip {
+    let mut clip = source.clone();
+    for side in Side::BOTH {
+        let joints =
+            [Role::Hip, Role::Knee, Role::Ankle].map(|role| source.body.roles[&role(side)]);
+        let [hip, knee, ankle] = joints;
+        let rest = clip.rest_pose_mut();
+        rest[hip].offset *= 1.5;
+        let moved = 0.2 * rest[knee].offset.norm() / rest[ankle].offset.norm();
+        rest[knee].offset *= 1.2;
+        rest[ankle].offset *= 1.0 - moved;
+    }
+    clip
+}
+
+fn planted(source: &Clip, mut clip: Clip, options: &Options) -> (Clip, Report) {
+    let rig = Rig::new(clip.clone());
+    let misses = keep_planted(source, &mut clip, &rig, options);
+    assert_invariants(&clip);
+    let report = Report::of(source, &clip, misses);
+    (clip, report)
+}
+
+fn farthest(a: &Clip, b: &Clip) -> f32 {
+    let pairs = a.world_positions().iter().zip(b.world_positions());
+    pairs.map(|(a, b)| (a - b).norm()).fold(0.0, f32::max)
+}
+
+/// The same steps on a treadmill.
+fn in_place(mut clip: Clip) -> Clip {
+    let (frames, hips) = (clip.frames(), clip.body.hips);
+    let travel = clip.positions_at(frames - 1)[hips] - clip.positions_at(0)[hips];
+    let step = Vec3::new(travel.x, 0.0, travel.z) / (frames - 1) as f32;
+    let movers = clip.poses().movers().len();
+    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    roots.enumerate().for_each(|(frame, root)| *root -= step * frame as f32);
+    clip
+}
+
+#[test]
+fn feet_of_other_proportions_stop_sliding_and_sinking() {
+    let names = ["studio/walk1_subject1", "studio/turn1_subject2", "game/walk1_subject4"];
+    for source in names.map(sample).into_iter().chain([in_place(sample(names[0]))]) {
+        let no_ik = Options { foot_ik: false, ..Options::default() };
+        let (untouched, before) = planted(&source, reshaped(&source), &no_ik);
+        assert_eq!(untouched.poses(), source.poses());
+        let (_, after) = planted(&source, reshaped(&source), &Options::default());
+        let own = Report::of(&source, &source, Vec::new()).slide_m_per_s;
+        let all = format!("{}: {own} {before:?} {after:?}", source.id());
+        assert!(before.slide_m_per_s > own + 0.015 && before.penetration_m > 0.01, "{all}");
+        assert!(after.slide_m_per_s < own + 0.005 && after.penetration_m < 0.005, "{all}");
+        assert!(after.unreached.is_empty() && after.limb_direction_deg < 3.0, "{all}");
+    }
+}
+
+#[test]
+fn a_clip_on_its_own_body_hardly_changes() {
+    for name in ["studio/run1_subject1", "studio/jump1_subject3", "game/turn1_subject4"] {
+        let source = sample(name);
+        let (clip, _) = planted(&source, source.clone(), &Options::default());
+        assert!(farthest(&source, &clip) < 0.01, "{name}: {}", farthest(&source, &clip));
+    }
+}
+
+#[test]
+fn a_body_without_legs_is_left_alone_and_one_frame_is_enough() {
+    let source = sample("studio/walk1_subject1");
+    let mut legless = reshaped(&source);
+    legless.body.roles.clear();
+    legless.body.contact_points.clear();
+    let (mut clip, rig) = (legless.clone(), Rig::new(source.clone()));
+    assert!(keep_planted(&source, &mut clip, &rig, &Options::default()).is_empty());
+    assert_eq!(clip.poses(), legless.poses());
+
+    let frame = source.slice(9..10);
+    assert_eq!(planted(&frame, reshaped(&frame), &Options::default()).1.slide_m_per_s, 0.0);
+}
+
+#[test]
+fn the_report_measures_a_known_drift_and_depth() {
+    let source = sample("studio/walk1_subject1");
+    let mut clip = source.clone();
+    let (movers, step) = (clip.poses().movers().len(), 2.0 / clip.fps() as f32);
+    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    roots.enumerate().for_each(|(frame, root)| *root += Vec3::new(step * frame as f32, -0.03, 0.0));
+    let report = Report::of(&source, &clip, Vec::new());
+    assert!((report.slide_m_per_s - 2.0).abs() < 0.03, "{report:?}");
+    assert!((report.penetration_m - 0.03).abs() < 1e-5 && report.limb_direction_deg < 0.01);
+}
