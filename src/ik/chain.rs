@@ -1,7 +1,10 @@
 //! Damped least squares for a chain of any length, with weights and joint limits.
 //!
-//! Each solve starts from the pose that it is given and changes it as little as it can, so a smooth
-//! motion with a smooth goal stays smooth, and no frame depends on another.
+//! A solve changes the pose that it is given as little as it can, so a smooth motion with a smooth
+//! goal stays smooth. Only a straight chain has no side to fold to: start it from a bent pose.
+
+#[cfg(test)]
+mod tests;
 
 use nalgebra::Matrix3;
 
@@ -9,9 +12,9 @@ use crate::math::{Quat, Vec3, angle_between, from_wxyz, slerp};
 
 /// Chain lengths. Near a straight pose it keeps a small miss from causing a large turn.
 const DAMPING: f32 = 0.05;
-/// Damping that is added for each unit of miss, so that a chain settles on a goal out of reach
-/// instead of swinging about it.
-const DAMPING_PER_MISS: f32 = 1.0;
+/// Damping that is added for each unit of miss and of leverage, so that a chain settles on a goal
+/// out of reach instead of swinging about it.
+const DAMPING_PER_MISS: f32 = 0.5;
 /// Chain lengths. A miss this small is float32 rounding.
 const REACHED: f32 = 1e-5;
 /// A goal within reach takes about ten.
@@ -65,7 +68,9 @@ pub(crate) fn solve(links: &[Link], bones: &[Vec3], rotations: &mut [Quat], goal
             break;
         }
         let lever = |state: &State| (tip - state.at) / length;
-        let damping = DAMPING * DAMPING + DAMPING_PER_MISS * miss.norm();
+        let leverage: f32 =
+            links.iter().zip(&states).map(|(link, state)| link.weight * lever(state).norm()).sum();
+        let damping = DAMPING * DAMPING + DAMPING_PER_MISS * leverage * miss.norm();
         let mut system = Matrix3::identity() * damping;
         for (link, state) in links.iter().zip(&states) {
             system += state.mobility(link, lever(state)) * link.weight;

@@ -32,6 +32,7 @@ pub(super) fn drives(source: &Clip, rig: &Rig, map: &JointMap) -> Vec<Drive> {
             share_twist(rig, &limb, &mut drives);
         }
     }
+    map.held.iter().for_each(|&joint| drives[joint] = Drive::Hold);
     drives
 }
 

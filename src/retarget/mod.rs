@@ -38,7 +38,7 @@ pub(crate) fn retarget(
     let map = JointMap::between(source, rig, stated)?;
     let mut clip = transfer::transfer(source, rig, &map, options)?;
     let mut misses = feet::keep_planted(source, &mut clip, rig, options);
-    misses.extend(hands::reach(source, &mut clip, rig, &map, stated, options));
+    misses.extend(hands::reach(source, &mut clip, rig, &map, options));
     let report = Report::of(source, &clip, misses);
     root_motion::apply(&mut clip, rig, options.root_motion)?;
     Ok(Retargeted { clip, map, report })

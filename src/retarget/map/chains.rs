@@ -3,6 +3,7 @@
 use super::stated::{StatedChain, StatedMap};
 use crate::ik::chain::{Limit, Link};
 use crate::motion::{Result, Skeleton};
+use crate::retarget::drive;
 
 /// Joints of the rig that turn to bring a tip to where the source has one.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,9 +32,9 @@ fn find_one(
     // The joints from a base down to the parent of a tip.
     let span = |skeleton: &Skeleton, whose: &str, key: &str, base: &str, tip: usize| {
         let top = map.joint(skeleton, whose, base, &place(key))?;
-        let mut joints: Vec<_> = skeleton.lineage(tip).skip(1).take_while(|&j| j >= top).collect();
-        joints.reverse();
-        if joints.first() == Some(&top) {
+        if let Some(joints) =
+            skeleton[tip].parent.and_then(|last| drive::chain(skeleton, top, last))
+        {
             return Ok(joints);
         }
         let tip = &skeleton[tip].name;

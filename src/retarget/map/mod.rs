@@ -24,6 +24,8 @@ use text::Row;
 pub(crate) struct JointMap {
     /// Source and target joint, in the order of the target's joints.
     pub(crate) pairs: Vec<(usize, usize)>,
+    /// Target joints that are stated to follow nothing, not even as part of a spine.
+    pub(crate) held: Vec<usize>,
     pub(crate) chains: Vec<MappedChain>,
     pub(crate) confidence: Confidence,
     grounds: String,
@@ -60,7 +62,9 @@ impl JointMap {
     pub(crate) fn between(source: &Clip, rig: &Rig, stated: &StatedMap) -> Result<Self> {
         let rig = &rig.clip;
         let mut follows = found_pairs(source, rig);
-        follows.extend(stated.pairs(source.skeleton(), rig.skeleton())?);
+        let said = stated.pairs(source.skeleton(), rig.skeleton())?;
+        let held = said.iter().filter(|(_, from)| from.is_none()).map(|(&to, _)| to).collect();
+        follows.extend(said);
         let pairs = follows.iter().filter_map(|(&to, &from)| Some((from?, to))).collect();
         let row = |(to, joint): (usize, &str)| Row {
             joint: joint.to_owned(),
@@ -74,6 +78,7 @@ impl JointMap {
         };
         let map = Self {
             pairs,
+            held,
             chains: chains::find(stated, source.skeleton(), rig.skeleton())?,
             confidence,
             grounds,
@@ -95,9 +100,17 @@ fn are_twins(a: &Clip, b: &Clip) -> bool {
 /// The source's joint for joints of the rig.
 fn found_pairs(source: &Clip, rig: &Clip) -> BTreeMap<usize, Option<usize>> {
     let mut follows = BTreeMap::new();
-    if are_twins(source, rig) && !rig.body.is_humanoid() {
+    let twins = are_twins(source, rig);
+    if twins {
         follows.extend((0..rig.skeleton().len()).map(|joint| (joint, Some(joint))));
-    } else {
+    }
+    if twins && rig.body.is_humanoid() {
+        // Root bones and the joints within a spine or limb are the transfer's to drive.
+        for joint in rig.body.roles.values().flat_map(|&joint| rig.skeleton().lineage(joint)) {
+            follows.remove(&joint);
+        }
+    }
+    if !twins || rig.body.is_humanoid() {
         follows.extend(rig.body.roles.iter().map(|(&role, &to)| (to, source.body.joint(role))));
     }
     follows

@@ -1,5 +1,6 @@
 //! Tests through `conform`, on rigs built in code and on real files.
 
+mod builtin;
 mod corpus;
 mod figure;
 mod mending;

@@ -1,0 +1,186 @@
+//! Bringing hands, and the tips of other chains, to where the source has them.
+
+mod arm;
+
+#[cfg(test)]
+mod tests;
+
+use super::map::MappedChain;
+use super::report::Miss;
+use super::{JointMap, Options, Rig};
+use crate::ik::chain::{self, Link};
+use crate::math::{Quat, Vec3, make_continuous, slerp};
+use crate::motion::{Clip, Poses, Role, Side, Skeleton};
+use arm::Arm;
+
+/// Leg lengths. A tip this near its goal has reached it: under 2 cm on a person.
+const NEAR_ENOUGH: f32 = 0.02;
+/// Leg lengths between the wrists. Up to the first the hands touch; from the second they are apart.
+const TOGETHER: [f32; 2] = [0.2, 0.5];
+/// Each round halves, at least, what touching hands still lack of being within reach.
+const DRAW_IN_ROUNDS: usize = 8;
+/// Seconds over which a chain forgets its last correction. Remembering it keeps a chain that is
+/// nearly straight folding to the same side.
+const MEMORY: f32 = 0.25;
+
+pub(super) fn reach(
+    source: &Clip,
+    clip: &mut Clip,
+    rig: &Rig,
+    map: &JointMap,
+    options: &Options,
+) -> Vec<Miss> {
+    let mut misses = Vec::new();
+    if !options.match_hands && map.chains.is_empty() {
+        return misses;
+    }
+    if options.match_hands {
+        misses.extend(match_hands(source, clip, rig, map));
+    }
+    for chain in &map.chains {
+        misses.extend(follow_chain(source, clip, chain));
+    }
+    let poses = clip.poses_mut();
+    let joints = poses.joints();
+    make_continuous(&mut poses.rotations, joints);
+    misses
+}
+
+fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec<Miss> {
+    let arm = |side| {
+        let arm = Arm::of(clip, rig, side)?;
+        let &(wrist, _) = map.pairs.iter().find(|&&(_, to)| to == arm.wrist)?;
+        Some((arm, scaled_path(source, wrist, clip)))
+    };
+    let mut arms: Vec<_> = Side::BOTH.into_iter().filter_map(arm).collect();
+    let wanted: Vec<_> = arms.iter().map(|(_, goals)| goals.clone()).collect();
+    match &mut arms[..] {
+        [(left, lefts), (right, rights)] => {
+            for (frame, goals) in lefts.iter_mut().zip(rights).enumerate() {
+                draw_in_together(clip, frame, [left, right], goals.into());
+            }
+        }
+        _ => {
+            clip.note("retarget.hands_unmatched", "`match_hands` skipped an arm that is not paired")
+        }
+    }
+    for (arm, goals) in &arms {
+        arm.reach(clip, goals);
+    }
+    arms.iter().zip(wanted).flat_map(|((arm, _), goals)| misses(clip, arm.wrist, &goals)).collect()
+}
+
+/// Moves the goals of touching hands as one until both arms reach, so that short arms still clap.
+fn draw_in_together(clip: &Clip, frame: usize, arms: [&Arm; 2], [left, right]: [&mut Vec3; 2]) {
+    let [touching, apart] = TOGETHER.map(|legs| legs * clip.body.leg_length);
+    let t = ((apart - (*left - *right).norm()) / (apart - touching)).clamp(0.0, 1.0);
+    let at = clip.positions_at(frame);
+    let mut shift = Vec3::zeros();
+    for _ in 0..DRAW_IN_ROUNDS {
+        shift -= (arms[0].excess(at, *left + shift) + arms[1].excess(at, *right + shift)) * 0.5;
+    }
+    shift *= t * t * (3.0 - 2.0 * t);
+    *left += shift;
+    *right += shift;
+}
+
+/// A source joint's path at the result's size: around the hips, and at its height above the floor.
+fn scaled_path(source: &Clip, joint: usize, clip: &Clip) -> Vec<Vec3> {
+    let scale = clip.body.leg_length / source.body.leg_length;
+    let goal = |(frame, at): (usize, Vec3)| {
+        let around = pelvis(clip, frame) + (at - pelvis(source, frame)) * scale;
+        Vec3::new(around.x, at.y * scale, around.z)
+    };
+    source.path(joint).enumerate().map(goal).collect()
+}
+
+/// Between the hip joints, since rigs put the hips themselves at any height.
+fn pelvis(clip: &Clip, frame: usize) -> Vec3 {
+    let at = clip.positions_at(frame);
+    let hip = |side| at[clip.body.joint(Role::Hip(side)).unwrap_or(clip.body.hips)];
+    (hip(Side::Left) + hip(Side::Right)) * 0.5
+}
+
+fn follow_chain(source: &Clip, clip: &mut Clip, chain: &MappedChain) -> Vec<Miss> {
+    let MappedChain { links, tip, .. } = chain;
+    let mut goals = chain_goals(source, clip, chain);
+    for (goal, at) in goals.iter_mut().zip(clip.path(*tip)) {
+        *goal = at.lerp(goal, chain.weight);
+    }
+    let local = seen_from(clip, links[0].joint, &goals);
+    let keep = libm::expf(-1.0 / (MEMORY * clip.fps() as f32));
+    let mut corrections = vec![Quat::identity(); links.len()];
+    let skeleton = clip.skeleton().clone();
+    let poses = clip.poses_mut();
+    for (frame, goal) in local.into_iter().enumerate() {
+        let bones = bones(&skeleton, poses, frame, links, *tip);
+        let pose = &mut poses.rotations[frame * skeleton.len()..][..skeleton.len()];
+        let before: Vec<Quat> = links.iter().map(|link| pose[link.joint]).collect();
+        for (link, correction) in links.iter().zip(&corrections) {
+            pose[link.joint] = slerp(&Quat::identity(), correction, keep) * pose[link.joint];
+        }
+        chain::solve(links, &bones, pose, goal);
+        for ((link, correction), before) in links.iter().zip(&mut corrections).zip(before) {
+            *correction = pose[link.joint] * before.inverse();
+        }
+    }
+    misses(clip, *tip, &goals)
+}
+
+fn chain_goals(source: &Clip, clip: &Clip, chain: &MappedChain) -> Vec<Vec3> {
+    let Some(source_base) = chain.source_base else {
+        return scaled_path(source, chain.source_tip, clip);
+    };
+    let base = chain.links[0].joint;
+    let scale = length(clip, base, chain.tip) / length(source, source_base, chain.source_tip);
+    let scale = if scale.is_finite() { scale } else { 0.0 };
+    let spans = source.path(chain.source_tip).zip(source.path(source_base));
+    spans.zip(clip.path(base)).map(|((tip, from), base)| base + (tip - from) * scale).collect()
+}
+
+/// The length of the bones from `base` down to `tip`.
+fn length(clip: &Clip, base: usize, tip: usize) -> f32 {
+    let below = clip.skeleton().lineage(tip).take_while(|&joint| joint != base);
+    below.map(|joint| clip.poses().translation(clip.skeleton(), 0, joint).norm()).sum()
+}
+
+/// A world path as the solver takes it: from `base`, in the axes of its parent.
+fn seen_from(clip: &Clip, base: usize, path: &[Vec3]) -> Vec<Vec3> {
+    let parent = clip.skeleton()[base].parent;
+    let seen = |(frame, (point, from)): (usize, (&Vec3, Vec3))| {
+        let axes = parent.map_or(Quat::identity(), |parent| clip.world_rotation(frame, parent));
+        axes.inverse() * (point - from)
+    };
+    path.iter().zip(clip.path(base)).enumerate().map(seen).collect()
+}
+
+/// From each link to the next, and from the last to `tip`.
+fn bones(
+    skeleton: &Skeleton,
+    poses: &Poses,
+    frame: usize,
+    links: &[Link],
+    tip: usize,
+) -> Vec<Vec3> {
+    let ends = links[1..].iter().map(|link| link.joint).chain([tip]);
+    ends.map(|joint| poses.translation(skeleton, frame, joint)).collect()
+}
+
+fn misses(clip: &Clip, tip: usize, goals: &[Vec3]) -> Vec<Miss> {
+    let mut misses: Vec<Miss> = Vec::new();
+    let distances = clip.path(tip).zip(goals).map(|(at, goal)| (at - goal).norm());
+    let is_far = |&(_, distance): &(usize, f32)| distance > NEAR_ENOUGH * clip.body.leg_length;
+    for (frame, distance_m) in distances.enumerate().filter(is_far) {
+        match misses.last_mut().filter(|miss| miss.end_frame == frame) {
+            Some(miss) => {
+                miss.end_frame += 1;
+                miss.distance_m = miss.distance_m.max(distance_m);
+            }
+            None => {
+                let joint = clip.skeleton()[tip].name.clone();
+                misses.push(Miss { joint, start_frame: frame, end_frame: frame + 1, distance_m });
+            }
+        }
+    }
+    misses
+}
