@@ -15,6 +15,10 @@ const DAMPING: f32 = 0.05;
 /// Damping that is added for each unit of miss and of leverage, so that a chain settles on a goal
 /// out of reach instead of swinging about it.
 const DAMPING_PER_MISS: f32 = 0.5;
+/// Chain lengths short of straight at which a chain starts to slow down, so that it never snaps.
+pub(crate) const SOFT_REACH: f32 = 0.04;
+/// Chain lengths over which a straight chain eases into bending. It costs a third of that in reach.
+const SOFT_BEND: f32 = 0.01;
 /// Chain lengths. A miss this small is float32 rounding.
 const REACHED: f32 = 1e-5;
 /// A goal within reach takes about ten.
@@ -61,9 +65,11 @@ pub(crate) fn solve(links: &[Link], bones: &[Vec3], rotations: &mut [Quat], goal
         state.turn(link, &mut rotations[link.joint], Vec3::zeros());
     }
     let mut tip = place(links, bones, rotations, &mut states);
+    let slack = eased(1.0 - tip.norm() / length, 1.0 - goal.norm() / length);
+    let aim = goal.try_normalize(f32::MIN_POSITIVE).unwrap_or_default() * (1.0 - slack);
     for _ in 0..MOST_STEPS {
         // In chain lengths, so that the size of the body does not matter.
-        let miss = (goal - tip) / length;
+        let miss = aim - tip / length;
         if miss.norm() <= REACHED {
             break;
         }
@@ -84,6 +90,20 @@ pub(crate) fn solve(links: &[Link], bones: &[Vec3], rotations: &mut [Quat], goal
         tip = place(links, bones, rotations, &mut states);
     }
     (goal - tip).norm()
+}
+
+/// The slack to give a chain that has `now` and is asked for `wanted`, in its lengths from straight.
+///
+/// Angles go with the square root of the slack, so they would jump at none.
+pub(crate) fn eased(now: f32, wanted: f32) -> f32 {
+    let soft = now.clamp(f32::EPSILON, SOFT_REACH);
+    if wanted > now {
+        wanted - (wanted - now) * libm::expf((now - wanted) / SOFT_BEND)
+    } else if wanted < soft {
+        soft * libm::expf(wanted / soft - 1.0)
+    } else {
+        wanted
+    }
 }
 
 /// A link during a solve, in the space of the goal.

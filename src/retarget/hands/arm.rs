@@ -1,16 +1,12 @@
 //! An arm as a chain: a free shoulder, and an elbow that is a hinge.
 
 use super::{bones, seen_from};
-use crate::ik::chain::{self, Limit, Link};
+use crate::ik::chain::{self, Limit, Link, SOFT_REACH, eased};
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Role, Side};
 use crate::retarget::axes::{about, direction};
 use crate::retarget::{Rig, drive};
 
-/// Arm lengths short of straight at which the elbow starts to slow down, so that it never snaps.
-const SOFT_REACH: f32 = 0.04;
-/// Arm lengths over which a straight elbow eases into bending. It costs a third of that in reach.
-const SOFT_BEND: f32 = 0.01;
 /// Radians: 155 degrees, where the forearm meets the upper arm.
 const MOST_BEND: f32 = 2.7;
 /// The share of its bend by which the solver may still turn the elbow. Near straight, where either
@@ -115,19 +111,5 @@ impl Arm {
         let parent = clip.skeleton()[self.elbow].parent.unwrap_or(self.shoulder);
         let axis = clip.world_rotation(frame, parent).inverse() * axis;
         Fold { axis, turn, bend: before + turn, distance }
-    }
-}
-
-/// The slack to give an arm that has `now` and is asked for `wanted`, in arm lengths from straight.
-///
-/// The elbow's angle goes with the square root of the slack, so it would jump at none.
-fn eased(now: f32, wanted: f32) -> f32 {
-    let soft = now.clamp(f32::EPSILON, SOFT_REACH);
-    if wanted > now {
-        wanted - (wanted - now) * libm::expf((now - wanted) / SOFT_BEND)
-    } else if wanted < soft {
-        soft * libm::expf(wanted / soft - 1.0)
-    } else {
-        wanted
     }
 }

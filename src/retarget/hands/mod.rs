@@ -5,9 +5,12 @@ mod arm;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use super::map::MappedChain;
 use super::report::Miss;
 use super::{JointMap, Options, Rig};
+use crate::contact::runs;
 use crate::ik::chain::{self, Link};
 use crate::math::{Quat, Vec3, make_continuous, slerp};
 use crate::motion::{Clip, Poses, Role, Side, Skeleton};
@@ -167,20 +170,14 @@ fn bones(
 }
 
 fn misses(clip: &Clip, tip: usize, goals: &[Vec3]) -> Vec<Miss> {
-    let mut misses: Vec<Miss> = Vec::new();
-    let distances = clip.path(tip).zip(goals).map(|(at, goal)| (at - goal).norm());
-    let is_far = |&(_, distance): &(usize, f32)| distance > NEAR_ENOUGH * clip.body.leg_length;
-    for (frame, distance_m) in distances.enumerate().filter(is_far) {
-        match misses.last_mut().filter(|miss| miss.end_frame == frame) {
-            Some(miss) => {
-                miss.end_frame += 1;
-                miss.distance_m = miss.distance_m.max(distance_m);
-            }
-            None => {
-                let joint = clip.skeleton()[tip].name.clone();
-                misses.push(Miss { joint, start_frame: frame, end_frame: frame + 1, distance_m });
-            }
-        }
-    }
-    misses
+    let gaps: Vec<f32> = clip.path(tip).zip(goals).map(|(at, goal)| (at - goal).norm()).collect();
+    let missed: Vec<bool> =
+        gaps.iter().map(|&gap| gap > NEAR_ENOUGH * clip.body.leg_length).collect();
+    let miss = |frames: Range<usize>| Miss {
+        joint: clip.skeleton()[tip].name.clone(),
+        start_frame: frames.start,
+        end_frame: frames.end,
+        distance_m: gaps[frames].iter().copied().fold(0.0, f32::max),
+    };
+    runs(&missed).map(miss).collect()
 }
