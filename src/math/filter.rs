@@ -36,10 +36,10 @@ impl LowPass {
         })
     }
 
-    /// Smooths one track.
+    /// Smooths one track. Its ends are mirrored, so that a stray first or last value has little say.
     pub(crate) fn smooth_scalars(&self, values: &mut [f32]) {
         let track: Vec<_> = values.iter().map(|&value| SVector::from([f64::from(value)])).collect();
-        let smooth = self.filtered(&track, |end, inner| end * 2.0 - inner);
+        let smooth = self.filtered(&track, |_, inner| *inner);
         values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
     }
 
