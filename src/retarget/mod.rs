@@ -13,6 +13,9 @@ mod rig;
 mod root_motion;
 mod transfer;
 
+#[cfg(test)]
+mod tests;
+
 pub(crate) use calibration::Calibration;
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};

@@ -16,10 +16,11 @@ pub(super) fn transfer(
 ) -> Result<Clip> {
     let humanoid = source.body.is_humanoid() && rig.clip.body.is_humanoid();
     let at_rest;
-    let (theirs, ours) = match &options.source_calibration {
+    // Anatomical frames are of use only if both sides have them.
+    let saved = options.source_calibration.as_ref().filter(|_| humanoid);
+    let (theirs, ours) = match saved {
         Some(saved) => (saved.on(source.skeleton())?, &rig.anatomy),
         None if humanoid => (Anatomy::of(source), &rig.anatomy),
-        // Anatomical frames are of use only if both sides have them.
         None => {
             at_rest = Anatomy::at_rest(&rig.clip);
             (Anatomy::at_rest(source), &at_rest)
@@ -28,7 +29,7 @@ pub(super) fn transfer(
     let poses = Transfer::new(source, rig, map, [&theirs, ours], humanoid).run();
 
     let mut clip = in_place_of(source, rig, poses);
-    let given = if options.source_calibration.is_some() { " (as saved)" } else { "" };
+    let given = if saved.is_some() { " (as saved)" } else { "" };
     let message = format!(
         "calibrated the source from {}{given}, and the rig from {}",
         theirs.reference, ours.reference
@@ -211,5 +212,11 @@ impl<'a> Transfer<'a> {
         let beyond = (top.norm_squared() - nearest.norm_squared()).max(0.0).sqrt();
         let lean = arc(top, nearest + line * beyond);
         self.leaning.iter().for_each(|&joint| world[joint] = lean * world[joint]);
+        // Joints that nothing drives go with their parents.
+        for (index, joint) in self.rig.clip.skeleton().iter().enumerate().skip(pivot) {
+            if let (Drive::Hold, Some(parent)) = (self.drives[index], joint.parent) {
+                world[index] = world[parent] * self.anatomy[1].neutral[index];
+            }
+        }
     }
 }

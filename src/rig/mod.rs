@@ -14,7 +14,7 @@ mod unit;
 mod up;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};

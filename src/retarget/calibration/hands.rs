@@ -5,7 +5,11 @@ use super::pose::{Pose, sum_in, tip};
 use super::reference::{Reference, Stance};
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Finger, Role, Side};
-use crate::retarget::axes::{Limb, aligning, direction, mean};
+use crate::retarget::axes::{Limb, about, aligning, direction, mean};
+
+/// Square radians: (4 degrees)². Where a wrist's swing varies this much more one way than the
+/// other, that way counts as much as the stance does.
+const CLEAR_FLEXION: f32 = 0.005;
 
 pub(super) fn calibrate(
     clip: &Clip,
@@ -14,24 +18,9 @@ pub(super) fn calibrate(
     stance: &Stance,
     frames: &mut [Quat],
 ) {
-    let (arm, wrist) = (Limb::arm(side), clip.body.roles[&Role::Wrist(side)]);
-    let hand = from_knuckles(clip, side, stance).or_else(|| {
-        let (poses, posed) = match stance.reference {
-            Reference::Statistics => (sample, false),
-            _ => (&stance.poses[..], true),
-        };
-        // A posed hand has its palm down. On average, a moving one has its thumb in the arm's plane.
-        let elbow = clip.body.roles[&Role::Elbow(side)];
-        let upper = clip.skeleton()[elbow].parent?;
-        let hinge = |pose: &Pose| {
-            if posed {
-                expected_hinge(pose, &arm)
-            } else {
-                pose.rotations[upper] * (frames[upper] * arm.hinge)
-            }
-        };
-        arm.frame(sum_in(wrist, poses, |pose| pose.bones(&arm)[1]), sum_in(wrist, poses, hinge))
-    });
+    let wrist = clip.body.roles[&Role::Wrist(side)];
+    let hand = from_knuckles(clip, side, stance)
+        .or_else(|| from_forearm(clip, &Limb::arm(side), sample, stance, frames));
     frames[wrist] = hand.unwrap_or(frames[wrist]);
     for finger in Finger::ALL {
         calibrate_finger(clip, side, finger, stance, frames);
@@ -48,6 +37,46 @@ fn from_knuckles(clip: &Clip, side: Side, stance: &Stance) -> Option<Quat> {
     };
     let (index, outer) = (to(index), to(outer));
     aligning([Limb::arm(side).along, Vec3::z()], [index + outer, index - outer])
+}
+
+/// Takes the hand to continue the forearm, in the stance or on average.
+fn from_forearm(
+    clip: &Clip,
+    arm: &Limb,
+    sample: &[Pose],
+    stance: &Stance,
+    frames: &[Quat],
+) -> Option<Quat> {
+    let [_, elbow, wrist] = arm.roles.map(|role| clip.body.roles[&role]);
+    let forearm = |poses: &[Pose]| direction(sum_in(wrist, poses, |pose| pose.bones(arm)[1]));
+    let hand = if stance.reference == Reference::Statistics {
+        // On average the thumb is near the plane in which the arm bends.
+        let upper = clip.skeleton()[elbow].parent?;
+        let hinge = |pose: &Pose| pose.rotations[upper] * (frames[upper] * arm.hinge);
+        arm.frame(forearm(sample), sum_in(wrist, sample, hinge))?
+    } else {
+        let palm_down = sum_in(wrist, &stance.poses, |pose| expected_hinge(pose, arm));
+        if stance.is_exact {
+            return arm.frame(forearm(&stance.poses), palm_down);
+        }
+        arm.frame(forearm(&stance.poses) + forearm(sample), palm_down)?
+    };
+    let swing = |pose: &Pose| hand.inverse() * pose.seen_from(wrist, pose.bones(arm)[1]);
+    Some(hand * roll_to_flexion(&sample.iter().map(swing).collect::<Vec<_>>()))
+}
+
+/// A wrist bends further towards the palm and back than sideways. From the forearm's directions
+/// as the hand sees them, this gives the roll that puts their widest spread along Y.
+fn roll_to_flexion(forearm: &[Vec3]) -> Quat {
+    let count = forearm.len() as f32;
+    let centre = forearm.iter().sum::<Vec3>() / count;
+    let (mut cos, mut sin) = (0.0, 0.0);
+    for away in forearm.iter().map(|direction| direction - centre) {
+        cos += (away.y * away.y - away.z * away.z) / count;
+        sin += 2.0 * away.y * away.z / count;
+    }
+    let excess = libm::hypotf(cos, sin);
+    about(Vec3::x(), 0.5 * libm::atan2f(sin, cos) * excess / (excess + CLEAR_FLEXION))
 }
 
 fn calibrate_finger(clip: &Clip, side: Side, finger: Finger, stance: &Stance, frames: &mut [Quat]) {

@@ -5,14 +5,15 @@ mod hands;
 mod limbs;
 mod pose;
 mod reference;
+mod trunk;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::axes::{Limb, aligning, mean};
-use crate::math::{Quat, Vec3, from_wxyz, to_wxyz};
-use crate::motion::{Clip, Error, Result, Role, Side, Skeleton};
+use super::axes::{Limb, mean};
+use crate::math::{Quat, from_wxyz, to_wxyz};
+use crate::motion::{Clip, Error, Result, Side, Skeleton};
 pub(super) use pose::Pose;
 pub(super) use reference::Reference;
 use reference::Stance;
@@ -90,7 +91,7 @@ impl Anatomy {
             (0..count).map(|i| Pose::in_frame(clip, i * clip.frames() / count)).collect();
         let stance = Stance::find(clip, &sample);
 
-        let mut frames = trunk_frames(clip, &stance);
+        let mut frames = trunk::frames(clip, &sample, &stance);
         for limb in Limb::all() {
             limbs::calibrate(clip, &limb, &sample, &stance, &mut frames);
         }
@@ -109,25 +110,6 @@ impl Anatomy {
             neutral: clip.skeleton().iter().map(|joint| joint.rest_rotation).collect(),
         }
     }
-}
-
-/// Gives every joint the trunk's axes in the stance; limbs are then measured better.
-fn trunk_frames(clip: &Clip, stance: &Stance) -> Vec<Quat> {
-    let frame = |up: Vec3, pose: &Pose| {
-        aligning([Vec3::y(), Vec3::x()], [up, pose.across(Role::Hip)]).unwrap_or_default()
-    };
-    let trunks: Vec<Quat> = stance.poses.iter().map(|pose| frame(pose.trunk(), pose)).collect();
-    let in_joint = |joint: usize| {
-        mean(stance.poses.iter().zip(&trunks).map(|(pose, trunk)| pose.local(joint, trunk)))
-    };
-    let mut frames: Vec<Quat> =
-        (0..clip.skeleton().len()).map(|joint| in_joint(joint).unwrap_or_default()).collect();
-    // People hold their heads level, however they lean.
-    if let Some(head) = clip.body.joint(Role::Head) {
-        let level = stance.poses.iter().map(|pose| pose.local(head, &frame(pose.up(), pose)));
-        frames[head] = mean(level).unwrap_or_default();
-    }
-    frames
 }
 
 /// The rest pose, unless that is a heap: then the joints below the hips are as in the stance.

@@ -53,6 +53,8 @@ pub(super) struct Stance<'a> {
     /// At least one.
     pub(super) poses: Vec<Pose<'a>>,
     pub(super) rest_stands: bool,
+    /// Set by a program. A pose that an actor holds differs from take to take.
+    pub(super) is_exact: bool,
 }
 
 impl<'a> Stance<'a> {
@@ -75,7 +77,8 @@ impl<'a> Stance<'a> {
         } else {
             (Reference::Statistics, most_upright(sample))
         };
-        Self { reference, poses, rest_stands }
+        let is_exact = rest_stands || ruled && reference == Reference::FirstFrames;
+        Self { reference, poses, rest_stands, is_exact }
     }
 }
 
@@ -104,7 +107,7 @@ fn stands(clip: &Clip, pose: &Pose, arm_out: f32) -> bool {
         && within(pose.across(Role::Shoulder), left, SYMMETRY)
 }
 
-fn most_upright<'a>(sample: &[Pose<'a>]) -> Vec<Pose<'a>> {
+pub(super) fn most_upright<'a>(sample: &[Pose<'a>]) -> Vec<Pose<'a>> {
     let uprightness = |pose: &Pose| {
         let thighs: f32 = Side::BOTH.map(|side| -pose.bones(&Limb::leg(side))[0].y).iter().sum();
         pose.trunk().y + 0.5 * thighs

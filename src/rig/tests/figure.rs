@@ -5,17 +5,17 @@ use crate::motion::{Clip, Joint, Limits, Overrides, Poses, RawClip, Role, Roles,
 use crate::rig::conform;
 use crate::testing::assert_invariants;
 
-pub(super) const FRAMES: usize = 30;
+pub(crate) const FRAMES: usize = 30;
 /// Metres of thigh plus shin.
-pub(super) const LEG: f32 = 0.84;
+pub(crate) const LEG: f32 = 0.84;
 
 /// Joints in metres, Y up and facing +Z when no joint is turned.
 #[derive(Clone, Default)]
-pub(super) struct Figure(pub(super) Vec<Joint>);
+pub(crate) struct Figure(pub(crate) Vec<Joint>);
 
 impl Figure {
     /// A T-pose with `spine` joints above the hips.
-    pub(super) fn person(spine: usize) -> Self {
+    pub(crate) fn person(spine: usize) -> Self {
         let mut figure = Self::default();
         figure.0.push(Joint::new("hips", None, Vec3::new(0.0, 0.95, 0.0)));
         let mut top = "hips".to_owned();
@@ -41,11 +41,11 @@ impl Figure {
         figure
     }
 
-    pub(super) fn index(&self, name: &str) -> usize {
+    pub(crate) fn index(&self, name: &str) -> usize {
         self.0.iter().position(|joint| joint.name == name).unwrap()
     }
 
-    pub(super) fn chain(&mut self, parent: &str, joints: &[(&str, [f32; 3])]) -> &mut Self {
+    pub(crate) fn chain(&mut self, parent: &str, joints: &[(&str, [f32; 3])]) -> &mut Self {
         let mut parent = self.index(parent);
         for &(name, offset) in joints {
             self.0.push(Joint::new(name, Some(parent), offset.into()));
@@ -55,7 +55,7 @@ impl Figure {
     }
 
     /// A chain on each side, the right first. The offsets are the left's.
-    pub(super) fn twins(&mut self, parent: &str, joints: &[(&str, [f32; 3])]) -> &mut Self {
+    pub(crate) fn twins(&mut self, parent: &str, joints: &[(&str, [f32; 3])]) -> &mut Self {
         for (side, sign) in [("right", -1.0), ("left", 1.0)] {
             let own = format!("{side}_{parent}");
             let mut parent =
@@ -70,7 +70,7 @@ impl Figure {
     }
 
     /// Puts a new joint above the named one, `share` of the way along its bone.
-    pub(super) fn insert_above(&mut self, name: &str, share: f32) {
+    pub(crate) fn insert_above(&mut self, name: &str, share: f32) {
         let at = self.index(name);
         let new = Joint::new(format!("above_{name}"), self.0[at].parent, self.0[at].offset * share);
         for parent in self.0.iter_mut().filter_map(|joint| joint.parent.as_mut()) {
@@ -82,7 +82,7 @@ impl Figure {
     }
 
     /// Takes a leaf away on both sides, and leaves an End Site in its place.
-    pub(super) fn cut_off(&mut self, leaf: &str) {
+    pub(crate) fn cut_off(&mut self, leaf: &str) {
         for side in Side::BOTH {
             let at = self.index(&format!("{}_{leaf}", side.name()));
             let leaf = self.0.remove(at);
@@ -93,13 +93,13 @@ impl Figure {
         }
     }
 
-    pub(super) fn roles(&self) -> Roles {
+    pub(crate) fn roles(&self) -> Roles {
         let role = |(index, joint): (usize, &Joint)| Some((joint.name.parse().ok()?, index));
         self.0.iter().enumerate().filter_map(role).collect()
     }
 
     /// One second in the rest pose.
-    pub(super) fn still(&self) -> RawClip {
+    pub(crate) fn still(&self) -> RawClip {
         let skeleton = Skeleton::new(self.0.clone(), &Limits::default(), &mut Vec::new()).unwrap();
         let rotations = vec![Quat::identity(); FRAMES * self.0.len()];
         let poses = Poses::new(self.0.len(), rotations, vec![0], vec![self.0[0].offset; FRAMES]);
@@ -107,7 +107,7 @@ impl Figure {
     }
 
     /// One second of a stiff walk along +Z.
-    pub(super) fn walking(&self) -> RawClip {
+    pub(crate) fn walking(&self) -> RawClip {
         let (mut raw, roles) = (self.still(), self.roles());
         for (frame, pose) in raw.poses.rotations.chunks_mut(self.0.len()).enumerate() {
             let time = frame as f32 / FRAMES as f32;
@@ -124,7 +124,7 @@ impl Figure {
     }
 }
 
-pub(super) fn renamed(mut raw: RawClip, name: impl Fn(usize, &str) -> String) -> RawClip {
+pub(crate) fn renamed(mut raw: RawClip, name: impl Fn(usize, &str) -> String) -> RawClip {
     let rename =
         |(i, joint): (usize, &Joint)| Joint { name: name(i, &joint.name), ..joint.clone() };
     let joints = raw.skeleton.iter().enumerate().map(rename).collect();
@@ -133,7 +133,7 @@ pub(super) fn renamed(mut raw: RawClip, name: impl Fn(usize, &str) -> String) ->
 }
 
 /// The same motion with no names and arbitrary joint axes, which makes the zero pose a heap.
-pub(super) fn disguised(raw: RawClip) -> RawClip {
+pub(crate) fn disguised(raw: RawClip) -> RawClip {
     let mut raw = renamed(raw, |index, _| format!("bone{index}"));
     let axes = |joint: usize| Quat::from_euler_angles(joint as f32, 2.3 * joint as f32, 0.7);
     let joints = raw.skeleton.len();
@@ -148,17 +148,17 @@ pub(super) fn disguised(raw: RawClip) -> RawClip {
     raw
 }
 
-pub(super) fn conformed(raw: RawClip) -> Clip {
+pub(crate) fn conformed(raw: RawClip) -> Clip {
     with_rule(raw, "")
 }
 
 /// `rule` is the TOML of an `[[input.rule]]`.
-pub(super) fn with_rule(raw: RawClip, rule: &str) -> Clip {
+pub(crate) fn with_rule(raw: RawClip, rule: &str) -> Clip {
     let clip = conform(raw, &parse(rule)).unwrap();
     assert_invariants(&clip);
     clip
 }
 
-pub(super) fn parse(rule: &str) -> Overrides {
+pub(crate) fn parse(rule: &str) -> Overrides {
     toml::from_str(rule).unwrap()
 }

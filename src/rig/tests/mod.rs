@@ -2,7 +2,7 @@
 
 mod builtin;
 mod corpus;
-mod figure;
+pub(crate) mod figure;
 mod mending;
 mod roles;
 mod space;
