@@ -87,9 +87,12 @@ pub(crate) fn retarget(
 }
 
 fn recipe(options: &RetargetOptions) -> Result<Recipe> {
-    let mut stage = json!(options.stage);
+    // Only a path that is not Unicode has no JSON form.
+    let unusable = |cause| Error::new("io.read", format!("{cause}; rename the file"));
+    let rule = serde_json::to_value(&options.overrides).map_err(unusable)?;
+    let mut stage = serde_json::to_value(&options.stage).map_err(unusable)?;
     stage["op"] = OP.into();
-    let recipe = json!({ "input": { "rule": [options.overrides] }, "stage": [stage] });
+    let recipe = json!({ "input": { "rule": [rule] }, "stage": [stage] });
     Recipe::new(&Settings::from_data(recipe), Path::new(""), &options.inputs, Some(&options.output))
 }
 

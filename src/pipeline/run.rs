@@ -147,7 +147,9 @@ pub(super) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
 /// Returns warnings.
 pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
     if found.inputs.is_empty() {
-        let hint = if found.passed_over.contains_key(".zip") {
+        let hint = if found.left_out > 0 {
+            " but results in the output folder, which are not inputs; choose another output"
+        } else if found.passed_over.contains_key(".zip") {
             "; a zip archive is read only if a path names it"
         } else {
             ""

@@ -188,7 +188,10 @@ fn read_calibration(files: &dyn Files, path: &Path) -> Result<Calibration> {
 /// Under its own code, so that a guess about the rig is not taken for one about the source.
 fn rig_note(rig: &Clip) -> Option<Note> {
     let guesses: Vec<_> = rig.notes.iter().map(Note::message).collect();
-    let message = format!("in reading the rig: {}", guesses.join("; "));
+    let message = format!(
+        "in reading the rig, whose guesses `rig_unit` and `rig_up` overrule: {}",
+        guesses.join("; ")
+    );
     (!guesses.is_empty()).then(|| Note::new("retarget.rig", message))
 }
 

@@ -133,6 +133,8 @@ fn results_are_not_inputs() {
         try_retarget(&project, &format!("{inputs} --to rig.bvh --output in/out --strict")).exits(0);
         assert_eq!(files(&project, "in/out"), ["more/run.bvh", "walk.bvh"]);
     }
+    let only_results = try_retarget(&project, "in/out --to rig.bvh --output in/out");
+    assert_has(&only_results.fails_with("input.no_motion"), "choose another output");
 }
 
 #[cfg(unix)]

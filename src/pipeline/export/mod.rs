@@ -20,7 +20,7 @@ use super::run::{check_inputs, threads};
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
 use super::{Input, Monitor, Recipe};
-use crate::dataset::{Checksum, ClipRow, Rejected};
+use crate::dataset::{Checksum, ClipRow, Rejected, counted};
 use crate::formats::{Format, SideFile};
 use crate::motion::{Clip, Note, Result};
 use folder::{Folder, Owner, Waiting, file_name};
@@ -96,6 +96,10 @@ pub(crate) fn export(
         passed_over: found.passed_over,
         rejected: Vec::new(),
     };
+    if found.left_out > 0 {
+        let results = counted(found.left_out as u64, "earlier result");
+        exported.warnings.push(format!("did not take {results} in the output folder as input"));
+    }
     let workspace = Workspace::lock(output, true)?;
     let stage_files = recipe.stage_files.contents().map(|(path, _)| path);
     let folder = Folder::new(&workspace, found.inputs.iter().map(Input::path).chain(stage_files));

@@ -15,12 +15,16 @@ use crate::formats::{self, Format};
 use crate::motion::{Error, Result};
 use crate::pipeline::recipe::resolve;
 
+const NOT_FOUND: &str = "there is no such file or folder";
+
 #[derive(Default)]
 pub(crate) struct Found {
     /// In order of id.
     pub(crate) inputs: Vec<Input>,
     /// How many files were not taken for motion, by extension.
     pub(crate) passed_over: BTreeMap<String, u64>,
+    /// How many were left out on request.
+    pub(crate) left_out: usize,
     seen: HashSet<PathBuf>,
 }
 
@@ -54,10 +58,11 @@ pub(crate) fn discover_except(
                     .in_file(path.display()));
             }
         } else {
-            return Err(not_found(&path));
+            let error = || Error::new("input.not_found", NOT_FOUND).in_file(path.display());
+            return Err(if folder.as_os_str().is_empty() { error() } else { not_found(&path) });
         }
     }
-    found.inputs.retain(|input| !is_left_out(&input.path));
+    found.left_out = found.inputs.extract_if(.., |input| is_left_out(&input.path)).count();
     ids::make_distinct(&mut found.inputs);
     found.inputs.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(found)
@@ -188,8 +193,7 @@ fn real_folder(folder: &Path) -> Result<PathBuf> {
 }
 
 fn not_found(path: &Path) -> Error {
-    let message =
-        "there is no such file or folder; a recipe's paths start from the recipe's own folder";
+    let message = format!("{NOT_FOUND}; a recipe's paths start from the recipe's own folder");
     Error::new("input.not_found", message).in_file(path.display())
 }
 
