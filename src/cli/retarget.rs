@@ -160,12 +160,11 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
         let worst = report.unreached.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
         let unreached = worst.map_or("none".to_owned(), |miss| {
             format!(
-                "{}; at worst {} by {:.1} cm in frames {}-{}",
+                "{}; at worst {} by {:.1} cm in {}",
                 report.unreached.len(),
                 miss.joint,
                 100.0 * miss.distance_m,
-                miss.start_frame,
-                miss.end_frame
+                miss.frames()
             )
         });
         [

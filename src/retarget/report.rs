@@ -28,6 +28,16 @@ pub(crate) struct Miss {
     pub(crate) distance_m: f32,
 }
 
+impl Miss {
+    /// In words, which name the last frame of the stretch and not the one after it.
+    pub(crate) fn frames(&self) -> String {
+        match (self.start_frame, self.end_frame.saturating_sub(1)) {
+            (first, last) if first < last => format!("frames {first} to {last}"),
+            (only, _) => format!("frame {only}"),
+        }
+    }
+}
+
 impl Report {
     /// A measure is 0 where the two bodies share no limb or foot to take it on.
     pub(super) fn of(source: &Clip, clip: &Clip, unreached: Vec<Miss>) -> Self {
@@ -77,4 +87,16 @@ fn depths(footing: &Footing) -> impl Iterator<Item = f32> + '_ {
 fn mean(values: impl Iterator<Item = f32>) -> f32 {
     let (sum, count) = values.fold((0.0, 0_usize), |(sum, n), v| (sum + f64::from(v), n + 1));
     (sum / count.max(1) as f64) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_miss_is_told_by_its_first_and_last_frame() {
+        let miss =
+            |end_frame| Miss { joint: "a".into(), start_frame: 3, end_frame, distance_m: 1.0 };
+        assert_eq!([miss(4).frames(), miss(6).frames()], ["frame 3", "frames 3 to 5"]);
+    }
 }

@@ -1,13 +1,17 @@
 //! A skeleton that is ready to take motion.
 
-use super::axes::{Limb, arc};
-use super::calibration::{Anatomy, Calibration, Pose};
+use super::axes::{Limb, arc, within};
+use super::calibration::{Anatomy, Calibration, Pose, Reference};
 use crate::math::Vec3;
-use crate::motion::{Clip, Result, Role, Side};
+use crate::motion::{Clip, Error, Result, Role, Side};
 
 /// Leg lengths. A joint whose position channels keep it further than this from its offset has its
 /// true place in those channels.
 const MISPLACED: f32 = 0.05;
+/// The length of a turn's quaternion vector, about 0.1 degrees, that a file's rounding explains.
+const UNTURNED: f32 = 1e-3;
+/// Degrees from straight down the trunk within which a leg can bear a body, even a crouching one.
+const HANGING_LEG: f32 = 60.0;
 
 #[derive(Debug)]
 pub(crate) struct Rig {
@@ -22,6 +26,23 @@ impl Rig {
     pub(crate) fn new(clip: Clip) -> Self {
         let anatomy = Anatomy::of(&clip);
         Self::with_anatomy(clip, anatomy)
+    }
+
+    /// Refuses a humanoid that never shows how it stands, and notes one that shows it poorly.
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        // Only a humanoid whose rest pose does not stand is calibrated from statistics.
+        if self.anatomy.reference != Reference::Statistics || !stays_at_rest(&self.clip) {
+            return Ok(self);
+        }
+        if is_heap(&self.clip) {
+            let message = "the rig has no motion and its rest pose does not stand, so nothing shows \
+                how its joints lie in the body; use a file with motion on this skeleton as the rig";
+            return Err(Error::new("retarget.rig_not_standing", message));
+        }
+        let message = "its only pose is no T- or A-pose, so results may lean or stoop; a file \
+            with motion makes a better rig";
+        self.clip.note("retarget.rig", message);
+        Ok(self)
     }
 
     pub(crate) fn calibrated(clip: Clip, calibration: &Calibration) -> Result<Self> {
@@ -82,6 +103,24 @@ pub(super) fn lines(clip: &Clip) -> Vec<Line> {
         })
     });
     bones.chain([Line { joint: body.hips, from, to, axis: Vec3::x() }]).collect()
+}
+
+/// True of a file without frames, and of one whose exporter filled its frames with zeros.
+fn stays_at_rest(clip: &Clip) -> bool {
+    (0..clip.frames()).all(|frame| {
+        let joints = clip.skeleton().iter().zip(clip.poses().rotations_at(frame));
+        let mut limbs = joints.skip(clip.body.hips + 1);
+        limbs.all(|(joint, turn)| (joint.rest_rotation.inverse() * turn).imag().norm() < UNTURNED)
+    })
+}
+
+/// Whether a humanoid's leg fails to point away from its trunk, as when all bones lie along one axis.
+fn is_heap(clip: &Clip) -> bool {
+    let at = |role: Role| clip.positions_at(0)[clip.body.roles[&role]];
+    let both = |role: fn(Side) -> Role| Side::BOTH.map(|side| at(role(side))).iter().sum::<Vec3>();
+    let trunk = both(Role::Shoulder) - both(Role::Hip);
+    let legs = Side::BOTH.map(|side| at(Role::Ankle(side)) - at(Role::Hip(side)));
+    legs.iter().any(|leg| !within(*leg, -trunk, HANGING_LEG))
 }
 
 fn held_offset(clip: &Clip, joint: usize) -> Vec3 {

@@ -88,7 +88,10 @@ impl Stage for Retarget {
             Some(path) => read_calibration(files, path)
                 .and_then(|saved| Rig::calibrated(clip, &saved))
                 .map_err(BadFile::at("rig_calibration"))?,
-            None => Rig::new(clip),
+            None => Rig::new(clip)
+                .checked()
+                .map_err(|error| error.in_file(&self.to))
+                .map_err(BadFile::at("to"))?,
         };
         let saved = self.calibration.as_deref().map(|path| read_calibration(files, path));
         let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
@@ -198,10 +201,10 @@ fn rig_note(rig: &Clip) -> Option<Note> {
 fn unreached_note(report: &Report) -> Option<Note> {
     let mut misses: Vec<_> = report.unreached.iter().collect();
     misses.sort_by(|a, b| b.distance_m.total_cmp(&a.distance_m));
-    let worst = misses.iter().take(MISSES_IN_A_NOTE).map(|miss| {
-        let (joint, start, end) = (&miss.joint, miss.start_frame, miss.end_frame);
-        format!("{joint} by {:.3} m in frames {start}-{end}", miss.distance_m)
-    });
+    let worst = misses
+        .iter()
+        .take(MISSES_IN_A_NOTE)
+        .map(|miss| format!("{} by {:.3} m in {}", miss.joint, miss.distance_m, miss.frames()));
     let rest = match misses.len().saturating_sub(MISSES_IN_A_NOTE) {
         0 => String::new(),
         count => format!(", and {count} more by less"),

@@ -202,3 +202,21 @@ fn the_stage_reads_its_files_from_the_recipes_folder_and_notices_changes() {
     project.recipe("stage = [{ op = 'contacts' }, { op = 'retarget' }]");
     project.try_run(&[]).fails_with("recipe.stage_order");
 }
+
+#[test]
+fn a_rig_without_motion_must_stand_in_its_rest_pose() {
+    let project = project();
+    let bare = |path| sample(path).split("MOTION").next().unwrap().to_owned();
+    project.write("standing.bvh", bare(WALK));
+    try_retarget(&project, "in --to standing.bvh --output stood").exits(0);
+
+    project.write("bare.bvh", bare(GAME_WALK));
+    project.write(
+        "zeros.bvh",
+        with_rows(&sample(GAME_WALK), |rows| vec!["0 ".repeat(rows[0].split_whitespace().count())]),
+    );
+    for rig in ["bare.bvh", "zeros.bvh"] {
+        try_retarget(&project, &format!("in --to {rig} --output out"))
+            .fails_with("retarget.rig_not_standing");
+    }
+}
