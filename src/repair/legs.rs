@@ -21,6 +21,8 @@ const REST_SAY: f32 = 0.02;
 /// The share of its reach by which a leg is short when it has half the say of a straight one. A
 /// bent knee takes up a change of length with far less turning.
 const HALF_SAY_SLACK: f32 = 0.03;
+/// Times that the pelvis' height is refined, since it changes the bends that decide it.
+const LIFT_ROUNDS: usize = 4;
 
 /// The joints of one leg. There may be others between them.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +92,9 @@ fn pelvis_lifts(clip: &Clip, legs: &[(Leg, Vec<Goal>)], limbs: &[Vec<TwoBone>]) 
         legs.iter().zip(limbs).map(move |((_, goals), limbs)| (&limbs[frame], &goals[frame]))
     };
     let give = PELVIS_GIVE * clip.body.leg_length;
-    let easiest = |frame| easiest_lift(asked(frame)).clamp(-give, give);
+    let easiest = |frame| {
+        (0..LIFT_ROUNDS).fold(0.0, |lift, _| easier_lift(asked(frame), lift).clamp(-give, give))
+    };
     let mut lifts: Vec<f32> = (0..clip.frames()).map(easiest).collect();
     smooth(&mut lifts, PELVIS_HZ, clip);
 
@@ -104,12 +108,14 @@ fn pelvis_lifts(clip: &Clip, legs: &[(Leg, Vec<Goal>)], limbs: &[Vec<TwoBone>]) 
     lifts.iter().zip(dips).map(|(lift, dip)| lift + dip).collect()
 }
 
-/// The lift that best keeps each leg at the length that it has, by weighted least squares.
-fn easiest_lift<'a>(asked: impl Iterator<Item = (&'a TwoBone, &'a Goal)>) -> f32 {
+/// The lift that best keeps each leg at the length that it has, by weighted least squares. Each
+/// leg's say is that of the knee which it would have after a lift of `guess`.
+fn easier_lift<'a>(asked: impl Iterator<Item = (&'a TwoBone, &'a Goal)>, guess: f32) -> f32 {
     let (mut pull, mut resistance) = (0.0, REST_SAY);
     for (limb, goal) in asked {
         let (span, to_goal) = ((limb.tip - limb.root).norm(), goal.ankle - limb.root);
-        let (distance, slack) = (to_goal.norm(), 1.0 - span / limb.reach());
+        let distance = to_goal.norm();
+        let slack = 1.0 - (to_goal - Vec3::y() * guess).norm() / limb.reach();
         if distance.is_normal() && slack.is_finite() {
             let say = goal.weight.max(FREE_LEG_SAY) / (1.0 + slack.max(0.0) / HALF_SAY_SLACK);
             let slope = to_goal.y / distance;
@@ -151,19 +157,23 @@ fn turn_leg(clip: &mut Clip, leg: &Leg, limbs: &[TwoBone], goals: &[Vec3]) -> Ve
     let mut bends: Vec<f32> = limbs.iter().zip(goals).map(bend).collect();
     smooth(&mut bends, KNEE_HZ, clip);
 
-    let joints = clip.skeleton().len();
     let turn = |frame: usize| {
         let turns = limbs[frame].aim(bends[frame], goals[frame]);
         let undo = (turns.swing * turns.bend).inverse();
         // From the foot up, so that each joint's world rotation is still that of the old pose.
         for (joint, turn) in [(leg.ankle, undo), (leg.knee, turns.bend), (leg.hip, turns.swing)] {
-            let world = clip.world_rotation(frame, joint);
-            let local = &mut clip.poses_mut().rotations[frame * joints + joint];
-            *local = Quat::new_normalize((*local * world.inverse() * turn * world).into_inner());
+            turn_in_world(clip, frame, joint, turn);
         }
         (turns.tip - goals[frame]).norm()
     };
     (0..goals.len()).map(turn).collect()
+}
+
+/// Turns a joint and all that hangs from it by `turn`, which is in world space.
+pub(crate) fn turn_in_world(clip: &mut Clip, frame: usize, joint: usize, turn: Quat) {
+    let (world, joints) = (clip.world_rotation(frame, joint), clip.skeleton().len());
+    let local = &mut clip.poses_mut().rotations[frame * joints + joint];
+    *local = Quat::new_normalize((*local * world.inverse() * turn * world).into_inner());
 }
 
 fn smooth(values: &mut [f32], cutoff_hz: f64, clip: &Clip) {

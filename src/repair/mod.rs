@@ -9,7 +9,7 @@ mod travel;
 
 pub(crate) use calibration::{blended_start, starts_with_calibration};
 pub(crate) use floor::floor_height;
-pub(crate) use legs::{Goal, Leg, place_ankles};
+pub(crate) use legs::{Goal, Leg, place_ankles, turn_in_world};
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use spikes::repair_spikes;
 pub(crate) use travel::{mean_position, move_travel_to_root};

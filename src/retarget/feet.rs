@@ -1,8 +1,11 @@
 //! Keeping planted feet planted.
 //!
-//! Each foot is shifted and never turned, so it pivots and rolls as the source's does. The shift has
-//! two parts: a lift that keeps the sole at the source's height, and a hold that cancels whatever
-//! the other proportions would add to the foot's travel while it is down.
+//! A foot is turned only to stand taller on tiptoe. Otherwise it is shifted, so it pivots and rolls
+//! as the source's does. The shift has two parts: a lift that keeps the sole at the source's
+//! height, and a hold that cancels whatever the other proportions would add to the foot's travel
+//! while it is down.
+
+mod tiptoe;
 
 use std::ops::Range;
 
@@ -42,11 +45,13 @@ pub(super) fn keep_planted(
     if !options.foot_ik {
         return Vec::new();
     }
-    let with_goals = |footing: Footing| {
+    let footings = footings(source, clip);
+    let with_goals = |mut footing: Footing| {
         let leg = Leg::of(clip, footing.side, rig.hinge(Role::Hip(footing.side)))?;
+        tiptoe::raise_heel(clip, &mut footing);
         Some((leg, goals(clip, &leg, &footing)))
     };
-    let legs: Vec<_> = footings(source, clip).into_iter().filter_map(with_goals).collect();
+    let legs: Vec<_> = footings.into_iter().filter_map(with_goals).collect();
     if legs.is_empty() {
         return Vec::new();
     }

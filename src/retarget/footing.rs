@@ -23,6 +23,11 @@ impl Foot {
         (self.paths[HEEL][frame].y - self.ankle_height).min(self.paths[TOE][frame].y)
     }
 
+    /// How much higher over the toe the heel is than when the foot stands flat.
+    pub(super) fn heel_lift(&self, frame: usize) -> f32 {
+        self.paths[HEEL][frame].y - self.ankle_height - self.paths[TOE][frame].y
+    }
+
     /// How far heel and toe move from the frame before.
     pub(super) fn steps(&self, frame: usize) -> [Vec3; 2] {
         self.paths.each_ref().map(|path| path[frame] - path[frame - 1])

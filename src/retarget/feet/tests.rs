@@ -101,3 +101,27 @@ fn the_report_measures_a_known_drift_and_depth() {
     assert!((report.slide_m_per_s - 2.0).abs() < 0.03, "{report:?}");
     assert!((report.penetration_m - 0.03).abs() < 1e-5 && report.limb_direction_deg < 0.01);
 }
+
+#[test]
+fn a_steep_foot_on_tiptoe_stands_upright_and_a_flat_one_is_not_turned() {
+    let source = sample("studio/walk1_subject1").slice(9..10);
+    let [ankle, toe] = [Role::Ankle, Role::Toe].map(|role| source.body.roles[&role(Side::Left)]);
+    let bone = |clip: &Clip| clip.positions_at(0)[toe] - clip.positions_at(0)[ankle];
+    // Half a radian past the vertical, where the ankle is on its way down again.
+    let tipped = Vec3::new(0.0, -libm::cosf(0.5), -libm::sinf(0.5)) * bone(&source).norm();
+    let mut steep = source.clone();
+    steep.rest_pose_mut()[toe].offset = source.world_rotation(0, ankle).inverse() * tipped;
+    assert!((bone(&steep) - tipped).norm() < 1e-5);
+
+    for (heel_lift, expected) in [(0.0, tipped), (0.3, -Vec3::y() * tipped.norm())] {
+        let mut clip = steep.clone();
+        let mut footing = footings(&source, &clip).remove(0);
+        footing.touching[0] = true;
+        footing.source.paths[HEEL][0].y += heel_lift - footing.source.heel_lift(0);
+        tiptoe::raise_heel(&mut clip, &mut footing);
+        assert!((bone(&clip) - expected).norm() < 1e-4, "{heel_lift}: {}", bone(&clip));
+        let paths = &footing.result.paths;
+        assert!((paths[TOE][0] - paths[HEEL][0] - expected).norm() < 1e-4);
+        assert!(clip.world_rotation(0, toe).angle_to(&steep.world_rotation(0, toe)) < 2e-3);
+    }
+}
