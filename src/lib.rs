@@ -20,6 +20,8 @@ mod repair;
 
 mod retarget;
 
+mod augment;
+
 mod eval;
 
 mod stages;

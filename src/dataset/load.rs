@@ -72,7 +72,9 @@ fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -
         unit: Unit::new(row.metres_per_unit)?,
         up: row.up,
         start_s: row.source_start_s,
+        speed: row.speed,
         mirrored: row.mirrored,
+        ..Provenance::default()
     };
     clip.annotations = annotations(frames, row, gait)?;
     Some(clip)

@@ -21,7 +21,10 @@ pub(crate) struct ClipRow {
     pub(crate) fps: f64,
     pub(crate) up: Up,
     pub(crate) metres_per_unit: f64,
+    /// The id of the clip as it was read, before any stage.
+    pub(crate) source_clip_id: String,
     pub(crate) source_start_s: f64,
+    pub(crate) speed: f64,
     pub(crate) mirrored: bool,
     pub(crate) offsets: Vec<f32>,
     pub(crate) rest_rotations: Vec<f32>,
@@ -47,6 +50,7 @@ impl ClipRow {
             up: clip.provenance.up,
             metres_per_unit: clip.provenance.unit.metres(),
             source_start_s: clip.provenance.start_s,
+            speed: clip.provenance.speed,
             mirrored: clip.provenance.mirrored,
             offsets: joints.clone().flat_map(|joint| <[f32; 3]>::from(joint.offset)).collect(),
             rest_rotations: joints

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::derived::Derived;
 use super::poses::rows;
 use super::{Annotations, Body, ContactPoint, Note, Poses, Skeleton, Unit, Up, kinematics};
 use crate::math::{Quat, Vec3, to_wxyz};
@@ -37,12 +38,22 @@ pub(crate) struct Provenance {
     pub(crate) up: Up,
     /// The time of frame 0 in the source.
     pub(crate) start_s: f64,
+    /// Seconds of the source that pass in one of the clip's.
+    pub(crate) speed: f64,
     pub(crate) mirrored: bool,
+    pub(crate) derived: Derived,
 }
 
 impl Default for Provenance {
     fn default() -> Self {
-        Self { unit: Unit::METRE, up: Up::Y, start_s: 0.0, mirrored: false }
+        Self {
+            unit: Unit::METRE,
+            up: Up::Y,
+            start_s: 0.0,
+            speed: 1.0,
+            mirrored: false,
+            derived: Derived::default(),
+        }
     }
 }
 
@@ -183,7 +194,7 @@ impl Clip {
 
     /// A copy of some frames, at least one, with their annotations.
     pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
-        let start_s = self.provenance.start_s + frames.start as f64 / self.fps;
+        let start_s = self.source_time_s(frames.start);
         Self {
             id: self.id.clone(),
             provenance: Provenance { start_s, ..self.provenance },

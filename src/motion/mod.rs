@@ -3,6 +3,7 @@
 mod annotations;
 mod body;
 mod clip;
+mod derived;
 mod error;
 mod kinematics;
 mod limits;

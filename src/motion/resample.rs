@@ -46,6 +46,15 @@ impl Flags {
 }
 
 impl Clip {
+    /// A copy at the same rate that plays `factor` times as fast, sampled as by [`Clip::resample`].
+    pub(crate) fn at_speed(&self, factor: f64, limits: &Limits) -> Result<Self> {
+        let mut copy = self.clone();
+        copy.set_motion(self.poses().clone(), self.fps() * factor);
+        copy.resample(self.fps(), limits)?;
+        copy.mark_speed(factor);
+        Ok(copy)
+    }
+
     /// Samples the motion at the times k / `fps` that lie within it. Supplied labels follow by
     /// nearest frame; contacts and gait, which would no longer be true, are dropped.
     pub(crate) fn resample(&mut self, fps: f64, limits: &Limits) -> Result<()> {

@@ -91,7 +91,7 @@ impl Finisher<'_> {
         for receipt in receipts {
             receipt.for_each_clip(workspace, |mut record| {
                 let row = &mut record.row;
-                row.notes.extend(copies.get(record.read_as.as_str()).cloned());
+                row.notes.extend(copies.get(row.source_clip_id.as_str()).cloned());
                 row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
                 self.contents.add_clip(row);
                 if let Some(gait) = &mut gait {

@@ -37,8 +37,8 @@ pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled 
     mill_with(input, recipe, dropped, &|clip: &Clip, row, read_as: &str| {
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
-        let row = ClipRow { skeleton: skeleton.id(), ..row };
-        let record = ClipRecord { row, read_as: read_as.to_owned(), gait: GaitRows::of(clip) };
+        let row = ClipRow { skeleton: skeleton.id(), source_clip_id: read_as.to_owned(), ..row };
+        let record = ClipRecord { row, gait: GaitRows::of(clip) };
         Ok(MilledClip { record, skeleton, frames })
     })
 }

@@ -59,8 +59,6 @@ pub(crate) fn count_space(spaces: &mut Vec<(Space, u64)>, space: Space, clips: u
 pub(crate) struct ClipRecord {
     /// Without `shard`, which is named only once it is whole.
     pub(crate) row: ClipRow,
-    /// The id of the clip that it was made from, before any stage.
-    pub(crate) read_as: String,
     pub(crate) gait: GaitRows,
 }
 

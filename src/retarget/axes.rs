@@ -45,7 +45,7 @@ impl Limb {
 }
 
 /// Of unit length, or zero if `v` has no direction.
-pub(super) fn direction(v: Vec3) -> Vec3 {
+pub(crate) fn direction(v: Vec3) -> Vec3 {
     let length = v.norm();
     if length > NO_LENGTH && length.is_finite() { v / length } else { Vec3::zeros() }
 }
@@ -62,7 +62,7 @@ pub(super) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
 }
 
 /// The shortest turn from one direction to another; none if they have none or are opposite.
-pub(super) fn arc(from: Vec3, to: Vec3) -> Quat {
+pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {
     let (from, to) = (direction(from), direction(to));
     unit(Quaternion::from_parts(1.0 + from.dot(&to), from.cross(&to)).coords)
 }
@@ -85,7 +85,7 @@ pub(super) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
 }
 
 /// Whether two vectors have directions, and those are within `degrees` of each other.
-pub(super) fn within(a: Vec3, b: Vec3, degrees: f32) -> bool {
+pub(crate) fn within(a: Vec3, b: Vec3, degrees: f32) -> bool {
     direction(a).dot(&direction(b)) > libm::cosf(degrees.to_radians())
 }
 

@@ -16,7 +16,8 @@ mod transfer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calibration::Calibration;
+pub(crate) use axes::{arc, direction, within};
+pub(crate) use calibration::{Anatomy, Calibration};
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;

@@ -50,7 +50,7 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     let points = overrides.contact_points.as_deref();
     let body = Body { sides, ..body::assemble(&skeleton, roles, points, &size, unit)? };
     let mut clip = Clip::new(skeleton, poses, raw.fps, body);
-    clip.provenance = Provenance { unit, up, start_s: raw.start_s, mirrored: false };
+    clip.provenance = Provenance { unit, up, start_s: raw.start_s, ..Provenance::default() };
     clip.annotations.source_contacts = raw.source_contacts;
     clip.notes = notes;
     Ok(clip)

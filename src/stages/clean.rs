@@ -42,7 +42,7 @@ impl Stage for Clean {
 
 /// Notes give times in the source, since a later stage may number the frames anew.
 fn source_time(clip: &Clip, frame: usize) -> String {
-    format!("{:.3} s", clip.provenance.start_s + frame as f64 / clip.fps())
+    format!("{:.3} s", clip.source_time_s(frame))
 }
 
 fn repair_spikes(clip: &mut Clip) {

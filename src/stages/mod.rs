@@ -3,12 +3,16 @@
 mod clean;
 mod contacts;
 mod gait;
+mod mirror;
 mod resample;
 pub(crate) mod retarget;
 mod root;
+mod segment;
+mod speed;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod trim;
 
 pub(crate) use stage::{Annotation, BadFile, BadOption, Effect, Files, Op, Stage};
 
@@ -20,4 +24,8 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<root::Root>("root"),
     Op::of::<contacts::Contacts>("contacts"),
     Op::of::<gait::Gait>("gait"),
+    Op::of::<mirror::Mirror>("mirror"),
+    Op::of::<segment::Segment>("segment"),
+    Op::of::<trim::Trim>("trim"),
+    Op::of::<speed::Speed>("speed"),
 ];

@@ -73,16 +73,16 @@ impl Calibration {
 
 /// A calibration by joint index.
 #[derive(Clone, Debug)]
-pub(super) struct Anatomy {
+pub(crate) struct Anatomy {
     pub(super) reference: Reference,
     /// A joint's world rotation times this is its anatomical frame (see [`super::axes`]).
-    pub(super) frames: Vec<Quat>,
+    pub(crate) frames: Vec<Quat>,
     /// The local rotation that a joint holds when nothing drives it.
-    pub(super) neutral: Vec<Quat>,
+    pub(crate) neutral: Vec<Quat>,
 }
 
 impl Anatomy {
-    pub(super) fn of(clip: &Clip) -> Self {
+    pub(crate) fn of(clip: &Clip) -> Self {
         if !clip.body.is_humanoid() {
             return Self::at_rest(clip);
         }

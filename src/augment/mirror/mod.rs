@@ -1,0 +1,101 @@
+//! A clip's reflection in the plane x = 0, on the same skeleton.
+
+mod annotations;
+mod axes;
+mod twins;
+
+use crate::math::{Quat, Vec3};
+use crate::motion::{Clip, Poses};
+use axes::Flip;
+use twins::Twins;
+
+/// L. A joint this far from its place in a true reflection, on average, is worth a note.
+const NOTICEABLE_MISS: f32 = 0.05;
+/// L. If the average joint is this far off, the two sides are not each other's image.
+const HOPELESS_MISS: f32 = 0.15;
+
+/// The twin, with the id and provenance of `clip`, or why there can be none.
+pub(crate) fn mirror(clip: &Clip) -> Result<Clip, String> {
+    let twins = twins::find(clip)?;
+    let mut image = clip.clone();
+    *image.poses_mut() = reflect(clip, &twins, &axes::flips(clip, &twins));
+    annotations::swap(&mut image, &twins)?;
+    judge(clip, &mut image, &twins)?;
+    Ok(image)
+}
+
+/// Each joint takes its twin's motion, carried into its own and its parent's axes.
+fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
+    let (skeleton, poses) = (clip.skeleton(), clip.poses());
+    let from_twins_parent =
+        |joint: usize| skeleton[joint].parent.map_or(Flip::world(), |p| flips[p]).inverse();
+
+    let mut rotations = poses.rotations.clone();
+    for (joint, twin) in twins.pairs() {
+        let outer = from_twins_parent(joint);
+        let carried = |frame| outer.around(&poses.rotations_at(frame)[twin], flips[joint]);
+        let sign = carried(0).w.signum();
+        for (frame, row) in rotations.chunks_exact_mut(skeleton.len()).enumerate() {
+            row[joint] = Quat::new_normalize(carried(frame).into_inner() * sign);
+        }
+    }
+
+    let places_body: Vec<usize> = skeleton.lineage(clip.body.hips).collect();
+    let moves = |joint| poses.slot(joint).is_some();
+    let movers: Vec<usize> = (0..skeleton.len())
+        .filter(|&joint| moves(joint) || twins.of(joint).is_some_and(moves))
+        .collect();
+    let translation = |frame, joint: usize| {
+        let Some(twin) = twins.of(joint) else { return poses.translation(skeleton, frame, joint) };
+        let (outer, moved) = (from_twins_parent(joint), poses.translation(skeleton, frame, twin));
+        if places_body.contains(&joint) {
+            return outer.of(moved);
+        }
+        // A bone keeps its own length, and takes only its twin's stretching.
+        skeleton[joint].offset + outer.of(moved - skeleton[twin].offset)
+    };
+    let translations = (0..poses.frames())
+        .flat_map(|frame| movers.iter().map(move |&joint| translation(frame, joint)))
+        .collect();
+    Poses::new(skeleton.len(), rotations, movers, translations)
+}
+
+/// Compares the image with the true reflection of the joints' positions, and tells what it lacks.
+fn judge(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
+    let miss = |(joint, twin)| {
+        let gap = |(got, source): (Vec3, Vec3)| f64::from((got - across_x(source)).norm());
+        let sum: f64 = image.path(joint).zip(clip.path(twin)).map(gap).sum();
+        (joint, (sum / clip.frames() as f64) as f32)
+    };
+    let misses: Vec<(usize, f32)> = twins.pairs().map(miss).collect();
+    let mean = misses.iter().map(|(_, miss)| miss).sum::<f32>() / misses.len() as f32;
+    let leg = clip.body.leg_length;
+    if !mean.is_finite() || mean > HOPELESS_MISS * leg {
+        return Err(format!("its sides differ so much that joints would be {mean:.2} m off"));
+    }
+    image.measures.insert("mirror.miss_m".to_owned(), mean);
+
+    let name = |joint: usize| &clip.skeleton()[joint].name;
+    let worst = misses.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    if let Some((joint, miss)) = worst.filter(|&(_, miss)| miss > NOTICEABLE_MISS * leg) {
+        let message = format!(
+            "the skeleton's sides differ, so {:?} is {miss:.3} m from its true reflection",
+            name(joint)
+        );
+        image.note("mirror.asymmetric", message);
+    }
+    let mut lone = (0..clip.skeleton().len()).filter(|&joint| twins.of(joint).is_none());
+    if let Some(first) = lone.next() {
+        let message = format!(
+            "{} joint(s) on one side only kept their own local motion, first {:?}",
+            1 + lone.count(),
+            name(first)
+        );
+        image.note("mirror.lone_joints", message);
+    }
+    Ok(())
+}
+
+fn across_x(v: Vec3) -> Vec3 {
+    Vec3::new(0.0 - v.x, v.y, v.z)
+}

@@ -1,0 +1,55 @@
+//! The ids of clips that are made from another: `<id as read>[@mirror][@x<speed>][@start-end]`.
+
+use std::ops::Range;
+
+use super::Clip;
+
+const MIRROR: &str = "@mirror";
+
+/// What keeps ids in order and distinct, whichever stages come and however often.
+///
+/// It is kept beside the id and never read out of it, since a file's name may hold an `@` too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Derived {
+    /// Bytes at the end of the id that tell of speeds, and those after them that tell of spans.
+    speed_bytes: usize,
+    span_bytes: usize,
+    /// How many times a speed has been chosen, 1 included.
+    speeds: usize,
+    /// Whether mirroring has been done, or tried, on this clip or the one that it came from.
+    pub(crate) met_mirror: bool,
+}
+
+impl Clip {
+    /// The time in the source that a frame shows.
+    pub(crate) fn source_time_s(&self, frame: usize) -> f64 {
+        self.provenance.start_s + frame as f64 / self.fps() * self.provenance.speed
+    }
+
+    pub(crate) fn mark_mirrored(&mut self) {
+        let Derived { speed_bytes, span_bytes, .. } = self.provenance.derived;
+        self.id.insert_str(self.id.len() - speed_bytes - span_bytes, MIRROR);
+        self.provenance.mirrored = !self.provenance.mirrored;
+    }
+
+    /// A factor of 1 leaves the id alone, so each later choice takes one more `x` to stay distinct.
+    pub(super) fn mark_speed(&mut self, factor: f64) {
+        self.provenance.speed *= factor;
+        let derived = &mut self.provenance.derived;
+        derived.speeds += 1;
+        if factor != 1.0 {
+            let tag = format!("@{}{factor}", "x".repeat(derived.speeds));
+            self.id.insert_str(self.id.len() - derived.span_bytes, &tag);
+            derived.speed_bytes += tag.len();
+        }
+    }
+
+    /// As [`Clip::slice`], with the frames in its id.
+    pub(crate) fn piece(&self, frames: Range<usize>) -> Self {
+        let tag = format!("@{}-{}", frames.start, frames.end);
+        let mut piece = self.slice(frames);
+        piece.id.push_str(&tag);
+        piece.provenance.derived.span_bytes += tag.len();
+        piece
+    }
+}

@@ -1,0 +1,38 @@
+//! `mirror`: each clip, and its reflection.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Effect, Stage};
+use crate::augment;
+use crate::motion::{Clip, Limits, Result};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Mirror {}
+
+impl Stage for Mirror {
+    fn effect(&self) -> Effect {
+        Effect::default()
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        // After an earlier `mirror`, each clip's reflection is there already.
+        if std::mem::replace(&mut clip.provenance.derived.met_mirror, true) {
+            return Ok(vec![clip]);
+        }
+        match augment::mirror(&clip) {
+            Ok(mut twin) => {
+                twin.mark_mirrored();
+                Ok(vec![clip, twin])
+            }
+            Err(cause) => {
+                let message = format!(
+                    "made no mirrored twin, as {cause}; check `roles` and `contact_points` in an \
+                     [[input.rule]], or `retarget` first"
+                );
+                clip.note("mirror.no_twin", message);
+                Ok(vec![clip])
+            }
+        }
+    }
+}

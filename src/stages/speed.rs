@@ -1,0 +1,48 @@
+//! `speed`: faster and slower copies at the same frame rate.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+
+/// Past these a factor is surely a mistake, such as a percentage.
+const FACTORS: std::ops::RangeInclusive<f64> = 0.05..=20.0;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Speed {
+    factors: Vec<f64>,
+}
+
+impl Default for Speed {
+    fn default() -> Self {
+        Self { factors: vec![0.9, 1.0, 1.1] }
+    }
+}
+
+impl Stage for Speed {
+    fn check(&self) -> Result<(), BadOption> {
+        let refuse = |problem| Err(BadOption { key: "factors", problem });
+        if self.factors.is_empty() {
+            return refuse("must hold at least one number".to_owned());
+        }
+        for (index, factor) in self.factors.iter().enumerate() {
+            if !FACTORS.contains(factor) {
+                let (least, most) = FACTORS.into_inner();
+                return refuse(format!("must each be from {least} to {most}, not {factor}"));
+            }
+            if self.factors[..index].contains(factor) {
+                return refuse(format!("must not hold {factor} twice"));
+            }
+        }
+        Ok(())
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+        self.factors.iter().map(|&factor| clip.at_speed(factor, limits)).collect()
+    }
+}

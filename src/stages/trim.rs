@@ -1,0 +1,103 @@
+//! `trim`: less at the start and the end.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BadOption, Effect, Stage};
+use crate::augment::{idle_frames, t_pose_frames};
+use crate::motion::{Clip, Error, Limits, Result};
+
+/// Frames. A time this near a frame is that frame, as when it was written with few decimals.
+const ON_FRAME: f64 = 0.01;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Trim {
+    start_s: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_s: Option<f64>,
+    t_pose: bool,
+    idle: bool,
+}
+
+impl Default for Trim {
+    fn default() -> Self {
+        Self { start_s: 0.0, end_s: None, t_pose: true, idle: false }
+    }
+}
+
+impl Stage for Trim {
+    fn check(&self) -> Result<(), BadOption> {
+        let start_s = self.start_s;
+        if !(0.0..f64::INFINITY).contains(&start_s) {
+            let problem = format!("must be a number from 0 up, not {start_s}");
+            return Err(BadOption { key: "start_s", problem });
+        }
+        match self.end_s {
+            Some(end_s) if !end_s.is_finite() || (0.0..=start_s).contains(&end_s) => {
+                let problem = format!(
+                    "must be after `start_s` ({start_s}), or negative to count from the end, \
+                     not {end_s}"
+                );
+                Err(BadOption { key: "end_s", problem })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn effect(&self) -> Effect {
+        Effect::default()
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let mut kept = self.times(&clip)?;
+        if self.t_pose {
+            let ends =
+                [t_pose_frames(&clip, kept.clone()), t_pose_frames(&clip, kept.clone().rev())];
+            kept = cut(&mut clip, kept, ends, ("trim.t_pose", "a T-pose"))?;
+        }
+        if self.idle {
+            let ends = [idle_frames(&clip, kept.clone()), idle_frames(&clip, kept.clone().rev())];
+            kept = cut(&mut clip, kept, ends, ("trim.idle", "idling"))?;
+        }
+        Ok(vec![if kept.len() == clip.frames() { clip } else { clip.slice(kept) }])
+    }
+}
+
+impl Trim {
+    /// The frames from `start_s` up to, but without, `end_s`.
+    fn times(&self, clip: &Clip) -> Result<Range<usize>> {
+        let frames = clip.frames();
+        let before = |seconds: f64| ((seconds * clip.fps() - ON_FRAME).ceil() as usize).min(frames);
+        let end = match self.end_s {
+            Some(end_s) if end_s < 0.0 => frames - before(-end_s),
+            Some(end_s) => before(end_s),
+            None => frames,
+        };
+        Some(before(self.start_s)..end).filter(|kept| !kept.is_empty()).ok_or_else(|| {
+            let seconds = frames as f64 / clip.fps();
+            let message = format!("none of its {seconds:.3} s lies between `start_s` and `end_s`");
+            Error::new("filter.too_short", message)
+        })
+    }
+}
+
+/// Takes `lead` and `tail` frames off `kept`, with a note.
+fn cut(
+    clip: &mut Clip,
+    kept: Range<usize>,
+    [lead, tail]: [usize; 2],
+    (code, what): (&'static str, &str),
+) -> Result<Range<usize>> {
+    if lead + tail >= kept.len() {
+        return Err(Error::new("filter.no_motion", format!("it holds nothing but {what}")));
+    }
+    if lead + tail > 0 {
+        clip.note(
+            code,
+            format!("cut {lead} frame(s) of {what} at the start and {tail} at the end"),
+        );
+    }
+    Ok(kept.start + lead..kept.end - tail)
+}
