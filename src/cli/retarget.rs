@@ -169,13 +169,17 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
         });
         [
             file.file.clone(),
-            format!("{:.1} deg", report.limb_direction_deg),
-            format!("{:.1} cm/s", 100.0 * report.slide_m_per_s),
-            format!("{:.1} cm", 100.0 * report.penetration_m),
+            measure(report.limb_direction_deg, 1.0, "deg"),
+            measure(report.slide_m_per_s, 100.0, "cm/s"),
+            measure(report.penetration_m, 100.0, "cm"),
             unreached,
         ]
     });
     [vec![title], table(std::iter::once(head.map(str::to_owned)).chain(rows))].concat()
+}
+
+fn measure(value: Option<f32>, scale: f32, unit: &str) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| format!("{:.1} {unit}", scale * value))
 }
 
 /// The worst of a clip's measures, each as a share of about what an eye starts to notice.
@@ -184,8 +188,8 @@ fn badness(ClipResult { report, .. }: &ClipResult) -> f32 {
     const METRES_A_SECOND: f32 = 0.1;
     const METRES: f32 = 0.03;
     let misses = report.unreached.iter().map(|miss| miss.distance_m);
-    let metres = misses.fold(report.penetration_m, f32::max);
-    (report.limb_direction_deg / DEGREES)
-        .max(report.slide_m_per_s / METRES_A_SECOND)
+    let metres = misses.fold(report.penetration_m.unwrap_or(0.0), f32::max);
+    (report.limb_direction_deg.unwrap_or(0.0) / DEGREES)
+        .max(report.slide_m_per_s.unwrap_or(0.0) / METRES_A_SECOND)
         .max(metres / METRES)
 }

@@ -6,14 +6,15 @@ use super::footing::{Footing, HEEL, TOE, footings};
 use crate::math::Vec3;
 use crate::motion::{Clip, Role, Side};
 
+/// A measure is `None` where there is no shared limb, or no foot on the ground, to take it on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Report {
     /// The mean angle between the limb bones of source and result.
-    pub(crate) limb_direction_deg: f32,
+    pub(crate) limb_direction_deg: Option<f32>,
     /// The mean speed of the result's feet while the source's are planted.
-    pub(crate) slide_m_per_s: f32,
+    pub(crate) slide_m_per_s: Option<f32>,
     /// The deepest that a sole goes below the source's, while that touches something.
-    pub(crate) penetration_m: f32,
+    pub(crate) penetration_m: Option<f32>,
     pub(crate) unreached: Vec<Miss>,
 }
 
@@ -39,13 +40,17 @@ impl Miss {
 }
 
 impl Report {
-    /// A measure is 0 where the two bodies share no limb or foot to take it on.
     pub(super) fn of(source: &Clip, clip: &Clip, unreached: Vec<Miss>) -> Self {
         let feet = footings(source, clip);
         Self {
-            limb_direction_deg: mean(limb_angles(source, clip)).to_degrees(),
-            slide_m_per_s: mean(feet.iter().flat_map(planted_steps)) * clip.fps() as f32,
-            penetration_m: feet.iter().flat_map(depths).fold(0.0, f32::max),
+            limb_direction_deg: mean(limb_angles(source, clip)).map(f32::to_degrees),
+            slide_m_per_s: mean(feet.iter().flat_map(planted_steps))
+                .map(|step| step * clip.fps() as f32),
+            penetration_m: feet
+                .iter()
+                .flat_map(depths)
+                .reduce(f32::max)
+                .map(|depth| depth.max(0.0)),
             unreached,
         }
     }
@@ -84,9 +89,9 @@ fn depths(footing: &Footing) -> impl Iterator<Item = f32> + '_ {
     down.map(|frame| footing.source.sole(frame) - footing.result.sole(frame))
 }
 
-fn mean(values: impl Iterator<Item = f32>) -> f32 {
+fn mean(values: impl Iterator<Item = f32>) -> Option<f32> {
     let (sum, count) = values.fold((0.0, 0_usize), |(sum, n), v| (sum + f64::from(v), n + 1));
-    (sum / count.max(1) as f64) as f32
+    (count > 0).then(|| (sum / count as f64) as f32)
 }
 
 #[cfg(test)]

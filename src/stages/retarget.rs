@@ -117,6 +117,7 @@ impl Stage for Retarget {
             ("slide_m_per_s", report.slide_m_per_s),
             ("penetration_m", report.penetration_m),
         ] {
+            let Some(value) = value else { continue };
             if !value.is_finite() {
                 let message =
                     "the result's lengths or speeds are too large to hold; check the unit and rate";

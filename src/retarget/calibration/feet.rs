@@ -20,39 +20,70 @@ const ENOUGH_FRAMES: usize = 3;
 /// The sine of the angle from the vertical under which a foot's bone shows no heading.
 const STEEP_BONE: f32 = 0.3;
 
-pub(super) fn calibrate(
-    clip: &Clip,
-    side: Side,
-    sample: &[Pose],
-    stance: &Stance,
-    frames: &mut [Quat],
-) {
-    let (ankle, toe) = (clip.body.roles[&Role::Ankle(side)], clip.body.joint(Role::Toe(side)));
-    let mut flat = standing_flat(clip, side, sample, STILL);
-    if flat.len() < ENOUGH_FRAMES && stance.reference == Reference::Statistics {
-        // On a treadmill no foot is still.
-        flat = standing_flat(clip, side, sample, f32::INFINITY);
+pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &Stance, frames: &mut [Quat]) {
+    let feet = Side::BOTH.map(|side| Foot::of(clip, side, sample, stance));
+    for (foot, other) in feet.iter().zip(feet.iter().rev()) {
+        // Feet are built alike, and a reference pose seldom has the pitch of a planted foot.
+        let up =
+            if other.seen_flat && !foot.seen_flat { foot.pitched_like(other) } else { foot.up };
+        foot.set_frames(up, frames);
     }
-    let up = if flat.len() < ENOUGH_FRAMES {
-        flat = stance.poses.iter().collect();
-        direction(sum_in(ankle, &stance.poses, |pose| pose.up()))
-    } else {
-        direction(sum_in(ankle, flat.iter().copied(), |_| Vec3::y()))
-    };
+}
 
-    let bone = toe.map_or(tip(clip, ankle), |toe| {
-        let bone = |pose: &Pose| pose.positions[toe] - pose.positions[ankle];
-        direction(sum_in(ankle, flat.iter().copied(), bone))
-    });
-    let ahead = if bone.cross(&up).norm() > STEEP_BONE {
-        bone
-    } else {
-        sum_in(ankle, flat.iter().copied(), |pose| pose.ahead())
-    };
-    frames[ankle] = aligning([Vec3::y(), Vec3::z()], [up, ahead]).unwrap_or(frames[ankle]);
-    if let Some(toe) = toe {
-        let foot = |pose: &&Pose| pose.local(toe, &(pose.rotations[ankle] * frames[ankle]));
-        frames[toe] = mean(flat.iter().map(foot)).unwrap_or(frames[toe]);
+struct Foot<'a, 'b> {
+    ankle: usize,
+    toe: Option<usize>,
+    /// If not, `flat` holds the reference poses.
+    seen_flat: bool,
+    flat: Vec<&'a Pose<'b>>,
+    /// The vertical and the way to the toes, in the ankle's space.
+    up: Vec3,
+    bone: Vec3,
+}
+
+impl<'a, 'b> Foot<'a, 'b> {
+    fn of(clip: &Clip, side: Side, sample: &'a [Pose<'b>], stance: &'a Stance<'b>) -> Self {
+        let (ankle, toe) = (clip.body.roles[&Role::Ankle(side)], clip.body.joint(Role::Toe(side)));
+        let mut flat = standing_flat(clip, side, sample, STILL);
+        if flat.len() < ENOUGH_FRAMES && stance.reference == Reference::Statistics {
+            // On a treadmill no foot is still.
+            flat = standing_flat(clip, side, sample, f32::INFINITY);
+        }
+        let seen_flat = flat.len() >= ENOUGH_FRAMES;
+        let up = if seen_flat {
+            direction(sum_in(ankle, flat.iter().copied(), |_| Vec3::y()))
+        } else {
+            flat = stance.poses.iter().collect();
+            direction(sum_in(ankle, &stance.poses, |pose| pose.up()))
+        };
+        let bone = toe.map_or(tip(clip, ankle), |toe| {
+            let bone = |pose: &Pose| pose.positions[toe] - pose.positions[ankle];
+            direction(sum_in(ankle, flat.iter().copied(), bone))
+        });
+        Self { ankle, toe, seen_flat, flat, up, bone }
+    }
+
+    /// The vertical that makes the same angle with this foot's bone as `other`'s does with its own.
+    fn pitched_like(&self, other: &Self) -> Vec3 {
+        let (across, sine) = (self.bone.cross(&self.up), other.bone.cross(&other.up).norm());
+        if across.norm().min(sine) <= STEEP_BONE {
+            return self.up;
+        }
+        self.bone * other.bone.dot(&other.up) + direction(across.cross(&self.bone)) * sine
+    }
+
+    fn set_frames(&self, up: Vec3, frames: &mut [Quat]) {
+        let (ankle, flat) = (self.ankle, self.flat.iter().copied());
+        let ahead = if self.bone.cross(&up).norm() > STEEP_BONE {
+            self.bone
+        } else {
+            sum_in(ankle, flat.clone(), |pose| pose.ahead())
+        };
+        frames[ankle] = aligning([Vec3::y(), Vec3::z()], [up, ahead]).unwrap_or(frames[ankle]);
+        if let Some(toe) = self.toe {
+            let foot = |pose: &Pose| pose.local(toe, &(pose.rotations[ankle] * frames[ankle]));
+            frames[toe] = mean(flat.map(foot)).unwrap_or(frames[toe]);
+        }
     }
 }
 

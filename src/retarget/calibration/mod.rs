@@ -95,8 +95,8 @@ impl Anatomy {
         for limb in Limb::all() {
             limbs::calibrate(clip, &limb, &sample, &stance, &mut frames);
         }
+        feet::calibrate(clip, &sample, &stance, &mut frames);
         for side in Side::BOTH {
-            feet::calibrate(clip, side, &sample, &stance, &mut frames);
             hands::calibrate(clip, side, &sample, &stance, &mut frames);
         }
         Self { reference: stance.reference, frames, neutral: neutral_pose(clip, &stance) }

@@ -58,12 +58,18 @@ fn feet_of_other_proportions_stop_sliding_and_sinking() {
         let (untouched, before) = planted(&source, reshaped(&source), &no_ik);
         assert_eq!(untouched.poses(), source.poses());
         let (_, after) = planted(&source, reshaped(&source), &Options::default());
-        let own = Report::of(&source, &source, Vec::new()).slide_m_per_s;
+        let own = Report::of(&source, &source, Vec::new()).slide_m_per_s.unwrap();
         let all = format!("{}: {own} {before:?} {after:?}", source.id());
-        assert!(before.slide_m_per_s > own + 0.015 && before.penetration_m > 0.01, "{all}");
-        assert!(after.slide_m_per_s < own + 0.005 && after.penetration_m < 0.015, "{all}");
-        assert!(after.penetration_m < 0.5 * before.penetration_m, "{all}");
-        assert!(after.unreached.is_empty() && after.limb_direction_deg < 3.0, "{all}");
+        assert!(
+            before.slide_m_per_s.unwrap() > own + 0.015 && before.penetration_m.unwrap() > 0.01,
+            "{all}"
+        );
+        assert!(
+            after.slide_m_per_s.unwrap() < own + 0.005 && after.penetration_m.unwrap() < 0.015,
+            "{all}"
+        );
+        assert!(after.penetration_m.unwrap() < 0.5 * before.penetration_m.unwrap(), "{all}");
+        assert!(after.unreached.is_empty() && after.limb_direction_deg.unwrap() < 3.0, "{all}");
     }
 }
 
@@ -87,7 +93,7 @@ fn a_body_without_legs_is_left_alone_and_one_frame_is_enough() {
     assert_eq!(clip.poses(), legless.poses());
 
     let frame = source.slice(9..10);
-    assert_eq!(planted(&frame, reshaped(&frame), &Options::default()).1.slide_m_per_s, 0.0);
+    assert_eq!(planted(&frame, reshaped(&frame), &Options::default()).1.slide_m_per_s, None);
 }
 
 #[test]
@@ -98,8 +104,11 @@ fn the_report_measures_a_known_drift_and_depth() {
     let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
     roots.enumerate().for_each(|(frame, root)| *root += Vec3::new(step * frame as f32, -0.03, 0.0));
     let report = Report::of(&source, &clip, Vec::new());
-    assert!((report.slide_m_per_s - 2.0).abs() < 0.03, "{report:?}");
-    assert!((report.penetration_m - 0.03).abs() < 1e-5 && report.limb_direction_deg < 0.01);
+    assert!((report.slide_m_per_s.unwrap() - 2.0).abs() < 0.03, "{report:?}");
+    assert!(
+        (report.penetration_m.unwrap() - 0.03).abs() < 1e-5
+            && report.limb_direction_deg.unwrap() < 0.01
+    );
 }
 
 #[test]

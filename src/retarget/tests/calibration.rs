@@ -28,6 +28,18 @@ fn the_best_reference_at_hand_is_used() {
 }
 
 #[test]
+fn a_foot_that_never_stands_flat_takes_the_pitch_of_the_other() {
+    let Some(path) = corpus("rokoko/jesse_dance.bvh") else { return };
+    let clip = crate::load(path).unwrap().remove(0);
+    let frames = Anatomy::of(&clip).frames;
+    let [left, right] = [Left, Right].map(|side| {
+        let [ankle, toe] = [Role::Ankle(side), Role::Toe(side)].map(|role| clip.body.roles[&role]);
+        (frames[ankle].inverse() * clip.skeleton()[toe].offset).normalize().y
+    });
+    assert!((left - right).abs() < 0.02, "{left} {right}");
+}
+
+#[test]
 fn a_saved_calibration_makes_a_cut_agree_with_its_take() {
     let take = conformed(disguised(Figure::person(2).walking()));
     let rig = standing(&Figure::person(3));
