@@ -5,6 +5,7 @@ mod encoding;
 mod impostor;
 pub(crate) mod npz;
 pub(crate) mod settings;
+pub(crate) mod table;
 
 use std::path::Path;
 

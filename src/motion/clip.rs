@@ -155,6 +155,12 @@ impl Clip {
         self.fps = fps;
     }
 
+    /// Replaces the joints, and all that is counted by them. The caller keeps annotations true.
+    pub(crate) fn set_skeleton(&mut self, skeleton: Skeleton, poses: Poses, body: Body) {
+        *self.poses_mut() = poses;
+        (self.skeleton, self.body) = (skeleton, body);
+    }
+
     /// The whole number of frames nearest to a duration.
     pub(crate) fn frames_in(&self, seconds: f32) -> usize {
         (f64::from(seconds) * self.fps).round() as usize

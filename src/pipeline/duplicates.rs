@@ -12,7 +12,7 @@ use crate::motion::{Clip, Note};
 pub(crate) struct Motion {
     pub(crate) clip_id: String,
     pub(crate) group: Option<String>,
-    split: Split,
+    pub(crate) split: Split,
     poses: Checksum,
 }
 

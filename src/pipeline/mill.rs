@@ -1,14 +1,15 @@
 //! One input's way through the recipe: read, label, run the stages, encode.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::duplicates::{Dropped, Motion};
 use super::inputs::{Reading, Reads};
 use super::receipt::ClipRecord;
 use super::rules::stated_about;
+use super::table::cut;
 use super::{Input, Recipe};
-use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split};
+use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry};
 use crate::motion::{Clip, Error, Result};
 
 /// All that came of one input.
@@ -60,6 +61,12 @@ pub(crate) fn mill_with<T>(
         rejected: Vec::new(),
         motions: Vec::new(),
     };
+    let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
+    for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
+        let error =
+            Error::new("table.no_clip", "the table names it, but the file gave no such clip");
+        milled.rejected.push(Rejected::new(&input.source, id, error));
+    }
     for (id, clip) in clips {
         let outcome = clip.and_then(|clip| {
             guarded(|| mill_clip(clip, input, &labels, recipe, dropped, encode, &mut milled))
@@ -86,8 +93,13 @@ fn mill_clip<T>(
             .note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),
     }
     clip.labels.extend(stated_labels.clone());
-    let group = recipe.split.group_of(&mut clip, &input.id);
-    let split = group.as_deref().map_or(Split::Train, |group| recipe.split.split_of(group));
+    let rows = input.rows.iter();
+    let rows: Vec<_> =
+        rows.filter(|row| row.clip_in(&input.id).is_none_or(|id| id == clip.id)).collect();
+    if recipe.table.is_some() && rows.is_empty() {
+        clip.note("table.no_row", "the recipe's table has no row for the clip");
+    }
+    let (group, split) = recipe.split.place(&mut clip, &input.id, &rows)?;
     let motion = Motion::of(&clip, group, split);
     milled.motions.push(motion.clone());
     if let Some(kept) = dropped.get(&clip.id) {
@@ -96,7 +108,12 @@ fn mill_clip<T>(
 
     let mut reject =
         |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
-    for clip in run_stages(clip, recipe, &mut reject) {
+    let pieces = cut(clip, &rows).into_iter();
+    let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
+    for mut clip in run_stages(pieces.collect(), recipe, &mut reject) {
+        if let Some(table) = recipe.table.as_ref().filter(|_| clip.provenance.mirrored) {
+            table.mirror_labels(&mut clip);
+        }
         let row = ClipRow { source: input.source.clone(), split, ..ClipRow::of(&clip) };
         match encode(&clip, row, &motion.clip_id) {
             Ok(encoded) => milled.clips.push(encoded),
@@ -106,8 +123,12 @@ fn mill_clip<T>(
     Ok(())
 }
 
-fn run_stages(clip: Clip, recipe: &Recipe, reject: &mut impl FnMut(&str, Error)) -> Vec<Clip> {
-    recipe.steps.iter().fold(vec![clip], |clips, step| {
+fn run_stages(
+    clips: Vec<Clip>,
+    recipe: &Recipe,
+    reject: &mut impl FnMut(&str, Error),
+) -> Vec<Clip> {
+    recipe.steps.iter().fold(clips, |clips, step| {
         let mut results = Vec::new();
         for clip in clips {
             let id = clip.id.clone();

@@ -16,6 +16,7 @@ mod run;
 mod split;
 mod stage_files;
 mod stamp;
+mod table;
 mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, export};

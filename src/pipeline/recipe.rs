@@ -11,6 +11,7 @@ use super::inputs::Reads;
 use super::rules::Rule;
 use super::split::SplitRule;
 use super::stage_files::StageFiles;
+use super::table::Table;
 use crate::dataset::Compression;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Error, Limits, Result};
@@ -24,6 +25,7 @@ pub(crate) struct Recipe {
     /// What `paths` start from: the recipe's folder, or the working one if they were replaced.
     pub(crate) paths_folder: PathBuf,
     pub(crate) labels: Option<Regex>,
+    pub(crate) table: Option<Table>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) duplicates: Duplicates,
     pub(crate) steps: Vec<Step>,
@@ -81,6 +83,7 @@ struct Document {
 struct InputTable {
     paths: Vec<String>,
     labels: Option<String>,
+    table: Option<Value>,
     rule: Vec<Map<String, Value>>,
     duplicates: Duplicates,
 }
@@ -129,11 +132,14 @@ impl Recipe {
             .enumerate()
             .map(|(index, rule)| Rule::new(settings, index, rule));
         let files = StageFiles::new(folder, &limits);
+        // Not among the stages' files, so that a changed row makes only its own input stale.
+        let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
         let recipe = Self {
             folder: folder.to_owned(),
             paths,
             paths_folder,
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
+            table: input.table.map(joined).transpose()?,
             rules: rules.collect::<Result<_>>()?,
             duplicates: input.duplicates,
             steps: steps(settings, stage, &files)?,
@@ -151,6 +157,7 @@ impl Recipe {
         let from_ids = self.labels.iter().flat_map(|pattern| pattern.capture_names().flatten());
         from_ids
             .chain(self.rules.iter().flat_map(|rule| rule.labels.keys().map(String::as_str)))
+            .chain(self.table.iter().flat_map(|table| table.labels.iter().map(String::as_str)))
             .collect()
     }
 
@@ -173,6 +180,7 @@ impl Recipe {
             "input": {
                 "paths": self.paths,
                 "labels": self.labels.as_ref().map(Regex::as_str),
+                "table": self.table.as_ref().map(|table| &table.options),
                 "rule": self.rules.iter().map(|rule| &rule.table).collect::<Vec<_>>(),
                 "duplicates": self.duplicates,
             },

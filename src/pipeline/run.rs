@@ -82,8 +82,11 @@ pub(crate) struct Outcome {
 
 pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
     let output = &recipe.output.path;
-    let found = discover(&recipe.paths, &recipe.paths_folder, output)?;
-    let warnings = check_inputs(&found, recipe)?;
+    let mut found = discover(&recipe.paths, &recipe.paths_folder, output)?;
+    let mut warnings = check_inputs(&found, recipe)?;
+    if let Some(table) = &recipe.table {
+        warnings.extend(table.join(&mut found.inputs)?);
+    }
     let mut tasks = plan(&found.inputs, recipe);
     if let Some(part) = schedule.part {
         tasks = tasks.into_iter().skip(part.index).step_by(part.count).collect();
@@ -284,7 +287,8 @@ fn publish(
     workspace.sweep(receipts.iter().map(|receipt| receipt.task));
 
     let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
-    let groups: Vec<&str> = motions.filter_map(|motion| motion.group.as_deref()).collect();
+    let groups: Vec<_> =
+        motions.filter_map(|motion| Some((motion.group.as_deref()?, motion.split))).collect();
     outcome.warnings.extend(recipe.split.warnings(&groups));
     if !outcome.contents.splits().contains_key(&Split::Train) {
         outcome.warnings.push(format!("no clip is in train, so {STATS} is empty"));

@@ -1,12 +1,15 @@
 //! `[split]`: which groups of clips are held out.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::dataset::Split;
+use super::table::{Entry, values_of};
+use crate::dataset::{Split, counted};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Clip, Result};
+use crate::motion::{Clip, Error, Result};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -89,17 +92,41 @@ impl SplitRule {
         }
     }
 
-    /// The group of a clip from the file with id `file_id`. One that lacks the label gets a note.
-    pub(crate) fn group_of(&self, clip: &mut Clip, file_id: &str) -> Option<String> {
-        let Some(by) = &self.by else { return Some(file_id.to_owned()) };
-        if !clip.labels.contains_key(by) {
-            clip.note("split.no_label", format!("the clip has no `{by}` label, so it is in train"));
+    /// The group and split of a clip from the file with id `file_id`, and so of all made from it.
+    ///
+    /// A split in the clip's table `rows` wins. A clip that has neither that nor the label gets a note.
+    pub(crate) fn place(
+        &self,
+        clip: &mut Clip,
+        file_id: &str,
+        rows: &[&Entry],
+    ) -> Result<(Option<String>, Split)> {
+        let mut groups = self.by.as_ref().map_or(vec![file_id], |by| values_of(rows, by));
+        if groups.is_empty() {
+            groups.extend(self.by.as_ref().and_then(|by| clip.labels.get(by)).map(String::as_str));
         }
-        clip.labels.get(by).cloned()
+        let group = groups.first().map(|&group| group.to_owned());
+        if let Some(official) = rows.iter().find_map(|row| row.split) {
+            return Ok((group, official));
+        }
+        let Some(group) = group else {
+            let by = self.by.as_deref().unwrap_or_default();
+            clip.note("split.no_label", format!("the clip has no `{by}` label, so it is in train"));
+            return Ok((None, Split::Train));
+        };
+        let split = self.split_of(&group);
+        if let Some(other) = groups.iter().find(|other| self.split_of(other) != split) {
+            let message = format!(
+                "its rows put it in the groups `{group}` and `{other}`, which are in different \
+                 splits; split by a label that has one value for each clip"
+            );
+            return Err(Error::new("split.conflict", message));
+        }
+        Ok((Some(group), split))
     }
 
     /// Follows from the group's name alone, so adding files moves no clip.
-    pub(crate) fn split_of(&self, group: &str) -> Split {
+    fn split_of(&self, group: &str) -> Split {
         // The two shares are taken from opposite ends, so that changing one leaves the other be.
         let place =
             (xxh3_64_with_seed(group.as_bytes(), self.seed) >> 11) as f64 / (1u64 << 53) as f64;
@@ -113,17 +140,31 @@ impl SplitRule {
         }
     }
 
-    /// Where the rule did not do what it was meant to, given the groups that there are.
-    pub(crate) fn warnings(&self, groups: &[&str]) -> Vec<String> {
+    /// Where the rule did not do what it was meant to, given each clip's group and split.
+    pub(crate) fn warnings(&self, clips: &[(&str, Split)]) -> Vec<String> {
+        let mut groups = BTreeMap::<&str, BTreeSet<Split>>::new();
+        for &(group, split) in clips {
+            groups.entry(group).or_default().insert(split);
+        }
         let mut warnings = Vec::new();
+        let crossing: Vec<_> = groups.iter().filter(|(_, splits)| splits.len() > 1).collect();
+        if let Some((example, _)) = crossing.first() {
+            warnings.push(format!(
+                "the table leaves {} in more than one split, such as `{example}`, which leaks",
+                counted(crossing.len() as u64, "group")
+            ));
+        }
         for (split, choice) in [(Split::Validation, &self.validation), (Split::Test, &self.test)] {
             let name = split.name();
-            for named in choice.groups().iter().filter(|named| !groups.contains(&named.as_str())) {
-                warnings.push(format!(
-                    "[split] puts `{named}` in {name}, but no clip is in that group"
-                ));
+            for named in choice.groups() {
+                let problem = match groups.get(named.as_str()) {
+                    None => "no clip is in that group",
+                    Some(splits) if !splits.contains(&split) => "the table puts it elsewhere",
+                    Some(_) => continue,
+                };
+                warnings.push(format!("[split] puts `{named}` in {name}, but {problem}"));
             }
-            if choice.share() > 0.0 && groups.iter().all(|group| self.split_of(group) != split) {
+            if choice.share() > 0.0 && groups.values().all(|splits| !splits.contains(&split)) {
                 warnings.push(format!(
                     "no group fell into {name}; name some, or change the share or `seed`"
                 ));

@@ -3,13 +3,17 @@
 mod calibration;
 mod floor;
 mod legs;
+mod prune;
 mod repeats;
+mod smooth;
 mod spikes;
 mod travel;
 
 pub(crate) use calibration::{blended_start, starts_with_calibration};
 pub(crate) use floor::floor_height;
 pub(crate) use legs::{Goal, Leg, place_ankles, turn_in_world};
+pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
+pub(crate) use smooth::low_pass;
 pub(crate) use spikes::repair_spikes;
 pub(crate) use travel::{mean_position, move_travel_to_root};

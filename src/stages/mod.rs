@@ -3,11 +3,13 @@
 mod clean;
 mod contacts;
 mod gait;
+mod joints;
 mod mirror;
 mod resample;
 pub(crate) mod retarget;
 mod root;
 mod segment;
+mod smooth;
 mod speed;
 mod stage;
 #[cfg(test)]
@@ -19,6 +21,8 @@ pub(crate) use stage::{Annotation, BadFile, BadOption, Effect, Files, Op, Stage}
 /// Every stage. Adding one is a file and a line here.
 pub(crate) const OPS: &[Op] = &[
     Op::of::<clean::Clean>("clean"),
+    Op::of::<smooth::Smooth>("smooth"),
+    Op::of::<joints::Joints>("joints"),
     Op::of::<resample::Resample>("resample"),
     Op::of::<retarget::Retarget>(retarget::OP),
     Op::of::<root::Root>("root"),

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::math::filter::LowPass;
 use crate::motion::{Clip, Limits, Result};
+use crate::repair;
 
 /// The cut-off as a share of the new rate: under the half above which motion would alias.
 const CUTOFF_SHARE: f64 = 0.35;
@@ -32,14 +32,8 @@ impl Stage for Resample {
     }
 
     fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
-        if self.low_pass
-            && self.fps < clip.fps()
-            && let Some(filter) = LowPass::new(CUTOFF_SHARE * self.fps, clip.fps())
-        {
-            let poses = clip.poses_mut();
-            let (joints, movers) = (poses.joints(), poses.movers().len());
-            filter.smooth_rotations(&mut poses.rotations, joints);
-            filter.smooth_vectors(&mut poses.translations, movers);
+        if self.low_pass && self.fps < clip.fps() {
+            repair::low_pass(&mut clip, CUTOFF_SHARE * self.fps);
         }
         clip.resample(self.fps, limits)?;
         Ok(vec![clip])

@@ -14,4 +14,5 @@ mod retarget;
 mod sample_data;
 mod splits;
 mod support;
+mod table;
 mod verify;

@@ -47,6 +47,31 @@ fn retarget_gives_one_skeleton_and_keeps_each_report() {
 }
 
 #[test]
+fn merge_gives_captioned_twins_on_one_skeleton_with_each_subject_in_one_split() {
+    let project = Project::new();
+    let dataset = build(&project, "merge", &[]);
+    assert_eq!(dataset.clips.len(), 30);
+    assert_eq!(dataset.json("manifest.json")["skeletons"].as_object().unwrap().len(), 1);
+    for clip in &dataset.clips {
+        let id = text(&clip["clip_id"]);
+        let labels = dataset.labels(id);
+        let split = match text(&labels["subject"]) {
+            "subject2" => "validation",
+            "subject3" => "test",
+            _ => "train",
+        };
+        assert!(clip["split"] == split && clip["fps"] == 20.0, "{clip}");
+        if id.starts_with("turn") {
+            // Clips start at the origin facing +Z, so +X is to the left.
+            let last = dataset.frames(id).pop().unwrap();
+            let went_left = last["positions"][0].as_f64().unwrap() > 0.0;
+            let side = if went_left { "left" } else { "right" };
+            assert!(text(&labels["caption"]).contains(side), "{id}: {labels}");
+        }
+    }
+}
+
+#[test]
 fn demo_gives_annotated_clips_on_two_rigs() {
     let project = Project::new();
     let dataset = build(&project, "demo", &[]);

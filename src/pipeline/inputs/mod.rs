@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub(crate) use discover::{Found, discover, discover_except, glob};
 pub(crate) use reading::{Reading, Reads};
 
+use super::table::Entry;
 use crate::motion::{Error, Note};
 
 /// One motion file.
@@ -24,6 +25,8 @@ pub(crate) struct Input {
     pub(crate) below: String,
     /// Unpacked.
     pub(crate) bytes: u64,
+    /// What the recipe's table says of it.
+    pub(super) rows: Vec<Entry>,
     /// Why the id is not simply `below` without its extension.
     id_note: Option<Note>,
     path: PathBuf,
@@ -52,6 +55,7 @@ impl Input {
             source,
             below,
             bytes,
+            rows: Vec::new(),
             id_note: None,
             path,
             place,
@@ -78,7 +82,7 @@ impl Input {
             Place::Zipped(archive, entry) => archive.fingerprint(entry),
             Place::Unreachable(error) => error.to_string(),
         };
-        (&self.id, &self.source, &self.below, self.path.to_string_lossy(), content)
+        (&self.id, &self.source, &self.below, self.path.to_string_lossy(), content, &self.rows)
     }
 }
 

@@ -3,8 +3,10 @@
 mod clean;
 mod contacts;
 mod gait;
+mod joints;
 mod resample;
 mod root;
+mod smooth;
 
 use std::path::Path;
 
@@ -110,7 +112,7 @@ fn the_shortest_clips_at_any_rate_go_through_every_stage() {
         for (frames, fps) in (1..=5).flat_map(|n| [1e-9, 1.0, 30.0, 1e9].map(|fps| (n, fps))) {
             let mut clip = whole.slice(0..frames);
             clip.set_motion(clip.poses().clone(), fps);
-            let clip = run_defaults(clip, &["clean"]);
+            let clip = run_defaults(clip, &["clean", "smooth"]);
             let clip = run(clip, "resample", json!({"fps": fps * 0.9, "low_pass": true}));
             let clip = run_defaults(clip, &["contacts", "gait"]);
             let clip = run(clip, "root", json!({"floor": true, "face_forward": true}));

@@ -1,0 +1,83 @@
+//! Tables of text with a row for each clip: CSV as spreadsheets save it, and JSON Lines.
+
+mod delimited;
+mod json_lines;
+#[cfg(test)]
+mod tests;
+
+use encoding_rs::WINDOWS_1252;
+
+use super::encoding::decode;
+use crate::motion::{Error, Result};
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Sheet {
+    /// Distinct, and none empty.
+    pub(crate) columns: Vec<String>,
+    pub(crate) rows: Vec<Row>,
+    /// Whether the text was not Unicode, and was taken for Windows-1252.
+    pub(crate) guessed_encoding: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Row {
+    /// Where the row starts, counted from 1.
+    pub(crate) line: usize,
+    /// A column's index and a value that is not empty. A JSON list gives one for each item.
+    pub(crate) cells: Vec<(usize, String)>,
+}
+
+impl Sheet {
+    /// The first of `names` that is a column.
+    pub(crate) fn column(&self, names: &[&str]) -> Option<usize> {
+        names.iter().find_map(|name| self.columns.iter().position(|column| is_named(column, name)))
+    }
+}
+
+impl Row {
+    pub(crate) fn get(&self, column: usize) -> Option<&str> {
+        self.cells.iter().find(|(index, _)| *index == column).map(|(_, value)| value.as_str())
+    }
+}
+
+/// The header of a CSV file is told from titles above it by having one of `id_names`.
+pub(crate) fn read(bytes: &[u8], id_names: &[&str]) -> Result<Sheet> {
+    let bytes = decode(bytes);
+    if bytes.contains(&0) {
+        return Err(Error::new("table.not_text", "it is not text; save the sheet as CSV"));
+    }
+    let unicode = std::str::from_utf8(&bytes).ok();
+    let text = unicode.map_or_else(|| WINDOWS_1252.decode(&bytes).0, Into::into);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let sheet = if text.trim_start().starts_with('{') {
+        json_lines::read(&text)?
+    } else {
+        delimited::read(&text, id_names)?
+    };
+    Ok(Sheet { guessed_encoding: unicode.is_none(), ..sheet })
+}
+
+/// `Clip ID` is `clip_id`.
+fn is_named(column: &str, name: &str) -> bool {
+    let plain = |text: &str| text.trim().to_lowercase().replace([' ', '-'], "_");
+    plain(column) == plain(name)
+}
+
+pub(crate) fn no_id_column(id_names: &[&str]) -> Error {
+    let message = format!(
+        "no column is named `{}`; name the one with the clips' ids, as in \
+         table = {{ path = \"...\", id = \"take\" }}",
+        id_names.join("`, `")
+    );
+    Error::new("table.no_column", message)
+}
+
+/// A number from 0 up, with a decimal point or comma, or a time such as `1:02.5` in seconds.
+pub(crate) fn time(text: &str) -> Option<f64> {
+    let total = text.replace(',', ".").split(':').try_fold(0.0, |total, part| {
+        let part: f64 = part.trim().parse().ok()?;
+        part.is_sign_positive().then_some(total * 60.0 + part)
+    })?;
+    // A fourth part would be the frames of a timecode.
+    (total.is_finite() && text.matches(':').count() <= 2).then_some(total)
+}

@@ -1,0 +1,140 @@
+//! Finding the input that each row is about.
+
+use std::collections::HashMap;
+
+use super::{Entry, Listed, Table};
+use crate::dataset::counted;
+use crate::motion::{Error, Result};
+use crate::pipeline::Input;
+
+/// A table may have been written for the same takes in another format.
+const EXTENSIONS: [&str; 10] =
+    ["bvh", "npz", "npy", "fbx", "glb", "gltf", "c3d", "amc", "pkl", "txt"];
+/// How many rows or inputs a warning names.
+const EXAMPLES: usize = 3;
+
+impl Table {
+    /// Gives each input its rows, and returns warnings.
+    pub(crate) fn join(&self, inputs: &mut [Input]) -> Result<Vec<String>> {
+        let name = self.options.path.display();
+        let index = Index::new(inputs);
+        let mut joined: Vec<Vec<(usize, Entry)>> = vec![Vec::new(); inputs.len()];
+        let mut strays = Vec::new();
+        for row in &self.rows {
+            let blame = |fault: Error| fault.at_line(row.line).in_file(&name);
+            let (found, animation) = index.find(&row.id);
+            refuse_ambiguity(row, found, inputs).map_err(blame)?;
+            if found.is_empty() {
+                strays.push(format!("`{}` on line {}", row.id, row.line));
+            }
+            for &input in found {
+                let entry = Entry { animation: animation.map(str::to_owned), ..row.entry.clone() };
+                refuse_second_split(&entry, &joined[input], &inputs[input]).map_err(blame)?;
+                joined[input].push((row.line, entry));
+            }
+        }
+        for (input, rows) in inputs.iter_mut().zip(joined) {
+            input.rows = rows.into_iter().map(|(_, entry)| entry).collect();
+        }
+        Ok(self.warnings(&strays, inputs))
+    }
+
+    fn warnings(&self, strays: &[String], inputs: &[Input]) -> Vec<String> {
+        let name = self.options.path.display();
+        let ids = |lacks: &dyn Fn(&[Entry]) -> bool| -> Vec<String> {
+            let lacking = inputs.iter().filter(|input| lacks(&input.rows));
+            lacking.map(|input| format!("`{}`", input.id)).collect()
+        };
+        let unlisted = ids(&|rows| rows.is_empty());
+        let unplaced = ids(&|rows| {
+            self.has_splits && !rows.is_empty() && rows.iter().all(|row| row.split.is_none())
+        });
+        let lacks = [
+            ("found no clip for", "row", strays),
+            ("has no row for", "input", &unlisted),
+            ("leaves to [split] the split of", "input", &unplaced),
+        ];
+        let lacks = lacks.iter().filter(|(.., all)| !all.is_empty()).map(|(lack, noun, all)| {
+            let examples = all[..all.len().min(EXAMPLES)].join(", ");
+            format!("{name} {lack} {}, such as {examples}", counted(all.len() as u64, noun))
+        });
+        let encoding = self.guessed_encoding.then(|| {
+            format!(
+                "{name} was read as Windows-1252; if its letters come out wrong, save it as UTF-8"
+            )
+        });
+        lacks.chain(encoding).collect()
+    }
+}
+
+/// Inputs by every name that a row may use.
+struct Index {
+    ids: HashMap<String, Vec<usize>>,
+    /// Each tail of an input's path, with and without the extension.
+    tails: HashMap<String, Vec<usize>>,
+}
+
+impl Index {
+    fn new(inputs: &[Input]) -> Self {
+        let mut index = Self { ids: HashMap::new(), tails: HashMap::new() };
+        for (number, input) in inputs.iter().enumerate() {
+            index.ids.insert(input.id.clone(), vec![number]);
+            let paths = [input.path(), input.source.as_ref()];
+            for path in paths.into_iter().flat_map(|path| [path.into(), path.with_extension("")]) {
+                let path = path.to_string_lossy().replace('\\', "/");
+                for start in path.match_indices('/').map(|(slash, _)| slash + 1).chain([0]) {
+                    let sharing = index.tails.entry(path[start..].to_owned()).or_default();
+                    if sharing.last() != Some(&number) {
+                        sharing.push(number);
+                    }
+                }
+            }
+        }
+        index
+    }
+
+    /// The inputs that `id` may mean, and the name after its `#` if that is no part of a file's.
+    fn find<'a>(&self, id: &'a str) -> (&[usize], Option<&'a str>) {
+        let whole = self.files(id).map(|found| (found, None));
+        let part = || {
+            let (file, animation) = id.split_once('#')?;
+            Some((self.files(file)?, Some(animation)))
+        };
+        whole.or_else(part).unwrap_or_default()
+    }
+
+    fn files(&self, name: &str) -> Option<&[usize]> {
+        let name = name.replace('\\', "/");
+        let name = name.trim_start_matches("./");
+        let stem = name
+            .rsplit_once('.')
+            .filter(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()))
+            .map_or(name, |(stem, _)| stem);
+        let by_id = self.ids.get(name).or_else(|| self.ids.get(stem));
+        by_id.or_else(|| self.tails.get(name)).or_else(|| self.tails.get(stem)).map(Vec::as_slice)
+    }
+}
+
+/// One take in two formats is no ambiguity.
+fn refuse_ambiguity(row: &Listed, found: &[usize], inputs: &[Input]) -> Result<()> {
+    let take = |input: usize| inputs[input].path().with_extension("");
+    let Some(&[one, other]) = found.windows(2).find(|pair| take(pair[0]) != take(pair[1])) else {
+        return Ok(());
+    };
+    let (one, other) = (&inputs[one].id, &inputs[other].id);
+    let message = format!("`{}` may be `{one}` or `{other}`; write the whole id", row.id);
+    Err(Error::new("table.ambiguous_id", message))
+}
+
+fn refuse_second_split(entry: &Entry, earlier: &[(usize, Entry)], input: &Input) -> Result<()> {
+    let Some(split) = entry.split else { return Ok(()) };
+    let last = earlier.iter().rev().find_map(|(line, entry)| Some((line, entry.split?)));
+    let Some((line, other)) = last.filter(|&(_, other)| other != split) else { return Ok(()) };
+    let message = format!(
+        "`{}` is in {} here but in {} on line {line}; all of one file must be in one split",
+        input.id,
+        split.name(),
+        other.name()
+    );
+    Err(Error::new("table.split_conflict", message))
+}

@@ -1,0 +1,77 @@
+//! Keeping captions true of mirrored clips.
+
+use super::Table;
+use crate::motion::Clip;
+
+/// Words that a mirror exchanges. Each also stands for its capitalised and upper-case forms.
+const OPPOSITES: [[&str; 2]; 5] = [
+    ["left", "right"],
+    ["leftward", "rightward"],
+    ["leftwards", "rightwards"],
+    ["clockwise", "counterclockwise"],
+    ["clockwise", "anticlockwise"],
+];
+
+impl Table {
+    /// Swaps the sides in a mirrored clip's `swap_sides` labels, and notes others that name one.
+    pub(crate) fn mirror_labels(&self, clip: &mut Clip) {
+        let mut untrue = None;
+        for (key, value) in &mut clip.labels {
+            let is_from = |column: &String| is_key_of(key, column);
+            let swapped = swap_sides(value);
+            if self.options.swap_sides.iter().any(is_from) {
+                *value = swapped;
+            } else if swapped != *value && self.labels.iter().any(is_from) {
+                untrue.get_or_insert_with(|| key.clone());
+            }
+        }
+        if let Some(key) = untrue {
+            let message = format!(
+                "the clip is mirrored, but `{key}` names a side as it was; list its column in `swap_sides`"
+            );
+            clip.note("table.side_not_swapped", message);
+        }
+    }
+}
+
+/// `caption` and `caption.2` are keys of the column `caption`.
+fn is_key_of(key: &str, column: &str) -> bool {
+    let numbered = key.rsplit_once('.').filter(|(_, number)| number.parse::<usize>().is_ok());
+    key == column || numbered.is_some_and(|(stem, _)| stem == column)
+}
+
+fn swap_sides(text: &str) -> String {
+    let is_gap = |letter: char| !letter.is_alphabetic();
+    let text = text.replace("ounter-clockwise", "ounterclockwise");
+    let text = text.replace("nti-clockwise", "nticlockwise");
+    let swap = |part: &str| {
+        let word = part.trim_end_matches(is_gap);
+        opposite(word).map_or_else(|| part.to_owned(), |other| other + &part[word.len()..])
+    };
+    text.split_inclusive(is_gap).map(swap).collect()
+}
+
+fn opposite(word: &str) -> Option<String> {
+    let other = OPPOSITES.iter().find_map(|pair| {
+        Some(pair[1 - pair.iter().position(|side| side.eq_ignore_ascii_case(word))?])
+    })?;
+    let capitals = match word.bytes().take_while(u8::is_ascii_uppercase).count() {
+        0 => 0,
+        1 => 1,
+        _ => other.len(),
+    };
+    Some(other[..capitals].to_uppercase() + &other[capitals..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_words_are_swapped_and_they_keep_their_case() {
+        assert_eq!(
+            swap_sides("Left foot, upright; turn_RIGHT counter-clockwise à left"),
+            "Right foot, upright; turn_LEFT clockwise à right"
+        );
+    }
+}

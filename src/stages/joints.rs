@@ -1,0 +1,99 @@
+//! `joints`: a skeleton with fewer joints.
+
+use globset::{Glob, GlobMatcher};
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result, Role, did_you_mean};
+use crate::repair;
+
+/// Stands for every joint below a wrist.
+const FINGERS: &str = "fingers";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Joints {
+    keep: Vec<Selector>,
+    drop: Vec<Selector>,
+}
+
+/// A joint's name, a role, [`FINGERS`] or a glob on names, tried in that order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+struct Selector {
+    text: String,
+    role: Option<Role>,
+    /// `None` for text such as `arm[`, which can still be a name.
+    glob: Option<GlobMatcher>,
+}
+
+impl From<String> for Selector {
+    fn from(text: String) -> Self {
+        let glob = Glob::new(&text).ok().map(|glob| glob.compile_matcher());
+        Self { role: text.parse().ok(), glob, text }
+    }
+}
+
+impl From<Selector> for String {
+    fn from(selector: Selector) -> Self {
+        selector.text
+    }
+}
+
+impl Selector {
+    fn joints(&self, clip: &Clip) -> Vec<usize> {
+        let skeleton = clip.skeleton();
+        if let Some(joint) = skeleton.find(&self.text).or_else(|| clip.body.joint(self.role?)) {
+            return vec![joint];
+        }
+        let is_wrist = |joint: usize| {
+            clip.body.roles.iter().any(|(role, &at)| at == joint && matches!(role, Role::Wrist(_)))
+        };
+        let matches = |&joint: &usize| match self.text.as_str() {
+            FINGERS => skeleton.lineage(joint).skip(1).any(is_wrist),
+            _ => self.glob.as_ref().is_some_and(|glob| glob.is_match(&skeleton[joint].name)),
+        };
+        (0..skeleton.len()).filter(matches).collect()
+    }
+
+    /// Hands with no fingers are what was asked for, and no sign of a misspelling.
+    fn note_no_match(&self, clip: &mut Clip) {
+        let text = &self.text;
+        if text != FINGERS || !clip.body.is_humanoid() {
+            let hint = did_you_mean(text, clip.names());
+            clip.note("joints.no_match", format!("`{text}` matches no joint{hint}"));
+        }
+    }
+}
+
+impl Stage for Joints {
+    fn check(&self) -> Result<(), BadOption> {
+        if self.keep.is_empty() && self.drop.is_empty() {
+            let problem = "or `keep` must list some joints, as in drop = [\"fingers\"]".to_owned();
+            return Err(BadOption { key: "drop", problem });
+        }
+        Ok(())
+    }
+
+    /// A contact point whose joint is dropped takes another path.
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+        let mut keep = vec![self.keep.is_empty(); clip.skeleton().len()];
+        for (selectors, kept) in [(&self.keep, true), (&self.drop, false)] {
+            for selector in selectors {
+                let joints = selector.joints(&clip);
+                if joints.is_empty() {
+                    selector.note_no_match(&mut clip);
+                }
+                joints.into_iter().for_each(|joint| keep[joint] = kept);
+            }
+        }
+        if keep.contains(&false) {
+            repair::keep_joints(&mut clip, &keep, limits)?;
+        }
+        Ok(vec![clip])
+    }
+}

@@ -1,0 +1,38 @@
+//! `smooth`: a low-pass filter that delays nothing.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::repair;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Smooth {
+    cutoff_hz: f64,
+}
+
+impl Default for Smooth {
+    fn default() -> Self {
+        Self { cutoff_hz: 6.0 }
+    }
+}
+
+impl Stage for Smooth {
+    fn check(&self) -> Result<(), BadOption> {
+        BadOption::unless_positive("cutoff_hz", self.cutoff_hz)
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        if !repair::low_pass(&mut clip, self.cutoff_hz) {
+            let (fps, cutoff) = (clip.fps(), self.cutoff_hz);
+            let message = format!("left as it was: {fps} fps holds nothing above {cutoff} Hz");
+            clip.note("smooth.rate_too_low", message);
+        }
+        Ok(vec![clip])
+    }
+}
