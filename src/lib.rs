@@ -22,6 +22,8 @@ mod retarget;
 
 mod augment;
 
+mod features;
+
 mod eval;
 
 mod stages;

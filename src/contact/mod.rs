@@ -7,12 +7,16 @@ mod bearing;
 mod detect;
 mod gait;
 mod ground;
+mod hands;
 mod labels;
+mod preset;
 mod runs;
 mod track;
 
 pub(crate) use bearing::lowest_heights;
 pub(crate) use detect::{Thresholds, detect};
 pub(crate) use gait::gait;
+pub(crate) use hands::hands_near;
 pub(crate) use labels::from_labels;
+pub(crate) use preset::{Preset, foot};
 pub(crate) use runs::runs;

@@ -8,7 +8,7 @@ use arrow_schema::{DataType, Field, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Flags};
+use crate::motion::{Clip, Feature, Flags};
 
 pub(super) const CLIP_ID: &str = "clip_id";
 pub(super) const FRAME: &str = "frame";
@@ -20,6 +20,7 @@ pub(super) const TRANSLATIONS: &str = "translations";
 pub(super) const SOURCE_CONTACTS: &str = "source_contacts";
 pub(super) const CONTACTS: &str = "contacts";
 pub(super) const PLANTED: &str = "planted";
+pub(super) const HANDS_NEAR: &str = "hands_near";
 pub(super) const PHASE: &str = "phase";
 
 /// A list column of a shard, as the manifest describes it.
@@ -139,6 +140,10 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Column, Valu
             flags(&contacts.planted),
         ));
     }
+    if let Some(hands) = &annotations.hands_near {
+        let meaning = "1 where the left and the right wrist are near the recipe's chosen joint";
+        columns.push(column(HANDS_NEAR, Some(&[2]), meaning, flags(hands)));
+    }
     if let Some(gait) = &annotations.gait {
         let phase = Values::Floats(gait.phase[frames.clone()].as_flattened().into());
         columns.push(column(
@@ -147,6 +152,13 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Column, Valu
             "left and right gait phase from 0 at a strike toward 1; -1 outside a cycle",
             phase,
         ));
+    }
+    for Feature { name, shape, meaning, values } in &annotations.features.columns {
+        let values = Values::Floats(values[span(shape.iter().product())].into());
+        columns.push(column(name, Some(shape), meaning.clone(), values));
+    }
+    if annotations.features.omit_positions {
+        columns.retain(|(column, _)| column.name != POSITIONS);
     }
     columns
 }
@@ -158,7 +170,7 @@ fn floats<'a, const N: usize>(values: Vec<[f32; N]>) -> Values<'a> {
 fn column<'a>(
     name: &str,
     shape: Option<&[usize]>,
-    meaning: &'static str,
+    meaning: impl Into<Cow<'static, str>>,
     values: Values<'a>,
 ) -> (Column, Values<'a>) {
     let dtype = match values {

@@ -6,7 +6,7 @@ use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::columns::{CONTACTS, PHASE, PLANTED, SOURCE_CONTACTS};
+use super::columns::{CONTACTS, HANDS_NEAR, PHASE, PLANTED, SOURCE_CONTACTS};
 use super::frames::{Frames, Shard};
 use super::reader::Cells;
 use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
@@ -94,6 +94,9 @@ fn annotations(frames: &Frames, row: &ClipRow, gait: GaitRows) -> Option<Annotat
             planted,
             ground_velocity,
         }),
+        hands_near: flags(HANDS_NEAR),
+        // They follow from the poses, and only training code reads them.
+        features: Default::default(),
         gait: (frames.values::<Float32Type>(PHASE)).map(|phase| Gait {
             phase: phase.as_chunks().0.to_vec(),
             events,

@@ -1,6 +1,7 @@
 //! Rotations as matrices, and as the two columns or rows of one that networks are trained on.
 
 use nalgebra::{Matrix3, Quaternion};
+use serde::{Deserialize, Serialize};
 
 use super::{Quat, Vec3};
 
@@ -8,7 +9,8 @@ use super::{Quat, Vec3};
 const SHORTEST_AXIS: f32 = 1e-6;
 
 /// Which six entries of a rotation matrix `R` are kept, and in what order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum SixD {
     /// The first column, then the second, as in Zhou et al. 2019.
     Columns,
@@ -43,7 +45,6 @@ pub(crate) fn from_matrix(entries: [f32; 9]) -> Option<Quat> {
     (determinant > 0.0 && determinant.is_finite()).then_some(rotation)
 }
 
-#[cfg_attr(not(test), expect(dead_code, reason = "only tests write 6D so far"))]
 pub(crate) fn to_six_d(q: &Quat, layout: SixD) -> [f32; 6] {
     let matrix = to_matrix(q);
     layout.entries().map(|entry| matrix[entry])

@@ -2,7 +2,7 @@
 
 use nalgebra::Quaternion;
 
-use super::Quat;
+use super::{Quat, Vec3};
 
 /// Below this half-angle, in radians, a normalised lerp is within float32 rounding of the arc.
 const STRAIGHT_ARC: f32 = 0.01;
@@ -14,6 +14,15 @@ pub(crate) fn from_wxyz([w, x, y, z]: [f32; 4]) -> Quat {
 
 pub(crate) fn to_wxyz(q: &Quat) -> [f32; 4] {
     [q.w, q.i, q.j, q.k]
+}
+
+/// The axis times the angle in radians, the shorter way round.
+pub(crate) fn to_axis_angle(q: &Quat) -> Vec3 {
+    let (axis, sine) = (q.imag(), q.imag().norm());
+    if sine == 0.0 {
+        return Vec3::zeros();
+    }
+    axis * (2.0 * libm::atan2f(sine, q.w.abs()) / sine).copysign(q.w)
 }
 
 /// The angle in radians of the shortest turn from `a` to `b`. Accurate near 0, unlike `acos`.
@@ -59,7 +68,6 @@ pub(crate) fn make_continuous(rotations: &mut [Quat], joints: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::math::Vec3;
 
     fn about_y(radians: f32) -> Quat {
         Quat::from_axis_angle(&Vec3::y_axis(), radians)

@@ -1,4 +1,4 @@
-//! What is known of a clip's frames beside the poses: contacts and gait.
+//! What is known of a clip's frames beside the poses: contacts, gait and features.
 
 use std::ops::Range;
 
@@ -13,7 +13,10 @@ pub(crate) struct Annotations {
     /// Labels that came with the file, in its own columns.
     pub(crate) source_contacts: Option<Flags>,
     pub(crate) contacts: Option<Contacts>,
+    /// Left and right: whether the hand is close to a chosen joint.
+    pub(crate) hands_near: Option<Flags>,
     pub(crate) gait: Option<Gait>,
+    pub(crate) features: Features,
 }
 
 impl Annotations {
@@ -25,9 +28,29 @@ impl Annotations {
                 planted: contacts.planted.slice(frames),
                 ground_velocity: contacts.ground_velocity,
             }),
+            hands_near: self.hands_near.as_ref().map(|flags| flags.slice(frames)),
             gait: self.gait.as_ref().map(|gait| gait.slice(frames)),
+            // Smoothing and trajectories reach across a cut, so a piece needs features of its own.
+            features: Features::default(),
         }
     }
+}
+
+/// What the last stage of a recipe changes about the stored columns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Features {
+    pub(crate) columns: Vec<Feature>,
+    pub(crate) omit_positions: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Feature {
+    pub(crate) name: String,
+    /// Of one frame.
+    pub(crate) shape: Vec<usize>,
+    pub(crate) meaning: String,
+    /// Frame-major.
+    pub(crate) values: Vec<f32>,
 }
 
 /// A frame-major table of 0 and 1, at least one column wide.

@@ -16,7 +16,9 @@ mod skeleton;
 mod space;
 mod suggest;
 
-pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
+pub(crate) use annotations::{
+    Annotations, Contacts, Cycle, Event, EventKind, Feature, Features, Flags, Gait,
+};
 pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_humanoid};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;

@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::contact::{self, Thresholds};
-use crate::motion::{Clip, Flags, Limits, Result};
+use crate::contact::{self, Preset, Thresholds};
+use crate::motion::{self, Clip, Flags, Limits, Result, Role, Side};
 
 /// Even a sprint has a foot down in more than this share of its frames.
 const LEAST_TOUCHING: f32 = 0.3;
 /// Seconds. A shorter clip may well be one leap.
 const LONGEST_FLIGHT_S: f32 = 1.5;
+/// Metres between wrist and joint: about the length of a hand.
+const HANDS_WITHIN: f64 = 0.15;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,6 +20,8 @@ pub(super) struct Contacts {
     planted_speed: f64,
     touching_speed: f64,
     height: f64,
+    hands_near: Option<String>,
+    hands_within: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -25,12 +29,21 @@ pub(super) struct Contacts {
 enum Method {
     Detect,
     Source,
+    Lafan1,
+    Humanml3d,
 }
 
 impl Default for Contacts {
     fn default() -> Self {
         let [planted_speed, touching_speed, height] = Thresholds::USUAL;
-        Self { method: Method::Detect, planted_speed, touching_speed, height }
+        Self {
+            method: Method::Detect,
+            planted_speed,
+            touching_speed,
+            height,
+            hands_near: None,
+            hands_within: HANDS_WITHIN,
+        }
     }
 }
 
@@ -38,15 +51,22 @@ impl Stage for Contacts {
     fn check(&self) -> Result<(), BadOption> {
         BadOption::unless_positive("planted_speed", self.planted_speed)?;
         BadOption::unless_positive("height", self.height)?;
+        BadOption::unless_positive("hands_within", self.hands_within)?;
         let least = ("planted_speed", self.planted_speed);
         BadOption::unless_at_least("touching_speed", self.touching_speed, least)
     }
 
     fn effect(&self) -> Effect {
-        Effect { needs: &[], adds: &[Annotation::Contacts], breaks: &[Annotation::Gait] }
+        let is_central = |name: &str| name.parse().is_ok_and(|role: Role| role == role.mirrored());
+        let adds: &[_] = match &self.hands_near {
+            Some(name) if !is_central(name) => &[Annotation::Contacts, Annotation::SidedHands],
+            _ => &[Annotation::Contacts],
+        };
+        Effect { needs: &[], adds, breaks: &[Annotation::Gait] }
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        self.flag_hands(&mut clip)?;
         if clip.body.contact_points.is_empty() {
             let message = "found no contacts, as the skeleton has no known feet or hands; \
                            name its `contact_points` in an [[input.rule]]";
@@ -61,12 +81,40 @@ impl Stage for Contacts {
         let contacts = match self.method {
             Method::Detect => contact::detect(&clip, &thresholds),
             Method::Source => contact::from_labels(&clip, &thresholds)?,
+            Method::Lafan1 => by_preset(&mut clip, Preset::LAFAN1, &thresholds)?,
+            Method::Humanml3d => by_preset(&mut clip, Preset::HUMANML3D, &thresholds)?,
         };
         note_moving_ground(&mut clip, contacts.ground_velocity.norm());
         note_if_airborne(&mut clip, &contacts.touching);
         clip.annotations.contacts = Some(contacts);
         Ok(vec![clip])
     }
+}
+
+impl Contacts {
+    fn flag_hands(&self, clip: &mut Clip) -> Result<()> {
+        let Some(target) = &self.hands_near else { return Ok(()) };
+        clip.annotations.hands_near = contact::hands_near(clip, target, self.hands_within as f32)?;
+        if clip.annotations.hands_near.is_none() {
+            let message = "left out `hands_near`, as the skeleton has no known wrists; \
+                           give its `roles` in an [[input.rule]]";
+            clip.note("contacts.no_hands", message);
+        }
+        Ok(())
+    }
+}
+
+/// The preset judges the feet. It has no rule for hands, so they are detected as usual.
+fn by_preset(clip: &mut Clip, preset: Preset, thresholds: &Thresholds) -> Result<motion::Contacts> {
+    let mut contacts = contact::detect(clip, thresholds);
+    preset.overwrite(clip, &mut contacts)?;
+    if Side::BOTH.into_iter().any(|side| clip.body.joint(Role::Toe(side)).is_none()) {
+        clip.note(
+            "contacts.no_toes",
+            "a foot has no toe joint, so its ankle stands for the toe too",
+        );
+    }
+    Ok(contacts)
 }
 
 fn note_moving_ground(clip: &mut Clip, speed: f32) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Effect, Stage};
+use super::{Annotation, Effect, Stage};
 use crate::augment;
 use crate::motion::{Clip, Limits, Result};
 
@@ -12,7 +12,7 @@ pub(super) struct Mirror {}
 
 impl Stage for Mirror {
     fn effect(&self) -> Effect {
-        Effect::default()
+        Effect { breaks: &[Annotation::SidedHands], ..Effect::default() }
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

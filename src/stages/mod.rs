@@ -2,6 +2,7 @@
 
 mod clean;
 mod contacts;
+mod features;
 mod gait;
 mod joints;
 mod mirror;
@@ -32,4 +33,5 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<segment::Segment>("segment"),
     Op::of::<trim::Trim>("trim"),
     Op::of::<speed::Speed>("speed"),
+    Op::of::<features::Features>("features"),
 ];

@@ -93,7 +93,11 @@ pub(crate) struct Effect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Annotation {
     Contacts,
+    /// Hand flags about a joint that may be off the midline, which a swap would not mirror.
+    SidedHands,
     Gait,
+    /// No stage may follow it.
+    Features,
 }
 
 impl Annotation {
@@ -102,8 +106,9 @@ impl Annotation {
     /// The stage that adds it.
     pub(crate) fn op(self) -> &'static str {
         match self {
-            Self::Contacts => "contacts",
+            Self::Contacts | Self::SidedHands => "contacts",
             Self::Gait => "gait",
+            Self::Features => "features",
         }
     }
 }

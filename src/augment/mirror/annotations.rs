@@ -29,6 +29,9 @@ pub(super) fn swap(clip: &mut Clip, twins: &Twins) -> Result<(), String> {
             clip.note("mirror.labels_dropped", message);
         }
     }
+    if let Some(hands) = &mut clip.annotations.hands_near {
+        reorder(hands, &[1, 0]);
+    }
     let Some(contacts) = &mut clip.annotations.contacts else { return Ok(()) };
     let columns = columns?;
     reorder(&mut contacts.touching, &columns);

@@ -16,7 +16,7 @@ use crate::pipeline::{Input, discover, glob};
 /// The word in a clip's id that holds it out when nothing else says what to test on.
 const TEST_SUBJECT: &str = "subject5";
 /// The stages that leave every frame as it was.
-const ANNOTATING_OPS: [&str; 2] = ["contacts", "gait"];
+const ANNOTATING_OPS: [&str; 3] = ["contacts", "gait", "features"];
 /// The keys of a rule that leave every frame as it was.
 const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
 /// Metres. LAFAN1 is in centimetres with Y up, so stating either changes nothing.

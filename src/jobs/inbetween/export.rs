@@ -4,14 +4,12 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use crate::contact::{Preset, foot};
 use crate::eval::inbetween::{Benchmark, Window};
 use crate::formats::npz::archive::ArchiveWriter;
 use crate::math::{Vec3, to_wxyz};
-use crate::motion::{Clip, Note, Result, Role, Side, Unit};
+use crate::motion::{Clip, Note, Result, Side, Unit};
 use crate::pipeline::fill_atomically;
-
-/// Square metres a frame: the reference's 0.02 cm². A foot that steps less is in contact.
-const CONTACT_STEP: f32 = 0.02e-4;
 
 type Writer<'a> = ArchiveWriter<&'a mut File>;
 
@@ -93,17 +91,9 @@ fn local_positions(window: &Window) -> Vec<Vec3> {
     (0..window.length).flat_map(of_frame).collect()
 }
 
-/// The ankle and the toe, or the ankle twice.
-fn foot(clip: &Clip, side: Side) -> Option<[usize; 2]> {
-    let ankle = clip.body.joint(Role::Ankle(side))?;
-    Some([ankle, clip.body.joint(Role::Toe(side)).unwrap_or(ankle)])
-}
-
-/// A frame is judged by the step that leaves it, and the window's last by the step before.
+/// Frame-major, with the window's last frame judged by the step before it.
 fn contacts(window: &Window, foot: [usize; 2]) -> impl Iterator<Item = bool> {
-    (0..window.length).flat_map(move |frame| {
-        let from = window.start + frame.min(window.length.saturating_sub(2));
-        let [now, next] = [from, from + 1].map(|frame| window.clip.positions_at(frame));
-        foot.map(|joint| (next[joint] - now[joint]).norm_squared() < CONTACT_STEP)
-    })
+    let frames = window.start..window.start + window.length;
+    let [ankle, toe] = foot.map(|joint| Preset::LAFAN1.flags(window.clip, joint, frames.clone()));
+    ankle.zip(toe).flat_map(<[bool; 2]>::from)
 }

@@ -1,0 +1,120 @@
+//! What networks are trained on, worked out from a clip's poses.
+
+mod ground_root;
+mod kind;
+mod rates;
+
+use std::cell::OnceCell;
+
+use serde::{Deserialize, Serialize};
+
+use crate::math::{Quat, SixD, Vec3, to_axis_angle, to_matrix, to_six_d, to_wxyz};
+use crate::motion::{Clip, Feature, Features, Note, world_rotations};
+use ground_root::GroundRoot;
+use kind::Kind;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Options {
+    pub(crate) columns: Vec<Kind>,
+    six_d: SixD,
+    pub(crate) root_cutoff_hz: f64,
+    pub(crate) trajectory_s: Vec<f64>,
+    positions: bool,
+}
+
+/// About the rate of a walk's cycle, so that the hips' sway is damped and a turn is kept.
+const ROOT_CUTOFF_HZ: f64 = 1.0;
+/// Seconds. Motion matching commonly looks 20, 40 and 60 frames ahead at 60 fps.
+const TRAJECTORY_S: [f64; 3] = [1.0 / 3.0, 2.0 / 3.0, 1.0];
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            columns: vec![Kind::Rotations6d, Kind::Velocities],
+            six_d: SixD::Columns,
+            root_cutoff_hz: ROOT_CUTOFF_HZ,
+            trajectory_s: TRAJECTORY_S.to_vec(),
+            positions: true,
+        }
+    }
+}
+
+/// The columns that `options` names, and a note if they rest on a guessed heading.
+pub(crate) fn of(clip: &Clip, options: &Options) -> (Features, Option<Note>) {
+    let source = Source { clip, options, world: OnceCell::new(), root: OnceCell::new() };
+    let feature = |&kind: &Kind| Feature {
+        name: kind.name(),
+        shape: kind.shape(clip.skeleton().len(), options),
+        meaning: kind.meaning(options),
+        values: source.values(kind),
+    };
+    let columns = options.columns.iter().map(feature).collect();
+    let note = source.root.get().filter(|root| root.guessed).map(|_| {
+        let message = format!(
+            "took the heading from how {:?} turns, as nothing shows which way the skeleton faces; \
+             give its `roles` in an [[input.rule]]",
+            clip.skeleton()[clip.body.hips].name
+        );
+        Note::new("features.no_facing", message)
+    });
+    (Features { columns, omit_positions: !options.positions }, note)
+}
+
+/// A clip, and what several columns share.
+struct Source<'a> {
+    clip: &'a Clip,
+    options: &'a Options,
+    world: OnceCell<Vec<Quat>>,
+    root: OnceCell<GroundRoot>,
+}
+
+impl Source<'_> {
+    /// Frame-major.
+    fn values(&self, kind: Kind) -> Vec<f32> {
+        let (clip, joints) = (self.clip, self.clip.skeleton().len());
+        let (local, fps) = (clip.poses().rotations.iter(), clip.fps());
+        let six_d = |q| to_six_d(q, self.options.six_d);
+        let velocities = || rates::linear(clip.world_positions(), joints, fps);
+        match kind {
+            Kind::Rotations6d => flat(local.map(six_d)),
+            Kind::RotationMatrices => flat(local.map(to_matrix)),
+            Kind::AxisAngles => vectors(local.map(to_axis_angle).collect()),
+            Kind::WorldRotations => flat(self.world().iter().map(to_wxyz)),
+            Kind::WorldRotations6d => flat(self.world().iter().map(six_d)),
+            Kind::Velocities => vectors(velocities()),
+            Kind::AngularVelocities => vectors(rates::angular(self.world(), joints, fps)),
+            Kind::GroundRoot => flat(self.root().places()),
+            Kind::GroundRootVelocity => flat(self.root().velocities()),
+            Kind::RootVelocity => {
+                let hips: Vec<Vec3> = clip.path(clip.body.hips).collect();
+                vectors(self.root().directions_within(rates::linear(&hips, 1, fps)))
+            }
+            Kind::RelativePositions => {
+                vectors(self.root().points_within(clip.world_positions().to_vec()))
+            }
+            Kind::RelativeVelocities => vectors(self.root().directions_within(velocities())),
+            Kind::Trajectory => flat(self.root().trajectory(&self.options.trajectory_s)),
+        }
+    }
+
+    fn world(&self) -> &[Quat] {
+        self.world.get_or_init(|| {
+            let mut world = world_rotations(self.clip.skeleton(), self.clip.poses());
+            crate::math::make_continuous(&mut world, self.clip.skeleton().len());
+            world
+        })
+    }
+
+    fn root(&self) -> &GroundRoot {
+        self.root.get_or_init(|| GroundRoot::of(self.clip, self.options.root_cutoff_hz))
+    }
+}
+
+fn flat<const N: usize>(rows: impl Iterator<Item = [f32; N]>) -> Vec<f32> {
+    rows.collect::<Vec<_>>().into_flattened()
+}
+
+fn vectors(vectors: Vec<Vec3>) -> Vec<f32> {
+    flat(vectors.into_iter().map(<[f32; 3]>::from))
+}
