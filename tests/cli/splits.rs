@@ -120,3 +120,23 @@ fn the_rest_poses_of_two_bodies_are_no_duplicates() {
     }
     assert_eq!(project.build(&[]).ids(), ["short", "tall"]);
 }
+
+#[test]
+fn derived_clips_stay_in_the_split_of_the_clip_that_they_name() {
+    let project = Project::with_samples();
+    project.recipe("split.test = 0.5");
+    let plain = project.build(&[]);
+    assert!(!plain.ids_in("test").is_empty() && !plain.ids_in("train").is_empty());
+    project.recipe(
+        "split.test = 0.5\nstage = [{op = 'speed', factors = [1.25]}, {op = 'contacts'}, \
+         {op = 'gait'}, {op = 'segment', seconds = 1.0}, {op = 'mirror'}]",
+    );
+    let derived = project.build(&[]);
+    for clip in &derived.clips {
+        assert_eq!(clip["split"], plain.clip(text(&clip["source_clip_id"]))["split"]);
+        assert_eq!(clip["mirrored"], text(&clip["clip_id"]).contains("@mirror@x1.25@"));
+        assert_eq!(clip["speed"], 1.25);
+    }
+    assert!(derived.clips.len() > 2 * plain.clips.len());
+    project.posemill(&["verify", "out"]).exits(0);
+}

@@ -2,8 +2,10 @@
 
 mod clean;
 mod contacts;
+mod cutting;
 mod gait;
 mod joints;
+mod mirror;
 mod resample;
 mod root;
 mod smooth;
@@ -27,6 +29,14 @@ fn try_run(clip: Clip, op: &str, options: Value) -> Result<Clip> {
     let [clip] = stage.apply(clip, &Limits::default())?.try_into().unwrap();
     assert_invariants(&clip);
     Ok(clip)
+}
+
+/// For a stage that makes several clips of one.
+fn run_all(clips: Vec<Clip>, op: &str, options: Value) -> Vec<Clip> {
+    let stage = build(op, options);
+    stage.check().unwrap();
+    let made = clips.into_iter().flat_map(|clip| stage.apply(clip, &Limits::default()).unwrap());
+    made.inspect(assert_invariants).collect()
 }
 
 fn run(clip: Clip, op: &str, options: Value) -> Clip {
@@ -133,6 +143,11 @@ fn senseless_options_are_refused_by_name() {
         ("contacts", json!({"height": -1}), "height"),
         ("contacts", json!({"planted_speed": 0.6}), "touching_speed"),
         ("gait", json!({"max_cycle_s": 0.1}), "max_cycle_s"),
+        ("segment", json!({"overlap_s": 2}), "overlap_s"),
+        ("segment", json!({"cycle": "left", "seconds": 1}), "cycle"),
+        ("trim", json!({"start_s": 2, "end_s": 1}), "end_s"),
+        ("speed", json!({"factors": [1, 1]}), "factors"),
+        ("speed", json!({"factors": [110]}), "factors"),
     ] {
         assert_eq!(build(op, options).check().unwrap_err().key, key);
     }
