@@ -41,14 +41,35 @@ fn is_key_of(key: &str, column: &str) -> bool {
 }
 
 fn swap_sides(text: &str) -> String {
-    let is_gap = |letter: char| !letter.is_alphabetic();
-    let text = text.replace("ounter-clockwise", "ounterclockwise");
-    let text = text.replace("nti-clockwise", "nticlockwise");
-    let swap = |part: &str| {
-        let word = part.trim_end_matches(is_gap);
-        opposite(word).map_or_else(|| part.to_owned(), |other| other + &part[word.len()..])
+    let letters: Vec<char> = close_up(text).chars().collect();
+    // A capital after a small letter starts a word too, as in `TurnLeft`.
+    let in_one_word = |one: &char, next: &char| {
+        one.is_alphabetic() && next.is_alphabetic() && !(one.is_lowercase() && next.is_uppercase())
     };
-    text.split_inclusive(is_gap).map(swap).collect()
+    let words = letters.chunk_by(in_one_word).map(String::from_iter);
+    words.map(|word| opposite(&word).unwrap_or(word)).collect()
+}
+
+/// Makes one word of `counter-clockwise`, `anti clockwise` and `CounterClockwise`.
+fn close_up(text: &str) -> String {
+    const WORD: &str = "clockwise";
+    let mut closed = text.to_owned();
+    let lower = text.to_ascii_lowercase();
+    for (at, _) in lower.rmatch_indices(WORD) {
+        let before = lower[..at].trim_end_matches([' ', '-', '_']);
+        let starts_word = |start: usize| {
+            !text[..start].ends_with(char::is_alphabetic)
+                || text[start..].starts_with(char::is_uppercase)
+        };
+        let mut stems =
+            ["counter", "anti"].into_iter().filter_map(|prefix| before.strip_suffix(prefix));
+        if stems.any(|stem| starts_word(stem.len())) {
+            let is_upper = text[..before.len()].ends_with(char::is_uppercase);
+            let word = if is_upper { WORD.to_uppercase() } else { WORD.to_owned() };
+            closed.replace_range(before.len()..at + WORD.len(), &word);
+        }
+    }
+    closed
 }
 
 fn opposite(word: &str) -> Option<String> {
@@ -72,6 +93,22 @@ mod tests {
         assert_eq!(
             swap_sides("Left foot, upright; turn_RIGHT counter-clockwise à left"),
             "Right foot, upright; turn_LEFT clockwise à right"
+        );
+    }
+
+    #[test]
+    fn sides_are_found_in_camel_case() {
+        assert_eq!(
+            swap_sides("WalkTurnLeft90 rightFoot SpinCounterClockwise"),
+            "WalkTurnRight90 leftFoot SpinClockwise"
+        );
+    }
+
+    #[test]
+    fn counterclockwise_is_one_word_however_it_is_written() {
+        assert_eq!(
+            swap_sides("counter clockwise, Counter-Clockwise, ANTI_CLOCKWISE, encounter clockwise"),
+            "clockwise, Clockwise, CLOCKWISE, encounter counterclockwise"
         );
     }
 }
