@@ -88,9 +88,11 @@ impl Finisher<'_> {
             .adds(Annotation::Gait)
             .then(|| GaitTables::create(|name| workspace.pending(name)));
         let mut gait = gait.transpose()?;
+        let mut ids = Ids::default();
         for receipt in receipts {
             receipt.for_each_clip(workspace, |mut record| {
                 let row = &mut record.row;
+                ids.claim(row)?;
                 row.notes.extend(copies.get(row.source_clip_id.as_str()).cloned());
                 row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
                 self.contents.add_clip(row);
@@ -129,6 +131,23 @@ impl Finisher<'_> {
         let stamp = Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))?;
         self.files.push((name.to_owned(), stamp));
         Ok(())
+    }
+}
+
+/// The source of each clip so far, by its id.
+///
+/// A file may be named as a stage names its results, and only here are all tasks' ids seen together.
+#[derive(Default)]
+struct Ids(BTreeMap<String, String>);
+
+impl Ids {
+    fn claim(&mut self, ClipRow { clip_id, source, .. }: &ClipRow) -> Result<()> {
+        let Some(other) = self.0.insert(clip_id.clone(), source.clone()) else { return Ok(()) };
+        let message = format!(
+            "{other} and {source} both give a clip with the id `{clip_id}`, so nothing was \
+             written; rename one of the files, or leave it out"
+        );
+        Err(Error::new("run.repeated_id", message))
     }
 }
 

@@ -99,3 +99,42 @@ fn adding_files_moves_no_piece_or_twin_to_another_split() {
     assert!(people("test").count() > 0 && people("train").count() > 0);
     assert!(people("test").all(|held_out| people("train").all(|other| other != held_out)));
 }
+
+#[test]
+fn a_whole_clip_and_its_ranges_keep_distinct_ids_when_cut_again() {
+    let table = format!("id,Start (s),End Time [s]\n{WALK},,\n{WALK},0,1\n{WALK},0,2\n");
+    let stages = "stage = [{op='trim', end_s=1}, {op='segment', seconds=1}]";
+    let project = project(&table, stages);
+    project.try_run(&[]).exits(0);
+    let dataset = project.dataset("out");
+    let ids = dataset.ids();
+    let spans: Vec<_> = ids.iter().filter_map(|id| id.strip_prefix(WALK)).collect();
+    assert_eq!(spans, ["@0-30", "@0-30@0-30", "@0-60@0-30"]);
+}
+
+#[test]
+fn a_file_named_like_a_twin_or_a_piece_stops_the_run() {
+    for (name, rest) in [
+        ("walk@mirror", "stage = [{op='mirror'}]"),
+        ("walk@0-30", "input.table = 't.csv'\noutput.shard_mb = 0.001"),
+    ] {
+        let project = Project::new();
+        project.write("in/walk.bvh", sample(WALK));
+        project.write(&format!("in/{name}.bvh"), sample(RUN));
+        project.write("t.csv", "id,start,end\nwalk,0,1\n");
+        project.recipe(rest);
+        assert_has(&project.try_run(&[]).fails_with("run.repeated_id"), &format!("{name}.bvh"));
+        assert!(!project.path("out/manifest.json").exists());
+        project.remove(&format!("in/{name}.bvh"));
+        assert!(project.build(&[]).ids().contains(&name));
+        project.posemill(&["verify", "out"]).exits(0);
+    }
+}
+
+#[test]
+fn a_frame_that_could_be_read_two_ways_is_refused() {
+    for cell in ["1,200", "1.000", "0:30"] {
+        let project = project(&format!("id;end_frame\n{WALK};30.0\n{WALK};{cell}\n"), "");
+        assert_has(&project.try_run(&[]).fails_with("table.bad_cell"), cell);
+    }
+}

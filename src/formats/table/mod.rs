@@ -57,9 +57,12 @@ pub(crate) fn read(bytes: &[u8], id_names: &[&str]) -> Result<Sheet> {
     Ok(Sheet { guessed_encoding: unicode.is_none(), ..sheet })
 }
 
-/// `Clip ID` is `clip_id`.
+/// `Clip ID` is `clip_id`, and `Start (s)` is `start_s`.
 fn is_named(column: &str, name: &str) -> bool {
-    let plain = |text: &str| text.trim().to_lowercase().replace([' ', '-'], "_");
+    let plain = |text: &str| {
+        let text = text.replace(['(', '['], " ").replace([')', ']'], "").to_lowercase();
+        text.split_whitespace().collect::<Vec<_>>().join("_").replace('-', "_")
+    };
     plain(column) == plain(name)
 }
 
@@ -70,6 +73,14 @@ pub(crate) fn no_id_column(id_names: &[&str]) -> Error {
         id_names.join("`, `")
     );
     Error::new("table.no_column", message)
+}
+
+/// As [`time`], but no clock time, and nothing like `1,200`, which may be 1200 or 1.2.
+pub(crate) fn frame(text: &str) -> Option<f64> {
+    let is_grouped = text.split_once([',', '.']).is_some_and(|(before, after)| {
+        (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3
+    });
+    time(text).filter(|_| !is_grouped && !text.contains(':'))
 }
 
 /// A number from 0 up, with a decimal point or comma, or a time such as `1:02.5` in seconds.

@@ -21,8 +21,8 @@ const PLACE: &str = "input.table";
 
 /// The names that each column goes by unless the recipe gives one, the likeliest first.
 const ID: &[&str] = &["clip_id", "clip", "file", "filename", "file_name", "path", "id", "name"];
-const START: &[&str] = &["start", "start_s", "start_time", "start_frame"];
-const END: &[&str] = &["end", "end_s", "end_time", "end_frame"];
+const START: &[&str] = &["start", "start_s", "start_time", "start_time_s", "start_frame"];
+const END: &[&str] = &["end", "end_s", "end_time", "end_time_s", "end_frame"];
 const SPLIT: &[&str] = &["split"];
 
 /// A column that is `None` is looked for by its usual names, and one that is `""` is not used.
@@ -180,14 +180,15 @@ impl Columns<'_> {
             return Ok(None);
         };
         let name = &self.sheet.columns[column];
-        let value = table::time(text).ok_or_else(|| {
-            bad_cell(format!(
-                "`{name}` must be a time such as 2.5 or 1:02.5, or empty, not `{text}`"
-            ))
-        })?;
         let by_name =
             if name.to_lowercase().contains("frame") { Times::Frames } else { Times::Seconds };
-        Ok(Some(Time { value, unit: self.times.unwrap_or(by_name) }))
+        let unit = self.times.unwrap_or(by_name);
+        let (value, expected) = match unit {
+            Times::Seconds => (table::time(text), "a time such as 2.5 or 1:02.5"),
+            Times::Frames => (table::frame(text), "a frame such as 1200, with no separator"),
+        };
+        let fault = || bad_cell(format!("`{name}` must be {expected}, or empty, not `{text}`"));
+        Ok(Some(Time { value: value.ok_or_else(fault)?, unit }))
     }
 }
 
