@@ -7,6 +7,7 @@ use super::duplicates::{Dropped, Motion};
 use super::inputs::{Reading, Reads};
 use super::receipt::ClipRecord;
 use super::rules::stated_about;
+use super::sides::mirror_labels;
 use super::table::cut;
 use super::{Input, Recipe};
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry};
@@ -111,8 +112,8 @@ fn mill_clip<T>(
     let pieces = cut(clip, &rows).into_iter();
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
     for mut clip in run_stages(pieces.collect(), recipe, &mut reject) {
-        if let Some(table) = recipe.table.as_ref().filter(|_| clip.provenance.mirrored) {
-            table.mirror_labels(&mut clip);
+        if clip.provenance.mirrored {
+            mirror_labels(&mut clip, recipe.table.as_ref().map_or(&[], |table| table.swap_sides()));
         }
         let row = ClipRow { source: input.source.clone(), split, ..ClipRow::of(&clip) };
         match encode(&clip, row, &motion.clip_id) {

@@ -2,6 +2,7 @@
 
 mod build;
 mod commit;
+mod crew;
 mod duplicates;
 mod export;
 mod finish;
@@ -13,6 +14,7 @@ mod receipt;
 mod recipe;
 mod rules;
 mod run;
+mod sides;
 mod split;
 mod stage_files;
 mod stamp;

@@ -4,27 +4,22 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Mutex;
 use std::thread;
 
 use serde::Serialize;
 
 use super::Recipe;
-use super::build::Builder;
 use super::commit::{self, Previous};
-use super::duplicates::{self, Dropped};
+use super::crew::Crew;
+use super::duplicates::Dropped;
 use super::finish::{finish, top_files};
 use super::inputs::{Found, discover};
-use super::ordered::pool;
 use super::plan::{Task, plan};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
 use super::workspace::Workspace;
 use crate::dataset::{Amount, CARD, Checksum, Contents, STATS, Split, counted};
 use crate::motion::{Error, Result};
-
-/// One thread that writes keeps about this many busy that read.
-const WORKERS_A_WRITER: usize = 3;
 
 /// Is told how far a run has come, in bytes of input.
 pub(crate) trait Monitor: Sync {
@@ -178,81 +173,6 @@ pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>
         .collect())
 }
 
-/// The threads of a run.
-struct Crew<'a> {
-    recipe: &'a Recipe,
-    workspace: &'a Workspace,
-    monitor: &'a dyn Monitor,
-    jobs: usize,
-}
-
-impl Crew<'_> {
-    /// Builds each task that has no receipt.
-    fn complete(
-        &self,
-        tasks: &[Task],
-        mut receipts: Vec<Option<Receipt>>,
-        dropped: &Dropped,
-    ) -> Result<Vec<Receipt>> {
-        let stale: Vec<_> =
-            tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
-        self.monitor
-            .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
-        // A second writer keeps the workers busy while the first waits for the disk.
-        let writers =
-            (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
-        let pool = if stale.is_empty() { None } else { pool(self.jobs)? };
-        let builder = Builder {
-            recipe: self.recipe,
-            workspace: self.workspace,
-            monitor: self.monitor,
-            pool: pool.as_ref(),
-            window: (2 * self.jobs).div_ceil(writers),
-        };
-        let queue = Mutex::new(stale.into_iter());
-        let next = || queue.lock().ok()?.next();
-        let write = || {
-            while let Some((task, receipt)) = next() {
-                let built = builder.build(task, own_share(dropped, task));
-                // A failure here is the output's, such as a full disk, so the others stop too.
-                *receipt = Some(built.inspect_err(|_| while next().is_some() {})?);
-            }
-            Ok(())
-        };
-        thread::scope(|scope| {
-            let others: Vec<_> = (1..writers).map(|_| scope.spawn(write)).collect();
-            let joined = others
-                .into_iter()
-                .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            write().and(joined.collect::<Result<()>>())
-        })?;
-        Ok(receipts.into_iter().flatten().collect())
-    }
-
-    /// Copies are known only once every input is read, so the tasks that hold one are built again.
-    fn drop_duplicates(&self, tasks: &[Task], receipts: Vec<Receipt>) -> Result<Vec<Receipt>> {
-        let dropped =
-            duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
-        let if_right = |(task, receipt): (&Task, Receipt)| {
-            (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt)
-        };
-        self.complete(tasks, tasks.iter().zip(receipts).map(if_right).collect(), &dropped)
-    }
-}
-
-/// The entries of `dropped` that may be clips of `task`.
-fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
-    let clips_of = |id: &String| {
-        let animations = dropped.range(format!("{id}#")..format!("{id}$"));
-        dropped.get_key_value(id).into_iter().chain(animations)
-    };
-    task.inputs
-        .iter()
-        .flat_map(|input| clips_of(&input.id))
-        .map(|(id, kept)| (id.clone(), kept.clone()))
-        .collect()
-}
-
 fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
     let mut contents = Contents::default();
     for receipt in receipts {
@@ -302,9 +222,10 @@ fn publish(
 }
 
 fn nothing_kept(contents: &Contents) -> Error {
-    let causes = contents.refused.iter().chain(&contents.filtered);
-    let causes = causes.map(|(code, cause)| {
-        format!("\n  {} with {code}, such as {}", counted(cause.count, "input"), cause.example)
+    let refused = contents.refused.iter().map(|cause| ("input", cause));
+    let causes = refused.chain(contents.filtered.iter().map(|cause| ("clip", cause)));
+    let causes = causes.map(|(noun, (code, cause))| {
+        format!("\n  {} with {code}, such as {}", counted(cause.count, noun), cause.example)
     });
     Error::new(
         "run.nothing_kept",

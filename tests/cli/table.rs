@@ -82,6 +82,14 @@ fn a_changed_row_rebuilds_only_its_own_task() {
 }
 
 #[test]
+fn a_side_in_a_label_from_the_file_name_is_noted_on_the_twin() {
+    let project = Project::new();
+    project.write("in/turn-left.bvh", sample(RUN));
+    project.recipe("input.labels = '(?<theme>.+)'\nstage = [{op='mirror'}]");
+    assert_eq!(project.build(&[]).noted("labels.side_not_swapped"), ["turn-left@mirror"]);
+}
+
+#[test]
 fn adding_files_moves_no_piece_or_twin_to_another_split() {
     let project = Project::new();
     let rows = (0..12).map(|n| format!("t{n},0,5,p{0},left\nt{n},5,9,p{0},left\n", n % 6));
@@ -94,7 +102,7 @@ fn adding_files_moves_no_piece_or_twin_to_another_split() {
     };
     let (before, after) = (with(5..9), with(0..12));
     assert!(before.ids().iter().all(|id| before.clip(id)["split"] == after.clip(id)["split"]));
-    assert_eq!((after.clips.len(), after.noted("table.side_not_swapped").len()), (48, 24));
+    assert_eq!((after.clips.len(), after.noted("labels.side_not_swapped").len()), (48, 24));
     let people = |split| after.ids_in(split).into_iter().map(|id| after.labels(id)["who"].take());
     assert!(people("test").count() > 0 && people("train").count() > 0);
     assert!(people("test").all(|held_out| people("train").all(|other| other != held_out)));

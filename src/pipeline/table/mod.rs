@@ -2,7 +2,6 @@
 
 mod join;
 mod pieces;
-mod sides;
 
 use std::path::PathBuf;
 
@@ -86,6 +85,11 @@ impl Entry {
 }
 
 impl Table {
+    /// The columns whose left and right change places on mirrored clips.
+    pub(crate) fn swap_sides(&self) -> &[String] {
+        &self.options.swap_sides
+    }
+
     /// `value` is a path, or a table of [`Options`].
     pub(crate) fn new(settings: &Settings, value: Value, files: &StageFiles) -> Result<Self> {
         let value = if value.is_string() { json!({ "path": value }) } else { value };

@@ -1,6 +1,5 @@
-//! Keeping captions true of mirrored clips.
+//! Keeping labels true of mirrored clips.
 
-use super::Table;
 use crate::motion::Clip;
 
 /// Words that a mirror exchanges. Each also stands for its capitalised and upper-case forms.
@@ -12,25 +11,22 @@ const OPPOSITES: [[&str; 2]; 5] = [
     ["clockwise", "anticlockwise"],
 ];
 
-impl Table {
-    /// Swaps the sides in a mirrored clip's `swap_sides` labels, and notes others that name one.
-    pub(crate) fn mirror_labels(&self, clip: &mut Clip) {
-        let mut untrue = None;
-        for (key, value) in &mut clip.labels {
-            let is_from = |column: &String| is_key_of(key, column);
-            let swapped = swap_sides(value);
-            if self.options.swap_sides.iter().any(is_from) {
-                *value = swapped;
-            } else if swapped != *value && self.labels.iter().any(is_from) {
-                untrue.get_or_insert_with(|| key.clone());
-            }
+/// Swaps the sides in a mirrored clip's labels from `columns`, and notes any other that names one.
+pub(super) fn mirror_labels(clip: &mut Clip, columns: &[String]) {
+    let mut untrue = None;
+    for (key, value) in &mut clip.labels {
+        let swapped = swap_sides(value);
+        if columns.iter().any(|column| is_key_of(key, column)) {
+            *value = swapped;
+        } else if swapped != *value {
+            untrue.get_or_insert_with(|| key.clone());
         }
-        if let Some(key) = untrue {
-            let message = format!(
-                "the clip is mirrored, but `{key}` names a side as it was; list its column in `swap_sides`"
-            );
-            clip.note("table.side_not_swapped", message);
-        }
+    }
+    if let Some(key) = untrue {
+        let message = format!(
+            "the clip is mirrored, but `{key}` names a side as it was; a table's `swap_sides` swaps it"
+        );
+        clip.note("labels.side_not_swapped", message);
     }
 }
 

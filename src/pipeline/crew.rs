@@ -1,0 +1,95 @@
+//! Sharing a run's tasks among its threads.
+
+use std::sync::Mutex;
+use std::thread;
+
+use super::build::Builder;
+use super::duplicates::{self, Dropped};
+use super::ordered::pool;
+use super::plan::Task;
+use super::receipt::Receipt;
+use super::workspace::Workspace;
+use super::{Monitor, Recipe};
+use crate::motion::Result;
+
+/// One thread that writes keeps about this many busy that read.
+const WORKERS_A_WRITER: usize = 3;
+
+/// The threads of a run.
+pub(super) struct Crew<'a> {
+    pub(super) recipe: &'a Recipe,
+    pub(super) workspace: &'a Workspace,
+    pub(super) monitor: &'a dyn Monitor,
+    pub(super) jobs: usize,
+}
+
+impl Crew<'_> {
+    /// Builds each task that has no receipt.
+    pub(super) fn complete(
+        &self,
+        tasks: &[Task],
+        mut receipts: Vec<Option<Receipt>>,
+        dropped: &Dropped,
+    ) -> Result<Vec<Receipt>> {
+        let stale: Vec<_> =
+            tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
+        self.monitor
+            .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
+        // A second writer keeps the workers busy while the first waits for the disk.
+        let writers =
+            (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
+        let pool = if stale.is_empty() { None } else { pool(self.jobs)? };
+        let builder = Builder {
+            recipe: self.recipe,
+            workspace: self.workspace,
+            monitor: self.monitor,
+            pool: pool.as_ref(),
+            window: (2 * self.jobs).div_ceil(writers),
+        };
+        let queue = Mutex::new(stale.into_iter());
+        let next = || queue.lock().ok()?.next();
+        let write = || {
+            while let Some((task, receipt)) = next() {
+                let built = builder.build(task, own_share(dropped, task));
+                // A failure here is the output's, such as a full disk, so the others stop too.
+                *receipt = Some(built.inspect_err(|_| while next().is_some() {})?);
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let others: Vec<_> = (1..writers).map(|_| scope.spawn(write)).collect();
+            let joined = others
+                .into_iter()
+                .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            write().and(joined.collect::<Result<()>>())
+        })?;
+        Ok(receipts.into_iter().flatten().collect())
+    }
+
+    /// Copies are known only once every input is read, so the tasks that hold one are built again.
+    pub(super) fn drop_duplicates(
+        &self,
+        tasks: &[Task],
+        receipts: Vec<Receipt>,
+    ) -> Result<Vec<Receipt>> {
+        let dropped =
+            duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
+        let if_right = |(task, receipt): (&Task, Receipt)| {
+            (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt)
+        };
+        self.complete(tasks, tasks.iter().zip(receipts).map(if_right).collect(), &dropped)
+    }
+}
+
+/// The entries of `dropped` that may be clips of `task`.
+fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
+    let clips_of = |id: &String| {
+        let animations = dropped.range(format!("{id}#")..format!("{id}$"));
+        dropped.get_key_value(id).into_iter().chain(animations)
+    };
+    task.inputs
+        .iter()
+        .flat_map(|input| clips_of(&input.id))
+        .map(|(id, kept)| (id.clone(), kept.clone()))
+        .collect()
+}
