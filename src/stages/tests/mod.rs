@@ -157,11 +157,15 @@ fn senseless_options_are_refused_by_name() {
 fn the_manual_gives_every_option_with_its_default() {
     let manual = include_str!("../../../docs/stages.md");
     for op in OPS {
-        let section =
-            manual.split("\n## ").find(|text| text.starts_with(&format!("`{}`", op.name)));
+        let section = match op.name {
+            "features" => Some(include_str!("../../../docs/features.md")),
+            name => manual.split("\n## ").find(|text| text.starts_with(&format!("`{name}`"))),
+        };
+        // JSON has no space after the commas of a list.
+        let section = section.expect(op.name).replace(", ", ",");
         for (key, default) in (op.build)(json!({})).unwrap().1.as_object().unwrap() {
             let row = format!("| `{key}` | `{default}` |");
-            assert!(section.unwrap().contains(&row), "{}: {row}", op.name);
+            assert!(section.contains(&row), "{}: {row}", op.name);
         }
     }
 }
