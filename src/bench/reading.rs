@@ -1,10 +1,8 @@
 //! From the bytes of a file to a clip.
 
-use std::path::Path;
-
 use super::{Sample, Step};
-use crate::formats::{Context, Format, SideFile, SideFiles, scan_numbers};
-use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
+use crate::formats::{Context, Format, NoSideFiles, scan_numbers};
+use crate::motion::{Clip, Limits, Overrides, RawClip};
 use crate::rig;
 
 pub(super) fn steps(sample: &Sample) -> Vec<Step<'_>> {
@@ -52,24 +50,4 @@ fn read(file: &[u8]) -> Vec<RawClip> {
 
 fn conform(raw: RawClip) -> Clip {
     rig::conform(raw, &Overrides::default()).expect("it was read before")
-}
-
-struct NoSideFiles;
-
-impl SideFiles for NoSideFiles {
-    fn folder_name(&self) -> Option<String> {
-        None
-    }
-
-    fn beside(&self, _: &str) -> Result<Option<SideFile>> {
-        Ok(None)
-    }
-
-    fn above(&self, _: &str) -> Result<Option<SideFile>> {
-        Ok(None)
-    }
-
-    fn named(&self, path: &Path) -> Result<SideFile> {
-        Err(Error::reading(path, &std::io::ErrorKind::NotFound.into()))
-    }
 }

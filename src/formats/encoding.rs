@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// The file without a byte order mark, in an encoding that extends ASCII.
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
@@ -16,4 +16,12 @@ pub(super) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(bytes);
     }
     Cow::Owned(encoding.decode_without_bom_handling(bytes).0.into_owned().into_bytes())
+}
+
+/// The whole file as text, and whether it was not Unicode and so was taken to be from Windows.
+pub(super) fn text(bytes: &[u8]) -> (String, bool) {
+    match String::from_utf8(decode(bytes).into_owned()) {
+        Ok(text) => (text, false),
+        Err(raw) => (WINDOWS_1252.decode(raw.as_bytes()).0.into(), true),
+    }
 }

@@ -48,6 +48,29 @@ pub(crate) trait SideFiles {
     fn named(&self, path: &Path) -> Result<SideFile>;
 }
 
+/// For reading BVH from memory.
+#[cfg(any(test, feature = "bench"))]
+pub(crate) struct NoSideFiles;
+
+#[cfg(any(test, feature = "bench"))]
+impl SideFiles for NoSideFiles {
+    fn folder_name(&self) -> Option<String> {
+        None
+    }
+
+    fn beside(&self, _: &str) -> Result<Option<SideFile>> {
+        Ok(None)
+    }
+
+    fn above(&self, _: &str) -> Result<Option<SideFile>> {
+        Ok(None)
+    }
+
+    fn named(&self, _: &Path) -> Result<SideFile> {
+        unreachable!("BVH has no side files")
+    }
+}
+
 pub(crate) struct SideFile {
     /// For messages.
     pub(crate) name: String,

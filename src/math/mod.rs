@@ -2,6 +2,7 @@
 //!
 //! Results must not depend on the machine, so transcendental functions come from `libm`.
 
+mod ease;
 mod euler;
 pub(crate) mod filter;
 pub(crate) mod lanes;
@@ -9,6 +10,7 @@ mod matrix;
 mod quat;
 pub(crate) mod stats;
 
+pub(crate) use ease::ease;
 pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
 pub(crate) use matrix::{SixD, from_matrix, from_six_d, to_matrix, to_six_d};
 pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_axis_angle, to_wxyz};

@@ -29,17 +29,17 @@ pub(crate) struct MilledClip {
 }
 
 /// Makes a finished clip ready to be written. It is also given the clip's row, without its
-/// skeleton, and the id of the clip that it was made from.
-pub(crate) trait Encode<T>: Fn(&Clip, ClipRow, &str) -> Result<T> {}
+/// skeleton.
+pub(crate) trait Encode<T>: Fn(&Clip, ClipRow) -> Result<T> {}
 
-impl<T, F: Fn(&Clip, ClipRow, &str) -> Result<T>> Encode<T> for F {}
+impl<T, F: Fn(&Clip, ClipRow) -> Result<T>> Encode<T> for F {}
 
 /// As [`mill_with`], for a shard.
 pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
-    mill_with(input, recipe, dropped, &|clip: &Clip, row, read_as: &str| {
+    mill_with(input, recipe, dropped, &|clip: &Clip, row| {
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
-        let row = ClipRow { skeleton: skeleton.id(), source_clip_id: read_as.to_owned(), ..row };
+        let row = ClipRow { skeleton: skeleton.id(), ..row };
         let record = ClipRecord { row, gait: GaitRows::of(clip) };
         Ok(MilledClip { record, skeleton, frames })
     })
@@ -115,8 +115,13 @@ fn mill_clip<T>(
         if clip.provenance.mirrored {
             mirror_labels(&mut clip, recipe.table.as_ref().map_or(&[], |table| table.swap_sides()));
         }
-        let row = ClipRow { source: input.source.clone(), split, ..ClipRow::of(&clip) };
-        match encode(&clip, row, &motion.clip_id) {
+        let row = ClipRow {
+            source: input.source.clone(),
+            source_clip_id: motion.clip_id.clone(),
+            split,
+            ..ClipRow::of(&clip)
+        };
+        match encode(&clip, row) {
             Ok(encoded) => milled.clips.push(encoded),
             Err(error) => reject(&clip.id, error),
         }

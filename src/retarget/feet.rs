@@ -13,7 +13,7 @@ use super::footing::{Footing, HEEL, TOE, footings};
 use super::report::Miss;
 use super::{Options, Rig};
 use crate::contact::runs;
-use crate::math::Vec3;
+use crate::math::{Vec3, ease};
 use crate::motion::{Clip, Role};
 use crate::repair::{Goal, Leg, place_ankles};
 
@@ -150,12 +150,6 @@ fn holds(clip: &Clip, footing: &Footing, lifts: &[Vec3], stance: Range<usize>) -
 /// Weights for `frames` frames that lead from 1 before the first to 0 after the last.
 fn fading(frames: usize) -> impl Iterator<Item = f32> {
     (0..frames).map(move |frame| 1.0 - ease((frame as f32 + 1.0) / (frames as f32 + 1.0)))
-}
-
-/// From 0 to 1 as `t` is, and at rest at both.
-fn ease(t: f32) -> f32 {
-    let t = t.clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use encoding_rs::WINDOWS_1252;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -63,7 +62,7 @@ pub(super) fn find(context: &Context) -> Result<SideFile> {
 }
 
 pub(super) fn read(file: &SideFile, limits: &Limits, notes: &mut Vec<Note>) -> Result<Listed> {
-    let text = decode(&file.bytes);
+    let (text, _) = encoding::text(&file.bytes);
     let document: Document = serde_json::from_str(&text).map_err(|cause| {
         let place = format!(" at line {} column {}", cause.line(), cause.column());
         let message = format!("this is not a skeleton: {}", cause.to_string().replace(&place, ""));
@@ -205,10 +204,4 @@ fn line_of(text: &str, joint: usize, joints: usize) -> Option<usize> {
     };
     let keys: Vec<_> = text.match_indices("\"name\"").filter(is_key).collect();
     (keys.len() == joints).then(|| text[..keys[joint].0].matches('\n').count() + 1)
-}
-
-/// Text that is not Unicode is most likely from an editor on Windows.
-fn decode(bytes: &[u8]) -> String {
-    let bytes = encoding::decode(bytes).into_owned();
-    String::from_utf8(bytes).unwrap_or_else(|raw| WINDOWS_1252.decode(raw.as_bytes()).0.into())
 }

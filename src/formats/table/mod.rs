@@ -5,9 +5,7 @@ mod json_lines;
 #[cfg(test)]
 mod tests;
 
-use encoding_rs::WINDOWS_1252;
-
-use super::encoding::decode;
+use super::encoding;
 use crate::motion::{Error, Result};
 
 #[derive(Debug, Default, PartialEq)]
@@ -42,19 +40,17 @@ impl Row {
 
 /// The header of a CSV file is told from titles above it by having one of `id_names`.
 pub(crate) fn read(bytes: &[u8], id_names: &[&str]) -> Result<Sheet> {
-    let bytes = decode(bytes);
-    if bytes.contains(&0) {
+    let (text, guessed) = encoding::text(bytes);
+    if text.contains('\0') {
         return Err(Error::new("table.not_text", "it is not text; save the sheet as CSV"));
     }
-    let unicode = std::str::from_utf8(&bytes).ok();
-    let text = unicode.map_or_else(|| WINDOWS_1252.decode(&bytes).0, Into::into);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let sheet = if text.trim_start().starts_with('{') {
         json_lines::read(&text)?
     } else {
         delimited::read(&text, id_names)?
     };
-    Ok(Sheet { guessed_encoding: unicode.is_none(), ..sheet })
+    Ok(Sheet { guessed_encoding: guessed, ..sheet })
 }
 
 /// `Clip ID` is `clip_id`, and `Start (s)` is `start_s`.

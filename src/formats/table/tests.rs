@@ -1,3 +1,5 @@
+use encoding_rs::WINDOWS_1252;
+
 use super::*;
 
 fn sheet(bytes: impl AsRef<[u8]>) -> Result<Sheet> {

@@ -151,7 +151,7 @@ impl Exporter<'_> {
     /// All that can be done on any thread.
     fn work(&self, input: &Input) -> Progress {
         self.receipt_if_fresh(input).map(Progress::Fresh).unwrap_or_else(|| {
-            let encode = |clip: &Clip, row, _: &str| self.encode(input, clip, row);
+            let encode = |clip: &Clip, row| self.encode(input, clip, row);
             Progress::Milled(mill_with(input, self.recipe, &Dropped::new(), &encode))
         })
     }

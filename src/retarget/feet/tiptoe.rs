@@ -3,9 +3,8 @@
 //! The same pitch lifts a short or steep foot less, and one that it tips past the vertical even
 //! sinks. Left alone, the knees would have to make up that height.
 
-use super::ease;
 use crate::math::filter::LowPass;
-use crate::math::{Vec3, from_wxyz};
+use crate::math::{Vec3, ease, from_wxyz};
 use crate::motion::{Clip, Role};
 use crate::repair::turn_in_world;
 use crate::retarget::footing::{Footing, HEEL, TOE};

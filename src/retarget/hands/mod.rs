@@ -12,7 +12,7 @@ use super::report::Miss;
 use super::{JointMap, Options, Rig};
 use crate::contact::runs;
 use crate::ik::chain::{self, Link};
-use crate::math::{Quat, Vec3, make_continuous, slerp};
+use crate::math::{Quat, Vec3, ease, make_continuous, slerp};
 use crate::motion::{Clip, Poses, Role, Side, Skeleton};
 use arm::Arm;
 
@@ -76,13 +76,13 @@ fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec
 /// Moves the goals of touching hands as one until both arms reach, so that short arms still clap.
 fn draw_in_together(clip: &Clip, frame: usize, arms: [&Arm; 2], [left, right]: [&mut Vec3; 2]) {
     let [touching, apart] = TOGETHER.map(|legs| legs * clip.body.leg_length);
-    let t = ((apart - (*left - *right).norm()) / (apart - touching)).clamp(0.0, 1.0);
+    let closeness = ease((apart - (*left - *right).norm()) / (apart - touching));
     let at = clip.positions_at(frame);
     let mut shift = Vec3::zeros();
     for _ in 0..DRAW_IN_ROUNDS {
         shift -= (arms[0].excess(at, *left + shift) + arms[1].excess(at, *right + shift)) * 0.5;
     }
-    shift *= t * t * (3.0 - 2.0 * t);
+    shift *= closeness;
     *left += shift;
     *right += shift;
 }

@@ -5,9 +5,7 @@ mod damage;
 pub(super) mod real_files;
 mod spellings;
 
-use std::path::Path;
-
-use crate::formats::{Context, SideFile, SideFiles};
+use crate::formats::{Context, NoSideFiles};
 use crate::math::Vec3;
 use crate::motion::{Limits, Overrides, RawClip, Result, world_positions};
 
@@ -46,32 +44,12 @@ Frame Time: 0.033333
 /// Where the hand of [`ARM`] is, worked out without a program.
 const HAND: [[f32; 3]; 4] = [[5.5, 1.0, 0.0], [0.5, 7.0, 0.0], [2.5, 3.0, 3.0], [0.5, 6.0, -3.0]];
 
-struct Alone;
-
-impl SideFiles for Alone {
-    fn folder_name(&self) -> Option<String> {
-        None
-    }
-
-    fn beside(&self, _: &str) -> Result<Option<SideFile>> {
-        Ok(None)
-    }
-
-    fn above(&self, _: &str) -> Result<Option<SideFile>> {
-        Ok(None)
-    }
-
-    fn named(&self, _: &Path) -> Result<SideFile> {
-        unreachable!("BVH has no side files")
-    }
-}
-
 fn read_with(
     bytes: impl AsRef<[u8]>,
     overrides: &Overrides,
     limits: &Limits,
 ) -> Result<Vec<RawClip>> {
-    super::read(bytes.as_ref(), &Context { overrides, limits, side_files: &Alone })
+    super::read(bytes.as_ref(), &Context { overrides, limits, side_files: &NoSideFiles })
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<RawClip>> {
