@@ -38,6 +38,11 @@ mod jobs;
 #[doc(hidden)]
 pub mod cli;
 
+// For the crate in python/; not a stable interface.
+#[cfg(feature = "python")]
+#[doc(hidden)]
+pub mod python;
+
 // For `cargo bench`; not a stable interface.
 #[cfg(feature = "bench")]
 #[doc(hidden)]
