@@ -21,10 +21,15 @@ use super::workspace::Workspace;
 use crate::dataset::{Amount, CARD, Checksum, Contents, STATS, Split, counted};
 use crate::motion::{Error, Result};
 
-/// Is told how far a run has come, in bytes of input.
+/// Is told how far a run has come, in bytes of input, and may stop it.
 pub(crate) trait Monitor: Sync {
     fn expect(&self, _bytes: u64) {}
     fn advance(&self, _bytes: u64) {}
+
+    /// Is asked between inputs, and never during a commit. An error ends the run.
+    fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Monitor for () {}

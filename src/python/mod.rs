@@ -1,6 +1,7 @@
 //! The native half of the Python package: Python objects in, arrays out.
 
 mod command;
+mod interrupt;
 
 use pyo3::prelude::*;
 

@@ -120,6 +120,7 @@ pub(crate) fn export(
                 Progress::Milled(milled) => exporter.publish(input, milled)?,
             };
             monitor.advance(input.bytes);
+            monitor.proceed()?;
             receipt.files.into_iter().for_each(|(clip, _)| visit(clip));
             exported.rejected.extend(receipt.rejected);
             Ok(())
