@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::motion::{Error, Result};
 
@@ -44,13 +44,9 @@ impl Output {
     pub(super) fn error(self, error: &Error) {
         message("error", error);
         if self.json {
-            drop(self.result(&json!({ "error": error_json(error) }), Vec::new));
+            drop(self.result(&json!({ "error": error.to_json() }), Vec::new));
         }
     }
-}
-
-pub(super) fn error_json(error: &Error) -> Value {
-    json!({ "code": error.code(), "message": error.message(), "file": error.file(), "line": error.line() })
 }
 
 /// `kind` is a word such as "warning".

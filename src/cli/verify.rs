@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 
-use super::output::{Output, Verdict, error_json};
+use super::output::{Output, Verdict};
 use crate::dataset::counted;
-use crate::jobs::verify;
+use crate::jobs::{verdict, verify};
 use crate::motion::{Error, Result};
 
 #[derive(Args)]
@@ -18,8 +17,7 @@ pub(super) struct Arguments {
 
 pub(super) fn main(Arguments { dataset }: Arguments, output: Output) -> Result<Verdict> {
     let problems = verify(&dataset)?;
-    let result = json!({ "ok": problems.is_empty(), "problems": problems.iter().map(error_json).collect::<Vec<_>>() });
-    output.result(&result, || {
+    output.result(&verdict(&problems), || {
         let verdict = match problems.len() {
             0 => format!("{} is whole: every checksum and invariant holds", dataset.display()),
             count => format!("{} has {}", dataset.display(), counted(count as u64, "bad file")),

@@ -47,6 +47,12 @@ impl Settings {
         Self { value, file: None }
     }
 
+    /// As [`Settings::from_data`], for what stands in for a whole file and may have a `version`.
+    #[cfg(feature = "python")]
+    pub(crate) fn from_document(value: Value) -> Result<Self> {
+        Self::from_data(value).without_version()
+    }
+
     /// A fault in the file that is named at `place`.
     pub(crate) fn blame(&self, place: &str, fault: Error) -> Error {
         match &self.file {
@@ -122,6 +128,8 @@ impl Settings {
             Some((name, text)) => Error::new(code, message)
                 .at_line(line_at(text, offset_of(text, place)))
                 .in_file(name),
+            // A key at the top, such as a keyword argument, is named by the message.
+            None if !place.trim_matches('.').contains('.') => Error::new(code, message),
             None => Error::new(code, format!("at {place}: {}", message.into())),
         }
     }

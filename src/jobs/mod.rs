@@ -14,4 +14,5 @@ pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
 pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
+pub(crate) use verify::verdict;
 pub use verify::verify;

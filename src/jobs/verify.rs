@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use crate::dataset::Dataset;
 use crate::motion::{Error, Result};
 
@@ -10,4 +12,9 @@ use crate::motion::{Error, Result};
 /// Fails only if there is no manifest to check against.
 pub fn verify(dataset: impl AsRef<Path>) -> Result<Vec<Error>> {
     Ok(Dataset::open(dataset.as_ref())?.verify())
+}
+
+/// What [`verify`] found, as plain data.
+pub(crate) fn verdict(problems: &[Error]) -> Value {
+    json!({ "ok": problems.is_empty(), "problems": problems.iter().map(Error::to_json).collect::<Vec<_>>() })
 }

@@ -37,13 +37,13 @@ impl Annotations {
 }
 
 /// What the last stage of a recipe changes about the stored columns.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Features {
     pub(crate) columns: Vec<Feature>,
     pub(crate) omit_positions: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Feature {
     pub(crate) name: String,
     /// Of one frame.
@@ -54,7 +54,7 @@ pub(crate) struct Feature {
 }
 
 /// A frame-major table of 0 and 1, at least one column wide.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Flags {
     pub(crate) width: usize,
     pub(crate) values: Vec<u8>,
@@ -94,7 +94,7 @@ pub(crate) struct Contacts {
     pub(crate) ground_velocity: Vec3,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Gait {
     /// Left and right, for each frame: from 0 at a strike toward 1 at the next, or -1.
     pub(crate) phase: Vec<[f32; 2]>,

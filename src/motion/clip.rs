@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
+
 use super::derived::Derived;
 use super::poses::rows;
 use super::{Annotations, Body, ContactPoint, Note, Poses, Skeleton, Unit, Up, kinematics};
@@ -32,7 +34,7 @@ pub struct Clip {
 }
 
 /// How a clip relates to the file that it came from.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Provenance {
     pub(crate) unit: Unit,
     pub(crate) up: Up,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Clip;
 
 const MIRROR: &str = "@mirror";
@@ -9,7 +11,7 @@ const MIRROR: &str = "@mirror";
 /// What keeps ids in order and distinct, whichever stages come and however often.
 ///
 /// It is kept beside the id and never read out of it, since a file's name may hold an `@` too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Derived {
     /// Bytes at the end of the id that tell of speeds, and those after them that tell of spans.
     speed_bytes: usize,

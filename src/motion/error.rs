@@ -71,6 +71,10 @@ impl Error {
         self.0.line
     }
 
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        serde_json::json!({ "code": self.code(), "message": self.message(), "file": self.file(), "line": self.line() })
+    }
+
     /// The place and the message, without the code.
     pub(crate) fn sentence(&self) -> String {
         let message = self.message();

@@ -55,6 +55,26 @@ impl Clip {
         Ok(copy)
     }
 
+    /// A copy of `count` frames from `start` on, `step` apart, at the rate that they then have.
+    /// Contacts go with their frames. Gait, whose events may fall between them, is dropped.
+    #[cfg(feature = "python")]
+    pub(crate) fn every(&self, start: usize, count: usize, step: usize) -> Self {
+        let mut clip = self.slice(start..start + (count - 1) * step + 1);
+        if step == 1 {
+            return clip;
+        }
+        let places = (0..count).map(|k| (k * step) as f64);
+        clip.set_motion(clip.poses().sample(places.clone()), self.fps() / step as f64);
+        let found = &mut clip.annotations;
+        let contacts =
+            found.contacts.iter_mut().flat_map(|own| [&mut own.touching, &mut own.planted]);
+        for flags in contacts.chain(&mut found.source_contacts).chain(&mut found.hands_near) {
+            *flags = flags.sample(places.clone());
+        }
+        found.gait = None;
+        clip
+    }
+
     /// Samples the motion at the times k / `fps` that lie within it. Supplied labels follow by
     /// nearest frame; contacts and gait, which would no longer be true, are dropped.
     pub(crate) fn resample(&mut self, fps: f64, limits: &Limits) -> Result<()> {

@@ -15,6 +15,8 @@ mod recipe;
 mod rules;
 mod run;
 mod sides;
+#[cfg(feature = "python")]
+pub(crate) mod single;
 mod split;
 mod stage_files;
 mod stamp;

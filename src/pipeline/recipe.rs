@@ -15,7 +15,7 @@ use super::table::Table;
 use crate::dataset::Compression;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Error, Limits, Result};
-use crate::stages::{Annotation, OPS, Stage};
+use crate::stages::{Annotation, Files, OPS, Stage};
 
 pub(crate) struct Recipe {
     /// What relative paths in the recipe start from.
@@ -130,7 +130,7 @@ impl Recipe {
             .rule
             .into_iter()
             .enumerate()
-            .map(|(index, rule)| Rule::new(settings, index, rule));
+            .map(|(index, rule)| Rule::new(settings, &format!("input.rule.{index}"), rule));
         let files = StageFiles::new(folder, &limits);
         // Not among the stages' files, so that a changed row makes only its own input stale.
         let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
@@ -217,11 +217,22 @@ fn steps(
     tables: Vec<Map<String, Value>>,
     files: &StageFiles,
 ) -> Result<Vec<Step>> {
-    let mut steps = Vec::new();
-    let mut present: Vec<Annotation> = Vec::new();
-    for (index, table) in tables.into_iter().enumerate() {
-        let place = format!("stage.{index}");
-        let mut step = step(settings, &place, table)?;
+    let mut present = Vec::new();
+    let next =
+        |(index, table)| Step::new(settings, &format!("stage.{index}"), table, files, &mut present);
+    tables.into_iter().enumerate().map(next).collect()
+}
+
+impl Step {
+    /// `present` is what earlier stages have added, and gains what this one adds.
+    pub(super) fn new(
+        settings: &Settings,
+        place: &str,
+        table: Map<String, Value>,
+        files: &dyn Files,
+        present: &mut Vec<Annotation>,
+    ) -> Result<Self> {
+        let mut step = step(settings, place, table)?;
         let (op, effect) = (step.op, step.stage.effect());
         let misplaced =
             |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
@@ -244,9 +255,8 @@ fn steps(
             .load(files)
             .map_err(|bad| settings.blame(&format!("{place}.{}", bad.key), bad.fault))?;
         present.extend(effect.adds);
-        steps.push(step);
+        Ok(step)
     }
-    Ok(steps)
 }
 
 fn step(settings: &Settings, place: &str, mut table: Map<String, Value>) -> Result<Step> {

@@ -20,12 +20,8 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    pub(crate) fn new(
-        settings: &Settings,
-        index: usize,
-        table: Map<String, Value>,
-    ) -> Result<Self> {
-        let place = |key: &str| format!("input.rule.{index}.{key}");
+    pub(crate) fn new(settings: &Settings, place: &str, table: Map<String, Value>) -> Result<Self> {
+        let place = |key: &str| format!("{place}.{key}");
         let mut keys = vec!["match", "labels"];
         let others =
             serde_json::to_value(Overrides::default()).expect("plain data has a JSON form");

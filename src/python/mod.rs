@@ -1,13 +1,25 @@
 //! The native half of the Python package: Python objects in, arrays out.
 
+mod arrays;
+mod clip;
 mod command;
 mod interrupt;
+mod errors;
+mod files;
+mod pickle;
+mod stages;
+mod values;
 
 use pyo3::prelude::*;
 
 /// Fills the module `posemill._native`.
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    arrays::register(module)?;
+    clip::register(module)?;
     command::register(module)?;
+    files::register(module)?;
+    pickle::register(module)?;
+    stages::register(module)?;
     Ok(())
 }

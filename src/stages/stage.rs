@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::path::Path;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::formats::SideFile;
@@ -90,7 +90,7 @@ pub(crate) struct Effect {
     pub(crate) breaks: &'static [Annotation],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Annotation {
     Contacts,
     /// Hand flags about a joint that may be off the midline, which a swap would not mirror.

@@ -1,0 +1,65 @@
+"""The exceptions, and the notes that record a guess or a repair."""
+
+from typing import NamedTuple
+
+
+class Note(NamedTuple):
+    """A guess or a repair that was made. `code` is stable, and the manual explains each."""
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.message} [{self.code}]"
+
+
+class Error(Exception):
+    """What went wrong and where. `code` is stable, and the manual explains each."""
+
+    def __init__(
+        self, code: str, message: str, file: str | None = None, line: int | None = None
+    ) -> None:
+        # Pickling calls the class with `args`.
+        super().__init__(code, message, file, line)
+        self.code, self.message, self.file, self.line = code, message, file, line
+
+    def __str__(self) -> str:
+        if self.line is None:
+            place = "" if self.file is None else f"{self.file}: "
+        else:
+            place = f"line {self.line}: " if self.file is None else f"{self.file}:{self.line}: "
+        return f"{place}{self.message} [{self.code}]"
+
+
+class InputError(Error):
+    """Motion or another input that cannot be read, or that does not suit what was asked."""
+
+
+class RecipeError(Error):
+    """A recipe or an option that is wrong."""
+
+
+class DatasetError(Error):
+    """A dataset that is missing or damaged, or that lacks what was asked for."""
+
+
+class OutputError(Error):
+    """A result that cannot be written."""
+
+
+# By a whole code, or else by its first word. All other codes tell of an input.
+_KINDS: dict[str, type[Error]] = {
+    "settings": RecipeError,
+    "recipe": RecipeError,
+    "dataset": DatasetError,
+    "output": OutputError,
+    "io.write": OutputError,
+    "run": Error,
+    "internal": Error,
+}
+
+
+def error(code: str, message: str, file: str | None = None, line: int | None = None) -> Error:
+    """An exception of the class that goes with `code`."""
+    kind = _KINDS.get(code) or _KINDS.get(code.partition(".")[0], InputError)
+    return kind(code, message, file, line)

@@ -1,0 +1,53 @@
+"""Loading motion files, and the commands that return what `--json` prints."""
+
+import os
+from typing import Any
+
+from . import _native
+from ._clip import Clip, PathLike
+from ._errors import error
+
+
+def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
+    """The clip in a motion file. If it has several, `clip` is the name or index of one.
+
+    `rule` takes the keys of an input rule, such as `unit="cm"`, `up="z"` or `fps=120`.
+    """
+    clips = load_all(path, **rule)
+    names = [found.id.removeprefix(_stem(path) + "#") for found in clips]
+    if clip is None:
+        if len(clips) == 1:
+            return clips[0]
+        problem = f"the file has {len(clips)} clips"
+    elif isinstance(clip, str) and clip in names:
+        return clips[names.index(clip)]
+    elif not isinstance(clip, str) and -len(clips) <= clip < len(clips):
+        return clips[clip]
+    else:
+        problem = f"the file has no clip {clip!r}"
+    advice = f"use `load_all`, or give `clip` an index or one of: {', '.join(names)}"
+    raise error("input.which_clip", f"{problem}; {advice}", os.fspath(path))
+
+
+def load_all(path: PathLike, **rule: Any) -> list[Clip]:
+    """Every clip in a motion file. `rule` is as for `load`."""
+    return [Clip._wrap(native) for native in _native.load(path, rule)]
+
+
+def inspect(path: PathLike, *more: PathLike, **rule: Any) -> dict[str, Any]:
+    """What motion files or a dataset hold, as `posemill inspect --json` gives it."""
+    return _native.inspect([path, *more], rule)
+
+
+def verify(dataset: PathLike) -> dict[str, Any]:
+    """`ok` and the `problems` of a dataset, as `posemill verify --json` gives them."""
+    return _native.verify(dataset)
+
+
+def convert(source: PathLike, target: PathLike, **rule: Any) -> dict[str, Any]:
+    """Writes a motion file in another format, and lists the `files` as `--json` does."""
+    return _native.convert(source, target, rule)
+
+
+def _stem(path: PathLike) -> str:
+    return os.path.splitext(os.path.basename(path))[0]

@@ -1,0 +1,149 @@
+//! A clip from arrays, through the same checks as a file's motion.
+
+use std::collections::BTreeMap;
+
+use numpy::PyReadonlyArrayDyn;
+use pyo3::prelude::*;
+use serde::Deserialize;
+
+use super::clip::NativeClip;
+use super::values::{parse, table};
+use crate::math::{Quat, Vec3, from_wxyz};
+use crate::motion::{
+    Error, Joint, Limits, Poses, RawClip, Result, Skeleton, Unit, Up, did_you_mean,
+};
+use crate::pipeline::single::stated;
+use crate::rig::conform;
+
+type Floats<'py> = PyReadonlyArrayDyn<'py, f32>;
+
+#[derive(Deserialize)]
+struct Tree {
+    id: String,
+    names: Vec<String>,
+    /// The root's is negative or absent.
+    parents: Vec<Option<i64>>,
+    end_sites: BTreeMap<String, [f32; 3]>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Arrays<'py> {
+    offsets: Floats<'py>,
+    rotations: Floats<'py>,
+    rest_rotations: Option<Floats<'py>>,
+    root_position: Option<Floats<'py>>,
+    translations: Option<Floats<'py>>,
+}
+
+#[pyfunction]
+fn from_arrays(
+    py: Python<'_>,
+    tree: &Bound<'_, PyAny>,
+    arrays: Arrays<'_>,
+    rule: &Bound<'_, PyAny>,
+) -> PyResult<NativeClip> {
+    let (tree, (overrides, labels)): (Tree, _) = (parse(tree)?, stated(table(rule)?)?);
+    let fps =
+        overrides.fps.ok_or_else(|| Error::new("settings.missing_key", "a clip needs `fps`"))?;
+    let mut notes = Vec::new();
+    let skeleton = Skeleton::new(joints(&tree, &arrays)?, &Limits::default(), &mut notes)?;
+    let poses = poses(&skeleton, &arrays)?;
+    let raw = RawClip {
+        unit: Some(Unit::METRE),
+        up: Some(Up::Y),
+        notes,
+        ..RawClip::new(skeleton, poses, fps)
+    };
+    let mut clip = py.detach(|| conform(raw, &overrides))?;
+    (clip.id, clip.labels) = (tree.id, labels);
+    Ok(clip.into())
+}
+
+fn joints(tree: &Tree, arrays: &Arrays<'_>) -> Result<Vec<Joint>> {
+    let count = tree.names.len();
+    if tree.parents.len() != count {
+        let message = format!("there are {count} `names` but {} `parents`", tree.parents.len());
+        return Err(Error::new("clip.shape", message));
+    }
+    let offsets = vectors("offsets", &arrays.offsets, &[count])?;
+    let mut joints: Vec<_> = (tree.names.iter().zip(&tree.parents).zip(offsets))
+        .map(|((name, parent), offset)| {
+            Joint::new(name, parent.and_then(|parent| parent.try_into().ok()), offset)
+        })
+        .collect();
+    if let Some(rest) = &arrays.rest_rotations {
+        for (joint, rest) in joints.iter_mut().zip(quaternions("rest_rotations", rest, &[count])?) {
+            joint.rest_rotation = Quat::new_normalize(rest.into_inner());
+        }
+    }
+    for (name, &tip) in &tree.end_sites {
+        let joint = tree.names.iter().position(|own| own == name).ok_or_else(|| {
+            let hint = did_you_mean(name, &tree.names);
+            Error::new("rig.unknown_joint", format!("`end_sites` names no joint in `{name}`{hint}"))
+        })?;
+        joints[joint].end_site = Some(tip.into());
+    }
+    Ok(joints)
+}
+
+fn poses(skeleton: &Skeleton, arrays: &Arrays<'_>) -> Result<Poses> {
+    let (joints, rotations) = (skeleton.len(), arrays.rotations.as_array());
+    let frames = match *rotations.shape() {
+        [frames, found, 4] if frames > 0 && found == joints => frames,
+        _ => {
+            return Err(wrong_shape(
+                "rotations",
+                rotations.shape(),
+                &format!("frames, {joints}, 4"),
+            ));
+        }
+    };
+    Limits::default().check_clip(joints, frames as u64)?;
+    let (movers, translations) = match (&arrays.root_position, &arrays.translations) {
+        (None, None) => (1, vec![skeleton[0].offset; frames]),
+        (Some(root), None) => (1, vectors("root_position", root, &[frames])?),
+        (None, Some(all)) => (joints, vectors("translations", all, &[frames, joints])?),
+        (Some(_), Some(_)) => {
+            let message = "`translations` holds the root's too; give it or `root_position`";
+            return Err(Error::new("settings.bad_value", message));
+        }
+    };
+    let rotations = quaternions("rotations", &arrays.rotations, &[frames, joints])?;
+    Ok(Poses::new(joints, rotations, (0..movers).collect(), translations))
+}
+
+fn vectors(name: &str, array: &Floats<'_>, shape: &[usize]) -> Result<Vec<Vec3>> {
+    rows(name, array, shape, Vec3::from)
+}
+
+fn quaternions(name: &str, array: &Floats<'_>, shape: &[usize]) -> Result<Vec<Quat>> {
+    rows(name, array, shape, from_wxyz)
+}
+
+/// The array must have `shape` and then an axis of `N`.
+fn rows<const N: usize, T>(
+    name: &str,
+    array: &Floats<'_>,
+    shape: &[usize],
+    make: fn([f32; N]) -> T,
+) -> Result<Vec<T>> {
+    let (array, shape) = (array.as_array(), [shape, &[N]].concat());
+    if array.shape() != shape {
+        return Err(wrong_shape(name, array.shape(), &listed(&shape)));
+    }
+    Ok(array.rows().into_iter().map(|row| make(std::array::from_fn(|i| row[i]))).collect())
+}
+
+fn wrong_shape(name: &str, found: &[usize], wanted: &str) -> Error {
+    let message = format!("`{name}` must have the shape ({wanted}), not ({})", listed(found));
+    Error::new("clip.shape", message)
+}
+
+fn listed(shape: &[usize]) -> String {
+    shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(from_arrays, module)?)
+}

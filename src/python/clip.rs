@@ -1,0 +1,179 @@
+//! A clip as Python holds it. `posemill.Clip` wraps this class and never changes it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ndarray::{ArrayD, IxDyn};
+use numpy::{Element, IntoPyArray};
+use pyo3::prelude::*;
+use serde::Serialize;
+
+use super::values::to_python;
+use crate::dataset::SkeletonEntry;
+use crate::math::to_wxyz;
+use crate::motion::{Clip, Flags, Gait, Note, Role};
+use crate::stages::Annotation;
+
+#[pyclass(frozen, name = "Clip", module = "posemill._native")]
+pub(super) struct NativeClip {
+    pub(super) clip: Clip,
+    /// What stages have added, for the same checks of their order that a recipe gets.
+    pub(super) present: Vec<Annotation>,
+}
+
+impl From<Clip> for NativeClip {
+    fn from(clip: Clip) -> Self {
+        let found = &clip.annotations;
+        let present = [
+            (found.contacts.is_some(), Annotation::Contacts),
+            (found.hands_near.is_some(), Annotation::SidedHands),
+            (found.gait.is_some(), Annotation::Gait),
+            (!found.features.columns.is_empty(), Annotation::Features),
+        ];
+        let present = present.into_iter().filter_map(|(has, annotation)| has.then_some(annotation));
+        Self { present: present.collect(), clip }
+    }
+}
+
+/// All that is not an array.
+#[derive(Serialize)]
+struct Facts<'a> {
+    names: Vec<String>,
+    parents: Vec<i64>,
+    end_sites: BTreeMap<&'a str, [f32; 3]>,
+    roles: BTreeMap<Role, String>,
+    contact_points: Vec<String>,
+    notes: &'a [Note],
+    labels: &'a BTreeMap<String, String>,
+    measures: &'a BTreeMap<String, f32>,
+    details: &'a BTreeMap<String, serde_json::Value>,
+}
+
+type Array<'py> = Bound<'py, PyAny>;
+
+#[pymethods]
+impl NativeClip {
+    #[getter]
+    fn id(&self) -> &str {
+        self.clip.id()
+    }
+
+    #[getter]
+    fn fps(&self) -> f64 {
+        self.clip.fps()
+    }
+
+    #[getter]
+    fn frames(&self) -> usize {
+        self.clip.frames()
+    }
+
+    fn facts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let clip = &self.clip;
+        let SkeletonEntry { names, parents, roles, contact_points, .. } =
+            SkeletonEntry::of(clip, Vec::new());
+        let joints = clip.skeleton().iter();
+        let end_sites =
+            joints.filter_map(|joint| Some((&*joint.name, joint.end_site?.into()))).collect();
+        let Clip { notes, labels, measures, details, .. } = clip;
+        let facts = Facts {
+            names,
+            parents,
+            end_sites,
+            roles,
+            contact_points,
+            notes,
+            labels,
+            measures,
+            details,
+        };
+        to_python(py, &facts)
+    }
+
+    fn offsets<'py>(&self, py: Python<'py>) -> Array<'py> {
+        let joints = self.clip.skeleton();
+        let values = joints.iter().flat_map(|joint| <[f32; 3]>::from(joint.offset));
+        array(py, &[joints.len(), 3], values.collect())
+    }
+
+    fn rest_rotations<'py>(&self, py: Python<'py>) -> Array<'py> {
+        let joints = self.clip.skeleton();
+        let values = joints.iter().flat_map(|joint| to_wxyz(&joint.rest_rotation));
+        array(py, &[joints.len(), 4], values.collect())
+    }
+
+    fn rotations<'py>(&self, py: Python<'py>) -> Array<'py> {
+        py.detach(|| self.clip.rotations()).into_pyarray(py).into_any()
+    }
+
+    fn positions<'py>(&self, py: Python<'py>) -> Array<'py> {
+        py.detach(|| self.clip.positions()).into_pyarray(py).into_any()
+    }
+
+    /// Of the first `joints` joints, whether they move or not.
+    fn translations<'py>(&self, py: Python<'py>, joints: usize) -> Array<'py> {
+        let (skeleton, poses) = (self.clip.skeleton(), self.clip.poses());
+        let joints = joints.min(skeleton.len());
+        let frame = |frame| (0..joints).map(move |joint| poses.translation(skeleton, frame, joint));
+        let values =
+            py.detach(|| (0..poses.frames()).flat_map(frame).flat_map(<[f32; 3]>::from).collect());
+        array::<f32>(py, &[poses.frames(), joints, 3], values)
+    }
+
+    fn contacts<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        Some(flags(py, &self.clip.annotations.contacts.as_ref()?.touching))
+    }
+
+    fn hands_near<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        Some(flags(py, self.clip.annotations.hands_near.as_ref()?))
+    }
+
+    fn source_contacts<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        Some(flags(py, self.clip.annotations.source_contacts.as_ref()?))
+    }
+
+    fn phase<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        let Gait { phase, .. } = self.clip.annotations.gait.as_ref()?;
+        Some(array(py, &[phase.len(), 2], phase.concat()))
+    }
+
+    fn features<'py>(&self, py: Python<'py>) -> Vec<(&str, Array<'py>)> {
+        let columns = self.clip.annotations.features.columns.iter();
+        columns
+            .map(|column| {
+                let shape = [&[self.clip.frames()][..], &column.shape].concat();
+                (&*column.name, array(py, &shape, column.values.clone()))
+            })
+            .collect()
+    }
+
+    /// `count` frames from `start` on, `step` apart, which the caller has held to the clip.
+    fn slice(&self, py: Python<'_>, start: usize, count: usize, step: usize) -> Self {
+        let clip = py.detach(|| self.clip.every(start, count, step));
+        let remains = |annotation: &Annotation| match annotation {
+            Annotation::Contacts | Annotation::SidedHands => true,
+            Annotation::Gait => clip.annotations.gait.is_some(),
+            Annotation::Features => false,
+        };
+        Self { present: self.present.iter().copied().filter(remains).collect(), clip }
+    }
+
+    fn save<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &py.detach(|| crate::jobs::save(&self.clip, &path))?)
+    }
+}
+
+fn array<'py, T: Element>(py: Python<'py>, shape: &[usize], values: Vec<T>) -> Array<'py> {
+    let array = ArrayD::from_shape_vec(IxDyn(shape), values).expect("a value for each place");
+    array.into_pyarray(py).into_any()
+}
+
+/// As `bool`, since NumPy would take 0 and 1 for indices and not for a mask.
+fn flags<'py>(py: Python<'py>, flags: &Flags) -> Array<'py> {
+    let shape = [flags.values.len() / flags.width, flags.width];
+    array(py, &shape, flags.values.iter().map(|&flag| flag != 0).collect())
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<NativeClip>()
+}
