@@ -23,8 +23,8 @@ const POSITION_TOLERANCE: f32 = 1e-3;
 const POSITION_TOLERANCE_SHARE: f32 = 1e-5;
 
 impl Dataset {
-    /// One error for each bad file.
-    pub(crate) fn verify(&self) -> Vec<Error> {
+    /// One error for each bad file. Once `proceed` fails, the files that remain are not looked at.
+    pub(crate) fn verify(&self, proceed: impl Fn() -> Result<()> + Sync) -> Vec<Error> {
         let mut problems = Vec::new();
         let mut clips = BTreeMap::<String, Vec<ClipRow>>::new();
         let listed =
@@ -35,6 +35,7 @@ impl Dataset {
             .is_ok();
 
         let check = |entry: &FileEntry| {
+            proceed()?;
             self.check(entry, true).map_err(|error| self.spare_edited_card(entry, error))?;
             if whole && entry.path.starts_with(FRAMES) {
                 self.check_shard(&entry.path, clips.get(&entry.path).map_or(&[], Vec::as_slice))?;

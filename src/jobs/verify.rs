@@ -11,7 +11,7 @@ use crate::motion::{Error, Result};
 ///
 /// Fails only if there is no manifest to check against.
 pub fn verify(dataset: impl AsRef<Path>) -> Result<Vec<Error>> {
-    Ok(Dataset::open(dataset.as_ref())?.verify())
+    Ok(Dataset::open(dataset.as_ref())?.verify(|| Ok(())))
 }
 
 /// What [`verify`] found, as plain data.

@@ -7,18 +7,20 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::clip::NativeClip;
+use super::interrupt::{Stop, interruptible};
 use super::values::{table, to_python};
+use crate::dataset::Dataset;
 use crate::jobs;
 use crate::motion::{Limits, Result};
-use crate::pipeline::Input;
 use crate::pipeline::single::stated;
+use crate::pipeline::{Input, Monitor};
 
 /// Runs a job, and gives what its command prints under `--json`.
-pub(super) fn as_json<T: Serialize + Send + 'static>(
+pub(super) fn as_json<T: Serialize + Send>(
     py: Python<'_>,
-    job: impl FnOnce() -> Result<T> + Send + 'static,
+    job: impl FnOnce(&Stop) -> Result<T> + Send,
 ) -> PyResult<Bound<'_, PyAny>> {
-    to_python(py, &py.detach(job)?)
+    to_python(py, &interruptible(py, job)??)
 }
 
 #[pyfunction]
@@ -32,12 +34,12 @@ fn load(py: Python<'_>, path: PathBuf, rule: &Bound<'_, PyAny>) -> PyResult<Vec<
 #[pyfunction]
 fn inspect<'py>(paths: Vec<PathBuf>, rule: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let (overrides, _) = stated(table(rule)?)?;
-    as_json(rule.py(), move || jobs::inspect(&paths, &overrides))
+    as_json(rule.py(), |_| jobs::inspect(&paths, &overrides))
 }
 
 #[pyfunction]
 fn verify(py: Python<'_>, dataset: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    as_json(py, move || Ok(jobs::verdict(&jobs::verify(dataset)?)))
+    as_json(py, |stop| Ok(jobs::verdict(&Dataset::open(&dataset)?.verify(|| stop.proceed()))))
 }
 
 #[pyfunction]
@@ -47,7 +49,7 @@ fn convert<'py>(
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (overrides, _) = stated(table(rule)?)?;
-    as_json(rule.py(), move || Ok(json!({ "files": jobs::convert(&source, &target, &overrides)? })))
+    as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&source, &target, &overrides)? })))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -3,9 +3,9 @@
 mod arrays;
 mod clip;
 mod command;
-mod interrupt;
 mod errors;
 mod files;
+mod interrupt;
 mod pickle;
 mod stages;
 mod values;

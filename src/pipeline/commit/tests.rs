@@ -46,7 +46,7 @@ fn a_commit_cut_short_at_any_step_is_completed_without_new_work() {
         let root = folder.path().join(steps.to_string());
         let was_cut_short = interrupt(stages, &root, steps);
         assert_eq!(build(stages, &root), 4, "after {steps} steps");
-        assert_eq!(Dataset::open(&root).unwrap().verify(), [], "after {steps} steps");
+        assert_eq!(Dataset::open(&root).unwrap().verify(|| Ok(())), [], "after {steps} steps");
         assert_eq!(
             fs::read(root.join(MANIFEST)).unwrap(),
             fs::read(straight.join(MANIFEST)).unwrap()
