@@ -134,8 +134,13 @@ class Clip:
 
     @cached_property
     def contacts(self) -> Flags | None:
-        """(T, P): whether each of `contact_points` is down. None before the `contacts` stage."""
+        """(T, C): whether each of `contact_points` is down. None before the `contacts` stage."""
         return _frozen(self._native.contacts())
+
+    @cached_property
+    def planted(self) -> Flags | None:
+        """(T, C): the still core of each contact. None before the `contacts` stage."""
+        return _frozen(self._native.planted())
 
     @cached_property
     def hands_near(self) -> Flags | None:
@@ -241,7 +246,8 @@ class Clip:
         return (self[frame] for frame in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<Clip {self.id!r}: {len(self)} x {len(self.parents)} joints at {self.fps:g} fps>"
+        size = f"{len(self)} frame{'s' * (len(self) > 1)} of {len(self.parents)} joints"
+        return f"<Clip {self.id!r}: {size} at {self.fps:g} fps>"
 
     def __getstate__(self) -> list[bytes]:
         return _native.pack(self._native)

@@ -124,6 +124,10 @@ impl NativeClip {
         Some(flags(py, &self.clip.annotations.contacts.as_ref()?.touching))
     }
 
+    fn planted<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        Some(flags(py, &self.clip.annotations.contacts.as_ref()?.planted))
+    }
+
     fn hands_near<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
         Some(flags(py, self.clip.annotations.hands_near.as_ref()?))
     }

@@ -14,11 +14,9 @@ const USUAL_SECONDS: f64 = 2.0;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Segment {
-    #[serde(skip_serializing_if = "Option::is_none")]
     seconds: Option<f64>,
     overlap_s: f64,
     keep_remainder: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     cycle: Option<Side>,
 }
 

@@ -15,7 +15,6 @@ const ON_FRAME: f64 = 0.01;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Trim {
     start_s: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     end_s: Option<f64>,
     t_pose: bool,
     idle: bool,

@@ -1,0 +1,112 @@
+"""The package as a whole: its command, its stubs, the GIL, and the manual's examples."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import posemill
+import pytest
+from test_clip import WALK
+from test_features import posemill as command
+from test_inbetween import ROOT
+
+MODULE = [sys.executable, "-m", "posemill"]
+# For a child that starts in another folder.
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(posemill.__file__).resolve().parents[1])}
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TESTED = "<!-- The tests run this page's Python. -->"
+
+
+def python(*arguments, folder):
+    ran = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=folder,
+        env=ENVIRONMENT,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ["inspect", WALK], ["inspect", "none"], []])
+def test_the_module_is_the_command(arguments):
+    ran = subprocess.run([*MODULE, *arguments], capture_output=True, text=True, check=False)
+    binary = command(*arguments)
+    assert ran.returncode == binary.returncode
+    assert (ran.stdout, ran.stderr) == (binary.stdout, binary.stderr)
+
+
+def test_ctrl_c_ends_the_command_at_once(tmp_path):
+    os.mkfifo(recipe := tmp_path / "recipe.toml")
+    child = subprocess.Popen(
+        [*MODULE, "run", recipe],
+        stderr=subprocess.PIPE,
+        # A shell starts background jobs with the signal ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    )
+    # Opening returns once the command is reading the recipe, where it then waits.
+    with recipe.open("w"):
+        child.send_signal(signal.SIGINT)
+        assert child.communicate(timeout=60) == (None, b"")
+    assert child.returncode == -signal.SIGINT
+
+
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        arguments = [*MODULE, "inspect", WALK]
+        ran = subprocess.run(arguments, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (ran.returncode, ran.stderr) == (0, b"")
+
+
+def lets_another_thread_run(work):
+    """Python is told never to take the GIL from a thread, so `work` has to give it up."""
+    work()  # A first call may import, which gives it up too.
+    go, ran = threading.Event(), []
+    other = threading.Thread(target=lambda: ran.append(go.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        go.set()
+        for _ in range(500):
+            work()
+            if ran:
+                return True
+        return False
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+def test_the_gil_is_released():
+    clip = posemill.load(WALK)
+    assert not lets_another_thread_run(lambda: sum(range(10_000)))
+    assert lets_another_thread_run(lambda: posemill.load(WALK))
+    assert lets_another_thread_run(lambda: posemill.inspect(WALK))
+    assert lets_another_thread_run(lambda: clip.retarget("humanoid22"))
+
+
+def test_the_stubs_match_the_module(tmp_path):
+    python("-m", "mypy.stubtest", "posemill._native", folder=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if TESTED in page.read_text()], ids=lambda page: page.name
+)
+def test_the_manual_s_examples_run(page, tmp_path):
+    """As one script, beside `out/demo`, but for those that say `path/to` or follow `not run`."""
+    blocks = re.findall(r"(?s)(<!-- not run -->\s*)?```python\n(.*?)```", page.read_text())
+    script = "\n".join(code for skip, code in blocks if not skip and "path/to" not in code)
+    assert script
+    for folder in ["data", "pipelines"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    assert command("run", tmp_path / "pipelines/demo.toml").returncode == 0
+    python("-c", script, folder=tmp_path)
