@@ -95,7 +95,9 @@ def test_the_gil_is_released():
 
 
 def test_the_stubs_match_the_module(tmp_path):
-    python("-m", "mypy.stubtest", "posemill._native", folder=tmp_path)
+    # PyO3 adds an `__all__` of its own, which a private module has no use for.
+    (tmp_path / "allowed").write_text("posemill._native.__all__")
+    python("-m", "mypy.stubtest", "posemill._native", "--allowlist", "allowed", folder=tmp_path)
 
 
 @pytest.mark.parametrize(

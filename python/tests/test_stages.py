@@ -18,7 +18,7 @@ EVERY_STAGE = [
     {"op": "smooth"},
     {"op": "resample", "fps": 24},
     {"op": "retarget", "to": str(RIG)},
-    {"op": "joints"},
+    {"op": "joints", "drop": ["*Head*"]},
     {"op": "trim"},
     {"op": "speed", "factors": [1, 1.25]},
     {"op": "contacts"},
@@ -74,8 +74,10 @@ def test_retargeting_gives_the_command_s_file_and_report(walk, to, tmp_path):
     clip = walk.retarget(posemill.load(RIG) if to == "Clip" else to)
     clip.save(tmp_path / "mine.bvh")
     assert (tmp_path / "mine.bvh").read_bytes() == (tmp_path / "out" / WALK.name).read_bytes()
-    report, expected = clip.details["retarget"]["report"], result["clips"][0]["report"]
-    assert report == expected
+    reports = clip.details["retarget"]["report"], result["clips"][0]["report"]
+    # The figures are float32, of which the command prints only the digits that count.
+    mine, expected = (json.loads(json.dumps(report), parse_float=np.float32) for report in reports)
+    assert mine == expected
 
 
 def test_paths_start_from_the_working_folder(walk, monkeypatch):
@@ -87,7 +89,7 @@ def test_paths_start_from_the_working_folder(walk, monkeypatch):
     ("op", "options", "code", "words"),
     [
         ("resampel", {}, "recipe.unknown_op", "`resample`"),
-        ("resample", {"fsp": 30}, "settings.unknown_key", "`fps`"),
+        ("resample", {"lowpass": True}, "settings.unknown_key", "`low_pass`"),
         ("resample", {"fps": np.int8(-1)}, "settings.bad_value", "`fps` must be a number above 0"),
         ("speed", {"factors": {1}}, "settings.bad_value", "`factors` cannot be a set"),
         ("speed", {"factors": np.array([1, 2])}, "clip.not_one", "2 clips"),
