@@ -12,7 +12,7 @@ use super::reader::Cells;
 use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
 use crate::math::Vec3;
 use crate::motion::{Annotations, Clip, Contacts, Cycle, Event, Flags, Gait, Provenance};
-use crate::motion::{Result, Unit};
+use crate::motion::{Error, Result, Unit};
 use crate::rig;
 
 impl Dataset {
@@ -28,14 +28,12 @@ impl Dataset {
             let shard = shards[row.shard.as_str()].as_ref().map_err(Clone::clone)?;
             let (frames, entry) = (shard.frames(row)?, self.manifest.skeletons.get(&row.skeleton));
             let gait = gaits.get(&row.clip_id).cloned().unwrap_or_default();
-            entry.and_then(|entry| clip(&frames, row, entry, gait)).ok_or_else(|| {
-                damaged(&shard.path, format!("{} does not fit its skeleton", row.clip_id))
-            })
+            entry.and_then(|entry| clip(&frames, row, entry, gait)).ok_or_else(|| misfit(shard, row))
         };
         Ok(rows.par_iter().map(load).collect())
     }
 
-    fn gait_rows(&self, rows: &[ClipRow]) -> Result<BTreeMap<String, GaitRows>> {
+    pub(super) fn gait_rows(&self, rows: &[ClipRow]) -> Result<BTreeMap<String, GaitRows>> {
         let mut gaits: BTreeMap<String, GaitRows> = BTreeMap::new();
         if self.manifest.file(EVENTS).is_none() {
             return Ok(gaits);
@@ -58,7 +56,11 @@ impl Dataset {
     }
 }
 
-fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -> Option<Clip> {
+pub(super) fn misfit(shard: &Shard, row: &ClipRow) -> Error {
+    damaged(&shard.path, format!("{} does not fit its skeleton", row.clip_id))
+}
+
+pub(super) fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -> Option<Clip> {
     let (skeleton, poses) = frames.motion(row, entry)?;
     let roles = entry.roles.iter().map(|(&role, name)| Some((role, skeleton.find(name)?)));
     let roles = roles.collect::<Option<_>>()?;

@@ -1,5 +1,7 @@
 //! The stored format: its files and columns, and how they are written, read and verified.
 
+#[cfg(feature = "python")]
+mod browse;
 mod card;
 mod checksum;
 mod columns;
@@ -14,11 +16,15 @@ mod shard;
 mod stats;
 mod tables;
 mod verify;
+#[cfg(feature = "python")]
+pub(crate) mod windows;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "python")]
+pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
 pub(crate) use checksum::{Checksum, Spool};
 pub(crate) use contents::{Amount, Causes, Contents, counted};

@@ -14,6 +14,7 @@ use super::frames::Shard;
 use super::{CLIPS, Checksum, ClipRow, Contents, FileEntry, Manifest, REJECTED, Split, damaged};
 use crate::motion::{Error, Note, Result};
 
+#[derive(Clone)]
 pub(crate) struct Dataset {
     pub(crate) root: PathBuf,
     pub(crate) manifest: Manifest,

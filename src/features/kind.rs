@@ -31,6 +31,11 @@ impl Kind {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 
+    #[cfg(feature = "python")]
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.into()).ok()
+    }
+
     pub(super) fn shape(self, joints: usize, options: &Options) -> Vec<usize> {
         match self {
             Self::Rotations6d | Self::WorldRotations6d => vec![joints, 6],

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::math::{Quat, SixD, Vec3, to_axis_angle, to_matrix, to_six_d, to_wxyz};
 use crate::motion::{Clip, Feature, Features, Note, world_rotations};
 use ground_root::GroundRoot;
-use kind::Kind;
+pub(crate) use kind::Kind;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

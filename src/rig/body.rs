@@ -32,9 +32,14 @@ pub(crate) fn body(
 /// `None` without those roles, or where the lines are vertical, as when lying on one side.
 pub(crate) fn facing(clip: &Clip, frame: usize) -> Option<Vec3> {
     let at = clip.positions_at(frame);
+    facing_by(|role| Some(at[clip.body.joint(role)?]))
+}
+
+/// [`facing`], given the world position of each role.
+pub(crate) fn facing_by(position: impl Fn(Role) -> Option<Vec3>) -> Option<Vec3> {
     let line = |role: fn(Side) -> Role| {
-        let [left, right] = Side::BOTH.map(|side| clip.body.joint(role(side)));
-        Some(direction(at[left?] - at[right?]))
+        let [left, right] = Side::BOTH.map(|side| position(role(side)));
+        Some(direction(left? - right?))
     };
     let left: Vec3 = [line(Role::Hip), line(Role::Shoulder)].into_iter().flatten().sum();
     direction(left).cross(&Vec3::y()).try_normalize(LEAST_LEVEL)

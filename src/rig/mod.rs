@@ -16,6 +16,8 @@ mod up;
 #[cfg(test)]
 pub(crate) mod tests;
 
+#[cfg(feature = "python")]
+pub(crate) use body::facing_by;
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
 

@@ -24,3 +24,5 @@ pub(crate) use protocol::{Facing, Protocol};
 pub(crate) use report::{MethodReport, Metric, Table, report};
 pub(crate) use statistics::Statistics;
 pub(crate) use window::Window;
+#[cfg(feature = "python")]
+pub(crate) use window::{level, mean_on_ground, turn_to_x};

@@ -36,16 +36,14 @@ impl<'a> Window<'a> {
 
     /// The window must lie within the clip and hold the protocol's context.
     pub(crate) fn new(clip: &'a Clip, start: usize, length: usize, protocol: &Protocol) -> Self {
-        let hips = |frame| clip.positions_at(frame)[clip.body.hips].cast::<f64>();
-        let mean =
-            (start..start + length).map(hips).sum::<nalgebra::Vector3<f64>>() / length as f64;
+        let hips = |frame| clip.positions_at(frame)[clip.body.hips];
+        let centre = mean_on_ground((start..start + length).map(hips));
         let frame = start + protocol.context - 1;
         let forward = match protocol.facing {
             Facing::Auto | Facing::RootAxis => level(root_axis(clip, frame)),
             Facing::Anatomical => rig::facing(clip, frame),
             Facing::None => Some(Vec3::x()),
         };
-        let centre = Vec3::new(mean.x as f32, 0.0, mean.z as f32);
         Self { clip, start, length, centre, turn: forward.map(turn_to_x) }
     }
 
@@ -81,11 +79,17 @@ pub(super) fn root_axis(clip: &Clip, frame: usize) -> Vec3 {
     clip.world_rotation(frame, clip.body.hips) * Vec3::y()
 }
 
-fn level(axis: Vec3) -> Option<Vec3> {
+pub(crate) fn mean_on_ground(points: impl ExactSizeIterator<Item = Vec3>) -> Vec3 {
+    let count = points.len() as f64;
+    let mean = points.map(|point| point.cast::<f64>()).sum::<nalgebra::Vector3<f64>>() / count;
+    Vec3::new(mean.x as f32, 0.0, mean.z as f32)
+}
+
+pub(crate) fn level(axis: Vec3) -> Option<Vec3> {
     Vec3::new(axis.x, 0.0, axis.z).try_normalize(LEAST_LEVEL)
 }
 
-fn turn_to_x(forward: Vec3) -> Quat {
+pub(crate) fn turn_to_x(forward: Vec3) -> Quat {
     let half = 0.5 * libm::atan2(forward.z.into(), forward.x.into());
     from_wxyz([libm::cos(half) as f32, 0.0, libm::sin(half) as f32, 0.0])
 }

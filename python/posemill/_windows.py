@@ -1,0 +1,209 @@
+"""Windows of a dataset, as a map-style dataset for a data loader."""
+
+import json
+import math
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import error
+from ._random import Epoch, mix
+from ._stream import Stream, stream
+
+Arrays: TypeAlias = dict[str, NDArray[np.float32]]
+
+# Statistics that are not stored come from this many windows at most, spread evenly.
+_MEASURED_WINDOWS = 4096
+# As in `stats.json`, a smaller deviation is taken as 1.
+_LEAST_DEVIATION = 1e-5
+# Keep the draws for one window apart.
+_TURN, _NOISE = 1, 2
+
+
+class Moments(NamedTuple):
+    """A column's mean and deviation, each in the shape of one frame."""
+
+    mean: NDArray[np.float32]
+    std: NDArray[np.float32]
+
+
+class Windows:
+    """A sequence of dicts of float32 arrays, each with the frames first. See `Dataset.windows`.
+
+    Attributes:
+        skeleton: The id of the clips' skeleton.
+        fps: Their rate, or None if they have several.
+        shapes: Each column's shape in a window.
+        short_clips: How many of the chosen clips are too short for a window.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        dataset: _native.Dataset,
+        options: dict[str, Any],
+        normalize: bool,
+        turn: float,
+        noise: Mapping[str, float] | None,
+        seed: int,
+        verify: bool,
+    ) -> None:
+        if not 0 <= turn <= 180:
+            raise error("windows.option", f"`turn` is from 0 to 180 degrees, not {turn}")
+        self._path, self._options = path, {**options, "turned": bool(turn)}
+        self._turn, self._noise = math.radians(turn), dict(noise or {})
+        self._seed, self._epoch = operator.index(seed), Epoch()
+        self._normalize, self._verify = normalize, verify
+        self._opened: _native.Windows | None = _native.Windows(dataset, self._options)
+        self._facts = facts = self._opened.facts()
+        self.skeleton: str = facts["skeleton"]
+        self.fps: float | None = facts["rates"][0] if len(facts["rates"]) == 1 else None
+        self.short_clips: int = facts["short_clips"]
+        self.shapes: dict[str, tuple[int, ...]] = {
+            column["name"]: (options["length"], *column["shape"]) for column in facts["columns"]
+        }
+        for name, deviation in self._noise.items():
+            if name not in self.shapes or not 0 <= deviation < math.inf:
+                message = f"`noise` takes a deviation of 0 or more for any of {list(self.shapes)}"
+                raise error("windows.option", f"{message}, not {deviation} for {name!r}")
+        if verify:
+            self._opened.verify()
+        if normalize:
+            # Now, so that workers inherit them.
+            _ = self.stats
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_opened": None}
+
+    def __repr__(self) -> str:
+        return f"<Windows: {len(self):,} on {self.skeleton}, {self.shapes}>"
+
+    def __len__(self) -> int:
+        return int(self._facts["count"])
+
+    def __iter__(self) -> Iterator[Arrays]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: SupportsIndex) -> Arrays:
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indexes: Iterable[SupportsIndex]) -> list[Arrays]:
+        """Several windows in one call, as PyTorch asks for a batch."""
+        return self._read([self._checked(index) for index in indexes], self._epoch.get())
+
+    def locate(self, index: SupportsIndex) -> tuple[str, int]:
+        """The id of a window's clip, and the window's first frame in it."""
+        return self._reader.locate(self._checked(index))
+
+    def set_epoch(self, epoch: int) -> None:
+        """Draws other turns and noise, and gives streams another order. Workers follow."""
+        self._epoch.set(epoch)
+
+    def stream(
+        self, *, shuffle: bool = True, rank: int | None = None, world_size: int | None = None
+    ) -> Stream:
+        """This rank's share of the windows, as an iterable that splits itself over workers.
+
+        `rank` and `world_size` default to those of `torch.distributed`, then to the variables
+        RANK and WORLD_SIZE, then to a single rank.
+        """
+        return stream(self, shuffle, rank, world_size)
+
+    @cached_property
+    def stats(self) -> dict[str, Moments]:
+        """What `normalize` uses for each column but the flags; always from `train`.
+
+        They are the stored ones, except for `translations` and for columns that `align` moves,
+        which the stored ones do not describe. Those are measured on training windows.
+        """
+        dataset = _native.Dataset(self._path)
+        stored = json.loads(dataset.text("stats.json")).get(self.skeleton)
+        if stored is None:
+            message = f"{self.skeleton} has no training clips, and so no statistics to normalize by"
+            raise error("windows.no_stats", message)
+        stats, missing = {}, []
+        for column in self._facts["columns"]:
+            name = column["name"]
+            if column["flags"]:
+                continue
+            if name not in stored or (column["moved"] and self._options["align"]):
+                missing.append(name)
+            else:
+                stats[name] = _moments(stored[name]["mean"], stored[name]["std"], column["shape"])
+        return stats | (self._measure(dataset, missing) if missing else {})
+
+    def denormalize(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Undoes `normalize` for a window or a batch, of arrays or of PyTorch's tensors."""
+        restored = dict(values)
+        for name in restored.keys() & self.stats.keys() if self._normalize else ():
+            value = restored[name]
+            mean, std = map(getattr(value, "new_tensor", np.asarray), self.stats[name])
+            restored[name] = value * std + mean
+        return restored
+
+    @property
+    def _reader(self) -> _native.Windows:
+        """A spawned worker opens the dataset at its first read, where errors reach the caller."""
+        if self._opened is None:
+            opened = _native.Windows(_native.Dataset(self._path), self._options)
+            if opened.facts()["fingerprint"] != self._facts["fingerprint"]:
+                message = "the files have changed since these windows were made; make them again"
+                raise error("dataset.changed", message, str(self._path))
+            self._opened = opened
+        return self._opened
+
+    def _checked(self, index: SupportsIndex) -> int:
+        number, count = operator.index(index), len(self)
+        if not -count <= number < count:
+            raise IndexError(f"there is no window {number} among {count}")
+        return number % count
+
+    def _read(self, indexes: list[int], epoch: int) -> list[Arrays]:
+        windows = self._reader.read([(index, self._angle(index, epoch)) for index in indexes])
+        for index, window in zip(indexes, windows, strict=True):
+            if self._noise:
+                random = np.random.default_rng(mix(_NOISE, self._seed, epoch, index))
+                for name, deviation in sorted(self._noise.items()):
+                    window[name] += deviation * random.standard_normal(self.shapes[name], "float32")
+            if self._normalize:
+                for name, (mean, std) in self.stats.items():
+                    window[name] -= mean
+                    window[name] /= std
+        return windows
+
+    def _angle(self, index: int, epoch: int) -> float:
+        if not self._turn:
+            return 0.0
+        return self._turn * (mix(_TURN, self._seed, epoch, index) / 2**63 - 1)
+
+    def _measure(self, dataset: _native.Dataset, names: list[str]) -> dict[str, Moments]:
+        """Whatever the split, stride and augmentation, so that all splits get the same."""
+        options = {"split": "train", "stride": 1, "columns": names, "skeleton": self.skeleton}
+        training = _native.Windows(dataset, self._options | options)
+        if self._verify and self._options["split"] not in (None, "train"):
+            training.verify()
+        count = training.facts()["count"]
+        taken = min(count, _MEASURED_WINDOWS)
+        # Distances from one frame are summed, so that a far origin costs no digits.
+        first = {name: v[0].astype(float) for name, v in training.read([(0, 0.0)])[0].items()}
+        sums = {name: np.zeros((2, *frame.shape)) for name, frame in first.items()}
+        for sample in range(taken):
+            for name, values in training.read([(sample * count // taken, 0.0)])[0].items():
+                steps = values - first[name]
+                sums[name] += steps.mean(0), np.square(steps).mean(0)
+        stats = {}
+        for name, (step, square) in ((name, total / taken) for name, total in sums.items()):
+            std = np.sqrt(np.maximum(square - step**2, 0))
+            std[std < _LEAST_DEVIATION] = 1
+            stats[name] = _moments(first[name] + step, std, step.shape)
+        return stats
+
+
+def _moments(mean: Any, std: Any, shape: Any) -> Moments:
+    return Moments(*(np.array(values, np.float32).reshape(shape) for values in (mean, std)))

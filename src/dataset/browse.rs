@@ -1,0 +1,127 @@
+//! A dataset that stays open while someone looks through it, one clip at a time.
+
+use std::collections::BTreeMap;
+
+use arrow_array::types::{Float32Type, UInt8Type};
+
+use super::columns::{Column, Dtype, POSITIONS, TRANSLATIONS};
+use super::frames::{Frames, Shard};
+use super::{ClipRow, Dataset, GaitRows, MANIFEST, Manifest, SkeletonEntry, damaged, load};
+use crate::features::Kind;
+use crate::motion::{Clip, Error, Feature, Features, Result};
+
+/// A column's name, its shape with the frames first, and its values.
+pub(crate) type Array = (String, Vec<usize>, Vec<f32>);
+
+/// Every clip's row and gait. It uses no thread pool, so a forked process can go on with it.
+pub(crate) struct Catalogue {
+    dataset: Dataset,
+    pub(crate) rows: Vec<ClipRow>,
+    gaits: BTreeMap<String, GaitRows>,
+}
+
+impl Catalogue {
+    pub(crate) fn new(dataset: Dataset) -> Result<Self> {
+        let mut rows = Vec::new();
+        dataset.for_each_clip(|row| rows.push(row))?;
+        Ok(Self { gaits: dataset.gait_rows(&rows)?, dataset, rows })
+    }
+
+    /// `thoroughly` compares the clip's whole shard with its checksum first.
+    pub(crate) fn clip(&self, row: &ClipRow, thoroughly: bool) -> Result<Clip> {
+        let gait = self.gaits.get(&row.clip_id).cloned().unwrap_or_default();
+        self.read(row, thoroughly, |frames, entry| {
+            let mut clip = load::clip(frames, row, entry, gait)?;
+            clip.annotations.features = features(frames, row, entry)?;
+            Some(clip)
+        })
+    }
+
+    /// Every column that is not null for the clip.
+    pub(crate) fn arrays(&self, row: &ClipRow, thoroughly: bool) -> Result<Vec<Array>> {
+        self.read(row, thoroughly, |frames, entry| {
+            let (mut arrays, count) = (Vec::new(), row.frames as usize);
+            for column in &entry.columns {
+                let values: Vec<f32> = match column.dtype {
+                    Dtype::Float32 => frames.values::<Float32Type>(&column.name)?.to_vec(),
+                    Dtype::Uint8 => {
+                        let flags = frames.values::<UInt8Type>(&column.name)?;
+                        flags.iter().copied().map(f32::from).collect()
+                    }
+                };
+                let shape = match &column.shape {
+                    Some(shape) => [&[count], &shape[..]].concat(),
+                    None if values.is_empty() => continue,
+                    None if column.name == TRANSLATIONS => vec![count, entry.names.len(), 3],
+                    None => vec![count, values.len() / count],
+                };
+                arrays.push((column.name.clone(), shape, values));
+            }
+            Some(arrays)
+        })
+    }
+
+    fn read<T>(
+        &self,
+        row: &ClipRow,
+        thoroughly: bool,
+        make: impl FnOnce(&Frames, &SkeletonEntry) -> Option<T>,
+    ) -> Result<T> {
+        let dataset = &self.dataset;
+        let read = || {
+            let shard = Shard::open(dataset.check(dataset.listed(&row.shard)?, thoroughly)?)?;
+            make(&shard.frames(row)?, dataset.skeleton(&row.skeleton)?)
+                .ok_or_else(|| load::misfit(&shard, row))
+        };
+        read().map_err(|error| dataset.or_changed(error))
+    }
+}
+
+fn features(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry) -> Option<Features> {
+    let is_feature = |column: &&Column| Kind::named(&column.name).is_some();
+    let feature = |column: &Column| {
+        let values = frames.values::<Float32Type>(&column.name)?;
+        (values.len() == column.width()?.checked_mul(row.frames as usize)?).then_some(Feature {
+            name: column.name.clone(),
+            shape: column.shape.clone()?,
+            meaning: column.meaning.to_string(),
+            values: values.to_vec(),
+        })
+    };
+    Some(Features {
+        columns: entry.columns.iter().filter(is_feature).map(feature).collect::<Option<_>>()?,
+        omit_positions: !entry.has(POSITIONS),
+    })
+}
+
+impl SkeletonEntry {
+    pub(super) fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|known| known.name == column)
+    }
+}
+
+impl Dataset {
+    pub(super) fn skeleton(&self, id: &str) -> Result<&SkeletonEntry> {
+        let lacking = || damaged(&self.root.join(MANIFEST), format!("it lacks the skeleton {id}"));
+        self.manifest.skeletons.get(id).ok_or_else(lacking)
+    }
+
+    /// Files that a later run replaced are not damaged, and must not be deleted as if they were.
+    pub(crate) fn or_changed(&self, error: Error) -> Error {
+        match Manifest::read(&self.root) {
+            Ok(now) if now.files == self.manifest.files => error,
+            _ => self.changed(),
+        }
+    }
+
+    pub(crate) fn changed(&self) -> Error {
+        let message = "the dataset's files have changed since it was opened; open it again";
+        Error::new("dataset.changed", message).in_file(self.root.display())
+    }
+
+    /// A small listed file, such as `stats.json`, checked against the manifest.
+    pub(crate) fn text(&self, name: &str) -> Result<String> {
+        let path = self.check(self.listed(name)?, true)?;
+        std::fs::read_to_string(&path).map_err(|cause| Error::reading(&path, &cause))
+    }
+}

@@ -1,0 +1,92 @@
+//! The shards behind some windows. Each read opens its own file, and sees that it is unchanged.
+
+use std::fs::{self, File, Metadata};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock};
+use std::time::UNIX_EPOCH;
+
+use super::page_index::PageIndex;
+use crate::dataset::{Dataset, damaged};
+use crate::motion::{Error, Result};
+
+/// Page indexes are kept up to this size, which is enough for some 50 GB of shards. Those of
+/// further shards are read anew for each window.
+const KEPT_INDEX_BYTES: usize = 64 << 20;
+
+/// A file's size, and when it was last written in nanoseconds.
+type Stamp = (u64, u128);
+
+pub(super) struct Shards {
+    shards: Vec<Shard>,
+    kept_bytes: AtomicUsize,
+}
+
+struct Shard {
+    path: PathBuf,
+    stamp: Stamp,
+    /// Only ever tried, never waited for: a fork may have copied it while it was held.
+    index: RwLock<Option<Arc<PageIndex>>>,
+}
+
+pub(super) struct OpenShard<'a> {
+    path: &'a Path,
+    file: File,
+    index: Arc<PageIndex>,
+}
+
+impl Shards {
+    pub(super) fn new(dataset: &Dataset, names: &[String]) -> Result<Self> {
+        let shard = |name: &String| {
+            let path = dataset.check(dataset.listed(name)?, false)?;
+            let metadata = fs::metadata(&path).map_err(|cause| Error::reading(&path, &cause))?;
+            Ok(Shard { path, stamp: stamp(&metadata), index: RwLock::default() })
+        };
+        let shards = names.iter().map(shard).collect::<Result<_>>()?;
+        Ok(Self { shards, kept_bytes: AtomicUsize::new(0) })
+    }
+
+    pub(super) fn stamps(&self) -> Vec<Stamp> {
+        self.shards.iter().map(|shard| shard.stamp).collect()
+    }
+
+    pub(super) fn open(&self, dataset: &Dataset, shard: usize) -> Result<OpenShard<'_>> {
+        let Shard { path, stamp: known, index } = &self.shards[shard];
+        let unreadable = |cause: std::io::Error| match cause.kind() {
+            std::io::ErrorKind::NotFound => dataset.changed(),
+            _ => Error::reading(path, &cause),
+        };
+        let file = File::open(path).map_err(unreadable)?;
+        if stamp(&file.metadata().map_err(unreadable)?) != *known {
+            return Err(dataset.changed());
+        }
+        if let Some(index) = index.try_read().ok().and_then(|kept| kept.clone()) {
+            return Ok(OpenShard { path, file, index });
+        }
+        let read = Arc::new(PageIndex::read(&file, known.0).map_err(|cause| damaged(path, cause))?);
+        if self.kept_bytes.load(Ordering::Relaxed) < KEPT_INDEX_BYTES
+            && let Ok(mut kept) = index.try_write()
+            && kept.replace(read.clone()).is_none()
+        {
+            self.kept_bytes.fetch_add(read.bytes(), Ordering::Relaxed);
+        }
+        Ok(OpenShard { path, file, index: read })
+    }
+}
+
+impl OpenShard<'_> {
+    /// Empty where the lists are null.
+    pub(super) fn read(&mut self, name: &str, width: usize, rows: Range<u64>) -> Result<Vec<f32>> {
+        self.index.values(&mut self.file, name, width, rows).map_err(|cause| self.damaged(cause))
+    }
+
+    pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        damaged(self.path, cause)
+    }
+}
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    let written = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    (metadata.len(), written.unwrap_or_default().as_nanos())
+}
