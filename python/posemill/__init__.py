@@ -1,18 +1,24 @@
 """Turns folders of raw motion capture into training data."""
 
 from ._clip import Clip, stages
+from ._dataset import Dataset
 from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
 from ._files import convert, inspect, load, load_all, verify
 from ._native import __version__
+from ._stream import Stream
+from ._windows import Windows
 
 __all__ = [
     "Clip",
+    "Dataset",
     "DatasetError",
     "Error",
     "InputError",
     "Note",
     "OutputError",
     "RecipeError",
+    "Stream",
+    "Windows",
     "__version__",
     "convert",
     "inspect",

@@ -52,6 +52,8 @@ _KINDS: dict[str, type[Error]] = {
     "settings": RecipeError,
     "recipe": RecipeError,
     "dataset": DatasetError,
+    "windows": DatasetError,
+    "windows.option": RecipeError,
     "output": OutputError,
     "io.write": OutputError,
     "run": Error,

@@ -45,7 +45,9 @@ class Stream:
 
     def _indexes(self, turns: range, epoch: int) -> Iterator[int]:
         count = len(self.windows)
-        order = Permutation(count, mix(self.windows._seed, epoch)) if self._shuffle else range(count)
+        order = (
+            Permutation(count, mix(self.windows._seed, epoch)) if self._shuffle else range(count)
+        )
         return (order[turn * self.world_size + self.rank] for turn in turns)
 
 

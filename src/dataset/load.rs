@@ -28,7 +28,9 @@ impl Dataset {
             let shard = shards[row.shard.as_str()].as_ref().map_err(Clone::clone)?;
             let (frames, entry) = (shard.frames(row)?, self.manifest.skeletons.get(&row.skeleton));
             let gait = gaits.get(&row.clip_id).cloned().unwrap_or_default();
-            entry.and_then(|entry| clip(&frames, row, entry, gait)).ok_or_else(|| misfit(shard, row))
+            entry
+                .and_then(|entry| clip(&frames, row, entry, gait))
+                .ok_or_else(|| misfit(shard, row))
         };
         Ok(rows.par_iter().map(load).collect())
     }
@@ -60,7 +62,12 @@ pub(super) fn misfit(shard: &Shard, row: &ClipRow) -> Error {
     damaged(&shard.path, format!("{} does not fit its skeleton", row.clip_id))
 }
 
-pub(super) fn clip(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry, gait: GaitRows) -> Option<Clip> {
+pub(super) fn clip(
+    frames: &Frames,
+    row: &ClipRow,
+    entry: &SkeletonEntry,
+    gait: GaitRows,
+) -> Option<Clip> {
     let (skeleton, poses) = frames.motion(row, entry)?;
     let roles = entry.roles.iter().map(|(&role, name)| Some((role, skeleton.find(name)?)));
     let roles = roles.collect::<Option<_>>()?;

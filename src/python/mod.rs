@@ -3,12 +3,14 @@
 mod arrays;
 mod clip;
 mod command;
+mod dataset;
 mod errors;
 mod files;
 mod interrupt;
 mod pickle;
 mod stages;
 mod values;
+mod windows;
 
 use pyo3::prelude::*;
 
@@ -18,8 +20,10 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     arrays::register(module)?;
     clip::register(module)?;
     command::register(module)?;
+    dataset::register(module)?;
     files::register(module)?;
     pickle::register(module)?;
     stages::register(module)?;
+    windows::register(module)?;
     Ok(())
 }

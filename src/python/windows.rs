@@ -18,7 +18,8 @@ impl NativeWindows {
     #[new]
     fn new(py: Python<'_>, dataset: &NativeDataset, options: &Bound<'_, PyAny>) -> PyResult<Self> {
         let options = parse(options)?;
-        Ok(Self(py.detach(|| Windows::new(dataset.0.clone(), &options))?))
+        let open = || Windows::new(dataset.0.clone(), &options);
+        Ok(Self(py.detach(|| open().map_err(|error| dataset.0.or_changed(error)))?))
     }
 
     fn facts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

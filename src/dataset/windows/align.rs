@@ -61,7 +61,9 @@ impl Aligner {
         let (facing, anchor) = (options.facing.unwrap_or(facing), options.anchor.unwrap_or(anchor));
         if anchor >= options.length {
             let length = options.length;
-            return Err(bad_option(format!("`anchor` is frame {anchor}, but `length` is {length}")));
+            return Err(bad_option(format!(
+                "`anchor` is frame {anchor}, but `length` is {length}"
+            )));
         }
         let joint = |name| entry.names.iter().position(|known| known == name);
         let roles: BTreeMap<_, _> =
@@ -76,7 +78,8 @@ impl Aligner {
             Facing::None => false,
         };
         if lacks {
-            let message = "this skeleton has no hips to face by; pass `facing=\"none\"` to centre alone";
+            let message =
+                "this skeleton has no hips to face by; pass `facing=\"none\"` to centre alone";
             return Err(Error::new("windows.no_facing", message));
         }
         Ok(options.align.map(|align| Self { align, facing, anchor, roles }))

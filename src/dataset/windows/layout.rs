@@ -47,7 +47,12 @@ impl Layout {
             let shape = column.shape.clone().unwrap_or_else(|| vec![entry.names.len(), 3]);
             let is_moved = options.align.is_some() || options.turned;
             let moves = if is_moved { moves(column, dataset)? } else { None };
-            Ok(Self { name: column.name.clone(), shape, is_flags: column.dtype == Dtype::Uint8, moves })
+            Ok(Self {
+                name: column.name.clone(),
+                shape,
+                is_flags: column.dtype == Dtype::Uint8,
+                moves,
+            })
         };
         let fixed = entry.columns.iter().filter(|column| column.shape.is_some());
         let Some(names) = &options.columns else { return fixed.map(layout).collect() };
@@ -59,7 +64,9 @@ impl Layout {
         let find = |name: &String| {
             offered.clone().find(|column| column.name == *name).ok_or_else(|| {
                 let why = match name.as_str() {
-                    columns::SOURCE_CONTACTS => "differs from clip to clip, so only `Dataset.frames` has it",
+                    columns::SOURCE_CONTACTS => {
+                        "differs from clip to clip, so only `Dataset.frames` has it"
+                    }
                     _ => "is not in the dataset",
                 };
                 let names: Vec<_> = offered.clone().map(|column| &column.name).collect();
@@ -130,7 +137,9 @@ fn moves(column: &Column, dataset: &Dataset) -> Result<Option<(Quantity, Reach)>
         }
         columns::TRANSLATIONS => (Quantity::Point, Reach::Root),
         columns::ROTATIONS => (Quantity::Quaternion, Reach::Root),
-        columns::CONTACTS | columns::PLANTED | columns::HANDS_NEAR | columns::PHASE => return Ok(None),
+        columns::CONTACTS | columns::PLANTED | columns::HANDS_NEAR | columns::PHASE => {
+            return Ok(None);
+        }
         feature => match Kind::named(feature).ok_or_else(unknown)? {
             Kind::Rotations6d => (six_d()?, Reach::Root),
             Kind::RotationMatrices => (Quantity::Matrix, Reach::Root),

@@ -35,7 +35,8 @@ struct Place {
 
 impl PageIndex {
     pub(super) fn read(file: &File, file_size: u64) -> Result<Self> {
-        let reader = ParquetMetaDataReader::new().with_offset_index_policy(PageIndexPolicy::Required);
+        let reader =
+            ParquetMetaDataReader::new().with_offset_index_policy(PageIndexPolicy::Required);
         let metadata = reader.parse_and_finish(file)?;
         let (mut columns, mut group_start) = (BTreeMap::new(), 0_u64);
         for (number, group) in metadata.row_groups().iter().enumerate() {
@@ -134,8 +135,12 @@ impl Pages {
             .set_total_compressed_size(place.size.into())
             .set_data_page_offset(0)
             .build()?;
-        let mut reader =
-            SerializedPageReader::new(Arc::new(Bytes::from(bytes)), &chunk, place.rows as usize, None)?;
+        let mut reader = SerializedPageReader::new(
+            Arc::new(Bytes::from(bytes)),
+            &chunk,
+            place.rows as usize,
+            None,
+        )?;
         let page = reader.get_next_page()?.ok_or_else(misplaced)?;
         let body = past_levels(page.buffer()).and_then(past_levels).ok_or_else(misplaced)?;
         if body.is_empty() {

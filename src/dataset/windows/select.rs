@@ -118,8 +118,10 @@ fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
         }
     })?;
     if clips.len() > 1 {
-        let list: Vec<_> =
-            clips.iter().map(|(id, &count)| format!("{id:?} ({})", counted(count, "clip"))).collect();
+        let list: Vec<_> = clips
+            .iter()
+            .map(|(id, &count)| format!("{id:?} ({})", counted(count, "clip")))
+            .collect();
         let message = format!(
             "the clips have several skeletons; choose one with `skeleton=`, or add a `retarget` stage: {}",
             list.join(", ")
