@@ -4,11 +4,10 @@ import os
 from collections import Counter
 
 import numpy as np
+import posemill
 import pyarrow.dataset
 import pytest
 import stored
-
-import posemill
 
 SPLITS = {"train": "subject1", "validation": "subject2", "test": "subject3"}
 COLUMNS = ["clip_id", "frame", "translations", "root_position"]

@@ -3,10 +3,9 @@
 import multiprocessing
 
 import numpy as np
+import posemill
 import pytest
 import stored
-
-import posemill
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed, so no DataLoader is fed")
 METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all_start_methods()]

@@ -6,16 +6,16 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
+import posemill
 import pyarrow.parquet as pq
 import pytest
 import stored
 from test_features import ALL, SAMPLES, close, rodrigues
 from test_features import posemill as command
 from test_inbetween import matrices
-
-import posemill
 
 ANNOTATE = ({"op": "contacts"}, {"op": "gait"})
 
@@ -279,6 +279,15 @@ def test_the_rank_comes_from_the_environment(rich, monkeypatch):
     monkeypatch.setenv("RANK", "1")
     assert list(windows.stream(shuffle=False).indexes())[:3] == [1, 5, 9]
     assert refusal(windows.stream, rank=2, world_size=2).code == "windows.option"
+
+
+def test_a_process_group_outranks_the_environment(rich, monkeypatch):
+    # PyTorch, if it is there, must be imported before a part of it is replaced.
+    windows = rich[0].windows().stream(rank=0, world_size=1).windows
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    group = Mock(get_rank=lambda: 2, get_world_size=lambda: 3)
+    monkeypatch.setitem(sys.modules, "torch.distributed", group)
+    assert list(windows.stream(shuffle=False).indexes())[:3] == [2, 5, 8]
 
 
 def test_importing_the_package_does_not_import_torch():

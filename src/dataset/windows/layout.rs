@@ -86,11 +86,14 @@ impl Layout {
 
     pub(super) fn place(&self, values: &mut [f32], placement: &Placement) {
         let Some((quantity, reach)) = self.moves else { return };
-        let (turn, matrix) = (placement.turn, placement.turn.to_rotation_matrix());
-        let point = |at: Vec3| matrix * (at - placement.centre);
+        let (turn, [centre_x, _, centre_z]) = (placement.turn, placement.centre.into());
+        // The turn is about the vertical, so heights stay as they are to the bit.
+        let [cos, _, sin, ..] = to_matrix(&turn);
+        let direction = |[x, y, z]: [f32; 3]| [cos * x + sin * z, y, cos * z - sin * x];
+        let point = |[x, y, z]: [f32; 3]| direction([x - centre_x, y, z - centre_z]);
         match quantity {
-            Quantity::Point => self.each(values, reach, |at| point(at.into()).into()),
-            Quantity::Direction => self.each(values, reach, |to| (matrix * Vec3::from(to)).into()),
+            Quantity::Point => self.each(values, reach, point),
+            Quantity::Direction => self.each(values, reach, direction),
             Quantity::Quaternion => self.each(values, reach, |q| to_wxyz(&(turn * from_wxyz(q)))),
             Quantity::SixD(layout) => self.each(values, reach, |six| {
                 from_six_d(six, layout).map_or(six, |q| to_six_d(&(turn * q), layout))
@@ -102,8 +105,8 @@ impl Layout {
                 to_axis_angle(&(turn * Quat::new(Vec3::from(vector)))).into()
             }),
             Quantity::GroundPlace => self.each(values, reach, |[x, z, to_x, to_z]| {
-                let (at, to) = (point(Vec3::new(x, 0.0, z)), matrix * Vec3::new(to_x, 0.0, to_z));
-                [at.x, at.z, to.x, to.z]
+                let (at, to) = (point([x, 0.0, z]), direction([to_x, 0.0, to_z]));
+                [at[0], at[2], to[0], to[2]]
             }),
         }
     }
