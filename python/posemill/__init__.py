@@ -5,6 +5,7 @@ from ._dataset import Dataset
 from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
 from ._files import convert, inspect, load, load_all, verify
 from ._native import __version__
+from ._run import RefusedInputsWarning, run
 from ._stream import Stream
 from ._windows import Windows
 
@@ -17,6 +18,7 @@ __all__ = [
     "Note",
     "OutputError",
     "RecipeError",
+    "RefusedInputsWarning",
     "Stream",
     "Windows",
     "__version__",
@@ -24,6 +26,7 @@ __all__ = [
     "inspect",
     "load",
     "load_all",
+    "run",
     "stages",
     "verify",
 ]

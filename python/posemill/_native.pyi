@@ -1,3 +1,4 @@
+from collections.abc import Callable, Generator
 from os import PathLike
 from typing import Any, TypeAlias, final
 
@@ -9,6 +10,16 @@ _Path: TypeAlias = str | PathLike[str]
 __version__: str
 
 def main(arguments: list[str]) -> int: ...
+def run(
+    recipe: object,
+    inputs: list[str],
+    output: _Path | None,
+    jobs: int | None,
+    strict: bool,
+    progress: bool,
+    deal: Callable[[list[bytes]], Generator[tuple[int, bytes] | None]] | None,
+) -> tuple[PathLike[str], str | None, list[str]]: ...
+def carry_out(order: bytes) -> bytes: ...
 
 @final
 class Clip:

@@ -10,6 +10,9 @@ mod run;
 mod summary;
 mod verify;
 
+#[cfg(feature = "python")]
+pub(crate) use {run::progress_bar, summary::causes};
+
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};

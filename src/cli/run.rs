@@ -102,7 +102,7 @@ pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> 
 }
 
 /// Drawn on standard error, and only if that is a terminal.
-pub(super) fn progress_bar() -> ProgressBar {
+pub(crate) fn progress_bar() -> ProgressBar {
     let template =
         "{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
     ProgressBar::new(0)

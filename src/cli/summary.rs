@@ -34,7 +34,7 @@ pub(super) fn summary(contents: &Contents) -> Vec<String> {
 }
 
 /// The commonest first, each with its first case.
-pub(super) fn causes(title: &str, noun: &str, causes: &Causes) -> Vec<String> {
+pub(crate) fn causes(title: &str, noun: &str, causes: &Causes) -> Vec<String> {
     if causes.is_empty() {
         return Vec::new();
     }

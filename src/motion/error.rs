@@ -1,8 +1,11 @@
 //! The one error type.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io;
 use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -10,20 +13,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong and where, written for the person who has the file.
 ///
 /// Displays as `walk.bvh:212: this frame has 68 values, but ... [bvh.short_frame]`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Details {
-    code: &'static str,
+    code: Cow<'static, str>,
     message: String,
     file: Option<String>,
     line: Option<usize>,
 }
 
 impl Error {
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { code, message: message.into(), file: None, line: None }))
+    pub(crate) fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            code: code.into(),
+            message: message.into(),
+            file: None,
+            line: None,
+        }))
     }
 
     pub(crate) fn reading(path: &Path, cause: &io::Error) -> Self {
@@ -48,12 +56,12 @@ impl Error {
 
     /// The same fault, as seen from the line of a settings file that led to it.
     pub(crate) fn named_at(&self, file: &str, line: usize) -> Self {
-        Self::new(self.0.code, self.sentence()).at_line(line).in_file(file)
+        Self::new(self.0.code.clone(), self.sentence()).at_line(line).in_file(file)
     }
 
     /// A stable name for the kind of fault, such as `bvh.short_frame`.
     pub fn code(&self) -> &str {
-        self.0.code
+        &self.0.code
     }
 
     /// The cause and what to do about it, without the place.

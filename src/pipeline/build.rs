@@ -38,11 +38,15 @@ pub(crate) struct Builder<'a> {
 impl Builder<'_> {
     pub(crate) fn build(&self, task: &Task, dropped: Dropped) -> Result<Receipt> {
         let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
-        let work = |batch: &&[Input]| -> Vec<(u64, Milled)> {
-            batch.iter().map(|input| (input.bytes, mill(input, self.recipe, &dropped))).collect()
+        let work = |batch: &&[Input]| -> Result<Vec<(u64, Milled)>> {
+            let milled = |input: &Input| {
+                self.monitor.proceed()?;
+                Ok((input.bytes, mill(input, self.recipe, &dropped)))
+            };
+            batch.iter().map(milled).collect()
         };
         for_each_in_order(&batches(task.inputs), self.pool, self.window, work, |batch| {
-            batch.into_iter().try_for_each(|(bytes, milled)| {
+            batch?.into_iter().try_for_each(|(bytes, milled)| {
                 self.monitor.advance(bytes);
                 sink.take(milled)
             })
@@ -144,7 +148,7 @@ impl<'a> Sink<'a> {
         }
         let checksum =
             self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
-        let records = keep(self.records.path(), &self.workspace.records(task), checksum)?;
+        let records = keep(self.records.path(), &self.workspace.records(checksum), checksum)?;
         Ok(Receipt { task, reads: self.reads, records, shards, findings: self.findings })
     }
 }

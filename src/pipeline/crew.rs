@@ -8,6 +8,7 @@ use super::duplicates::{self, Dropped};
 use super::ordered::pool;
 use super::plan::Task;
 use super::receipt::Receipt;
+use super::remote::{Executor, delegate};
 use super::workspace::Workspace;
 use super::{Monitor, Recipe};
 use crate::motion::Result;
@@ -20,7 +21,9 @@ pub(super) struct Crew<'a> {
     pub(super) recipe: &'a Recipe,
     pub(super) workspace: &'a Workspace,
     pub(super) monitor: &'a dyn Monitor,
+    /// In all, or for each task if there is an executor.
     pub(super) jobs: usize,
+    pub(super) executor: Option<&'a dyn Executor>,
 }
 
 impl Crew<'_> {
@@ -35,10 +38,19 @@ impl Crew<'_> {
             tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
         self.monitor
             .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
+        match self.executor {
+            _ if stale.is_empty() => {}
+            Some(executor) => delegate(self, executor, stale, dropped)?,
+            None => self.build(stale, dropped)?,
+        }
+        Ok(receipts.into_iter().flatten().collect())
+    }
+
+    fn build(&self, stale: Vec<(&Task, &mut Option<Receipt>)>, dropped: &Dropped) -> Result<()> {
         // A second writer keeps the workers busy while the first waits for the disk.
         let writers =
             (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
-        let pool = if stale.is_empty() { None } else { pool(self.jobs)? };
+        let pool = pool(self.jobs)?;
         let builder = Builder {
             recipe: self.recipe,
             workspace: self.workspace,
@@ -51,7 +63,7 @@ impl Crew<'_> {
         let write = || {
             while let Some((task, receipt)) = next() {
                 let built = builder.build(task, own_share(dropped, task));
-                // A failure here is the output's, such as a full disk, so the others stop too.
+                // A failure here is a stop or the output's, such as a full disk, so the others stop too.
                 *receipt = Some(built.inspect_err(|_| while next().is_some() {})?);
             }
             Ok(())
@@ -62,8 +74,7 @@ impl Crew<'_> {
                 .into_iter()
                 .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             write().and(joined.collect::<Result<()>>())
-        })?;
-        Ok(receipts.into_iter().flatten().collect())
+        })
     }
 
     /// Copies are known only once every input is read, so the tasks that hold one are built again.
@@ -82,7 +93,7 @@ impl Crew<'_> {
 }
 
 /// The entries of `dropped` that may be clips of `task`.
-fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
+pub(super) fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
     let clips_of = |id: &String| {
         let animations = dropped.range(format!("{id}#")..format!("{id}$"));
         dropped.get_key_value(id).into_iter().chain(animations)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::receipt::{Receipt, Space, count_space};
 use super::stamp::Stamp;
 use super::workspace::Workspace;
-use super::{Recipe, duplicates};
+use super::{Monitor, Recipe, duplicates};
 use crate::dataset::{
     CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
     MANIFEST, Manifest, REJECTED, STATS, SkeletonEntry, Split, Spool, Stats, card,
@@ -34,6 +34,7 @@ pub(crate) fn finish(
     receipts: &[Receipt],
     workspace: &Workspace,
     with_card: bool,
+    monitor: &dyn Monitor,
 ) -> Result<Finished> {
     let skeletons: BTreeMap<String, SkeletonEntry> =
         receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
@@ -43,7 +44,7 @@ pub(crate) fn finish(
         files: shards.map(|shard| (shard.path.clone(), shard.stamp)).collect(),
         contents: Contents::default(),
     };
-    finisher.tables(recipe, receipts, &skeletons)?;
+    finisher.tables(recipe, receipts, &skeletons, monitor)?;
     finisher.rejected(receipts)?;
     finisher.write(STATS, &stats(receipts).to_string())?;
     if with_card {
@@ -76,6 +77,7 @@ impl Finisher<'_> {
         recipe: &Recipe,
         receipts: &[Receipt],
         skeletons: &BTreeMap<String, SkeletonEntry>,
+        monitor: &dyn Monitor,
     ) -> Result<()> {
         let workspace = self.workspace;
         let kept = receipts.iter().flat_map(|receipt| {
@@ -90,6 +92,7 @@ impl Finisher<'_> {
         let mut gait = gait.transpose()?;
         let mut ids = Ids::default();
         for receipt in receipts {
+            monitor.proceed()?;
             receipt.for_each_clip(workspace, |mut record| {
                 let row = &mut record.row;
                 ids.claim(row)?;

@@ -12,6 +12,7 @@ mod ordered;
 mod plan;
 mod receipt;
 mod recipe;
+mod remote;
 mod rules;
 mod run;
 mod sides;
@@ -29,3 +30,8 @@ pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
 pub(crate) use workspace::{fill_atomically, write_atomically};
+#[cfg(feature = "python")]
+pub(crate) use {
+    remote::{Executor, Take, carry_out},
+    run::run_on,
+};

@@ -13,7 +13,7 @@ use crate::dataset::Checksum;
 const CUT_ABOVE: f64 = 1.7;
 
 /// Of the source code and the locked dependencies; see `build.rs`.
-const BUILD: &str = env!("POSEMILL_BUILD");
+pub(super) const BUILD: &str = env!("POSEMILL_BUILD");
 
 pub(crate) struct Task<'a> {
     /// Of all that the result depends on but the content of files on disk.
@@ -21,7 +21,13 @@ pub(crate) struct Task<'a> {
     pub(crate) inputs: &'a [Input],
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    /// `method` is the recipe's [`fingerprint`].
+    pub(super) fn new(inputs: &'a [Input], method: Checksum) -> Self {
+        let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
+        Self { key: Checksum::of_value(&(method, identities)), inputs }
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         bytes(self.inputs)
     }
@@ -34,10 +40,7 @@ fn bytes(inputs: &[Input]) -> u64 {
 /// Tasks in the order of `inputs`.
 pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
     let method = fingerprint(recipe);
-    let task = |inputs: &'a [Input]| {
-        let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
-        Task { key: Checksum::of_value(&(method, identities)), inputs }
-    };
+    let task = |inputs| Task::new(inputs, method);
     divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +76,8 @@ impl Receipt {
                 workspace.root.join(&shard.path)
             })
         };
-        let fresh = receipt.records.still_fits(&workspace.records(task))
+        let records = receipt.records_path(workspace);
+        let fresh = receipt.records.still_fits(&records)
             && receipt.shards.iter_mut().all(is_whole)
             && receipt.reads.still_hold();
         if fresh && may_write && receipt.stamps() != before {
@@ -83,6 +85,10 @@ impl Receipt {
             drop(workspace.store(&workspace.receipt(task), &receipt));
         }
         fresh.then_some(receipt)
+    }
+
+    pub(crate) fn records_path(&self, workspace: &Workspace) -> PathBuf {
+        workspace.records(self.records.checksum)
     }
 
     fn stamps(&self) -> (Reads, Stamp, Vec<Stamp>) {
@@ -101,7 +107,7 @@ impl Receipt {
         workspace: &Workspace,
         mut visit: impl FnMut(ClipRecord) -> Result<()>,
     ) -> Result<()> {
-        let path = workspace.records(self.task);
+        let path = self.records_path(workspace);
         let unreadable = |cause| Error::reading(&path, &cause);
         let shards: BTreeMap<_, _> = self
             .shards

@@ -18,6 +18,8 @@ use crate::motion::{Error, Limits, Result};
 use crate::stages::{Annotation, Files, OPS, Stage};
 
 pub(crate) struct Recipe {
+    /// As the user gave it.
+    pub(super) written: Value,
     /// What relative paths in the recipe start from.
     pub(crate) folder: PathBuf,
     /// As the user spelled them.
@@ -135,6 +137,7 @@ impl Recipe {
         // Not among the stages' files, so that a changed row makes only its own input stale.
         let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
         let recipe = Self {
+            written: settings.value.clone(),
             folder: folder.to_owned(),
             paths,
             paths_folder,

@@ -13,10 +13,11 @@ use super::commit::{self, Previous};
 use super::crew::Crew;
 use super::duplicates::Dropped;
 use super::finish::{finish, top_files};
-use super::inputs::{Found, discover};
+use super::inputs::{Found, discover_except};
 use super::plan::{Task, plan};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
+use super::remote::Executor;
 use super::workspace::Workspace;
 use crate::dataset::{Amount, CARD, Checksum, Contents, STATS, Split, counted};
 use crate::motion::{Error, Result};
@@ -81,8 +82,19 @@ pub(crate) struct Outcome {
 }
 
 pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
+    run_on(recipe, schedule, monitor, None)
+}
+
+/// With an `executor`, that builds the tasks, each on one thread unless `schedule` gives more.
+pub(crate) fn run_on(
+    recipe: &Recipe,
+    schedule: Schedule,
+    monitor: &dyn Monitor,
+    executor: Option<&dyn Executor>,
+) -> Result<Outcome> {
     let output = &recipe.output.path;
-    let mut found = discover(&recipe.paths, &recipe.paths_folder, output)?;
+    let mut found =
+        discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, monitor)?;
     let mut warnings = check_inputs(&found, recipe)?;
     if let Some(table) = &recipe.table {
         warnings.extend(table.join(&mut found.inputs)?);
@@ -103,10 +115,10 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
         commit::recover(&workspace)?;
         workspace.clear_scratch();
     }
-    let fresh: Vec<_> = tasks
-        .iter()
-        .map(|task| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run))
-        .collect();
+    let if_fresh = |task: &Task| {
+        monitor.proceed().map(|()| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run))
+    };
+    let fresh: Vec<_> = tasks.iter().map(if_fresh).collect::<Result<_>>()?;
     let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
     let mut outcome = Outcome {
         output: output.clone(),
@@ -123,8 +135,8 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
         return Ok(outcome);
     }
 
-    let jobs = threads(schedule.jobs, found.inputs.len());
-    let crew = Crew { recipe, workspace: &workspace, monitor, jobs };
+    let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
+    let crew = Crew { recipe, workspace: &workspace, monitor, jobs, executor };
     let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
         match recipe.duplicates {
             Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
@@ -134,7 +146,7 @@ pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) ->
     if publishes {
         // After a failure such as a full disk, half-written shards should not stay behind.
         workspace.clear_scratch();
-        publish(recipe, &built?, &workspace, &mut outcome)?;
+        publish(recipe, &built?, &workspace, monitor, &mut outcome)?;
     } else {
         outcome.contents = tally(&built?, &workspace)?;
     }
@@ -194,6 +206,7 @@ fn publish(
     recipe: &Recipe,
     receipts: &[Receipt],
     workspace: &Workspace,
+    monitor: &dyn Monitor,
     outcome: &mut Outcome,
 ) -> Result<()> {
     if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
@@ -206,10 +219,14 @@ fn publish(
     outcome.contents = match previous.if_current(state, &workspace.root) {
         Some(contents) => contents,
         None => {
-            previous.replace(finish(recipe, receipts, workspace, with_card)?, state, workspace)?
+            let finished = finish(recipe, receipts, workspace, with_card, monitor)?;
+            monitor.proceed()?;
+            previous.replace(finished, state, workspace)?
         }
     };
-    workspace.sweep(receipts.iter().map(|receipt| receipt.task));
+    let files =
+        |receipt: &Receipt| [workspace.receipt(receipt.task), receipt.records_path(workspace)];
+    workspace.sweep(receipts.iter().flat_map(files));
 
     let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
     let groups: Vec<_> =

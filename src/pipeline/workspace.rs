@@ -23,7 +23,7 @@ const SCRATCH: &str = "scratch";
 /// An output folder, locked for as long as this lives.
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Workspace {
@@ -37,7 +37,7 @@ impl Workspace {
         let file = File::options().create(true).truncate(false).read(true).write(true).open(&path);
         let file = file.map_err(|cause| Error::writing(&path, &cause))?;
         match if alone { file.try_lock() } else { file.try_lock_shared() } {
-            Ok(()) => Ok(Self { root: root.to_owned(), _lock: Some(file) }),
+            Ok(()) => Ok(Self { root: root.to_owned(), lock: Some(file) }),
             Err(TryLockError::WouldBlock) => {
                 let message =
                     "another posemill run is writing here; wait for it, or choose another output";
@@ -54,7 +54,7 @@ impl Workspace {
 
     /// For looking only.
     pub(crate) fn unlocked(root: &Path) -> Self {
-        Self { root: root.to_owned(), _lock: None }
+        Self { root: root.to_owned(), lock: None }
     }
 
     pub(crate) fn hidden(&self, name: &str) -> PathBuf {
@@ -65,8 +65,9 @@ impl Workspace {
         self.hidden(TASKS).join(format!("{task}.json"))
     }
 
-    pub(crate) fn records(&self, task: Checksum) -> PathBuf {
-        self.hidden(TASKS).join(format!("{task}.jsonl"))
+    /// Named by content, so that a late attempt at a task cannot change what a run is reading.
+    pub(crate) fn records(&self, content: Checksum) -> PathBuf {
+        self.hidden(TASKS).join(format!("{content}.jsonl"))
     }
 
     /// Where the file that is to be published as `path` waits.
@@ -94,10 +95,9 @@ impl Workspace {
         rename(&scratch, path)
     }
 
-    /// Removes all but the receipts and records of `tasks`. Only for a run that is alone.
-    pub(crate) fn sweep(&self, tasks: impl Iterator<Item = Checksum>) {
-        let kept: BTreeSet<PathBuf> =
-            tasks.flat_map(|task| [self.receipt(task), self.records(task)]).collect();
+    /// Removes all but these receipts and records. Only for a run that is alone.
+    pub(crate) fn sweep(&self, kept: impl Iterator<Item = PathBuf>) {
+        let kept: BTreeSet<PathBuf> = kept.collect();
         self.clear(TASKS, &kept);
         self.clear(PENDING, &kept);
         self.clear_scratch();
@@ -116,6 +116,13 @@ impl Workspace {
             .flatten()
             .map(|file| file.path());
         files.filter(|file| !kept.contains(file)).for_each(|file| drop(fs::remove_file(file)));
+    }
+}
+
+impl Drop for Workspace {
+    /// Closing is not enough: a process that was forked meanwhile has the file open too.
+    fn drop(&mut self) {
+        _ = self.lock.as_ref().map(File::unlock);
     }
 }
 

@@ -8,6 +8,7 @@ mod errors;
 mod files;
 mod interrupt;
 mod pickle;
+mod run;
 mod stages;
 mod values;
 mod windows;
@@ -23,6 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dataset::register(module)?;
     files::register(module)?;
     pickle::register(module)?;
+    run::register(module)?;
     stages::register(module)?;
     windows::register(module)?;
     Ok(())

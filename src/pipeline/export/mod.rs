@@ -87,7 +87,7 @@ pub(crate) fn export(
 ) -> Result<Exported> {
     let output = &recipe.output.path;
     let is_result = folder::results_in(output);
-    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, is_result)?;
+    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
     let mut exported = Exported {
         output: output.clone(),
         inputs: found.inputs.len() as u64,
@@ -109,10 +109,10 @@ pub(crate) fn export(
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
     let inputs: Vec<&Input> = found.inputs.iter().collect();
-    let work = |&input: &_| (input, exporter.work(input));
+    let work = |&input: &_| (input, monitor.proceed().map(|()| exporter.work(input)));
     let done =
         for_each_in_order(&inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |(input, progress)| {
-            let receipt = match progress {
+            let receipt = match progress? {
                 Progress::Fresh(receipt) => {
                     exported.inputs_reused += 1;
                     receipt
@@ -120,7 +120,6 @@ pub(crate) fn export(
                 Progress::Milled(milled) => exporter.publish(input, milled)?,
             };
             monitor.advance(input.bytes);
-            monitor.proceed()?;
             receipt.files.into_iter().for_each(|(clip, _)| visit(clip));
             exported.rejected.extend(receipt.rejected);
             Ok(())

@@ -13,6 +13,7 @@ use crate::formats::Format;
 use crate::motion::{Error, Limits, Result};
 
 pub(super) struct Archive {
+    path: PathBuf,
     zip: ZipArchive<Reopened>,
     /// Files by path, with forward slashes.
     entries: BTreeMap<String, Entry>,
@@ -51,7 +52,15 @@ impl Archive {
         let others = entries.iter().filter(|(name, _)| Format::of(name).is_none());
         let side_files =
             Checksum::of_value(&others.map(|(name, entry)| (name, entry.crc)).collect::<Vec<_>>());
-        Ok(Self { zip, entries, side_files })
+        Ok(Self { path: path.to_owned(), zip, entries, side_files })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn holds(&self, name: &str) -> bool {
+        self.entries.contains_key(name)
     }
 
     /// Each file's path and unpacked size.

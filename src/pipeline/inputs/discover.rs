@@ -13,6 +13,7 @@ use super::archive::Archive;
 use super::{Input, Place, ids};
 use crate::formats::{self, Format};
 use crate::motion::{Error, Result};
+use crate::pipeline::Monitor;
 use crate::pipeline::recipe::resolve;
 
 const NOT_FOUND: &str = "there is no such file or folder";
@@ -30,7 +31,7 @@ pub(crate) struct Found {
 
 /// `paths` start from `folder`. Nothing below `output` is an input.
 pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result<Found> {
-    discover_except(paths, folder, output, |_| false)
+    discover_except(paths, folder, output, |_| false, &())
 }
 
 /// As [`discover`], but a file whose absolute path `is_left_out` has no bearing on the result.
@@ -39,21 +40,23 @@ pub(crate) fn discover_except(
     folder: &Path,
     output: &Path,
     is_left_out: impl Fn(&Path) -> bool,
+    monitor: &dyn Monitor,
 ) -> Result<Found> {
     let mut found = Found::default();
     let output = output.canonicalize().ok();
     for spelled in paths {
+        monitor.proceed()?;
         let path = resolve(folder, spelled.as_ref());
         let (prefix, pattern) = split_glob(spelled);
         if path.is_dir() {
-            found.walk(spelled, &path, None, output.as_deref())?;
+            found.walk(spelled, &path, None, output.as_deref(), monitor)?;
         } else if path.symlink_metadata().is_ok() {
             let name = path.file_name().unwrap_or_default();
             let absolute = real_folder(path.parent().unwrap_or(&path))?.join(name);
             found.add_file(spelled.clone(), name.to_string_lossy().into_owned(), absolute);
         } else if !pattern.is_empty() {
             let start = resolve(folder, prefix.as_ref());
-            if found.walk(prefix, &start, Some(pattern), output.as_deref())? == 0 {
+            if found.walk(prefix, &start, Some(pattern), output.as_deref(), monitor)? == 0 {
                 return Err(Error::new("input.not_found", "no file matches this pattern")
                     .in_file(path.display()));
             }
@@ -82,6 +85,7 @@ impl Found {
         folder: &Path,
         pattern: Option<&str>,
         output: Option<&Path>,
+        monitor: &dyn Monitor,
     ) -> Result<usize> {
         let root = real_folder(folder)?;
         let pattern = pattern.map(|pattern| pattern.trim_end_matches('/'));
@@ -100,6 +104,7 @@ impl Found {
         let mut matched = 0;
         let walk = WalkDir::new(&root).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(is_wanted) {
+            monitor.proceed()?;
             let (path, fault) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => (entry.into_path(), None),

@@ -3,12 +3,14 @@
 mod archive;
 mod discover;
 mod ids;
+mod parcel;
 mod reading;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use discover::{Found, discover, discover_except, glob};
+pub(crate) use parcel::{Parcel, PathText, not_shared};
 pub(crate) use reading::{Reading, Reads};
 
 use super::table::Entry;

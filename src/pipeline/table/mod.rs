@@ -45,7 +45,7 @@ enum Times {
     Frames,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Time {
     value: f64,
     unit: Times,
@@ -67,7 +67,7 @@ struct Listed {
 }
 
 /// What a row says. It lacks the line, so that a row that only moves makes nothing stale.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     /// One of the clips of a file that has several. `None` is all of them.
     animation: Option<String>,

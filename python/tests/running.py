@@ -1,0 +1,53 @@
+"""What the tests of `posemill.run` share."""
+
+import fcntl
+import os
+import signal
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parents[2]
+SAMPLES = REPOSITORY / "data/samples"
+
+needs_leases = pytest.mark.skipif(not hasattr(fcntl, "F_SETLEASE"), reason="needs Linux's leases")
+
+
+def recipe(inputs, shard_mb=0.1, **input_keys):
+    return {
+        "input": {"paths": [inputs], **input_keys},
+        "stage": [{"op": "contacts"}],
+        "output": {"shard_mb": shard_mb},
+    }
+
+
+def files(folder):
+    """The bytes of each visible file of a dataset."""
+    paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    found = {path: (folder / path).read_bytes() for path in paths if path.parts[0] != ".posemill"}
+    assert any(path.suffix == ".parquet" for path in found)
+    return found
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+@contextmanager
+def held_up(path):
+    """Keeps whoever opens `path` waiting. Yields a function that tells whether someone is."""
+    before = signal.signal(signal.SIGIO, signal.SIG_IGN)
+    file = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        yield lambda: fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK
+    finally:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        os.close(file)
+        signal.signal(signal.SIGIO, before)

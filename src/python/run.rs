@@ -1,0 +1,130 @@
+//! Running a recipe, here or on an executor.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use indicatif::ProgressBar;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList, PyMapping};
+
+use super::interrupt::{Stop, interruptible};
+use super::values;
+use crate::cli::{causes, progress_bar};
+use crate::dataset::counted;
+use crate::formats::settings::Settings;
+use crate::motion::{Error, Result};
+use crate::pipeline::{self, Executor, Monitor, Recipe, Schedule, Take};
+
+/// Returns the dataset's folder, a summary of the refusals if there are any, and other warnings.
+///
+/// `deal` is a generator function of a list of orders. It yields an order's index with its result,
+/// or `None` after a short wait, and cancels the rest when it is closed.
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "those of `posemill.run`")]
+fn run(
+    py: Python<'_>,
+    recipe: &Bound<'_, PyAny>,
+    inputs: Vec<String>,
+    output: Option<PathBuf>,
+    jobs: Option<NonZeroUsize>,
+    strict: bool,
+    progress: bool,
+    deal: Option<Py<PyAny>>,
+) -> PyResult<(PathBuf, Option<String>, Vec<String>)> {
+    let source = if recipe.cast::<PyMapping>().is_ok() {
+        Source::Data(Settings::from_document(values::from_python(recipe)?)?)
+    } else {
+        Source::File(recipe.extract()?)
+    };
+    let bar = if progress { progress_bar() } else { ProgressBar::hidden() };
+    let raised = OnceLock::new();
+    let outcome = interruptible(py, |stop| {
+        let recipe = match &source {
+            Source::File(path) => Recipe::read(path, &inputs, output.as_deref()),
+            Source::Data(data) => Recipe::new(data, Path::new(""), &inputs, output.as_deref()),
+        };
+        let dealer = deal.as_ref().map(|deal| Dealer { deal, stop, raised: &raised });
+        let executor = dealer.as_ref().map(|dealer| dealer as &dyn Executor);
+        let schedule = Schedule { jobs, ..Schedule::default() };
+        pipeline::run_on(&recipe?, schedule, &Watch { stop, bar: &bar }, executor)
+    });
+    bar.finish_and_clear();
+    let outcome = outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+
+    let (refused, folder) = (outcome.contents.refusals(), outcome.output.display());
+    let title = format!("{}; see {folder}/rejected.jsonl", counted(refused, "input"));
+    let summary = causes(&title, "input", &outcome.contents.refused).join("\n");
+    let summary = (refused > 0).then(|| format!("refused {}", summary.trim_start()));
+    match summary {
+        Some(summary) if strict => Err(Error::new("run.strict", summary).into()),
+        _ => Ok((outcome.output, summary, outcome.warnings)),
+    }
+}
+
+/// Builds one task, in a worker.
+#[pyfunction]
+fn carry_out(py: Python<'_>, order: &[u8]) -> PyResult<Vec<u8>> {
+    Ok(interruptible(py, |stop| pipeline::carry_out(order, stop))??)
+}
+
+enum Source {
+    File(PathBuf),
+    Data(Settings),
+}
+
+struct Watch<'a> {
+    stop: &'a Stop,
+    bar: &'a ProgressBar,
+}
+
+impl Monitor for Watch<'_> {
+    fn expect(&self, bytes: u64) {
+        self.bar.expect(bytes);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.bar.advance(bytes);
+    }
+
+    fn proceed(&self) -> Result<()> {
+        self.stop.proceed()
+    }
+}
+
+struct Dealer<'a> {
+    deal: &'a Py<PyAny>,
+    stop: &'a Stop,
+    /// What a task or the executor raised, for the caller to get as it is.
+    raised: &'a OnceLock<PyErr>,
+}
+
+impl Dealer<'_> {
+    fn take_all(&self, results: &Bound<'_, PyAny>, take: Take) -> PyResult<()> {
+        for result in results.try_iter()? {
+            self.stop.proceed()?;
+            if let Some((index, receipt)) = result?.extract::<Option<(usize, Bound<PyBytes>)>>()? {
+                take(index, receipt.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Executor for Dealer<'_> {
+    fn execute(&self, orders: Vec<Vec<u8>>, take: Take) -> Result<()> {
+        let done = Python::attach(|py| {
+            let results = self.deal.bind(py).call1((PyList::new(py, orders)?,))?;
+            self.take_all(&results, take).and(results.call_method0("close").map(drop))
+        });
+        done.map_err(|raised| {
+            self.raised.get_or_init(|| raised);
+            Error::new("run.executor", "a task failed")
+        })
+    }
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(carry_out, module)?)
+}
