@@ -4,6 +4,7 @@ from ._clip import Clip, stages
 from ._dataset import Dataset
 from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
 from ._files import convert, inspect, load, load_all, verify
+from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
 from ._native import __version__
 from ._run import RefusedInputsWarning, run
 from ._stream import Stream
@@ -14,19 +15,24 @@ __all__ = [
     "Dataset",
     "DatasetError",
     "Error",
+    "Gaps",
     "InputError",
     "Note",
     "OutputError",
     "RecipeError",
     "RefusedInputsWarning",
+    "Scores",
     "Stream",
+    "TrainingWindows",
     "Windows",
     "__version__",
     "convert",
+    "inbetween",
     "inspect",
     "load",
     "load_all",
     "run",
     "stages",
+    "training_windows",
     "verify",
 ]

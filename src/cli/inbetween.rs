@@ -1,7 +1,7 @@
 //! `posemill inbetween`.
 
-mod grid;
-mod text;
+pub(crate) mod grid;
+pub(crate) mod text;
 
 use std::path::PathBuf;
 
@@ -98,7 +98,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         seed: arguments.seed,
         reading: arguments.reading.into(),
     };
-    let result = inbetween(&arguments.data, &options)?;
+    let result = inbetween(&[arguments.data], &options, Vec::new(), &|| Ok(()))?;
     result.notes.iter().for_each(|note| message("note", note));
     output.result(&result, || text::lines(&result, arguments.format, arguments.details))?;
     Ok(Verdict::Success)

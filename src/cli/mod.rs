@@ -1,7 +1,7 @@
 //! The command line: arguments in, text out.
 
 mod convert;
-mod inbetween;
+pub(crate) mod inbetween;
 mod inspect;
 mod output;
 mod reading;

@@ -9,6 +9,8 @@ mod verify;
 
 pub(crate) use convert::{Converted, convert};
 pub use convert::{load, save};
+#[cfg(feature = "python")]
+pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
 pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};

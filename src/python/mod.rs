@@ -6,6 +6,7 @@ mod command;
 mod dataset;
 mod errors;
 mod files;
+mod inbetween;
 mod interrupt;
 mod pickle;
 mod run;
@@ -23,6 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     command::register(module)?;
     dataset::register(module)?;
     files::register(module)?;
+    inbetween::register(module)?;
     pickle::register(module)?;
     run::register(module)?;
     stages::register(module)?;

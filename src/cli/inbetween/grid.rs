@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Style {
+pub(crate) enum Style {
     Text,
     Markdown,
     Latex,

@@ -29,7 +29,7 @@ impl Shown {
     }
 }
 
-pub(super) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Vec<String> {
+pub(crate) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Vec<String> {
     let page = Page { result, gaps: &result.protocol.gaps };
     let table = if style == Style::Text { page.stacked() } else { page.wide() };
     let mut blocks =

@@ -29,6 +29,9 @@ pub(crate) struct Entrant<'a> {
     pub(crate) method: Box<dyn Method + 'a>,
 }
 
+/// Asked between pieces of work, on the caller's thread. An error ends the run.
+pub(crate) type Proceed<'a> = &'a dyn Fn() -> Result<()>;
+
 /// All that a method may learn from.
 #[derive(Clone, Copy)]
 pub(crate) struct Training<'a> {

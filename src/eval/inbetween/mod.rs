@@ -18,7 +18,7 @@ mod window;
 pub(crate) use baselines::BASELINES;
 pub(crate) use benchmark::Benchmark;
 pub(crate) use lafan1::{Lafan1, Used};
-pub(crate) use method::{Entrant, Method, Prediction, Query, Training};
+pub(crate) use method::{Entrant, Method, Prediction, Proceed, Query, Training};
 pub(crate) use predictions::{Findings, Predictions};
 pub(crate) use protocol::{Facing, Protocol};
 pub(crate) use report::{MethodReport, Metric, Table, report};

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::metrics::Errors;
 use super::score::{Score, score};
-use super::{Benchmark, Entrant, Window};
+use super::{Benchmark, Entrant, Proceed, Window};
 use crate::eval::summary::{Interval, Tally, interval, paired_interval};
 use crate::math::stats::quantile;
 use crate::motion::{Clip, Result};
@@ -106,6 +106,7 @@ pub(crate) fn report(
     benchmark: &Benchmark,
     entrants: &[Entrant],
     seed: u64,
+    proceed: Proceed,
 ) -> Result<Vec<MethodReport>> {
     let windows: Vec<Window> = benchmark.test_windows().collect();
     let blank = |Entrant { name, method }: &Entrant| MethodReport {
@@ -115,7 +116,7 @@ pub(crate) fn report(
     };
     let mut reports: Vec<MethodReport> = entrants.iter().map(blank).collect();
     for &gap in &benchmark.protocol.gaps {
-        let scores = score(benchmark, &windows, entrants, gap)?;
+        let scores = score(benchmark, &windows, entrants, gap, proceed)?;
         let mut earlier: Vec<(String, Scored)> = Vec::new();
         for ((report, scores), entrant) in reports.iter_mut().zip(&scores).zip(entrants) {
             let scored = Scored { windows: &windows, scores, gap, seed };

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::baselines::hold;
 use super::metrics::{Errors, Truth};
 use super::spectrum::Transform;
-use super::{Benchmark, Entrant, Prediction, Query, Window};
+use super::{Benchmark, Entrant, Prediction, Proceed, Query, Window};
 use crate::math::{Quat, make_continuous};
 use crate::motion::{Error, Result};
 
@@ -28,11 +28,13 @@ pub(super) fn score(
     windows: &[Window],
     entrants: &[Entrant],
     gap: usize,
+    proceed: Proceed,
 ) -> Result<Vec<Vec<Score>>> {
     let (context, weights) = (benchmark.protocol.context, benchmark.weights());
     let transform = Transform::new(gap);
     let mut scores: Vec<Vec<Score>> = entrants.iter().map(|_| Vec::new()).collect();
     for batch in windows.chunks(BATCH) {
+        proceed()?;
         let truths: Vec<Truth> =
             batch.par_iter().map(|&window| Truth::new(window, context, gap, &transform)).collect();
         for (Entrant { name, method }, scores) in entrants.iter().zip(&mut scores) {

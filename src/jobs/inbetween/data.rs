@@ -1,15 +1,15 @@
 //! Reading the clips and telling training from test.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::InbetweenOptions;
+use super::{InbetweenOptions, stats};
 use crate::dataset::{Dataset, MANIFEST, Split};
-use crate::eval::inbetween::Used;
+use crate::eval::inbetween::{Benchmark, Proceed, Used};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
 use crate::pipeline::{Input, discover, glob};
 
@@ -21,6 +21,8 @@ const ANNOTATING_OPS: [&str; 3] = ["contacts", "gait", "features"];
 const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
 /// Metres. LAFAN1 is in centimetres with Y up, so stating either changes nothing.
 const LAFAN1_UNIT: f64 = 0.01;
+/// Files read between two chances to stop: enough to keep the threads busy.
+const FILES_AT_ONCE: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Data {
@@ -33,18 +35,24 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub(super) fn read(path: &Path, options: &InbetweenOptions) -> Result<Self> {
+    pub(super) fn read(
+        paths: &[PathBuf],
+        options: &InbetweenOptions,
+        proceed: Proceed,
+    ) -> Result<Self> {
         let (test, train) = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
         let mut data = Self::default();
-        let clips = if path.join(MANIFEST).is_file() && !is_other_manifest(path) {
-            data.read_dataset(path, &options.reading)?
-        } else {
-            data.read_files(path, &options.reading)?
-        };
+        let (datasets, files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_dataset(path));
+        let mut clips = data.read_files(&files, &options.reading, proceed)?;
+        for path in datasets {
+            proceed()?;
+            clips.extend(data.read_dataset(path, &options.reading)?);
+        }
+        let place = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(", ");
         let Some(example) = clips.first().map(|(clip, _)| clip.id.clone()) else {
             let cause = data.notes.first().map_or("give BVH or npz files", Note::message);
             let message = format!("no motion could be read here; {cause}");
-            return Err(Error::new("inbetween.no_clips", message).in_file(path.display()));
+            return Err(Error::new("inbetween.no_clips", message).in_file(place));
         };
         let has_split = clips.iter().any(|(_, split)| *split == Split::Test);
         data.notes.extend(test.unused("--test", &clips).chain(train.unused("--train", &clips)));
@@ -62,7 +70,7 @@ impl Data {
                 _ => format!("matches {}", options.test.join(" or ")),
             };
             let message = format!("no clip {sought}; give --test a glob for ids such as {example}");
-            return Err(Error::new("inbetween.no_test_clips", message).in_file(path.display()));
+            return Err(Error::new("inbetween.no_test_clips", message).in_file(place));
         }
         Ok(data)
     }
@@ -74,13 +82,35 @@ impl Data {
         self.train.iter().map(of(false)).chain(self.test.iter().map(of(true))).collect()
     }
 
-    fn read_files(&mut self, path: &Path, overrides: &Overrides) -> Result<Vec<(Clip, Split)>> {
+    /// With the notes on reading before its own.
+    pub(super) fn into_benchmark(self, options: &InbetweenOptions) -> Result<Benchmark> {
+        let Self { train, test, notes, .. } = self;
+        let read_stats = |path| stats::read(path, test[0].provenance.unit);
+        let statistics = options.stats.as_deref().map(read_stats).transpose()?;
+        let mut benchmark = Benchmark::new(options.protocol.clone(), train, test, statistics)?;
+        benchmark.notes.splice(..0, notes);
+        Ok(benchmark)
+    }
+
+    fn read_files(
+        &mut self,
+        paths: &[&PathBuf],
+        overrides: &Overrides,
+        proceed: Proceed,
+    ) -> Result<Vec<(Clip, Split)>> {
         let rule = serde_json::to_value(overrides).unwrap_or_default();
         self.changes = changing_keys(&rule).map(|key| format!("an option set `{key}`")).collect();
-        path.metadata().map_err(|cause| Error::reading(path, &cause))?;
-        let found = discover(&[path.display().to_string()], Path::new(""), Path::new(""))?;
+        for path in paths {
+            path.metadata().map_err(|cause| Error::reading(path, &cause))?;
+        }
+        let spelled = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+        let found = discover(&spelled, Path::new(""), Path::new(""))?;
         let load = |input: &Input| input.load(overrides, &Limits::default());
-        let files: Vec<_> = found.inputs.par_iter().map(load).collect();
+        let mut files = Vec::new();
+        for inputs in found.inputs.chunks(FILES_AT_ONCE) {
+            proceed()?;
+            files.par_extend(inputs.par_iter().map(load));
+        }
         let clips = files.into_iter().filter_map(|file| self.unless_refused(file)).flatten();
         Ok(clips.map(|clip| (clip, Split::Train)).collect())
     }
@@ -94,7 +124,7 @@ impl Data {
         let (dataset, mut rows) = (Dataset::open(path)?, Vec::new());
         dataset.for_each_clip(|row| rows.push(row))?;
         rows.sort_by(|a, b| a.clip_id.cmp(&b.clip_id));
-        self.changes = changes(&dataset.manifest.recipe);
+        self.changes.extend(changes(&dataset.manifest.recipe));
         let clips = dataset.load(&rows)?.into_iter().zip(&rows);
         Ok(clips.filter_map(|(clip, row)| Some((self.unless_refused(clip)?, row.split))).collect())
     }
@@ -107,6 +137,10 @@ impl Data {
         self.notes.extend(refusal.filter(|note| !self.notes.contains(note)));
         read.ok()
     }
+}
+
+fn is_dataset(path: &Path) -> bool {
+    path.join(MANIFEST).is_file() && !is_other_manifest(path)
 }
 
 /// Other tools also leave a manifest.json beside their motion files.

@@ -2,15 +2,17 @@
 
 mod data;
 mod export;
+#[cfg(feature = "python")]
+mod keywords;
 mod predictions;
 mod stats;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::eval::inbetween::{
-    BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Protocol, report,
+    BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Proceed, Protocol, report,
 };
 use crate::formats::settings::choices;
 use crate::motion::{Error, Note, Overrides, Result};
@@ -56,24 +58,29 @@ pub(crate) struct InbetweenResult {
     pub(crate) notes: Vec<Note>,
 }
 
-pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<InbetweenResult> {
+/// Scores `models` beside the baselines and the files of predictions.
+pub(crate) fn inbetween(
+    paths: &[PathBuf],
+    options: &InbetweenOptions,
+    models: Vec<Entrant>,
+    proceed: Proceed,
+) -> Result<InbetweenResult> {
     let names = baseline_names(&options.methods)?;
-    let data = Data::read(path, options)?;
-    let used = data.used();
-    let Data { train, test, mut notes, mut changes } = data;
-    let read_stats = |path| stats::read(path, test[0].provenance.unit);
-    let statistics = options.stats.as_deref().map(read_stats).transpose()?;
-    let benchmark = Benchmark::new(options.protocol.clone(), train, test, statistics)?;
-    notes.extend(benchmark.notes.iter().cloned());
+    models.iter().try_for_each(check_name)?;
+    let mut data = Data::read(paths, options, proceed)?;
+    let (used, mut changes) = (data.used(), std::mem::take(&mut data.changes));
+    let benchmark = data.into_benchmark(options)?;
+    let mut notes = benchmark.notes.clone();
     let unit = benchmark.test[0].provenance.unit;
     let mut entrants = baselines(&names, &benchmark)?;
+    entrants.extend(models);
     let enter = |path: &PathBuf| PredictionFile::enter(path, &benchmark, unit, &mut entrants);
     let predictions = options.predictions.iter().map(enter).collect::<Result<Vec<_>>>()?;
     notes.extend(predictions.iter().flat_map(PredictionFile::notes));
     if let Some(folder) = &options.export {
         notes.extend(export::export(folder, &benchmark, unit)?);
     }
-    let mut methods = report(&benchmark, &entrants, options.seed)?;
+    let mut methods = report(&benchmark, &entrants, options.seed, proceed)?;
     predictions.iter().for_each(|file| file.forget_other_gaps(&mut methods));
     if options.stats.is_some() && !benchmark.has_own_statistics() {
         changes.push("the statistics are not those of the training windows".to_owned());
@@ -89,6 +96,25 @@ pub(crate) fn inbetween(path: &Path, options: &InbetweenOptions) -> Result<Inbet
         predictions,
         notes,
     })
+}
+
+/// The windows that [`inbetween`] would work on.
+#[cfg(feature = "python")]
+pub(crate) fn inbetween_benchmark(
+    paths: &[PathBuf],
+    options: &InbetweenOptions,
+    proceed: Proceed,
+) -> Result<Benchmark> {
+    Data::read(paths, options, proceed)?.into_benchmark(options)
+}
+
+/// A baseline's name would have the model checked against that baseline's published numbers.
+fn check_name(Entrant { name, .. }: &Entrant) -> Result<()> {
+    if BASELINES.iter().any(|baseline| baseline.name == name) {
+        let message = format!("`{name}` is a baseline; give the model another name");
+        return Err(Error::new("inbetween.bad_method", message));
+    }
+    Ok(())
 }
 
 fn baseline_names(asked: &[String]) -> Result<Vec<&'static str>> {
