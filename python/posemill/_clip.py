@@ -223,7 +223,7 @@ class Clip:
 
     def save(self, path: PathLike) -> list[Note]:
         """Writes the format that the extension names, and says what it could not keep."""
-        return [Note(**note) for note in self._native.save(path)]
+        return [Note(**note) for note in self._native.save(expanded(path))]
 
     def __len__(self) -> int:
         return self._native.frames
@@ -259,6 +259,11 @@ class Clip:
 def stages() -> dict[str, dict[str, Any]]:
     """Each stage's `op`, with its options and their defaults."""
     return _native.stages()
+
+
+def expanded(path: PathLike) -> str:
+    """No shell has seen the path, and writing to `~/x` would make a folder named `~`."""
+    return os.path.expanduser(path)
 
 
 def _frozen(array: _Array) -> _Array:

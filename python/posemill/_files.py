@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from . import _native
-from ._clip import Clip, PathLike
+from ._clip import Clip, PathLike, expanded
 from ._errors import error
 
 
@@ -31,22 +31,22 @@ def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
 
 def load_all(path: PathLike, **rule: Any) -> list[Clip]:
     """Every clip in a motion file. `rule` is as for `load`."""
-    return [Clip._wrap(native) for native in _native.load(path, rule)]
+    return [Clip._wrap(native) for native in _native.load(expanded(path), rule)]
 
 
 def inspect(path: PathLike, *more: PathLike, **rule: Any) -> dict[str, Any]:
     """What motion files or a dataset hold, as `posemill inspect --json` gives it."""
-    return _native.inspect([path, *more], rule)
+    return _native.inspect([expanded(one) for one in (path, *more)], rule)
 
 
 def verify(dataset: PathLike) -> dict[str, Any]:
     """`ok` and the `problems` of a dataset, as `posemill verify --json` gives them."""
-    return _native.verify(dataset)
+    return _native.verify(expanded(dataset))
 
 
 def convert(source: PathLike, target: PathLike, **rule: Any) -> dict[str, Any]:
     """Writes a motion file in another format, and lists the `files` as `--json` does."""
-    return _native.convert(source, target, rule)
+    return _native.convert(expanded(source), expanded(target), rule)
 
 
 def _stem(path: PathLike) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._clip import Floats, PathLike
+from ._clip import Floats, PathLike, expanded
 from ._errors import Note
 
 
@@ -133,6 +133,8 @@ def inbetween(
     """
     models = model if isinstance(model, Mapping) else {} if model is None else {"model": model}
     calls = [(name, _adapt(name, function)) for name, function in models.items()]
+    if isinstance(options.get("export"), str | os.PathLike):
+        options["export"] = expanded(options["export"])
     content, tables = _native.inbetween(_paths(data), calls, options)
     return Scores(content, dict(tables))
 
@@ -148,7 +150,7 @@ def _paths(data: PathLike | Iterable[PathLike]) -> list[str]:
     sources = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not sources:
         raise ValueError("data is empty; give a path, paths or a Dataset")
-    return [os.fspath(one) for one in sources]
+    return [expanded(one) for one in sources]
 
 
 def _adapt(name: str, model: Model) -> Callable[[dict[str, Any]], list[Floats]]:
@@ -160,7 +162,10 @@ def _adapt(name: str, model: Model) -> Callable[[dict[str, Any]], list[Floats]]:
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             found = type(answer).__name__
             raise TypeError(f"`{name}` must return (rotations, root positions), not this {found}")
-        return [_floats(values) for values in answer]
+        try:
+            return [_floats(values) for values in answer]
+        except (TypeError, ValueError) as cause:
+            raise TypeError(f"`{name}` must return two arrays of numbers: {cause}") from None
 
     return call
 

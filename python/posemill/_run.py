@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from . import _native
+from ._clip import expanded
 from ._dataset import Dataset
 from ._errors import error
 
@@ -46,6 +47,8 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise error("settings.bad_value", "`jobs` must be 1 or more")
+    recipe = recipe if isinstance(recipe, Mapping) else expanded(recipe)
+    output = None if output is None else expanded(output)
     paths = [] if inputs is None else _listed(inputs)
     deal = None if executor is None else partial(_deal, _ready(executor))
     progress = sys.stderr is not None and sys.stderr.isatty()
@@ -59,7 +62,7 @@ def run(
 
 def _listed(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
     several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    if paths := [os.fspath(path) for path in several]:
+    if paths := [expanded(path) for path in several]:
         return paths
     raise error("settings.bad_value", "`inputs` is empty; leave it out to use the recipe's paths")
 

@@ -4,7 +4,9 @@ import json
 import math
 import operator
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
@@ -54,9 +56,9 @@ class Windows:
         seed: int,
         verify: bool,
     ) -> None:
-        if not 0 <= turn <= 180:
-            raise error("windows.option", f"`turn` is from 0 to 180 degrees, not {turn}")
-        self._path, self._options = path, {**options, "turned": bool(turn)}
+        _check(turn, noise, options["fps"])
+        # A copy, since spawned workers read the options again, after the caller's list may change.
+        self._path, self._options = path, deepcopy(options) | {"turned": bool(turn)}
         self._turn, self._noise = math.radians(turn), dict(noise or {})
         self._seed, self._epoch = operator.index(seed), Epoch()
         self._normalize, self._verify = normalize, verify
@@ -65,8 +67,9 @@ class Windows:
         self.skeleton: str = facts["skeleton"]
         self.fps: float | None = facts["rates"][0] if len(facts["rates"]) == 1 else None
         self.short_clips: int = facts["short_clips"]
+        length = int(options["length"])
         self.shapes: dict[str, tuple[int, ...]] = {
-            column["name"]: (options["length"], *column["shape"]) for column in facts["columns"]
+            column["name"]: (length, *column["shape"]) for column in facts["columns"]
         }
         for name, deviation in self._noise.items():
             if name not in self.shapes or not 0 <= deviation < math.inf:
@@ -140,9 +143,15 @@ class Windows:
 
     def denormalize(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Undoes `normalize` for a window or a batch, of arrays or of PyTorch's tensors."""
+        if not isinstance(values, Mapping):
+            raise TypeError('`denormalize` takes columns by name, as in {"positions": values}')
         restored = dict(values)
         for name in restored.keys() & self.stats.keys() if self._normalize else ():
             value = restored[name]
+            frame, found = self.shapes[name][1:], tuple(np.shape(value))
+            # Broadcasting would stretch one joint over all of them.
+            if found[len(found) - len(frame) :] != frame:
+                raise ValueError(f"the shape of `{name}` must end in {frame}, but is {found}")
             mean, std = map(getattr(value, "new_tensor", np.asarray), self.stats[name])
             restored[name] = value * std + mean
         return restored
@@ -203,6 +212,17 @@ class Windows:
             std[std < _LEAST_DEVIATION] = 1
             stats[name] = _moments(first[name] + step, std, step.shape)
         return stats
+
+
+def _check(turn: object, noise: object, fps: object) -> None:
+    # `True` would be one degree, where any turn was meant.
+    if isinstance(turn, bool) or not isinstance(turn, Real) or not 0 <= float(turn) <= 180:
+        raise error("windows.option", f"`turn` is from 0 to 180 degrees, not {turn!r}")
+    if noise and not isinstance(noise, Mapping):
+        message = f'`noise` goes by column, as in {{"positions": 0.005}}, not {noise!r}'
+        raise error("windows.option", message)
+    if fps is not None and not isinstance(fps, Real) and fps != "any":
+        raise error("windows.option", f'`fps` is a number or "any", not {fps!r}')
 
 
 def _moments(mean: Any, std: Any, shape: Any) -> Moments:

@@ -266,3 +266,8 @@ def test_hiding_a_gap_gives_a_models_argument_and_the_perfect_answer():
 
     scores = bench(oracle)
     assert max(scores.score("model", gap) for gap in GAPS) < 1e-4
+
+
+def test_an_answer_that_is_not_numbers_names_the_model():
+    with pytest.raises(TypeError, match="`mine` must return two arrays"):
+        posemill.inbetween(STUDIO, {"mine": lambda gaps: (None, None)}, test="*subject3")

@@ -66,6 +66,21 @@ def test_a_closed_pipe_is_no_error():
     assert (ran.returncode, ran.stderr) == (0, b"")
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(tmp_path)
+    posemill.load(WALK).save("~/a.npz")
+    posemill.convert(Path("~/a.npz"), "~/a.bvh")
+    assert len(posemill.load("~/a.bvh")) == len(posemill.load(WALK))
+    assert posemill.inspect("~/a.bvh") == posemill.inspect(home / "a.bvh")
+    (home / "recipe.toml").write_text("")
+    assert posemill.run("~/recipe.toml", inputs="~/a.bvh", output="~/out").path == home / "out"
+    assert posemill.verify("~/out")["ok"]
+    posemill.inbetween(WALK.parent, test="*subject3", gaps=5, export="~/windows")
+    assert list(tmp_path.iterdir()) == [home]
+
+
 def lets_another_thread_run(work):
     """Python is told never to take the GIL from a thread, so `work` has to give it up."""
     work()  # A first call may import, which gives it up too.

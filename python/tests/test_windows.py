@@ -271,6 +271,28 @@ def test_ranks_get_equal_shuffled_shares_with_no_repeats(rich, world_size):
     assert list(streams[0].indexes()) != shares[0]
 
 
+@pytest.mark.parametrize("option", [{"turn": True}, {"turn": None}, {"noise": 0.1}, {"fps": "30"}])
+def test_an_option_of_the_wrong_kind_is_named(rich, option):
+    error = refusal(rich[0].windows, **option)
+    assert error.code == "windows.option" and f"`{next(iter(option))}`" in error.message
+
+
+def test_windows_keep_the_options_they_were_made_with(rich):
+    columns = ["root_position"]
+    windows = rich[0].windows(np.int64(8), columns=columns)
+    columns.append("rotations")
+    assert list(pickle.loads(pickle.dumps(windows))[0]) == ["root_position"]
+    assert repr(windows.shapes) == "{'root_position': (8, 3)}"
+
+
+def test_denormalising_needs_whole_frames_by_name(rich):
+    windows = rich[0].windows(normalize=True)
+    with pytest.raises(TypeError, match="by name"):
+        windows.denormalize(windows[0]["positions"])
+    with pytest.raises(ValueError, match="must end in"):
+        windows.denormalize({"positions": windows[0]["positions"][:, :1]})
+
+
 def test_the_rank_comes_from_the_environment(rich, monkeypatch):
     windows = rich[0].windows()
     monkeypatch.setenv("WORLD_SIZE", "4")
