@@ -30,6 +30,8 @@ mod stages;
 
 mod dataset;
 
+mod report;
+
 mod pipeline;
 
 mod jobs;

@@ -92,18 +92,19 @@ impl Amount {
 impl fmt::Display for Amount {
     /// Such as `12 clips, 61,204 frames, 34.0 min`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (length, unit) = match self.seconds {
-            ..120.0 => (self.seconds, "s"),
-            ..7200.0 => (self.seconds / 60.0, "min"),
-            _ => (self.seconds / 3600.0, "h"),
-        };
-        write!(
-            f,
-            "{}, {}, {length:.1} {unit}",
-            counted(self.clips, "clip"),
-            counted(self.frames, "frame")
-        )
+        let [clips, frames] = [counted(self.clips, "clip"), counted(self.frames, "frame")];
+        write!(f, "{clips}, {frames}, {}", duration(self.seconds))
     }
+}
+
+/// Such as `34.0 min`.
+pub(crate) fn duration(seconds: f64) -> String {
+    let (length, unit) = match seconds {
+        ..120.0 => (seconds, "s"),
+        ..7200.0 => (seconds / 60.0, "min"),
+        _ => (seconds / 3600.0, "h"),
+    };
+    format!("{length:.1} {unit}")
 }
 
 /// Such as `1 clip` or `1,200 clips`.

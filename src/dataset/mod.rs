@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
 pub(crate) use checksum::{Checksum, Spool};
-pub(crate) use contents::{Amount, Causes, Contents, counted};
+pub(crate) use contents::{Amount, Causes, Contents, counted, duration};
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
 pub(crate) use pages::Compression;
 pub(crate) use reader::Dataset;
