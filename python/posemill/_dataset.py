@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, SupportsIndex, overload
 
 from . import _native
 from ._clip import Clip
@@ -40,8 +40,19 @@ class Dataset:
     def __iter__(self) -> Iterator[Clip]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, key: str | SupportsIndex) -> Clip:
-        """A clip by its id or its place in `clips`, with its contacts, gait and features."""
+    @overload
+    def __getitem__(self, key: str | SupportsIndex) -> Clip: ...
+
+    @overload
+    def __getitem__(self, key: slice) -> list[Clip]: ...
+
+    def __getitem__(self, key: str | SupportsIndex | slice) -> Clip | list[Clip]:
+        """A clip by its id or its place in `clips`, with its contacts, gait and features.
+
+        A slice gives a list of clips.
+        """
+        if isinstance(key, slice):
+            return [self[index] for index in range(len(self))[key]]
         index, shard = self._find(key)
         clip = self._catalogue.clip(index, shard not in self._sound_shards)
         self._sound_shards.add(shard)

@@ -133,15 +133,13 @@ def inbetween(
     """
     models = model if isinstance(model, Mapping) else {} if model is None else {"model": model}
     calls = [(name, _adapt(name, function)) for name, function in models.items()]
-    if isinstance(options.get("export"), str | os.PathLike):
-        options["export"] = expanded(options["export"])
-    content, tables = _native.inbetween(_paths(data), calls, options)
+    content, tables = _native.inbetween(_paths(data), calls, _at_home(options))
     return Scores(content, dict(tables))
 
 
 def training_windows(data: PathLike | Iterable[PathLike], **options: Any) -> TrainingWindows:
     """The windows that a model may learn from before `inbetween(data, model, **options)`."""
-    fields = _native.training_windows(_paths(data), options)
+    fields = _native.training_windows(_paths(data), _at_home(options))
     fields["notes"] = [Note(**note) for note in fields["notes"]]
     return TrainingWindows(**fields)
 
@@ -151,6 +149,18 @@ def _paths(data: PathLike | Iterable[PathLike]) -> list[str]:
     if not sources:
         raise ValueError("data is empty; give a path, paths or a Dataset")
     return [expanded(one) for one in sources]
+
+
+def _at_home(options: dict[str, Any]) -> dict[str, Any]:
+    """Expands `~` in the options that are paths. A wrong type is left for the usual error."""
+
+    def expand(value: object) -> object:
+        return expanded(value) if isinstance(value, str | os.PathLike) else value
+
+    for key in options.keys() & {"export", "predictions", "stats"}:
+        value = options[key]
+        options[key] = [*map(expand, value)] if isinstance(value, list | tuple) else expand(value)
+    return options
 
 
 def _adapt(name: str, model: Model) -> Callable[[dict[str, Any]], list[Floats]]:

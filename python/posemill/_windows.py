@@ -168,6 +168,8 @@ class Windows:
         return self._opened
 
     def _checked(self, index: SupportsIndex) -> int:
+        if isinstance(index, slice):
+            raise TypeError("windows cannot be sliced; use [windows[i] for i in range(a, b)]")
         number, count = operator.index(index), len(self)
         if not -count <= number < count:
             raise IndexError(f"there is no window {number} among {count}")

@@ -9,6 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import posemill
 import pytest
 from test_clip import WALK
@@ -79,6 +80,43 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert posemill.verify("~/out")["ok"]
     posemill.inbetween(WALK.parent, test="*subject3", gaps=5, export="~/windows")
     assert list(tmp_path.iterdir()) == [home]
+    for option in (
+        {"stats": "~/no.npz"},
+        {"predictions": "~/no.npz"},
+        {"predictions": [Path("~/no.npz")]},
+    ):
+        with pytest.raises(posemill.Error) as raised:
+            posemill.inbetween(WALK.parent, test="*subject3", gaps=5, **option)
+        assert raised.value.file == str(home / "no.npz")
+
+
+def test_any_iterable_of_numbers_is_a_list():
+    def scores(gaps):
+        return posemill.inbetween(WALK.parent, test="*subject3", gaps=gaps).table()
+
+    assert scores(range(5, 11, 5)) == scores(np.int64(n) for n in (5, 10)) == scores([5, 10])
+    for gaps, problem in [(range(10**12), "has more than"), (b"5", "cannot be a bytes")]:
+        with pytest.raises(posemill.Error, match=f"`gaps` {problem}"):
+            scores(gaps)
+
+
+def test_a_folder_is_not_taken_for_a_file(tmp_path):
+    for use in (posemill.load, lambda folder: posemill.convert(folder, tmp_path / "a.bvh")):
+        with pytest.raises(posemill.Error, match="this is a folder") as raised:
+            use(WALK.parent)
+        assert (raised.value.code, raised.value.file) == ("file.is_folder", str(WALK.parent))
+    with pytest.raises(posemill.Error, match="To inspect motion files, name them"):
+        posemill.inspect(WALK.parent)
+
+
+def test_a_dataset_can_be_sliced_and_windows_say_that_they_cannot(tmp_path):
+    posemill.run({"input": {"paths": [WALK.parent / "walk*"]}}, output=tmp_path / "out")
+    dataset = posemill.Dataset(tmp_path / "out")
+    assert len(dataset) == 3
+    for part in (slice(1, None), slice(None, None, -2), slice(5, 9)):
+        assert [clip.id for clip in dataset[part]] == dataset.ids[part]
+    with pytest.raises(TypeError, match="windows cannot be sliced"):
+        dataset.windows(8)[:2]
 
 
 def lets_another_thread_run(work):

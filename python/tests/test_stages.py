@@ -91,7 +91,7 @@ def test_paths_start_from_the_working_folder(walk, monkeypatch):
         ("resampel", {}, "recipe.unknown_op", "`resample`"),
         ("resample", {"lowpass": True}, "settings.unknown_key", "`low_pass`"),
         ("resample", {"fps": np.int8(-1)}, "settings.bad_value", "`fps` must be a number above 0"),
-        ("speed", {"factors": {1}}, "settings.bad_value", "`factors` cannot be a set"),
+        ("speed", {"factors": {"a"}}, "settings.bad_value", "`factors` cannot be a set"),
         ("speed", {"factors": np.array([1, 2])}, "clip.not_one", "2 clips"),
         ("gait", {}, "recipe.stage_order", "needs a `contacts`"),
         ("retarget", {"to": "nobody"}, "retarget.unknown_rig", "humanoid22"),

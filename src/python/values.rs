@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
@@ -14,7 +14,11 @@ use crate::motion::Error;
 /// Levels of nesting. Far more than any recipe has, and it stops a list that holds itself.
 const DEEPEST: usize = 32;
 
-/// Takes what JSON can hold, and also paths, tuples, any mapping, and NumPy's scalars and arrays.
+/// Numbers from one iterable. Far more than any option takes, and it stops an endless generator.
+const MOST_NUMBERS: usize = 100_000;
+
+/// Takes what JSON can hold, and also paths, tuples, any mapping, any iterable of numbers, and
+/// NumPy's scalars and arrays.
 pub(super) fn from_python(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     value_at(object, &[])
 }
@@ -79,10 +83,34 @@ fn value_at(object: &Bound<'_, PyAny>, place: &[String]) -> PyResult<Value> {
         Ok(table.into())
     } else if let Some(plain) = without_numpy(object)? {
         value_at(&plain, place)
+    } else if let Some(numbers) = numbers_in(object)? {
+        if numbers.len() > MOST_NUMBERS {
+            return Err(refuse(&format!("has more than {MOST_NUMBERS} numbers")));
+        }
+        value_at(&numbers, place)
     } else {
         let kind = object.get_type().name()?;
         Err(refuse(&format!("cannot be a {kind}; use text, a path, a number, a list or a dict")))
     }
+}
+
+/// What a range or the like yields, up to one past [`MOST_NUMBERS`], if it is all numbers.
+///
+/// Not text, since a set of it comes in another order in each process.
+fn numbers_in<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyList>>> {
+    let Ok(items) = object.try_iter() else { return Ok(None) };
+    if object.is_instance_of::<PyBytes>() {
+        return Ok(None);
+    }
+    let numbers = PyList::empty(object.py());
+    for item in items.take(MOST_NUMBERS + 1) {
+        let item = item?;
+        if item.extract::<f64>().is_err() {
+            return Ok(None);
+        }
+        numbers.append(item)?;
+    }
+    Ok(Some(numbers))
 }
 
 /// A NumPy scalar or array as Python's own numbers and lists, where it has such a form.

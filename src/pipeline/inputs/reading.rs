@@ -90,6 +90,10 @@ impl<'a> Reading<'a> {
         if let Place::Unreachable(error) = &input.place {
             return Err(error.clone());
         }
+        if matches!(input.place, Place::Disk) && input.path.is_dir() {
+            let advice = "name a motion file in it, or give the folder to `run` or `retarget`";
+            return Err(Error::new("file.is_folder", format!("this is a folder; {advice}")));
+        }
         let format = Format::require(&input.source)?;
         let bytes = match &input.place {
             Place::Zipped(archive, name) => archive
