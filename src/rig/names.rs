@@ -63,6 +63,26 @@ pub(super) fn side(name: &str, twin: &str) -> Option<Side> {
     }
 }
 
+/// The side that a name states without a twin: a word `left` or `l`, as in `LeftArm`, `lShldr`,
+/// `thigh.L` and `LHipJoint`.
+pub(crate) fn side_of_name(name: &str) -> Option<Side> {
+    let own: Vec<char> = name.rsplit([':', '|']).next().unwrap_or(name).chars().collect();
+    let mut spaced = String::new();
+    for (index, &letter) in own.iter().enumerate() {
+        let after_small = index > 0 && own[index - 1].is_lowercase();
+        let before_small = own.get(index + 1).is_some_and(|next| next.is_lowercase());
+        if letter.is_uppercase() && (after_small || before_small) {
+            spaced.push(' ');
+        }
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    spaced.split(|letter: char| !letter.is_alphabetic()).find_map(|word| match word {
+        _ if word == "l" || word.starts_with("left") || word.starts_with('左') => Some(Side::Left),
+        _ if word == "r" || word.starts_with("right") || word.starts_with('右') => Some(Side::Right),
+        _ => None,
+    })
+}
+
 fn letters(name: &str) -> String {
     let own = name.rsplit([':', '|']).next().unwrap_or(name);
     own.chars().filter(|c| c.is_alphabetic()).map(|c| c.to_ascii_lowercase()).collect()
@@ -84,6 +104,17 @@ mod tests {
             assert_eq!((side(left, right), side(right, left)), Side::BOTH.map(Some).into());
         }
         assert_eq!(side("bone02", "bone06"), None);
+    }
+
+    #[test]
+    fn a_lone_name_shows_its_side_only_by_a_whole_word() {
+        for name in ["rig:LeftLeg", "lShldr", "thigh.L", "Bip01 L Calf", "LHipJoint", "左ひざ"] {
+            assert_eq!(side_of_name(name), Some(Side::Left), "{name}");
+        }
+        assert_eq!(side_of_name("b_RightFoot01"), Some(Side::Right));
+        for name in ["Root", "LowerBack", "tail", "TAIL", "l:Spine", ""] {
+            assert_eq!(side_of_name(name), None, "{name}");
+        }
     }
 
     #[test]
