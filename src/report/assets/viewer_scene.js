@@ -1,0 +1,182 @@
+// What the picture holds: panes, and in each a floor, paths, contacts, bodies and names.
+
+// The grid of panes that lets each be largest.
+function panesOf(count, width, height) {
+  const room = (columns) => Math.min((1.25 * width) / columns, height / Math.ceil(count / columns));
+  let columns = 1;
+  for (let more = 2; more <= count; more++) if (room(more) >= room(columns)) columns = more;
+  const size = { width: width / columns, height: height / Math.ceil(count / columns) };
+  return Array.from({ length: count }, (_, index) => ({
+    ...size,
+    x: (index % columns) * size.width,
+    y: Math.floor(index / columns) * size.height,
+  }));
+}
+
+// What the camera of a pane with `tracks` looks at.
+function framing(tracks, { time, follow, tracks: all }) {
+  const heading = tracks[0].heading();
+  // Bodies of like size share a scale, so that they can be compared.
+  const own = Math.max(...tracks.map((track) => track.radius));
+  const body = Math.max(...all.map((track) => track.radius).filter((radius) => radius < 2 * own));
+  const points = tracks.flatMap((track) => (follow ? [track.middle(time)] : track.box));
+  const target = mean(points);
+  const spread = Math.max(...points.map((point) => Math.hypot(...subtract(point, target))));
+  const radius = follow ? Math.hypot(body, spread) : Math.max(body, 0.8 * spread);
+  return { target, radius, heading };
+}
+
+// Tiles of a round size that fade with distance. Returns the size.
+function drawFloor(painter, floor) {
+  const REACH = 9;
+  const { target, distance } = painter.camera;
+  const decade = 10 ** Math.floor(Math.log10(distance / 7));
+  const tile = decade * [5, 2, 1].find((step) => step * decade <= distance / 6.99);
+  const [across, along] = [target[0] / tile, target[2] / tile];
+  for (let i = Math.floor(across) - REACH; i <= across + REACH; i++) {
+    for (let k = Math.floor(along) - REACH; k <= along + REACH; k++) {
+      const nearness = 1 - Math.hypot(i + 0.5 - across, k + 0.5 - along) / REACH;
+      if (nearness <= 0) continue;
+      const corner = (x, z) => [(i + x) * tile, floor, (k + z) * tile];
+      const alpha = nearness ** 1.5 * ((i + k) % 2 ? 0.75 : 0.4);
+      const corners = [corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1)];
+      painter.polygon(corners, css(painter.palette.tile, alpha));
+    }
+  }
+  return tile;
+}
+
+// The hips' way over the floor: strong where they have been, and faint where they will go.
+function drawPath(painter, track, { time, follow }, floor, colour) {
+  const SECONDS = 4;
+  const MOST_POINTS = 600;
+  const reach = follow ? SECONDS : Infinity;
+  const [[first], [now], [, last]] = [-reach, 0, reach].map((by) => track.around(time + by));
+  const step = Math.ceil((last - first + 1) / MOST_POINTS);
+  const stretch = (from, to) => {
+    const indices = [];
+    for (let index = from; index < to; index += step) indices.push(index);
+    return [...indices, to].map((index) => track.hips(index)).map(([x, , z]) => [x, floor, z]);
+  };
+  painter.line(stretch(first, now), css(colour, 0.75), 2);
+  painter.line(stretch(now, last), css(colour, 0.3), 1.5);
+}
+
+function drawContact(painter, [x, y, z], size) {
+  const ring = Array.from({ length: 25 }, (_, index) => {
+    const angle = (index * Math.PI) / 12;
+    return [x + 0.1 * size * Math.cos(angle), y, z + 0.1 * size * Math.sin(angle)];
+  });
+  painter.polygon(ring, css(painter.palette.contact, 0.35));
+  painter.line(ring, css(painter.palette.contact), 1.5);
+}
+
+// A capsule for each bone, as thick as its length allows, so that fingers stay apart.
+function capsulesOf({ points, size }, pose) {
+  const capsules = [];
+  const head = points.findIndex((point) => point.head);
+  const inHead = points.map(() => false);
+  points.forEach(({ parent, side }, index) => {
+    const [from, to] = [pose[parent ?? index], pose[index]];
+    const length = Math.hypot(...subtract(to, from));
+    inHead[index] = parent === head || Boolean(inHead[parent]);
+    if (parent === null) capsules.push({ from, to, side, radii: [0.03 * size, 0.03 * size] });
+    if (length < 1e-3 * size) return;
+    const most = (inHead[index] ? 0.008 : 0.045) * size;
+    const radius = Math.min((side ? 0.17 : 0.3) * length, most);
+    capsules.push({ from, to, side, radii: [radius, 0.62 * radius] });
+  });
+  if (head > 0 && points[head].parent !== null) {
+    const tips = pose.filter((_, index) => points[index].parent === head);
+    const neck = subtract(pose[head], pose[points[head].parent]);
+    const tip = tips.length === 1 ? subtract(tips[0], pose[head]) : neck;
+    // An End Site that is a stub, or that points at the face, does not show where the crown is.
+    const up = dot(tip, neck) > 0.5 * Math.hypot(...tip) * Math.hypot(...neck) ? tip : neck;
+    const at = (legs) => add(pose[head], scale(up, (legs * size) / (Math.hypot(...up) || 1)));
+    capsules.push({ from: at(0.13), to: at(0.06), side: null, radii: [0.1 * size, 0.08 * size] });
+  }
+  return capsules;
+}
+
+// Every name that has room, or else the one under the pointer.
+function drawNames(painter, bodies, { names, pointer }) {
+  const NEAR_PIXELS = 16;
+  const joints = bodies
+    .flatMap(({ track, pose }) =>
+      track.points.map(({ name }, index) => ({ name, ...painter.camera.project(pose[index]) })),
+    )
+    .filter(({ name, depth }) => name && depth);
+  const away = ({ x, y }) => (pointer ? Math.hypot(x - pointer[0], y - pointer[1]) : Infinity);
+  const hovered = joints.filter((joint) => away(joint) < NEAR_PIXELS);
+  const nearest = hovered.sort((a, b) => away(a) - away(b)).slice(0, 1);
+  const taken = [];
+  for (const { name, x, y } of names ? [...nearest, ...joints] : nearest) {
+    const width = painter.context.measureText(name).width;
+    const left = x < painter.camera.centre[0] ? x - width - 9 : x + 9;
+    const clashes = (box) =>
+      Math.abs(box.y - y) < 13 && left < box.left + box.width && box.left < left + width;
+    if (taken.some(clashes)) continue;
+    taken.push({ left, y, width });
+    painter.label("•", x - 2, y);
+    painter.label(name, left, y);
+  }
+}
+
+// Overlaid, a track has one colour, which is paler on its right.
+function colourOf(palette, state, track, side) {
+  if (!state.overlay) return palette[side ?? "middle"];
+  const colour = palette.tracks[state.tracks.indexOf(track) % palette.tracks.length];
+  return side === "right" ? lighter(colour, 0.45) : colour;
+}
+
+function drawPane(painter, tracks, state) {
+  const colour = (track, side) => colourOf(painter.palette, state, track, side);
+  const floor = Math.min(...tracks.map((track) => track.floor));
+  const tile = drawFloor(painter, floor);
+  const bodies = tracks.map((track) => ({ track, pose: track.pose(state.time) }));
+  for (const { track, pose } of bodies) {
+    const capsules = capsulesOf(track, pose);
+    painter.shadow(capsules, floor);
+    if (state.path) drawPath(painter, track, state, floor, colour(track, null));
+    for (const { point } of state.contacts ? track.contactsAt(state.time) : []) {
+      drawContact(painter, pose[point], track.size);
+    }
+    for (const capsule of capsules) painter.capsule(capsule, colour(track, capsule.side));
+  }
+  painter.finish();
+  drawNames(painter, bodies, state);
+  const metres = (length) => `${Number(length.toPrecision(3))} m`;
+  return `tiles ${metres(tile)}${floor ? `, drawn at y = ${metres(floor)}` : ""}`;
+}
+
+// Text cut at its start, since ids differ at their ends.
+function fitted(context, text, width) {
+  let kept = text.slice(-200);
+  while (kept && context.measureText(`…${kept}`).width > width) kept = kept.slice(1);
+  return kept === text ? text : `…${kept}`;
+}
+
+function drawScene(canvas, state, orbit, palette) {
+  const context = freshContext(canvas);
+  const groups = state.overlay ? [state.tracks] : state.tracks.map((track) => [track]);
+  panesOf(groups.length, canvas.clientWidth, canvas.clientHeight).forEach((pane, index) => {
+    const { x, y, width, height } = pane;
+    const camera = new Camera(orbit, framing(groups[index], state), pane);
+    const painter = new Painter(context, camera, palette);
+    context.save();
+    context.beginPath();
+    context.rect(x, y, width, height);
+    context.clip();
+    painter.label(drawPane(painter, groups[index], state), x + 12, y + height - 14, 0.65);
+    if (groups.length > 1) {
+      const [track] = groups[index];
+      const ended = (state.time - track.seconds) * track.fps > 1 ? " (ended)" : "";
+      context.font = "600 13px system-ui, sans-serif";
+      painter.label(fitted(context, track.name + ended, width - 24), x + 12, y + 18);
+      context.fillStyle = css(palette.tile);
+      if (x) context.fillRect(x, y, 1, height);
+      if (y) context.fillRect(x, y, width, 1);
+    }
+    context.restore();
+  });
+}
