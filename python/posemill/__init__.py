@@ -6,8 +6,10 @@ from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeE
 from ._files import convert, inspect, load, load_all, verify
 from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
 from ._native import __version__
+from ._page import Page
 from ._run import RefusedInputsWarning, run
 from ._stream import Stream
+from ._view import view
 from ._windows import Windows
 
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "InputError",
     "Note",
     "OutputError",
+    "Page",
     "RecipeError",
     "RefusedInputsWarning",
     "Scores",
@@ -35,4 +38,5 @@ __all__ = [
     "stages",
     "training_windows",
     "verify",
+    "view",
 ]

@@ -249,6 +249,11 @@ class Clip:
         size = f"{len(self)} frame{'s' * (len(self) > 1)} of {len(self.parents)} joints"
         return f"<Clip {self.id!r}: {size} at {self.fps:g} fps>"
 
+    def _repr_html_(self) -> str:
+        from ._view import view  # which imports this module
+
+        return view(self)._repr_html_()
+
     def __getstate__(self) -> list[bytes]:
         return _native.pack(self._native)
 

@@ -9,6 +9,7 @@ mod retarget;
 mod run;
 mod summary;
 mod verify;
+mod view;
 
 #[cfg(feature = "python")]
 pub(crate) use {run::progress_bar, summary::causes};
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Arguments),
     /// Show a motion file's skeleton, roles, unit, rate and notes, or what a dataset holds
     Inspect(inspect::Arguments),
+    /// Write a page that plays motion files or a dataset's clips, or a strip of poses
+    View(view::Arguments),
     /// Check a dataset's checksums and invariants
     Verify(verify::Arguments),
     /// Write a motion file in the format that OUT's extension names
@@ -59,6 +62,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let verdict = match command {
         Command::Run(arguments) => run::main(arguments, output),
         Command::Inspect(arguments) => inspect::main(arguments, output),
+        Command::View(arguments) => view::main(arguments, output),
         Command::Verify(arguments) => verify::main(arguments, output),
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),

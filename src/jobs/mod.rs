@@ -6,6 +6,7 @@ mod inspect;
 mod retarget;
 mod run;
 mod verify;
+mod view;
 
 pub(crate) use convert::{Converted, convert};
 pub use convert::{load, save};
@@ -18,3 +19,6 @@ pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
 pub(crate) use verify::verdict;
 pub use verify::verify;
+#[cfg(feature = "python")]
+pub(crate) use view::{Selection, Source};
+pub(crate) use view::{ViewOptions, view};

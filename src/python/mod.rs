@@ -12,6 +12,7 @@ mod pickle;
 mod run;
 mod stages;
 mod values;
+mod view;
 mod windows;
 
 use pyo3::prelude::*;
@@ -28,6 +29,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     pickle::register(module)?;
     run::register(module)?;
     stages::register(module)?;
+    view::register(module)?;
     windows::register(module)?;
     Ok(())
 }

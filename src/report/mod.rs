@@ -1,6 +1,11 @@
 //! Pages for people. Each is one HTML file that needs no network.
 
+mod figure;
 mod page;
+mod playback;
 mod plot;
+mod view;
 
 pub(crate) use page::render;
+pub(crate) use playback::{Show, Track};
+pub(crate) use view::{Excerpt, ViewPage};

@@ -23,6 +23,17 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("page.css"),
     asset!("parts.html"),
     asset!("plot.html"),
+    // The viewer.
+    asset!("view.css"),
+    asset!("view.html"),
+    asset!("viewer.css"),
+    asset!("viewer.html"),
+    asset!("viewer.js"),
+    asset!("viewer_camera.js"),
+    asset!("viewer_paint.js"),
+    asset!("viewer_scene.js"),
+    asset!("viewer_timeline.js"),
+    asset!("viewer_track.js"),
 ];
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {

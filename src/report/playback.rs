@@ -137,8 +137,10 @@ impl Track {
     fn packed(name: &str, points: Figure, poses: &[Vec3], fps: f64, size: f32) -> Self {
         let frames = || poses.chunks_exact(points.0.len());
         let relative = || frames().flat_map(|at| at.iter().map(move |point| point - at[0]));
-        let step = relative().map(|at| at.amax()).fold(f32::EPSILON, f32::max) / f32::from(i16::MAX);
-        let counts = relative().flat_map(|at| [at.x, at.y, at.z].map(|v| (v / step).round() as i16));
+        let step =
+            relative().map(|at| at.amax()).fold(f32::EPSILON, f32::max) / f32::from(i16::MAX);
+        let counts =
+            relative().flat_map(|at| [at.x, at.y, at.z].map(|v| (v / step).round() as i16));
         let path = frames().flat_map(|at| [at[0].x, at[0].y, at[0].z]);
         Self {
             name: name.to_owned(),

@@ -78,7 +78,9 @@ pub(crate) fn side_of_name(name: &str) -> Option<Side> {
     }
     spaced.split(|letter: char| !letter.is_alphabetic()).find_map(|word| match word {
         _ if word == "l" || word.starts_with("left") || word.starts_with('左') => Some(Side::Left),
-        _ if word == "r" || word.starts_with("right") || word.starts_with('右') => Some(Side::Right),
+        _ if word == "r" || word.starts_with("right") || word.starts_with('右') => {
+            Some(Side::Right)
+        }
         _ => None,
     })
 }

@@ -1,0 +1,29 @@
+"""The motion viewer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import _native
+from ._clip import Clip, PathLike, expanded
+from ._page import Page
+
+
+def view(
+    *motion: Clip | PathLike,
+    overlay: bool = False,
+    clips: str | Sequence[str] = (),
+    start: float | None = None,
+    end: float | None = None,
+    **rule: Any,
+) -> Page:
+    """A page that plays clips and files in step, or lists the clips of a dataset's folder.
+
+    `clips` are globs for ids, and `start` and `end` are seconds into each clip. `rule` is as for
+    `load`, and bears on files.
+    """
+    if not motion:
+        raise TypeError("view() needs a clip, a motion file or a dataset's folder")
+    sources = [one._native if isinstance(one, Clip) else expanded(one) for one in motion]
+    globs = [clips] if isinstance(clips, str) else list(clips)
+    options = {"overlay": overlay, "clips": globs, "start": start, "end": end}
+    return Page(_native.view(sources, options, rule))

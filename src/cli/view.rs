@@ -1,0 +1,60 @@
+//! `posemill view`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use clap::Args;
+
+use super::output::{Output, Verdict, message};
+use super::reading::Reading;
+use crate::jobs::{ViewOptions, view};
+use crate::motion::Result;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Motion files, which play in step, or a dataset, whose clips are listed
+    #[arg(value_name = "FILE|DATASET", required = true)]
+    paths: Vec<PathBuf>,
+    /// The page to write, or with .svg a strip of poses
+    #[arg(short, long, value_name = "OUT", default_value = "view.html")]
+    output: PathBuf,
+    /// Only clips whose id matches; may be repeated
+    #[arg(long = "clip", value_name = "GLOB")]
+    clips: Vec<String>,
+    /// Begin this far into each clip
+    #[arg(long, value_name = "SECONDS")]
+    start: Option<f64>,
+    /// End this far into each clip
+    #[arg(long, value_name = "SECONDS")]
+    end: Option<f64>,
+    /// Put the clips in one space rather than side by side
+    #[arg(long)]
+    overlay: bool,
+    /// Open the result in the browser
+    #[arg(long)]
+    open: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+    let Arguments { paths, output: path, clips, start, end, overlay, open, reading } = arguments;
+    let viewed = view(paths, &path, &ViewOptions { clips, start, end, overlay }, &reading.into())?;
+    viewed.notes.iter().for_each(|note| message("note", note));
+    output.result(&viewed, || vec![path.display().to_string()])?;
+    if open && let Err(cause) = open_in_browser(&path) {
+        message("warning", format!("cannot start a browser ({cause}); open the file yourself"));
+    }
+    Ok(Verdict::Success)
+}
+
+fn open_in_browser(path: &Path) -> std::io::Result<()> {
+    let opener = match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ => "xdg-open",
+    };
+    // An absolute path cannot be taken for a flag or an address.
+    let path = std::path::absolute(path)?;
+    Command::new(opener).arg(path).stdin(Stdio::null()).stdout(Stdio::null()).spawn().map(drop)
+}

@@ -1,0 +1,199 @@
+//! Clips of files and datasets, as a page that plays them or as a strip of poses.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::dataset::{Dataset, counted};
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::pipeline::{Input, glob, write_atomically};
+use crate::report::{Excerpt, ViewPage};
+use crate::stages::OPS;
+
+/// Of motion, in a page on disk: it opens at once and can be mailed.
+const PAGE_BYTES: usize = 16_000_000;
+/// A longer list is of no use to choose from.
+const MOST_CLIPS: usize = 100;
+/// Any more panes, or rows of a strip, are too small to see.
+const MOST_IN_STEP: usize = 9;
+
+pub(crate) enum Source {
+    Path(PathBuf),
+    #[cfg(feature = "python")]
+    Clip(Box<Clip>),
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ViewOptions {
+    /// Globs for ids. Without any, every clip.
+    pub(crate) clips: Vec<String>,
+    /// Seconds from each clip's first frame.
+    pub(crate) start: Option<f64>,
+    pub(crate) end: Option<f64>,
+    pub(crate) overlay: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Viewed {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: usize,
+    pub(crate) clips: Vec<String>,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// What there is to see: at least one excerpt.
+pub(crate) struct Selection {
+    excerpts: Vec<Excerpt>,
+    in_step: bool,
+    overlay: bool,
+    notes: Vec<Note>,
+}
+
+pub(crate) fn view(
+    paths: Vec<PathBuf>,
+    output: &Path,
+    options: &ViewOptions,
+    overrides: &Overrides,
+) -> Result<Viewed> {
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension != "html" {
+        let message = "the name must end in .html for the viewer";
+        return Err(Error::new("view.format", message).in_file(output.display()));
+    }
+    check_replaceable(output)?;
+    let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
+    let text = selection.page(PAGE_BYTES);
+    write_atomically(output, text.as_bytes())?;
+    let clips = selection.excerpts.into_iter().map(|excerpt| excerpt.clip.id).collect();
+    Ok(Viewed { path: output.to_owned(), bytes: text.len(), clips, notes: selection.notes })
+}
+
+impl Selection {
+    pub(crate) fn of(
+        sources: impl ExactSizeIterator<Item = Source>,
+        options: &ViewOptions,
+        overrides: &Overrides,
+    ) -> Result<Self> {
+        let globs: Vec<_> = options.clips.iter().map(|text| glob(text)).collect::<Result<_>>()?;
+        let is_wanted = |id: &str, seconds: f64| {
+            let names = [id, id.rsplit('/').next().unwrap_or(id)];
+            let is_named = globs.iter().any(|glob| names.iter().any(|name| glob.is_match(name)));
+            (globs.is_empty() || is_named) && options.start.is_none_or(|start| start < seconds)
+        };
+        let room = (MOST_CLIPS / sources.len().max(1)).max(1);
+        let (mut excerpts, mut found, mut one_each) = (Vec::new(), 0, true);
+        for source in sources {
+            let (clips, count) = source.clips(&is_wanted, room, overrides)?;
+            (found, one_each) = (found + count, one_each && count <= 1);
+            for clip in clips.into_iter().take(MOST_CLIPS - excerpts.len()) {
+                excerpts.push(excerpt(with_contacts(clip)?, options)?);
+            }
+        }
+        if excerpts.is_empty() {
+            let message = "no clip is left to show; check the globs, which are matched to ids, \
+                           and that the start is before the clips end";
+            return Err(Error::new("view.no_clips", message));
+        }
+        let in_step = options.overlay || (one_each && found <= MOST_IN_STEP);
+        let mut selection = Self { excerpts, in_step, overlay: options.overlay, notes: Vec::new() };
+        selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS }, found);
+        Ok(selection)
+    }
+
+    /// `bytes` is the room for motion.
+    pub(crate) fn page(&mut self, bytes: usize) -> String {
+        let Self { excerpts, in_step, overlay, notes } = self;
+        ViewPage { excerpts, in_step: *in_step, overlay: *overlay, bytes }.html(notes)
+    }
+
+    fn keep(&mut self, most: usize, found: usize) {
+        self.excerpts = spread(std::mem::take(&mut self.excerpts), most);
+        if self.excerpts.len() < found {
+            let (kept, found) = (self.excerpts.len(), counted(found as u64, "clip"));
+            let message = format!("kept {kept} of {found}; pick others by a glob for their ids");
+            self.notes.push(Note::new("view.left_out", message));
+        }
+    }
+}
+
+impl Source {
+    /// Up to `room` of the wanted clips, and how many are wanted. Of a dataset, no others are read.
+    fn clips(
+        self,
+        is_wanted: &impl Fn(&str, f64) -> bool,
+        room: usize,
+        overrides: &Overrides,
+    ) -> Result<(Vec<Clip>, usize)> {
+        let mut clips = match self {
+            Self::Path(path) if path.is_dir() => {
+                let (dataset, mut rows) = (Dataset::open(&path)?, Vec::new());
+                dataset.for_each_clip(|row| {
+                    rows.extend(
+                        is_wanted(&row.clip_id, row.frames as f64 / row.fps).then_some(row),
+                    );
+                })?;
+                let count = rows.len();
+                let clips = dataset.load(&spread(rows, room))?;
+                return Ok((clips.into_iter().collect::<Result<_>>()?, count));
+            }
+            Self::Path(path) => Input::file(&path).load(overrides, &Limits::default())?,
+            #[cfg(feature = "python")]
+            Self::Clip(clip) => vec![*clip],
+        };
+        clips.retain(|clip| is_wanted(clip.id(), clip.frames() as f64 / clip.fps()));
+        let count = clips.len();
+        Ok((spread(clips, room), count))
+    }
+}
+
+/// At most `most` of the items, evenly spaced, since neighbours tend to be alike.
+fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
+    let count = items.len();
+    let items = items.into_iter().enumerate();
+    items.filter(|(index, _)| index * most % count < most).map(|(_, item)| item).collect()
+}
+
+fn excerpt(clip: Clip, options: &ViewOptions) -> Result<Excerpt> {
+    let (start, end) = (options.start.unwrap_or(0.0), options.end.unwrap_or(f64::INFINITY));
+    if !(0.0..=end).contains(&start) {
+        let message = format!("the start ({start} s) must be from 0 up to the end ({end} s)");
+        return Err(Error::new("view.time_range", message));
+    }
+    let frame = |seconds: f64| ((seconds * clip.fps()).round() as usize).min(clip.frames() - 1);
+    Ok(Excerpt { frames: frame(start)..frame(end) + 1, clip })
+}
+
+/// Runs the `contacts` and `gait` stages with their defaults, where the clip lacks their results.
+fn with_contacts(mut clip: Clip) -> Result<Clip> {
+    let has_points = !clip.body.contact_points.is_empty();
+    let lacks = [
+        ("contacts", has_points && clip.annotations.contacts.is_none()),
+        ("gait", has_points && clip.body.is_humanoid() && clip.annotations.gait.is_none()),
+    ];
+    for op in OPS.iter().filter(|op| lacks.contains(&(op.name, true))) {
+        let (stage, _) = (op.build)(json!({})).expect("every option has a default");
+        clip = stage.apply(clip, &Limits::default())?.remove(0);
+    }
+    Ok(clip)
+}
+
+/// Pages and strips name their maker near their start.
+fn check_replaceable(path: &Path) -> Result<()> {
+    const HEAD_BYTES: u64 = 1024;
+    const SIGNATURES: [&str; 2] =
+        [r#"name="generator" content="posemill"#, "<desc>Made by posemill"];
+    let Ok(metadata) = path.metadata() else { return Ok(()) };
+    let mut head = Vec::new();
+    if metadata.is_file() {
+        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        read.map_err(|cause| Error::reading(path, &cause))?;
+    }
+    if SIGNATURES.iter().any(|signature| String::from_utf8_lossy(&head).contains(signature)) {
+        return Ok(());
+    }
+    let message = "posemill did not write this, and will not replace it; choose another --output";
+    Err(Error::new("output.foreign_file", message).in_file(path.display()))
+}

@@ -1,0 +1,34 @@
+//! The viewer's page, of clips in memory or on disk.
+
+use pyo3::prelude::*;
+
+use super::clip::NativeClip;
+use super::values::{parse, table};
+use crate::jobs::{Selection, Source, ViewOptions};
+use crate::motion::Result;
+use crate::pipeline::single::stated;
+
+/// Of motion. A notebook keeps every page that it shows, so this is less than the command's.
+const NOTEBOOK_BYTES: usize = 4_000_000;
+
+#[pyfunction]
+fn view(
+    sources: Vec<Bound<'_, PyAny>>,
+    options: &Bound<'_, PyAny>,
+    rule: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let source = |object: &Bound<'_, PyAny>| match object.cast::<NativeClip>() {
+        Ok(native) => Ok(Source::Clip(Box::new(native.get().clip.clone()))),
+        Err(_) => object.extract().map(Source::Path),
+    };
+    let sources: Vec<Source> = sources.iter().map(source).collect::<PyResult<_>>()?;
+    let (options, (overrides, _)): (ViewOptions, _) = (parse(options)?, stated(table(rule)?)?);
+    let page = || -> Result<String> {
+        Ok(Selection::of(sources.into_iter(), &options, &overrides)?.page(NOTEBOOK_BYTES))
+    };
+    Ok(rule.py().detach(page)?)
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(view, module)?)
+}

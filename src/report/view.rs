@@ -1,0 +1,141 @@
+//! The page of `posemill view`: clips, fitted to a size.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{Show, Track, render};
+use crate::dataset::counted;
+use crate::motion::{Clip, Note};
+
+/// Frames a second. Any fewer and a blend between them no longer looks like the motion.
+const LEAST_FPS: f64 = 15.0;
+
+/// Some frames of a clip, at least one.
+pub(crate) struct Excerpt {
+    pub(crate) clip: Clip,
+    pub(crate) frames: Range<usize>,
+}
+
+pub(crate) struct ViewPage<'a> {
+    pub(crate) excerpts: &'a [Excerpt],
+    /// All play at once, rather than one at a time from a list.
+    pub(crate) in_step: bool,
+    pub(crate) overlay: bool,
+    /// For the motion.
+    pub(crate) bytes: usize,
+}
+
+#[derive(Serialize)]
+struct Context<'a> {
+    title: &'a str,
+    shows: &'a [Show],
+    notes: &'a [Note],
+    remarks: Vec<(&'a str, &'a Note)>,
+}
+
+impl ViewPage<'_> {
+    /// Adds to `notes` what it had to leave out, and shows them all.
+    pub(crate) fn html(&self, notes: &mut Vec<Note>) -> String {
+        let tracks = self.tracks(notes);
+        let alone = |(track, excerpt): (Track, &Excerpt)| Show {
+            caption: caption(&excerpt.clip, &track),
+            ..Show::new(track.name.clone(), vec![track])
+        };
+        let shows: Vec<Show> = if self.in_step && tracks.len() > 1 {
+            let title = format!("{} in step", counted(tracks.len() as u64, "clip"));
+            let caption = format!("frames are those of {}", tracks[0].name);
+            vec![Show { overlay: self.overlay, caption, ..Show::new(title, tracks) }]
+        } else {
+            tracks.into_iter().zip(self.excerpts).map(alone).collect()
+        };
+        let clips = self.excerpts.iter().map(|excerpt| &excerpt.clip);
+        let remarks = clips.flat_map(|clip| clip.notes.iter().map(|note| (clip.id(), note)));
+        let several = counted(shows.len() as u64, "clip");
+        let title = if let [only] = &shows[..] { &only.title } else { &several };
+        render("view.html", &Context { title, shows: &shows, notes, remarks: remarks.collect() })
+    }
+
+    fn tracks(&self, notes: &mut Vec<Note>) -> Vec<Track> {
+        let need = |excerpt: &Excerpt| excerpt.frames.len() * Track::bytes_per_frame(&excerpt.clip);
+        let share = fair_share(self.excerpts.iter().map(need).collect(), self.bytes);
+        let (mut thinned, mut cut) = (0, 0);
+        let track = |Excerpt { clip, frames }: &Excerpt| {
+            let most = (share / Track::bytes_per_frame(clip)).max(1);
+            let widest_stride = ((clip.fps() / LEAST_FPS).round() as usize).max(1);
+            let length = frames.len().min(most.saturating_mul(widest_stride));
+            let track = Track::of(clip, frames.start..frames.start + length, most);
+            thinned += u64::from(track.stride > 1);
+            cut += u64::from(length < frames.len());
+            track
+        };
+        let tracks = self.excerpts.iter().map(track).collect();
+        let mut tell = |code, count: u64, what: &str| {
+            let message = format!(
+                "to keep the page small, {what} of {}; pick fewer clips or a shorter time",
+                counted(count, "clip")
+            );
+            notes.extend((count > 0).then(|| Note::new(code, message)));
+        };
+        tell("view.thinned", thinned, "blended over some frames");
+        tell("view.cut", cut, "left out the end");
+        tracks
+    }
+}
+
+/// The most that any one may take, if those that need less take only what they need.
+fn fair_share(mut needs: Vec<usize>, mut budget: usize) -> usize {
+    needs.sort_unstable();
+    for (served, &need) in needs.iter().enumerate() {
+        let share = budget / (needs.len() - served);
+        if need > share {
+            return share;
+        }
+        budget -= need;
+    }
+    usize::MAX
+}
+
+fn caption(clip: &Clip, track: &Track) -> String {
+    let frames = counted(clip.frames() as u64, "frame");
+    let joints = counted(clip.skeleton().len() as u64, "joint");
+    let mut caption = format!("{frames} at {} fps, {joints}", (clip.fps() * 100.0).round() / 100.0);
+    if track.frames < clip.frames() {
+        caption += &format!("; frames {} to {}", track.first, track.first + track.frames - 1);
+    }
+    if track.stride > 1 {
+        caption += &format!("; 1 frame in {} is stored", track.stride);
+    }
+    caption
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_clips_share_what_short_ones_leave() {
+        assert_eq!(fair_share(vec![500, 10, 90, 20], 130), 50);
+        assert_eq!(fair_share(vec![100, 30], 130), usize::MAX);
+    }
+
+    #[test]
+    fn a_tight_budget_first_thins_and_then_cuts() {
+        let path = "data/samples/game/walk1_subject4.bvh";
+        let clip = crate::load(path).unwrap().remove(0);
+        let whole = clip.frames() * Track::bytes_per_frame(&clip);
+        let excerpts = [Excerpt { frames: 0..clip.frames(), clip }];
+        for (bytes, codes) in [
+            (whole, &[][..]),
+            (whole * 2 / 3, &["view.thinned"]),
+            (whole / 10, &["view.thinned", "view.cut"]),
+        ] {
+            let page = ViewPage { excerpts: &excerpts, in_step: true, overlay: false, bytes };
+            let mut notes = Vec::new();
+            let show = Show::new("", page.tracks(&mut notes));
+            assert_eq!(notes.iter().map(Note::code).collect::<Vec<_>>(), codes);
+            // Names and contacts come on top of the frames.
+            assert!(show.bytes() < bytes + 8000, "{} of {bytes}", show.bytes());
+        }
+    }
+}
