@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use clap::Args;
+use clap::{Args, value_parser};
 
 use super::output::{Output, Verdict, message};
 use super::reading::Reading;
 use crate::jobs::{ViewOptions, view};
 use crate::motion::Result;
+use crate::report::Strip;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -30,6 +31,12 @@ pub(super) struct Arguments {
     /// Put the clips in one space rather than side by side
     #[arg(long)]
     overlay: bool,
+    /// Poses in each row of a strip
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u8).range(1..=100))]
+    poses: u8,
+    /// Draw a strip from half-way between the side and the front
+    #[arg(long)]
+    three_quarter: bool,
     /// Open the result in the browser
     #[arg(long)]
     open: bool,
@@ -38,8 +45,12 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
-    let Arguments { paths, output: path, clips, start, end, overlay, open, reading } = arguments;
-    let viewed = view(paths, &path, &ViewOptions { clips, start, end, overlay }, &reading.into())?;
+    let Arguments { paths, output: path, clips, start, end, overlay, open, reading, .. } =
+        arguments;
+    let strip =
+        Strip { poses: arguments.poses.into(), overlay, three_quarter: arguments.three_quarter };
+    let viewed =
+        view(paths, &path, &ViewOptions { clips, start, end, overlay }, strip, &reading.into())?;
     viewed.notes.iter().for_each(|note| message("note", note));
     output.result(&viewed, || vec![path.display().to_string()])?;
     if open && let Err(cause) = open_in_browser(&path) {

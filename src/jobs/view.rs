@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::dataset::{Dataset, counted};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, glob, write_atomically};
-use crate::report::{Excerpt, ViewPage};
+use crate::report::{Excerpt, Strip, ViewPage};
 use crate::stages::OPS;
 
 /// Of motion, in a page on disk: it opens at once and can be mailed.
@@ -47,6 +47,8 @@ pub(crate) struct Viewed {
 /// What there is to see: at least one excerpt.
 pub(crate) struct Selection {
     excerpts: Vec<Excerpt>,
+    /// How many clips were wanted, including those left out.
+    found: usize,
     in_step: bool,
     overlay: bool,
     notes: Vec<Note>,
@@ -56,16 +58,17 @@ pub(crate) fn view(
     paths: Vec<PathBuf>,
     output: &Path,
     options: &ViewOptions,
+    strip: Strip,
     overrides: &Overrides,
 ) -> Result<Viewed> {
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != "html" {
-        let message = "the name must end in .html for the viewer";
+    if extension != "html" && extension != "svg" {
+        let message = "the name must end in .html for the viewer, or in .svg for a strip of poses";
         return Err(Error::new("view.format", message).in_file(output.display()));
     }
     check_replaceable(output)?;
     let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
-    let text = selection.page(PAGE_BYTES);
+    let text = if extension == "svg" { selection.strip(strip) } else { selection.page(PAGE_BYTES) };
     write_atomically(output, text.as_bytes())?;
     let clips = selection.excerpts.into_iter().map(|excerpt| excerpt.clip.id).collect();
     Ok(Viewed { path: output.to_owned(), bytes: text.len(), clips, notes: selection.notes })
@@ -98,21 +101,31 @@ impl Selection {
             return Err(Error::new("view.no_clips", message));
         }
         let in_step = options.overlay || (one_each && found <= MOST_IN_STEP);
-        let mut selection = Self { excerpts, in_step, overlay: options.overlay, notes: Vec::new() };
-        selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS }, found);
+        let mut selection =
+            Self { excerpts, found, in_step, overlay: options.overlay, notes: Vec::new() };
+        selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS });
         Ok(selection)
     }
 
     /// `bytes` is the room for motion.
     pub(crate) fn page(&mut self, bytes: usize) -> String {
-        let Self { excerpts, in_step, overlay, notes } = self;
+        let Self { excerpts, in_step, overlay, notes, .. } = self;
         ViewPage { excerpts, in_step: *in_step, overlay: *overlay, bytes }.html(notes)
     }
 
-    fn keep(&mut self, most: usize, found: usize) {
+    fn strip(&mut self, strip: Strip) -> String {
+        if self.excerpts.len() > MOST_IN_STEP {
+            // An earlier note would say that more were kept.
+            self.notes.clear();
+            self.keep(MOST_IN_STEP);
+        }
+        strip.svg(&self.excerpts)
+    }
+
+    fn keep(&mut self, most: usize) {
         self.excerpts = spread(std::mem::take(&mut self.excerpts), most);
-        if self.excerpts.len() < found {
-            let (kept, found) = (self.excerpts.len(), counted(found as u64, "clip"));
+        if self.excerpts.len() < self.found {
+            let (kept, found) = (self.excerpts.len(), counted(self.found as u64, "clip"));
             let message = format!("kept {kept} of {found}; pick others by a glob for their ids");
             self.notes.push(Note::new("view.left_out", message));
         }

@@ -23,6 +23,8 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("page.css"),
     asset!("parts.html"),
     asset!("plot.html"),
+    // The strip of poses.
+    asset!("strip.svg"),
     // The viewer.
     asset!("view.css"),
     asset!("view.html"),

@@ -197,7 +197,7 @@ fn percent(share: f64) -> f64 {
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is not below `step`.
-fn round_step(step: f64) -> f64 {
+pub(super) fn round_step(step: f64) -> f64 {
     let power = libm::exp10(libm::log10(step).floor());
     let factor = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= step * (1.0 - SLACK));
     factor.unwrap_or(10.0) * power
