@@ -15,7 +15,7 @@ from test_features import POSEMILL
 from test_features import posemill as command
 from test_inbetween import ROOT
 
-BLUE, ORANGE = "#2f74c0", "#d9730d"
+BLUE, ORANGE = "#2f7fd6", "#ee8420"
 # Metres: both ends are rounded to 0.1 pixel, and so is the scale bar.
 TOLERANCE = 0.01
 
