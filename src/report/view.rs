@@ -37,13 +37,14 @@ struct Context<'a> {
 impl ViewPage<'_> {
     /// Adds to `notes` what it had to leave out, and shows them all.
     pub(crate) fn html(&self, notes: &mut Vec<Note>) -> String {
-        let tracks = self.tracks(notes);
+        let mut tracks = self.tracks(notes);
         let alone = |(track, excerpt): (Track, &Excerpt)| Show {
             caption: caption(&excerpt.clip, &track),
             ..Show::new(track.name.clone(), vec![track])
         };
         let shows: Vec<Show> = if self.in_step && tracks.len() > 1 {
             let title = format!("{} in step", counted(tracks.len() as u64, "clip"));
+            number_namesakes(&mut tracks);
             let caption = format!("frames are those of {}", tracks[0].name);
             vec![Show { overlay: self.overlay, caption, ..Show::new(title, tracks) }]
         } else {
@@ -80,6 +81,16 @@ impl ViewPage<'_> {
         tell("view.thinned", thinned, "blended over some frames");
         tell("view.cut", cut, "left out the end");
         tracks
+    }
+}
+
+/// A clip before and after a stage has one id, and the legend must tell them apart.
+fn number_namesakes(tracks: &mut [Track]) {
+    let names: Vec<String> = tracks.iter().map(|track| track.name.clone()).collect();
+    for (index, track) in tracks.iter_mut().enumerate() {
+        if names.iter().filter(|&name| *name == track.name).count() > 1 {
+            track.name += &format!(" ({})", index + 1);
+        }
     }
 }
 

@@ -1,4 +1,6 @@
 // The viewer's state, and the controls that change it.
+//
+// viewer.html joins the viewer's files into one module, so what one exports needs no import.
 
 class Viewer {
   constructor(root) {
@@ -63,6 +65,7 @@ class Viewer {
     const keys = state.overlay
       ? state.tracks.map((track) => [track.name, colourOf(palette, state, track, null)])
       : ["left", "right"].filter(has).map((side) => [side, palette[side]]);
+    if (state.overlay && has("right")) keys.push(["paler: right", lighter(palette.middle, 0.45)]);
     if (state.contacts && state.tracks.some((track) => track.contacts.length)) {
       keys.push(["contact", palette.contact]);
     }

@@ -1,14 +1,14 @@
 // Where the scene is seen from, and the gestures that change it.
 
 // What the user has done to the view. All panes share it.
-class Orbit {
+export class Orbit {
   constructor() {
     this.reset();
   }
 
   reset() {
     // Radians: from the front and to one side, and a little from above.
-    this.yaw = 0.8;
+    this.yaw = 0.6;
     this.pitch = 0.26;
     this.zoom = 1;
     // Right and up, in radii of what is framed.
@@ -69,11 +69,11 @@ class Orbit {
 }
 
 // A perspective view into a pane, in which a ball of `radius` around `target` fits.
-class Camera {
+export class Camera {
   // In radii: far enough that limbs toward the eye are not blown up.
   static DISTANCE = 5;
   // The share of the pane's shorter side that the ball takes.
-  static FILL = 0.8;
+  static FILL = 0.88;
 
   constructor(orbit, { target, radius, heading }, pane) {
     const [sin, cos] = [Math.sin(orbit.yaw + heading), Math.cos(orbit.yaw + heading)];

@@ -1,10 +1,10 @@
 // Drawing in three dimensions on a 2D canvas. Colours are [red, green, blue] from 0 to 255.
 
-const css = (colour, alpha = 1) => `rgb(${colour.map(Math.round).join(" ")} / ${alpha})`;
-const lighter = (colour, share) => mix(colour, [255, 255, 255], share);
+export const css = (colour, alpha = 1) => `rgb(${colour.map(Math.round).join(" ")} / ${alpha})`;
+export const lighter = (colour, share) => mix(colour, [255, 255, 255], share);
 
 // A canvas's context, cleared, in CSS pixels and as sharp as the screen.
-function freshContext(canvas) {
+export function freshContext(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
   if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) {
@@ -21,7 +21,7 @@ function freshContext(canvas) {
 }
 
 // The colours that viewer.css gives an element.
-function paletteOf(element) {
+export function paletteOf(element) {
   const style = getComputedStyle(element);
   const colour = (name) => {
     const hex = style.getPropertyValue(`--viewer-${name}`).trim();
@@ -33,7 +33,7 @@ function paletteOf(element) {
 }
 
 // Flat things are drawn at once. Solid ones wait for `finish`, which draws the furthest first.
-class Painter {
+export class Painter {
   constructor(context, camera, palette) {
     Object.assign(this, { context, camera, palette, solids: [] });
   }
@@ -87,7 +87,10 @@ class Painter {
       let across = [-Math.sin(along) * widest, Math.cos(along) * widest];
       if (across[0] + across[1] < 0) across = scale(across, -1);
       const centre = [a.x, a.y];
-      const shade = context.createLinearGradient(...subtract(centre, across), ...add(centre, across));
+      const shade = context.createLinearGradient(
+        ...subtract(centre, across),
+        ...add(centre, across),
+      );
       shade.addColorStop(0, css(lighter(colour, 0.12)));
       shade.addColorStop(0.3, css(lighter(colour, 0.3)));
       shade.addColorStop(1, css(scale(colour, 0.8)));
@@ -111,7 +114,7 @@ class Painter {
       const [a, b] = [cast(from), cast(to)];
       if (a && b) this.outline(a, b, scale(radii, 0.7));
     }
-    this.context.fillStyle = css(this.palette.shadow, 0.2);
+    this.context.fillStyle = css(this.palette.shadow, 0.27);
     this.context.fill();
   }
 

@@ -65,7 +65,7 @@ function drawPath(painter, track, { time, follow }, floor, colour) {
 function drawContact(painter, [x, y, z], size) {
   const ring = Array.from({ length: 25 }, (_, index) => {
     const angle = (index * Math.PI) / 12;
-    return [x + 0.1 * size * Math.cos(angle), y, z + 0.1 * size * Math.sin(angle)];
+    return [x + 0.08 * size * Math.cos(angle), y, z + 0.08 * size * Math.sin(angle)];
   });
   painter.polygon(ring, css(painter.palette.contact, 0.35));
   painter.line(ring, css(painter.palette.contact), 1.5);
@@ -76,12 +76,13 @@ function capsulesOf({ points, size }, pose) {
   const capsules = [];
   const head = points.findIndex((point) => point.head);
   const inHead = points.map(() => false);
-  points.forEach(({ parent, side }, index) => {
+  points.forEach(({ name, parent, side }, index) => {
     const [from, to] = [pose[parent ?? index], pose[index]];
     const length = Math.hypot(...subtract(to, from));
     inHead[index] = parent === head || Boolean(inHead[parent]);
     if (parent === null) capsules.push({ from, to, side, radii: [0.03 * size, 0.03 * size] });
-    if (length < 1e-3 * size) return;
+    // The skull stands for the bone to its End Site.
+    if (length < 1e-3 * size || (parent === head && !name)) return;
     const most = (inHead[index] ? 0.008 : 0.045) * size;
     const radius = Math.min((side ? 0.17 : 0.3) * length, most);
     capsules.push({ from, to, side, radii: [radius, 0.62 * radius] });
@@ -123,7 +124,7 @@ function drawNames(painter, bodies, { names, pointer }) {
 }
 
 // Overlaid, a track has one colour, which is paler on its right.
-function colourOf(palette, state, track, side) {
+export function colourOf(palette, state, track, side) {
   if (!state.overlay) return palette[side ?? "middle"];
   const colour = palette.tracks[state.tracks.indexOf(track) % palette.tracks.length];
   return side === "right" ? lighter(colour, 0.45) : colour;
@@ -150,13 +151,13 @@ function drawPane(painter, tracks, state) {
 }
 
 // Text cut at its start, since ids differ at their ends.
-function fitted(context, text, width) {
+export function fitted(context, text, width) {
   let kept = text.slice(-200);
   while (kept && context.measureText(`…${kept}`).width > width) kept = kept.slice(1);
   return kept === text ? text : `…${kept}`;
 }
 
-function drawScene(canvas, state, orbit, palette) {
+export function drawScene(canvas, state, orbit, palette) {
   const context = freshContext(canvas);
   const groups = state.overlay ? [state.tracks] : state.tracks.map((track) => [track]);
   panesOf(groups.length, canvas.clientWidth, canvas.clientHeight).forEach((pane, index) => {

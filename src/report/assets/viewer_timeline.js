@@ -1,6 +1,6 @@
 // The strip under the picture: time, marks, contacts and gait phase.
 
-class Timeline {
+export class Timeline {
   // Pixels.
   static RULER = 24;
   static ROW = 14;

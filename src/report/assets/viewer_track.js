@@ -1,12 +1,12 @@
 // A track as playback.rs writes it, unpacked. Points are [x, y, z] in metres, with Y up.
 
-const add = (a, b) => a.map((value, axis) => value + b[axis]);
-const subtract = (a, b) => a.map((value, axis) => value - b[axis]);
-const scale = (a, by) => a.map((value) => value * by);
-const mix = (a, b, share) => a.map((value, axis) => value + (b[axis] - value) * share);
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-const mean = (points) => scale(points.reduce(add), 1 / points.length);
-const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+export const add = (a, b) => a.map((value, axis) => value + b[axis]);
+export const subtract = (a, b) => a.map((value, axis) => value - b[axis]);
+export const scale = (a, by) => a.map((value) => value * by);
+export const mix = (a, b, share) => a.map((value, axis) => value + (b[axis] - value) * share);
+export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+export const mean = (points) => scale(points.reduce(add), 1 / points.length);
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 function bytesOf(base64) {
   const text = atob(base64);
@@ -15,7 +15,7 @@ function bytesOf(base64) {
   return bytes;
 }
 
-class Track {
+export class Track {
   // As in playback.rs.
   static PHASE_STEPS = 254;
   // Leg lengths. Motion whose lowest point is further from y = 0 has its floor somewhere else.
@@ -111,7 +111,9 @@ class Track {
 
   contactsAt(time) {
     const frame = this.frameAt(time);
-    return this.contacts.filter(({ runs }) => runs.some(([from, to]) => from <= frame && frame < to));
+    return this.contacts.filter(({ runs }) =>
+      runs.some(([from, to]) => from <= frame && frame < to),
+    );
   }
 
   // From 0 at a strike toward 1, or null outside a cycle. `foot` is 0 for left and 1 for right.

@@ -1,0 +1,201 @@
+"""`posemill view` and `posemill.view`, and their page in a browser."""
+
+import json
+import os
+import re
+import subprocess
+from base64 import b64decode
+
+import numpy as np
+import pytest
+from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot, settle
+from running import SAMPLES, recipe
+
+import posemill
+
+WALK = SAMPLES / "studio/walk1_subject1.bvh"
+RUN = SAMPLES / "game/run1_subject4.bvh"
+
+
+def command(folder, *arguments):
+    line = [os.environ.get("POSEMILL", "posemill"), "view", "--json", *map(str, arguments)]
+    return json.loads(subprocess.run(line, cwd=folder, capture_output=True, check=False).stdout)
+
+
+def shows(html):
+    return json.loads(re.search(r'class="viewer-shows">(.*?)</script>', html, re.DOTALL)[1])
+
+
+def positions(track):
+    path = np.frombuffer(b64decode(track["path"]), "<f4").reshape(-1, 1, 3)
+    poses = np.frombuffer(b64decode(track["poses"]), "<i2").reshape(len(path), -1, 3)
+    return path + track["step"] * poses
+
+
+def creature(names=("root", "body", "paw.L", "paw.R"), frames=50, size=1.0):
+    """A body that travels 500 of its sizes from a root that stays at the origin."""
+    offsets = size * np.array([[0, 0, 0], [0, 0.5, 0], [0.2, -0.5, 0], [-0.2, -0.5, 0]])
+    translations = np.tile(offsets, (frames, 1, 1))
+    translations[:, 1, 2] = np.linspace(0, 500 * size, frames)
+    rotations = np.tile([1.0, 0, 0, 0], (frames, 4, 1))
+    tree = {"names": names, "parents": [-1, 0, 1, 1], "offsets": offsets}
+    return posemill.Clip(**tree, rotations=rotations, translations=translations, fps=30)
+
+
+@pytest.fixture
+def paused(browser, tmp_path):
+    def show(*motion, **options):
+        path = posemill.view(*motion).save(tmp_path / "page.html")
+        return browser.open(path, reduced_motion="reduce", **options)
+
+    return show
+
+
+def frame(page):
+    settle(page)
+    return int(page.get_by_role("slider").get_attribute("aria-valuenow"))
+
+
+def test_a_long_path_keeps_millimetres_and_a_still_root_is_not_drawn():
+    clip = creature()
+    [track] = shows(posemill.view(clip).html)[0]["tracks"]
+    points = [(point["name"], point["parent"], point["side"]) for point in track["points"]]
+    assert points == [("body", None, None), ("paw.L", 0, "left"), ("paw.R", 0, "right")]
+    assert np.abs(positions(track) - clip.positions[:, 1:]).max() < 1e-3
+
+
+def test_a_time_range_has_the_clips_own_poses_contacts_and_phase():
+    clip = posemill.load(WALK).apply("contacts").apply("gait")
+    [track] = shows(posemill.view(WALK, start=1, end=3).html)[0]["tracks"]
+    want = clip[30:91]
+    assert (track["first"], track["frames"]) == (30, 61)
+    assert np.abs(positions(track)[:, : len(clip.names)] - want.positions).max() < 1e-3
+    for contact, down in zip(track["contacts"], want.contacts.T, strict=True):
+        frames = [frame for run in contact["runs"] for frame in range(*run)]
+        assert frames == list(np.flatnonzero(down))
+    phase = np.frombuffer(b64decode(track["phase"]), np.uint8).reshape(-1, 2)
+    assert np.abs(np.where(phase == 255, -1, phase / 254) - want.phase).max() < 0.005
+
+
+def test_a_dataset_is_a_list_that_globs_narrow(browser, tmp_path):
+    dataset = tmp_path / "dataset"
+    posemill.run(recipe(str(SAMPLES)), output=dataset)
+    result = command(tmp_path, dataset, "--clip", "run*")
+    runs = sorted(f"{path.parent.name}/{path.stem}" for path in SAMPLES.glob("*/run*"))
+    assert (result["path"], sorted(result["clips"]), result["notes"]) == ("view.html", runs, [])
+
+    page = browser.open(tmp_path / "view.html", reduced_motion="reduce")
+    first = picture(page)
+    page.get_by_label("What to play").select_option(index=1)
+    assert picture(page) != first
+    page.evaluate("""document.body.insertAdjacentHTML("beforeend",
+        '<a href="#" data-show="2" data-frame="17">worst</a>')""")
+    page.get_by_text("worst").click()
+    assert (page.get_by_label("What to play").input_value(), frame(page)) == ("2", 17)
+
+    crowd = command(tmp_path, dataset, "--overlay")
+    assert len(crowd["clips"]) == 9
+    assert crowd["notes"][0]["message"].startswith("kept 9 of 15 clips")
+
+
+@pytest.mark.parametrize("name", ["out.html", "out.svg"])
+def test_only_its_own_files_are_replaced(tmp_path, name):
+    for source in (WALK, RUN):
+        assert command(tmp_path, source, "-o", name)["bytes"] == (tmp_path / name).stat().st_size
+        assert source.stem in (tmp_path / name).read_text()
+    (tmp_path / name).write_text("mine")
+    assert command(tmp_path, WALK, "-o", name)["error"]["code"] == "output.foreign_file"
+    assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        (["-o", "out.png"], "view.format"),
+        (["--clip", "dance*"], "view.no_clips"),
+        (["--start", "60"], "view.no_clips"),
+        (["--start", "2", "--end", "1"], "view.time_range"),
+        (["--end", "nan"], "view.time_range"),
+    ],
+)
+def test_mistakes_are_named_and_write_nothing(tmp_path, flags, code):
+    assert command(tmp_path, WALK, *flags)["error"]["code"] == code
+    assert not list(tmp_path.iterdir())
+
+
+def test_playing_changes_the_picture_and_pausing_holds_it(paused):
+    page = paused(WALK)
+    start = picture(page)
+    page.get_by_label("Play", exact=True).click()
+    page.wait_for_selector("[role=slider]:not([aria-valuenow='0'])")
+    page.get_by_label("Pause").click()
+    held = picture(page)
+    assert held != start
+    assert picture(page) == held
+
+
+def test_buttons_keys_and_the_timeline_go_to_frames(paused):
+    page, last = paused(WALK), len(posemill.load(WALK)) - 1
+    page.get_by_label("Next frame").click()
+    assert frame(page) == 1
+    for key, want in [("Shift+ArrowRight", 11), ("ArrowLeft", 10), ("End", last), ("Home", 0)]:
+        page.keyboard.press(key)
+        assert frame(page) == want
+    page.get_by_role("slider").click()
+    assert 0.4 * last < frame(page) < 0.5 * last
+
+
+def test_each_switch_and_gesture_changes_the_picture(paused):
+    page = paused(WALK, RUN)
+    page.get_by_role("slider").click()
+    screenshot(page, "viewer")
+    usual = picture(page)
+    for name in ["Overlay", "Follow", "Path", "Contacts", "Names"]:
+        page.get_by_role("button", name=name).click()
+        assert picture(page) != usual, name
+        page.get_by_role("button", name=name).click()
+        assert picture(page) == usual, name
+    page.mouse.move(40, 120)
+    for button in ["left", "right", None]:
+        if button:
+            page.mouse.down(button=button)
+            page.mouse.move(90 if button == "left" else 40, 120)
+            page.mouse.up(button=button)
+        else:
+            page.mouse.wheel(0, 200)
+            settle(page)
+        assert picture(page) != usual, button
+        page.keyboard.press("r")
+        assert picture(page) == usual, button
+
+
+@pytest.mark.parametrize(("frames", "size"), [(1, 1.0), (5, 0.01), (5, 100.0)])
+def test_any_body_is_in_sight_on_a_phone(paused, frames, size):
+    page = paused(creature(frames=frames, size=size), size=NARROW)
+    settle(page)
+    count_orange = """canvas => canvas.getContext("2d")
+        .getImageData(0, 0, canvas.width, canvas.height).data
+        .filter((red, at, all) => at % 4 === 0 && red > all[at + 2] + 100).length"""
+    assert page.locator(".viewer-scene").evaluate(count_orange) > 200
+    assert page.evaluate("document.documentElement.scrollWidth") == NARROW[0]
+
+
+def test_hostile_names_stay_text(paused, tmp_path):
+    file = tmp_path / f"{HOSTILE_STEM}.bvh"
+    file.write_bytes(WALK.read_bytes())
+    clip = creature(names=["root", HOSTILE, "a", "b"])
+    assert shows(posemill.view(clip).html)[0]["tracks"][0]["points"][0]["name"] == HOSTILE
+    page = paused(file, clip)
+    for name in ["Names", "Overlay"]:
+        page.get_by_role("button", name=name).click()
+    assert HOSTILE_STEM in page.locator(".viewer-legend").inner_text()
+    assert page.locator("img").count() == 0
+
+
+def test_clips_in_a_notebook_play_apart(browser, tmp_path):
+    cells = "".join(posemill.load(path)._repr_html_() for path in (WALK, RUN))
+    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cells}", "utf-8")
+    page = browser.open(tmp_path / "notebook.html", (900, 1400), reduced_motion="reduce")
+    walk, run = page.main_frame.child_frames
+    run.get_by_label("Next frame").click()
+    assert (frame(walk), frame(run)) == (0, 1)
