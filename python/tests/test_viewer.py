@@ -7,11 +7,10 @@ import subprocess
 from base64 import b64decode
 
 import numpy as np
+import posemill
 import pytest
 from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot, settle
 from running import SAMPLES, recipe
-
-import posemill
 
 WALK = SAMPLES / "studio/walk1_subject1.bvh"
 RUN = SAMPLES / "game/run1_subject4.bvh"
@@ -195,7 +194,9 @@ def test_hostile_names_stay_text(paused, tmp_path):
 def test_clips_in_a_notebook_play_apart(browser, tmp_path):
     cells = "".join(posemill.load(path)._repr_html_() for path in (WALK, RUN))
     (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cells}", "utf-8")
-    page = browser.open(tmp_path / "notebook.html", (900, 1400), reduced_motion="reduce")
+    page = browser.open(tmp_path / "notebook.html", (900, 1400))
     walk, run = page.main_frame.child_frames
+    for cell in (walk, run):
+        cell.get_by_role("slider").press("Home")
     run.get_by_label("Next frame").click()
     assert (frame(walk), frame(run)) == (0, 1)
