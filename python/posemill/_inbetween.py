@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._clip import Floats, PathLike, expanded
 from ._errors import Note
+from ._page import Page
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,10 +88,14 @@ class TrainingWindows:
 
 
 class Scores(Mapping[str, Any]):
-    """What `posemill inbetween --json` prints. It shows as the command's table and notes."""
+    """What `posemill inbetween --json` prints. It prints as the command's table and notes."""
 
-    def __init__(self, content: dict[str, Any], tables: dict[str, list[str]]) -> None:
-        self._content, self._tables = content, tables
+    def __init__(self, content: dict[str, Any], tables: dict[str, list[str]], page: Page) -> None:
+        self._content, self._tables, self._page = content, tables, page
+
+    def report(self) -> Page:
+        """The page of `--report`, which is also how the scores show in a notebook."""
+        return self._page
 
     def score(self, method: str, gap: int, metric: str = "l2p") -> float:
         """A mean `l2q`, `l2p`, `npss` or `foot_skate`. Raises KeyError if there is none."""
@@ -115,6 +120,9 @@ class Scores(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._content)
 
+    def _repr_html_(self) -> str:
+        return self._page._repr_html_()
+
     def __repr__(self) -> str:
         notes = (f"note: {Note(**note)}" for note in self["notes"])
         return "\n".join([self.table(), *notes])
@@ -133,8 +141,8 @@ def inbetween(
     """
     models = model if isinstance(model, Mapping) else {} if model is None else {"model": model}
     calls = [(name, _adapt(name, function)) for name, function in models.items()]
-    content, tables = _native.inbetween(_paths(data), calls, _at_home(options))
-    return Scores(content, dict(tables))
+    content, tables, page = _native.inbetween(_paths(data), calls, _at_home(options))
+    return Scores(content, dict(tables), Page(page))
 
 
 def training_windows(data: PathLike | Iterable[PathLike], **options: Any) -> TrainingWindows:
@@ -157,7 +165,7 @@ def _at_home(options: dict[str, Any]) -> dict[str, Any]:
     def expand(value: object) -> object:
         return expanded(value) if isinstance(value, str | os.PathLike) else value
 
-    for key in options.keys() & {"export", "predictions", "stats"}:
+    for key in options.keys() & {"export", "predictions", "report", "stats"}:
         value = options[key]
         options[key] = [*map(expand, value)] if isinstance(value, list | tuple) else expand(value)
     return options

@@ -30,6 +30,9 @@ pub(super) struct Arguments {
     /// Write the windows and statistics there, as train.npz, test.npz and stats.npz
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
+    /// Write a page with charts, and the worst windows playing
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// How to set the tables
     #[arg(long, value_enum, default_value_t = Style::Text)]
     format: Style,
@@ -95,11 +98,16 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         methods: arguments.methods,
         predictions: arguments.predictions,
         export: arguments.export,
+        report: arguments.report,
         seed: arguments.seed,
         reading: arguments.reading.into(),
     };
-    let result = inbetween(&[arguments.data], &options, Vec::new(), &|| Ok(()))?;
+    let paths = [arguments.data];
+    let result = inbetween(&paths, &options, Vec::new(), &|| Ok(()))?;
     result.notes.iter().for_each(|note| message("note", note));
     output.result(&result, || text::lines(&result, arguments.format, arguments.details))?;
+    if options.report.is_some() {
+        result.page(&paths, &options)?;
+    }
     Ok(Verdict::Success)
 }

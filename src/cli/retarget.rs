@@ -35,6 +35,9 @@ pub(super) struct Arguments {
     /// The extension of the files to write
     #[arg(long, value_name = "EXT", default_value = "bvh")]
     format: String,
+    /// Write a page with the maps, the errors, and the worst pairs playing
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// A file that says which joint follows which, where the automatic map is wrong
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
@@ -96,6 +99,7 @@ impl From<Arguments> for RetargetOptions {
             output: flags.output,
             format: flags.format,
             jobs: flags.jobs,
+            report: flags.report,
             save_map: flags.save_map,
             save_calibration: flags.save_calibration,
         }
@@ -151,14 +155,13 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
         0 => return Vec::new(),
         1..=MOST_CLIPS => "\nReport:".to_owned(),
         count => {
-            clips.sort_by(|a, b| badness(b).total_cmp(&badness(a)));
+            clips.sort_by(|a, b| b.report.badness().total_cmp(&a.report.badness()));
             format!("\nReport on the worst {MOST_CLIPS} of {count} clips (--json has all):")
         }
     };
     let head = ["file", "limb direction", "slide", "penetration", "unreached goals"];
     let rows = clips.into_iter().take(MOST_CLIPS).map(|ClipResult { file, report, .. }| {
-        let worst = report.unreached.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
-        let unreached = worst.map_or("none".to_owned(), |miss| {
+        let unreached = report.worst_miss().map_or("none".to_owned(), |miss| {
             format!(
                 "{}; at worst {} by {:.1} cm in {}",
                 report.unreached.len(),
@@ -180,16 +183,4 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
 
 fn measure(value: Option<f32>, scale: f32, unit: &str) -> String {
     value.map_or_else(|| "-".to_owned(), |value| format!("{:.1} {unit}", scale * value))
-}
-
-/// The worst of a clip's measures, each as a share of about what an eye starts to notice.
-fn badness(ClipResult { report, .. }: &ClipResult) -> f32 {
-    const DEGREES: f32 = 5.0;
-    const METRES_A_SECOND: f32 = 0.1;
-    const METRES: f32 = 0.03;
-    let misses = report.unreached.iter().map(|miss| miss.distance_m);
-    let metres = misses.fold(report.penetration_m.unwrap_or(0.0), f32::max);
-    (report.limb_direction_deg.unwrap_or(0.0) / DEGREES)
-        .max(report.slide_m_per_s.unwrap_or(0.0) / METRES_A_SECOND)
-        .max(metres / METRES)
 }

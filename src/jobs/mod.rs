@@ -3,6 +3,7 @@
 mod convert;
 mod inbetween;
 mod inspect;
+mod page;
 mod retarget;
 mod run;
 mod verify;

@@ -4,14 +4,16 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{json, to_value};
 
+use super::page::{check_replaceable, save_page, settings};
 use crate::dataset::{Amount, Causes, Contents};
 use crate::formats::Format;
 use crate::formats::settings::Settings;
 use crate::motion::{Error, Overrides, Result};
 use crate::pipeline::{ClipFile, Exported, Monitor, Recipe, StageFiles};
 use crate::pipeline::{discover, export, write_atomically};
+use crate::report::{RetargetPage, RetargetedClip};
 use crate::retarget::Report;
 use crate::stages::Stage;
 use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
@@ -26,6 +28,8 @@ pub(crate) struct RetargetOptions {
     /// An extension.
     pub(crate) format: String,
     pub(crate) jobs: Option<NonZeroUsize>,
+    /// A file to write the page to.
+    pub(crate) report: Option<PathBuf>,
     pub(crate) save_map: Option<PathBuf>,
     pub(crate) save_calibration: Option<PathBuf>,
 }
@@ -66,6 +70,7 @@ pub(crate) fn retarget(
 ) -> Result<RetargetResult> {
     let format = Format::require(&format!(".{}", options.format.trim_start_matches('.')))?;
     let recipe = recipe(&options)?;
+    options.report.as_deref().map(check_replaceable).transpose()?;
     if let Some(path) = options.save_calibration.take() {
         save_text(&path, &calibration(&mut options, &recipe)?)?;
     }
@@ -73,24 +78,59 @@ pub(crate) fn retarget(
     let exported = export(&recipe, format, options.jobs, monitor, |file| tally.add(file))?;
     let Tally { total, maps, clips, mut contents } = tally;
     exported.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
-    if let Some(path) = &options.save_map {
-        save_map(path, &maps)?;
+    let Contents { notes, refused, .. } = contents;
+    let result = RetargetResult { exported, total, maps, clips, notes, refused };
+    if let Some(path) = options.report.take() {
+        save_page(&path, &page(&result, &mut options, &recipe)?)?;
     }
-    Ok(RetargetResult {
-        exported,
-        total,
-        maps,
-        clips,
-        notes: contents.notes,
-        refused: contents.refused,
-    })
+    if let Some(path) = &options.save_map {
+        save_map(path, &result.maps)?;
+    }
+    Ok(result)
+}
+
+/// The pairs that play are made again, since an earlier call may have done the work.
+fn page(result: &RetargetResult, options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
+    load_stage(options, recipe)?;
+    let RetargetOptions { inputs, overrides, stage, output, format, .. } = &*options;
+    let replay = |clip: &RetargetedClip| {
+        let changed = || Error::new("io.read", "its file has changed; run the command again");
+        let input = result.exported.sources.iter().find(|input| input.source == clip.source);
+        let sources = input.ok_or_else(changed)?.load(overrides, &recipe.limits)?;
+        let source = sources.into_iter().find(|found| found.id() == clip.id).ok_or_else(changed)?;
+        let moved = stage.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
+        Ok([source, moved])
+    };
+    let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {
+        id: &file.clip_id,
+        source: &file.source,
+        seconds: file.frames as f64 / file.fps,
+        map: *map,
+        report,
+    });
+    let asked = json!({ "inputs": inputs, "output": output.to_string_lossy(), "format": format });
+    let page = RetargetPage {
+        rig: &stage.to,
+        total: result.total,
+        maps: result.maps.iter().map(|used| (&used.map, used.clips, &*used.example)).collect(),
+        clips: clips.collect(),
+        notes: &result.notes,
+        refused: &result.refused,
+        warnings: &result.exported.warnings,
+        settings: settings([to_value(asked), to_value(stage), to_value(overrides)]),
+    };
+    Ok(page.render(replay))
+}
+
+fn load_stage(options: &mut RetargetOptions, recipe: &Recipe) -> Result<()> {
+    options.stage.load(&StageFiles::new(&recipe.folder, &recipe.limits)).map_err(|bad| bad.fault)
 }
 
 fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     // Only a path that is not Unicode has no JSON form.
     let unusable = |cause| Error::new("io.read", format!("{cause}; rename the file"));
-    let rule = serde_json::to_value(&options.overrides).map_err(unusable)?;
-    let mut stage = serde_json::to_value(&options.stage).map_err(unusable)?;
+    let rule = to_value(&options.overrides).map_err(unusable)?;
+    let mut stage = to_value(&options.stage).map_err(unusable)?;
     stage["op"] = OP.into();
     let recipe = json!({ "input": { "rule": [rule] }, "stage": [stage] });
     Recipe::new(&Settings::from_data(recipe), Path::new(""), &options.inputs, Some(&options.output))
@@ -130,8 +170,7 @@ fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String>
             format!("a calibration is saved from one input, not {count}; name the whole take");
         return Err(Error::new("retarget.several_sources", message));
     };
-    let files = StageFiles::new(&recipe.folder, &recipe.limits);
-    options.stage.load(&files).map_err(|bad| bad.fault)?;
+    load_stage(options, recipe)?;
     options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
 }
 

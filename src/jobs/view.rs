@@ -1,12 +1,11 @@
 //! Clips of files and datasets, as a page that plays them or as a strip of poses.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::page::check_replaceable;
 use crate::dataset::{Dataset, counted};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, glob, write_atomically};
@@ -191,22 +190,4 @@ fn with_contacts(mut clip: Clip) -> Result<Clip> {
         clip = stage.apply(clip, &Limits::default())?.remove(0);
     }
     Ok(clip)
-}
-
-/// Pages and strips name their maker near their start.
-fn check_replaceable(path: &Path) -> Result<()> {
-    const HEAD_BYTES: u64 = 1024;
-    const SIGNATURES: [&str; 2] =
-        [r#"name="generator" content="posemill"#, "<desc>Made by posemill"];
-    let Ok(metadata) = path.metadata() else { return Ok(()) };
-    let mut head = Vec::new();
-    if metadata.is_file() {
-        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-        read.map_err(|cause| Error::reading(path, &cause))?;
-    }
-    if SIGNATURES.iter().any(|signature| String::from_utf8_lossy(&head).contains(signature)) {
-        return Ok(());
-    }
-    let message = "posemill did not write this, and will not replace it; choose another --output";
-    Err(Error::new("output.foreign_file", message).in_file(path.display()))
 }

@@ -21,15 +21,15 @@ use model::Model;
 /// The command's output for each `--format`, without and with `--details`.
 type Tables = Vec<(String, [String; 2])>;
 
-/// The result as `--json` has it, and its tables.
+/// The result as `--json` has it, its tables and its page.
 #[pyfunction]
 fn inbetween<'py>(
     paths: Vec<PathBuf>,
     models: Vec<(String, Py<PyAny>)>,
     options: &Bound<'py, PyDict>,
-) -> PyResult<(Bound<'py, PyAny>, Tables)> {
+) -> PyResult<(Bound<'py, PyAny>, Tables, String)> {
     let (py, options) = (options.py(), parse(options)?);
-    let result = Caller::serve(py, |caller| {
+    let (result, page) = Caller::serve(py, |caller| {
         let models =
             Vec::from_iter(models.into_iter().map(|(name, call)| Model::new(name, call, caller)));
         let entrants = models
@@ -39,9 +39,10 @@ fn inbetween<'py>(
         let mut result = jobs::inbetween(&paths, &options, entrants.collect(), &proceed)?;
         let notes = Vec::from_iter(models.iter().flat_map(|model| model.notes(&result.methods)));
         result.notes.extend(notes);
-        Ok(result)
+        let page = result.page(&paths, &options)?;
+        Ok((result, page))
     })?;
-    Ok((values::to_python(py, &result)?, tables(&result)))
+    Ok((values::to_python(py, &result)?, tables(&result), page))
 }
 
 /// The fields of `posemill.TrainingWindows`.

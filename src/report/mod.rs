@@ -1,13 +1,18 @@
 //! Pages for people. Each is one HTML file that needs no network.
 
 mod figure;
+mod inbetween;
 mod page;
 mod playback;
 mod plot;
+mod retarget;
+pub(crate) mod scores;
 mod strip;
 mod view;
 
+pub(crate) use inbetween::InbetweenPage;
 pub(crate) use page::render;
 pub(crate) use playback::{Show, Track};
+pub(crate) use retarget::{RetargetPage, RetargetedClip};
 pub(crate) use strip::Strip;
 pub(crate) use view::{Excerpt, ViewPage};

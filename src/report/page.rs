@@ -23,6 +23,8 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("page.css"),
     asset!("parts.html"),
     asset!("plot.html"),
+    asset!("table.css"),
+    asset!("table.js"),
     // The strip of poses.
     asset!("strip.svg"),
     // The viewer.
@@ -36,6 +38,9 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("viewer_scene.js"),
     asset!("viewer_timeline.js"),
     asset!("viewer_track.js"),
+    // The pages of `--report`.
+    asset!("inbetween.html"),
+    asset!("retarget.html"),
 ];
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {

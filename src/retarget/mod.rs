@@ -20,7 +20,7 @@ pub(crate) use axes::{arc, direction, within};
 pub(crate) use calibration::{Anatomy, Calibration};
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
-pub(crate) use report::Report;
+pub(crate) use report::{Miss, Report};
 pub(crate) use rig::Rig;
 
 use crate::motion::{Clip, Result};

@@ -40,6 +40,22 @@ impl Miss {
 }
 
 impl Report {
+    /// The worst of a clip's measures, each as a share of about what an eye starts to notice.
+    pub(crate) fn badness(&self) -> f32 {
+        const DEGREES: f32 = 5.0;
+        const METRES_A_SECOND: f32 = 0.1;
+        const METRES: f32 = 0.03;
+        let misses = self.unreached.iter().map(|miss| miss.distance_m);
+        let metres = misses.fold(self.penetration_m.unwrap_or(0.0), f32::max);
+        (self.limb_direction_deg.unwrap_or(0.0) / DEGREES)
+            .max(self.slide_m_per_s.unwrap_or(0.0) / METRES_A_SECOND)
+            .max(metres / METRES)
+    }
+
+    pub(crate) fn worst_miss(&self) -> Option<&Miss> {
+        self.unreached.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m))
+    }
+
     pub(super) fn of(source: &Clip, clip: &Clip, unreached: Vec<Miss>) -> Self {
         let feet = footings(source, clip);
         Self {

@@ -2,38 +2,20 @@
 
 use super::grid::{Grid, Style};
 use crate::dataset::counted;
-use crate::eval::inbetween::{Lafan1, MethodReport, Metric, Table};
+use crate::eval::inbetween::{MethodReport, Table};
 use crate::eval::summary::{FEWEST_CLIPS, Interval};
 use crate::jobs::InbetweenResult;
+use crate::report::scores::{self, L2P, SHOWN, Shown, beside_published, label};
 
-/// A metric's title, the factor from its stored unit, and its decimal places.
-#[derive(Clone, Copy)]
-struct Shown(Metric, &'static str, f64, usize);
-
-const L2P: Shown = Shown(Metric::L2p, "L2P", 1.0, 4);
-/// The protocol's three come first.
-const SHOWN: [Shown; 5] = [
-    Shown(Metric::L2q, "L2Q", 1.0, 4),
-    L2P,
-    Shown(Metric::Npss, "NPSS", 1.0, 4),
-    Shown(Metric::FootSkate, "Foot skate, cm/s", 100.0, 1),
-    Shown(Metric::BoneLength, "Bone length error, cm", 100.0, 2),
-];
 /// Where along the gap the details sample the error, in percent.
 const ALONG: [usize; 5] = [0, 25, 50, 75, 100];
-
-impl Shown {
-    fn cell(self, value: Option<f64>) -> String {
-        let Self(_, _, factor, decimals) = self;
-        value.map_or_else(|| "-".to_owned(), |value| format!("{:.decimals$}", value * factor))
-    }
-}
 
 pub(crate) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Vec<String> {
     let page = Page { result, gaps: &result.protocol.gaps };
     let table = if style == Style::Text { page.stacked() } else { page.wide() };
+    let legend = scores::legend(&result.methods, &result.lafan1, result.windows);
     let mut blocks =
-        vec![style.remarks(&[page.heading()]), table.lines(style), style.legend(&page.legend())];
+        vec![style.remarks(&[page.heading()]), table.lines(style), style.legend(&legend)];
     if details {
         let grids = result.methods.iter().flat_map(|method| page.details(method));
         blocks.extend(grids.map(|grid| grid.lines(style)));
@@ -41,16 +23,6 @@ pub(crate) fn lines(result: &InbetweenResult, style: Style, details: bool) -> Ve
     blocks.push(style.remarks(&page.remarks(details)));
     blocks.retain(|block| !block.is_empty());
     blocks.join(&String::new())
-}
-
-fn starred(name: &str, frames_past_target: usize) -> String {
-    format!("{name}{}", if frames_past_target > 0 { " *" } else { "" })
-}
-
-/// With the marks that the legend explains.
-fn label(method: &MethodReport) -> String {
-    let mark = if method.failures.values().any(|&count| count > 0) { " !" } else { "" };
-    starred(&method.name, method.frames_past_target) + mark
 }
 
 struct Page<'a> {
@@ -65,15 +37,6 @@ impl Page<'_> {
             format!("{} of {}", counted(windows as u64, "window"), counted(clips as u64, "clip"))
         };
         format!("Test: {}. Training: {}.", of(windows, test_clips), of(train_windows, train_clips))
-    }
-
-    /// Our methods, and then any published ones.
-    fn means(&self) -> Vec<(String, &Table<f64>)> {
-        let ours = self.result.methods.iter().map(|method| (label(method), &method.means));
-        let published = (self.result.lafan1.published.iter()).map(|row| {
-            (starred(&format!("{}, published", row.method), row.frames_past_target), &row.means)
-        });
-        ours.chain(published).collect()
     }
 
     fn row(&self, name: impl Into<String>, cell: impl Fn(usize) -> String) -> Vec<String> {
@@ -99,7 +62,7 @@ impl Page<'_> {
     fn stacked(&self) -> Grid {
         let mut rows = Vec::new();
         for shown in SHOWN {
-            let mut means = self.means();
+            let mut means = scores::rows(&self.result.methods, &self.result.lafan1);
             let is_measured =
                 |table: &Table<f64>| self.gaps.iter().any(|&gap| table.get(shown.0, gap).is_some());
             means.retain(|(_, table)| is_measured(table));
@@ -121,10 +84,13 @@ impl Page<'_> {
             || SHOWN[..3].iter().flat_map(|&shown| self.gaps.iter().map(move |&gap| (shown, gap)));
         let titles = columns().map(|(shown, gap)| format!("{} {gap}", shown.1));
         let header = ["Method".to_owned()].into_iter().chain(titles).collect();
-        let rows = self.means().into_iter().map(|(name, table)| {
-            let cells = columns().map(|(shown, gap)| shown.cell(table.get(shown.0, gap).copied()));
-            [name].into_iter().chain(cells).collect()
-        });
+        let rows = scores::rows(&self.result.methods, &self.result.lafan1).into_iter().map(
+            |(name, table)| {
+                let cells =
+                    columns().map(|(shown, gap)| shown.cell(table.get(shown.0, gap).copied()));
+                [name].into_iter().chain(cells).collect()
+            },
+        );
         Grid([header].into_iter().chain(rows).collect())
     }
 
@@ -171,31 +137,6 @@ impl Page<'_> {
         ]
     }
 
-    fn legend(&self) -> Vec<String> {
-        let InbetweenResult { methods, windows, .. } = self.result;
-        let mut remarks = Vec::new();
-        if self.means().iter().any(|(name, _)| name.contains(" *")) {
-            remarks.push(
-                "* Sees frames past the target, which the protocol does not allow.".to_owned(),
-            );
-        }
-        for MethodReport { name, failures, flipped, .. } in methods {
-            // A file of predictions may try only some of the gaps.
-            let asked = windows * failures.len();
-            let [failures, flipped] =
-                [failures, flipped].map(|counts| counts.values().sum::<usize>());
-            if failures > 0 {
-                remarks.push(format!("! {name} failed on {failures} of {asked} gaps."));
-            }
-            if flipped > 0 {
-                remarks.push(format!(
-                    "{name} had quaternion signs mended in {flipped} of {asked} gaps."
-                ));
-            }
-        }
-        remarks
-    }
-
     fn remarks(&self, details: bool) -> Vec<String> {
         let InbetweenResult { lafan1, test_clips, .. } = self.result;
         let mut remarks = beside_published(lafan1);
@@ -208,20 +149,4 @@ impl Page<'_> {
         }
         remarks
     }
-}
-
-fn beside_published(Lafan1 { found, not_comparable, published, .. }: &Lafan1) -> Vec<String> {
-    let heading = "Not comparable with the results published for LAFAN1:";
-    if found.is_empty() {
-        return vec![format!("{heading} this is other data.")];
-    }
-    if !not_comparable.is_empty() {
-        let reasons = not_comparable.iter().map(|reason| format!("- {reason}"));
-        return [heading.to_owned()].into_iter().chain(reasons).collect();
-    }
-    let verdicts = published.iter().filter_map(|row| {
-        let verb = if row.matches? { "matches" } else { "DOES NOT match" };
-        Some(format!("{} {verb} the published numbers.", row.method))
-    });
-    [format!("Found all {} files of LAFAN1.", found.len())].into_iter().chain(verdicts).collect()
 }

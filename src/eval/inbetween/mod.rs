@@ -21,7 +21,7 @@ pub(crate) use lafan1::{Lafan1, Used};
 pub(crate) use method::{Entrant, Method, Prediction, Proceed, Query, Training};
 pub(crate) use predictions::{Findings, Predictions};
 pub(crate) use protocol::{Facing, Protocol};
-pub(crate) use report::{MethodReport, Metric, Table, report};
+pub(crate) use report::{MethodReport, Metric, Table, Worst, report};
 pub(crate) use statistics::Statistics;
 pub(crate) use window::Window;
 #[cfg(feature = "python")]

@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::metrics::Errors;
-use super::score::{Score, score};
-use super::{Benchmark, Entrant, Proceed, Window};
+use super::score::{Score, Scores, score};
+use super::{Benchmark, Entrant, Prediction, Proceed, Window};
 use crate::eval::summary::{Interval, Tally, interval, paired_interval};
+use crate::math::Vec3;
 use crate::math::stats::quantile;
-use crate::motion::{Clip, Result};
-
-/// Enough to see whether the worst windows have something in common.
-const WORST_WINDOWS: usize = 5;
+use crate::motion::{Clip, Result, world_positions};
 
 /// A gap at which every window failed has no entry.
 pub(crate) type ByGap<T> = BTreeMap<usize, T>;
@@ -99,6 +97,12 @@ pub(crate) struct Worst {
     pub(crate) clip_id: String,
     pub(crate) start: usize,
     pub(crate) l2p: f64,
+    /// Its place among the test windows.
+    #[serde(skip)]
+    pub(crate) window: usize,
+    /// The hidden frames as they were scored, frame-major.
+    #[serde(skip)]
+    pub(crate) positions: Vec<Vec3>,
 }
 
 /// Scores every entrant at every gap. `seed` is the bootstrap's.
@@ -119,6 +123,7 @@ pub(crate) fn report(
         let scores = score(benchmark, &windows, entrants, gap, proceed)?;
         let mut earlier: Vec<(String, Scored)> = Vec::new();
         for ((report, scores), entrant) in reports.iter_mut().zip(&scores).zip(entrants) {
+            let Scores { all: scores, worst } = scores;
             let scored = Scored { windows: &windows, scores, gap, seed };
             let failures = scores.iter().filter(|score| score.failed).count();
             report.failures.insert(gap, failures);
@@ -129,7 +134,7 @@ pub(crate) fn report(
             Metric::ALL.into_iter().for_each(|metric| scored.summarise(metric, report));
             report.along_gap.set(Metric::L2q, gap, scored.along(|errors| &errors.l2q_along));
             report.along_gap.set(Metric::L2p, gap, scored.along(|errors| &errors.l2p_along));
-            report.worst.insert(gap, scored.worst());
+            report.worst.insert(gap, worst.iter().map(|kept| scored.worst(kept)).collect());
             for (name, other) in &earlier {
                 scored.compare(other, report.differences.entry(name.clone()).or_default());
             }
@@ -192,16 +197,16 @@ impl Scored<'_> {
         (0..self.gap).map(at).collect()
     }
 
-    fn worst(&self) -> Vec<Worst> {
-        let l2p = self.scores.iter().map(|score| score.errors.l2p.mean().unwrap_or_default());
-        let mut ranked: Vec<(&Window, f64)> = self.windows.iter().zip(l2p).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let named = |(window, l2p): (&Window, f64)| Worst {
-            clip_id: window.clip.id.clone(),
-            start: window.start,
-            l2p,
-        };
-        ranked.into_iter().take(WORST_WINDOWS).map(named).collect()
+    fn worst(&self, (window, prediction): &(usize, Prediction)) -> Worst {
+        let Window { clip, start, .. } = self.windows[*window];
+        let derived = || world_positions(clip.skeleton(), &prediction.poses);
+        Worst {
+            clip_id: clip.id.clone(),
+            start,
+            l2p: self.scores[*window].l2p(),
+            window: *window,
+            positions: prediction.positions.clone().unwrap_or_else(derived),
+        }
     }
 }
 

@@ -14,12 +14,41 @@ const BATCH: usize = 64;
 /// A shorter quaternion stands for no rotation.
 const SHORTEST_QUATERNION: f32 = 1e-6;
 
+/// Enough to see whether the worst windows have something in common.
+const WORST_WINDOWS: usize = 5;
+
 pub(super) struct Score {
     pub(super) errors: Errors,
     /// There was no usable prediction, so the errors are those of zero velocity.
     pub(super) failed: bool,
     /// Some of the prediction's quaternions had to change sign.
     pub(super) flipped: bool,
+}
+
+impl Score {
+    pub(super) fn l2p(&self) -> f64 {
+        self.errors.l2p.mean().unwrap_or_default()
+    }
+}
+
+/// One entrant's results at one gap.
+#[derive(Default)]
+pub(super) struct Scores {
+    pub(super) all: Vec<Score>,
+    /// The windows with the highest L2P, worst first. Their predictions are kept, since a method
+    /// that was asked again might answer otherwise.
+    pub(super) worst: Vec<(usize, Prediction)>,
+}
+
+impl Scores {
+    fn extend(&mut self, batch: Vec<(Score, Prediction)>) {
+        for (score, prediction) in batch {
+            self.worst.push((self.all.len(), prediction));
+            self.all.push(score);
+        }
+        self.worst.sort_by(|a, b| self.all[b.0].l2p().total_cmp(&self.all[a.0].l2p()));
+        self.worst.truncate(WORST_WINDOWS);
+    }
 }
 
 /// For each entrant, a score for each window.
@@ -29,10 +58,10 @@ pub(super) fn score(
     entrants: &[Entrant],
     gap: usize,
     proceed: Proceed,
-) -> Result<Vec<Vec<Score>>> {
+) -> Result<Vec<Scores>> {
     let (context, weights) = (benchmark.protocol.context, benchmark.weights());
     let transform = Transform::new(gap);
-    let mut scores: Vec<Vec<Score>> = entrants.iter().map(|_| Vec::new()).collect();
+    let mut scores: Vec<Scores> = entrants.iter().map(|_| Scores::default()).collect();
     for batch in windows.chunks(BATCH) {
         proceed()?;
         let truths: Vec<Truth> =
@@ -47,25 +76,29 @@ pub(super) fn score(
                 return Err(Error::new("inbetween.bad_method", message));
             }
             let all = answers.into_par_iter().zip(&queries).zip(&truths);
-            scores.par_extend(
-                all.map(|((answer, query), truth)| judge(answer, query, truth, &weights)),
-            );
+            let judged = all.map(|((answer, query), truth)| judge(answer, query, truth, &weights));
+            scores.extend(judged.collect());
         }
     }
     Ok(scores)
 }
 
-fn judge(answer: Option<Prediction>, query: &Query, truth: &Truth, weights: &[f64]) -> Score {
+fn judge(
+    answer: Option<Prediction>,
+    query: &Query,
+    truth: &Truth,
+    weights: &[f64],
+) -> (Score, Prediction) {
     let scored = answer.filter(|answer| is_usable(answer, query)).map(|mut prediction| {
         let flipped = continue_context(&mut prediction, query);
-        Score { errors: truth.errors(&prediction, weights), failed: false, flipped }
+        (Score { errors: truth.errors(&prediction, weights), failed: false, flipped }, prediction)
     });
     // Finite values can still overflow on their way down the skeleton.
-    let is_finite = |score: &Score| (score.errors.l2p + score.errors.foot_skate).sum.is_finite();
-    scored.filter(is_finite).unwrap_or_else(|| Score {
-        errors: truth.errors(&hold(query).into(), weights),
-        failed: true,
-        flipped: false,
+    let is_finite =
+        |(score, _): &(Score, _)| (score.errors.l2p + score.errors.foot_skate).sum.is_finite();
+    scored.filter(is_finite).unwrap_or_else(|| {
+        let held = hold(query).into();
+        (Score { errors: truth.errors(&held, weights), failed: true, flipped: false }, held)
     })
 }
 

@@ -10,12 +10,15 @@ mod stats;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{json, to_value};
 
+use super::page::{check_replaceable, save_page, settings, spelled};
 use crate::eval::inbetween::{
     BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Proceed, Protocol, report,
 };
 use crate::formats::settings::choices;
 use crate::motion::{Error, Note, Overrides, Result};
+use crate::report::InbetweenPage;
 use data::Data;
 use predictions::PredictionFile;
 
@@ -38,6 +41,8 @@ pub(crate) struct InbetweenOptions {
     pub(crate) predictions: Vec<PathBuf>,
     /// A folder to write the windows and statistics to.
     pub(crate) export: Option<PathBuf>,
+    /// A file to write the page to.
+    pub(crate) report: Option<PathBuf>,
     /// The bootstrap's.
     pub(crate) seed: u64,
     pub(crate) reading: Overrides,
@@ -56,6 +61,28 @@ pub(crate) struct InbetweenResult {
     pub(crate) predictions: Vec<PredictionFile>,
     pub(crate) lafan1: Lafan1,
     pub(crate) notes: Vec<Note>,
+    #[serde(skip)]
+    benchmark: Benchmark,
+}
+
+impl InbetweenResult {
+    /// The page of what [`inbetween`] made of these arguments. It is saved too, if they ask.
+    pub(crate) fn page(&self, paths: &[PathBuf], options: &InbetweenOptions) -> Result<String> {
+        let Self { benchmark, methods, lafan1, notes, .. } = self;
+        let InbetweenOptions { test, train, stats, predictions, seed, reading, .. } = options;
+        let asked = json!({
+            "data": spelled(paths),
+            "test": test,
+            "train": train,
+            "stats": spelled(stats.as_slice()),
+            "predictions": spelled(predictions),
+            "seed": seed,
+        });
+        let settings = settings([to_value(asked), to_value(&self.protocol), to_value(reading)]);
+        let page = InbetweenPage { benchmark, methods, lafan1, notes, settings }.render();
+        options.report.iter().try_for_each(|path| save_page(path, &page))?;
+        Ok(page)
+    }
 }
 
 /// Scores `models` beside the baselines and the files of predictions.
@@ -67,6 +94,7 @@ pub(crate) fn inbetween(
 ) -> Result<InbetweenResult> {
     let names = baseline_names(&options.methods)?;
     models.iter().try_for_each(check_name)?;
+    options.report.as_deref().map(check_replaceable).transpose()?;
     let mut data = Data::read(paths, options, proceed)?;
     let (used, mut changes) = (data.used(), std::mem::take(&mut data.changes));
     let benchmark = data.into_benchmark(options)?;
@@ -81,6 +109,7 @@ pub(crate) fn inbetween(
         notes.extend(export::export(folder, &benchmark, unit)?);
     }
     let mut methods = report(&benchmark, &entrants, options.seed, proceed)?;
+    drop(entrants);
     predictions.iter().for_each(|file| file.forget_other_gaps(&mut methods));
     if options.stats.is_some() && !benchmark.has_own_statistics() {
         changes.push("the statistics are not those of the training windows".to_owned());
@@ -95,6 +124,7 @@ pub(crate) fn inbetween(
         methods,
         predictions,
         notes,
+        benchmark,
     })
 }
 

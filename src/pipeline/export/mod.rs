@@ -43,7 +43,7 @@ pub(crate) struct ClipFile {
     pub(crate) details: BTreeMap<String, Value>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Exported {
     pub(crate) output: PathBuf,
     pub(crate) inputs: u64,
@@ -53,6 +53,9 @@ pub(crate) struct Exported {
     pub(crate) passed_over: BTreeMap<String, u64>,
     pub(crate) rejected: Vec<Rejected>,
     pub(crate) warnings: Vec<String>,
+    /// The inputs, for a caller that reads some again.
+    #[serde(skip)]
+    pub(crate) sources: Vec<Input>,
 }
 
 /// The proof that an input is done.
@@ -95,6 +98,7 @@ pub(crate) fn export(
         warnings: check_inputs(&found, recipe)?,
         passed_over: found.passed_over,
         rejected: Vec::new(),
+        sources: Vec::new(),
     };
     if found.left_out > 0 {
         let results = counted(found.left_out as u64, "earlier result");
@@ -125,7 +129,8 @@ pub(crate) fn export(
             Ok(())
         });
     workspace.clear_scratch();
-    done.map(|()| exported)
+    drop(exporter);
+    done.map(|()| Exported { sources: found.inputs, ..exported })
 }
 
 struct Exporter<'a> {
