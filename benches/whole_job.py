@@ -130,6 +130,17 @@ def compression(bench: Bench) -> Figures:
         yield codec, f"{size / 1e6:.0f} MB, {rate:,.0f} frames per CPU second"
 
 
+def report(bench: Bench) -> Figures:
+    """What `report.html` adds to the whole job on one thread."""
+    recipe = bench.scratch / "no_report.toml"
+    recipe.write_text(WHOLE_JOB.read_text(encoding="utf-8") + "report = false\n", encoding="utf-8")
+    without, with_it = (bench.run(each, "--jobs", "1") for each in (recipe, WHOLE_JOB))
+    for case, cost in (("without", without), ("with", with_it)):
+        yield case, f"{cost.wall_s:.3f} s, {cost.cpu_s:.3f} CPU s, {cost.peak_mb:.0f} MB"
+    size = (bench.output / "report.html").stat().st_size
+    yield "added", f"{with_it.cpu_s / without.cpu_s - 1:.1%} of CPU time, for {size / 1e6:.2f} MB"
+
+
 def inbetween(bench: Bench) -> Figures:
     """The protocol's two baselines on the input once. The sample clips have no subject 5."""
     has_subject5 = any(file.stem.endswith("subject5") for file in bench.files)
@@ -162,6 +173,7 @@ MEASUREMENTS: list[Callable[[Bench], Figures]] = [
     threads,
     rerun,
     compression,
+    report,
     inbetween,
     pybvh,
 ]

@@ -31,6 +31,9 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset {str(self.path)!r}: {self._summary[1]}>"
 
+    def _repr_html_(self) -> str:
+        return self._reader.html()
+
     def __len__(self) -> int:
         return self._summary[0]
 

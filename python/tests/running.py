@@ -24,9 +24,10 @@ def recipe(inputs, shard_mb=0.1, **input_keys):
 
 
 def files(folder):
-    """The bytes of each visible file of a dataset."""
+    """The bytes of each visible file of a dataset but the report, which holds times."""
     paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
     found = {path: (folder / path).read_bytes() for path in paths if path.parts[0] != ".posemill"}
+    found.pop(Path("report.html"), None)
     assert any(path.suffix == ".parquet" for path in found)
     return found
 

@@ -80,6 +80,7 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
     }];
     lines.extend(summary(&outcome.contents));
     lines.extend(passed_over(&outcome.passed_over));
+    lines.extend(outcome.report.iter().map(|path| format!("\nReport: {}", path.display())));
     lines
 }
 

@@ -1,6 +1,7 @@
 //! Reading one clip's frames from a shard.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use arrow_array::cast::AsArray;
@@ -22,7 +23,7 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub(super) fn open(path: PathBuf) -> Result<Self> {
+    pub(crate) fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
         let options = ArrowReaderOptions::new().with_offset_index_policy(PageIndexPolicy::Optional);
         let metadata =
@@ -36,18 +37,24 @@ impl Shard {
 
     /// The rows of `clip`, checked to be its own.
     pub(crate) fn frames(&self, clip: &ClipRow) -> Result<Frames> {
+        self.some_frames(clip, 0..clip.frames)
+    }
+
+    /// Only the pages that hold `wanted` are read.
+    pub(super) fn some_frames(&self, clip: &ClipRow, wanted: Range<u64>) -> Result<Frames> {
         let elsewhere =
             || damaged(&self.path, format!("{} is not at row {}", clip.clip_id, clip.row));
-        if clip.frames == 0 || clip.row.saturating_add(clip.frames) > self.rows() {
+        if wanted.is_empty() || clip.row.saturating_add(wanted.end) > self.rows() {
             return Err(elsewhere());
         }
         let file = File::open(&self.path).map_err(|cause| Error::reading(&self.path, &cause))?;
+        let (first, count) = (clip.row + wanted.start, wanted.end - wanted.start);
         let (mut groups, mut skipped, mut start) = (Vec::new(), 0, 0);
         for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
             let end = start + group.num_rows() as u64;
-            if end <= clip.row {
+            if end <= first {
                 skipped = end;
-            } else if start < clip.row + clip.frames {
+            } else if start < first + count {
                 groups.push(index);
             }
             start = end;
@@ -55,26 +62,26 @@ impl Shard {
         let reader =
             ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
                 .with_row_groups(groups)
-                .with_offset((clip.row - skipped) as usize)
-                .with_limit(clip.frames as usize)
-                .with_batch_size(clip.frames as usize)
+                .with_offset((first - skipped) as usize)
+                .with_limit(count as usize)
+                .with_batch_size(count as usize)
                 .build();
         let batch =
             reader.map_err(|cause| damaged(&self.path, cause))?.next().ok_or_else(elsewhere)?;
         let frames = Frames(batch.map_err(|cause| damaged(&self.path, cause))?);
-        if frames.belong_to(clip) == Some(true) { Ok(frames) } else { Err(elsewhere()) }
+        if frames.belong_to(clip, wanted) == Some(true) { Ok(frames) } else { Err(elsewhere()) }
     }
 }
 
 pub(crate) struct Frames(RecordBatch);
 
 impl Frames {
-    fn belong_to(&self, clip: &ClipRow) -> Option<bool> {
+    fn belong_to(&self, clip: &ClipRow, frames: Range<u64>) -> Option<bool> {
         let ids = self.0.column_by_name(CLIP_ID)?.as_string_opt::<i32>()?;
         let numbers = self.0.column_by_name(FRAME)?.as_primitive_opt::<Int32Type>()?.values();
         Some(
             ids.iter().all(|id| id == Some(&clip.clip_id))
-                && numbers.iter().copied().eq(0..clip.frames as i32),
+                && numbers.iter().copied().eq(frames.start as i32..frames.end as i32),
         )
     }
 

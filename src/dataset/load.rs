@@ -1,6 +1,7 @@
 //! Whole clips from a dataset, as they were when the last stage had run.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
 use rayon::prelude::*;
@@ -55,6 +56,20 @@ impl Dataset {
             Some(())
         })?;
         Ok(gaits)
+    }
+}
+
+impl Shard {
+    /// Some frames of a clip, with their contacts and phase but no events or cycles.
+    pub(crate) fn excerpt(
+        &self,
+        row: &ClipRow,
+        entry: &SkeletonEntry,
+        wanted: Range<u64>,
+    ) -> Result<Clip> {
+        let frames = self.some_frames(row, wanted.clone())?;
+        let piece = ClipRow { frames: wanted.end - wanted.start, ..row.clone() };
+        clip(&frames, &piece, entry, GaitRows::default()).ok_or_else(|| misfit(self, row))
     }
 }
 

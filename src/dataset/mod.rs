@@ -15,6 +15,7 @@ mod rows;
 mod shard;
 mod stats;
 mod tables;
+mod times;
 mod verify;
 #[cfg(feature = "python")]
 pub(crate) mod windows;
@@ -28,6 +29,7 @@ pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
 pub(crate) use checksum::{Checksum, Spool};
 pub(crate) use contents::{Amount, Causes, Contents, counted, duration};
+pub(crate) use frames::Shard;
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
 pub(crate) use pages::Compression;
 pub(crate) use reader::Dataset;
@@ -35,11 +37,13 @@ pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
 pub(crate) use stats::Stats;
 pub(crate) use tables::{ClipTable, GaitTables};
+pub(crate) use times::{Costs, Times};
 
 use crate::motion::Error;
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const CARD: &str = "README.md";
+pub(crate) const REPORT: &str = "report.html";
 pub(crate) const CLIPS: &str = "clips.parquet";
 pub(crate) const EVENTS: &str = "events.parquet";
 pub(crate) const CYCLES: &str = "cycles.parquet";

@@ -16,7 +16,7 @@ use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space};
 use super::stamp::Stamp;
 use super::workspace::{Workspace, rename};
 use super::{Input, Monitor, Recipe};
-use crate::dataset::{Checksum, Compression, ShardWriter, Split, Spool, Stats, shard_path};
+use crate::dataset::{Checksum, Compression, ShardWriter, Split, Spool, Stats, Times, shard_path};
 use crate::motion::{Error, Result};
 
 /// Small inputs go to a thread together, since handing over costs as much as a short clip.
@@ -79,6 +79,7 @@ struct Sink<'a> {
     records: Spool,
     reads: Reads,
     findings: Findings,
+    times: Times,
 }
 
 struct OpenShard {
@@ -98,11 +99,13 @@ impl<'a> Sink<'a> {
             records,
             reads: Reads::default(),
             findings: Findings::default(),
+            times: Times::default(),
         })
     }
 
     fn take(&mut self, milled: Milled) -> Result<()> {
         self.reads.merge(milled.reads);
+        self.times.merge(&milled.times);
         self.findings.motions.extend(milled.motions);
         self.findings.rejected.extend(milled.rejected);
         milled.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
@@ -149,7 +152,9 @@ impl<'a> Sink<'a> {
         let checksum =
             self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
         let records = keep(self.records.path(), &self.workspace.records(checksum), checksum)?;
-        Ok(Receipt { task, reads: self.reads, records, shards, findings: self.findings })
+        self.times.note_memory();
+        let Self { reads, findings, times, .. } = self;
+        Ok(Receipt { task, reads, records, shards, findings, times })
     }
 }
 

@@ -11,9 +11,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::finish::Finished;
+use super::report::{self, Author};
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall, rename};
-use crate::dataset::{CARD, Checksum, Contents, MANIFEST, Manifest, stays_inside};
+use crate::dataset::{CARD, Checksum, Contents, MANIFEST, Manifest, REPORT, stays_inside};
 use crate::motion::{Error, Result};
 
 const JOURNAL: &str = "journal.json";
@@ -91,6 +92,11 @@ impl Previous {
     ) -> Result<Contents> {
         let mut own = self.own;
         own.remove(CARD);
+        own.remove(REPORT);
+        // A report of the earlier dataset would mislead, so it goes even if no new one comes.
+        if report::author(&workspace.root) == Author::Posemill {
+            own.insert(REPORT.to_owned(), Checksum::of(b""));
+        }
         new.files.iter().for_each(|(path, _)| _ = own.remove(path));
         let commit = Commit {
             state,

@@ -14,6 +14,7 @@ use crate::dataset::{
     MANIFEST, Manifest, REJECTED, STATS, SkeletonEntry, Split, Spool, Stats, card,
 };
 use crate::motion::{Error, Note, Result, Unit};
+use crate::report::run::Survey;
 use crate::stages::Annotation;
 
 /// A dataset whose files all wait in the workspace, or are in place from an earlier run.
@@ -21,6 +22,7 @@ pub(crate) struct Finished {
     /// By path in the dataset, with the manifest last.
     pub(crate) files: Vec<(String, Stamp)>,
     pub(crate) contents: Contents,
+    pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
 }
 
 /// The files beside the shards that `recipe` makes.
@@ -29,11 +31,13 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
     [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).collect()
 }
 
+/// `survey` is shown each clip and each rejection.
 pub(crate) fn finish(
     recipe: &Recipe,
     receipts: &[Receipt],
     workspace: &Workspace,
     with_card: bool,
+    survey: Option<&mut Survey>,
     monitor: &dyn Monitor,
 ) -> Result<Finished> {
     let skeletons: BTreeMap<String, SkeletonEntry> =
@@ -43,6 +47,7 @@ pub(crate) fn finish(
         workspace,
         files: shards.map(|shard| (shard.path.clone(), shard.stamp)).collect(),
         contents: Contents::default(),
+        survey,
     };
     finisher.tables(recipe, receipts, &skeletons, monitor)?;
     finisher.rejected(receipts)?;
@@ -56,19 +61,23 @@ pub(crate) fn finish(
         size: stamp.size,
         checksum: stamp.checksum,
     };
-    let manifest =
-        Manifest::new(recipe.resolved(), skeletons, finisher.files.iter().map(entry).collect());
+    let manifest = Manifest::new(
+        recipe.resolved(),
+        skeletons.clone(),
+        finisher.files.iter().map(entry).collect(),
+    );
     finisher.write(
         MANIFEST,
         &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"),
     )?;
-    Ok(Finished { files: finisher.files, contents: finisher.contents })
+    Ok(Finished { files: finisher.files, contents: finisher.contents, skeletons })
 }
 
 struct Finisher<'a> {
     workspace: &'a Workspace,
     files: Vec<(String, Stamp)>,
     contents: Contents,
+    survey: Option<&'a mut Survey>,
 }
 
 impl Finisher<'_> {
@@ -99,6 +108,9 @@ impl Finisher<'_> {
                 row.notes.extend(copies.get(row.source_clip_id.as_str()).cloned());
                 row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
                 self.contents.add_clip(row);
+                if let Some(survey) = &mut self.survey {
+                    survey.add_clip(row, record.figures);
+                }
                 if let Some(gait) = &mut gait {
                     gait.push(row, &skeletons[&row.skeleton].contact_points, &record.gait)?;
                 }
@@ -114,6 +126,9 @@ impl Finisher<'_> {
         let mut lines = String::new();
         for rejected in receipts.iter().flat_map(|receipt| &receipt.findings.rejected) {
             self.contents.add_rejected(rejected);
+            if let Some(survey) = &mut self.survey {
+                survey.add_rejected(rejected);
+            }
             lines += &serde_json::to_string(rejected).expect("plain data has a JSON form");
             lines.push('\n');
         }

@@ -10,8 +10,9 @@ use super::rules::stated_about;
 use super::sides::mirror_labels;
 use super::table::cut;
 use super::{Input, Recipe};
-use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry};
+use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Times};
 use crate::motion::{Clip, Error, Result};
+use crate::report::run::Figures;
 
 /// All that came of one input.
 pub(crate) struct Milled<T = MilledClip> {
@@ -20,6 +21,12 @@ pub(crate) struct Milled<T = MilledClip> {
     /// One for each clip as it was read.
     pub(crate) motions: Vec<Motion>,
     pub(crate) reads: Reads,
+    /// In the order of [`step_names`].
+    pub(crate) times: Times,
+}
+
+pub(super) fn step_names(recipe: &Recipe) -> impl Iterator<Item = &'static str> {
+    ["read"].into_iter().chain(recipe.steps.iter().map(|step| step.op)).chain(["encode"])
 }
 
 pub(crate) struct MilledClip {
@@ -40,7 +47,7 @@ pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled 
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
         let row = ClipRow { skeleton: skeleton.id(), ..row };
-        let record = ClipRecord { row, gait: GaitRows::of(clip) };
+        let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
         Ok(MilledClip { record, skeleton, frames })
     })
 }
@@ -54,13 +61,16 @@ pub(crate) fn mill_with<T>(
 ) -> Milled<T> {
     let reading = Reading::new(input, &recipe.limits, &recipe.folder);
     let (overrides, labels) = stated_about(&input.below, &recipe.rules);
-    let clips = guarded(|| reading.clips(&overrides))
+    let mut times = Times::default();
+    let clips = times
+        .time(0, || guarded(|| reading.clips(&overrides)))
         .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut milled = Milled {
         reads: reading.into_reads(),
         clips: Vec::new(),
         rejected: Vec::new(),
         motions: Vec::new(),
+        times,
     };
     let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
     for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
@@ -111,7 +121,7 @@ fn mill_clip<T>(
         |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
     let pieces = cut(clip, &rows).into_iter();
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
-    for mut clip in run_stages(pieces.collect(), recipe, &mut reject) {
+    for mut clip in run_stages(pieces.collect(), recipe, &mut milled.times, &mut reject) {
         if clip.provenance.mirrored {
             mirror_labels(&mut clip, recipe.table.as_ref().map_or(&[], |table| table.swap_sides()));
         }
@@ -121,7 +131,7 @@ fn mill_clip<T>(
             split,
             ..ClipRow::of(&clip)
         };
-        match encode(&clip, row) {
+        match milled.times.time(recipe.steps.len() + 1, || encode(&clip, row)) {
             Ok(encoded) => milled.clips.push(encoded),
             Err(error) => reject(&clip.id, error),
         }
@@ -132,13 +142,14 @@ fn mill_clip<T>(
 fn run_stages(
     clips: Vec<Clip>,
     recipe: &Recipe,
+    times: &mut Times,
     reject: &mut impl FnMut(&str, Error),
 ) -> Vec<Clip> {
-    recipe.steps.iter().fold(clips, |clips, step| {
+    recipe.steps.iter().enumerate().fold(clips, |clips, (index, step)| {
         let mut results = Vec::new();
         for clip in clips {
             let id = clip.id.clone();
-            match step.stage.apply(clip, &recipe.limits) {
+            match times.time(index + 1, || step.stage.apply(clip, &recipe.limits)) {
                 Ok(clips) if clips.is_empty() => reject(
                     &id,
                     Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op)),

@@ -11,8 +11,9 @@ use super::duplicates::{Dropped, Motion};
 use super::inputs::Reads;
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
-use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats};
+use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
 use crate::motion::{Error, Result, Up};
+use crate::report::run::Figures;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -22,6 +23,8 @@ pub(crate) struct Receipt {
     pub(crate) records: Stamp,
     pub(crate) shards: Vec<ShardRecord>,
     pub(crate) findings: Findings,
+    /// The only part that differs between two attempts at a task.
+    pub(crate) times: Times,
 }
 
 /// What a task found in its inputs.
@@ -61,6 +64,7 @@ pub(crate) struct ClipRecord {
     /// Without `shard`, which is named only once it is whole.
     pub(crate) row: ClipRow,
     pub(crate) gait: GaitRows,
+    pub(crate) figures: Figures,
 }
 
 impl Receipt {
@@ -68,14 +72,8 @@ impl Receipt {
     pub(crate) fn if_fresh(task: Checksum, workspace: &Workspace, may_write: bool) -> Option<Self> {
         let mut receipt: Self = recall(&workspace.receipt(task))?;
         let before = receipt.stamps();
-        let is_whole = |shard: &mut ShardRecord| {
-            let pending = workspace.pending(&shard.path);
-            shard.stamp.still_fits(&if pending.exists() {
-                pending
-            } else {
-                workspace.root.join(&shard.path)
-            })
-        };
+        let is_whole =
+            |shard: &mut ShardRecord| shard.stamp.still_fits(&workspace.locate(&shard.path));
         let records = receipt.records_path(workspace);
         let fresh = receipt.records.still_fits(&records)
             && receipt.shards.iter_mut().all(is_whole)

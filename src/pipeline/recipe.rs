@@ -61,11 +61,14 @@ pub(crate) struct Output {
     pub(crate) path: PathBuf,
     pub(crate) shard_mb: f64,
     pub(crate) compression: Compression,
+    /// Left out too, since it changes none of the data.
+    #[serde(skip_serializing)]
+    pub(crate) report: bool,
 }
 
 impl Default for Output {
     fn default() -> Self {
-        Self { path: PathBuf::new(), shard_mb: 256.0, compression: Compression::None }
+        Self { path: PathBuf::new(), shard_mb: 256.0, compression: Compression::None, report: true }
     }
 }
 

@@ -12,14 +12,15 @@ use super::Recipe;
 use super::commit::{self, Previous};
 use super::crew::Crew;
 use super::duplicates::Dropped;
-use super::finish::{finish, top_files};
+use super::finish::top_files;
 use super::inputs::{Found, discover_except};
 use super::plan::{Task, plan};
+use super::publish::{costs, publish, tally};
 use super::receipt::Receipt;
 use super::recipe::Duplicates;
 use super::remote::Executor;
 use super::workspace::Workspace;
-use crate::dataset::{Amount, CARD, Checksum, Contents, STATS, Split, counted};
+use crate::dataset::{Amount, Contents, Costs};
 use crate::motion::{Error, Result};
 
 /// Is told how far a run has come, in bytes of input, and may stop it.
@@ -79,6 +80,11 @@ pub(crate) struct Outcome {
     #[serde(flatten)]
     pub(crate) contents: Contents,
     pub(crate) warnings: Vec<String>,
+    /// The page, if the dataset has one.
+    pub(crate) report: Option<PathBuf>,
+    /// Of all the tasks, whenever and wherever they were built.
+    #[serde(flatten)]
+    pub(crate) costs: Costs,
 }
 
 pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
@@ -130,6 +136,8 @@ pub(crate) fn run_on(
         total: Amount::default(),
         contents: Contents::default(),
         warnings,
+        report: None,
+        costs: Costs::default(),
     };
     if schedule.dry_run {
         return Ok(outcome);
@@ -148,7 +156,9 @@ pub(crate) fn run_on(
         workspace.clear_scratch();
         publish(recipe, &built?, &workspace, monitor, &mut outcome)?;
     } else {
-        outcome.contents = tally(&built?, &workspace)?;
+        let receipts = built?;
+        outcome.contents = tally(&receipts, &workspace)?;
+        outcome.costs = costs(recipe, &receipts);
     }
     outcome.total = outcome.contents.total();
     Ok(outcome)
@@ -188,69 +198,4 @@ pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>
             )
         })
         .collect())
-}
-
-fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
-    let mut contents = Contents::default();
-    for receipt in receipts {
-        receipt.findings.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
-        receipt.for_each_clip(workspace, |record| {
-            contents.add_clip(&record.row);
-            Ok(())
-        })?;
-    }
-    Ok(contents)
-}
-
-fn publish(
-    recipe: &Recipe,
-    receipts: &[Receipt],
-    workspace: &Workspace,
-    monitor: &dyn Monitor,
-    outcome: &mut Outcome,
-) -> Result<()> {
-    if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
-        return Err(nothing_kept(&tally(receipts, workspace)?));
-    }
-    let mut previous = Previous::find(workspace)?;
-    let with_card = !previous.card_is_users(&workspace.root);
-    let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
-    let state = Checksum::of_value(&(recipe.resolved(), results, with_card));
-    outcome.contents = match previous.if_current(state, &workspace.root) {
-        Some(contents) => contents,
-        None => {
-            let finished = finish(recipe, receipts, workspace, with_card, monitor)?;
-            monitor.proceed()?;
-            previous.replace(finished, state, workspace)?
-        }
-    };
-    let files =
-        |receipt: &Receipt| [workspace.receipt(receipt.task), receipt.records_path(workspace)];
-    workspace.sweep(receipts.iter().flat_map(files));
-
-    let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
-    let groups: Vec<_> =
-        motions.filter_map(|motion| Some((motion.group.as_deref()?, motion.split))).collect();
-    outcome.warnings.extend(recipe.split.warnings(&groups));
-    if !outcome.contents.splits().contains_key(&Split::Train) {
-        outcome.warnings.push(format!("no clip is in train, so {STATS} is empty"));
-    }
-    if !with_card {
-        outcome.warnings.push(format!(
-            "{CARD} has your own text, so it was left as it is; delete it to get a new card"
-        ));
-    }
-    Ok(())
-}
-
-fn nothing_kept(contents: &Contents) -> Error {
-    let refused = contents.refused.iter().map(|cause| ("input", cause));
-    let causes = refused.chain(contents.filtered.iter().map(|cause| ("clip", cause)));
-    let causes = causes.map(|(noun, (code, cause))| {
-        format!("\n  {} with {code}, such as {}", counted(cause.count, noun), cause.example)
-    });
-    Error::new(
-        "run.nothing_kept",
-        format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()),
-    )
 }

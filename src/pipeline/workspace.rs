@@ -75,6 +75,13 @@ impl Workspace {
         self.hidden(PENDING).join(path.replace('/', "+"))
     }
 
+    /// Where that file is now: waiting, or else published.
+    pub(crate) fn locate(&self, path: &str) -> PathBuf {
+        Some(self.pending(path))
+            .filter(|path| path.exists())
+            .unwrap_or_else(|| self.root.join(path))
+    }
+
     /// A name that no other thread, process or machine is using.
     pub(crate) fn scratch(&self) -> PathBuf {
         self.hidden(SCRATCH).join(unique_name())

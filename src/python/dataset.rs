@@ -9,6 +9,7 @@ use pyo3::types::PyDict;
 use super::clip::NativeClip;
 use super::values::to_python;
 use crate::dataset::{Array, Catalogue, ClipRow, Dataset};
+use crate::report::run::summary;
 
 #[pyclass(frozen, name = "Dataset", module = "posemill._native")]
 pub(super) struct NativeDataset(pub(super) Dataset);
@@ -36,6 +37,11 @@ impl NativeDataset {
             .map(|(split, amount)| format!("{} {}", amount.clips, split.name()))
             .collect();
         Ok((total.clips, format!("{total} ({})", splits.join(", "))))
+    }
+
+    fn html(&self, py: Python<'_>) -> PyResult<String> {
+        let contents = py.detach(|| self.0.contents().map_err(|error| self.0.or_changed(error)))?;
+        Ok(summary(&self.0.root, &contents))
     }
 
     fn catalogue(&self, py: Python<'_>) -> PyResult<NativeCatalogue> {

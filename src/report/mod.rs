@@ -6,6 +6,7 @@ mod page;
 mod playback;
 mod plot;
 mod retarget;
+pub(crate) mod run;
 pub(crate) mod scores;
 mod strip;
 mod view;

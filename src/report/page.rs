@@ -41,6 +41,10 @@ const ASSETS: &[(&str, &str)] = &[
     // The pages of `--report`.
     asset!("inbetween.html"),
     asset!("retarget.html"),
+    // A run and its dataset.
+    asset!("dataset.html"),
+    asset!("run.css"),
+    asset!("run.html"),
 ];
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {

@@ -9,6 +9,7 @@ mod outcomes;
 mod pipelines;
 mod predictions;
 mod recipes;
+mod report;
 mod reruns;
 mod retarget;
 mod sample_data;

@@ -4,7 +4,6 @@
 // element that `data-rows` names: base64 of gzip of a JSON list of rows, each a list of values.
 // A heading of class "number" sorts as numbers, and its `data-digits` rounds packed values.
 // Any element with `data-search` puts that text in the search box of the table `data-table`.
-"use strict";
 
 (() => {
   const PAGE_ROWS = 25;
@@ -43,7 +42,7 @@
     const cell = ({ numeric, digits }, index) => {
       const value = row.values[index] ?? "";
       const text = value !== "" && digits ? value.toFixed(digits) : String(value);
-      return element("td", { className: numeric ? "number" : "" }, text);
+      return element("td", { className: numeric ? "number" : "", title: text }, text);
     };
     return row.node ?? element("tr", {}, ...columns.map(cell));
   }
@@ -60,7 +59,10 @@
   function matching(rows, query) {
     const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (row) => {
-      row.text ??= row.values.filter((value) => typeof value === "string").join("\n").toLowerCase();
+      row.text ??= row.values
+        .filter((value) => typeof value === "string")
+        .join("\n")
+        .toLowerCase();
       return terms.every((term) => row.text.includes(term));
     };
     return terms.length ? rows.filter(matches) : rows;
@@ -103,7 +105,7 @@
       heading.append(button);
       heading.addEventListener("click", () => {
         const descending = heading.getAttribute("aria-sort") === "ascending";
-        headings.forEach((other) => other.removeAttribute("aria-sort"));
+        for (const other of headings) other.removeAttribute("aria-sort");
         heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
         rows.sort(comparison(index, columns[index].numeric, descending ? -1 : 1));
         refresh();

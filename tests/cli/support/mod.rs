@@ -115,9 +115,11 @@ impl Project {
         Dataset::open(self.path(path))
     }
 
-    /// Every file below `folder` that is not hidden.
+    /// Every file below `folder` that is not hidden, but for the report, which holds times.
     pub fn snapshot(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        files_below(&self.path(folder))
+        let mut files = files_below(&self.path(folder));
+        files.remove("report.html");
+        files
     }
 }
 

@@ -1,0 +1,138 @@
+//! Turning the receipts of all tasks into the dataset and its report, unless they are current.
+
+use super::commit::Previous;
+use super::finish::{Finished, finish};
+use super::mill::step_names;
+use super::receipt::Receipt;
+use super::report::{self, Author};
+use super::workspace::Workspace;
+use super::{Monitor, Outcome, Recipe};
+use crate::dataset::{CARD, Checksum, Contents, Costs, REPORT, STATS, Split, Times, counted};
+use crate::motion::{Error, Result};
+use crate::report::run::{Run, Survey};
+
+/// In the hidden folder: the [`Costs`] of the published dataset.
+const TIMES: &str = "times.json";
+
+pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
+    let mut contents = Contents::default();
+    for receipt in receipts {
+        receipt.findings.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
+        receipt.for_each_clip(workspace, |record| {
+            contents.add_clip(&record.row);
+            Ok(())
+        })?;
+    }
+    Ok(contents)
+}
+
+pub(super) fn publish(
+    recipe: &Recipe,
+    receipts: &[Receipt],
+    workspace: &Workspace,
+    monitor: &dyn Monitor,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
+        return Err(nothing_kept(&tally(receipts, workspace)?));
+    }
+    let mut previous = Previous::find(workspace)?;
+    let with_card = !previous.card_is_users(&workspace.root);
+    let report_is_users = recipe.output.report && report::author(&workspace.root) == Author::User;
+    let mut with_report = recipe.output.report && !report_is_users;
+    outcome.warnings.extend(split_warnings(recipe, receipts));
+    let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
+    let state =
+        |with_report| Checksum::of_value(&(recipe.resolved(), &results, with_card, with_report));
+    outcome.contents = match previous.if_current(state(with_report), &workspace.root) {
+        Some(contents) => {
+            outcome.costs = costs(recipe, receipts);
+            contents
+        }
+        None => {
+            let mut survey = with_report.then(Survey::default);
+            let mut finished =
+                finish(recipe, receipts, workspace, with_card, survey.as_mut(), monitor)?;
+            outcome.costs = costs(recipe, receipts);
+            drop(workspace.jot(&workspace.hidden(TIMES), &outcome.costs));
+            let added =
+                survey.map(|survey| add_report(survey, &mut finished, recipe, workspace, outcome));
+            if let Some(Err(error)) = added {
+                outcome
+                    .warnings
+                    .push(format!("the dataset is whole, but has no {REPORT}: {error}"));
+                with_report = false;
+            }
+            monitor.proceed()?;
+            previous.replace(finished, state(with_report), workspace)?
+        }
+    };
+    outcome.report = with_report.then(|| workspace.root.join(REPORT));
+    let files =
+        |receipt: &Receipt| [workspace.receipt(receipt.task), receipt.records_path(workspace)];
+    workspace.sweep(receipts.iter().flat_map(files));
+
+    for (name, what, is_users) in [(CARD, "card", !with_card), (REPORT, "report", report_is_users)]
+    {
+        if is_users {
+            outcome.warnings.push(format!(
+                "{name} has your own text, so it was left as it is; delete it to get a new {what}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn split_warnings(recipe: &Recipe, receipts: &[Receipt]) -> Vec<String> {
+    let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
+    let groups: Vec<_> =
+        motions.filter_map(|motion| Some((motion.group.as_deref()?, motion.split))).collect();
+    let mut warnings = Vec::from_iter(recipe.split.warnings(&groups));
+    if receipts.iter().flat_map(|receipt| &receipt.shards).all(|shard| shard.split != Split::Train)
+    {
+        warnings.push(format!("no clip is in train, so {STATS} is empty"));
+    }
+    warnings
+}
+
+pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Costs {
+    let mut times = Times::default();
+    receipts.iter().for_each(|receipt| times.merge(&receipt.times));
+    times.note_memory();
+    times.costs(step_names(recipe))
+}
+
+/// Puts the report among the files to publish. The manifest is made by now, and does not list it.
+fn add_report(
+    survey: Survey,
+    finished: &mut Finished,
+    recipe: &Recipe,
+    workspace: &Workspace,
+    outcome: &Outcome,
+) -> Result<()> {
+    let run = Run {
+        folder: &workspace.root,
+        inputs: outcome.inputs,
+        contents: &finished.contents,
+        skeletons: &finished.skeletons,
+        warnings: &outcome.warnings,
+        costs: &outcome.costs,
+        recipe: recipe.resolved(),
+        locate: &|shard| workspace.locate(shard),
+    };
+    let stamp = report::prepare(workspace, || run.page(survey))?;
+    finished.files.insert(0, (REPORT.to_owned(), stamp));
+    Ok(())
+}
+
+fn nothing_kept(contents: &Contents) -> Error {
+    let refused = contents.refused.iter().map(|cause| ("input", cause));
+    let causes = refused.chain(contents.filtered.iter().map(|cause| ("clip", cause)));
+    let causes = causes.map(|(noun, (code, cause))| {
+        format!("\n  {} with {code}, such as {}", counted(cause.count, noun), cause.example)
+    });
+    Error::new(
+        "run.nothing_kept",
+        format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()),
+    )
+}

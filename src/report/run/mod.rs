@@ -1,0 +1,158 @@
+//! The report of a run, and a dataset's summary for notebooks.
+
+mod advice;
+mod clips;
+mod excerpts;
+mod figures;
+mod survey;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub(crate) use figures::Figures;
+pub(crate) use survey::Survey;
+
+use super::render;
+use crate::dataset::{Amount, Causes, Contents, Costs, SkeletonEntry, Split};
+use crate::motion::Result;
+
+/// Skeletons, values of one label, or warnings that a page lists.
+const LISTED: usize = 12;
+/// Characters of a name, a label and a message, and of the recipe.
+const TEXT_LENGTH: usize = 400;
+const RECIPE_LENGTH: usize = 50_000;
+
+/// A finished run.
+pub(crate) struct Run<'a> {
+    pub(crate) folder: &'a Path,
+    pub(crate) inputs: u64,
+    pub(crate) contents: &'a Contents,
+    pub(crate) skeletons: &'a BTreeMap<String, SkeletonEntry>,
+    pub(crate) warnings: &'a [String],
+    pub(crate) costs: &'a Costs,
+    pub(crate) recipe: Value,
+    /// Where a shard can be read now.
+    pub(crate) locate: &'a dyn Fn(&str) -> PathBuf,
+}
+
+impl Run<'_> {
+    pub(crate) fn page(&self, survey: Survey) -> Result<String> {
+        let (contents, total) = (self.contents, self.contents.total());
+        let (shows, playing) = survey.candidates.play(self)?;
+        let causes = |causes: &Causes| {
+            let mut sorted: Vec<_> = causes.iter().collect();
+            sorted.sort_by_key(|(code, cause)| (advice::is_harmless(code), Reverse(cause.count)));
+            let row = |code: &str, count| {
+                let (examples, show) = (survey.examples.get(code), playing.get(code));
+                json!({
+                    "code": code,
+                    "count": count,
+                    "examples": examples,
+                    "show": show,
+                    "advice": advice::on(code),
+                    "harmless": advice::is_harmless(code),
+                })
+            };
+            sorted.into_iter().map(|(code, cause)| row(code, cause.count)).collect::<Vec<_>>()
+        };
+        let context = json!({
+            "overview": overview(self.folder, contents),
+            "inputs": self.inputs,
+            "warnings": Vec::from_iter(self.warnings.iter().take(LISTED).map(|text| shortened(text))),
+            "labels": survey.labels(total),
+            "refused": causes(&contents.refused),
+            "filtered": causes(&contents.filtered),
+            "notes": causes(&contents.notes),
+            "plots": survey.plots(),
+            "shows": shows,
+            "table": survey.table.finish(),
+            "costs": self.costs,
+            "work_s": self.costs.times.iter().map(|time| time.total_s).sum::<f64>(),
+            "recipe": cut(&as_toml(self.recipe.clone()), RECIPE_LENGTH),
+        });
+        Ok(render("run.html", &context))
+    }
+}
+
+/// A piece of HTML with no script or style, which takes on the notebook's look.
+#[cfg(feature = "python")]
+pub(crate) fn summary(folder: &Path, contents: &Contents) -> String {
+    render("dataset.html", &json!({"overview": overview(folder, contents), "contents": contents}))
+}
+
+fn overview(folder: &Path, contents: &Contents) -> Value {
+    let (total, splits) = (contents.total(), contents.splits());
+    let sum = |splits: &BTreeMap<Split, Amount>| {
+        splits.values().copied().fold(Amount::default(), Amount::plus)
+    };
+    let skeletons = contents.skeletons.iter().map(|(id, splits)| (id.as_str(), sum(splits)));
+    let splits = splits.iter().map(|(split, &amount)| (split.name(), amount));
+    let place = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    json!({
+        "name": place.file_name().unwrap_or(place.as_os_str()).to_string_lossy(),
+        "total": total,
+        "refusals": contents.refusals(),
+        "splits": Breakdown::in_order("Split", splits.collect(), total),
+        "skeletons": Breakdown::largest("Skeleton", skeletons.collect(), total),
+    })
+}
+
+/// How the dataset divides by one thing.
+#[derive(Serialize)]
+struct Breakdown<'a> {
+    title: &'a str,
+    rows: Vec<(&'a str, Amount)>,
+    /// The clips that are in no row.
+    rest: Amount,
+}
+
+impl<'a> Breakdown<'a> {
+    fn in_order(title: &'a str, rows: Vec<(&'a str, Amount)>, total: Amount) -> Self {
+        let listed = rows.iter().fold(Amount::default(), |sum, row| sum.plus(row.1));
+        let rest = Amount {
+            clips: total.clips - listed.clips,
+            frames: total.frames.saturating_sub(listed.frames),
+            seconds: (total.seconds - listed.seconds).max(0.0),
+        };
+        Self { title, rows, rest }
+    }
+
+    fn largest(title: &'a str, mut rows: Vec<(&'a str, Amount)>, total: Amount) -> Self {
+        rows.sort_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
+        rows.truncate(LISTED);
+        Self::in_order(title, rows, total)
+    }
+}
+
+fn shortened(text: &str) -> String {
+    cut(text, TEXT_LENGTH)
+}
+
+fn cut(text: &str, length: usize) -> String {
+    text.char_indices()
+        .nth(length)
+        .map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+fn as_toml(mut recipe: Value) -> String {
+    /// TOML has no null, and says the same by leaving the key out.
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(table) => {
+                table.retain(|_, value| !value.is_null());
+                table.values_mut().for_each(drop_nulls);
+            }
+            Value::Array(list) => list.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    drop_nulls(&mut recipe);
+    toml::to_string(&recipe).unwrap_or_else(|_| format!("{recipe:#}"))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,91 @@
+use regex::Regex;
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::excerpts::Candidates;
+use super::*;
+use crate::dataset::ClipRow;
+use crate::motion::Note;
+
+#[test]
+fn every_code_that_a_run_can_give_has_advice() {
+    let layers = "motion rig formats contact repair retarget augment features stages pipeline";
+    let pattern = r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z]+\.[a-z_0-9]+)""#;
+    let (pattern, mut codes) = (Regex::new(pattern).unwrap(), Vec::new());
+    for file in layers.split(' ').flat_map(|layer| WalkDir::new(format!("src/{layer}"))) {
+        let path = file.unwrap().into_path();
+        if path.is_file() && !path.to_string_lossy().contains("test") {
+            let text = std::fs::read_to_string(path).unwrap();
+            let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+            codes.extend(pattern.captures_iter(text).map(|found| found[1].to_owned()));
+        }
+    }
+    assert!(codes.len() > 100, "found only {} codes", codes.len());
+    // These end the run, so no report lists them.
+    codes.retain(|code| !code.starts_with("run.") && advice::on(code).is_none());
+    assert_eq!(codes, [""; 0]);
+    let action = |code| &advice::on(code).unwrap().action;
+    assert_eq!(action("bvh.cut_frame"), action("bvh.frame_count"));
+    assert!(action("limit.depth").contains("`depth`"));
+}
+
+/// The page for 100,000 clips, without excerpts.
+fn large_page(caption: impl Fn(u64) -> String) -> String {
+    let (mut survey, mut contents) = (Survey::default(), Contents::default());
+    for index in 0..100_000_u64 {
+        let random = xxh3_64(&index.to_le_bytes());
+        let clip = ClipRow {
+            clip_id: format!(
+                "studio/session_{:03}/subject_{}/walk_and_turn_take_{index:06}",
+                index / 500,
+                random % 90
+            ),
+            skeleton: format!("j22-{:012x}", index / 1000),
+            frames: 30 + random % 3000,
+            fps: 30.0,
+            labels: [("caption".to_owned(), caption(random))].into(),
+            notes: vec![Note::new("rig.unit", "read as centimetres")],
+            ..ClipRow::default()
+        };
+        let share = Some((random >> 40) as f32 / (1 << 24) as f32);
+        contents.add_clip(&clip);
+        survey.add_clip(&clip, Figures { speed_m_per_s: share, contact_share: share });
+    }
+    survey.candidates = Candidates::default();
+    let run = Run {
+        folder: "large".as_ref(),
+        inputs: 100_000,
+        contents: &contents,
+        skeletons: &BTreeMap::new(),
+        warnings: &[],
+        costs: &Costs::default(),
+        recipe: json!({}),
+        locate: &|_| unreachable!(),
+    };
+    run.page(survey).unwrap()
+}
+
+const LEFT_OUT: &str = "Only the first";
+const MOST_BYTES: usize = 10_000_000 - excerpts::ALL_BYTES;
+
+#[test]
+fn a_hundred_thousand_captioned_clips_all_fit() {
+    let words: Vec<_> = "a person walks runs slowly forward then turns left right and waves their hand while crouching".split(' ').collect();
+    let caption = |random: u64| {
+        Vec::from_iter((0..12).map(|at| words[(random >> (4 * at)) as usize % 16])).join(" ")
+    };
+    let page = large_page(caption);
+    if let Some(folder) = std::env::var_os("POSEMILL_SCREENSHOTS") {
+        std::fs::write(Path::new(&folder).join("large.html"), &page).unwrap();
+    }
+    assert!(page.len() < MOST_BYTES && !page.contains(LEFT_OUT), "{} bytes", page.len());
+}
+
+#[test]
+fn rows_that_do_not_fit_are_left_out_and_the_page_says_so() {
+    let noise = |random: u64| {
+        (1..20).map(|at| format!("{:x}", xxh3_64(&(random ^ at).to_le_bytes()))).collect()
+    };
+    let page = large_page(noise);
+    assert!(page.len() < MOST_BYTES && page.contains(LEFT_OUT), "{} bytes", page.len());
+}
