@@ -87,10 +87,11 @@ pub(crate) struct Written {
 }
 
 impl Format {
-    /// The format that a file's name promises, if any.
+    /// The format that a file's name promises, if any. Of `a.b.c`, `b.c` goes before `c`.
     pub(crate) fn of(name: &str) -> Option<&'static Self> {
-        let (_, extension) = name.rsplit_once('.')?;
-        FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(extension))
+        name.match_indices('.').find_map(|(dot, _)| {
+            FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(&name[dot + 1..]))
+        })
     }
 
     /// As [`Format::of`], for a file that the user named.
