@@ -86,14 +86,23 @@ impl Selection {
             (globs.is_empty() || is_named) && options.start.is_none_or(|start| start < seconds)
         };
         let room = (MOST_CLIPS / sources.len().max(1)).max(1);
-        let (mut excerpts, mut found, mut one_each) = (Vec::new(), 0, true);
+        let (mut kept, mut found, mut one_each) = (Vec::new(), 0, true);
+        // The count is known only at the end, so the spacing doubles whenever too many are held.
+        let (mut seen, mut spacing) = (0, 1);
         for source in sources {
             let (clips, count) = source.clips(&is_wanted, room, overrides)?;
             (found, one_each) = (found + count, one_each && count <= 1);
-            for clip in clips.into_iter().take(MOST_CLIPS - excerpts.len()) {
-                excerpts.push(excerpt(with_contacts(clip)?, options)?);
+            for clip in clips {
+                kept.extend((seen % spacing == 0).then_some(clip));
+                seen += 1;
+                if kept.len() == 2 * MOST_CLIPS {
+                    (kept, spacing) = (spread(kept, MOST_CLIPS), 2 * spacing);
+                }
             }
         }
+        let prepared = |clip| excerpt(with_contacts(clip)?, options);
+        let excerpts: Vec<_> =
+            spread(kept, MOST_CLIPS).into_iter().map(prepared).collect::<Result<_>>()?;
         if excerpts.is_empty() {
             let message = "no clip is left to show; check the globs, which are matched to ids, \
                            and that the start is before the clips end";
