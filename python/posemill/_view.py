@@ -16,13 +16,13 @@ def view(
     end: float | None = None,
     **rule: Any,
 ) -> Page:
-    """A page that plays clips and files in step, or lists the clips of a dataset's folder.
+    """A page that plays clips and files in step, or lists the clips of a `Dataset` or its folder.
 
     `clips` are globs for ids, and `start` and `end` are seconds into each clip. `rule` is as for
     `load`, and bears on files.
     """
     if not motion:
-        raise TypeError("view() needs a clip, a motion file or a dataset's folder")
+        raise TypeError("view() needs a clip, a motion file or a dataset")
     sources = [one._native if isinstance(one, Clip) else expanded(one) for one in motion]
     globs = [clips] if isinstance(clips, str) else list(clips)
     options = {"overlay": overlay, "clips": globs, "start": start, "end": end}

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from base64 import b64decode
+from itertools import pairwise
 
 import numpy as np
 import posemill
@@ -14,6 +15,9 @@ from running import SAMPLES, recipe
 
 WALK = SAMPLES / "studio/walk1_subject1.bvh"
 RUN = SAMPLES / "game/run1_subject4.bvh"
+COUNT_ORANGE = """canvas => canvas.getContext("2d")
+    .getImageData(0, 0, canvas.width, canvas.height).data
+    .filter((red, at, all) => at % 4 === 0 && red > all[at + 2] + 100).length"""
 
 
 def command(folder, *arguments):
@@ -97,6 +101,22 @@ def test_a_dataset_is_a_list_that_globs_narrow(browser, tmp_path):
     assert crowd["notes"][0]["message"].startswith("kept 9 of 15 clips")
 
 
+def test_a_dataset_object_shows_as_its_folder_does(tmp_path):
+    dataset = posemill.run(recipe(str(SAMPLES / "game")), output=tmp_path / "dataset")
+    html = posemill.view(dataset).html
+    assert [show["title"] for show in shows(html)] == dataset.ids
+    assert html == posemill.view(tmp_path / "dataset").html
+
+
+@pytest.mark.parametrize("count", [150, 450])
+def test_too_many_clips_are_thinned_evenly_from_first_to_last(count):
+    html = posemill.view(*(creature(frames=index + 1) for index in range(count))).html
+    kept = [show["tracks"][0]["frames"] - 1 for show in shows(html)]
+    assert (len(kept), kept[0]) == (100, 0)
+    assert np.diff([*kept, count]).max() < 2 * count / 100
+    assert f"kept 100 of {count} clips" in html
+
+
 @pytest.mark.parametrize("name", ["out.html", "out.svg"])
 def test_only_its_own_files_are_replaced(tmp_path, name):
     for source in (WALK, RUN):
@@ -131,6 +151,73 @@ def test_playing_changes_the_picture_and_pausing_holds_it(paused):
     held = picture(page)
     assert held != start
     assert picture(page) == held
+
+
+def test_off_screen_it_draws_its_first_picture_and_waits(browser, tmp_path):
+    html = posemill.view(WALK).html.replace("</head>", "<style>main{margin-top:3000px}</style>")
+    (tmp_path / "page.html").write_text(html, "utf-8")
+    page = browser.open(tmp_path / "page.html")
+    first = picture(page)
+    assert page.locator(".viewer-scene").evaluate(COUNT_ORANGE) > 200
+    page.wait_for_timeout(200)
+    assert (frame(page), picture(page)) == (0, first)
+    page.locator(".viewer").scroll_into_view_if_needed()
+    page.wait_for_selector("[role=slider]:not([aria-valuenow='0'])")
+
+
+def test_the_speed_menu_scales_time(paused):
+    page = paused(WALK)
+    settle(page)
+    # Frames of the screen come by hand, a tenth of a second apart.
+    page.evaluate("() => { requestAnimationFrame = (draw) => { window.draw = draw; return 1; }; }")
+    for speed, want in [("0.5", 15), ("2", 60)]:
+        page.get_by_label("Speed").select_option(speed)
+        page.locator(".viewer").press("Home")
+        page.locator(".viewer").press("Space")
+        page.evaluate("for (let tick = 0; tick <= 10; tick++) draw(100 * tick)")
+        assert page.get_by_role("slider").get_attribute("aria-valuenow") == str(want)
+
+
+def test_pointing_at_a_joint_names_it_alone(paused):
+    page = paused(creature())
+    settle(page)
+    scene = page.locator(".viewer-scene")
+    scene.evaluate("""canvas => {
+        window.written = [];
+        canvas.getContext("2d").fillText = (text, x, y) => written.push([text, x, y]);
+    }""")
+
+    def names_after(act):
+        page.evaluate("written = []")
+        act()
+        settle(page)
+        written = page.evaluate("written")
+        return {name: dot[1:] for dot, (name, *_) in pairwise(written) if dot[0] == "•"}
+
+    places = names_after(lambda: page.locator(".viewer").press("n"))
+    assert places.keys() == {"body", "paw.L", "paw.R"}
+    assert not names_after(lambda: page.locator(".viewer").press("n"))
+    x, y = places["paw.R"]
+    assert names_after(lambda: scene.hover(position={"x": x, "y": y})).keys() == {"paw.R"}
+
+
+def test_a_mark_covers_its_time_on_the_timeline(browser, tmp_path):
+    html = posemill.view(WALK, end=4).html
+    mark = {"label": "gap", "start_s": 1, "end_s": 2}
+    marked = re.sub(r'"marks": ?\[\]', f'"marks": [{json.dumps(mark)}]', html)
+    assert marked != html
+    (tmp_path / "page.html").write_text(marked, "utf-8")
+    page = browser.open(tmp_path / "page.html", reduced_motion="reduce")
+    settle(page)
+    timeline = page.get_by_role("slider")
+    pink = np.flatnonzero(
+        timeline.evaluate("""canvas => [...canvas.getContext("2d")
+            .getImageData(0, 23, canvas.width, 1).data]
+            .map((red, at, all) => red > all[at + 1] + 60).filter((_, at) => at % 4 === 0)""")
+    )
+    for x, want in [(pink[0], 30), (pink[-1], 60)]:
+        timeline.click(position={"x": int(x), "y": 23})
+        assert frame(page) == want
 
 
 def test_buttons_keys_and_the_timeline_go_to_frames(paused):
@@ -172,10 +259,7 @@ def test_each_switch_and_gesture_changes_the_picture(paused):
 def test_any_body_is_in_sight_on_a_phone(paused, frames, size):
     page = paused(creature(frames=frames, size=size), size=NARROW)
     settle(page)
-    count_orange = """canvas => canvas.getContext("2d")
-        .getImageData(0, 0, canvas.width, canvas.height).data
-        .filter((red, at, all) => at % 4 === 0 && red > all[at + 2] + 100).length"""
-    assert page.locator(".viewer-scene").evaluate(count_orange) > 200
+    assert page.locator(".viewer-scene").evaluate(COUNT_ORANGE) > 200
     assert page.evaluate("document.documentElement.scrollWidth") == NARROW[0]
 
 

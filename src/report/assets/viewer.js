@@ -82,7 +82,7 @@ class Viewer {
   redraw() {
     this.request ||= requestAnimationFrame((now) => {
       this.request = null;
-      if (this.visible && this.part("timeline").clientWidth) this.tick(now);
+      if (this.part("timeline").clientWidth) this.tick(now);
     });
   }
 
@@ -91,7 +91,8 @@ class Viewer {
     const LONGEST_TICK = 0.25;
     const { state } = this;
     const [first] = state.tracks;
-    if (this.playing && state.seconds > 0) {
+    // Off screen, time stands still, but the picture is drawn for print and screenshots.
+    if (this.playing && this.visible && state.seconds > 0) {
       const passed = Math.min((now - (this.clock ?? now)) / 1000, LONGEST_TICK);
       state.time = (state.time + passed * this.part("speed").value) % state.seconds;
       this.clock = now;
@@ -169,6 +170,7 @@ class Viewer {
     new ResizeObserver(() => this.redraw()).observe(this.part("scene"));
     new IntersectionObserver((entries) => {
       this.visible = entries.at(-1).isIntersecting;
+      this.clock = null;
       this.redraw();
     }).observe(this.root);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {

@@ -147,7 +147,7 @@ function drawPane(painter, tracks, state) {
   painter.finish();
   drawNames(painter, bodies, state);
   const metres = (length) => `${Number(length.toPrecision(3))} m`;
-  return `tiles ${metres(tile)}${floor ? `, drawn at y = ${metres(floor)}` : ""}`;
+  return [`tiles ${metres(tile)}`, ...(floor ? [`floor at y = ${metres(floor)}`] : [])];
 }
 
 // Text cut at its start, since ids differ at their ends.
@@ -168,7 +168,9 @@ export function drawScene(canvas, state, orbit, palette) {
     context.beginPath();
     context.rect(x, y, width, height);
     context.clip();
-    painter.label(drawPane(painter, groups[index], state), x + 12, y + height - 14, 0.65);
+    drawPane(painter, groups[index], state).forEach((remark, line) => {
+      painter.label(remark, x + 12, y + height - 14 * (line + 1), 0.65);
+    });
     if (groups.length > 1) {
       const [track] = groups[index];
       const ended = (state.time - track.seconds) * track.fps > 1 ? " (ended)" : "";
