@@ -284,3 +284,15 @@ def test_clips_in_a_notebook_play_apart(browser, tmp_path):
         cell.get_by_role("slider").press("Home")
     run.get_by_label("Next frame").click()
     assert (frame(walk), frame(run)) == (0, 1)
+
+
+def test_a_plain_folder_shows_its_files_and_names_those_that_it_cannot(tmp_path):
+    (tmp_path / "takes").mkdir()
+    (tmp_path / "takes/broken.bvh").write_text("HIERARCHY\n")
+    assert "broken.bvh" in json.dumps(command(tmp_path, "takes")["error"])
+    for file in (WALK, RUN):
+        (tmp_path / "takes" / file.name).write_bytes(file.read_bytes())
+    result = command(tmp_path, "takes")
+    assert result["clips"] == [RUN.stem, WALK.stem]
+    (note,) = result["notes"]
+    assert note["code"] == "view.unread" and "broken.bvh" in note["message"]

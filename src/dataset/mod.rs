@@ -32,7 +32,7 @@ pub(crate) use contents::{Amount, Causes, Contents, counted, duration};
 pub(crate) use frames::Shard;
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
 pub(crate) use pages::Compression;
-pub(crate) use reader::Dataset;
+pub(crate) use reader::{Dataset, is_dataset};
 pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
 pub(crate) use stats::Stats;

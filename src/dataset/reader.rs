@@ -11,7 +11,9 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, RecordBatch};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::frames::Shard;
-use super::{CLIPS, Checksum, ClipRow, Contents, FileEntry, Manifest, REJECTED, Split, damaged};
+use super::{
+    CLIPS, Checksum, ClipRow, Contents, FileEntry, MANIFEST, Manifest, REJECTED, Split, damaged,
+};
 use crate::motion::{Error, Note, Result};
 
 #[derive(Clone)]
@@ -170,4 +172,15 @@ impl Cells<'_> {
         let pairs = first.as_string_opt::<i32>()?.iter().zip(second.as_string_opt::<i32>()?);
         pairs.map(|(first, second)| Some((first?.to_owned(), second?.to_owned()))).collect()
     }
+}
+
+pub(crate) fn is_dataset(path: &Path) -> bool {
+    path.join(MANIFEST).is_file() && !is_other_manifest(path)
+}
+
+/// Other tools also leave a manifest.json beside their motion files.
+fn is_other_manifest(folder: &Path) -> bool {
+    let json = std::fs::read(folder.join(MANIFEST)).ok();
+    let json = json.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    json.is_some_and(|json| json.get("written_by").is_none())
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::page::check_replaceable;
-use crate::dataset::{Dataset, counted};
+use crate::dataset::{Dataset, counted, is_dataset};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{Input, glob, write_atomically};
+use crate::pipeline::{Input, discover, glob, write_atomically};
 use crate::report::{Excerpt, Strip, ViewPage};
 use crate::stages::OPS;
 
@@ -21,6 +21,8 @@ const MOST_IN_STEP: usize = 9;
 
 pub(crate) enum Source {
     Path(PathBuf),
+    /// A file that was found in a folder.
+    Found(Box<Input>),
     #[cfg(feature = "python")]
     Clip(Box<Clip>),
 }
@@ -75,7 +77,7 @@ pub(crate) fn view(
 
 impl Selection {
     pub(crate) fn of(
-        sources: impl ExactSizeIterator<Item = Source>,
+        sources: impl Iterator<Item = Source>,
         options: &ViewOptions,
         overrides: &Overrides,
     ) -> Result<Self> {
@@ -85,12 +87,23 @@ impl Selection {
             let is_named = globs.iter().any(|glob| names.iter().any(|name| glob.is_match(name)));
             (globs.is_empty() || is_named) && options.start.is_none_or(|start| start < seconds)
         };
+        let sources = sources.map(Source::searched).collect::<Result<Vec<_>>>()?;
+        let sources: Vec<_> = sources.into_iter().flatten().collect();
+        let is_alone = sources.len() == 1;
+        let mut unread = Vec::new();
         let room = (MOST_CLIPS / sources.len().max(1)).max(1);
         let (mut kept, mut found, mut one_each) = (Vec::new(), 0, true);
         // The count is known only at the end, so the spacing doubles whenever too many are held.
         let (mut seen, mut spacing) = (0, 1);
         for source in sources {
-            let (clips, count) = source.clips(&is_wanted, room, overrides)?;
+            let may_fail = matches!(source, Source::Found(_)) && !is_alone;
+            let (clips, count) = match source.clips(&is_wanted, room, overrides) {
+                Err(error) if may_fail => {
+                    unread.push(Note::new("view.unread", error.to_string()));
+                    continue;
+                }
+                read => read?,
+            };
             (found, one_each) = (found + count, one_each && count <= 1);
             for clip in clips {
                 kept.extend((seen % spacing == 0).then_some(clip));
@@ -103,6 +116,10 @@ impl Selection {
         let prepared = |clip| excerpt(with_contacts(clip)?, options);
         let excerpts: Vec<_> =
             spread(kept, MOST_CLIPS).into_iter().map(prepared).collect::<Result<_>>()?;
+        if let Some(first) = unread.first().filter(|_| excerpts.is_empty()) {
+            let message = format!("no clip is left to show; {}", first.message());
+            return Err(Error::new("view.no_clips", message));
+        }
         if excerpts.is_empty() {
             let message = "no clip is left to show; check the globs, which are matched to ids, \
                            and that the start is before the clips end";
@@ -110,7 +127,7 @@ impl Selection {
         }
         let in_step = options.overlay || (one_each && found <= MOST_IN_STEP);
         let mut selection =
-            Self { excerpts, found, in_step, overlay: options.overlay, notes: Vec::new() };
+            Self { excerpts, found, in_step, overlay: options.overlay, notes: unread };
         selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS });
         Ok(selection)
     }
@@ -124,7 +141,7 @@ impl Selection {
     fn strip(&mut self, strip: Strip) -> String {
         if self.excerpts.len() > MOST_IN_STEP {
             // An earlier note would say that more were kept.
-            self.notes.clear();
+            self.notes.retain(|note| note.code() != "view.left_out");
             self.keep(MOST_IN_STEP);
         }
         strip.svg(&self.excerpts)
@@ -141,6 +158,21 @@ impl Selection {
 }
 
 impl Source {
+    /// Itself or, for a folder that is no dataset, the motion files in it.
+    fn searched(self) -> Result<Vec<Self>> {
+        match self {
+            Self::Path(path) if path.is_dir() && !is_dataset(&path) => {
+                let found = discover(&[path.display().to_string()], "".as_ref(), "".as_ref())?;
+                if found.inputs.is_empty() {
+                    let message = "the folder is no dataset, and holds no motion files";
+                    return Err(Error::new("view.no_clips", message).in_file(path.display()));
+                }
+                Ok(found.inputs.into_iter().map(|input| Self::Found(Box::new(input))).collect())
+            }
+            other => Ok(vec![other]),
+        }
+    }
+
     /// Up to `room` of the wanted clips, and how many are wanted. Of a dataset, no others are read.
     fn clips(
         self,
@@ -161,6 +193,7 @@ impl Source {
                 return Ok((clips.into_iter().collect::<Result<_>>()?, count));
             }
             Self::Path(path) => Input::file(&path).load(overrides, &Limits::default())?,
+            Self::Found(input) => input.load(overrides, &Limits::default())?,
             #[cfg(feature = "python")]
             Self::Clip(clip) => vec![*clip],
         };

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{InbetweenOptions, stats};
-use crate::dataset::{Dataset, MANIFEST, Split};
+use crate::dataset::{Dataset, Split, is_dataset};
 use crate::eval::inbetween::{Benchmark, Proceed, Used};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
 use crate::pipeline::{Input, discover, glob};
@@ -137,17 +137,6 @@ impl Data {
         self.notes.extend(refusal.filter(|note| !self.notes.contains(note)));
         read.ok()
     }
-}
-
-fn is_dataset(path: &Path) -> bool {
-    path.join(MANIFEST).is_file() && !is_other_manifest(path)
-}
-
-/// Other tools also leave a manifest.json beside their motion files.
-fn is_other_manifest(folder: &Path) -> bool {
-    let json = std::fs::read(folder.join(MANIFEST)).ok();
-    let json = json.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-    json.is_some_and(|json| json.get("written_by").is_none())
 }
 
 fn changes(recipe: &Value) -> Vec<String> {
