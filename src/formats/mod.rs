@@ -2,7 +2,9 @@
 
 mod bvh;
 mod encoding;
+pub(crate) mod gltf;
 mod impostor;
+pub(crate) mod nodes;
 pub(crate) mod npz;
 pub(crate) mod settings;
 pub(crate) mod table;
@@ -17,16 +19,19 @@ use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
 
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
-    Format { extension: "bvh", read: bvh::read, write: bvh::write },
-    Format { extension: "npz", read: npz::read, write: npz::write },
+    Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
+    Format { extension: "npz", read: npz::read, write: Some(npz::write) },
 ];
 
 pub(crate) struct Format {
     /// In lower case, without the dot.
     pub(crate) extension: &'static str,
     read: fn(&[u8], &Context) -> Result<Vec<RawClip>>,
-    pub(crate) write: fn(&Clip) -> Result<Written>,
+    /// `None` for a format that is only read.
+    write: Option<Writer>,
 }
+
+type Writer = fn(&Clip) -> Result<Written>;
 
 /// What a reader may know beside a file's bytes.
 pub(crate) struct Context<'a> {
@@ -104,9 +109,38 @@ impl Format {
         })
     }
 
+    /// As [`Format::require`], for a file that is to be written.
+    pub(crate) fn writable(name: &str) -> Result<&'static Self> {
+        match Self::of(name) {
+            Some(format) => format.writer().map(|_| format),
+            None => {
+                let message = format!("the name must end in one of {}", written_extensions());
+                Err(Error::new("file.unknown_format", message))
+            }
+        }
+        .map_err(|error| error.in_file(name))
+    }
+
+    pub(crate) fn write(&self, clip: &Clip) -> Result<Written> {
+        self.writer()?(clip)
+    }
+
+    fn writer(&self) -> Result<Writer> {
+        self.write.ok_or_else(|| {
+            let (this, others) = (self.extension, written_extensions());
+            let message = format!(".{this} is read but not written; choose one of {others}");
+            Error::new("file.read_only_format", message)
+        })
+    }
+
     /// At least one clip.
     pub(crate) fn read(&self, bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         refuse_impostor(bytes)?;
         (self.read)(bytes, context)
     }
+}
+
+fn written_extensions() -> String {
+    let written = FORMATS.iter().filter(|format| format.write.is_some());
+    written.map(|format| format!(".{}", format.extension)).collect::<Vec<_>>().join(", ")
 }

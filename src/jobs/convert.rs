@@ -25,8 +25,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
 pub fn save(clip: &Clip, path: impl AsRef<Path>) -> Result<Vec<Note>> {
     let path = path.as_ref();
     let name = path.display().to_string();
-    let mut written =
-        (Format::require(&name)?.write)(clip).map_err(|error| error.in_file(&name))?;
+    let mut written = Format::writable(&name)?.write(clip).map_err(|error| error.in_file(&name))?;
     write_atomically(path, &written.bytes)?;
     for side_file in written.side_files {
         let side_path = path.with_file_name(&side_file.name);
@@ -57,7 +56,7 @@ pub(crate) fn convert(
     output: &Path,
     overrides: &Overrides,
 ) -> Result<Vec<Converted>> {
-    Format::require(&output.display().to_string())?;
+    Format::writable(&output.display().to_string())?;
     let clips = Input::file(input).load(overrides, &Limits::default())?;
     let convert_one = |(index, clip): (usize, &Clip)| {
         let path = if clips.len() == 1 { output.to_owned() } else { numbered(output, index + 1) };

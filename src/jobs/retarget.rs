@@ -68,7 +68,7 @@ pub(crate) fn retarget(
     mut options: RetargetOptions,
     monitor: &dyn Monitor,
 ) -> Result<RetargetResult> {
-    let format = Format::require(&format!(".{}", options.format.trim_start_matches('.')))?;
+    let format = Format::writable(&format!(".{}", options.format.trim_start_matches('.')))?;
     let recipe = recipe(&options)?;
     options.report.as_deref().map(check_replaceable).transpose()?;
     if let Some(path) = options.save_calibration.take() {

@@ -1,6 +1,6 @@
 //! The tree of joints and its rest pose.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
 use super::{Error, Limits, Note, Result};
@@ -72,7 +72,8 @@ impl Skeleton {
                 return Err(Error::new("skeleton.not_finite", message));
             }
         }
-        notes.extend(make_names_distinct(&mut joints));
+        let names = joints.iter_mut().map(|joint| &mut joint.name).enumerate().collect();
+        notes.extend(note_renamed(&make_distinct(names, "joint")));
         Ok(Self(joints))
     }
 
@@ -103,23 +104,33 @@ impl Deref for Skeleton {
     }
 }
 
-fn make_names_distinct(joints: &mut [Joint]) -> Option<Note> {
-    let mut taken: HashSet<String> = joints.iter().map(|joint| joint.name.clone()).collect();
-    let mut seen = HashSet::from([String::new()]);
+/// Numbers repeated names from 2, and calls an empty one `stem` and its index. The first of equal
+/// names stays. Returns the changes, old name first.
+pub(crate) fn make_distinct(names: Vec<(usize, &mut String)>, stem: &str) -> Vec<(String, String)> {
+    let mut taken: HashSet<String> = names.iter().map(|(_, name)| (*name).clone()).collect();
+    // The next number to try for each name seen, so that many repeats take linear time.
+    let mut next = HashMap::from([(String::new(), 0)]);
     let mut renamed = Vec::new();
-    for (index, joint) in joints.iter_mut().enumerate() {
-        if seen.insert(joint.name.clone()) {
+    for (index, name) in names {
+        let Some(number) = next.get_mut(name) else {
+            next.insert(name.clone(), 2);
             continue;
+        };
+        let (stem, first) = if name.is_empty() { (stem, index) } else { (&**name, *number) };
+        let mut numbered = (first..).map(|n| (n, format!("{stem}_{n}")));
+        if let Some((n, free)) = numbered.find(|(_, name)| taken.insert(name.clone())) {
+            *number = n + 1;
+            renamed.push((std::mem::replace(name, free.clone()), free));
         }
-        let (stem, first) =
-            if joint.name.is_empty() { ("joint", index) } else { (&*joint.name, 2) };
-        let free = (first..).map(|n| format!("{stem}_{n}")).find(|name| !taken.contains(name))?;
-        taken.insert(free.clone());
-        renamed.push(format!("{:?} to {free:?}", joint.name));
-        joint.name = free;
     }
-    let (count, first) = (renamed.len(), renamed.first()?);
-    let message = format!("renamed {count} repeated or empty joint name(s), first {first}");
+    renamed
+}
+
+/// The note for the changes that [`make_distinct`] made to joints' names.
+pub(crate) fn note_renamed(renamed: &[(String, String)]) -> Option<Note> {
+    let (count, (old, new)) = (renamed.len(), renamed.first()?);
+    let message =
+        format!("renamed {count} repeated or empty joint name(s), first {old:?} to {new:?}");
     Some(Note::new("skeleton.renamed_joints", message))
 }
 

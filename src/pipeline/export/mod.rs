@@ -174,7 +174,7 @@ impl Exporter<'_> {
     }
 
     fn encode(&self, input: &Input, clip: &Clip, row: ClipRow) -> Result<Encoded> {
-        let written = (self.format.write)(clip)?;
+        let written = self.format.write(clip)?;
         let ClipRow { clip_id, source, frames, fps, mut notes, .. } = row;
         notes.extend(written.notes);
         let file = file_name(&input.id, &clip_id, self.format.extension);

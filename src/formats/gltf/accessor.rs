@@ -1,0 +1,149 @@
+//! The numbers behind an accessor. The `gltf` crate's readers panic where a size or type is wrong.
+
+use gltf::json::accessor::{ComponentType, sparse::Sparse};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{Accessor, buffer::View};
+
+use super::container::{Container, invalid};
+use crate::motion::{Error, Limits, Result};
+
+pub(super) struct Accessors<'a> {
+    container: &'a Container,
+    limits: &'a Limits,
+    /// Counted over all reads, since many channels may name one large accessor.
+    bytes_read: u64,
+}
+
+/// Where some elements lie, and what they are.
+struct Run {
+    view: usize,
+    offset: u64,
+    count: u64,
+    width: usize,
+    component: ComponentType,
+}
+
+impl<'a> Accessors<'a> {
+    pub(super) fn new(container: &'a Container, limits: &'a Limits) -> Self {
+        Self { container, limits, bytes_read: 0 }
+    }
+
+    /// All the numbers of an accessor whose elements must have `width` each.
+    pub(super) fn floats(&mut self, index: usize, width: usize) -> Result<Vec<f32>> {
+        let accessor: Accessor = self.container.entry("accessors", index)?;
+        let (Valid(component), Valid(shape)) = (accessor.component_type, accessor.type_) else {
+            return Err(invalid(format!("accessors[{index}] has an unknown type")));
+        };
+        if shape.multiplicity() != width {
+            let found = shape.multiplicity();
+            let fault = format!("accessors[{index}] has {found} numbers an element, not {width}");
+            return Err(invalid(fault));
+        }
+        let (count, component) = (accessor.count.0, component.0);
+        let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
+        let run = Run { view: 0, offset, count, width, component };
+        let stored = (accessor.buffer_view)
+            .map(|view| self.components(index, &Run { view: view.value(), ..run }))
+            .transpose()?;
+
+        let size = count.saturating_mul((width * size_of::<f32>()) as u64);
+        self.bytes_read = self.bytes_read.saturating_add(size);
+        self.limits.check_file(self.bytes_read)?;
+        let decode = |bytes| float(bytes, component, accessor.normalized);
+        let mut numbers = match stored {
+            Some(stored) => stored.map(decode).collect(),
+            None => vec![0.0; count as usize * width],
+        };
+        if let Some(sparse) = &accessor.sparse {
+            let (view, offset) = (sparse.values.buffer_view.value(), sparse.values.byte_offset.0);
+            let run = Run { view, offset, count: sparse.count.0, ..run };
+            let mut values = self.components(index, &run)?.map(decode);
+            for place in self.places(index, sparse)? {
+                let element = numbers.chunks_exact_mut(width).nth(place).ok_or_else(|| {
+                    invalid(format!("accessors[{index}] has a sparse index past its end"))
+                })?;
+                element.iter_mut().zip(&mut values).for_each(|(number, value)| *number = value);
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn places(&self, index: usize, sparse: &Sparse) -> Result<Vec<usize>> {
+        let indices = &sparse.indices;
+        let Valid(component) = indices.component_type else {
+            return Err(invalid(format!("accessors[{index}] has sparse indices of unknown type")));
+        };
+        let (view, offset) = (indices.buffer_view.value(), indices.byte_offset.0);
+        let run = Run { view, offset, count: sparse.count.0, width: 1, component: component.0 };
+        Ok(self.components(index, &run)?.map(|bytes| unsigned(bytes) as usize).collect())
+    }
+
+    /// The bytes of each number in turn.
+    fn components(
+        &self,
+        accessor: usize,
+        run: &Run,
+    ) -> Result<impl Iterator<Item = &'a [u8]> + use<'a>> {
+        let (bytes, stride) = self.view(run.view)?;
+        let size = run.component.size();
+        let element = size * run.width;
+        let stride = stride.unwrap_or(element);
+        let length = match run.count.checked_sub(1) {
+            Some(last) => last.saturating_mul(stride as u64).saturating_add(element as u64),
+            None => 0,
+        };
+        let bytes =
+            part(bytes, run.offset, length).filter(|_| stride >= element).ok_or_else(|| {
+                invalid(format!("accessors[{accessor}] does not fit in bufferViews[{}]", run.view))
+            })?;
+        Ok(bytes.chunks(stride).flat_map(move |bytes| bytes[..element].chunks_exact(size)))
+    }
+
+    /// Its bytes and its stride.
+    fn view(&self, index: usize) -> Result<(&'a [u8], Option<usize>)> {
+        let view: View = self.container.entry("bufferViews", index)?;
+        let extensions = &self.container.list("bufferViews")[index]["extensions"];
+        let compression = (extensions.as_object().into_iter().flatten())
+            .find_map(|(name, _)| name.ends_with("_meshopt_compression").then_some(name));
+        // A compressed view points to a plain copy, which the file need not have.
+        let buffer = self.container.buffer(view.buffer.value()).map_err(|error| {
+            compression.map_or(error, |name| {
+                let advice = "export it without compression, or unpack it with `gltfpack -noq`";
+                Error::new(
+                    "gltf.compressed",
+                    format!("the animation is packed by {name}; {advice}"),
+                )
+            })
+        })?;
+        let offset = view.byte_offset.map_or(0, |offset| offset.0);
+        let bytes = part(buffer, offset, view.byte_length.0).ok_or_else(|| {
+            let message = format!(
+                "bufferViews[{index}] runs past the {} bytes of its buffer; copy or export it again",
+                buffer.len()
+            );
+            Error::new("gltf.damaged", message)
+        })?;
+        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+    }
+}
+
+fn part(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
+    bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(length).ok()?)
+}
+
+fn unsigned(little_endian: &[u8]) -> u32 {
+    little_endian.iter().rev().fold(0, |sum, &byte| sum << 8 | u32::from(byte))
+}
+
+fn float(bytes: &[u8], component: ComponentType, normalized: bool) -> f32 {
+    let bits = unsigned(bytes);
+    let (value, largest) = match component {
+        ComponentType::F32 => return f32::from_bits(bits),
+        ComponentType::I8 => (f32::from(bits as i8), f32::from(i8::MAX)),
+        ComponentType::I16 => (f32::from(bits as i16), f32::from(i16::MAX)),
+        ComponentType::U8 => (bits as f32, f32::from(u8::MAX)),
+        ComponentType::U16 => (bits as f32, f32::from(u16::MAX)),
+        ComponentType::U32 => (bits as f32, u32::MAX as f32),
+    };
+    if normalized { (value / largest).max(-1.0) } else { value }
+}

@@ -1,0 +1,10 @@
+//! glTF 2 as JSON or GLB, and VRM and VRMA, which are GLB with a table of humanoid bones.
+
+mod accessor;
+mod container;
+mod document;
+mod parse;
+mod vrm;
+
+pub(crate) use container::Container;
+pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};

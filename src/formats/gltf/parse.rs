@@ -1,0 +1,157 @@
+//! From a container to a document, checking each index and size that is used.
+
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, animation};
+use nalgebra::{Matrix4, Quaternion};
+use serde_json::Value;
+
+use super::accessor::Accessors;
+use super::container::{Container, invalid, missing, typed};
+use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, vrm};
+use crate::math::{Quat, Vec3};
+use crate::motion::{Limits, Result, make_distinct};
+
+pub(super) fn document(container: &Container, limits: &Limits) -> Result<Document> {
+    let nodes = nodes(container, limits)?;
+    let mut accessors = Accessors::new(container, limits);
+    let animations = (container.list("animations").iter().enumerate())
+        .map(|(index, json)| animation(json, index, nodes.len(), &mut accessors))
+        .collect::<Result<_>>()?;
+    let skins = (0..container.list("skins").len())
+        .map(|index| skin(&container.entry("skins", index)?, nodes.len(), &mut accessors))
+        .collect::<Result<_>>()?;
+    let roles = vrm::roles(&container.json, nodes.len())?;
+    Ok(Document { nodes, skins, animations, roles })
+}
+
+fn node_index(index: json::Index<json::Node>, nodes: usize) -> Result<usize> {
+    Some(index.value()).filter(|&node| node < nodes).ok_or_else(|| missing("nodes", index.value()))
+}
+
+fn nodes(container: &Container, limits: &Limits) -> Result<Vec<Node>> {
+    let (count, skins) = (container.list("nodes").len(), container.list("skins").len());
+    let mut nodes = Vec::with_capacity(count);
+    for index in 0..count {
+        let node: json::Node = container.entry("nodes", index)?;
+        let name = node.name.clone().unwrap_or_default();
+        let children = node.children.iter().flatten().map(|&child| node_index(child, count));
+        nodes.push(Node {
+            unique_name: name.clone(),
+            name,
+            parent: None,
+            children: children.collect::<Result<_>>()?,
+            rest: rest(&node),
+            has_mesh: node.mesh.is_some(),
+            skin: node.skin.map(|skin| skin.value()).filter(|&skin| skin < skins),
+        });
+    }
+    link(&mut nodes, limits)?;
+
+    // Where a mesh and a bone share a name, the bone keeps it.
+    let joints = container.list("skins").iter().filter_map(|skin| skin["joints"].as_array());
+    let joints: std::collections::HashSet<_> = joints.flatten().filter_map(Value::as_u64).collect();
+    let mut names: Vec<_> =
+        nodes.iter_mut().map(|node| &mut node.unique_name).enumerate().collect();
+    names.sort_by_key(|&(index, _)| !joints.contains(&(index as u64)));
+    make_distinct(names, "joint");
+    Ok(nodes)
+}
+
+fn rest(node: &json::Node) -> Trs {
+    if let Some(matrix) = node.matrix {
+        return Trs::of_matrix(&Matrix4::from_column_slice(&matrix));
+    }
+    Trs {
+        translation: node.translation.map_or(Vec3::zeros(), Vec3::from),
+        rotation: Quat::new_unchecked(Quaternion::from(node.rotation.unwrap_or_default().0)),
+        scale: node.scale.map_or(Vec3::repeat(1.0), Vec3::from),
+    }
+}
+
+/// Sets the parents, and refuses anything but trees.
+fn link(nodes: &mut [Node], limits: &Limits) -> Result<()> {
+    for parent in 0..nodes.len() {
+        for child in nodes[parent].children.clone() {
+            if nodes[child].parent.replace(parent).is_some() {
+                return Err(invalid(format!("nodes[{child}] is listed as a child twice")));
+            }
+        }
+    }
+    let mut reached = vec![false; nodes.len()];
+    let roots = (0..nodes.len()).filter(|&node| nodes[node].parent.is_none());
+    let mut waiting: Vec<_> = roots.map(|root| (root, 1)).collect();
+    while let Some((node, depth)) = waiting.pop() {
+        limits.check_depth(depth)?;
+        reached[node] = true;
+        waiting.extend(nodes[node].children.iter().map(|&child| (child, depth + 1)));
+    }
+    match reached.iter().position(|reached| !reached) {
+        Some(node) => Err(invalid(format!("the ancestors of nodes[{node}] form a cycle"))),
+        None => Ok(()),
+    }
+}
+
+fn skin(skin: &json::Skin, nodes: usize, accessors: &mut Accessors) -> Result<Skin> {
+    let matrices = skin.inverse_bind_matrices.and_then(|at| accessors.floats(at.value(), 16).ok());
+    let matrices = matrices.iter().flat_map(|numbers| numbers.chunks_exact(16));
+    Ok(Skin {
+        joints: skin.joints.iter().map(|&joint| node_index(joint, nodes)).collect::<Result<_>>()?,
+        inverse_bind_matrices: matrices.map(Matrix4::from_column_slice).collect(),
+    })
+}
+
+fn animation(
+    json: &Value,
+    index: usize,
+    nodes: usize,
+    accessors: &mut Accessors,
+) -> Result<Animation> {
+    let mut channels = Vec::new();
+    for (number, entry) in json["channels"].as_array().into_iter().flatten().enumerate() {
+        // Extensions animate materials and the like through channels with no node.
+        if entry["target"]["node"].is_null() {
+            continue;
+        }
+        let place = || format!("animations[{index}].channels[{number}]");
+        let entry: animation::Channel = typed(entry, place)?;
+        let Valid(path) = entry.target.path else { continue };
+        let sampler = &json["samplers"][entry.sampler.value()];
+        let sampler = typed(sampler, || format!("the sampler of {}", place()))?;
+        let node = node_index(entry.target.node, nodes)?;
+        channels.push(channel(node, path, &sampler, accessors, place)?);
+    }
+    let name = json["name"].as_str().unwrap_or_default().to_owned();
+    Ok(Animation { name, channels, extras: json["extras"].clone() })
+}
+
+fn channel(
+    node: usize,
+    path: animation::Property,
+    sampler: &animation::Sampler,
+    accessors: &mut Accessors,
+    place: impl Fn() -> String,
+) -> Result<Channel> {
+    let (property, width) = match path {
+        animation::Property::Translation => (Property::Translation, 3),
+        animation::Property::Rotation => (Property::Rotation, 4),
+        animation::Property::Scale => (Property::Scale, 3),
+        animation::Property::MorphTargetWeights => (Property::Weights, 1),
+    };
+    let (interpolation, parts) = match sampler.interpolation {
+        Valid(animation::Interpolation::Linear) => (Interpolation::Linear, 1),
+        Valid(animation::Interpolation::Step) => (Interpolation::Step, 1),
+        Valid(animation::Interpolation::CubicSpline) => (Interpolation::CubicSpline, 3),
+        _ => return Err(invalid(format!("{} has an unknown interpolation", place()))),
+    };
+    let times = accessors.floats(sampler.input.value(), 1)?;
+    let values = accessors.floats(sampler.output.value(), width)?;
+    let (keys, found) = (times.len(), values.len() / width);
+    let fits = match property {
+        Property::Weights => found.is_multiple_of(keys * parts),
+        _ => found == keys * parts,
+    };
+    if keys == 0 || !fits {
+        return Err(invalid(format!("{} has {keys} times but {found} values", place())));
+    }
+    Ok(Channel { node, property, interpolation, times, values })
+}
