@@ -114,7 +114,7 @@ fn other_version(version: impl std::fmt::Display) -> Error {
     Error::new("gltf.version", message)
 }
 
-fn fetch(uri: &str, context: &Context) -> Result<Vec<u8>> {
+pub(super) fn fetch(uri: &str, context: &Context) -> Result<Vec<u8>> {
     if let Some(data) = uri.strip_prefix("data:") {
         let (kind, data) = data.split_once(',').unwrap_or((data, ""));
         let data = percent_decoded(data);

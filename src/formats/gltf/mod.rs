@@ -5,6 +5,7 @@ mod container;
 mod document;
 mod parse;
 mod vrm;
+pub(crate) mod write;
 
 pub(crate) use container::Container;
 pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};
