@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::manifest::CONVENTIONS;
-use super::{CLIPS, Contents, FRAMES, SkeletonEntry};
+use super::{CLIP_FILES, CLIPS, Contents, FRAMES, SkeletonEntry};
 
-pub(crate) fn card(skeletons: &BTreeMap<String, SkeletonEntry>, contents: &Contents) -> String {
+/// `formats` are the extensions of its clips' own files.
+pub(crate) fn card(
+    skeletons: &BTreeMap<String, SkeletonEntry>,
+    contents: &Contents,
+    formats: &[String],
+) -> String {
     let mut text = String::new();
-    write_card(&mut text, skeletons, contents).expect("a string takes any text");
+    write_card(&mut text, skeletons, contents, formats).expect("a string takes any text");
     text
 }
 
@@ -16,6 +21,7 @@ fn write_card(
     out: &mut String,
     skeletons: &BTreeMap<String, SkeletonEntry>,
     contents: &Contents,
+    formats: &[String],
 ) -> std::fmt::Result {
     let frames =
         |id: &String| contents.skeletons[id].values().map(|amount| amount.frames).sum::<u64>();
@@ -49,6 +55,9 @@ fn write_card(
         out,
         "`{FRAMES}/` has a row for each frame. `manifest.json` has the joints and the recipe."
     )?;
+    for format in formats {
+        writeln!(out, "`{CLIP_FILES}/{format}/` has the clips as `.{format}` files.")?;
+    }
     writeln!(out, "\n| Frame column | Meaning |\n| --- | --- |")?;
     let mut listed = Vec::new();
     for column in skeletons.values().flat_map(|skeleton| &skeleton.columns) {

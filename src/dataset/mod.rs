@@ -50,6 +50,8 @@ pub(crate) const CYCLES: &str = "cycles.parquet";
 pub(crate) const STATS: &str = "stats.json";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
 pub(crate) const FRAMES: &str = "frames";
+/// The folder of motion files, one for each clip and format.
+pub(crate) const CLIP_FILES: &str = "clips";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,6 +77,10 @@ impl Split {
 /// A shard's path in the dataset. Its name follows from its content.
 pub(crate) fn shard_path(skeleton: &str, split: Split, checksum: Checksum) -> String {
     format!("{FRAMES}/{skeleton}/{}-{}.parquet", split.name(), checksum.short())
+}
+
+pub(crate) fn is_clip_file(path: &str) -> bool {
+    path.split_once('/').is_some_and(|(folder, _)| folder == CLIP_FILES)
 }
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {

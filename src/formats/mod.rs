@@ -121,6 +121,11 @@ impl Format {
         .map_err(|error| error.in_file(name))
     }
 
+    /// Every format that can be written.
+    pub(crate) fn written() -> impl Iterator<Item = &'static Self> {
+        FORMATS.iter().filter(|format| format.write.is_some())
+    }
+
     pub(crate) fn write(&self, clip: &Clip) -> Result<Written> {
         self.writer()?(clip)
     }
@@ -141,6 +146,5 @@ impl Format {
 }
 
 fn written_extensions() -> String {
-    let written = FORMATS.iter().filter(|format| format.write.is_some());
-    written.map(|format| format!(".{}", format.extension)).collect::<Vec<_>>().join(", ")
+    Format::written().map(|format| format!(".{}", format.extension)).collect::<Vec<_>>().join(", ")
 }

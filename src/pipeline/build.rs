@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rayon::ThreadPool;
 
+use super::clip_files::FileSink;
 use super::duplicates::Dropped;
 use super::inputs::Reads;
 use super::mill::{Milled, MilledClip, mill};
@@ -77,6 +78,7 @@ struct Sink<'a> {
     compression: Compression,
     shards: BTreeMap<(String, Split), OpenShard>,
     records: Spool,
+    files: FileSink,
     reads: Reads,
     findings: Findings,
     times: Times,
@@ -97,6 +99,7 @@ impl<'a> Sink<'a> {
             compression,
             shards: BTreeMap::new(),
             records,
+            files: FileSink::default(),
             reads: Reads::default(),
             findings: Findings::default(),
             times: Times::default(),
@@ -117,7 +120,14 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    fn take_clip(&mut self, MilledClip { mut record, skeleton, frames }: MilledClip) -> Result<()> {
+    fn take_clip(&mut self, clip: MilledClip) -> Result<()> {
+        let MilledClip { mut record, skeleton, frames, files } = clip;
+        for (names, bytes) in files.files {
+            self.files.push(names, &bytes, self.workspace)?;
+        }
+        for (extension, cause) in files.refusals {
+            self.findings.unwritten.entry(extension.to_owned()).or_insert((0, cause)).0 += 1;
+        }
         let row = &mut record.row;
         let shard = match self.shards.entry((row.skeleton.clone(), row.split)) {
             Entry::Occupied(shard) => shard.into_mut(),
@@ -153,8 +163,8 @@ impl<'a> Sink<'a> {
             self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
         let records = keep(self.records.path(), &self.workspace.records(checksum), checksum)?;
         self.times.note_memory();
-        let Self { reads, findings, times, .. } = self;
-        Ok(Receipt { task, reads, records, shards, findings, times })
+        let Self { reads, findings, times, files, .. } = self;
+        Ok(Receipt { task, reads, records, shards, files: files.records, findings, times })
     }
 }
 

@@ -3,7 +3,7 @@
 //! All new files wait in the workspace. A journal then lists what is to move and what is to go, and
 //! from that moment any later run can complete the commit. The manifest moves last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -14,7 +14,9 @@ use super::finish::Finished;
 use super::report::{self, Author};
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall, rename};
-use crate::dataset::{CARD, Checksum, Contents, MANIFEST, Manifest, REPORT, stays_inside};
+use crate::dataset::{
+    CARD, Checksum, Contents, MANIFEST, Manifest, REPORT, is_clip_file, stays_inside,
+};
 use crate::motion::{Error, Result};
 
 const JOURNAL: &str = "journal.json";
@@ -63,10 +65,40 @@ impl Previous {
         let is_foreign = |name: &&&str| {
             !self.own.contains_key(**name) && root.join(name).symlink_metadata().is_ok()
         };
-        names.iter().find(is_foreign).map_or(Ok(()), |name| {
-            let message = "posemill did not write this file and will not replace it; move it, or choose another output";
-            Err(Error::new("output.foreign_file", message).in_file(root.join(name).display()))
-        })
+        names.iter().find(is_foreign).map_or(Ok(()), |name| Err(foreign(&root.join(name))))
+    }
+
+    /// Tells whether a file, by its absolute path, is one that posemill wrote in `root`.
+    pub(crate) fn results_in(&self, root: &Path) -> impl Fn(&Path) -> bool + use<> {
+        let root = root.canonicalize().unwrap_or_default();
+        let own: BTreeSet<_> = self.own.keys().map(|path| root.join(path)).collect();
+        move |path| own.contains(path)
+    }
+
+    /// Fails if a clip's file would replace one of the user's, which an edited one is, or if
+    /// anything but a folder is on the way to it.
+    fn check_clip_files(&self, files: &[(String, Stamp)], workspace: &Workspace) -> Result<()> {
+        // Some disks find a file under a name in another letter case.
+        let own: BTreeSet<_> =
+            self.own.iter().map(|(path, &sum)| (path.to_lowercase(), sum)).collect();
+        let root = &workspace.root;
+        let is_own = |name: &str| {
+            Checksum::of_file(&root.join(name))
+                .is_ok_and(|sum| own.contains(&(name.to_lowercase(), sum)))
+        };
+        let moving = files.iter().filter(|(path, stamp)| {
+            is_clip_file(path) && workspace.waiting(path, stamp.checksum).exists()
+        });
+        for (path, _) in moving {
+            for name in way_to(path) {
+                let Ok(found) = root.join(name).symlink_metadata() else { break };
+                let is_passable = found.is_dir() && name != path;
+                if !(is_passable || (found.is_file() && is_own(name))) {
+                    return Err(foreign(&root.join(name)));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether the dataset card is the user's own, or has been edited.
@@ -90,6 +122,7 @@ impl Previous {
         state: Checksum,
         workspace: &Workspace,
     ) -> Result<Contents> {
+        self.check_clip_files(&new.files, workspace)?;
         let mut own = self.own;
         own.remove(CARD);
         own.remove(REPORT);
@@ -98,6 +131,14 @@ impl Previous {
             own.insert(REPORT.to_owned(), Checksum::of(b""));
         }
         new.files.iter().for_each(|(path, _)| _ = own.remove(path));
+        // Nor is an edited clip removed, or one that a link has taken out of the folder.
+        own.retain(|path, sum| {
+            let is_intact = || {
+                !way_to(path).any(|name| workspace.root.join(name).is_symlink())
+                    && Checksum::of_file(&workspace.root.join(path)).is_ok_and(|now| now == *sum)
+            };
+            !is_clip_file(path) || is_intact()
+        });
         let commit = Commit {
             state,
             files: new.files,
@@ -112,6 +153,16 @@ impl Previous {
     }
 }
 
+/// Each folder above `path`, from the top, and then `path`.
+fn way_to(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
+}
+
+fn foreign(path: &Path) -> Error {
+    let message = "posemill did not write this file as it is now, and will not replace it; move it, or choose another output";
+    Error::new("output.foreign_file", message).in_file(path.display())
+}
+
 /// Completes a commit that was cut short, if there is one.
 pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
     recall(&workspace.hidden(JOURNAL)).map_or(Ok(()), |commit| apply(&commit, workspace))
@@ -119,32 +170,45 @@ pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
 
 /// Safe to repeat from any point.
 fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
-    let paths = commit.files.iter().map(|(path, _)| path.as_str());
-    for path in paths.filter(|path| *path != MANIFEST && stays_inside(path)) {
-        publish(path, workspace)?;
-    }
-    for path in commit.obsolete.iter().filter(|path| stays_inside(path)) {
-        let path = workspace.root.join(path);
-        match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                return Err(Error::writing(&path, &cause));
-            }
-            // A skeleton's folder goes with its last shard; one that holds anything stays.
-            _ => _ = path.parent().map(fs::remove_dir),
-        }
-    }
-    publish(MANIFEST, workspace)?;
+    let obsolete = commit.obsolete.iter().filter(|path| stays_inside(path));
+    let (clips, others): (Vec<_>, Vec<_>) = obsolete.partition(|path| is_clip_file(path));
+    // These go first, since a new name may differ from an old one only in letter case.
+    clips.into_iter().try_for_each(|path| remove(path, workspace))?;
+    let files = commit.files.iter().filter(|(path, _)| stays_inside(path));
+    let (manifest, files): (Vec<_>, Vec<_>) = files.partition(|(path, _)| path == MANIFEST);
+    publish(&files, workspace)?;
+    others.into_iter().try_for_each(|path| remove(path, workspace))?;
+    publish(&manifest, workspace)?;
     rename(&workspace.hidden(JOURNAL), &workspace.hidden(PUBLISHED))
 }
 
-fn publish(path: &str, workspace: &Workspace) -> Result<()> {
-    let (from, to) = (workspace.pending(path), workspace.root.join(path));
-    if from.exists() {
-        fs::create_dir_all(to.parent().unwrap_or(&to))
-            .map_err(|cause| Error::writing(&to, &cause))?;
-        rename(&from, &to)?;
-        sync_folder(&to);
+fn remove(name: &str, workspace: &Workspace) -> Result<()> {
+    let path = workspace.root.join(name);
+    match fs::remove_file(&path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound && !path.is_dir() => {
+            Err(Error::writing(&path, &cause))
+        }
+        _ => {
+            // A folder goes with its last file; one that holds anything stays.
+            let mut folders = path.ancestors().skip(1).take(name.matches('/').count());
+            _ = folders.try_for_each(fs::remove_dir);
+            Ok(())
+        }
     }
+}
+
+fn publish(files: &[&(String, Stamp)], workspace: &Workspace) -> Result<()> {
+    let mut last_in_folder = BTreeMap::new();
+    for (path, stamp) in files {
+        let (from, to) = (workspace.waiting(path, stamp.checksum), workspace.root.join(path));
+        if from.exists() {
+            let folder = to.parent().unwrap_or(&to).to_owned();
+            fs::create_dir_all(&folder).map_err(|cause| Error::writing(&to, &cause))?;
+            rename(&from, &to)?;
+            last_in_folder.insert(folder, to);
+        }
+    }
+    last_in_folder.values().for_each(|file| sync_folder(file));
     Ok(())
 }
 

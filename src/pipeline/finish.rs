@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::receipt::{Receipt, Space, count_space};
 use super::stamp::Stamp;
 use super::workspace::Workspace;
-use super::{Monitor, Recipe, duplicates};
+use super::{Monitor, Recipe, clip_files, duplicates};
 use crate::dataset::{
     CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
     MANIFEST, Manifest, REJECTED, STATS, SkeletonEntry, Split, Spool, Stats, card,
@@ -50,10 +50,12 @@ pub(crate) fn finish(
         survey,
     };
     finisher.tables(recipe, receipts, &skeletons, monitor)?;
+    let files = receipts.iter().flat_map(|receipt| &receipt.files);
+    finisher.files.extend(clip_files::settle(files, workspace)?);
     finisher.rejected(receipts)?;
     finisher.write(STATS, &stats(receipts).to_string())?;
     if with_card {
-        finisher.write(CARD, &card(&skeletons, &finisher.contents))?;
+        finisher.write(CARD, &card(&skeletons, &finisher.contents, &recipe.output.clips))?;
     }
     finisher.files.sort_by(|a, b| a.0.cmp(&b.0));
     let entry = |(path, stamp): &(String, Stamp)| FileEntry {

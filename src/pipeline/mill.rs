@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::clip_files::{self, Encoded};
 use super::duplicates::{Dropped, Motion};
 use super::inputs::{Reading, Reads};
 use super::receipt::ClipRecord;
@@ -33,6 +34,7 @@ pub(crate) struct MilledClip {
     pub(crate) record: ClipRecord,
     pub(crate) skeleton: SkeletonEntry,
     pub(crate) frames: EncodedClip,
+    pub(super) files: Encoded,
 }
 
 /// Makes a finished clip ready to be written. It is also given the clip's row, without its
@@ -46,9 +48,10 @@ pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled 
     mill_with(input, recipe, dropped, &|clip: &Clip, row| {
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
-        let row = ClipRow { skeleton: skeleton.id(), ..row };
+        let mut row = ClipRow { skeleton: skeleton.id(), ..row };
+        let files = clip_files::encode(clip, &input.id, &recipe.formats, &mut row.notes);
         let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
-        Ok(MilledClip { record, skeleton, frames })
+        Ok(MilledClip { record, skeleton, frames, files })
     })
 }
 

@@ -1,6 +1,7 @@
 //! From a recipe to a dataset: plan the tasks, build those that are stale, publish the result.
 
 mod build;
+mod clip_files;
 mod commit;
 mod crew;
 mod duplicates;

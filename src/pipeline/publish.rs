@@ -1,5 +1,7 @@
 //! Turning the receipts of all tasks into the dataset and its report, unless they are current.
 
+use std::collections::BTreeMap;
+
 use super::commit::Previous;
 use super::finish::{Finished, finish};
 use super::mill::step_names;
@@ -41,6 +43,7 @@ pub(super) fn publish(
     let report_is_users = recipe.output.report && report::author(&workspace.root) == Author::User;
     let mut with_report = recipe.output.report && !report_is_users;
     outcome.warnings.extend(split_warnings(recipe, receipts));
+    outcome.warnings.extend(format_warnings(receipts));
     let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
     let state =
         |with_report| Checksum::of_value(&(recipe.resolved(), &results, with_card, with_report));
@@ -93,6 +96,17 @@ fn split_warnings(recipe: &Recipe, receipts: &[Receipt]) -> Vec<String> {
         warnings.push(format!("no clip is in train, so {STATS} is empty"));
     }
     warnings
+}
+
+fn format_warnings(receipts: &[Receipt]) -> Vec<String> {
+    let mut all = BTreeMap::new();
+    for (extension, (clips, first)) in receipts.iter().flat_map(|done| &done.findings.unwritten) {
+        all.entry(extension).or_insert((0, first)).0 += clips;
+    }
+    let warning = |(extension, (clips, first))| {
+        format!("{} could not be written as .{extension}, such as {first}", counted(clips, "clip"))
+    };
+    all.into_iter().map(warning).collect()
 }
 
 pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Costs {

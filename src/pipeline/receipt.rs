@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::clip_files::FileRecord;
 use super::duplicates::{Dropped, Motion};
 use super::inputs::Reads;
 use super::stamp::Stamp;
@@ -22,6 +23,7 @@ pub(crate) struct Receipt {
     /// Of the file with a [`ClipRecord`] on each line.
     pub(crate) records: Stamp,
     pub(crate) shards: Vec<ShardRecord>,
+    pub(crate) files: Vec<FileRecord>,
     pub(crate) findings: Findings,
     /// The only part that differs between two attempts at a task.
     pub(crate) times: Times,
@@ -33,6 +35,8 @@ pub(crate) struct Findings {
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
     pub(crate) motions: Vec<Motion>,
     pub(crate) rejected: Vec<Rejected>,
+    /// By extension: how many clips the format refused, and the first of them with its cause.
+    pub(crate) unwritten: BTreeMap<String, (u64, String)>,
     /// The duplicates that it was told to leave out.
     pub(crate) dropped: Dropped,
 }
@@ -77,6 +81,7 @@ impl Receipt {
         let records = receipt.records_path(workspace);
         let fresh = receipt.records.still_fits(&records)
             && receipt.shards.iter_mut().all(is_whole)
+            && receipt.files.iter_mut().all(|file| file.find(workspace).is_some())
             && receipt.reads.still_hold();
         if fresh && may_write && receipt.stamps() != before {
             // This only spares the next run from hashing files that were merely touched.
@@ -90,13 +95,16 @@ impl Receipt {
     }
 
     fn stamps(&self) -> (Reads, Stamp, Vec<Stamp>) {
-        (self.reads.clone(), self.records, self.shards.iter().map(|shard| shard.stamp).collect())
+        let shards = self.shards.iter().map(|shard| shard.stamp);
+        let files = self.files.iter().map(|file| file.stamp);
+        (self.reads.clone(), self.records, shards.chain(files).collect())
     }
 
     /// Of all that the task adds to the dataset.
     pub(crate) fn result(&self) -> Checksum {
         let shards: Vec<&str> = self.shards.iter().map(|shard| shard.path.as_str()).collect();
-        Checksum::of_value(&(self.task, self.records.checksum, shards, &self.findings))
+        let files: Vec<_> = self.files.iter().map(|file| file.stamp.checksum).collect();
+        Checksum::of_value(&(self.task, self.records.checksum, shards, files, &self.findings))
     }
 
     /// Calls `visit` with each clip in order, now with its shard's name.

@@ -7,12 +7,14 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::clip_files;
 use super::inputs::Reads;
 use super::rules::Rule;
 use super::split::SplitRule;
 use super::stage_files::StageFiles;
 use super::table::Table;
 use crate::dataset::Compression;
+use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Error, Limits, Result};
 use crate::stages::{Annotation, Files, OPS, Stage};
@@ -35,6 +37,8 @@ pub(crate) struct Recipe {
     pub(crate) stage_files: Reads,
     pub(crate) split: SplitRule,
     pub(crate) output: Output,
+    /// Those that `output.clips` names.
+    pub(crate) formats: Vec<&'static Format>,
     pub(crate) limits: Limits,
 }
 
@@ -61,6 +65,8 @@ pub(crate) struct Output {
     pub(crate) path: PathBuf,
     pub(crate) shard_mb: f64,
     pub(crate) compression: Compression,
+    /// Extensions of the formats in which each clip is also written.
+    pub(crate) clips: Vec<String>,
     /// Left out too, since it changes none of the data.
     #[serde(skip_serializing)]
     pub(crate) report: bool,
@@ -68,7 +74,13 @@ pub(crate) struct Output {
 
 impl Default for Output {
     fn default() -> Self {
-        Self { path: PathBuf::new(), shard_mb: 256.0, compression: Compression::None, report: true }
+        Self {
+            path: PathBuf::new(),
+            shard_mb: 256.0,
+            compression: Compression::None,
+            clips: Vec::new(),
+            report: true,
+        }
     }
 }
 
@@ -139,7 +151,7 @@ impl Recipe {
         let files = StageFiles::new(folder, &limits);
         // Not among the stages' files, so that a changed row makes only its own input stale.
         let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
-        let recipe = Self {
+        let mut recipe = Self {
             written: settings.value.clone(),
             folder: folder.to_owned(),
             paths,
@@ -152,8 +164,10 @@ impl Recipe {
             stage_files: files.into_reads(),
             split,
             output: Output { path, ..table },
+            formats: Vec::new(),
             limits,
         };
+        recipe.formats = clip_files::formats(settings, &recipe.output.clips, &recipe.steps)?;
         recipe.split.check(settings, &recipe.label_names())?;
         Ok(recipe)
     }

@@ -101,7 +101,8 @@ fn accept(result: &[u8], task: &Task, workspace: &Workspace) -> Result<Receipt> 
     let receipt = serde_json::from_slice::<Receipt>(result).ok();
     let receipt = receipt.filter(|receipt| receipt.task == task.key).ok_or_else(garbled)?;
     let shards = receipt.shards.iter().map(|shard| workspace.pending(&shard.path));
-    match shards.chain([receipt.records_path(workspace)]).find(|path| !path.exists()) {
+    let files = receipt.files.iter().map(|file| file.waiting(workspace));
+    match shards.chain(files).chain([receipt.records_path(workspace)]).find(|path| !path.exists()) {
         Some(path) => Err(not_shared("a worker wrote it, but it cannot be seen here", &path)),
         None => Ok(receipt),
     }

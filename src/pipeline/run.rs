@@ -99,8 +99,10 @@ pub(crate) fn run_on(
     executor: Option<&dyn Executor>,
 ) -> Result<Outcome> {
     let output = &recipe.output.path;
+    let previous = Previous::find(&Workspace::unlocked(output))?;
+    let is_result = previous.results_in(output);
     let mut found =
-        discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, monitor)?;
+        discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
     let mut warnings = check_inputs(&found, recipe)?;
     if let Some(table) = &recipe.table {
         warnings.extend(table.join(&mut found.inputs)?);
@@ -109,7 +111,8 @@ pub(crate) fn run_on(
     if let Some(part) = schedule.part {
         tasks = tasks.into_iter().skip(part.index).step_by(part.count).collect();
     }
-    Previous::find(&Workspace::unlocked(output))?.check_free(output, &top_files(recipe))?;
+    previous.check_free(output, &top_files(recipe))?;
+    drop(previous);
 
     let publishes = schedule.part.is_none() && !schedule.dry_run;
     let workspace = if schedule.dry_run {

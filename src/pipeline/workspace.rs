@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::dataset::Checksum;
+use crate::dataset::{Checksum, is_clip_file};
 use crate::motion::{Error, Result};
 
 const HIDDEN: &str = ".posemill";
@@ -75,7 +75,16 @@ impl Workspace {
         self.hidden(PENDING).join(path.replace('/', "+"))
     }
 
-    /// Where that file is now: waiting, or else published.
+    /// As [`Workspace::pending`], for any file. A clip's may have too long a path for one name, and
+    /// its path does not tell its content.
+    pub(crate) fn waiting(&self, path: &str, content: Checksum) -> PathBuf {
+        if is_clip_file(path) {
+            return self.pending(&Checksum::of_value(&(path, content)).to_string());
+        }
+        self.pending(path)
+    }
+
+    /// Where a shard is now: waiting, or else published.
     pub(crate) fn locate(&self, path: &str) -> PathBuf {
         Some(self.pending(path))
             .filter(|path| path.exists())

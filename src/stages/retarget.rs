@@ -105,6 +105,10 @@ impl Stage for Retarget {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }
 
+    fn rig(&self) -> Option<&Clip> {
+        Some(&self.loaded().rig.clip)
+    }
+
     fn apply(&self, source: Clip, limits: &Limits) -> Result<Vec<Clip>> {
         let Loaded { rig, stated, options } = self.loaded();
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;

@@ -27,6 +27,11 @@ pub(crate) trait Stage: Debug + Send + Sync {
 
     fn effect(&self) -> Effect;
 
+    /// A clip on the skeleton that all its results have, if the options decide that. After `load`.
+    fn rig(&self) -> Option<&Clip> {
+        None
+    }
+
     /// Maps one clip to none, one or several.
     fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>>;
 }

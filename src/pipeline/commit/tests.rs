@@ -13,7 +13,7 @@ fn build(stages: &str, output: &Path) -> u64 {
 /// Commits a new dataset over an old one, then takes back all but the first `steps` of the commit.
 /// Returns whether any step was taken back.
 fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
-    build("stage = [{op = 'contacts'}, {op = 'gait'}]", root);
+    build("output.clips = ['bvh', 'npz']\nstage = [{op = 'contacts'}, {op = 'gait'}]", root);
     let old_files = Manifest::read(root).unwrap().files.into_iter().map(|file| file.path);
     let with_bytes = |path: String| (path.clone(), fs::read(root.join(path)).unwrap());
     let old: BTreeMap<_, _> = old_files.chain([MANIFEST.to_owned()]).map(with_bytes).collect();
@@ -25,12 +25,15 @@ fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
     let mut order: Vec<&String> = commit.files.iter().map(|(path, _)| path).collect();
     let manifest = order.pop().unwrap();
     assert!(manifest == MANIFEST && !commit.obsolete.is_empty());
-    order.extend(commit.obsolete.iter().chain([manifest]));
+    let (clips, others): (Vec<_>, Vec<_>) =
+        commit.obsolete.iter().partition(|path| is_clip_file(path));
+    let order = [clips, order, others, vec![manifest]].concat();
     for &path in &order[steps..] {
-        if !commit.obsolete.contains(path) {
-            rename(&root.join(path), &workspace.pending(path)).unwrap();
+        if let Some((_, stamp)) = commit.files.iter().find(|(new, _)| new == path) {
+            rename(&root.join(path), &workspace.waiting(path, stamp.checksum)).unwrap();
         }
         if let Some(bytes) = old.get(path) {
+            fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
             fs::write(root.join(path), bytes).unwrap();
         }
     }
@@ -39,7 +42,8 @@ fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
 
 #[test]
 fn a_commit_cut_short_at_any_step_is_completed_without_new_work() {
-    let (folder, stages) = (tempfile::tempdir().unwrap(), "stage = [{op = 'root'}]");
+    let (folder, stages) =
+        (tempfile::tempdir().unwrap(), "output.clips = ['bvh']\nstage = [{op = 'root'}]");
     let straight = folder.path().join("straight");
     build(stages, &straight);
     for steps in 0.. {

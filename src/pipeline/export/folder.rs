@@ -160,7 +160,7 @@ pub(super) fn results_in(output: &Path) -> impl Fn(&Path) -> bool {
 
 /// A relative path that stays inside any folder. Only the input's own folders become folders: the
 /// rest of a clip's id may come from inside a file.
-pub(super) fn file_name(input_id: &str, clip_id: &str, extension: &str) -> String {
+pub(in crate::pipeline) fn file_name(input_id: &str, clip_id: &str, extension: &str) -> String {
     let name = format!("{clip_id}.{extension}");
     let tame = |part: &str| {
         let part = part.replace(|letter: char| letter.is_control() || UNSAFE.contains(letter), "_");

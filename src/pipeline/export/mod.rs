@@ -23,7 +23,8 @@ use super::{Input, Monitor, Recipe};
 use crate::dataset::{Checksum, ClipRow, Rejected, counted};
 use crate::formats::{Format, SideFile};
 use crate::motion::{Clip, Note, Result};
-use folder::{Folder, Owner, Waiting, file_name};
+pub(super) use folder::file_name;
+use folder::{Folder, Owner, Waiting};
 
 /// In the workspace: a receipt for each input and format.
 const RECEIPTS: &str = "exports";

@@ -1,0 +1,216 @@
+//! A motion file for each clip of a dataset, in each format that `output.clips` lists.
+//!
+//! A task cannot know what other tasks call their files, so each file has two names: the usual one,
+//! and one that only its clip can have. Which it gets is settled when all tasks are done.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::export::file_name;
+use super::recipe::Step;
+use super::stamp::Stamp;
+use super::workspace::{Workspace, rename};
+use crate::dataset::{CLIP_FILES, Checksum, Spool};
+use crate::formats::Format;
+use crate::formats::settings::{Settings, choices};
+use crate::motion::{Clip, Error, Note, Result};
+
+/// Bytes of a name that come from the clip's id. With any ending, that is within every disk's 255.
+const STEM_BYTES: usize = 200;
+
+const KEY: &str = "output.clips";
+
+/// The formats that `names` stand for. One that cannot hold what the stages make is refused now.
+pub(super) fn formats(
+    settings: &Settings,
+    names: &[String],
+    steps: &[Step],
+) -> Result<Vec<&'static Format>> {
+    // `joints` changes the skeleton in a way that depends on the clip.
+    let rig = steps.iter().rev().take_while(|step| step.op != "joints").find_map(|s| s.stage.rig());
+    let known: Vec<&str> = Format::written().map(|format| format.extension).collect();
+    let format = |(index, name): (usize, &String)| {
+        let found = Format::written().find(|format| format.extension == name);
+        let format = found.ok_or_else(|| {
+            let hint = choices(name, &known);
+            settings.bad_value(KEY, format!("`{name}` is not a format that posemill writes{hint}"))
+        })?;
+        if names[..index].contains(name) {
+            return Err(settings.bad_value(KEY, format!("`clips` lists `{name}` twice")));
+        }
+        if let Some(Err(refusal)) = rig.map(|rig| format.write(rig)) {
+            let cause = refusal.message();
+            let message = format!("`{name}` cannot hold clips on the rig of `retarget`: {cause}");
+            return Err(settings.bad_value(KEY, message));
+        }
+        Ok(format)
+    };
+    names.iter().enumerate().map(format).collect()
+}
+
+/// Paths in the dataset.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Names {
+    usual: String,
+    own: String,
+    /// Whether one file can serve several clips, as a skeleton can.
+    shared: bool,
+}
+
+/// One clip in every format.
+#[derive(Default)]
+pub(super) struct Encoded {
+    pub(super) files: Vec<(Names, Vec<u8>)>,
+    /// The extension of each format that refused it, and why.
+    pub(super) refusals: Vec<(&'static str, String)>,
+}
+
+/// `notes` gains what the formats could not keep.
+pub(super) fn encode(
+    clip: &Clip,
+    input_id: &str,
+    formats: &[&'static Format],
+    notes: &mut Vec<Note>,
+) -> Encoded {
+    let mut encoded = Encoded::default();
+    for format in formats {
+        let extension = format.extension;
+        let written = match format.write(clip) {
+            Ok(written) => written,
+            Err(error) => {
+                let message = format!("it has no .{extension} file: {}", error.message());
+                notes.push(Note::new("output.format_refused", message));
+                encoded.refusals.push((extension, format!("{}: {}", clip.id, error.message())));
+                continue;
+            }
+        };
+        for note in written.notes {
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        let name = format!("{CLIP_FILES}/{extension}/{}", file_name(input_id, &clip.id, extension));
+        let (folder, name) = name.rsplit_once('/').expect("it is in a folder");
+        let stem = shortened(name.strip_suffix(&format!(".{extension}")).unwrap_or(name));
+        let own = format!("{folder}/{stem}~{}", Checksum::of(clip.id.as_bytes()).short());
+        let usual = format!("{folder}/{stem}.{extension}");
+        let names = Names { usual, own: format!("{own}.{extension}"), shared: false };
+        encoded.files.push((names, written.bytes));
+        for file in written.side_files {
+            let (usual, own) = (format!("{folder}/{}", file.name), format!("{own}.{}", file.name));
+            encoded.files.push((Names { usual, own, shared: true }, file.bytes));
+        }
+    }
+    encoded
+}
+
+fn shortened(stem: &str) -> &str {
+    let end = (0..=STEM_BYTES.min(stem.len())).rfind(|&end| stem.is_char_boundary(end));
+    &stem[..end.unwrap_or_default()]
+}
+
+/// A file that a task wrote.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FileRecord {
+    names: Names,
+    pub(super) stamp: Stamp,
+}
+
+/// Puts a task's files in the workspace.
+#[derive(Default)]
+pub(super) struct FileSink {
+    pub(super) records: Vec<FileRecord>,
+    written: BTreeMap<PathBuf, Stamp>,
+}
+
+impl FileSink {
+    pub(super) fn push(&mut self, names: Names, bytes: &[u8], workspace: &Workspace) -> Result<()> {
+        let path = workspace.waiting(&names.usual, Checksum::of(bytes));
+        let stamp = match self.written.get(&path) {
+            Some(&stamp) => stamp,
+            None => put_by(&names.usual, bytes, workspace)?,
+        };
+        self.written.insert(path, stamp);
+        self.records.push(FileRecord { names, stamp });
+        Ok(())
+    }
+}
+
+/// Has `bytes` wait to be published as `name`.
+fn put_by(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<Stamp> {
+    let scratch = workspace.scratch();
+    let written = Spool::create(scratch.clone()).and_then(|mut spool| {
+        spool.write_all(bytes)?;
+        Stamp::of(&scratch, spool.finish()?)
+    });
+    let stamp = written.map_err(|cause| Error::writing(&scratch, &cause))?;
+    rename(&scratch, &workspace.waiting(name, stamp.checksum))?;
+    Ok(stamp)
+}
+
+impl FileRecord {
+    /// Where its task put it.
+    pub(super) fn waiting(&self, workspace: &Workspace) -> PathBuf {
+        workspace.waiting(&self.names.usual, self.stamp.checksum)
+    }
+
+    /// Where it is now, if it is intact: waiting, or published under either name.
+    pub(super) fn find(&mut self, workspace: &Workspace) -> Option<PathBuf> {
+        let waiting = self.waiting(workspace);
+        let places = match waiting.exists() {
+            true => vec![waiting],
+            false => [&self.names.usual, &self.names.own].map(|n| workspace.root.join(n)).into(),
+        };
+        places.into_iter().find(|path| self.stamp.still_fits(path))
+    }
+
+    /// Leaves it either published as `name` or waiting for that.
+    fn ready_as(mut self, name: &str, workspace: &Workspace) -> Result<Stamp> {
+        let published = workspace.root.join(name);
+        let found = self.find(workspace).ok_or_else(|| {
+            let message = "the file changed while the run was under way; run again";
+            Error::new("dataset.damaged", message).in_file(published.display())
+        })?;
+        if found == published || found == workspace.waiting(name, self.stamp.checksum) {
+            return Ok(self.stamp);
+        }
+        put_by(name, &fs::read(&found).map_err(|cause| Error::reading(&found, &cause))?, workspace)
+    }
+}
+
+/// Gives each file its path. Where several want one name, in any letter case, none gets it.
+pub(super) fn settle<'a>(
+    records: impl Iterator<Item = &'a FileRecord>,
+    workspace: &Workspace,
+) -> Result<BTreeMap<String, Stamp>> {
+    let mut claims = BTreeMap::<String, Vec<&FileRecord>>::new();
+    for record in records {
+        claims.entry(record.names.usual.to_lowercase()).or_default().push(record);
+    }
+    let folders: BTreeSet<&str> = claims
+        .keys()
+        .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]))
+        .collect();
+    let mut files = BTreeMap::new();
+    for (folded, rivals) in &claims {
+        let first = rivals[0];
+        let agrees = |other: &&FileRecord| {
+            (other.names.shared && first.names.shared)
+                && (other.names.usual == first.names.usual)
+                && (other.stamp.checksum == first.stamp.checksum)
+        };
+        let is_free = rivals[1..].iter().all(agrees) && !folders.contains(folded.as_str());
+        for &record in if is_free { &rivals[..1] } else { rivals } {
+            let name = if is_free { &record.names.usual } else { &record.names.own };
+            if files.insert(name.clone(), record.clone().ready_as(name, workspace)?).is_some() {
+                let message = format!("two clips would both be {name}; rename the input of one");
+                return Err(Error::new("run.repeated_id", message));
+            }
+        }
+    }
+    Ok(files)
+}
