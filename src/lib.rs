@@ -26,6 +26,8 @@ mod features;
 
 mod eval;
 
+mod lint;
+
 mod stages;
 
 mod dataset;

@@ -1,0 +1,40 @@
+//! The codes of findings.
+
+/// Those that a rules file may grade. A file that cannot be read is always an error.
+pub(super) const CODES: &[&str] = &[
+    "lint.not_finite",
+    "lint.key_order",
+    "lint.quaternion_norm",
+    "lint.quaternion_flip",
+    "lint.repeated_channel",
+    "lint.repeated_clip_name",
+    "lint.repeated_bone_name",
+    "lint.accidental_name",
+    "lint.scale_animated",
+    "lint.scale_not_one",
+    "lint.armature_transform",
+    "lint.mixed_skins",
+    "lint.static_channel",
+    "lint.idle_tail",
+    // Against a model.
+    "lint.model_unknown_bone",
+    "lint.model_missing_bone",
+    "lint.model_hierarchy",
+    "lint.model_bind_pose",
+    // From the rules file.
+    "lint.event_moved",
+    "lint.event_ms",
+    "lint.event_outside",
+    "lint.extras_length",
+    "lint.forbidden_bone",
+    "lint.fps",
+    "lint.hand_off",
+    "lint.length",
+    "lint.loop_pose",
+    "lint.loop_velocity",
+    "lint.no_match",
+    "lint.required_clip",
+    "lint.state_clip",
+    "lint.unkeyed_bone",
+    "lint.unused_clip",
+];
