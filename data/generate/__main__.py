@@ -1,4 +1,4 @@
-"""Writes the sample clips and their known contacts, or checks that they are up to date."""
+"""Writes the sample clips, their known contacts and the weapon, or checks that they are current."""
 
 import argparse
 import json
@@ -12,6 +12,8 @@ from gaits import run, turn, walk
 from jumps import jump
 from posing import Pose
 from rigs import game, studio
+from weapon_clips import library
+from weapon_rig import model
 
 # Thigh, shin, torso, arm, hip width and shoulder width; the rig; what the subject does.
 SUBJECTS = {
@@ -22,8 +24,8 @@ SUBJECTS = {
 }
 
 
-def files() -> Iterator[tuple[str, str]]:
-    """Each file's path and text."""
+def files() -> Iterator[tuple[str, bytes]]:
+    """Each file's path and content."""
     for subject, (body, fit_rig, themes) in SUBJECTS.items():
         rig = fit_rig(body)
         for theme in themes:
@@ -31,8 +33,10 @@ def files() -> Iterator[tuple[str, str]]:
             frames = range(round(performance.seconds * rig.fps))
             poses = [performance.at(frame / rig.fps) for frame in frames]
             clip = f"{rig.name}/{theme.__name__}1_{subject}"
-            yield f"samples/{clip}.bvh", bvh_text(rig, poses)
-            yield f"contacts/{clip}.json", contacts_text(poses)
+            yield f"samples/{clip}.bvh", bvh_text(rig, poses).encode()
+            yield f"contacts/{clip}.json", contacts_text(poses).encode()
+    yield "weapon/rifle.glb", model()
+    yield "weapon/rifle.anim.glb", library()
 
 
 def contacts_text(poses: Sequence[Pose]) -> str:
@@ -41,6 +45,12 @@ def contacts_text(poses: Sequence[Pose]) -> str:
         flags[f"{side}_heel"] = "".join(str(int(pose.feet[side].heel_down)) for pose in poses)
         flags[f"{side}_toe"] = "".join(str(int(pose.feet[side].toe_down)) for pose in poses)
     return json.dumps(flags, indent=2) + "\n"
+
+
+def holds(path: Path, content: bytes) -> bool:
+    """Git may have given a text file the line ends of Windows."""
+    found = path.read_bytes()
+    return content in (found, found.replace(b"\r\n", b"\n"))
 
 
 def main() -> int:
@@ -53,12 +63,12 @@ def main() -> int:
     arguments = parser.parse_args()
 
     stale = 0
-    for name, text in files():
+    for name, content in files():
         path = arguments.folder / name
         if not arguments.check:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
-        elif not path.is_file() or path.read_text(encoding="utf-8") != text:
+            path.write_bytes(content)
+        elif not path.is_file() or not holds(path, content):
             print(f"{path} is not what `{parser.prog}` writes", file=sys.stderr)
             stale += 1
     return 1 if stale else 0
