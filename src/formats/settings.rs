@@ -53,6 +53,11 @@ impl Settings {
         Self::from_data(value).without_version()
     }
 
+    /// The file's name, if the settings came from one.
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.file.as_ref().map(|(name, _)| name.as_str())
+    }
+
     /// A fault in the file that is named at `place`.
     pub(crate) fn blame(&self, place: &str, fault: Error) -> Error {
         match &self.file {
@@ -185,10 +190,14 @@ fn offset_of(text: &str, place: &str) -> usize {
     let Ok(table) = DeTable::parse(text) else { return 0 };
     let root = DeValue::Table(table.into_inner());
     let (mut value, mut offset) = (&root, 0);
+    // A quoted key may have dots of its own, so steps add up until they make a key.
+    let mut key = String::new();
     for step in place.split('.') {
-        let next = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
-        let Some(next) = next else { break };
-        (value, offset) = (next.get_ref(), next.span().start);
+        key.push_str(step);
+        match value.get(key.as_str()).or_else(|| value.get(key.parse::<usize>().ok()?)) {
+            Some(next) => (value, offset, key) = (next.get_ref(), next.span().start, String::new()),
+            None => key.push('.'),
+        }
     }
     offset
 }

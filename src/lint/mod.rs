@@ -3,8 +3,10 @@
 
 mod codes;
 mod finding;
+mod rules;
 mod timeline;
 
 use codes::CODES;
 pub(crate) use finding::{Finding, Severity};
+pub(crate) use rules::Rules;
 pub(crate) use timeline::{Timeline, pose_at};
