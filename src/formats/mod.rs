@@ -20,7 +20,11 @@ use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
     Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
+    Format { extension: "glb", read: gltf::read, write: None },
+    Format { extension: "gltf", read: gltf::read, write: None },
     Format { extension: "npz", read: npz::read, write: Some(npz::write) },
+    Format { extension: "vrm", read: gltf::read, write: None },
+    Format { extension: "vrma", read: gltf::read, write: None },
 ];
 
 pub(crate) struct Format {

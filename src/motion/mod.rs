@@ -31,6 +31,6 @@ pub use note::Note;
 pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};
 pub(crate) use poses::Poses;
 pub(crate) use raw::RawClip;
-pub(crate) use skeleton::{Joint, Skeleton, make_distinct};
+pub(crate) use skeleton::{Joint, Skeleton, make_distinct, note_renamed};
 pub(crate) use space::{Unit, Up};
 pub(crate) use suggest::did_you_mean;

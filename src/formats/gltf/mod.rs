@@ -1,11 +1,15 @@
 //! glTF 2 as JSON or GLB, and VRM and VRMA, which are GLB with a table of humanoid bones.
 
 mod accessor;
+mod character;
+mod clips;
 mod container;
 mod document;
 mod parse;
+mod timing;
 mod vrm;
 pub(crate) mod write;
 
+pub(super) use clips::read;
 pub(crate) use container::Container;
 pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};

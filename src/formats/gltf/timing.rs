@@ -1,0 +1,99 @@
+//! The frames at which to sample an animation. glTF has times in seconds, and states no rate.
+
+use super::Channel;
+use crate::motion::Note;
+
+/// Keys a second. Fewer are poses set by hand, and the motion lies between them.
+const SLOWEST_BAKE: f64 = 9.5;
+/// Keys a second. More is the two sides of a jump, not a rate of capture.
+const FASTEST_BAKE: f64 = 2000.0;
+/// The share of a baked channel's steps that are one frame long; exporters drop or add a few keys.
+const EVEN_SHARE: f64 = 0.8;
+/// Frames. A time rounded to a millisecond is up to 0.03 frames off at 60 fps.
+const ON_FRAME: f64 = 0.05;
+/// Seconds by which a round rate may part from the keys over their whole span...
+const ROUNDED_TIME: f64 = 1e-3;
+/// ...or as a share, for long clips whose times were summed in float32.
+const SUMMED_TIME: f64 = 1e-4;
+/// What uneven keys were most likely set at. The first is the default.
+pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
+
+pub(super) struct Timing {
+    pub(super) start_s: f64,
+    pub(super) fps: f64,
+    pub(super) frames: u64,
+    /// Of all channels, ascending.
+    keys: Vec<f32>,
+}
+
+impl Timing {
+    /// Frames from `start_s` to `end_s`, at a `stated` rate or else at that of the keys.
+    pub(super) fn of(
+        channels: &[&Channel],
+        [start_s, end_s]: [f64; 2],
+        stated: Option<f64>,
+    ) -> (Self, Option<Note>) {
+        let mut keys: Vec<f32> = channels.iter().flat_map(|c| &c.times).copied().collect();
+        keys.sort_unstable_by(f32::total_cmp);
+        keys.dedup();
+        let between = |fps: f64| {
+            let is_between = |&&key: &&f32| {
+                let frame = (f64::from(key) - start_s) * fps;
+                (frame - frame.round()).abs() > ON_FRAME
+            };
+            keys.iter().filter(is_between).count()
+        };
+
+        let densest = channels.iter().max_by_key(|channel| channel.times.len());
+        let known = stated.or_else(|| baked_rate(&densest?.times));
+        let fps = known.unwrap_or_else(|| {
+            let fitting = USUAL_RATES.into_iter().find(|&fps| between(fps) == 0);
+            // No slower than the keys come, or detail would be lost.
+            let steps = densest.map_or(0, |channel| channel.times.len() - 1) as f64;
+            let keeps_up = |&fps: &f64| fps * (end_s - start_s) >= steps;
+            fitting.or(USUAL_RATES.into_iter().find(keeps_up)).unwrap_or(USUAL_RATES[6])
+        });
+        let frames = (((end_s - start_s) * fps + ON_FRAME) as u64).saturating_add(1);
+
+        let (missed, shown) = (between(fps), (fps * 1e3).round() / 1e3);
+        let advice = "`fps` in a rule samples at another rate";
+        let note = if stated.is_some() || keys.len() < 2 {
+            None
+        } else if known.is_none() {
+            let message = format!("the keys have no frame rate, so took {shown} fps; {advice}");
+            Some(Note::new("gltf.rate_chosen", message))
+        } else {
+            let all = keys.len();
+            let message =
+                format!("{missed} of {all} keys lie between frames at {shown} fps; {advice}");
+            (missed > 0).then(|| Note::new("gltf.keys_between_frames", message))
+        };
+        (Self { start_s, fps, frames, keys }, note)
+    }
+
+    /// A frame that falls on a key takes its very time, or rounding could delay a step by a frame.
+    pub(super) fn time(&self, frame: usize) -> f32 {
+        let (time, reach) = (self.start_s + frame as f64 / self.fps, ON_FRAME / self.fps);
+        let reached = self.keys.partition_point(|&key| f64::from(key) <= time + reach);
+        let key = self.keys[..reached].last().filter(|&&key| f64::from(key) >= time - reach);
+        key.copied().unwrap_or(time as f32)
+    }
+}
+
+/// The rate of keys that were written one to a frame.
+fn baked_rate(times: &[f32]) -> Option<f64> {
+    let mut steps: Vec<f64> = times.windows(2).map(|t| f64::from(t[1]) - f64::from(t[0])).collect();
+    steps.sort_unstable_by(f64::total_cmp);
+    let (median, all) = (*steps.get(steps.len() / 2)?, steps.len() as f64);
+    let slack = (ON_FRAME * median).max(ROUNDED_TIME.min(median / 4.0) * 1.1);
+    steps.retain(|step| (step - median).abs() <= slack);
+    let (even, span) = (steps.len() as f64, steps.iter().sum::<f64>());
+    let measured = even / span;
+    if even < EVEN_SHARE * all || !(SLOWEST_BAKE..=FASTEST_BAKE).contains(&measured) {
+        return None;
+    }
+    let (whole, miss) = (measured.round(), |fps: f64| (fps / measured - 1.0).abs());
+    let video = whole * 1000.0 / 1001.0;
+    let round = if whole % 6.0 == 0.0 && miss(video) < miss(whole) { video } else { whole };
+    Some(if miss(round) <= (ROUNDED_TIME / span).max(SUMMED_TIME) { round } else { measured })
+}
