@@ -186,7 +186,7 @@ impl Rigid {
 fn split_signs(scale: Vec3) -> (Quat, Vec3) {
     let negative = scale.map(|factor| factor < 0.0);
     let mirrors = negative.x ^ negative.y ^ negative.z;
-    let half_turn = match negative.map(|negative| negative != mirrors).into() {
+    let half_turn = match [0, 1, 2].map(|axis| negative[axis] != mirrors) {
         [false, true, true] => [0.0, 1.0, 0.0, 0.0],
         [true, false, true] => [0.0, 0.0, 1.0, 0.0],
         [true, true, false] => [0.0, 0.0, 0.0, 1.0],

@@ -64,7 +64,10 @@ pub(crate) fn inspect(paths: &[PathBuf], overrides: &Overrides) -> Result<Inspec
     let mut clips = Vec::new();
     for path in paths {
         clips.extend(
-            Input::file(path).load(overrides, &Limits::default())?.into_iter().map(clip_facts),
+            Input::file(path)
+                .load_or_rest(overrides, &Limits::default())?
+                .into_iter()
+                .map(clip_facts),
         );
     }
     Ok(Inspection::File { clips })

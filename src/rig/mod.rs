@@ -33,7 +33,8 @@ const STILL_JOINT: f32 = 2e-6;
 /// Checks a reader's motion and brings it to the conventions of [`Clip`].
 pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     if raw.poses.frames() == 0 {
-        let message = "the file has a skeleton but no frames; export it with its motion";
+        let message = "the file has a skeleton but no frames; export it with its motion, or use \
+                       it as the rig of `retarget`";
         return Err(Error::new("clip.no_frames", message));
     }
     mend::mend(&mut raw, overrides.unit)?;

@@ -66,10 +66,26 @@ pub(crate) struct Reading<'a> {
     reads: RefCell<Reads>,
 }
 
+type Conform = fn(RawClip, &Overrides) -> Result<Clip>;
+
 impl Input {
     /// Every clip of the file; an error in any of them is an error.
     pub(crate) fn load(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
-        let clips = Reading::new(self, limits, Path::new("")).clips(overrides);
+        self.load_by(rig::conform, overrides, limits)
+    }
+
+    /// As [`Input::load`], but a skeleton without frames gives its rest pose.
+    pub(crate) fn load_or_rest(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
+        self.load_by(rig::conform_rig, overrides, limits)
+    }
+
+    fn load_by(
+        &self,
+        conform: Conform,
+        overrides: &Overrides,
+        limits: &Limits,
+    ) -> Result<Vec<Clip>> {
+        let clips = Reading::new(self, limits, Path::new("")).clips_by(conform, overrides);
         let clips = clips.and_then(|clips| clips.into_iter().map(|(_, clip)| clip).collect());
         clips.map_err(|error| error.in_file(&self.source))
     }
@@ -107,13 +123,21 @@ impl<'a> Reading<'a> {
 
     /// Each clip's id, with the clip or the reason that it was refused.
     pub(crate) fn clips(&self, overrides: &Overrides) -> Result<Vec<(String, Result<Clip>)>> {
+        self.clips_by(rig::conform, overrides)
+    }
+
+    fn clips_by(
+        &self,
+        conform: Conform,
+        overrides: &Overrides,
+    ) -> Result<Vec<(String, Result<Clip>)>> {
         let input = self.input;
         let checked = self.raw_clips(overrides)?.into_iter().map(|raw| {
             let id = raw
                 .animation
                 .as_ref()
                 .map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
-            let clip = rig::conform(raw, overrides).map(|mut clip| {
+            let clip = conform(raw, overrides).map(|mut clip| {
                 clip.id.clone_from(&id);
                 clip.notes.extend(input.id_note.clone());
                 clip
