@@ -28,9 +28,12 @@ pub(super) struct Reading {
     /// npz: what its rotations are relative to
     #[arg(long, value_name = "local|world", value_parser = word::<RotationSpace>)]
     rotation_space: Option<RotationSpace>,
-    /// npz: its skeleton.json
+    /// npz, npy: its skeleton.json
     #[arg(long, value_name = "FILE")]
     skeleton: Option<PathBuf>,
+    /// AMASS: your SMPL model's npz, or a folder with one for each gender
+    #[arg(long, value_name = "PATH")]
+    body_model: Option<PathBuf>,
 }
 
 impl From<Reading> for Overrides {
@@ -43,6 +46,7 @@ impl From<Reading> for Overrides {
             quaternion_order,
             rotation_space,
             skeleton,
+            body_model,
         } = flags;
         Self {
             fps,
@@ -52,6 +56,7 @@ impl From<Reading> for Overrides {
             quaternion_order,
             rotation_space,
             skeleton,
+            body_model,
             ..Self::default()
         }
     }

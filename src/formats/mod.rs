@@ -10,6 +10,7 @@ pub(crate) mod settings;
 pub(crate) mod table;
 
 use std::path::Path;
+use std::sync::Arc;
 
 #[cfg(feature = "bench")]
 pub(crate) use bvh::scan_numbers;
@@ -25,6 +26,8 @@ const FORMATS: &[Format] = &[
     Format { extension: "npz", read: npz::read, write: Some(npz::write) },
     Format { extension: "vrm", read: gltf::read, write: None },
     Format { extension: "vrma", read: gltf::read, write: None },
+    Format { extension: "amass.npz", read: npz::read, write: Some(npz::write_amass) },
+    Format { extension: "npy", read: npz::read_npy, write: None },
 ];
 
 pub(crate) struct Format {
@@ -55,6 +58,10 @@ pub(crate) trait SideFiles {
     fn above(&self, path: &str) -> Result<Option<SideFile>>;
     /// A file that the user named, which must exist.
     fn named(&self, path: &Path) -> Result<SideFile>;
+    /// The body model at a path that the user named, or `None` if there is no such file.
+    fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<npz::BodyModel>>> {
+        Ok(Some(Arc::new(npz::BodyModel::read(&self.named(path)?.bytes, limits)?)))
+    }
 }
 
 /// For reading BVH from memory.

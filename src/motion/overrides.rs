@@ -20,6 +20,8 @@ pub(crate) struct Overrides {
     pub(crate) position_channels: Option<PositionChannels>,
     /// The skeleton.json of an npz file.
     pub(crate) skeleton: Option<PathBuf>,
+    /// For AMASS: an SMPL model's npz, or a folder with one for each gender.
+    pub(crate) body_model: Option<PathBuf>,
     /// Joint names, laid over the roles that were found. An empty name takes a role away.
     pub(crate) roles: BTreeMap<Role, String>,
     /// Joint names, in place of a humanoid's six points.

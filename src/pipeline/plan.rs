@@ -51,7 +51,7 @@ pub(crate) fn fingerprint(recipe: &Recipe) -> Checksum {
     settings["input"]["paths"] = Value::Null;
     // The same words in a recipe in another folder name other files.
     let place = |path| resolve(&recipe.folder, path).canonicalize().unwrap_or_default();
-    let side_files = recipe.rules.iter().filter_map(Rule::side_file);
+    let side_files = recipe.rules.iter().flat_map(Rule::side_files);
     let side_files: Vec<_> = side_files.map(|path| place(path).display().to_string()).collect();
     let stage_files: Vec<_> = recipe
         .stage_files

@@ -56,9 +56,11 @@ impl Rule {
         })
     }
 
-    /// The file that the rule names, as it spells it.
-    pub(crate) fn side_file(&self) -> Option<&Path> {
-        self.overrides.skeleton.as_deref()
+    /// The files that the rule names, as it spells them.
+    pub(crate) fn side_files(&self) -> impl Iterator<Item = &Path> {
+        [&self.overrides.skeleton, &self.overrides.body_model]
+            .into_iter()
+            .filter_map(Option::as_deref)
     }
 
     /// `path` starts below the input folder. A pattern with no slash also fits a name at any depth.
@@ -81,6 +83,7 @@ pub(crate) fn stated_about(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<S
             rotation_space: later.rotation_space.or(all.rotation_space),
             position_channels: later.position_channels.or(all.position_channels),
             skeleton: later.skeleton.or(all.skeleton),
+            body_model: later.body_model.or(all.body_model),
             roles: all.roles.into_iter().chain(later.roles).collect(),
             contact_points: later.contact_points.or(all.contact_points),
         };

@@ -10,6 +10,9 @@ use crate::motion::{Clip, Limits, Overrides, Result};
 use crate::rig;
 use crate::stages::Files;
 
+/// For a rig whose file states no rate. Retargeted motion keeps the rate of its source.
+const RIG_FPS: f64 = 30.0;
+
 pub(crate) struct StageFiles<'a> {
     /// What paths start from.
     folder: &'a Path,
@@ -44,7 +47,13 @@ impl Files for StageFiles<'_> {
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {
         self.read(path, |reading| {
-            rig::conform_rig(reading.raw_clips(overrides)?.swap_remove(0), overrides)
+            let clips = reading.raw_clips(overrides).or_else(|error| match error.code() {
+                "npz.no_rate" => {
+                    reading.raw_clips(&Overrides { fps: Some(RIG_FPS), ..overrides.clone() })
+                }
+                _ => Err(error),
+            });
+            rig::conform_rig(clips?.swap_remove(0), overrides)
         })
     }
 }

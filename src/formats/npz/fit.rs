@@ -6,9 +6,9 @@ use crate::motion::{Note, Poses, Skeleton};
 
 /// The share of the body's reach by which a joint may stray and still count as rigid: 0.1 mm on
 /// a person.
-const RIGID: f32 = 1e-4;
+pub(super) const RIGID: f32 = 1e-4;
 /// Roundings that meet in one bone: those of both ends on three axes, and of the rotations above.
-const ROUNDINGS: f32 = 3.0;
+pub(super) const ROUNDINGS: f32 = 3.0;
 /// A skeleton whose size is off by a smaller share is in the right unit.
 const SAME_SIZE: f32 = 0.01;
 
@@ -65,6 +65,14 @@ pub(super) fn poses(
     poses.set_movers(skeleton, (0..skeleton.len()).filter(moves).collect());
     notes.extend(lost_positions(tracks, &poses));
     poses
+}
+
+/// Gives each joint but the root its mean place, for a file that has no skeleton to compare with.
+pub(super) fn measure_offsets(skeleton: &mut Skeleton, tracks: &Tracks, reading: Reading) {
+    let poses = with_every_translation(skeleton, tracks, reading);
+    for (index, joint) in skeleton.rest_pose_mut().iter_mut().enumerate().skip(1) {
+        joint.offset = Bone::measure(&poses, index).map_or(joint.offset, |bone| bone.mean);
+    }
 }
 
 fn with_every_translation(skeleton: &Skeleton, tracks: &Tracks, reading: Reading) -> Poses {

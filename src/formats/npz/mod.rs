@@ -1,23 +1,33 @@
 //! NumPy's npz archives. The container says nothing of motion, so each layout of keys is a module.
 
+mod aim;
+mod amass;
 pub(crate) mod archive;
 mod fit;
+mod keys;
 mod metadata;
+mod named;
+mod positions;
 mod reading;
 mod sequence;
 mod skeleton_json;
+mod smpl;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod write;
 
+pub(crate) use amass::BodyModel;
+pub(super) use amass::write as write_amass;
 use archive::Archive;
+pub(super) use positions::read_npy;
 pub(super) use write::write;
 
 use super::Context;
 use crate::motion::{Error, RawClip, Result};
 
 /// Every layout, in the order that they are tried. Adding one is a module and a line here.
-const LAYOUTS: &[Layout] = &[sequence::LAYOUT];
+const LAYOUTS: &[Layout] = &[amass::LAYOUT, named::LAYOUT, sequence::LAYOUT, positions::LAYOUT];
 
 struct Layout {
     /// Its name and keys, for someone whose file has others.
@@ -29,14 +39,29 @@ struct Layout {
 
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let archive = Archive::open(bytes, context.limits)?;
-    let Some(layout) = LAYOUTS.iter().find(|layout| (layout.claims)(&archive)) else {
-        let known: Vec<_> = LAYOUTS.iter().map(|layout| layout.summary).collect();
-        let message = format!(
-            "this npz holds {}, which is no known layout of motion; save it as {}",
-            archive.contents(),
-            known.join(" or ")
-        );
-        return Err(Error::new("npz.unknown_layout", message));
-    };
-    Ok(vec![(layout.read)(&archive, context)?])
+    let layout = LAYOUTS.iter().find(|layout| (layout.claims)(&archive));
+    Ok(vec![(layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?])
+}
+
+fn unknown(archive: &Archive) -> Error {
+    if archive.has("J_regressor") {
+        let message = "this is a body model, not motion; name it with `body_model` in a rule";
+        return Error::new("npz.not_motion", message);
+    }
+    if archive.has("betas") && archive.has("gender") {
+        let message = "this holds a body's shape but no `poses`; read the takes beside it";
+        return Error::new("npz.not_motion", message);
+    }
+    let known: Vec<_> = LAYOUTS.iter().map(|layout| layout.summary).collect();
+    let message = format!(
+        "this npz holds {}, which is no known layout of motion; save it as {}",
+        archive.contents(),
+        known.join(" or ")
+    );
+    Error::new("npz.unknown_layout", message)
+}
+
+/// Whether a file in a folder is one of those that AMASS and HumanML3D keep beside their motion.
+pub(crate) fn is_companion(name: &str) -> bool {
+    matches!(name, "shape.npz" | "Mean.npy" | "Std.npy") || name.ends_with("_stagei.npz")
 }

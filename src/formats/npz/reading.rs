@@ -8,7 +8,7 @@ use crate::motion::RotationSpace::{self, Local, World};
 use crate::motion::{Error, Result, Skeleton};
 
 /// Frames compared, spread over the clip. Wrong readings show in nearly every frame.
-const SAMPLED_FRAMES: usize = 64;
+pub(super) const SAMPLED_FRAMES: usize = 64;
 /// The mean chord between unit vectors (about radians) up to which a bone points where it should.
 /// Estimated motion, whose positions and rotations were fitted apart, stays within it.
 const FITTING_BONE: f32 = 0.2;
@@ -45,17 +45,26 @@ impl Reading {
             .collect()
     }
 
+    fn ordered(self, [a, b, c, d]: [f32; 4]) -> Quat {
+        from_wxyz(if self.order == Wxyz { [a, b, c, d] } else { [d, a, b, c] })
+    }
+
+    /// One stored quaternion at unit length, or NaN for a gap.
+    pub(super) fn unit(self, stored: [f32; 4]) -> Quat {
+        let rotation = self.ordered(stored);
+        let length = rotation.coords.norm();
+        let length = if length.is_normal() { length } else { f32::NAN };
+        Quat::new_unchecked(rotation.into_inner() / length)
+    }
+
     /// One frame's local rotations, which keep their stored lengths for `rig` to count and repair,
     /// and its world rotations, which are of unit length, or NaN at and below a gap.
     pub(super) fn apply(self, skeleton: &Skeleton, stored: &[[f32; 4]], pose: &mut Rotations) {
         let Rotations { local, world } = pose;
         local.clear();
         world.clear();
-        for (joint, &[a, b, c, d]) in skeleton.iter().zip(stored) {
-            let rotation = from_wxyz(if self.order == Wxyz { [a, b, c, d] } else { [d, a, b, c] });
-            let length = rotation.coords.norm();
-            let length = if length.is_normal() { length } else { f32::NAN };
-            let unit = Quat::new_unchecked(rotation.into_inner() / length);
+        for (joint, &stored) in skeleton.iter().zip(stored) {
+            let (rotation, unit) = (self.ordered(stored), self.unit(stored));
             let (in_parent, in_world) = match (joint.parent, self.space) {
                 (None, _) => (rotation, unit),
                 (Some(parent), Local) => (rotation, world[parent] * unit),
@@ -110,6 +119,11 @@ pub(super) fn choose(
     Ok(first)
 }
 
+/// Whether the skeleton is only a tree, as that of a file with parents and no rest pose is.
+pub(super) fn lacks_offsets(skeleton: &Skeleton) -> bool {
+    skeleton[1..].iter().all(|joint| joint.offset == Vec3::zeros())
+}
+
 /// The candidates that the positions do not rule out.
 fn fitting(skeleton: &Skeleton, tracks: &Tracks, candidates: &[Reading]) -> Vec<Reading> {
     let misses: Vec<_> = candidates.iter().map(|&it| bone_misses(skeleton, tracks, it)).collect();
@@ -138,18 +152,24 @@ fn fitting(skeleton: &Skeleton, tracks: &Tracks, candidates: &[Reading]) -> Vec<
 
 /// For each joint, the mean chord between its bone's direction as posed and as in the positions;
 /// NaN where it has none. Lengths are left out, since a skeleton often serves several bodies.
+/// Without offsets, a bone is posed in the direction that it first has in its parent's space.
 fn bone_misses(skeleton: &Skeleton, tracks: &Tracks, reading: Reading) -> Vec<f32> {
     let joints = skeleton.len();
     let frames = tracks.quaternions.chunks_exact(joints).zip(tracks.positions.chunks_exact(joints));
     let step = frames.len().div_ceil(SAMPLED_FRAMES);
     let mut totals = vec![(0.0, 0.0); joints];
     let mut pose = Rotations::default();
+    let mut bones: Vec<Vec3> = skeleton.iter().map(|joint| joint.offset.normalize()).collect();
+    let learns = lacks_offsets(skeleton);
     for (stored, positions) in frames.step_by(step) {
         reading.apply(skeleton, stored, &mut pose);
-        for ((joint, position), (sum, count)) in skeleton.iter().zip(positions).zip(&mut totals) {
-            let Some(parent) = joint.parent else { continue };
-            let posed = pose.world[parent] * joint.offset.normalize();
-            let miss = (posed - (position - positions[parent]).normalize()).norm();
+        for (index, (sum, count)) in totals.iter_mut().enumerate() {
+            let Some(parent) = skeleton[index].parent else { continue };
+            let seen = (positions[index] - positions[parent]).normalize();
+            if learns && bones[index].x.is_nan() {
+                bones[index] = pose.world[parent].inverse() * seen;
+            }
+            let miss = (pose.world[parent] * bones[index] - seen).norm();
             if miss.is_finite() {
                 *sum += miss;
                 *count += 1.0;

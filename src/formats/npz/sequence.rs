@@ -3,6 +3,7 @@
 use super::Layout;
 use super::archive::{Archive, Array};
 use super::fit::{self, Storage};
+use super::keys::{self, by_joint};
 use super::metadata::Metadata;
 use super::reading::{self, Reading, Tracks};
 use super::skeleton_json::{self, Listed};
@@ -84,12 +85,7 @@ impl<'a> Arrays<'a> {
             Err(Error::new("npz.shape", format!("{found}, but must be {wanted}, since {given}")))
         };
         let mut optional = |key: &str, width: usize| {
-            let array = archive.has(key).then(|| archive.array(key)).transpose()?;
-            if array.as_ref().is_some_and(Array::holds_objects) {
-                let message = format!("passed over: `{key}` is a pickle, and those are never run");
-                notes.push(Note::new("npz.ignored", message));
-                return Ok(None);
-            }
+            let array = keys::optional(archive, &[key], notes)?;
             array.map(|array| matching(array, &[frames, width])).transpose()
         };
         let rotations = matching(rotations, &[frames, joints, 4])?;
@@ -114,15 +110,6 @@ impl<'a> Arrays<'a> {
             quaternions: by_joint::<4, [f32; 4]>(&self.rotations, &listed.columns)?,
         })
     }
-}
-
-/// An array of the shape (frames, joints, N), with its joints in the order of `columns`.
-fn by_joint<const N: usize, T: From<[f32; N]>>(array: &Array, columns: &[usize]) -> Result<Vec<T>> {
-    let (values, _) = array.numbers::<f32>()?.into_raw_vec_and_offset();
-    let frames = values.as_chunks::<N>().0.chunks_exact(columns.len());
-    let mut ordered = Vec::with_capacity(values.len() / N);
-    frames.for_each(|frame| ordered.extend(columns.iter().map(|&column| T::from(frame[column]))));
-    Ok(ordered)
 }
 
 fn skeleton(metadata: &Metadata, context: &Context, notes: &mut Vec<Note>) -> Result<Listed> {

@@ -128,6 +128,11 @@ impl From<&Joint> for Entry {
 }
 
 impl Entry {
+    pub(super) fn without_offset(name: String, parent: Value) -> Self {
+        let offset = Some([0.0; 3]);
+        Self { name, parent, offset, rest_rotation: None, end_site: None, rotation_order: None }
+    }
+
     fn to_joint(&self, parent: Option<usize>) -> Result<Joint, String> {
         let offset = self.offset.or(parent.is_none().then_some([0.0; 3]));
         let mut joint = Joint::new(&self.name, parent, offset.ok_or("has no `offset`")?.into());

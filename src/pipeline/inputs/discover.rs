@@ -134,8 +134,7 @@ impl Found {
     /// Counts the file as passed over if it is not.
     fn is_motion(&mut self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        // AMASS keeps a body's shape, with no motion, under this name.
-        let is_motion = Format::of(name).is_some() && name != "shape.npz";
+        let is_motion = Format::of(name).is_some() && !formats::npz::is_companion(name);
         if !is_motion {
             let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
             *self.passed_over.entry(extension.to_lowercase()).or_default() += 1;

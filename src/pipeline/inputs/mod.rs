@@ -1,6 +1,7 @@
 //! The motion files that a recipe names: finding them, naming them and reading them.
 
 mod archive;
+mod body_models;
 mod discover;
 mod ids;
 mod parcel;

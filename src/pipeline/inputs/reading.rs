@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Place};
 use crate::dataset::Checksum;
+use crate::formats::npz::BodyModel;
 use crate::formats::{Context, Format, SideFile, SideFiles};
 use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
 use crate::pipeline::recipe::resolve;
@@ -208,6 +210,19 @@ impl SideFiles for Reading<'_> {
             bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;
         Ok(SideFile { name, bytes })
     }
+
+    fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<BodyModel>>> {
+        let absolute = std::path::absolute(resolve(self.folder, path))
+            .map_err(|cause| Error::reading(path, &cause))?;
+        let found = super::body_models::get(&absolute, limits);
+        let seen = match &found {
+            Ok(Some((_, stamp))) => Seen::Content(*stamp),
+            Ok(None) => Seen::Absent,
+            Err(_) => Seen::Unsettled,
+        };
+        self.record(&absolute, seen);
+        Ok(found.map_err(|error| error.in_file(path.display()))?.map(|(model, _)| model))
+    }
 }
 
 /// Opens only a plain file: a pipe or a device could block or never end.
@@ -219,7 +234,7 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     }
 }
 
-fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>> {
+pub(super) fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>> {
     let unreadable = |cause: io::Error| Error::new("io.read", format!("cannot read it: {cause}"));
     let file = match open(path) {
         Err(cause)

@@ -45,18 +45,41 @@ pub(crate) struct Array<'a> {
     shape: Vec<usize>,
     kind: TypeChar,
     item_bytes: usize,
-    zip: Zip<'a>,
-    index: usize,
+    source: Source<'a>,
     limits: Limits,
 }
 
+#[derive(Clone)]
+pub(super) enum Source<'a> {
+    /// A place in a zip.
+    Entry(Zip<'a>, usize),
+    /// An npy file.
+    Alone(&'a [u8]),
+}
+
+impl Source<'_> {
+    /// From the start of the array's header.
+    fn reader(&mut self, key: &str, limits: &Limits) -> Result<Box<dyn Read + '_>> {
+        match self {
+            Self::Entry(zip, index) => {
+                let entry = zip.by_index(*index).map_err(|cause| broken(key, cause))?;
+                limits.check_file(entry.size())?;
+                Ok(Box::new(entry))
+            }
+            Self::Alone(bytes) => Ok(Box::new(*bytes)),
+        }
+    }
+}
+
 impl<'a> Array<'a> {
-    pub(super) fn open(mut zip: Zip<'a>, index: usize, key: &str, limits: Limits) -> Result<Self> {
-        let header = {
-            let mut entry = zip.by_index(index).map_err(|cause| broken(key, cause))?;
-            limits.check_file(entry.size())?;
-            header::read(&mut entry).map_err(|cause| broken(key, cause))?
-        };
+    /// The one array of an npy file.
+    pub(crate) fn alone(bytes: &'a [u8], limits: &Limits) -> Result<Self> {
+        Self::open(Source::Alone(bytes), "array", *limits)
+    }
+
+    pub(super) fn open(mut source: Source<'a>, key: &str, limits: Limits) -> Result<Self> {
+        let header = header::read(&mut source.reader(key, &limits)?);
+        let header = header.map_err(|cause| broken(key, cause))?;
         let Some((DType::Plain(stored), header)) = header.map(|header| (header.dtype(), header))
         else {
             let message = format!("`{key}` is an array of records; save it as a plain array");
@@ -68,10 +91,13 @@ impl<'a> Array<'a> {
             kind: stored.type_char(),
             item_bytes: stored.num_bytes().unwrap_or_default(),
             header,
-            zip,
-            index,
+            source,
             limits,
         })
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        &self.key
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
@@ -81,6 +107,10 @@ impl<'a> Array<'a> {
     /// Whether it is a pickle, which cannot be read.
     pub(crate) fn holds_objects(&self) -> bool {
         self.kind == TypeChar::Object
+    }
+
+    pub(crate) fn holds_texts(&self) -> bool {
+        matches!(self.kind, TypeChar::UnicodeStr | TypeChar::ByteStr)
     }
 
     /// The relative rounding of its values once they are read as float32.
@@ -118,9 +148,10 @@ impl<'a> Array<'a> {
 
     /// Unicode or UTF-8 byte strings, in row-major order.
     pub(crate) fn texts(&self) -> Result<ArrayD<String>> {
-        match self.kind {
-            TypeChar::UnicodeStr | TypeChar::ByteStr => self.decode(Some::<String>),
-            _ => Err(self.wrong_type("strings")),
+        if self.holds_texts() {
+            self.decode(Some::<String>)
+        } else {
+            Err(self.wrong_type("strings"))
         }
     }
 
@@ -151,8 +182,8 @@ impl<'a> Array<'a> {
 
     /// The `size` bytes that follow the header.
     fn unpack(&self, size: u64) -> Result<Vec<u8>> {
-        let mut zip = self.zip.clone();
-        let mut entry = zip.by_index(self.index).map_err(|cause| broken(&self.key, cause))?;
+        let mut source = self.source.clone();
+        let mut entry = source.reader(&self.key, &self.limits)?;
         let mut bytes = Vec::with_capacity(size.min(TRUSTED_SIZE) as usize);
         // Asking for a byte too many reaches the entry's end, where its checksum is tested.
         header::read(&mut entry)

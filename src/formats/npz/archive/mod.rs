@@ -72,7 +72,7 @@ impl<'a> Archive<'a> {
             let message = format!("`{key}` is missing; this npz holds {}{hint}", self.contents());
             return Err(Error::new("npz.missing_key", message));
         };
-        Array::open(self.zip.clone(), index, key, self.limits)
+        Array::open(array::Source::Entry(self.zip.clone(), index), key, self.limits)
     }
 }
 

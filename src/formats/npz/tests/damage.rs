@@ -4,7 +4,7 @@ use super::*;
 use crate::testing::assert_invariants;
 
 /// Whatever is not refused must be a sound clip.
-fn survive(read: Result<RawClip>) {
+pub(super) fn survive(read: Result<RawClip>) {
     if let Ok(clip) = read.and_then(|raw| crate::rig::conform(raw, &Overrides::default())) {
         assert_invariants(&clip);
     }
@@ -28,7 +28,7 @@ fn other_files_are_refused_for_what_they_are() {
         keys.iter().for_each(|key| npz.numbers(key, &[], &[0_u8]).unwrap());
         Sample::new().read_bytes(&npz.finish().unwrap()).unwrap_err().to_string()
     };
-    assert!(refusal(&["poses", "trans"]).contains("holds `poses`, `trans`, which is no known"));
+    assert!(refusal(&["images", "labels"]).contains("holds `images`, `labels`, which is no known"));
     assert!(refusal(&[]).ends_with("[npz.unknown_layout]"));
     assert!(refusal(&["positions", "metadata"]).starts_with("`rotations` is missing"));
     for bytes in [&b"\x93NUMPY\x01\x00"[..], b"\x80\x04N."] {

@@ -1,6 +1,7 @@
 //! A small Sequence file that each test bends in its own way.
 
 mod damage;
+mod layouts;
 mod motion;
 mod skeletons;
 mod writing;
