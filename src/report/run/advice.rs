@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use serde::Serialize;
 
 /// If two pages explain a code, the later one holds.
-const PAGES: [&str; 7] = [
+const PAGES: [&str; 8] = [
+    include_str!("../../../docs/arrays.md"),
     include_str!("../../../docs/commands.md"),
     include_str!("../../../docs/features.md"),
     include_str!("../../../docs/formats.md"),
