@@ -5,6 +5,7 @@ from ._dataset import Dataset
 from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
 from ._files import convert, inspect, load, load_all, verify
 from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
+from ._lint import lint
 from ._native import __version__
 from ._page import Page
 from ._run import RefusedInputsWarning, run
@@ -32,6 +33,7 @@ __all__ = [
     "convert",
     "inbetween",
     "inspect",
+    "lint",
     "load",
     "load_all",
     "run",

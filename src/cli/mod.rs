@@ -3,6 +3,7 @@
 mod convert;
 pub(crate) mod inbetween;
 mod inspect;
+mod lint;
 mod output;
 mod reading;
 mod retarget;
@@ -47,6 +48,8 @@ enum Command {
     Inbetween(Box<inbetween::Arguments>),
     /// Put motion onto another skeleton, and write a file for each clip
     Retarget(Box<retarget::Arguments>),
+    /// Find faults in animation files, and mend the mechanical ones
+    Lint(lint::Arguments),
 }
 
 /// Runs the `posemill` command and returns its exit status. `arguments` starts with its name.
@@ -67,6 +70,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),
         Command::Retarget(arguments) => retarget::main(*arguments, output),
+        Command::Lint(arguments) => lint::main(arguments, output),
     };
     match verdict {
         Ok(Verdict::Success) => 0,

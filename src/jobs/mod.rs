@@ -3,6 +3,7 @@
 mod convert;
 mod inbetween;
 mod inspect;
+mod lint;
 mod page;
 mod retarget;
 mod run;
@@ -15,6 +16,7 @@ pub use convert::{load, save};
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
+pub(crate) use lint::{LintOptions, LintResult, lint};
 pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};

@@ -28,7 +28,7 @@ mod table;
 mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, export};
-pub(crate) use inputs::{Input, discover, glob};
+pub(crate) use inputs::{Input, Reading, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;

@@ -52,9 +52,24 @@ fn convert<'py>(
     as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&source, &target, &overrides)? })))
 }
 
+#[pyfunction]
+fn lint<'py>(
+    paths: Vec<String>,
+    rules: Option<PathBuf>,
+    model: Option<PathBuf>,
+    fix: Option<PathBuf>,
+    strict: bool,
+    rule: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (overrides, _) = stated(table(rule)?)?;
+    let options = jobs::LintOptions { paths, rules, model, fix, strict, overrides };
+    as_json(rule.py(), |stop| jobs::lint(&options, stop))
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(load, module)?)?;
     module.add_function(wrap_pyfunction!(inspect, module)?)?;
+    module.add_function(wrap_pyfunction!(lint, module)?)?;
     module.add_function(wrap_pyfunction!(verify, module)?)?;
     module.add_function(wrap_pyfunction!(convert, module)?)
 }

@@ -104,6 +104,12 @@ impl<'a> Reading<'a> {
 
     /// At least one clip, as the format's reader leaves it.
     pub(crate) fn raw_clips(&self, overrides: &Overrides) -> Result<Vec<RawClip>> {
+        let (format, bytes) = self.contents()?;
+        format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })
+    }
+
+    /// The format that the file's name promises, and its bytes.
+    pub(crate) fn contents(&self) -> Result<(&'static Format, Vec<u8>)> {
         let input = self.input;
         if let Place::Unreachable(error) = &input.place {
             return Err(error.clone());
@@ -119,8 +125,7 @@ impl<'a> Reading<'a> {
                 .inspect_err(|_| self.record(&input.path, Seen::Unsettled))?,
             _ => self.read_from_disk(&input.path)?,
         };
-        let bytes = bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?;
-        format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })
+        Ok((format, bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?))
     }
 
     /// Each clip's id, with the clip or the reason that it was refused.

@@ -1,0 +1,27 @@
+"""Finding faults in animation files."""
+
+import os
+from typing import Any
+
+from . import _native
+from ._clip import PathLike, expanded
+
+
+def lint(
+    path: PathLike,
+    *more: PathLike,
+    rules: PathLike | None = None,
+    model: PathLike | None = None,
+    fix: PathLike | None = None,
+    strict: bool = False,
+    **rule: Any,
+) -> dict[str, Any]:
+    """`ok` and the `findings` in files or folders, as `posemill lint --json` gives them.
+
+    `rules` is a rules file, and `model` the character that the clips must fit. `fix` names a new
+    file or folder for mended copies, and the findings are then those that are left. With `strict`,
+    warnings too make `ok` false. `rule` is as for `load`.
+    """
+    paths = [os.fspath(expanded(one)) for one in (path, *more)]
+    rules, model, fix = (None if one is None else expanded(one) for one in (rules, model, fix))
+    return _native.lint(paths, rules, model, fix, strict, rule)

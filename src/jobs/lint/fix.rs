@@ -1,0 +1,169 @@
+//! `--fix`: where each mended copy goes, and writing it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{LintOptions, Subject};
+use crate::formats::gltf::write::replace_animations;
+use crate::formats::gltf::{Container, Document};
+use crate::formats::{Context, Format};
+use crate::lint::{self, Finding, Model, Rules};
+use crate::motion::{Error, Limits, Overrides, Result};
+use crate::pipeline::{Reading, write_atomically};
+
+/// The extensions under which a GLB may go.
+const BINARY: [&str; 3] = ["glb", "vrm", "vrma"];
+
+#[derive(Serialize)]
+pub(crate) struct Fixed {
+    pub(crate) file: String,
+    pub(crate) output: String,
+    /// How many findings of each code are gone.
+    pub(crate) mended: BTreeMap<String, usize>,
+}
+
+/// Each subject that gets a copy becomes that copy, as read back from its bytes.
+pub(super) fn write_copies(
+    subjects: &mut [Subject],
+    output: &Path,
+    options: &LintOptions,
+    rules: &Rules,
+    model: Option<&Model>,
+) -> Result<Vec<Fixed>> {
+    let targets = targets(subjects, output)?;
+    refuse_inputs(&targets, subjects, options)?;
+    let documents: Vec<_> = subjects.iter().filter_map(Subject::named_document).collect();
+    let mended = lint::fix(&documents, rules);
+
+    let mut fixed = Vec::new();
+    let readable = subjects.iter_mut().zip(targets).filter(|(one, _)| one.document.is_some());
+    for ((subject, target), mended) in readable.zip(mended) {
+        match copy(subject, &mended, &options.overrides) {
+            Ok((bytes, document)) => {
+                write_atomically(&target, &bytes)?;
+                let before = std::mem::take(&mut subject.findings);
+                subject.name = target.display().to_string();
+                subject.check(document, model);
+                let (file, output) = (subject.input.source.clone(), subject.name.clone());
+                fixed.push(Fixed { file, output, mended: gone(&before, &subject.findings) });
+            }
+            Err(cause) => subject.findings.push(Finding::unreadable(&subject.name, &cause)),
+        }
+        subject.findings.iter_mut().for_each(|finding| finding.fixable = false);
+    }
+    Ok(fixed)
+}
+
+fn binary_extension(path: &Path) -> Option<&'static str> {
+    BINARY
+        .into_iter()
+        .find(|known| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known)))
+}
+
+/// `output` is a file if it is named like a motion file, and otherwise a folder.
+fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
+    if Format::of(&output.to_string_lossy()).is_none() {
+        let target = |subject: &Subject| {
+            let (id, extension) = (&subject.input.id, binary_extension(subject.input.path()));
+            output.join(format!("{id}.{}", extension.unwrap_or("glb")))
+        };
+        return Ok(subjects.iter().map(target).collect());
+    }
+    let problem = match subjects.len() {
+        _ if binary_extension(output).is_none() => "a mended copy is GLB; end its name in .glb",
+        0 | 1 => return Ok(vec![output.to_owned()]),
+        _ => "there are several files to mend; give `--fix` a folder",
+    };
+    Err(Error::new("lint.cannot_fix", problem).in_file(output.display()))
+}
+
+fn refuse_inputs(targets: &[PathBuf], subjects: &[Subject], options: &LintOptions) -> Result<()> {
+    let inputs = subjects.iter().map(|subject| subject.input.path());
+    let inputs = inputs.chain(options.model.as_deref()).chain(options.rules.as_deref());
+    let inputs: HashSet<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
+    match targets.iter().find(|path| real(path).is_some_and(|path| inputs.contains(&path))) {
+        Some(path) => {
+            let message = "this is an input, which would be lost; choose another name";
+            Err(Error::new("output.is_input", message).in_file(path.display()))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Where `path` will lead once its folders are made: `new/../a.glb` is `a.glb`.
+fn real(path: &Path) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path).ok()?.components() {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    Some(real)
+}
+
+/// The subject's file with the rest rotations and animations of `mended`, and how that reads.
+fn copy(
+    subject: &Subject,
+    mended: &Document,
+    overrides: &Overrides,
+) -> Result<(Vec<u8>, Document)> {
+    let refuse =
+        |cause| Err(Error::new("lint.cannot_fix", format!("no copy was written: {cause}")));
+    if !subject.is_gltf {
+        return refuse("only glTF is mended; `convert` writes this format with sound rotations");
+    }
+    let limits = &Limits::default();
+    let reading = Reading::new(subject.input, limits, Path::new(""));
+    let context = Context { overrides, limits, side_files: &reading };
+    let mut container = Container::parse(&reading.contents()?.1, &context)?;
+    let original = Document::of(&container, &context)?;
+    if has_foreign_parts(&container.json, &original) {
+        return refuse("its animations use extensions or extras on channels, which would be lost");
+    }
+    let mut times =
+        original.animations.iter().flat_map(|clip| &clip.channels).map(|one| &one.times);
+    if times.any(|times| times.iter().any(|time| !time.is_finite())) {
+        return refuse("a key's time is not finite");
+    }
+    for (index, (old, new)) in original.nodes.iter().zip(&mended.nodes).enumerate() {
+        let [old, new] = [old, new].map(|node| node.rest.rotation.coords);
+        if old != new && new.iter().all(|part| part.is_finite()) {
+            container.json["nodes"][index]["rotation"] = json!(new.as_slice());
+        }
+    }
+    let bytes = replace_animations(&container, &mended.animations, &context)?;
+    let document = Document::parse(&bytes, &context)?;
+    Ok((bytes, document))
+}
+
+/// Whether the file's animations hold anything that a document does not.
+fn has_foreign_parts(json: &Value, document: &Document) -> bool {
+    document.animations.iter().enumerate().any(|(index, clip)| {
+        let entry = &json["animations"][index];
+        let list = |key: &str| entry[key].as_array().into_iter().flatten();
+        let holds = |part: &Value| part.as_object().map_or(!part.is_null(), |map| !map.is_empty());
+        let targets = list("channels").map(|channel| &channel["target"]);
+        let mut parts = list("channels").chain(list("samplers")).chain(targets);
+        list("channels").count() != clip.channels.len()
+            || holds(&entry["extensions"])
+            || parts.any(|part| holds(&part["extensions"]) || holds(&part["extras"]))
+    })
+}
+
+fn gone(before: &[Finding], after: &[Finding]) -> BTreeMap<String, usize> {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for finding in before {
+        *counts.entry(finding.code.to_string()).or_default() += 1;
+    }
+    for finding in after {
+        counts.entry(finding.code.to_string()).and_modify(|count| *count = count.saturating_sub(1));
+    }
+    counts.retain(|_, count| *count > 0);
+    counts
+}

@@ -1,0 +1,148 @@
+//! Keys that say nothing: channels that never change, and clips that go on after all has stopped.
+
+use nalgebra::Vector4;
+
+use super::keys::{is_playable, is_spline, part, shared_targets};
+use super::{Finding, Timeline};
+use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property};
+
+/// A share of a value's size. Baking through float32 matrices leaves noise of nearly this much.
+const NOISE: f32 = 1e-5;
+/// The same near zero, in the file's unit.
+const NOISE_FLOOR: f32 = 1e-6;
+/// Seconds. A shorter hold is how a motion settles.
+const LONGEST_HOLD: f32 = 0.25;
+
+pub(super) fn check(document: &Document, clip: &Animation, timeline: &Timeline) -> Vec<Finding> {
+    let needless = static_channels(document, clip).into_iter().map(|(index, remedy)| {
+        let channel = &clip.channels[index];
+        let (part, keys) = (part(channel), channel.times.len());
+        let message = match remedy {
+            Remedy::Drop => format!("its {part} is keyed, but never leaves the rest pose"),
+            Remedy::KeepEnds => format!("its {part} has {keys} keys of one value"),
+        };
+        let finding = Finding::warning("lint.static_channel", message).fixable(true);
+        finding.on_bone(&document.nodes[channel.node].unique_name)
+    });
+    let tail = idle_from(clip).map(|time| {
+        let (frame, last) = (timeline.frame(time), timeline.frames() - 1);
+        let seconds = timeline.end() - time;
+        let message = format!("nothing moves from here to frame {last}, {seconds:.2} s later");
+        Finding::warning("lint.idle_tail", message).at_frame(frame).fixable(can_shorten(clip))
+    });
+    tail.into_iter().chain(needless).collect()
+}
+
+/// Whether two values of `property` differ only by noise.
+pub(super) fn same(property: Property, a: &[f32], b: &[f32]) -> bool {
+    if property == Property::Rotation {
+        let [a, b] = [a, b].map(|q| Vector4::from_column_slice(q).normalize());
+        return (a - b).norm().min((a + b).norm()) <= NOISE;
+    }
+    let size = a.iter().fold(0.0, |size: f32, part| size.max(part.abs()));
+    a.iter().zip(b).all(|(a, b)| (a - b).abs() <= NOISE_FLOOR + NOISE * size)
+}
+
+/// The first key from which the channel holds its last value.
+pub(super) fn settles_at(channel: &Channel) -> usize {
+    let (last, width) = (channel.times.len() - 1, channel.width());
+    let curves = |key: usize| {
+        let span = channel.times[key + 1] - channel.times[key];
+        let tangents = &channel.values[(3 * key + 2) * width..][..2 * width];
+        let turns_over = channel.property == Property::Rotation
+            && !same(Property::Weights, channel.value(key), channel.value(key + 1));
+        turns_over || tangents.iter().any(|slope| (slope * span).abs() > NOISE_FLOOR)
+    };
+    let moves = |&key: &usize| {
+        !same(channel.property, channel.value(last), channel.value(key))
+            || (is_spline(channel) && curves(key))
+    };
+    (0..last).rfind(moves).map_or(0, |key| key + 1)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Remedy {
+    Drop,
+    KeepEnds,
+}
+
+/// The channels that have needless keys, by rising index.
+fn static_channels(document: &Document, clip: &Animation) -> Vec<(usize, Remedy)> {
+    let channels = &clip.channels;
+    let remedy = |channel: &Channel| {
+        let rest = &document.nodes[channel.node].rest;
+        let rest = match channel.property {
+            Property::Translation => rest.translation.as_slice(),
+            Property::Rotation => rest.rotation.coords.as_slice(),
+            Property::Scale => rest.scale.as_slice(),
+            Property::Weights => return None,
+        };
+        let at_rest = same(channel.property, rest, channel.value(0));
+        (is_playable(channel) && settles_at(channel) == 0).then_some(if at_rest {
+            Remedy::Drop
+        } else {
+            Remedy::KeepEnds
+        })
+    };
+    let mut remedies: Vec<_> = channels.iter().map(remedy).collect();
+    shared_targets(clip).into_iter().flatten().for_each(|rival| remedies[rival] = None);
+
+    // A clip lasts as long as its keys, so some channel must stay to mark each end.
+    let timeline = Timeline::of(clip);
+    for time in [timeline.end(), timeline.start()] {
+        let marking = (0..channels.len()).filter(|&index| channels[index].times.contains(&time));
+        let keeper = marking.min_by_key(|&index| remedies[index] == Some(Remedy::Drop));
+        if let Some(remedy) = keeper.and_then(|index| remedies[index].as_mut()) {
+            *remedy = Remedy::KeepEnds;
+        }
+    }
+    let remedies = remedies.into_iter().enumerate().filter_map(|(at, remedy)| Some((at, remedy?)));
+    remedies
+        .filter(|&(at, remedy)| remedy == Remedy::Drop || channels[at].times.len() > 2)
+        .collect()
+}
+
+pub(super) fn thin_static_channels(document: &Document, clip: &mut Animation) {
+    for (index, remedy) in static_channels(document, clip).into_iter().rev() {
+        if remedy == Remedy::Drop {
+            clip.channels.remove(index);
+        } else {
+            let channel = &mut clip.channels[index];
+            channel.values = channel.value(0).repeat(2);
+            channel.times.drain(1..channel.times.len() - 1);
+            if is_spline(channel) {
+                channel.interpolation = Interpolation::Linear;
+            }
+        }
+    }
+}
+
+/// The time at which a long final hold begins. A clip that never moves is a pose, and has none.
+fn idle_from(clip: &Animation) -> Option<f32> {
+    if !clip.channels.iter().all(is_playable) {
+        return None;
+    }
+    let stop = |channel: &Channel| {
+        let key = Some(settles_at(channel)).filter(|&key| key > 0)?;
+        // A stepped pose is seen only until the key after it.
+        let shown = usize::from(channel.interpolation == Interpolation::Step);
+        Some(channel.times[(key + shown).min(channel.times.len() - 1)])
+    };
+    let stop = clip.channels.iter().filter_map(stop).reduce(f32::max)?;
+    (Timeline::of(clip).end() - stop > LONGEST_HOLD).then_some(stop)
+}
+
+/// Extras may hold events or a length, which a cut would falsify.
+fn can_shorten(clip: &Animation) -> bool {
+    clip.extras.is_null()
+}
+
+pub(super) fn cut_idle_tail(clip: &mut Animation) {
+    let Some(stop) = idle_from(clip).filter(|_| can_shorten(clip)) else { return };
+    for channel in &mut clip.channels {
+        let keys = channel.times.partition_point(|&time| time <= stop).max(1);
+        channel.values.truncate(keys * channel.values.len() / channel.times.len());
+        channel.times.truncate(keys);
+        channel.times[0] = channel.times[0].min(stop);
+    }
+}
