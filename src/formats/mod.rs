@@ -2,12 +2,14 @@
 
 mod bvh;
 mod encoding;
+mod fbx;
 pub(crate) mod gltf;
 mod impostor;
 pub(crate) mod nodes;
 pub(crate) mod npz;
 pub(crate) mod settings;
 pub(crate) mod table;
+mod timing;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,6 +23,7 @@ use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
     Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
+    Format { extension: "fbx", read: fbx::read, write: None },
     Format { extension: "glb", read: gltf::read, write: None },
     Format { extension: "gltf", read: gltf::read, write: None },
     Format { extension: "npz", read: npz::read, write: Some(npz::write) },

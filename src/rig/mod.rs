@@ -44,8 +44,10 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     let (roles, sides) = roles::assign(&survey, raw.roles, &overrides.roles, &mut notes)?;
     let size = body::Size::of(&survey, &roles);
     let unit = unit::settle(overrides.unit.or(raw.unit), &size, &mut notes);
-    let up =
-        overrides.up.or(raw.up).unwrap_or_else(|| up::guess(&survey, &roles, &size, &mut notes));
+    let up = overrides.up.unwrap_or_else(|| match raw.up {
+        Some(stated) => up::check(stated, &survey, &roles, &size, &mut notes),
+        None => up::guess(&survey, &roles, &size, &mut notes),
+    });
 
     scale_to_metres(&mut skeleton, &mut poses, unit);
     turn_upright(&mut skeleton, &mut poses, up);

@@ -58,6 +58,25 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     up
 }
 
+/// The axis that a file states, with a note if a humanoid's motion clearly speaks for another.
+pub(super) fn check(
+    stated: Up,
+    survey: &Survey,
+    roles: &Roles,
+    size: &Size,
+    notes: &mut Vec<Note>,
+) -> Up {
+    let mut verdict = Vec::new();
+    let found = if is_humanoid(roles) { guess(survey, roles, size, &mut verdict) } else { stated };
+    if found != stated && verdict.iter().all(|note| note.code() == "rig.up") {
+        let message = format!(
+            "took {stated} as up, as the file states, but the body stands along {found}; if wrong, set `up` in a rule"
+        );
+        notes.push(Note::new("rig.odd_up", message));
+    }
+    stated
+}
+
 /// How nearly the line from ankles to shoulders runs along `axis`, from 0 to 1.
 fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
     let [ankles, shoulders] =

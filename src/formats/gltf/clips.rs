@@ -4,13 +4,16 @@ use std::collections::HashMap;
 
 use super::character::Character;
 use super::container::invalid;
-use super::timing::{Timing, USUAL_RATES};
 use super::{Animation, Channel, Document, Property};
 use crate::formats::Context;
+use crate::formats::timing::{Timing, USUAL_RATES, Wording};
 use crate::motion::{Error, Note, RawClip, Result, Unit, Up, make_distinct, note_renamed};
 
 /// What Mixamo calls every take. It often has an empty one beside it.
 const MIXAMO_TAKE: &str = "mixamo.com";
+
+const WORDING: Wording =
+    Wording { rate_chosen: "gltf.rate_chosen", between: "gltf.keys_between_frames" };
 
 /// The part of an animation that moves one character.
 struct Performance<'a> {
@@ -33,8 +36,8 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     for (name, animation, performances) in &takes {
         let span = span(animation, name, &document)?;
         for performance in performances {
-            let channels: Vec<_> = performance.channels.iter().map(|(_, c)| *c).collect();
-            let (timing, note) = Timing::of(&channels, span, context.overrides.fps);
+            let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
+            let (timing, note) = Timing::of(&channels, span, context.overrides.fps, None, WORDING);
             // All of a file's clips are held at once, and two keys can span any number of frames.
             let nodes = performance.character.nodes.len() as u64;
             size = size.saturating_add(timing.frames.saturating_mul(nodes));

@@ -6,7 +6,6 @@ mod clips;
 mod container;
 mod document;
 mod parse;
-mod timing;
 mod vrm;
 pub(crate) mod write;
 

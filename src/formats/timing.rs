@@ -1,6 +1,5 @@
-//! The frames at which to sample an animation. glTF has times in seconds, and states no rate.
+//! The frames at which to sample an animation. Its keys have times in seconds, and no rate.
 
-use super::Channel;
 use crate::motion::Note;
 
 /// Keys a second. Fewer are poses set by hand, and the motion lies between them.
@@ -18,6 +17,12 @@ const SUMMED_TIME: f64 = 1e-4;
 /// What uneven keys were most likely set at. The first is the default.
 pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
 
+/// A format's codes for the notes on its rate.
+pub(super) struct Wording {
+    pub(super) rate_chosen: &'static str,
+    pub(super) between: &'static str,
+}
+
 pub(super) struct Timing {
     pub(super) start_s: f64,
     pub(super) fps: f64,
@@ -28,12 +33,15 @@ pub(super) struct Timing {
 
 impl Timing {
     /// Frames from `start_s` to `end_s`, at a `stated` rate or else at that of the keys.
+    /// Each channel is its keys' times. Uneven keys were most likely set at the `scene`'s rate.
     pub(super) fn of(
-        channels: &[&Channel],
+        channels: &[&[f32]],
         [start_s, end_s]: [f64; 2],
         stated: Option<f64>,
+        scene: Option<f64>,
+        wording: Wording,
     ) -> (Self, Option<Note>) {
-        let mut keys: Vec<f32> = channels.iter().flat_map(|c| &c.times).copied().collect();
+        let mut keys: Vec<f32> = channels.iter().copied().flatten().copied().collect();
         keys.sort_unstable_by(f32::total_cmp);
         keys.dedup();
         let between = |fps: f64| {
@@ -44,14 +52,16 @@ impl Timing {
             keys.iter().filter(is_between).count()
         };
 
-        let densest = channels.iter().max_by_key(|channel| channel.times.len());
-        let known = stated.or_else(|| baked_rate(&densest?.times));
+        let densest = channels.iter().max_by_key(|channel| channel.len());
+        let known = stated.or_else(|| baked_rate(densest?));
         let fps = known.unwrap_or_else(|| {
-            let fitting = USUAL_RATES.into_iter().find(|&fps| between(fps) == 0);
+            let scene = scene.filter(|fps| (SLOWEST_BAKE..=FASTEST_BAKE).contains(fps));
+            let rates = || scene.into_iter().chain(USUAL_RATES);
+            let fitting = rates().find(|&fps| between(fps) == 0);
             // No slower than the keys come, or detail would be lost.
-            let steps = densest.map_or(0, |channel| channel.times.len() - 1) as f64;
+            let steps = densest.map_or(0, |channel| channel.len().saturating_sub(1)) as f64;
             let keeps_up = |&fps: &f64| fps * (end_s - start_s) >= steps;
-            fitting.or(USUAL_RATES.into_iter().find(keeps_up)).unwrap_or(USUAL_RATES[6])
+            fitting.or(rates().find(keeps_up)).unwrap_or(USUAL_RATES[6])
         });
         let frames = (((end_s - start_s) * fps + ON_FRAME) as u64).saturating_add(1);
 
@@ -61,12 +71,12 @@ impl Timing {
             None
         } else if known.is_none() {
             let message = format!("the keys have no frame rate, so took {shown} fps; {advice}");
-            Some(Note::new("gltf.rate_chosen", message))
+            Some(Note::new(wording.rate_chosen, message))
         } else {
             let all = keys.len();
             let message =
                 format!("{missed} of {all} keys lie between frames at {shown} fps; {advice}");
-            (missed > 0).then(|| Note::new("gltf.keys_between_frames", message))
+            (missed > 0).then(|| Note::new(wording.between, message))
         };
         (Self { start_s, fps, frames, keys }, note)
     }

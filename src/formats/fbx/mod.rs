@@ -1,0 +1,66 @@
+//! Autodesk's FBX, binary or ASCII. ufbx parses it and evaluates each node's own transform.
+
+mod character;
+mod scene;
+mod takes;
+#[cfg(test)]
+mod tests;
+
+use character::Character;
+use takes::Take;
+
+use super::Context;
+use crate::motion::{Error, Note, RawClip, Result, Unit, make_distinct};
+
+/// A clip for each take and each skeleton that it moves, or else each skeleton with no frames.
+pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
+    let Context { overrides, limits, .. } = *context;
+    let scene = scene::load(bytes, limits)?;
+    let characters = Character::all(&scene);
+    if characters.is_empty() {
+        let message = "the file has no bones and no tree of nodes; export it with its skeleton";
+        return Err(Error::new("fbx.no_skeleton", message));
+    }
+    let (takes, skipped) = Take::all(&scene, &characters);
+
+    let (mut clips, mut size) = (Vec::new(), 0_u64);
+    for take in &takes {
+        for (character, curves) in &take.cast {
+            let (frames, notes) = take.frames(curves, &scene, overrides.fps, takes.len() > 1);
+            // All of a file's clips are held at once, and two keys can span any number of frames.
+            size = size.saturating_add(frames.count.saturating_mul(character.nodes()));
+            limits.check_clip(1, size)?;
+            let mut clip = character.clip(Some((&take.stack.anim, &frames)), limits)?;
+            clip.notes.extend(notes);
+            let parts = [(takes.len(), &take.name), (take.cast.len(), &clip.skeleton[0].name)];
+            let parts: Vec<&str> = parts.iter().filter(|part| part.0 > 1).map(|p| &**p.1).collect();
+            clip.animation = (!parts.is_empty()).then(|| parts.join("."));
+            clips.push(clip);
+        }
+    }
+    for character in characters.iter().filter(|_| takes.is_empty()) {
+        let mut rig = character.clip(None, limits)?;
+        rig.animation = (characters.len() > 1).then(|| rig.skeleton[0].name.clone());
+        clips.push(rig);
+    }
+    let names = clips.iter_mut().filter_map(|clip| clip.animation.as_mut());
+    make_distinct(names.enumerate().collect(), "take");
+    for clip in &mut clips {
+        (clip.unit, clip.up) = (unit(scene.settings.unit_meters), scene::up(&scene));
+        clip.notes.extend(scene::notes(&scene));
+    }
+    if let Some(first) = skipped.first() {
+        let message =
+            format!("skipped {} take(s) that move no joint, first {first:?}", skipped.len());
+        clips[0].notes.push(Note::new("fbx.takes_skipped", message));
+    }
+    Ok(clips)
+}
+
+/// Files round their unit to float32, which would keep inches from being known as inches.
+fn unit(metres: f64) -> Option<Unit> {
+    let mut known = Unit::KNOWN.into_iter().map(|(unit, ..)| unit);
+    known
+        .find(|unit| (metres / unit.metres() - 1.0).abs() < f64::from(f32::EPSILON))
+        .or(Unit::new(metres))
+}

@@ -1,0 +1,91 @@
+//! Having ufbx parse a file, and what the file states of its space.
+
+use ufbx::{AllocatorOpts, CoordinateAxis, ErrorType, LoadOpts, Scene, SceneRoot};
+
+use crate::math::Vec3;
+use crate::motion::{Error, Limits, Note, Result, Up};
+
+/// Only nodes and curves are read, and no file but this one.
+pub(super) fn load(bytes: &[u8], limits: &Limits) -> Result<SceneRoot> {
+    let memory_limit =
+        usize::try_from(limits.file_mb.saturating_mul(1 << 20)).unwrap_or(usize::MAX);
+    // ufbx takes 0 for no limit.
+    let allocator = || AllocatorOpts { memory_limit: memory_limit.max(1), ..Default::default() };
+    let options = LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        file_format: ufbx::FileFormat::Fbx,
+        ignore_geometry: true,
+        ignore_embedded: true,
+        load_external_files: false,
+        node_depth_limit: u32::try_from(limits.depth).unwrap_or(u32::MAX),
+        unicode_error_handling: ufbx::UnicodeErrorHandling::ReplacementCharacter,
+        ..LoadOpts::default()
+    };
+    ufbx::load_memory(bytes, options).map_err(|error| refusal(&error, limits))
+}
+
+fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {
+    let damaged =
+        |cause: &str| Error::new("fbx.damaged", format!("{cause}; copy or export it again"));
+    // ufbx stops at a limit, so all that is known is that it was passed.
+    let over = |code, what: String, key: &str| {
+        let advice = format!("if that is intended, raise `{key}` under [limits] in the recipe");
+        Error::new(code, format!("{what}; {advice}"))
+    };
+    match error.type_ {
+        ErrorType::MemoryLimit | ErrorType::OutOfMemory => over(
+            "limit.file_size",
+            format!("it needs over {} MiB unpacked", limits.file_mb),
+            "file_mb",
+        ),
+        ErrorType::NodeDepthLimit => {
+            over("limit.depth", format!("it has over {} nodes in one chain", limits.depth), "depth")
+        }
+        ErrorType::TruncatedFile => damaged("the file is cut short"),
+        _ => damaged(&format!("this is not FBX, or is damaged ({})", error.description)),
+    }
+}
+
+/// `None` if the file's axes make no sense.
+pub(super) fn up(scene: &Scene) -> Option<Up> {
+    Some(match scene.settings.axes.up {
+        CoordinateAxis::PositiveX => Up::X,
+        CoordinateAxis::NegativeX => Up::NegativeX,
+        CoordinateAxis::PositiveY => Up::Y,
+        CoordinateAxis::NegativeY => Up::NegativeY,
+        CoordinateAxis::PositiveZ => Up::Z,
+        CoordinateAxis::NegativeZ => Up::NegativeZ,
+        CoordinateAxis::Unknown => return None,
+    })
+}
+
+/// If the file's space is left-handed, its sideways axis, along which it is reflected.
+pub(super) fn mirror_axis(scene: &Scene) -> Option<usize> {
+    let axes = &scene.settings.axes;
+    let direction = |axis: CoordinateAxis| {
+        // They are numbered +X, -X, +Y and so on.
+        let (along, sign) = (axis as usize / 2, [1.0, -1.0][axis as usize % 2]);
+        Vec3::from_fn(|row, _| if row == along { sign } else { 0.0 })
+    };
+    let [right, up, front] = [axes.right, axes.up, axes.front].map(direction);
+    (right.cross(&up).dot(&front) < 0.0).then(|| right.iamax())
+}
+
+/// What was changed or mended that bears on a skeleton or its motion.
+pub(super) fn notes(scene: &Scene) -> Vec<Note> {
+    let has = |kind| scene.metadata.warnings.iter().any(|warning| warning.type_ == kind);
+    let mut notes = Vec::new();
+    if mirror_axis(scene).is_some() {
+        let message = "the file states left-handed axes, so its sideways axis was reversed";
+        notes.push(Note::new("fbx.left_handed", message));
+    }
+    if has(ufbx::WarningType::BadUnicode) {
+        notes.push(Note::new("fbx.bad_names", "bytes of text that are not UTF-8 became U+FFFD"));
+    }
+    if has(ufbx::WarningType::TruncatedArray) || has(ufbx::WarningType::DuplicateObjectId) {
+        let message = "the file has arrays cut short or objects that share an id, and was read on";
+        notes.push(Note::new("fbx.mended", message));
+    }
+    notes
+}

@@ -1,0 +1,110 @@
+//! Which takes move which skeleton, and at what times to sample them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use ufbx::{AnimCurve, AnimStack, Scene};
+
+use super::Character;
+use crate::formats::timing::{Timing, Wording};
+use crate::motion::Note;
+
+/// What Autodesk's programs call the take that every scene starts with. Mixamo leaves it in.
+const DEFAULT_TAKE: &str = "Take 001";
+
+/// Seconds by which a take's stated range may miss its keys through rounding.
+const ROUNDED_RANGE: f64 = 1e-3;
+
+/// The ends of the names of all properties that place a node, such as `Lcl Rotation`.
+const PLACING: [&str; 5] = ["Translation", "Rotation", "Scaling", "Pivot", "Offset"];
+
+pub(super) struct Take<'a> {
+    pub(super) name: String,
+    pub(super) stack: &'a AnimStack,
+    /// Each skeleton that it moves, with the curves that do so. None of those is empty.
+    pub(super) cast: Vec<(&'a Character<'a>, Vec<&'a AnimCurve>)>,
+}
+
+pub(super) struct Frames {
+    pub(super) start_s: f64,
+    pub(super) fps: f64,
+    pub(super) count: u64,
+}
+
+impl<'a> Take<'a> {
+    /// The takes that hold motion, and the names of the others.
+    pub(super) fn all(scene: &'a Scene, characters: &'a [Character]) -> (Vec<Self>, Vec<String>) {
+        let mut users = HashMap::<u32, Vec<usize>>::new();
+        for (index, character) in characters.iter().enumerate() {
+            character.element_ids().for_each(|id| users.entry(id).or_default().push(index));
+        }
+        let take = |stack: &'a AnimStack| {
+            let mut cast = BTreeMap::<usize, Vec<&AnimCurve>>::new();
+            let props = stack.layers.iter().flat_map(|layer| &layer.anim_props);
+            for prop in props.filter(|prop| PLACING.iter().any(|end| prop.prop_name.ends_with(end)))
+            {
+                let curves = prop.anim_value.curves.iter().flatten();
+                for curve in curves.filter(|curve| !curve.keyframes.is_empty()) {
+                    for &user in users.get(&prop.element.element_id).into_iter().flatten() {
+                        cast.entry(user).or_default().push(curve);
+                    }
+                }
+            }
+            let cast = cast.into_iter().map(|(user, curves)| (&characters[user], curves)).collect();
+            Self { name: stack.element.name.to_string(), stack, cast }
+        };
+        let takes: Vec<Self> = scene.anim_stacks.iter().map(|stack| take(stack)).collect();
+        let any_moves = takes.iter().any(Self::moves);
+        let (kept, skipped): (Vec<_>, Vec<_>) = takes.into_iter().partition(|take| {
+            let is_filler = any_moves && take.name.ends_with(DEFAULT_TAKE) && !take.moves();
+            !take.cast.is_empty() && !is_filler
+        });
+        (kept, skipped.into_iter().map(|take| take.name).collect())
+    }
+
+    fn moves(&self) -> bool {
+        let mut curves = self.cast.iter().flat_map(|(_, curves)| curves);
+        curves.any(|curve| curve.keyframes.windows(2).any(|keys| keys[0].value != keys[1].value))
+    }
+
+    /// From the first key to the last. Takes that are `one_of_several` may be ranges of the same
+    /// curves, so each keeps to its own.
+    pub(super) fn frames(
+        &self,
+        curves: &[&AnimCurve],
+        scene: &Scene,
+        stated_fps: Option<f64>,
+        one_of_several: bool,
+    ) -> (Frames, Vec<Note>) {
+        // A lone key holds for all time, so its own says nothing of when the motion is.
+        let mut timed = curves.to_vec();
+        timed.retain(|curve| curve.keyframes.len() > 1);
+        let timed = if timed.is_empty() { &curves[..1] } else { &timed };
+        let keys = || timed.iter().flat_map(|curve| &curve.keyframes).map(|key| key.time);
+        let (first, last) = (keys().fold(f64::MAX, f64::min), keys().fold(f64::MIN, f64::max));
+
+        let (from, to) = (first.max(self.stack.time_begin), last.min(self.stack.time_end));
+        let is_cut = one_of_several && from < to && (from - first).max(last - to) > ROUNDED_RANGE;
+        let (start_s, end_s) = if is_cut { (from, to) } else { (first, last) };
+
+        // Counted from the start, so that float32 holds them even in a take timed from midnight.
+        let times = |curve: &&AnimCurve| -> Vec<f32> {
+            let times = curve.keyframes.iter().map(|key| key.time);
+            let inside = times.filter(|time| (start_s..=end_s).contains(time));
+            inside.map(|time| (time - start_s) as f32).collect()
+        };
+        let mut times: Vec<_> = timed.iter().map(times).collect();
+        times.dedup();
+        let times: Vec<&[f32]> = times.iter().map(Vec::as_slice).collect();
+        let wording =
+            Wording { rate_chosen: "fbx.rate_chosen", between: "fbx.keys_between_frames" };
+        let scene_fps = Some(scene.settings.frames_per_second);
+        let (timing, note) =
+            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, wording);
+        let cut = is_cut.then(|| {
+            let message = format!("left out keys beyond the take's range, {from:.3} to {to:.3} s");
+            Note::new("fbx.take_range", message)
+        });
+        let frames = Frames { start_s, fps: timing.fps, count: timing.frames };
+        (frames, note.into_iter().chain(cut).collect())
+    }
+}
