@@ -126,3 +126,24 @@ fn a_wrong_list_is_refused_before_any_work() {
     }
     assert!(!project.path("out").exists());
 }
+
+#[test]
+fn a_format_that_cannot_hold_a_clip_says_so_as_early_as_it_can() {
+    let project = project(&[("walk", WALK)]);
+    let recipe = |stages: &str| {
+        project.recipe(&format!("output.clips = ['amass.npz', 'bvh']\nstage = [{stages}]"));
+    };
+    recipe("{op = 'retarget', to = 'humanoid22'}");
+    assert_has(&project.try_run(&[]).fails_with("settings.bad_value"), "smpl22");
+    assert!(!project.path("out").exists());
+
+    recipe("");
+    let summary = project.run(&[]).to_string();
+    assert_has(&summary, "1 clip could not be written as .amass.npz");
+    assert_has(&summary, "output.format_refused");
+    assert_eq!(names(&project, "out/clips"), ["bvh/walk.bvh"]);
+
+    recipe("{op = 'retarget', to = 'smpl22'}");
+    project.build(&[]);
+    assert_eq!(names(&project, "out/clips"), ["amass.npz/walk.amass.npz", "bvh/walk.bvh"]);
+}

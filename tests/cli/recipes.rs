@@ -63,5 +63,8 @@ fn the_manifest_has_the_recipe_with_its_defaults() {
     let recipe = project.build(&[]).json("manifest.json")["recipe"].take();
     assert_eq!(recipe["stage"][0]["op"], "root");
     assert!(recipe["stage"][0]["origin"].is_string());
-    assert_eq!(recipe["output"], serde_json::json!({"shard_mb": 256.0, "compression": "none"}));
+    assert_eq!(
+        recipe["output"],
+        serde_json::json!({"shard_mb": 256.0, "compression": "none", "clips": []})
+    );
 }
