@@ -1,6 +1,7 @@
 """Loading motion files, and the commands that return what `--json` prints."""
 
 import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _native
@@ -44,9 +45,31 @@ def verify(dataset: PathLike) -> dict[str, Any]:
     return _native.verify(expanded(dataset))
 
 
-def convert(source: PathLike, target: PathLike, **rule: Any) -> dict[str, Any]:
-    """Writes a motion file in another format, and lists the `files` as `--json` does."""
-    return _native.convert(expanded(source), expanded(target), rule)
+def convert(
+    source: PathLike | Clip | Iterable[PathLike | Clip],
+    target: PathLike,
+    *,
+    model: PathLike | None = None,
+    rate: float | None = None,
+    drop_static: bool = False,
+    mask: Mapping[str, Sequence[str]] | None = None,
+    events: bool = False,
+    **rule: Any,
+) -> dict[str, Any]:
+    """Writes motion in another format, and lists the `files` as `--json` does.
+
+    A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
+    `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
+    """
+    several = [source] if isinstance(source, str | os.PathLike | Clip) else source
+    sources: list[Any] = [
+        one._native if isinstance(one, Clip) else expanded(one) for one in several
+    ]
+    if not sources:
+        raise error("settings.bad_value", "`source` is empty; give at least one file or clip")
+    model = None if model is None else expanded(model)
+    keying = {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events}
+    return _native.convert(sources, expanded(target), model, keying, rule)
 
 
 def _stem(path: PathLike) -> str:

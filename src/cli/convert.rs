@@ -5,30 +5,43 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::keying::KeyingFlags;
 use super::output::{Output, Verdict};
 use super::reading::Reading;
 use crate::dataset::counted;
-use crate::jobs::{Converted, convert};
+use crate::jobs::{ConvertOptions, Converted, Motion, convert};
 use crate::motion::Result;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// The motion file to read
-    #[arg(value_name = "IN")]
-    from: PathBuf,
-    /// The file to write; several clips go to OUT_1, OUT_2 and so on
+    /// The motion file to read; for a GLB, any number
+    #[arg(required = true, value_name = "IN")]
+    from: Vec<PathBuf>,
+    /// The file to write; several clips go to one GLB, or else to OUT_1, OUT_2 and so on
     #[arg(value_name = "OUT")]
     to: PathBuf,
+    /// For a GLB: the character whose bones the clips are on. A .glb gets its meshes too
+    #[arg(long, value_name = "MODEL.glb")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    keying: KeyingFlags,
     #[command(flatten)]
     reading: Reading,
 }
 
-pub(super) fn main(Arguments { from, to, reading }: Arguments, output: Output) -> Result<Verdict> {
-    let files = convert(&from, &to, &reading.into())?;
+pub(super) fn main(flags: Arguments, output: Output) -> Result<Verdict> {
+    let files = convert(&ConvertOptions {
+        inputs: flags.from.into_iter().map(Motion::File).collect(),
+        output: flags.to,
+        overrides: flags.reading.into(),
+        model: flags.model,
+        keying: flags.keying.into(),
+    })?;
     let lines = |file: &Converted| {
         let heading = format!(
-            "{}: {} of {}",
+            "{}{}: {} of {}",
             file.path.display(),
+            file.animation.as_ref().map_or(String::new(), |name| format!("#{name}")),
             counted(file.frames as u64, "frame"),
             file.clip_id
         );

@@ -3,6 +3,7 @@
 mod convert;
 pub(crate) mod inbetween;
 mod inspect;
+mod keying;
 mod lint;
 mod output;
 mod reading;

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 
+use super::keying::KeyingFlags;
 use super::output::{Output, Verdict, message, table};
 use super::reading::{Reading, word};
 use super::run::{done_before, passed_over, progress_bar, verdict};
@@ -30,8 +31,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "RIG")]
     to: String,
     /// The folder to write a file for each clip in
-    #[arg(long, value_name = "DIR")]
-    output: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "library")]
+    output: Option<PathBuf>,
+    /// Instead of a folder, one .glb or .anim.glb with all the clips
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "format"])]
+    library: Option<PathBuf>,
     /// The extension of the files to write
     #[arg(long, value_name = "EXT", default_value = "bvh")]
     format: String,
@@ -75,6 +79,8 @@ pub(super) struct Arguments {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
+    keying: KeyingFlags,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -96,8 +102,9 @@ impl From<Arguments> for RetargetOptions {
             inputs: flags.inputs,
             overrides: flags.reading.into(),
             stage,
-            output: flags.output,
-            format: flags.format,
+            format: flags.library.is_none().then_some(flags.format),
+            output: flags.library.or(flags.output).unwrap_or_default(),
+            keying: flags.keying.into(),
             jobs: flags.jobs,
             report: flags.report,
             save_map: flags.save_map,
@@ -171,7 +178,7 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
             )
         });
         [
-            file.file.clone(),
+            file.animation.as_ref().unwrap_or(&file.file).clone(),
             measure(report.limb_direction_deg, 1.0, "deg"),
             measure(report.slide_m_per_s, 100.0, "cm/s"),
             measure(report.penetration_m, 100.0, "cm"),

@@ -22,9 +22,10 @@ use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
 
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
+    Format { extension: "anim.glb", read: gltf::read, write: Some(gltf::write::bones) },
     Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
     Format { extension: "fbx", read: fbx::read, write: None },
-    Format { extension: "glb", read: gltf::read, write: None },
+    Format { extension: "glb", read: gltf::read, write: Some(gltf::write::character) },
     Format { extension: "gltf", read: gltf::read, write: None },
     Format { extension: "npz", read: npz::read, write: Some(npz::write) },
     Format { extension: "vrm", read: gltf::read, write: None },

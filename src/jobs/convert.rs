@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::library::{GlbWriter, check_not_input, only_for_glb};
 use crate::formats::Format;
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::formats::gltf::write::Keying;
+use crate::motion::{Clip, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, write_atomically};
 
 /// Reads every clip of a motion file, in the format that its extension names.
@@ -46,36 +48,86 @@ pub fn save(clip: &Clip, path: impl AsRef<Path>) -> Result<Vec<Note>> {
 pub(crate) struct Converted {
     pub(crate) clip_id: String,
     pub(crate) path: PathBuf,
+    /// Its name in a GLB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) animation: Option<String>,
     pub(crate) frames: usize,
     pub(crate) notes: Vec<Note>,
 }
 
-/// A file with several clips gives a file each, with `_1`, `_2` and so on before the extension.
-pub(crate) fn convert(
-    input: &Path,
-    output: &Path,
-    overrides: &Overrides,
-) -> Result<Vec<Converted>> {
-    Format::writable(&output.display().to_string())?;
-    let clips = Input::file(input).load(overrides, &Limits::default())?;
-    let convert_one = |(index, clip): (usize, &Clip)| {
-        let path = if clips.len() == 1 { output.to_owned() } else { numbered(output, index + 1) };
-        if path
-            .canonicalize()
-            .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path))
-        {
-            let message = "this is the input, which would be lost; choose another name";
-            return Err(Error::new("output.is_input", message).in_file(path.display()));
-        }
-        let notes = [clip.notes.clone(), save(clip, &path)?].concat();
-        Ok(Converted { clip_id: clip.id.clone(), path, frames: clip.frames(), notes })
-    };
-    clips.iter().enumerate().map(convert_one).collect()
+pub(crate) struct ConvertOptions {
+    /// At least one.
+    pub(crate) inputs: Vec<Motion>,
+    pub(crate) output: PathBuf,
+    /// For every input, but not for the model.
+    pub(crate) overrides: Overrides,
+    pub(crate) model: Option<PathBuf>,
+    pub(crate) keying: Keying,
 }
 
-fn numbered(path: &Path, number: usize) -> PathBuf {
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{number}."));
-    name.push(path.extension().unwrap_or_default());
+pub(crate) enum Motion {
+    File(PathBuf),
+    #[cfg(feature = "python")]
+    Clip(Box<Clip>),
+}
+
+impl Motion {
+    fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            #[cfg(feature = "python")]
+            Self::Clip(_) => None,
+        }
+    }
+
+    fn clips(&self, overrides: &Overrides) -> Result<Vec<Clip>> {
+        match self {
+            Self::File(path) => Input::file(path).load(overrides, &Limits::default()),
+            #[cfg(feature = "python")]
+            Self::Clip(clip) => Ok(vec![Clip::clone(clip)]),
+        }
+    }
+}
+
+/// A GLB takes all the clips. In another format, the clips of the one input get a file each, with
+/// `_1`, `_2` and so on before the extension if there are several.
+pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
+    let ConvertOptions { inputs, output, overrides, model, keying } = options;
+    let format = Format::writable(&output.display().to_string())?;
+    let being_read = || inputs.iter().filter_map(Motion::path).chain(model.as_deref());
+    let converted = |clip: &Clip, path, animation, notes| Converted {
+        clip_id: clip.id.clone(),
+        path,
+        animation,
+        frames: clip.frames(),
+        notes: [clip.notes.clone(), notes].concat(),
+    };
+    let Some(mut writer) = GlbWriter::new(format, keying)? else {
+        let ([input], None) = (&inputs[..], model) else { return Err(only_for_glb(format)) };
+        let clips = input.clips(overrides)?;
+        let convert_one = |(clip, number): (&Clip, usize)| {
+            let path =
+                if clips.len() == 1 { output.clone() } else { numbered(output, format, number) };
+            check_not_input(&path, being_read())?;
+            let notes = save(clip, &path)?;
+            Ok(converted(clip, path, None, notes))
+        };
+        return clips.iter().zip(1..).map(convert_one).collect();
+    };
+    check_not_input(output, being_read())?;
+    model.as_ref().map(|path| writer.read_model(path, &Overrides::default())).transpose()?;
+    let mut clips = Vec::new();
+    for input in inputs {
+        clips.extend(input.clips(overrides)?);
+    }
+    let written = writer.save(&mut clips, output)?;
+    let entry = |(clip, (name, notes))| converted(clip, output.clone(), Some(name), notes);
+    Ok(clips.iter().zip(written).map(entry).collect())
+}
+
+fn numbered(path: &Path, format: &Format, number: usize) -> PathBuf {
+    let stem = format.extension.split('.').fold(path.to_owned(), |path, _| path.with_extension(""));
+    let mut name = stem.file_name().unwrap_or_default().to_owned();
+    name.push(format!("_{number}.{}", format.extension));
     path.with_file_name(name)
 }

@@ -3,6 +3,7 @@
 mod convert;
 mod inbetween;
 mod inspect;
+mod library;
 mod lint;
 mod page;
 mod retarget;
@@ -10,7 +11,7 @@ mod run;
 mod verify;
 mod view;
 
-pub(crate) use convert::{Converted, convert};
+pub(crate) use convert::{ConvertOptions, Converted, Motion, convert};
 pub use convert::{load, save};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{json, to_value};
 
+use super::library::{GlbWriter, check_not_input, is_model, only_for_glb};
 use super::page::{check_replaceable, save_page, settings};
-use crate::dataset::{Amount, Causes, Contents};
+use crate::dataset::{Amount, Causes, Checksum, Contents};
 use crate::formats::Format;
+use crate::formats::gltf::write::{Keying, Model, clip_names};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Overrides, Result};
-use crate::pipeline::{ClipFile, Exported, Monitor, Recipe, StageFiles};
-use crate::pipeline::{discover, export, write_atomically};
+use crate::motion::{Clip, Error, Overrides, Result};
+use crate::pipeline::{ClipFile, Exported, Input, Monitor, Recipe, StageFiles, Writer};
+use crate::pipeline::{discover, export, gather, write_atomically};
 use crate::report::{RetargetPage, RetargetedClip};
 use crate::retarget::Report;
 use crate::stages::Stage;
@@ -25,8 +27,9 @@ pub(crate) struct RetargetOptions {
     pub(crate) overrides: Overrides,
     pub(crate) stage: Retarget,
     pub(crate) output: PathBuf,
-    /// An extension.
-    pub(crate) format: String,
+    /// The extension of a file for each clip. Without one, `output` is a GLB of them all.
+    pub(crate) format: Option<String>,
+    pub(crate) keying: Keying,
     pub(crate) jobs: Option<NonZeroUsize>,
     /// A file to write the page to.
     pub(crate) report: Option<PathBuf>,
@@ -68,14 +71,28 @@ pub(crate) fn retarget(
     mut options: RetargetOptions,
     monitor: &dyn Monitor,
 ) -> Result<RetargetResult> {
-    let format = Format::writable(&format!(".{}", options.format.trim_start_matches('.')))?;
+    let format = Format::writable(&match &options.format {
+        Some(extension) => format!(".{}", extension.trim_start_matches('.')),
+        None => options.output.display().to_string(),
+    })?;
+    let keying = options.keying.clone();
+    let mut glb = GlbWriter::new(format, &keying)?;
     let recipe = recipe(&options)?;
+    let Retarget { to, rig_unit, rig_up, .. } = &options.stage;
+    if let Some(glb) = glb.as_mut().filter(|_| is_model(to.as_ref())) {
+        let stated = Overrides { unit: *rig_unit, up: *rig_up, ..Overrides::default() };
+        glb.read_model(to.as_ref(), &stated)?;
+    }
     options.report.as_deref().map(check_replaceable).transpose()?;
     if let Some(path) = options.save_calibration.take() {
         save_text(&path, &calibration(&mut options, &recipe)?)?;
     }
     let mut tally = Tally::default();
-    let exported = export(&recipe, format, options.jobs, monitor, |file| tally.add(file))?;
+    let exported = match (&options.format, &glb) {
+        (Some(_), glb) => into_folder(&options, &recipe, format, glb.as_ref(), monitor, &mut tally),
+        (None, Some(glb)) => into_library(&options, &recipe, glb, monitor, &mut tally),
+        (None, None) => Err(only_for_glb(format)),
+    }?;
     let Tally { total, maps, clips, mut contents } = tally;
     exported.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
     let Contents { notes, refused, .. } = contents;
@@ -87,6 +104,51 @@ pub(crate) fn retarget(
         save_map(path, &result.maps)?;
     }
     Ok(result)
+}
+
+fn into_folder(
+    options: &RetargetOptions,
+    recipe: &Recipe,
+    format: &Format,
+    glb: Option<&GlbWriter>,
+    monitor: &dyn Monitor,
+    tally: &mut Tally,
+) -> Result<Exported> {
+    let model = glb.and_then(|glb| glb.model.as_ref()).map(Model::bytes).transpose()?;
+    let writer = Writer {
+        extension: format.extension,
+        settings: Checksum::of_value(&(&options.keying, model.as_deref().map(Checksum::of))),
+        write: &|clip: &Clip| match glb {
+            Some(glb) => glb.write(&mut [clip.clone()]).map(Into::into),
+            None => format.write(clip),
+        },
+    };
+    let mut exported = export(recipe, &writer, options.jobs, monitor, |file| tally.add(file))?;
+    let alone = |clip: &ClipResult| clip_names([&*clip.file.clip_id].into_iter()).swap_remove(0).0;
+    let unused = options.keying.mask.check_used(&Vec::from_iter(tally.clips.iter().map(alone)));
+    exported.warnings.extend(unused.err().map(|error| error.sentence()));
+    Ok(exported)
+}
+
+fn into_library(
+    options: &RetargetOptions,
+    recipe: &Recipe,
+    glb: &GlbWriter,
+    monitor: &dyn Monitor,
+    tally: &mut Tally,
+) -> Result<Exported> {
+    let (exported, files, mut clips) = gather(recipe, options.jobs, monitor)?;
+    let inputs = exported.sources.iter().map(Input::path);
+    check_not_input(&options.output, inputs.chain([options.stage.to.as_ref()]))?;
+    if !clips.is_empty() {
+        let written = glb.save(&mut clips, &options.output)?;
+        for (mut file, (name, notes)) in files.into_iter().zip(written) {
+            file.animation = Some(name);
+            file.notes.extend(notes);
+            tally.add(file);
+        }
+    }
+    Ok(exported)
 }
 
 /// The pairs that play are made again, since an earlier call may have done the work.
@@ -132,7 +194,10 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     let rule = to_value(&options.overrides).map_err(unusable)?;
     let mut stage = to_value(&options.stage).map_err(unusable)?;
     stage["op"] = OP.into();
-    let recipe = json!({ "input": { "rule": [rule] }, "stage": [stage] });
+    let resample =
+        options.keying.rate.map(|fps| json!({ "op": "resample", "fps": fps, "low_pass": false }));
+    let stages = Vec::from_iter([stage].into_iter().chain(resample));
+    let recipe = json!({ "input": { "rule": [rule] }, "stage": stages });
     Recipe::new(&Settings::from_data(recipe), Path::new(""), &options.inputs, Some(&options.output))
 }
 

@@ -63,6 +63,7 @@ fn document_of(clips: &[RawClip], stem: &str, metres: f32) -> Document {
                         rotation: joint.rest_rotation,
                         scale: Vec3::repeat(1.0),
                     },
+                    end_site: None,
                     has_mesh: false,
                     skin: None,
                 });

@@ -27,7 +27,7 @@ mod stamp;
 mod table;
 mod workspace;
 
-pub(crate) use export::{ClipFile, Exported, export};
+pub(crate) use export::{ClipFile, Exported, Writer, export, gather};
 pub(crate) use inputs::{Input, Reading, discover, glob};
 pub(crate) use recipe::Recipe;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::clip::NativeClip;
 use super::interrupt::{Stop, interruptible};
-use super::values::{table, to_python};
+use super::values::{parse, table, to_python};
 use crate::dataset::Dataset;
-use crate::jobs;
+use crate::jobs::{self, ConvertOptions, Motion};
 use crate::motion::{Limits, Result};
 use crate::pipeline::single::stated;
 use crate::pipeline::{Input, Monitor};
@@ -44,12 +44,20 @@ fn verify(py: Python<'_>, dataset: PathBuf) -> PyResult<Bound<'_, PyAny>> {
 
 #[pyfunction]
 fn convert<'py>(
-    source: PathBuf,
-    target: PathBuf,
+    sources: Vec<Bound<'py, PyAny>>,
+    output: PathBuf,
+    model: Option<PathBuf>,
+    keying: &Bound<'py, PyAny>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let motion = |source: &Bound<'py, PyAny>| match source.cast::<NativeClip>() {
+        Ok(native) => Ok(Motion::Clip(native.get().clip.clone().into())),
+        Err(_) => source.extract().map(Motion::File),
+    };
+    let inputs = sources.iter().map(motion).collect::<PyResult<_>>()?;
     let (overrides, _) = stated(table(rule)?)?;
-    as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&source, &target, &overrides)? })))
+    let options = ConvertOptions { inputs, output, overrides, model, keying: parse(keying)? };
+    as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&options)? })))
 }
 
 #[pyfunction]

@@ -104,7 +104,7 @@ impl Document {
             name: self.nodes[node].unique_name.clone(),
             parent,
             rest: self.nodes[node].rest,
-            end_site: None,
+            end_site: self.nodes[node].end_site,
         };
         let mut nodes = self.path_to(root);
         nodes.pop();

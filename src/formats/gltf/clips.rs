@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::character::Character;
 use super::container::invalid;
-use super::{Animation, Channel, Document, Property};
+use super::{Animation, Channel, Document, Property, extras};
 use crate::formats::Context;
 use crate::formats::timing::{Timing, USUAL_RATES, Wording};
 use crate::motion::{Error, Note, RawClip, Result, Unit, Up, make_distinct, note_renamed};
@@ -37,7 +37,8 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         let span = span(animation, name, &document)?;
         for performance in performances {
             let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
-            let (timing, note) = Timing::of(&channels, span, context.overrides.fps, None, WORDING);
+            let stated = context.overrides.fps.or_else(|| extras::rate(animation));
+            let (timing, note) = Timing::of(&channels, span, stated, None, WORDING);
             // All of a file's clips are held at once, and two keys can span any number of frames.
             let nodes = performance.character.nodes.len() as u64;
             size = size.saturating_add(timing.frames.saturating_mul(nodes));

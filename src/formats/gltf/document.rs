@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Container, parse};
 use crate::formats::Context;
 pub(crate) use crate::formats::nodes::Trs;
-use crate::math::{Quat, slerp};
+use crate::math::{Quat, Vec3, slerp};
 use crate::motion::{Result, Roles};
 
 /// Every index in it is in range, and the nodes form trees.
@@ -16,7 +16,7 @@ pub(crate) struct Document {
     pub(crate) nodes: Vec<Node>,
     pub(crate) skins: Vec<Skin>,
     pub(crate) animations: Vec<Animation>,
-    /// Role to node, from the humanoid table of a VRM or VRMA file.
+    /// Role to node, from the humanoid table of a VRM or VRMA file, or else from `extras`.
     pub(crate) roles: Roles,
 }
 
@@ -30,6 +30,8 @@ pub(crate) struct Node {
     pub(crate) children: Vec<usize>,
     /// As written, or the parts of its `matrix`.
     pub(crate) rest: Trs,
+    /// The tip of its bone, if `extras` states one.
+    pub(crate) end_site: Option<Vec3>,
     pub(crate) has_mesh: bool,
     pub(crate) skin: Option<usize>,
 }

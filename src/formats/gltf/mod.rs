@@ -5,6 +5,7 @@ mod character;
 mod clips;
 mod container;
 mod document;
+mod extras;
 mod parse;
 mod vrm;
 pub(crate) mod write;

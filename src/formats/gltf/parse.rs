@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::accessor::Accessors;
 use super::container::{Container, invalid, missing, typed};
-use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, vrm};
+use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, extras, vrm};
 use crate::math::{Quat, Vec3};
 use crate::motion::{Limits, Result, make_distinct};
 
@@ -21,6 +21,7 @@ pub(super) fn document(container: &Container, limits: &Limits) -> Result<Documen
         .map(|index| skin(&container.entry("skins", index)?, nodes.len(), &mut accessors))
         .collect::<Result<_>>()?;
     let roles = vrm::roles(&container.json, nodes.len())?;
+    let roles = if roles.is_empty() { extras::roles(container.list("nodes")) } else { roles };
     Ok(Document { nodes, skins, animations, roles })
 }
 
@@ -41,6 +42,7 @@ fn nodes(container: &Container, limits: &Limits) -> Result<Vec<Node>> {
             parent: None,
             children: children.collect::<Result<_>>()?,
             rest: rest(&node),
+            end_site: extras::end_site(&container.list("nodes")[index]),
             has_mesh: node.mesh.is_some(),
             skin: node.skin.map(|skin| skin.value()).filter(|&skin| skin < skins),
         });

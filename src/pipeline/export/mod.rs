@@ -3,6 +3,7 @@
 //! Unlike a dataset, the folder gathers the results of many calls, so nothing in it is ever removed.
 
 mod folder;
+mod gather;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::duplicates::Dropped;
-use super::inputs::{Reads, discover_except};
+use super::inputs::{Found, Reads, discover_except};
 use super::mill::{Milled, mill_with};
 use super::ordered::{for_each_in_order, pool};
 use super::plan::fingerprint;
@@ -21,10 +22,11 @@ use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
 use super::{Input, Monitor, Recipe};
 use crate::dataset::{Checksum, ClipRow, Rejected, counted};
-use crate::formats::{Format, SideFile};
+use crate::formats::{SideFile, Written};
 use crate::motion::{Clip, Note, Result};
 pub(super) use folder::file_name;
 use folder::{Folder, Owner, Waiting};
+pub(crate) use gather::gather;
 
 /// In the workspace: a receipt for each input and format.
 const RECEIPTS: &str = "exports";
@@ -36,6 +38,9 @@ pub(crate) struct ClipFile {
     pub(crate) source: String,
     /// Below the output folder.
     pub(crate) file: String,
+    /// Its name in a file that gathers many clips.
+    #[serde(skip_serializing_if = "Option::is_none", default)]
+    pub(crate) animation: Option<String>,
     pub(crate) frames: u64,
     pub(crate) fps: f64,
     pub(crate) notes: Vec<Note>,
@@ -57,6 +62,37 @@ pub(crate) struct Exported {
     /// The inputs, for a caller that reads some again.
     #[serde(skip)]
     pub(crate) sources: Vec<Input>,
+}
+
+impl ClipFile {
+    fn new(clip: &Clip, row: ClipRow, file: String) -> Self {
+        let ClipRow { clip_id, source, frames, fps, notes, .. } = row;
+        let details = clip.details.clone();
+        Self { clip_id, source, file, animation: None, frames, fps, notes, details }
+    }
+}
+
+impl Exported {
+    /// Before any work.
+    fn of(found: &Found, recipe: &Recipe) -> Result<Self> {
+        Ok(Self {
+            output: recipe.output.path.clone(),
+            inputs: found.inputs.len() as u64,
+            inputs_reused: 0,
+            warnings: check_inputs(found, recipe)?,
+            passed_over: found.passed_over.clone(),
+            rejected: Vec::new(),
+            sources: Vec::new(),
+        })
+    }
+}
+
+/// How a clip becomes a file.
+pub(crate) struct Writer<'a> {
+    pub(crate) extension: &'static str,
+    /// Of all that bears on the bytes, beside the clip.
+    pub(crate) settings: Checksum,
+    pub(crate) write: &'a (dyn Fn(&Clip) -> Result<Written> + Sync),
 }
 
 /// The proof that an input is done.
@@ -84,7 +120,7 @@ enum Progress {
 /// Writes what is missing or stale, and shows `visit` every clip of the inputs, in order.
 pub(crate) fn export(
     recipe: &Recipe,
-    format: &Format,
+    writer: &Writer,
     jobs: Option<NonZeroUsize>,
     monitor: &dyn Monitor,
     mut visit: impl FnMut(ClipFile),
@@ -92,15 +128,7 @@ pub(crate) fn export(
     let output = &recipe.output.path;
     let is_result = folder::results_in(output);
     let found = discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
-    let mut exported = Exported {
-        output: output.clone(),
-        inputs: found.inputs.len() as u64,
-        inputs_reused: 0,
-        warnings: check_inputs(&found, recipe)?,
-        passed_over: found.passed_over,
-        rejected: Vec::new(),
-        sources: Vec::new(),
-    };
+    let mut exported = Exported::of(&found, recipe)?;
     if found.left_out > 0 {
         let results = counted(found.left_out as u64, "earlier result");
         exported.warnings.push(format!("did not take {results} in the output folder as input"));
@@ -109,7 +137,7 @@ pub(crate) fn export(
     let stage_files = recipe.stage_files.contents().map(|(path, _)| path);
     let folder = Folder::new(&workspace, found.inputs.iter().map(Input::path).chain(stage_files));
     let exporter =
-        Exporter { recipe, format, method: fingerprint(recipe), workspace: &workspace, folder };
+        Exporter { recipe, writer, method: fingerprint(recipe), workspace: &workspace, folder };
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
@@ -136,7 +164,7 @@ pub(crate) fn export(
 
 struct Exporter<'a> {
     recipe: &'a Recipe,
-    format: &'a Format,
+    writer: &'a Writer<'a>,
     /// The recipe's fingerprint.
     method: Checksum,
     workspace: &'a Workspace,
@@ -146,12 +174,12 @@ struct Exporter<'a> {
 impl Exporter<'_> {
     fn receipt_path(&self, input: &Input) -> PathBuf {
         let name =
-            Checksum::of_value(&(input.path().to_string_lossy(), &input.id, self.format.extension));
+            Checksum::of_value(&(input.path().to_string_lossy(), &input.id, self.writer.extension));
         self.workspace.hidden(RECEIPTS).join(format!("{name}.json"))
     }
 
     fn key(&self, input: &Input) -> Checksum {
-        Checksum::of_value(&(self.method, input.identity()))
+        Checksum::of_value(&(self.method, self.writer.settings, input.identity()))
     }
 
     /// All that can be done on any thread.
@@ -175,13 +203,12 @@ impl Exporter<'_> {
     }
 
     fn encode(&self, input: &Input, clip: &Clip, row: ClipRow) -> Result<Encoded> {
-        let written = self.format.write(clip)?;
-        let ClipRow { clip_id, source, frames, fps, mut notes, .. } = row;
-        notes.extend(written.notes);
-        let file = file_name(&input.id, &clip_id, self.format.extension);
-        let details = clip.details.clone();
+        let written = (self.writer.write)(clip)?;
+        let file = file_name(&input.id, &row.clip_id, self.writer.extension);
+        let mut clip = ClipFile::new(clip, row, file);
+        clip.notes.extend(written.notes);
         Ok(Encoded {
-            clip: ClipFile { clip_id, source, file, frames, fps, notes, details },
+            clip,
             waiting: self.folder.prepare(&written.bytes),
             side_files: written.side_files,
         })

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use serde::Serialize;
 
 /// If two pages explain a code, the later one holds.
-const PAGES: [&str; 8] = [
+const PAGES: [&str; 9] = [
     include_str!("../../../docs/arrays.md"),
     include_str!("../../../docs/commands.md"),
+    include_str!("../../../docs/export.md"),
     include_str!("../../../docs/features.md"),
     include_str!("../../../docs/formats.md"),
     include_str!("../../../docs/recipe.md"),

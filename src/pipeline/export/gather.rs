@@ -1,0 +1,43 @@
+//! A recipe's clips in memory, for a file that holds them all.
+
+use std::num::NonZeroUsize;
+
+use super::{ClipFile, Exported};
+use crate::dataset::ClipRow;
+use crate::motion::{Clip, Result};
+use crate::pipeline::duplicates::Dropped;
+use crate::pipeline::inputs::discover_except;
+use crate::pipeline::mill::mill_with;
+use crate::pipeline::ordered::{for_each_in_order, pool};
+use crate::pipeline::run::threads;
+use crate::pipeline::{Input, Monitor, Recipe};
+
+/// Every clip of the inputs, in order. The recipe's output is the file, which is not touched.
+pub(crate) fn gather(
+    recipe: &Recipe,
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+) -> Result<(Exported, Vec<ClipFile>, Vec<Clip>)> {
+    let output = &recipe.output.path;
+    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, monitor)?;
+    let mut exported = Exported::of(&found, recipe)?;
+    let name = output.file_name().unwrap_or_default().to_string_lossy();
+    let keep = |clip: &Clip, row: ClipRow| {
+        Ok((ClipFile::new(clip, row, name.clone().into_owned()), clip.clone()))
+    };
+    let work = |&input: &&Input| {
+        monitor.proceed().map(|()| (input.bytes, mill_with(input, recipe, &Dropped::new(), &keep)))
+    };
+
+    monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
+    let jobs = threads(jobs, found.inputs.len());
+    let (inputs, mut kept) = (Vec::from_iter(&found.inputs), (Vec::new(), Vec::new()));
+    for_each_in_order(&inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |done| {
+        let (bytes, milled) = done?;
+        monitor.advance(bytes);
+        kept.extend(milled.clips);
+        exported.rejected.extend(milled.rejected);
+        Ok(())
+    })?;
+    Ok((Exported { sources: found.inputs, ..exported }, kept.0, kept.1))
+}
