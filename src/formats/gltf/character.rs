@@ -34,7 +34,7 @@ impl Document {
 
         let has_bones = bones.contains(&true);
         let roots = if has_bones { self.roots_of(&sets) } else { self.bare_roots(&animated) };
-        let mut wanted = if has_bones { bones.clone() } else { animated.clone() };
+        let mut wanted = if has_bones { bones.clone() } else { animated };
         for (node, wanted) in wanted.iter_mut().enumerate() {
             // A plain node beside the skeleton, such as a camera, is no part of it.
             let hangs_on = !has_bones || self.lineage(node).any(|above| bones[above]);
@@ -44,9 +44,8 @@ impl Document {
         for node in (0..self.nodes.len()).filter(|&node| wanted[node]) {
             self.lineage(node).for_each(|above| kept[above] = true);
         }
-        let may_be_tip = |node: usize| !bones[node] && !animated[node];
         let mut characters: Vec<_> =
-            roots.into_iter().map(|root| self.character(root, &kept, may_be_tip)).collect();
+            roots.into_iter().map(|root| self.character(root, &kept)).collect();
         characters.sort_by_key(|character| std::cmp::Reverse(character.joint_nodes().len()));
         // A lone node is a prop, unless the file has nothing else.
         if characters.first().is_some_and(|largest| largest.joint_nodes().len() > 1) {
@@ -94,12 +93,7 @@ impl Document {
         path
     }
 
-    fn character(
-        &self,
-        root: usize,
-        kept: &[bool],
-        may_be_tip: impl Fn(usize) -> bool,
-    ) -> Character {
+    fn character(&self, root: usize, kept: &[bool]) -> Character {
         let tree_node = |node: usize, parent| TreeNode {
             name: self.nodes[node].unique_name.clone(),
             parent,
@@ -113,17 +107,9 @@ impl Document {
 
         let mut waiting = vec![(root, nodes.len().checked_sub(1))];
         while let Some((node, parent)) = waiting.pop() {
-            let mut joint = tree_node(node, parent);
-            let children = self.nodes[node].children.iter().copied().filter(|&child| kept[child]);
-            match children.collect::<Vec<_>>()[..] {
-                [tip] if may_be_tip(tip) && self.nodes[tip].children.is_empty() => {
-                    joint.end_site = Some(self.nodes[tip].rest.translation);
-                }
-                ref all => {
-                    waiting.extend(all.iter().rev().map(|&child| (child, Some(nodes.len()))))
-                }
-            }
-            tree.nodes.push(joint);
+            let children = self.nodes[node].children.iter().rev().filter(|&&child| kept[child]);
+            waiting.extend(children.map(|&child| (child, Some(nodes.len()))));
+            tree.nodes.push(tree_node(node, parent));
             nodes.push(node);
         }
         Character { tree, nodes }

@@ -13,3 +13,6 @@ pub(crate) mod write;
 pub(super) use clips::read;
 pub(crate) use container::Container;
 pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};
+
+#[cfg(test)]
+mod tests;
