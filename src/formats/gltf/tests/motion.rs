@@ -26,7 +26,7 @@ fn each_interpolation_follows_its_closed_form() {
     assert_eq!((clip.frames(), clip.fps()), (61, 30.0));
     for frame in 0..61 {
         let (time, reach) = (frame as f32 / 30.0, if frame < 21 { 4.0 } else { 5.0 });
-        let (sine, cosine) = (time / 2.0 * FRAC_PI_2).sin_cos();
+        let (sine, cosine) = libm::sincosf(time / 2.0 * FRAC_PI_2);
         let want = Vec3::new(time.powi(3) - reach * sine, reach * cosine, 0.0);
         assert!((clip.positions_at(frame)[2] - want).norm() < 1e-5, "{frame}");
     }
