@@ -33,6 +33,7 @@ impl Trs {
         Self { translation: matrix.column(3).xyz(), rotation: rotation.unwrap_or_default(), scale }
     }
 
+    #[cfg(test)]
     pub(crate) fn matrix(&self) -> Matrix4<f32> {
         let turn = Quat::new_normalize(*self.rotation).to_homogeneous();
         turn.prepend_nonuniform_scaling(&self.scale).append_translation(&self.translation)

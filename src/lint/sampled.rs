@@ -65,7 +65,6 @@ fn document_of(clips: &[RawClip], stem: &str, metres: f32) -> Document {
                     },
                     end_site: None,
                     has_mesh: false,
-                    skin: None,
                 });
                 index
             }));

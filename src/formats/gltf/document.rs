@@ -1,6 +1,6 @@
 //! A glTF file as keyed channels, faithful and unrepaired. Indices are the file's own.
 
-use nalgebra::{Matrix4, Quaternion, Vector4};
+use nalgebra::{Quaternion, Vector4};
 use serde_json::Value;
 
 use super::{Container, parse};
@@ -33,16 +33,12 @@ pub(crate) struct Node {
     /// The tip of its bone, if `extras` states one.
     pub(crate) end_site: Option<Vec3>,
     pub(crate) has_mesh: bool,
-    pub(crate) skin: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Skin {
     /// Nodes.
     pub(crate) joints: Vec<usize>,
-    /// As many as the file gives: one for each joint, or none. Also none if they cannot be read,
-    /// since motion does not depend on them.
-    pub(crate) inverse_bind_matrices: Vec<Matrix4<f32>>,
 }
 
 #[derive(Clone, Debug)]

@@ -18,7 +18,7 @@ pub(super) fn document(container: &Container, limits: &Limits) -> Result<Documen
         .map(|(index, json)| animation(json, index, nodes.len(), &mut accessors))
         .collect::<Result<_>>()?;
     let skins = (0..container.list("skins").len())
-        .map(|index| skin(&container.entry("skins", index)?, nodes.len(), &mut accessors))
+        .map(|index| skin(&container.entry("skins", index)?, nodes.len()))
         .collect::<Result<_>>()?;
     let roles = vrm::roles(&container.json, nodes.len())?;
     let roles = if roles.is_empty() { extras::roles(container.list("nodes")) } else { roles };
@@ -30,7 +30,7 @@ fn node_index(index: json::Index<json::Node>, nodes: usize) -> Result<usize> {
 }
 
 fn nodes(container: &Container, limits: &Limits) -> Result<Vec<Node>> {
-    let (count, skins) = (container.list("nodes").len(), container.list("skins").len());
+    let count = container.list("nodes").len();
     let mut nodes = Vec::with_capacity(count);
     for index in 0..count {
         let node: json::Node = container.entry("nodes", index)?;
@@ -44,7 +44,6 @@ fn nodes(container: &Container, limits: &Limits) -> Result<Vec<Node>> {
             rest: rest(&node),
             end_site: extras::end_site(&container.list("nodes")[index]),
             has_mesh: node.mesh.is_some(),
-            skin: node.skin.map(|skin| skin.value()).filter(|&skin| skin < skins),
         });
     }
     link(&mut nodes, limits)?;
@@ -93,13 +92,9 @@ fn link(nodes: &mut [Node], limits: &Limits) -> Result<()> {
     }
 }
 
-fn skin(skin: &json::Skin, nodes: usize, accessors: &mut Accessors) -> Result<Skin> {
-    let matrices = skin.inverse_bind_matrices.and_then(|at| accessors.floats(at.value(), 16).ok());
-    let matrices = matrices.iter().flat_map(|numbers| numbers.chunks_exact(16));
-    Ok(Skin {
-        joints: skin.joints.iter().map(|&joint| node_index(joint, nodes)).collect::<Result<_>>()?,
-        inverse_bind_matrices: matrices.map(Matrix4::from_column_slice).collect(),
-    })
+fn skin(skin: &json::Skin, nodes: usize) -> Result<Skin> {
+    let joints = skin.joints.iter().map(|&joint| node_index(joint, nodes));
+    Ok(Skin { joints: joints.collect::<Result<_>>()? })
 }
 
 fn animation(
