@@ -21,6 +21,7 @@ EVERY_STAGE = [
     {"op": "joints", "drop": ["*Head*"]},
     {"op": "trim"},
     {"op": "speed", "factors": [1, 1.25]},
+    {"op": "loop"},
     {"op": "contacts"},
     {"op": "gait"},
     {"op": "mirror"},

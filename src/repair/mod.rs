@@ -1,6 +1,7 @@
 //! Changes that put a clip right: faults of capture, and its place in the world.
 
 mod calibration;
+pub(crate) mod cycle;
 mod floor;
 mod legs;
 mod prune;

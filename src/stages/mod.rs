@@ -2,6 +2,7 @@
 
 mod clean;
 mod contacts;
+mod cycle;
 mod features;
 mod gait;
 mod joints;
@@ -33,5 +34,6 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<segment::Segment>("segment"),
     Op::of::<trim::Trim>("trim"),
     Op::of::<speed::Speed>("speed"),
+    Op::of::<cycle::Loop>("loop"),
     Op::of::<features::Features>("features"),
 ];

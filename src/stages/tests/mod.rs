@@ -3,6 +3,7 @@
 mod clean;
 mod contacts;
 mod cutting;
+mod cycle;
 mod gait;
 mod joints;
 mod mirror;

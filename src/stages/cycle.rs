@@ -1,0 +1,84 @@
+//! `loop`: a clip whose end leads into its start.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::repair::cycle::{LEAST_FRAMES, Seam, best_cycle, close, mismatch};
+
+/// Degrees between the ends of a joint. Closing more than this makes up a movement.
+const FAR_APART_DEG: f32 = 30.0;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Loop {
+    weight: f64,
+    fade_s: f64,
+    search_s: f64,
+}
+
+impl Default for Loop {
+    fn default() -> Self {
+        Self { weight: 1.0, fade_s: 0.5, search_s: 0.0 }
+    }
+}
+
+impl Stage for Loop {
+    fn check(&self) -> Result<(), BadOption> {
+        if !(0.0..=1.0).contains(&self.weight) {
+            let problem = format!("must be from 0 to 1, not {}", self.weight);
+            return Err(BadOption { key: "weight", problem });
+        }
+        if !(0.0..f64::INFINITY).contains(&self.search_s) {
+            let problem = format!("must be a number from 0 up, not {}", self.search_s);
+            return Err(BadOption { key: "search_s", problem });
+        }
+        BadOption::unless_positive("fade_s", self.fade_s)
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { breaks: &[Annotation::Gait], ..Effect::default() }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let frames = clip.frames();
+        if frames < LEAST_FRAMES {
+            let message = format!("left as it was: a loop needs {LEAST_FRAMES} frames or more");
+            clip.note("loop.too_short", message);
+            return Ok(vec![clip]);
+        }
+        let is_on = self.weight > 0.0;
+        let (kept, seam) = best_cycle(&clip, if is_on { self.search_s as f32 } else { 0.0 });
+        if kept.len() < frames {
+            clip = clip.slice(kept.clone());
+        }
+        let before = mismatch(&clip, seam);
+        let mut after = before;
+        if is_on {
+            let travel = close(&mut clip, seam, self.fade_s as f32, self.weight as f32);
+            after = mismatch(&clip, Seam::AfterLastFrame);
+            clip.measures.insert("loop.travel_x_m".into(), travel.x);
+            clip.measures.insert("loop.travel_z_m".into(), travel.z);
+        }
+        for (when, [pose, velocity]) in [("before", before), ("after", after)] {
+            clip.measures.insert(format!("loop.pose_{when}_deg"), pose);
+            clip.measures.insert(format!("loop.velocity_{when}_deg_per_s"), velocity.min(f32::MAX));
+        }
+        if clip.frames() < frames {
+            let (first, last) = (kept.start, kept.start + clip.frames() - 1);
+            clip.note(
+                "loop.cut",
+                format!("kept frames {first} to {last} of {frames} as the cycle"),
+            );
+        }
+        if is_on && before[0] > FAR_APART_DEG {
+            let message = format!(
+                "closed a difference of {:.0} degrees, so the clip may be no cycle; raise \
+                 `search_s`, or `trim` it first",
+                before[0]
+            );
+            clip.note("loop.far_apart", message);
+        }
+        Ok(vec![clip])
+    }
+}
