@@ -103,8 +103,8 @@ pub(crate) fn best_cycle(clip: &Clip, search_s: f32) -> (Range<usize>, Seam) {
     best.map_or((0..frames, seams[0]), |(_, kept, seam)| (kept, seam))
 }
 
-/// Makes the frame after the result's last equal its first, and returns the travel that is kept
-/// between the two, in world space. `clip` has at least [`LEAST_FRAMES`].
+/// Makes the seam's frame equal the first, and returns the travel that is kept between the two,
+/// in world space. `clip` has at least [`LEAST_FRAMES`].
 pub(crate) fn close(clip: &mut Clip, seam: Seam, fade_s: f32, weight: f32) -> Vec3 {
     let all = 0..clip.frames();
     let period = all.end - usize::from(seam == Seam::LastFrame);
@@ -117,7 +117,6 @@ pub(crate) fn close(clip: &mut Clip, seam: Seam, fade_s: f32, weight: f32) -> Ve
     let mut shifts: Vec<Gap> = (0..clip.poses().movers().len()).map(shift).collect();
     let travel = take_out_travel(clip, &mut shifts);
 
-    *clip = clip.slice(0..period);
     let poses = clip.poses_mut();
     fade.apply(&mut poses.rotations, &turns);
     fade.apply(&mut poses.translations, &shifts);

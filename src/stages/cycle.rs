@@ -56,7 +56,10 @@ impl Stage for Loop {
         let mut after = before;
         if is_on {
             let travel = close(&mut clip, seam, self.fade_s as f32, self.weight as f32);
-            after = mismatch(&clip, Seam::AfterLastFrame);
+            after = mismatch(&clip, seam);
+            if seam == Seam::LastFrame {
+                clip = clip.slice(0..clip.frames() - 1);
+            }
             clip.measures.insert("loop.travel_x_m".into(), travel.x);
             clip.measures.insert("loop.travel_z_m".into(), travel.z);
         }
