@@ -2,7 +2,7 @@
 
 use super::pose::Pose;
 use super::reference::{Reference, Stance, most_upright};
-use crate::math::{Quat, Vec3, slerp, to_axis_angle};
+use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Role};
 use crate::retarget::axes::{aligning, mean};
 
@@ -29,20 +29,9 @@ pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &Stance) -> Vec<Quat>
         if !stance.is_exact && stance.reference == Reference::FirstFrames {
             // An actor may look anywhere in a T-pose, so the rest of the take counts as much.
             frames[head] = mean([frames[head], level(&most_upright(sample))]).unwrap_or_default();
-        } else if stance.rest_stands && stance.reference == Reference::FirstFrames {
-            // An exporter's T-pose may nod the head by a fixed angle that suits only some actors.
-            let stated = [frames[head], level(&[Pose::at_rest(clip)])];
-            frames[head] = nearest_between(stated, &level(&most_upright(sample)));
         }
     }
     frames
-}
-
-/// The rotation on the arc from `from` to `to` that is nearest to `goal`.
-fn nearest_between([from, to]: [Quat; 2], goal: &Quat) -> Quat {
-    let [arc, wanted] = [&to, goal].map(|end| to_axis_angle(&(from.inverse() * end)));
-    let share = wanted.dot(&arc) / arc.norm_squared();
-    if share > 0.0 { slerp(&from, &to, share.min(1.0)) } else { from }
 }
 
 /// `axes` gives the world's directions for the joint's up and left.

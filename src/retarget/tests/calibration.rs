@@ -28,21 +28,6 @@ fn the_best_reference_at_hand_is_used() {
 }
 
 #[test]
-fn where_t_pose_and_rest_pose_disagree_on_the_head_the_take_decides_between_them() {
-    let figure = Figure::person(2);
-    let head = standing(&figure).body.roles[&Role::Head];
-    let nod = |radians: f32| Quat::new(Vec3::x() * radians);
-    for (held, level) in [(-0.2, 0.0), (0.15, 0.15), (0.8, 0.3)] {
-        let mut raw = figure.still();
-        for (frame, pose) in raw.poses.rotations.chunks_mut(figure.0.len()).enumerate() {
-            pose[head] = nod(if frame == 0 { 0.3 } else { held });
-        }
-        let found = Anatomy::of(&conformed(raw)).frames[head];
-        assert!(angle_between(&found, &nod(-level)) < 0.03, "{held}: {found}");
-    }
-}
-
-#[test]
 fn a_foot_that_never_stands_flat_takes_the_pitch_of_the_other() {
     let Some(path) = corpus("rokoko/jesse_dance.bvh") else { return };
     let clip = crate::load(path).unwrap().remove(0);
