@@ -58,10 +58,6 @@ impl Timeline {
         ((f64::from(time) - f64::from(self.start())) * self.fps).round() as usize
     }
 
-    pub(crate) fn time(&self, frame: usize) -> f32 {
-        (f64::from(self.start()) + frame as f64 / self.fps) as f32
-    }
-
     /// The time of the first key that falls between two frames at `fps`.
     pub(crate) fn first_off(&self, fps: f64) -> Option<f32> {
         self.times.iter().copied().find(|&time| {

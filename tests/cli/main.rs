@@ -5,6 +5,7 @@ mod convert;
 mod frames;
 mod inbetween;
 mod inputs;
+mod lint_rules;
 mod manual;
 mod outcomes;
 mod pipelines;

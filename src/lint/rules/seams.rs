@@ -9,6 +9,7 @@ use nalgebra::Vector3;
 use super::file::Tolerance;
 use super::library::{Clip, Library};
 use super::rounded;
+use super::timing::SLOWEST_BAKE;
 use crate::formats::gltf::Trs;
 use crate::lint::{Finding, Timeline, pose_at};
 
@@ -121,15 +122,15 @@ fn keyed<'a>(clip: &Clip<'a>, time: f32) -> BTreeMap<(&'a str, usize), Posed> {
 /// The change of velocity at the seam. Any curve changes its velocity from frame to frame, so the
 /// limit grows with the change in the frames nearby.
 fn kinks<'a>(clip: &Clip<'a>, tolerance: &Tolerance) -> Vec<Gap<'a>> {
-    // At the keys' own rate: between two keys, a straight line would hide how the curve bends.
-    let timeline = Timeline::of(clip.animation);
-    let last = timeline.frames() - 1;
+    let (timeline, step) = (&clip.timeline, step_seconds(clip));
+    let last = (timeline.seconds() / step).round() as usize;
     if last < 2 {
         return Vec::new();
     }
     let reach = ((last - 1) / 2).clamp(1, NEARBY_FRAMES) + 1;
-    let pose = |frame| pose_at(clip.document, clip.animation, timeline.time(frame));
-    let sides = [last - reach..=last, 0..=reach].map(|side| side.map(pose).collect::<Vec<_>>());
+    let pose = |time: f64| pose_at(clip.document, clip.animation, time as f32);
+    let sides = [f64::from(timeline.end()) - reach as f64 * step, timeline.start().into()]
+        .map(|from| Vec::from_iter((0..=reach).map(|frame| pose(from + frame as f64 * step))));
     let limits =
         [tolerance.mm_per_second, tolerance.degrees_per_second, tolerance.scale_percent_per_second];
     let mut gaps = Vec::new();
@@ -141,7 +142,7 @@ fn kinks<'a>(clip: &Clip<'a>, tolerance: &Tolerance) -> Vec<Gap<'a>> {
             .map(|pair| change(&pair[0][node], &pair[1][node], scale))
             .collect();
         for (part, limit) in limits.into_iter().enumerate() {
-            let bend = |pair: &[Change]| (pair[1][part] - pair[0][part]).norm() * timeline.fps;
+            let bend = |pair: &[Change]| (pair[1][part] - pair[0][part]).norm() / step;
             let mut bends: Vec<f64> = steps.windows(2).map(bend).collect();
             let size = bends.remove(reach - 1);
             let limit = limit + SHARPER * bends.into_iter().fold(0.0, f64::max);
@@ -149,6 +150,15 @@ fn kinks<'a>(clip: &Clip<'a>, tolerance: &Tolerance) -> Vec<Gap<'a>> {
         }
     }
     gaps
+}
+
+/// No finer than baked keys are: between two of them, a straight line hides how the curve bends.
+fn step_seconds(clip: &Clip) -> f64 {
+    let own = Timeline::of(clip.animation);
+    let pairs = clip.animation.channels.iter().flat_map(|channel| channel.times.windows(2));
+    let closest = pairs.map(|pair| own.frame(pair[1]).abs_diff(own.frame(pair[0]))).min();
+    let seconds = closest.unwrap_or(1).max(1) as f64 / own.fps;
+    if seconds * SLOWEST_BAKE <= 1.0 { seconds } else { 1.0 / own.fps }
 }
 
 /// glTF is in metres, but an armature is often scaled, as by 0.01 for centimetres.

@@ -205,6 +205,16 @@ fn a_sine_is_smooth_at_any_phase_and_a_triangle_is_not() {
 }
 
 #[test]
+fn a_smooth_loop_with_one_uneven_gap_has_no_kink() {
+    let mut uneven = looping(Property::Translation, 24, |share| libm::cos(TAU * share));
+    let clip = uneven.animations.iter_mut().find(|clip| clip.name == "sprint_loop").unwrap();
+    // Keys at 24 fps, which the gap leaves on no grid coarser than 120 fps.
+    let time = |key: u8| f32::from(key) / 24.0 + if key > 12 { 1.0 / 120.0 } else { 0.0 };
+    clip.channels[0].times = (0..=24).map(time).collect();
+    passes(LOOP, &uneven);
+}
+
+#[test]
 fn clips_meet_on_the_bones_that_both_may_key() {
     let shifted = changed("sprint_in", |clip| *clip.channels[0].values.last_mut().unwrap() += 0.01);
     let expected = "lint.hand_off sprint_in tag_weapon 9: it does not end where `sprint_loop` \
