@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use serde::Serialize;
 
 /// If two pages explain a code, the later one holds.
-const PAGES: [&str; 9] = [
+const PAGES: &[&str] = &[
     include_str!("../../../docs/arrays.md"),
     include_str!("../../../docs/commands.md"),
+    include_str!("../../../docs/dataset.md"),
     include_str!("../../../docs/export.md"),
     include_str!("../../../docs/features.md"),
     include_str!("../../../docs/formats.md"),
