@@ -19,18 +19,25 @@ const RARE_UNIT_HANDICAP: f64 = 1.4;
 /// The unit that a rule or the file states, or else a guess.
 pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -> Unit {
     let leg = |unit: Unit| f64::from(size.leg) * unit.metres();
+    let fits = |&unit: &Unit| size.has_legs && ADULT_LEG.contains(&leg(unit));
+    let fitting = Unit::KNOWN.into_iter().map(|(unit, ..)| unit).find(fits);
     if let Some(unit) = stated {
         if size.has_legs && !POSSIBLE_LEG.contains(&leg(unit)) {
-            let message = format!(
-                "in {unit}, as stated, a leg is {:.3} m long; if wrong, correct `unit` in a rule",
-                leg(unit)
-            );
+            // An exporter that applies its scale twice leaves a power of ten that has no name.
+            let mut tens = (-9..=3).filter_map(|power| format!("1e{power}").parse().ok());
+            let advice = match fitting.or_else(|| tens.find(fits)) {
+                Some(other) => {
+                    format!("`unit = {}` in a rule makes it {:.2} m", other.metres(), leg(other))
+                }
+                None => "if wrong, correct `unit` in a rule".to_owned(),
+            };
+            let message =
+                format!("in {unit}, as stated, a leg is {:.3} m long; {advice}", leg(unit));
             notes.push(Note::new("rig.odd_size", message));
         }
         return unit;
     }
-    let mut known = Unit::KNOWN.into_iter().map(|(unit, ..)| unit);
-    if let Some(unit) = known.find(|&unit| size.has_legs && ADULT_LEG.contains(&leg(unit))) {
+    if let Some(unit) = fitting {
         notes.push(Note::new("rig.unit", format!("took lengths as {unit}, from the legs")));
         return unit;
     }

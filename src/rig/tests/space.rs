@@ -58,6 +58,15 @@ fn a_rule_wins_over_what_the_file_states() {
 }
 
 #[test]
+fn an_absurd_size_comes_with_the_unit_that_mends_it() {
+    for (scale, advice) in [(1.0 / 0.0254, "`unit = 0.0254`"), (1e4, "`unit = 0.0001`")] {
+        let clip = with_rule(scaled(Figure::person(3).walking(), scale), "unit = 'm'");
+        let note = clip.notes().iter().find(|note| note.code() == "rig.odd_size").unwrap();
+        assert!(note.message().contains(advice), "{}", note.message());
+    }
+}
+
+#[test]
 fn lying_along_z_is_not_standing() {
     let on_back = Quat::new(Vec3::y() * 2.0 * FRAC_PI_2) * Quat::new(Vec3::x() * -FRAC_PI_2);
     // On the floor at several places, then on a bed at the origin.
