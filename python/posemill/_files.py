@@ -15,7 +15,7 @@ def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
     `rule` takes the keys of an input rule, such as `unit="cm"`, `up="z"` or `fps=120`.
     """
     clips = load_all(path, **rule)
-    names = [found.id.removeprefix(_stem(path) + "#") for found in clips]
+    names = [_name_in_file(found.id, path) for found in clips]
     if clip is None:
         if len(clips) == 1:
             return clips[0]
@@ -72,5 +72,7 @@ def convert(
     return _native.convert(sources, expanded(target), model, keying, rule)
 
 
-def _stem(path: PathLike) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
+def _name_in_file(clip_id: str, path: PathLike) -> str:
+    """What follows the file's stem and `#`, or else the whole id. A stem may hold `#` too."""
+    stem = os.path.commonprefix([clip_id, os.path.basename(path)])
+    return clip_id.removeprefix(stem + "#")

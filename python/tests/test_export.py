@@ -83,6 +83,19 @@ def test_a_clip_plays_and_reads_back_as_it_was(tmp_path, source, kind):
     np.testing.assert_array_equal(list(back.end_sites.values()), list(clip.end_sites.values()))
 
 
+@pytest.mark.parametrize("kind", ["glb", "anim.glb"])
+def test_a_recipe_writes_each_finished_clip_with_its_events(tmp_path, kind):
+    stages = [{"op": "resample", "fps": 20}, {"op": "contacts"}]
+    plan = {"input": {"paths": [WALK, RUN]}, "stage": stages, "output": {"clips": [kind]}}
+    posemill.run(plan, output=tmp_path)
+    for source in (WALK, RUN):
+        path = tmp_path / f"clips/{kind}/{source.stem}.{kind}"
+        glb = Glb(path)
+        glb.assert_plays(source.stem, posemill.load(source).apply("resample", fps=20))
+        assert glb.animations[source.stem]["extras"]["events"]
+        assert posemill.load(path).id == source.stem
+
+
 def test_a_single_frame_keeps_its_rate(made):
     assert posemill.load(made / "pose.glb").fps == posemill.load(GAME_WALK).fps != 30
 

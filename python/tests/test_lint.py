@@ -3,6 +3,7 @@
 import json
 import zipfile
 
+import fbx
 import glb
 import numpy as np
 import posemill
@@ -262,6 +263,31 @@ def test_a_folder_is_mended_file_by_file_unless_something_would_be_lost(tmp_path
     assert list((tmp_path / "out").rglob("*.*")) == [tmp_path / "out/deep/a.glb"]
 
 
+def test_mended_copies_keep_their_names(tmp_path):
+    names = ["a.anim.glb", "a.glb", "b.anim.glb", "c.vrma"]
+    for name in names:
+        changed(tmp_path / "in" / name, AT_REST)
+    assert places(posemill.lint(tmp_path / "in", fix=tmp_path / "out")) == []
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == names
+    changed(tmp_path / "in/b.anim.gltf")
+    with pytest.raises(posemill.Error, match="two inputs"):
+        posemill.lint(tmp_path / "in", fix=tmp_path / "out")
+
+
+def test_a_vrma_is_checked_and_keeps_its_roles_when_mended(tmp_path):
+    bones = {"hips": {"node": HIPS}, "spine": {"node": SPINE}, "head": {"node": HEAD}}
+    table = {"VRMC_vrm_animation": {"specVersion": "1.0", "humanoid": {"humanBones": bones}}}
+
+    def as_vrma(scene):
+        del scene["skins"]
+        scene.update(extensions=table, extensionsUsed=list(table))
+
+    path, out = changed(tmp_path / "a.vrma", as_vrma, times(1.1, 5)), tmp_path / "b.vrma"
+    assert places(posemill.lint(path)) == [("lint.quaternion_norm", "error", "turn", "spine", 5)]
+    assert places(posemill.lint(path, fix=out)) == []
+    assert glb.read(out)["extensions"] == table
+
+
 def test_what_cannot_be_read_is_a_finding_and_the_rest_is_checked(tmp_path):
     whole = changed(tmp_path / "in/a.glb", COPY)
     (tmp_path / "in/b.glb").write_bytes(whole.read_bytes()[:100])
@@ -305,7 +331,25 @@ def test_other_formats_are_checked_before_any_repair(tmp_path):
     assert places(posemill.lint(tmp_path / "a.bvh")) == [("lint.not_finite", "error", "a", root, 5)]
 
 
-@pytest.mark.parametrize("name", ["a.bvh", "a.npz"])
+def test_an_fbx_is_checked_take_by_take(tmp_path):
+    bones, turning = ["hips", "spine", "head"], list(range(25))
+    clean = fbx.write(tmp_path / "turn.fbx", bones, {"mixamo.com": turning}, 24)
+    assert places(posemill.lint(clean)) == []
+    (tmp_path / "rules.toml").write_text("fps = 30\nrequired = 'turn'")
+    assert places(posemill.lint(clean, rules=tmp_path / "rules.toml")) == [
+        ("lint.fps", "error", "turn", None, None)
+    ]
+    takes = {"turn.001": turning, "stop": turning[:11] + [10] * 14}
+    faulty = fbx.write(tmp_path / "a.fbx", ["hips", "spine", "haed"], takes, 24)
+    assert places(posemill.lint(faulty, model=clean)) == [
+        ("lint.model_unknown_bone", "error", None, "haed", None),
+        ("lint.accidental_name", "warning", "turn.001", None, None),
+        ("lint.idle_tail", "warning", "stop", None, 10),
+        ("lint.model_missing_bone", "warning", None, "head", None),
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.bvh", "a.npz", "a.glb", "a.anim.glb"])
 def test_posemills_own_files_pass(tmp_path, name):
     posemill.convert(WALK, tmp_path / name)
     codes = {finding["code"] for finding in posemill.lint(tmp_path / name)["findings"]}

@@ -84,6 +84,18 @@ def test_executors_give_the_same_bytes_from_any_folder(kind, takes, tmp_path, mo
     assert "filter.duplicate" in (tmp_path / "sent/rejected.jsonl").read_text()
 
 
+def test_clip_files_are_the_same_from_another_process(takes, tmp_path):
+    plan = recipe(takes)
+    plan["stage"].insert(0, {"op": "retarget", "to": "smpl22"})
+    plan["output"]["clips"] = ["glb", "anim.glb", "amass.npz"]
+    posemill.run(plan, output=tmp_path / "local")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        posemill.run(plan, output=tmp_path / "sent", executor=executor)
+    sent = files(tmp_path / "sent")
+    assert sent == files(tmp_path / "local")
+    assert sum(path.parts[0] == "clips" for path in sent) == 3 * len(list(takes.iterdir()))
+
+
 def test_only_stale_tasks_are_sent(takes, tmp_path):
     def tasks_sent():
         executor = Inline()

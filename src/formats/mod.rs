@@ -11,7 +11,7 @@ pub(crate) mod settings;
 pub(crate) mod table;
 mod timing;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[cfg(feature = "bench")]
@@ -158,6 +158,13 @@ impl Format {
         refuse_impostor(bytes)?;
         (self.read)(bytes, context)
     }
+}
+
+/// `path` without its extension, which may have two parts: `walk.anim.glb` gives `walk`.
+pub(crate) fn stem(path: &Path) -> PathBuf {
+    let format = Format::of(&path.file_name().unwrap_or_default().to_string_lossy());
+    let parts = format.map_or(1, |format| format.extension.split('.').count());
+    (0..parts).fold(path.to_owned(), |path, _| path.with_extension(""))
 }
 
 fn written_extensions() -> String {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::library::{GlbWriter, check_not_input, only_for_glb};
-use crate::formats::Format;
 use crate::formats::gltf::write::Keying;
+use crate::formats::{Format, stem};
 use crate::motion::{Clip, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, write_atomically};
 
@@ -126,8 +126,7 @@ pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
 }
 
 fn numbered(path: &Path, format: &Format, number: usize) -> PathBuf {
-    let stem = format.extension.split('.').fold(path.to_owned(), |path, _| path.with_extension(""));
-    let mut name = stem.file_name().unwrap_or_default().to_owned();
+    let mut name = stem(path).file_name().unwrap_or_default().to_owned();
     name.push(format!("_{number}.{}", format.extension));
     path.with_file_name(name)
 }

@@ -40,3 +40,16 @@ fn a_failed_conversion_changes_no_file() {
     project.posemill(&["convert", "missing.npz", "walk.bvh"]).fails_with("io.read");
     assert!(project.snapshot("") == before);
 }
+
+#[test]
+fn numbered_files_keep_an_extension_of_two_parts() {
+    let project = Project::new();
+    ["a", "b"].iter().for_each(|name| project.write(&format!("in/{name}.bvh"), sample(WALK)));
+    project.posemill(&["retarget", "in", "--to", "smpl22", "--library", "all.anim.glb"]).exits(0);
+    let ran = project.posemill(&["convert", "all.anim.glb", "out/x.amass.npz", "--json"]);
+    assert_eq!(ran.exits(0).json()["files"][1]["clip_id"], "all#b");
+    let names = Vec::from_iter(project.snapshot("out").into_keys());
+    assert_eq!(names, ["x_1.amass.npz", "x_2.amass.npz"]);
+    let ran = project.posemill(&["convert", "out/x_2.amass.npz", "back.bvh", "--json"]);
+    assert_eq!(ran.exits(0).json()["files"][0]["clip_id"], "x_2");
+}

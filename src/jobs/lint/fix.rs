@@ -12,7 +12,7 @@ use crate::formats::gltf::{Container, Document};
 use crate::formats::{Context, Format};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Error, Limits, Overrides, Result};
-use crate::pipeline::{Reading, write_atomically};
+use crate::pipeline::{Input, Reading, write_atomically};
 
 /// The extensions under which a GLB may go.
 const BINARY: [&str; 3] = ["glb", "vrm", "vrma"];
@@ -66,11 +66,13 @@ fn binary_extension(path: &Path) -> Option<&'static str> {
 /// `output` is a file if it is named like a motion file, and otherwise a folder.
 fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
     if Format::of(&output.to_string_lossy()).is_none() {
-        let target = |subject: &Subject| {
-            let (id, extension) = (&subject.input.id, binary_extension(subject.input.path()));
-            output.join(format!("{id}.{}", extension.unwrap_or("glb")))
-        };
-        return Ok(subjects.iter().map(target).collect());
+        let targets = Vec::from_iter(subjects.iter().map(|one| output.join(copy_name(one.input))));
+        let mut taken = HashSet::new();
+        if let Some(path) = targets.iter().find(|&path| !taken.insert(path)) {
+            let problem = "two inputs would have this copy; rename one";
+            return Err(Error::new("lint.cannot_fix", problem).in_file(path.display()));
+        }
+        return Ok(targets);
     }
     let problem = match subjects.len() {
         _ if binary_extension(output).is_none() => "a mended copy is GLB; end its name in .glb",
@@ -78,6 +80,14 @@ fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
         _ => "there are several files to mend; give `--fix` a folder",
     };
     Err(Error::new("lint.cannot_fix", problem).in_file(output.display()))
+}
+
+/// A binary file keeps its name, so that the folder of copies can stand in for the inputs.
+fn copy_name(input: &Input) -> String {
+    match Format::of(&input.below).filter(|_| binary_extension(input.path()).is_some()) {
+        Some(format) => format!("{}.{}", input.plain_id(&input.id), format.extension),
+        None => format!("{}.glb", input.id),
+    }
 }
 
 fn refuse_inputs(targets: &[PathBuf], subjects: &[Subject], options: &LintOptions) -> Result<()> {

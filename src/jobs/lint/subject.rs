@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::formats::gltf::Document;
-use crate::formats::{Context, refuse_impostor};
+use crate::formats::{Context, refuse_impostor, stem};
 use crate::lint::{self, Finding, Model, Rules, Sampled};
 use crate::motion::{Limits, Overrides, Result};
 use crate::pipeline::{Input, Reading};
@@ -80,7 +80,8 @@ fn parse(input: &Input, overrides: &Overrides) -> Result<Parsed> {
         refuse_impostor(&bytes)?;
         return Document::parse(&bytes, &context).map(Parsed::Keyed);
     }
-    let stem = Path::new(&input.below).file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem(input.below.as_ref());
+    let stem = stem.file_name().unwrap_or_default().to_string_lossy();
     let sampled = Sampled::new(&format.read(&bytes, &context)?, &stem, overrides);
     Ok(Parsed::Sampled { sampled, has_signs: format.extension == "npz" })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Input, without_extension};
+use crate::formats::stem;
 use crate::motion::Note;
 
 /// How much of its path an input's id takes.
@@ -30,12 +31,12 @@ pub(super) fn make_distinct(inputs: &mut [Input]) {
         }
         for group in groups {
             let mut stems = BTreeMap::<_, usize>::new();
-            group.iter().for_each(|&index| {
-                *stems.entry(inputs[index].path.with_extension("")).or_default() += 1
-            });
+            group
+                .iter()
+                .for_each(|&index| *stems.entry(stem(&inputs[index].path)).or_default() += 1);
             for (rank, &index) in group.iter().enumerate() {
                 let (input, reach) = (&mut inputs[index], &mut reaches[index]);
-                if !reach.extension && stems[&input.path.with_extension("")] > 1 {
+                if !reach.extension && stems[&stem(&input.path)] > 1 {
                     reach.extension = true;
                 } else {
                     reach.parts += 1;
@@ -81,6 +82,17 @@ mod tests {
         assert_eq!(
             inputs.map(|input| input.id_note.is_some()),
             [true, true, true, true, true, false]
+        );
+    }
+
+    #[test]
+    fn an_extension_of_two_parts_goes_or_stays_whole() {
+        let names = ["a.amass.npz", "b.ANIM.glb", "c.v2.glb", "d.anim.bvh", "e.glb", "e.anim.glb"];
+        let mut inputs = names.map(|name| Input::file(name.as_ref()));
+        make_distinct(&mut inputs);
+        assert_eq!(
+            inputs.map(|input| input.id),
+            ["a", "b", "c.v2", "d.anim", "e.glb", "e.anim.glb"]
         );
     }
 }

@@ -15,6 +15,7 @@ pub(crate) use parcel::{Parcel, PathText, not_shared};
 pub(crate) use reading::{Reading, Reads};
 
 use super::table::Entry;
+use crate::formats::stem;
 use crate::motion::{Error, Note};
 
 /// One motion file.
@@ -90,7 +91,7 @@ impl Input {
 }
 
 fn without_extension(path: &str) -> &str {
-    path.rsplit_once('.')
-        .filter(|(stem, extension)| !stem.is_empty() && !extension.contains('/'))
-        .map_or(path, |(stem, _)| stem)
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let extension = name.len() - stem(name.as_ref()).as_os_str().len();
+    &path[..path.len() - extension]
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Entry, Listed, Table};
 use crate::dataset::counted;
+use crate::formats::stem;
 use crate::motion::{Error, Result};
 use crate::pipeline::Input;
 
@@ -80,7 +81,7 @@ impl Index {
         for (number, input) in inputs.iter().enumerate() {
             index.ids.insert(input.id.clone(), vec![number]);
             let paths = [input.path(), input.source.as_ref()];
-            for path in paths.into_iter().flat_map(|path| [path.into(), path.with_extension("")]) {
+            for path in paths.into_iter().flat_map(|path| [path.into(), stem(path)]) {
                 let path = path.to_string_lossy().replace('\\', "/");
                 for start in path.match_indices('/').map(|(slash, _)| slash + 1).chain([0]) {
                     let sharing = index.tails.entry(path[start..].to_owned()).or_default();
@@ -106,10 +107,10 @@ impl Index {
     fn files(&self, name: &str) -> Option<&[usize]> {
         let name = name.replace('\\', "/");
         let name = name.trim_start_matches("./");
-        let stem = name
-            .rsplit_once('.')
-            .filter(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()))
-            .map_or(name, |(stem, _)| stem);
+        let has_extension = (name.rsplit_once('.'))
+            .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()));
+        let stem = if has_extension { stem(name.as_ref()) } else { name.into() };
+        let stem = &*stem.to_string_lossy();
         let by_id = self.ids.get(name).or_else(|| self.ids.get(stem));
         by_id.or_else(|| self.tails.get(name)).or_else(|| self.tails.get(stem)).map(Vec::as_slice)
     }
@@ -117,7 +118,7 @@ impl Index {
 
 /// One take in two formats is no ambiguity.
 fn refuse_ambiguity(row: &Listed, found: &[usize], inputs: &[Input]) -> Result<()> {
-    let take = |input: usize| inputs[input].path().with_extension("");
+    let take = |input: usize| stem(inputs[input].path());
     let Some(&[one, other]) = found.windows(2).find(|pair| take(pair[0]) != take(pair[1])) else {
         return Ok(());
     };

@@ -35,7 +35,6 @@ pub(crate) fn clip_names<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<(String,
 
 /// The animation's name in its file, or else the file's.
 fn own_name(id: &str) -> &str {
-    let id = id.strip_suffix(".anim").unwrap_or(id);
     id.split_once('#').or_else(|| id.rsplit_once('/')).map_or(id, |(_, name)| name)
 }
 
