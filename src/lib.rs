@@ -16,6 +16,8 @@ mod formats;
 
 mod contact;
 
+mod quality;
+
 mod repair;
 
 mod retarget;

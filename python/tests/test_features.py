@@ -20,10 +20,14 @@ def posemill(*arguments):
     return subprocess.run([POSEMILL, *arguments], capture_output=True, text=True, check=False)
 
 
+def as_toml(value):
+    return json.dumps(value, separators=(", ", " = "))
+
+
 def run(folder, *stages, source=SAMPLES):
     lines = [f"[input]\npaths = [{json.dumps(str(source))}]\n[output]\npath = 'out'"]
     for stage in stages:
-        lines += ["[[stage]]", *(f"{key} = {json.dumps(value)}" for key, value in stage.items())]
+        lines += ["[[stage]]", *(f"{key} = {as_toml(value)}" for key, value in stage.items())]
     (folder / "recipe.toml").write_text("\n".join(lines))
     return posemill("run", folder / "recipe.toml", "--strict")
 

@@ -27,6 +27,8 @@ EVERY_STAGE = [
     {"op": "mirror"},
     {"op": "segment", "seconds": 1.5},
     {"op": "root"},
+    {"op": "quality"},
+    {"op": "filter", "min": {"length_s": 0.1}},
     {"op": "features", "columns": ["velocities", "rotations_6d"]},
 ]
 
@@ -59,6 +61,15 @@ def test_every_stage_gives_what_a_recipe_gives(walk, tmp_path):
         names = ["rotations", "positions", "root_position", "contacts", "planted", "phase"]
         for name, values in ({name: getattr(clip, name) for name in names} | clip.features).items():
             np.testing.assert_array_equal(values.reshape(len(clip), -1), stored[name].to_pylist())
+
+
+def test_filter_knows_every_measure_of_every_stage(walk):
+    clip, names = walk, set()
+    for stage in EVERY_STAGE[:-1]:
+        clip = clip.apply_all(stage["op"], **stage)[-1]
+        names |= {name for name in clip.measures if not name.endswith("_frame")}
+    assert {"mirror.miss_m", "loop.travel_x_m", "quality.pop_m"} <= names
+    assert clip.apply("filter", max=dict.fromkeys(names, 1e9)).id == clip.id
 
 
 def test_the_options_listed_are_those_of_the_manual():

@@ -6,6 +6,7 @@ mod clip;
 mod derived;
 mod error;
 mod kinematics;
+mod labels;
 mod limits;
 mod note;
 mod overrides;
@@ -26,6 +27,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};
+pub(crate) use labels::is_key_of;
 pub(crate) use limits::Limits;
 pub use note::Note;
 pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};

@@ -152,7 +152,7 @@ fn run_stages(
         let mut results = Vec::new();
         for clip in clips {
             let id = clip.id.clone();
-            match times.time(index + 1, || step.stage.apply(clip, &recipe.limits)) {
+            match times.time(index + 1, || step.apply(clip, &recipe.limits)) {
                 Ok(clips) if clips.is_empty() => reject(
                     &id,
                     Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op)),

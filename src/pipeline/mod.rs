@@ -8,6 +8,7 @@ mod duplicates;
 mod export;
 mod finish;
 mod inputs;
+mod measures;
 mod mill;
 mod ordered;
 mod plan;

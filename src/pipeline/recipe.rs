@@ -7,16 +7,17 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::clip_files;
 use super::inputs::Reads;
 use super::rules::Rule;
 use super::split::SplitRule;
 use super::stage_files::StageFiles;
 use super::table::Table;
+use super::{clip_files, measures};
 use crate::dataset::Compression;
 use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Error, Limits, Result};
+use crate::motion::{Clip, Error, Limits, Result};
+use crate::quality;
 use crate::stages::{Annotation, Files, OPS, Stage};
 
 pub(crate) struct Recipe {
@@ -169,6 +170,7 @@ impl Recipe {
         };
         recipe.formats = clip_files::formats(settings, &recipe.output.clips, &recipe.steps)?;
         recipe.split.check(settings, &recipe.label_names())?;
+        measures::check(settings, &recipe.steps, &recipe.label_names())?;
         Ok(recipe)
     }
 
@@ -276,6 +278,13 @@ impl Step {
             .map_err(|bad| settings.blame(&format!("{place}.{}", bad.key), bad.fault))?;
         present.extend(effect.adds);
         Ok(step)
+    }
+
+    pub(crate) fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+        if !self.stage.keeps_quality() {
+            quality::forget(&mut clip);
+        }
+        self.stage.apply(clip, limits)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keeping labels true of mirrored clips.
 
-use crate::motion::Clip;
+use crate::motion::{Clip, is_key_of};
 
 /// Words that a mirror exchanges. Each also stands for its capitalised and upper-case forms.
 const OPPOSITES: [[&str; 2]; 5] = [
@@ -28,12 +28,6 @@ pub(super) fn mirror_labels(clip: &mut Clip, columns: &[String]) {
         );
         clip.note("labels.side_not_swapped", message);
     }
-}
-
-/// `caption` and `caption.2` are keys of the column `caption`.
-fn is_key_of(key: &str, column: &str) -> bool {
-    let numbered = key.rsplit_once('.').filter(|(_, number)| number.parse::<usize>().is_ok());
-    key == column || numbered.is_some_and(|(stem, _)| stem == column)
 }
 
 fn swap_sides(text: &str) -> String {

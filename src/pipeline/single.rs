@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use super::measures::{check_asked, every_measure};
 use super::recipe::Step;
 use super::rules::{Rule, stated_about};
 use super::sides::mirror_labels;
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Result};
+use crate::quality::PREFIX;
 use crate::stages::{Annotation, Files};
 
 /// The overrides and labels in the keys of an `[[input.rule]]` that is about one file.
@@ -27,9 +29,15 @@ pub(crate) fn apply(
     files: &dyn Files,
     present: &mut Vec<Annotation>,
 ) -> Result<Vec<Clip>> {
-    let step = Step::new(&Settings::from_data(Value::Null), "", table, files, present)?;
+    let settings = Settings::from_data(Value::Null);
+    let step = Step::new(&settings, "", table, files, present)?;
+    // A clip does not know which stages it has met, but `quality` leaves some measure on each.
+    let is_measured = clip.measures.keys().any(|name| name.starts_with(PREFIX));
+    check_asked(&settings, "", &step, |name| {
+        every_measure().iter().any(|own| own == name) && (is_measured || !name.starts_with(PREFIX))
+    })?;
     let was_mirrored = clip.provenance.mirrored;
-    let mut clips = step.stage.apply(clip, &Limits::default())?;
+    let mut clips = step.apply(clip, &Limits::default())?;
     for clip in clips.iter_mut().filter(|clip| clip.provenance.mirrored && !was_mirrored) {
         mirror_labels(clip, &[]);
     }

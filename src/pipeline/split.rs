@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::measures::check_label;
 use super::table::{Entry, values_of};
 use crate::dataset::{Split, counted};
-use crate::formats::settings::{Settings, choices};
+use crate::formats::settings::Settings;
 use crate::motion::{Clip, Error, Result};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -69,15 +70,8 @@ impl Choice {
 
 impl SplitRule {
     pub(crate) fn check(&self, settings: &Settings, labels: &[&str]) -> Result<()> {
-        if let Some(by) = self.by.as_deref().filter(|by| !labels.contains(by)) {
-            let fix = if labels.is_empty() {
-                "; define it with `labels` under [input]".into()
-            } else {
-                choices(by, labels)
-            };
-            return Err(
-                settings.bad_value("split.by", format!("no clip can have the label `{by}`{fix}"))
-            );
+        if let Some(by) = &self.by {
+            check_label(settings, "split.by", by, labels)?;
         }
         if self.validation.share() + self.test.share() > 1.0 {
             return Err(settings.bad_value(

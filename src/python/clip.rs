@@ -153,7 +153,10 @@ impl NativeClip {
 
     /// `count` frames from `start` on, `step` apart, which the caller has held to the clip.
     fn slice(&self, py: Python<'_>, start: usize, count: usize, step: usize) -> Self {
-        let clip = py.detach(|| self.clip.every(start, count, step));
+        let mut clip = py.detach(|| self.clip.every(start, count, step));
+        if count < self.clip.frames() {
+            crate::quality::forget(&mut clip);
+        }
         let remains = |annotation: &Annotation| match annotation {
             Annotation::Contacts | Annotation::SidedHands => true,
             Annotation::Gait => clip.annotations.gait.is_some(),

@@ -65,6 +65,10 @@ impl Stage for Contacts {
         Effect { needs: &[], adds, breaks: &[Annotation::Gait] }
     }
 
+    fn keeps_quality(&self) -> bool {
+        true
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         self.flag_hands(&mut clip)?;
         if clip.body.contact_points.is_empty() {

@@ -40,6 +40,17 @@ impl Stage for Loop {
         Effect { breaks: &[Annotation::Gait], ..Effect::default() }
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        vec![
+            "pose_before_deg",
+            "pose_after_deg",
+            "velocity_before_deg_per_s",
+            "velocity_after_deg_per_s",
+            "travel_x_m",
+            "travel_z_m",
+        ]
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let frames = clip.frames();
         if frames < LEAST_FRAMES {

@@ -31,6 +31,10 @@ impl Stage for Features {
         Effect { adds: &[Annotation::Features], ..Effect::default() }
     }
 
+    fn keeps_quality(&self) -> bool {
+        true
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let (features, note) = features::of(&clip, &self.0);
         clip.annotations.features = features;

@@ -31,6 +31,10 @@ impl Stage for Gait {
         Effect { needs: &[Annotation::Contacts], adds: &[Annotation::Gait], breaks: &[] }
     }
 
+    fn keeps_quality(&self) -> bool {
+        true
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let cycle_s = self.min_cycle_s..=self.max_cycle_s;
         let contacts = clip.annotations.contacts.as_ref();

@@ -1,8 +1,8 @@
 //! `joints`: a skeleton with fewer joints.
 
-use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
+use super::pattern::Pattern;
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::motion::{Clip, Limits, Result, Role, did_you_mean};
 use crate::repair;
@@ -18,47 +18,29 @@ pub(super) struct Joints {
 }
 
 /// A joint's name, a role, [`FINGERS`] or a glob on names, tried in that order.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
-struct Selector {
-    text: String,
-    role: Option<Role>,
-    /// `None` for text such as `arm[`, which can still be a name.
-    glob: Option<GlobMatcher>,
-}
-
-impl From<String> for Selector {
-    fn from(text: String) -> Self {
-        let glob = Glob::new(&text).ok().map(|glob| glob.compile_matcher());
-        Self { role: text.parse().ok(), glob, text }
-    }
-}
-
-impl From<Selector> for String {
-    fn from(selector: Selector) -> Self {
-        selector.text
-    }
-}
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Selector(Pattern);
 
 impl Selector {
     fn joints(&self, clip: &Clip) -> Vec<usize> {
-        let skeleton = clip.skeleton();
-        if let Some(joint) = skeleton.find(&self.text).or_else(|| clip.body.joint(self.role?)) {
+        let (skeleton, text) = (clip.skeleton(), &self.0.text);
+        if let Some(joint) = skeleton.find(text).or_else(|| clip.body.joint(text.parse().ok()?)) {
             return vec![joint];
         }
         let is_wrist = |joint: usize| {
             clip.body.roles.iter().any(|(role, &at)| at == joint && matches!(role, Role::Wrist(_)))
         };
-        let matches = |&joint: &usize| match self.text.as_str() {
+        let matches = |&joint: &usize| match text.as_str() {
             FINGERS => skeleton.lineage(joint).skip(1).any(is_wrist),
-            _ => self.glob.as_ref().is_some_and(|glob| glob.is_match(&skeleton[joint].name)),
+            _ => self.0.matches(&skeleton[joint].name),
         };
         (0..skeleton.len()).filter(matches).collect()
     }
 
     /// Hands with no fingers are what was asked for, and no sign of a misspelling.
     fn note_no_match(&self, clip: &mut Clip) {
-        let text = &self.text;
+        let text = &self.0.text;
         if text != FINGERS || !clip.body.is_humanoid() {
             let hint = did_you_mean(text, clip.names());
             clip.note("joints.no_match", format!("`{text}` matches no joint{hint}"));

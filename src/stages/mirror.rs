@@ -15,6 +15,10 @@ impl Stage for Mirror {
         Effect { breaks: &[Annotation::SidedHands], ..Effect::default() }
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        vec!["miss_m"]
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         // After an earlier `mirror`, each clip's reflection is there already.
         if std::mem::replace(&mut clip.provenance.derived.met_mirror, true) {

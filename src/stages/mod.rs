@@ -4,9 +4,12 @@ mod clean;
 mod contacts;
 mod cycle;
 mod features;
+mod filter;
 mod gait;
 mod joints;
 mod mirror;
+mod pattern;
+mod quality;
 mod resample;
 pub(crate) mod retarget;
 mod root;
@@ -18,7 +21,9 @@ mod stage;
 mod tests;
 mod trim;
 
-pub(crate) use stage::{Annotation, BadFile, BadOption, Effect, Files, Op, Stage};
+pub(crate) use filter::LENGTH;
+pub(crate) use quality::OP as QUALITY;
+pub(crate) use stage::{Annotation, Asked, BadFile, BadOption, Effect, Files, Op, Stage};
 
 /// Every stage. Adding one is a file and a line here.
 pub(crate) const OPS: &[Op] = &[
@@ -35,5 +40,7 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<trim::Trim>("trim"),
     Op::of::<speed::Speed>("speed"),
     Op::of::<cycle::Loop>("loop"),
+    Op::of::<quality::Quality>(QUALITY),
+    Op::of::<filter::Filter>("filter"),
     Op::of::<features::Features>("features"),
 ];

@@ -109,6 +109,10 @@ impl Stage for Retarget {
         Some(&self.loaded().rig.clip)
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        vec!["limb_direction_deg", "slide_m_per_s", "penetration_m"]
+    }
+
     fn apply(&self, source: Clip, limits: &Limits) -> Result<Vec<Clip>> {
         let Loaded { rig, stated, options } = self.loaded();
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;

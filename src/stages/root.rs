@@ -47,6 +47,11 @@ impl Stage for Root {
         Effect::default()
     }
 
+    /// A turn or a level shift changes no measure, but a new height does.
+    fn keeps_quality(&self) -> bool {
+        !self.floor && self.axes == Axes::Horizontal
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let hips = clip.body.hips;
         if repair::move_travel_to_root(&mut clip) {

@@ -32,8 +32,29 @@ pub(crate) trait Stage: Debug + Send + Sync {
         None
     }
 
+    /// The names of the measures that it may take, each without the `op` and dot that it starts with.
+    fn measures(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// What it reads of a clip beside the motion, each with the key of the option that names it.
+    fn asks(&self) -> Vec<(&'static str, Asked<'_>)> {
+        Vec::new()
+    }
+
+    /// Whether the measures of an earlier `quality` stay true. If not, they are dropped.
+    fn keeps_quality(&self) -> bool {
+        false
+    }
+
     /// Maps one clip to none, one or several.
     fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Asked<'a> {
+    Measure(&'a str),
+    Label(&'a str),
 }
 
 /// A stage's only way to files. Paths start from the recipe's folder, and a change to any file

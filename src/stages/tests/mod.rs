@@ -4,9 +4,11 @@ mod clean;
 mod contacts;
 mod cutting;
 mod cycle;
+mod filter;
 mod gait;
 mod joints;
 mod mirror;
+mod quality;
 mod resample;
 mod root;
 mod smooth;
@@ -125,7 +127,8 @@ fn the_shortest_clips_at_any_rate_go_through_every_stage() {
             clip.set_motion(clip.poses().clone(), fps);
             let clip = run_defaults(clip, &["clean", "smooth"]);
             let clip = run(clip, "resample", json!({"fps": fps * 0.9, "low_pass": true}));
-            let clip = run_defaults(clip, &["contacts", "gait"]);
+            let clip = run_defaults(clip, &["contacts", "gait", "quality"]);
+            assert!(clip.measures.values().all(|value| value.is_finite()));
             let clip = run(clip, "root", json!({"floor": true, "face_forward": true}));
             let has_feet = !whole.body.contact_points.is_empty();
             assert_eq!(clip.annotations.contacts.is_some(), has_feet);
@@ -158,12 +161,14 @@ fn senseless_options_are_refused_by_name() {
 fn the_manual_gives_every_option_with_its_default() {
     let manual = include_str!("../../../docs/stages.md");
     for op in OPS {
-        let section = match op.name {
-            "features" => Some(include_str!("../../../docs/features.md")),
-            name => manual.split("\n## ").find(|text| text.starts_with(&format!("`{name}`"))),
+        let (_, link) = manual.split_once(&format!("| [`{}`](", op.name)).expect(op.name);
+        let page = match link.split(['#', ')']).next().unwrap() {
+            "" => manual.to_owned(),
+            file => std::fs::read_to_string(Path::new("docs").join(file)).unwrap(),
         };
+        let section = page.split("\n## ").find(|text| text.starts_with(&format!("`{}`", op.name)));
         // JSON has no space after the commas of a list.
-        let section = section.expect(op.name).replace(", ", ",");
+        let section = section.unwrap_or(&page).replace(", ", ",");
         for (key, default) in (op.build)(json!({})).unwrap().1.as_object().unwrap() {
             let row = format!("| `{key}` | `{default}` |");
             assert!(section.contains(&row), "{}: {row}", op.name);

@@ -1,0 +1,99 @@
+"""Measures reach the dataset, DuckDB and Python, and `filter` sets clips aside by them."""
+
+import json
+import re
+
+import duckdb
+import posemill
+import pytest
+from test_clip import WALK
+from test_features import run
+from test_inbetween import ROOT
+
+QUALITY = {"op": "quality"}
+NO_POPS = {"op": "filter", "max": {"quality.pop_m": 0.1}}
+POP_FRAME = 100
+
+
+@pytest.fixture(scope="module")
+def takes(tmp_path_factory):
+    """A sound walk, and one whose root leaps 30 cm aside."""
+    folder = tmp_path_factory.mktemp("takes")
+    lines = WALK.read_text().splitlines()
+    first = next(n for n, line in enumerate(lines) if line.startswith("Frame Time")) + 1
+    for n in range(first + POP_FRAME, len(lines)):
+        x, rest = lines[n].split(maxsplit=1)
+        lines[n] = f"{float(x) + 30} {rest}"
+    (folder / "popped.bvh").write_text("\n".join(lines) + "\n")
+    (folder / "sound.bvh").write_text(WALK.read_text())
+    return folder
+
+
+def test_the_manual_s_queries_give_what_python_gives(takes, tmp_path, monkeypatch):
+    assert run(tmp_path, QUALITY, source=takes).returncode == 0
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs/quality.md").read_text()
+    worst, wide = (duckdb.sql(sql) for sql in re.findall(r"(?s)```sql\n(.*?)```", manual))
+    measures = posemill.load(takes / "popped.bvh").apply("quality").measures
+    assert measures["quality.pop_m"] == pytest.approx(0.3, abs=0.02)
+    skate = pytest.approx(measures["quality.skate_m_per_s"])
+    assert worst.fetchall()[0] == ("popped", skate, measures["quality.skate_frame"])
+    row = wide.filter("clip_id = 'popped'").to_arrow_table().to_pylist()[0]
+    assert {name: row[name] for name in measures} == pytest.approx(measures)
+    assert all(f"`{name.removeprefix('quality.')}`" in manual for name in measures)
+
+
+def test_a_filtered_clip_has_its_reason_and_passes_strict(takes, tmp_path):
+    ran = run(tmp_path, QUALITY, NO_POPS, {"op": "segment"}, QUALITY, source=takes)
+    assert ran.returncode == 0, ran.stderr
+    line = json.loads((tmp_path / "out/rejected.jsonl").read_text())
+    assert (line["clip_id"], line["code"], line["filtered"]) == ("popped", "filter.measure", True)
+    assert f"over `max` (0.1), worst at frame {POP_FRAME}" in line["message"]
+    pieces = posemill.load(takes / "sound.bvh").apply_all("segment")
+    stored = posemill.Dataset(tmp_path / "out")
+    for piece in pieces:
+        assert stored[piece.id].measures == piece.apply("quality").measures
+
+
+@pytest.mark.parametrize(
+    ("stages", "words"),
+    [
+        ([NO_POPS], "`quality.pop_m` needs a `quality` stage before `filter`"),
+        ([QUALITY, {"op": "smooth"}, NO_POPS, QUALITY], "after any that changes the motion"),
+        ([QUALITY, {"op": "filter", "max": {"quality.pop": 1}}], "did you mean `quality.pop_m`"),
+        ([QUALITY, {"op": "filter", "max": {"jitter_m": 1}}], "did you mean `quality.jitter_m`"),
+        ([{"op": "filter", "min": {"length": 1}}], "did you mean `length_s`"),
+        ([{"op": "filter", "min": {"length_s": "1"}}], "`length_s` must be a number"),
+        ([{"op": "filter", "max": {"mirror.miss_m": 1}}], "needs a `mirror` stage"),
+        ([{"op": "filter", "keep": {"actor": ["a"]}}], "no clip can have the label `actor`"),
+        ([QUALITY, {"op": "segment"}], "`segment` would leave what `quality` found untrue"),
+        ([QUALITY, {"op": "root", "floor": True}], "`root` would leave"),
+        ([{"op": "quality", "tolerance_m": -1}], "from 0 up"),
+    ],
+)
+def test_a_wrong_recipe_is_refused_before_any_work(stages, words, tmp_path):
+    ran = run(tmp_path, *stages)
+    assert ran.returncode == 1
+    assert words in ran.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_clip_keeps_its_measures_only_while_they_are_true():
+    clip = posemill.load(WALK).apply("quality")
+    kept = clip.apply("contacts").apply("root", face_forward=True)[:]
+    assert kept.measures == clip.measures
+    sizes = {name: value for name, value in clip.measures.items() if not name.endswith("_frame")}
+    again = kept.apply("quality").measures
+    assert {name: again[name] for name in sizes} == pytest.approx(sizes, abs=1e-4)
+    assert clip.apply("smooth").measures == clip[:50].measures == {}
+
+
+def test_filter_on_one_clip_is_checked_and_gives_its_reason():
+    clip = posemill.load(WALK)
+    with pytest.raises(posemill.RecipeError, match="needs a `quality` stage"):
+        clip.apply("filter", max={"quality.pop_m": 1})
+    with pytest.raises(posemill.RecipeError, match="did you mean"):
+        clip.apply("quality").apply("filter", max={"quality.pops": 1})
+    with pytest.raises(posemill.Error, match="under `min`") as caught:
+        clip.apply("filter", min={"length_s": 60})
+    assert caught.value.code == "filter.measure"

@@ -1,0 +1,61 @@
+//! Which joints are the body, how near it comes to a surface, and whether its bones keep their length.
+
+use super::Finding;
+use crate::math::Vec3;
+use crate::math::filter::lesser;
+use crate::math::stats::median;
+use crate::motion::{Clip, Role};
+
+/// For each joint, whether it is or hangs from the hips or a role. Dummy roots and IK handles do not.
+pub(super) fn members(clip: &Clip) -> Vec<bool> {
+    let mut is_member = vec![false; clip.skeleton().len()];
+    for &joint in clip.body.roles.values().chain([&clip.body.hips]) {
+        is_member[joint] = true;
+    }
+    for (joint, parent) in clip.parents().enumerate() {
+        is_member[joint] |= parent.is_some_and(|parent| is_member[parent]);
+    }
+    is_member
+}
+
+/// The world paths of the contact points and the main joints; at least one.
+///
+/// A humanoid's are those with a role, less the fingers, so that a rig's detail changes no measure.
+pub(super) fn landmark_paths(clip: &Clip) -> Vec<Vec<Vec3>> {
+    let body = &clip.body;
+    let mut joints: Vec<usize> = if body.is_humanoid() {
+        let main = body.roles.iter().filter(|(role, _)| !matches!(role, Role::Finger(..)));
+        main.map(|(_, &joint)| joint).collect()
+    } else {
+        (0..).zip(members(clip)).filter_map(|(joint, is)| is.then_some(joint)).collect()
+    };
+    let (on_joints, beside): (Vec<_>, Vec<_>) =
+        body.contact_points.iter().partition(|point| point.offset == Vec3::zeros());
+    joints.extend(on_joints.iter().map(|point| point.joint));
+    joints.sort_unstable();
+    joints.dedup();
+    let paths = joints.into_iter().map(|joint| clip.path(joint).collect());
+    paths.chain(beside.into_iter().map(|point| clip.point_path(point))).collect()
+}
+
+/// In each frame, the least clearance of any of `paths`.
+pub(super) fn least_clearances(paths: &[Vec<Vec3>], clearance: impl Fn(Vec3) -> f32) -> Vec<f32> {
+    let mut least = vec![f32::INFINITY; paths.first().map_or(0, Vec::len)];
+    for path in paths {
+        least.iter_mut().zip(path).for_each(|(least, &at)| *least = lesser(*least, clearance(at)));
+    }
+    least
+}
+
+/// The most that a bone differs from its median length, in metres.
+pub(super) fn stretch(clip: &Clip) -> Finding {
+    let (poses, is_member) = (clip.poses(), members(clip));
+    let is_bone = |joint: usize| clip.skeleton()[joint].parent.is_some_and(|up| is_member[up]);
+    let bones = poses.movers().iter().enumerate().filter(|&(_, &joint)| is_bone(joint));
+    let findings = bones.map(|(slot, _)| {
+        let lengths = (0..clip.frames()).map(|frame| poses.translations_at(frame)[slot].norm());
+        let usual = median(&mut lengths.clone().collect::<Vec<_>>()).unwrap_or_default();
+        Finding::largest(lengths.map(|length| (length - usual).abs()))
+    });
+    findings.fold(Finding::largest([]), Finding::worse)
+}

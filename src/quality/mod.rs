@@ -1,0 +1,113 @@
+//! Measures of one clip: how large each kind of fault is, and where it is worst.
+
+mod bends;
+mod body;
+mod penetration;
+mod smoothness;
+mod support;
+
+use std::collections::BTreeMap;
+
+pub(crate) use penetration::Penetration;
+
+use crate::math::Vec3;
+use crate::motion::{Clip, Role};
+
+/// What the name of each of these measures starts with, among a clip's others.
+pub(crate) const PREFIX: &str = "quality.";
+
+/// A kind of fault, by the names of its main measure and of the frame where it is worst.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fault {
+    pub(crate) size: &'static str,
+    pub(crate) frame: &'static str,
+}
+
+const SKATE: Fault = Fault { size: "skate_m_per_s", frame: "skate_frame" };
+const FLOATING: Fault = Fault { size: "floating_m", frame: "floating_frame" };
+const PENETRATION: Fault = Fault { size: "penetration_max_m", frame: "penetration_frame" };
+const JITTER: Fault = Fault { size: "jitter_m", frame: "jitter_frame" };
+const POP: Fault = Fault { size: "pop_m", frame: "pop_frame" };
+const STRETCH: Fault = Fault { size: "bone_stretch_m", frame: "bone_stretch_frame" };
+const KNEE: Fault = Fault { size: "knee_backward_deg", frame: "knee_backward_frame" };
+const ELBOW: Fault = Fault { size: "elbow_backward_deg", frame: "elbow_backward_frame" };
+const ROOT_DRIFT: Fault = Fault { size: "root_drift_m_per_s", frame: "root_drift_frame" };
+const HEIGHT_DRIFT: Fault = Fault { size: "height_drift_m", frame: "height_drift_frame" };
+
+pub(crate) const FAULTS: [Fault; 10] =
+    [SKATE, FLOATING, PENETRATION, JITTER, POP, STRETCH, KNEE, ELBOW, ROOT_DRIFT, HEIGHT_DRIFT];
+const PENETRATION_DETAILS: [&str; 4] =
+    ["penetration_share", "penetration_p50_m", "penetration_p95_m", "penetration_longest_s"];
+const POP_RATE: &str = "pops_per_s";
+
+/// Every measure that a threshold makes sense for, without [`PREFIX`].
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    FAULTS.iter().map(|fault| fault.size).chain(PENETRATION_DETAILS).chain([POP_RATE])
+}
+
+/// How large a fault is, and the frame to look at.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Finding {
+    size: f32,
+    frame: usize,
+}
+
+impl Finding {
+    /// The first of the largest values, one for each frame. Those under 0 count as 0.
+    fn largest(values: impl IntoIterator<Item = f32>) -> Self {
+        let findings = values.into_iter().enumerate().map(|(frame, size)| Self { size, frame });
+        findings.fold(Self { size: 0.0, frame: 0 }, Self::worse)
+    }
+
+    fn worse(self, other: Self) -> Self {
+        if other.size > self.size { other } else { self }
+    }
+}
+
+/// Every measure that the clip's skeleton, length and rate allow, by its full name.
+///
+/// `clearance` is the distance in metres from a point in the world to the nearest surface, and
+/// below 0 inside it. A joint penetrates when it is deeper than `tolerance` metres.
+pub(crate) fn measure(
+    clip: &Clip,
+    clearance: impl Fn(Vec3) -> f32,
+    tolerance: f32,
+) -> BTreeMap<String, f32> {
+    let paths = body::landmark_paths(clip);
+    let lowest = body::least_clearances(&paths, &clearance);
+    let depths: Vec<f32> = lowest.iter().map(|height| -height).collect();
+    let sunk = Penetration::of(&depths, clip.fps(), tolerance);
+    let levels = support::levels(clip, &lowest);
+    let slips = support::Slips::of(clip, &clearance, &lowest);
+    let pops = smoothness::pops(clip);
+
+    let findings = [
+        (SKATE, slips.as_ref().map(support::Slips::skate)),
+        (FLOATING, Some(support::floating(&levels))),
+        (PENETRATION, Some(Finding { size: sunk.max_m, frame: sunk.frame })),
+        (JITTER, smoothness::jitter(clip, &paths)),
+        (POP, pops.map(|pops| pops.largest)),
+        (STRETCH, Some(body::stretch(clip))),
+        (KNEE, bends::backward(clip, [Role::Hip, Role::Knee, Role::Ankle])),
+        (ELBOW, bends::backward(clip, [Role::Shoulder, Role::Elbow, Role::Wrist])),
+        (ROOT_DRIFT, slips.as_ref().map(support::Slips::drift)),
+        (HEIGHT_DRIFT, Some(support::height_drift(&levels))),
+    ];
+    let mut values: Vec<(&str, f32)> = Vec::new();
+    for (fault, finding) in findings {
+        if let Some(Finding { size, frame }) = finding.filter(|found| found.size.is_finite()) {
+            values.push((fault.size, size));
+            values.extend((size > 0.0).then_some((fault.frame, frame as f32)));
+        }
+    }
+    let details = [sunk.share, sunk.p50_m, sunk.p95_m, sunk.longest_s];
+    values.extend(PENETRATION_DETAILS.into_iter().zip(details));
+    values.extend(pops.map(|pops| (POP_RATE, pops.per_s)));
+    values.retain(|(_, value)| value.is_finite());
+    values.into_iter().map(|(name, value)| (format!("{PREFIX}{name}"), value)).collect()
+}
+
+/// For a clip whose motion is no longer the one that was measured.
+pub(crate) fn forget(clip: &mut Clip) {
+    clip.measures.retain(|name, _| !name.starts_with(PREFIX));
+}

@@ -1,0 +1,104 @@
+//! How the body stands: floating, skating, and drifting over its feet.
+
+use super::Finding;
+use super::body::least_clearances;
+use crate::math::Vec3;
+use crate::math::filter::sliding_min;
+use crate::motion::{Clip, ContactPoint};
+
+/// Seconds either side of a frame. No leap stays in the air for twice as long.
+const FLIGHT_REACH_S: f32 = 0.5;
+/// L above the lowest that the feet come within that time, under which one of them is down.
+const DOWN: f32 = 0.03;
+/// L above the body's lowest joint, over which the feet are not what it rests on.
+const BEARING: f32 = 0.14;
+/// Seconds over which a speed is taken, so that faster rates see no more noise.
+const STEP_S: f32 = 1.0 / 30.0;
+/// Seconds either side of a frame over which slips are summed, to find the worst stretch.
+const STRETCH_REACH_S: f32 = 0.25;
+
+/// For each frame, the least of `heights` in a whole window about it: the level of the support.
+pub(super) fn levels(clip: &Clip, heights: &[f32]) -> Vec<f32> {
+    let last = heights.len() - 1;
+    let reach = clip.frames_in(FLIGHT_REACH_S).min(last);
+    let lows = sliding_min(heights, reach);
+    // A window cut short by an end could hold nothing but a leap.
+    (0..=last).map(|frame| lows[frame.min(last - reach).max(reach)]).collect()
+}
+
+/// The highest level of support, in metres.
+pub(super) fn floating(levels: &[f32]) -> Finding {
+    Finding::largest(levels.iter().copied())
+}
+
+/// The farthest that the level of support comes from where it began, in metres.
+pub(super) fn height_drift(levels: &[f32]) -> Finding {
+    Finding::largest(levels.iter().map(|level| (level - levels[0]).abs()))
+}
+
+/// The level velocity of the stillest point of the feet, in each frame in which they bear the body.
+///
+/// Contacts are of no use here: they are found by stillness, so a foot that skates has none.
+pub(super) struct Slips {
+    velocities: Vec<Option<Vec3>>,
+    reach: usize,
+}
+
+impl Slips {
+    /// `lowest` is the body's clearance in each frame. `None` if it is never on its feet.
+    pub(super) fn of(clip: &Clip, clearance: impl Fn(Vec3) -> f32, lowest: &[f32]) -> Option<Self> {
+        let hands = &ContactPoint::HUMANOID[4..];
+        let points = clip.body.contact_points.iter();
+        let feet = points.filter(|point| !hands.contains(&point.name.as_str()));
+        let paths: Vec<Vec<Vec3>> = feet.map(|point| clip.point_path(point)).collect();
+        let step = clip.frames_in(STEP_S).max(1);
+        if paths.is_empty() || step >= clip.frames() {
+            return None;
+        }
+        let (leg, heights) = (clip.body.leg_length, least_clearances(&paths, clearance));
+        let levels = levels(clip, &heights);
+        let is_down = |frame: usize| {
+            heights[frame] - levels[frame] < DOWN * leg
+                && heights[frame] - lowest[frame] < BEARING * leg
+        };
+        let ground = clip.annotations.contacts.as_ref().map(|contacts| contacts.ground_velocity);
+        let (ground, rate) = (ground.unwrap_or_default(), (clip.fps() / step as f64) as f32);
+        let stillest = |frame: usize| {
+            let velocities = paths.iter().map(|at| (at[frame + step] - at[frame]) * rate - ground);
+            let level = velocities.map(|velocity| Vec3::new(velocity.x, 0.0, velocity.z));
+            level.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()))
+        };
+        let slip = |frame| (is_down(frame) && is_down(frame + step)).then(|| stillest(frame))?;
+        let velocities: Vec<_> = (0..clip.frames() - step).map(slip).collect();
+        let reach = clip.frames_in(STRETCH_REACH_S);
+        velocities.iter().any(Option::is_some).then_some(Self { velocities, reach })
+    }
+
+    /// The mean speed.
+    pub(super) fn skate(&self) -> Finding {
+        self.mean(|velocity| velocity.norm())
+    }
+
+    /// The speed of the mean velocity. Slips to and fro cancel, and a steady glide remains.
+    pub(super) fn drift(&self) -> Finding {
+        let sum: nalgebra::Vector3<f64> = self.velocities.iter().flatten().map(|v| v.cast()).sum();
+        let along: Vec3 = sum.try_normalize(0.0).unwrap_or_default().cast();
+        self.mean(|velocity| velocity.dot(&along))
+    }
+
+    /// With the frame, of those on the feet, about which the values sum to the most.
+    fn mean(&self, value: impl Fn(Vec3) -> f32) -> Finding {
+        let frames = self.velocities.len();
+        let mut sums = vec![0.0];
+        for (frame, velocity) in self.velocities.iter().enumerate() {
+            sums.push(sums[frame] + f64::from(velocity.map_or(0.0, &value)));
+        }
+        let about = |frame: usize| {
+            let end = frame.saturating_add(self.reach).min(frames - 1) + 1;
+            let sum = sums[end] - sums[frame.saturating_sub(self.reach)];
+            self.velocities[frame].map_or(0.0, |_| sum as f32)
+        };
+        let size = (sums[frames] / self.velocities.iter().flatten().count() as f64) as f32;
+        Finding { size, ..Finding::largest((0..frames).map(about)) }
+    }
+}

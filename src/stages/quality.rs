@@ -1,0 +1,45 @@
+//! `quality`: measures of what is wrong with a clip. It changes no pose.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::quality;
+
+pub(crate) const OP: &str = "quality";
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Quality {
+    tolerance_m: f64,
+}
+
+impl Default for Quality {
+    fn default() -> Self {
+        Self { tolerance_m: 0.01 }
+    }
+}
+
+impl Stage for Quality {
+    fn check(&self) -> Result<(), BadOption> {
+        if self.tolerance_m >= 0.0 {
+            return Ok(());
+        }
+        let problem = format!("must be a number from 0 up, not {}", self.tolerance_m);
+        Err(BadOption { key: "tolerance_m", problem })
+    }
+
+    fn effect(&self) -> Effect {
+        Effect::default()
+    }
+
+    fn measures(&self) -> Vec<&'static str> {
+        quality::names().collect()
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let measures = quality::measure(&clip, |at| at.y, self.tolerance_m as f32);
+        clip.measures.extend(measures);
+        Ok(vec![clip])
+    }
+}
