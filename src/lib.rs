@@ -12,6 +12,9 @@ mod rig;
 
 mod ik;
 
+#[allow(dead_code)]
+mod scene;
+
 mod formats;
 
 mod contact;

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::formats::SideFile;
 use crate::motion::Clip;
+use crate::scene::Scene;
 
 /// A path in the corpus of real files, or `None`, said aloud, if `POSEMILL_CORPUS` is unset.
 pub(crate) fn corpus(path: &str) -> Option<PathBuf> {
@@ -26,4 +28,10 @@ pub(crate) fn assert_invariants(clip: &Clip) {
     assert!(
         rotations.iter().zip(&rotations[joints..]).all(|(a, b)| a.coords.dot(&b.coords) >= 0.0)
     );
+}
+
+/// The scene in the text of a scene file that names no other file.
+pub(crate) fn scene(toml: &str) -> Scene {
+    let fetch = |_: &Path| Ok(SideFile { name: "scene.toml".into(), bytes: toml.into() });
+    crate::formats::scene::read(Path::new("scene.toml"), &fetch).unwrap()
 }

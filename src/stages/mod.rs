@@ -13,6 +13,8 @@ mod quality;
 mod resample;
 pub(crate) mod retarget;
 mod root;
+#[allow(dead_code)]
+pub(crate) mod scene;
 mod segment;
 mod smooth;
 mod speed;

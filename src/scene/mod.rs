@@ -1,0 +1,161 @@
+//! Things that stand still in a clip's world, and what a ray, a ball or a point finds of them.
+//!
+//! Metres, Y up. `parry3d` holds the trees of boxes and finds nearest points. Casts are closed forms,
+//! since its sphere casts iterate to a tolerance and a ray can slip between two of its triangles.
+
+mod capsule;
+mod mesh;
+mod plane;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use parry3d::bounding_volume::Aabb;
+use parry3d::math::Vector;
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhLeafCost, BvhNode};
+use parry3d::query::PointQuery;
+
+pub(crate) use capsule::Capsule;
+pub(crate) use mesh::Mesh;
+pub(crate) use plane::Plane;
+use sweep::Sweep;
+
+use crate::math::Vec3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Hit {
+    /// How far a cast went, or how far a point is outside.
+    pub(crate) distance: f32,
+    /// On the surface.
+    pub(crate) point: Vec3,
+    /// Of unit length, and outward.
+    pub(crate) normal: Vec3,
+}
+
+pub(crate) enum Shape {
+    Plane(Plane),
+    Capsule(Capsule),
+    Mesh(Box<Mesh>),
+}
+
+pub(crate) struct Scene {
+    shapes: Vec<Shape>,
+    /// Over the shapes whose inside is bounded.
+    tree: Bvh,
+    /// The index in `shapes` of each leaf of the tree.
+    bounded: Vec<usize>,
+    unbounded: Vec<usize>,
+}
+
+impl Scene {
+    pub(crate) fn new(shapes: Vec<Shape>) -> Self {
+        let (bounded, unbounded): (Vec<usize>, _) =
+            (0..shapes.len()).partition(|&index| shapes[index].bounds().is_some());
+        let boxes: Vec<Aabb> = shapes.iter().filter_map(Shape::bounds).collect();
+        let tree = Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes);
+        Self { shapes, tree, bounded, unbounded }
+    }
+
+    /// The first surface that a ray meets from outside. It leaves what it starts in with no hit.
+    /// `direction` has unit length.
+    pub(crate) fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        self.cast(&Sweep::new(origin, 0.0, direction, reach)?)
+    }
+
+    /// Where a moving ball first touches. `distance` is how far its centre went, which is 0 if it
+    /// overlaps something from the start; the point and normal are then those of [`Scene::nearest`].
+    pub(crate) fn sphere_cast(
+        &self,
+        origin: Vec3,
+        radius: f32,
+        direction: Vec3,
+        reach: f32,
+    ) -> Option<Hit> {
+        match self.nearest(origin)? {
+            hit if hit.distance <= radius => Some(Hit { distance: 0.0, ..hit }),
+            hit if hit.distance > radius + reach => None,
+            _ => self.cast(&Sweep::new(origin, radius, direction, reach)?),
+        }
+    }
+
+    /// The nearest point of the nearest shape, or of the one that `point` is deepest in. `distance`
+    /// is below 0 inside a solid, and under a plane, a height field or the face of a mesh.
+    pub(crate) fn nearest(&self, point: Vec3) -> Option<Hit> {
+        if !point.iter().all(|value| value.is_finite()) {
+            return None;
+        }
+        let least =
+            |node: &BvhNode| match node.aabb().distance_to_local_point(to_parry(point), true) {
+                outside if outside > 0.0 => outside,
+                _ => f32::MIN,
+            };
+        self.best(least, |shape| shape.nearest(point)).filter(|hit| hit.distance.is_finite())
+    }
+
+    fn cast(&self, sweep: &Sweep) -> Option<Hit> {
+        self.best(|node| sweep.enters(node), |shape| shape.cast(sweep))
+    }
+
+    /// The hit of least distance. No shape in a node has less than `least` says.
+    fn best(
+        &self,
+        least: impl Fn(&BvhNode) -> f32,
+        hit: impl Fn(&Shape) -> Option<Hit>,
+    ) -> Option<Hit> {
+        let of_leaf = |leaf: u32, _| hit(&self.shapes[self.bounded[leaf as usize]]);
+        let bounded = self.tree.find_best(f32::MAX, |node, _| least(node), of_leaf);
+        let others = self.unbounded.iter().filter_map(|&index| hit(&self.shapes[index]));
+        others.chain(bounded.map(|(_, hit)| hit)).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Scene of {} shapes", self.shapes.len())
+    }
+}
+
+impl Shape {
+    /// A box around all that is inside it, if there is one.
+    fn bounds(&self) -> Option<Aabb> {
+        match self {
+            Self::Plane(_) => None,
+            Self::Capsule(capsule) => Some(capsule.bounds()),
+            Self::Mesh(mesh) => mesh.bounds(),
+        }
+    }
+
+    fn cast(&self, sweep: &Sweep) -> Option<Hit> {
+        match self {
+            Self::Plane(plane) => sweep.plane(plane.point.cast(), plane.normal.cast()),
+            Self::Capsule(Capsule { start, end, radius }) => {
+                sweep.capsule(start.cast(), end.cast(), f64::from(*radius))
+            }
+            Self::Mesh(mesh) => mesh.cast(sweep),
+        }
+    }
+
+    fn nearest(&self, point: Vec3) -> Option<Hit> {
+        match self {
+            Self::Plane(plane) => Some(plane.nearest(point)),
+            Self::Capsule(capsule) => Some(capsule.nearest(point)),
+            Self::Mesh(mesh) => mesh.nearest(point),
+        }
+    }
+}
+
+impl BvhLeafCost for Hit {
+    fn cost(&self) -> f32 {
+        self.distance
+    }
+}
+
+fn to_parry(v: Vec3) -> Vector {
+    Vector::new(v.x, v.y, v.z)
+}
+
+fn from_parry(v: Vector) -> Vec3 {
+    Vec3::new(v.x, v.y, v.z)
+}
