@@ -110,8 +110,15 @@ fn animation(
             continue;
         }
         let place = || format!("animations[{index}].channels[{number}]");
+        let target = &entry["target"];
         let entry: animation::Channel = typed(entry, place)?;
-        let Valid(path) = entry.target.path else { continue };
+        let path = match entry.target.path {
+            Valid(path) => path,
+            _ if target["extensions"].is_object() => continue,
+            _ => {
+                return Err(invalid(format!("{} has the unknown path {}", place(), target["path"])));
+            }
+        };
         let sampler = &json["samplers"][entry.sampler.value()];
         let sampler = typed(sampler, || format!("the sampler of {}", place()))?;
         let node = node_index(entry.target.node, nodes)?;

@@ -33,12 +33,21 @@ fn a_cut_file_is_refused_and_no_changed_byte_panics() {
 }
 
 #[test]
+fn a_path_that_an_extension_defines_is_passed_over() {
+    let mut file = fixture();
+    file.json["animations"][0]["channels"][2]["target"] =
+        json!({ "node": 1, "path": "pointer", "extensions": { "KHR_animation_pointer": {} } });
+    assert!(load(&file.glb()));
+}
+
+#[test]
 fn each_fault_has_its_code() {
     let faults = [
         ("/asset/version", json!("1.0"), "gltf.version"),
         ("/nodes/1/children", json!([0, 2]), "gltf.invalid"),
         ("/nodes/1/children", json!([2, 2]), "gltf.invalid"),
         ("/skins/0/joints/0", json!(3), "gltf.invalid"),
+        ("/animations/0/channels/0/target/path", json!("Translation"), "gltf.invalid"),
         ("/accessors/0/count", json!(0), "gltf.invalid"),
         ("/accessors/0/count", json!(u64::MAX), "gltf.invalid"),
         ("/accessors/1/type", json!("VEC2"), "gltf.invalid"),
