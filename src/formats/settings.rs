@@ -69,9 +69,14 @@ impl Settings {
     fn without_version(mut self) -> Result<Self> {
         match self.value.as_object_mut().and_then(|table| table.shift_remove("version")) {
             Some(version) if version != VERSION => {
-                let message = format!(
-                    "version {version} is unknown to this posemill, which reads version {VERSION}"
-                );
+                let message = match version.is_number() {
+                    true => format!(
+                        "version {version} is unknown to this posemill, which reads version {VERSION}"
+                    ),
+                    false => {
+                        format!("`version` must be a bare number, as in `version = {VERSION}`")
+                    }
+                };
                 Err(self.error("version", "settings.version", message))
             }
             _ => Ok(self),

@@ -9,6 +9,7 @@ const FAULTS: &[(&str, usize, &str, &str)] = &[
     ("output.shard_mb = 'big'", 3, "settings.bad_value", "expected a number"),
     ("output.compression = 'zst'", 3, "settings.bad_value", "zstd"),
     ("version = 2", 3, "settings.version", "version 1"),
+    ("version = '1'", 3, "settings.version", "bare number"),
     ("input.labels = \"\\d\"", 3, "settings.syntax", "single quotes"),
     ("input.labels = '(\\d+)'", 3, "settings.bad_value", "named group"),
     ("input.labels = '(?<a'", 3, "settings.bad_value", "regular expression"),
