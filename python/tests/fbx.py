@@ -7,7 +7,7 @@ def _array(name, values):
     return f"{name}: *{len(values)} {{\na: {','.join(map(str, values))}\n}}\n"
 
 
-def write(path, bones, takes, fps):
+def write(path, bones, takes, fps, scale=1):
     """A chain of `bones`. `takes` goes from a name to the first bone's turn at each frame."""
     objects, links = [], []
 
@@ -20,9 +20,10 @@ def write(path, bones, takes, fps):
             f'C: "OP",{child},{parent}, "{key}"\n' if key else f'C: "OO",{child},{parent}\n'
         )
 
-    chain = [0]
+    parts = {"Lcl Translation": "0,25,0", "Lcl Scaling": f"{scale},{scale},{scale}"}
+    rows = "".join(f'P: "{key}", "{key}", "", "A",{value}\n' for key, value in parts.items())
+    chain, place = [0], f"Properties70: {{\n{rows}}}\n"
     for bone in bones:
-        place = 'Properties70: {\nP: "Lcl Translation", "Lcl Translation", "", "A",0,25,0\n}\n'
         chain.append(add("Model", f"Model::{bone}", "LimbNode", place))
         link(chain[-1], chain[-2])
         link(add("NodeAttribute", "NodeAttribute::", "LimbNode"), chain[-1])

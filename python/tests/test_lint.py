@@ -349,6 +349,19 @@ def test_an_fbx_is_checked_take_by_take(tmp_path):
     ]
 
 
+def test_a_scale_that_the_reader_folds_away_is_found(tmp_path):
+    path = fbx.write(tmp_path / "a.fbx", ["hips", "spine"], {"turn": [0, 9]}, 24, scale=100)
+    result = posemill.lint(path)
+    assert places(result) == [("lint.scale_not_one", "warning", None, None, None)]
+    assert '"hips"' in result["findings"][0]["message"]
+
+
+def test_findings_on_bones_are_not_counted_as_in_a_clip(tmp_path):
+    unnamed = [node(bone, name="") for bone in (HIPS, SPINE, HEAD)]
+    path = changed(tmp_path / "a.glb", *unnamed, second_skin([4]), node(4, name=""), clip(name=""))
+    assert "and 2 more findings of this code;" in command("lint", path).stdout
+
+
 @pytest.mark.parametrize("name", ["a.bvh", "a.npz", "a.glb", "a.anim.glb"])
 def test_posemills_own_files_pass(tmp_path, name):
     posemill.convert(WALK, tmp_path / name)

@@ -88,9 +88,9 @@ fn group(findings: &[Finding]) -> Vec<String> {
     let mut lines: Vec<_> = shown.iter().map(line).collect();
     if !rest.is_empty() {
         let clips: BTreeSet<_> = rest.iter().filter_map(|one| one.clip.as_ref()).collect();
-        let spread = match clips.len() {
-            0 => String::new(),
-            count => format!(" in {}", counted(count as u64, "clip")),
+        let spread = match rest.iter().all(|one| one.clip.is_some()) {
+            true => format!(" in {}", counted(clips.len() as u64, "clip")),
+            false => String::new(),
         };
         let more = counted(rest.len() as u64, "more finding");
         lines.push(format!("    and {more} of this code{spread}; --json lists all"));

@@ -8,8 +8,8 @@ use crate::rig;
 
 pub(crate) struct Sampled {
     pub(crate) document: Document,
-    /// The reader has made names distinct, and said so in a note.
-    renamed: Option<Finding>,
+    /// Faults that the reader has mended, and told of in its notes.
+    mended: Vec<Finding>,
     has_names: bool,
 }
 
@@ -20,12 +20,19 @@ impl Sampled {
             let guess = || Some(rig::conform_rig(clip.clone(), overrides).ok()?.provenance.unit);
             overrides.unit.or(clip.unit).or_else(guess)
         });
-        let mut notes = clips.iter().flat_map(|clip| &clip.notes);
-        let renamed = notes.find(|note| note.code() == "skeleton.renamed_joints").map(|note| {
-            Finding::error("lint.repeated_bone_name", format!("reading it {}", note.message()))
+        let noted = |codes: &[&str]| {
+            let mut notes = clips.iter().flat_map(|clip| &clip.notes);
+            let note = notes.find(|note| codes.contains(&note.code()))?;
+            Some(format!("reading it {}", note.message()))
+        };
+        let renamed = noted(&["skeleton.renamed_joints"])
+            .map(|message| Finding::error("lint.repeated_bone_name", message));
+        let scaled = noted(&["node.scale_folded", "bvh.scale_folded"]).map(|message| {
+            Finding::warning("lint.scale_not_one", format!("a scale is not 1; {message}"))
         });
+        let mended = renamed.into_iter().chain(scaled).collect();
         let document = document_of(clips, stem, unit.map_or(1.0, |unit| unit.metres() as f32));
-        Self { document, renamed, has_names: clips.iter().all(|clip| clip.animation.is_some()) }
+        Self { document, mended, has_names: clips.iter().all(|clip| clip.animation.is_some()) }
     }
 
     /// As [`check`](super::check), less what the reader brought about and the file does not say.
@@ -38,7 +45,7 @@ impl Sampled {
             _ => true,
         };
         let findings = super::check(&self.document, model).into_iter().filter(applies);
-        findings.map(|finding| finding.fixable(false)).chain(self.renamed.clone()).collect()
+        findings.map(|finding| finding.fixable(false)).chain(self.mended.clone()).collect()
     }
 }
 
