@@ -23,6 +23,7 @@ EVERY_STAGE = [
     {"op": "speed", "factors": [1, 1.25]},
     {"op": "loop"},
     {"op": "contacts"},
+    {"op": "foot_lock"},
     {"op": "gait"},
     {"op": "mirror"},
     {"op": "segment", "seconds": 1.5},

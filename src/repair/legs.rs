@@ -60,10 +60,35 @@ impl Leg {
         (hangs(ankle, knee) && hangs(knee, hip)).then_some(Self { hip, knee, ankle, hinge })
     }
 
+    /// As it is posed in each frame.
+    pub(super) fn through(&self, clip: &Clip) -> Vec<TwoBone> {
+        (0..clip.frames()).map(|frame| self.posed(clip, frame)).collect()
+    }
+
     fn posed(&self, clip: &Clip, frame: usize) -> TwoBone {
         let at = clip.positions_at(frame);
         let hinge = clip.world_rotation(frame, self.hip) * self.hinge;
         TwoBone { root: at[self.hip], middle: at[self.knee], tip: at[self.ankle], hinge }
+    }
+
+    /// Bends the knee of `limb`, which is this leg as it is posed, and points it at `goal`. The foot
+    /// keeps its world rotation. Returns the distance that is left.
+    pub(super) fn turn(
+        &self,
+        clip: &mut Clip,
+        frame: usize,
+        limb: &TwoBone,
+        bend: f32,
+        goal: Vec3,
+    ) -> f32 {
+        let turns = limb.aim(bend, goal);
+        let undo = (turns.swing * turns.bend).inverse();
+        // From the foot up, so that each joint's world rotation is still that of the old pose.
+        for (joint, turn) in [(self.ankle, undo), (self.knee, turns.bend), (self.hip, turns.swing)]
+        {
+            turn_in_world(clip, frame, joint, turn);
+        }
+        (turns.tip - goal).norm()
     }
 }
 
@@ -71,8 +96,7 @@ impl Leg {
 ///
 /// Returns for each leg and frame the metres by which the ankle fell short.
 pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Leg, Vec<Goal>)]) -> Vec<Vec<f32>> {
-    let posed = |(leg, _): &(Leg, _)| (0..clip.frames()).map(|f| leg.posed(clip, f)).collect();
-    let limbs: Vec<Vec<TwoBone>> = legs.iter().map(posed).collect();
+    let limbs: Vec<Vec<TwoBone>> = legs.iter().map(|(leg, _)| leg.through(clip)).collect();
     let lifts = pelvis_lifts(clip, legs, &limbs);
     lift_pelvis(clip, legs, &lifts);
     let turn = |((leg, goals), limbs): (&(Leg, Vec<Goal>), &Vec<TwoBone>)| {
@@ -87,7 +111,11 @@ pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Leg, Vec<Goal>)]) -> Vec<Ve
 }
 
 /// Metres in each frame: the rise that changes the knees least, less any dip that a goal needs.
-fn pelvis_lifts(clip: &Clip, legs: &[(Leg, Vec<Goal>)], limbs: &[Vec<TwoBone>]) -> Vec<f32> {
+pub(super) fn pelvis_lifts(
+    clip: &Clip,
+    legs: &[(Leg, Vec<Goal>)],
+    limbs: &[Vec<TwoBone>],
+) -> Vec<f32> {
     let asked = |frame: usize| {
         legs.iter().zip(limbs).map(move |((_, goals), limbs)| (&limbs[frame], &goals[frame]))
     };
@@ -136,7 +164,7 @@ fn dip_to_reach(limb: &TwoBone, goal: &Goal, lift: f32) -> f32 {
 }
 
 /// Moves the lowest joint that has translations and carries the hips and every leg.
-fn lift_pelvis(clip: &mut Clip, legs: &[(Leg, Vec<Goal>)], lifts: &[f32]) {
+pub(super) fn lift_pelvis(clip: &mut Clip, legs: &[(Leg, Vec<Goal>)], lifts: &[f32]) {
     let (skeleton, poses) = (clip.skeleton(), clip.poses());
     let carries_legs = |&joint: &usize| {
         legs.iter().all(|(leg, _)| skeleton.lineage(leg.hip).any(|above| above == joint))
@@ -157,15 +185,7 @@ fn turn_leg(clip: &mut Clip, leg: &Leg, limbs: &[TwoBone], goals: &[Vec3]) -> Ve
     let mut bends: Vec<f32> = limbs.iter().zip(goals).map(bend).collect();
     smooth(&mut bends, KNEE_HZ, clip);
 
-    let turn = |frame: usize| {
-        let turns = limbs[frame].aim(bends[frame], goals[frame]);
-        let undo = (turns.swing * turns.bend).inverse();
-        // From the foot up, so that each joint's world rotation is still that of the old pose.
-        for (joint, turn) in [(leg.ankle, undo), (leg.knee, turns.bend), (leg.hip, turns.swing)] {
-            turn_in_world(clip, frame, joint, turn);
-        }
-        (turns.tip - goals[frame]).norm()
-    };
+    let turn = |frame: usize| leg.turn(clip, frame, &limbs[frame], bends[frame], goals[frame]);
     (0..goals.len()).map(turn).collect()
 }
 
@@ -176,7 +196,7 @@ pub(crate) fn turn_in_world(clip: &mut Clip, frame: usize, joint: usize, turn: Q
     *local = Quat::new_normalize((*local * world.inverse() * turn * world).into_inner());
 }
 
-fn smooth(values: &mut [f32], cutoff_hz: f64, clip: &Clip) {
+pub(super) fn smooth(values: &mut [f32], cutoff_hz: f64, clip: &Clip) {
     if let Some(filter) = LowPass::new(cutoff_hz, clip.fps()) {
         filter.smooth_scalars(values);
     }

@@ -3,6 +3,8 @@
 mod calibration;
 pub(crate) mod cycle;
 mod floor;
+pub(crate) mod foot_lock;
+pub(crate) mod holds;
 mod legs;
 mod prune;
 mod repeats;

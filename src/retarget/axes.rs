@@ -3,13 +3,11 @@
 //! A joint's anatomical frame is the world's when the body stands in a T-pose with its palms down:
 //! X to its left, Y up and Z ahead.
 
-use nalgebra::{Matrix3, Quaternion, Rotation3, Vector4};
+use nalgebra::{Matrix3, Rotation3};
 
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, unit};
+pub(crate) use crate::math::{about, arc, direction};
 use crate::motion::{Role, Side};
-
-/// A vector shorter than this has no direction to speak of in float32.
-const NO_LENGTH: f32 = 1e-6;
 
 /// An arm or a leg.
 #[derive(Clone, Copy)]
@@ -44,12 +42,6 @@ impl Limb {
     }
 }
 
-/// Of unit length, or zero if `v` has no direction.
-pub(crate) fn direction(v: Vec3) -> Vec3 {
-    let length = v.norm();
-    if length > NO_LENGTH && length.is_finite() { v / length } else { Vec3::zeros() }
-}
-
 /// Takes the first of `from` onto the first of `to`, and the second as near as that allows.
 pub(super) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
     let basis = |[first, second]: [Vec3; 2]| {
@@ -61,21 +53,9 @@ pub(super) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
     Some(unit(Quat::from_rotation_matrix(&matrix).coords))
 }
 
-/// The shortest turn from one direction to another; none if they have none or are opposite.
-pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {
-    let (from, to) = (direction(from), direction(to));
-    unit(Quaternion::from_parts(1.0 + from.dot(&to), from.cross(&to)).coords)
-}
-
 /// The part of `q` that turns about the unit vector `axis`, in radians from -π to π.
 pub(super) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
     2.0 * libm::atan2f(q.imag().dot(&axis) * q.w.signum(), q.w.abs())
-}
-
-/// A turn about `axis`, which has unit length or is zero.
-pub(super) fn about(axis: Vec3, radians: f32) -> Quat {
-    let (sin, cos) = libm::sincosf(0.5 * radians);
-    unit(Quaternion::from_parts(cos, axis * sin).coords)
 }
 
 /// The mean of rotations that lie near each other. `None` if there are none.
@@ -87,8 +67,4 @@ pub(super) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
 /// Whether two vectors have directions, and those are within `degrees` of each other.
 pub(crate) fn within(a: Vec3, b: Vec3, degrees: f32) -> bool {
     direction(a).dot(&direction(b)) > libm::cosf(degrees.to_radians())
-}
-
-fn unit(coords: Vector4<f32>) -> Quat {
-    Quat::try_new(Quaternion::from(coords), NO_LENGTH).unwrap_or_else(Quat::identity)
 }

@@ -15,25 +15,19 @@ use super::{Options, Rig};
 use crate::contact::runs;
 use crate::math::{Vec3, ease};
 use crate::motion::{Clip, Role};
+use crate::repair::holds::{Hold, MISSED, RELEASE, hold_stances};
 use crate::repair::{Goal, Leg, place_ankles};
 
 /// Seconds over which a hold fades once the foot is up: about half the swing of a walk.
 const FADE_S: f32 = 0.25;
-/// Seconds. A shorter lift leaves no time to change holds unseen, so the stance goes on through it.
-const SHORTEST_SWING_S: f32 = 0.15;
 /// L/s over which a foot that is down goes from creeping, as markers on a shoe do, to a real slide.
 const SLIDING: Range<f32> = 0.15..0.5;
 /// The share of the source's creep that is kept. A slide is kept whole.
 const CREEP_KEPT: f32 = 0.4;
-/// The share of the source foot's own movement under cover of which a hold is given up. Without it
-/// holds would add up through a long shuffle.
-const RELEASE: f32 = 0.2;
 /// L/s under which heel and toe are equally still.
 const STILL: f32 = 0.01;
 /// How many times more it counts to hold the leg's last joint than the foot's other end.
 const LAST_JOINT_SAY: f32 = 4.0;
-/// L from its goal at which a foot has missed it: about a centimetre.
-const MISSED: f32 = 0.012;
 
 /// `clip` is the transferred motion of `source`.
 pub(super) fn keep_planted(
@@ -76,43 +70,13 @@ pub(super) fn keep_planted(
 fn goals(clip: &Clip, leg: &Leg, footing: &Footing) -> Vec<Goal> {
     let lift = |frame| Vec3::y() * (footing.source.sole(frame) - footing.result.sole(frame));
     let lifts: Vec<Vec3> = (0..clip.frames()).map(lift).collect();
-    let lifted = |(at, lift)| Goal { ankle: at + lift, weight: 0.0 };
-    let mut goals: Vec<Goal> =
-        clip.path(leg.ankle).zip(lifts.iter().copied()).map(lifted).collect();
-
-    let stances = stances(&footing.touching, clip.frames_in(SHORTEST_SWING_S));
-    let fade = clip.frames_in(FADE_S);
-    for (index, stance) in stances.iter().enumerate() {
-        let holds = holds(clip, footing, &lifts, stance.clone());
-        let mut hold = |frame: usize, by: Vec3, weight: f32| {
-            goals[frame].ankle += by * weight;
-            goals[frame].weight += weight;
-        };
-        stance.clone().zip(&holds).for_each(|(frame, &by)| hold(frame, by, 1.0));
-
-        // Over a short swing one hold fades out just as the next fades in.
-        let since = index.checked_sub(1).map_or(fade, |last| stance.start - stances[last].end);
-        let until = stances.get(index + 1).map_or(fade, |next| next.start - stance.end);
-        for (frame, weight) in (0..stance.start).rev().zip(fading(since.min(fade))) {
-            hold(frame, holds[0], weight);
-        }
-        for (frame, weight) in (stance.end..clip.frames()).zip(fading(until.min(fade))) {
-            hold(frame, holds[holds.len() - 1], weight);
-        }
-    }
-    goals
-}
-
-/// The runs of `touching`, joined across gaps of fewer than `shortest_swing` frames.
-fn stances(touching: &[bool], shortest_swing: usize) -> Vec<Range<usize>> {
-    let mut stances: Vec<Range<usize>> = Vec::new();
-    for run in runs(touching) {
-        match stances.last_mut() {
-            Some(last) if run.start - last.end < shortest_swing => last.end = run.end,
-            _ => stances.push(run),
-        }
-    }
-    stances
+    let shifts = |stance| holds(clip, footing, &lifts, stance);
+    let holds = hold_stances(clip, &footing.touching, FADE_S, shifts);
+    let goal = |((at, lift), hold): ((Vec3, &Vec3), Hold)| Goal {
+        ankle: at + lift + hold.shift,
+        weight: hold.weight,
+    };
+    clip.path(leg.ankle).zip(&lifts).zip(holds).map(goal).collect()
 }
 
 /// For each frame of a stance, the shift that lets the lifted foot move only as the source's does.
@@ -145,11 +109,6 @@ fn holds(clip: &Clip, footing: &Footing, lifts: &[Vec3], stance: Range<usize>) -
         *hold -= given_up;
     }
     holds
-}
-
-/// Weights for `frames` frames that lead from 1 before the first to 0 after the last.
-fn fading(frames: usize) -> impl Iterator<Item = f32> {
-    (0..frames).map(move |frame| 1.0 - ease((frame as f32 + 1.0) / (frames as f32 + 1.0)))
 }
 
 #[cfg(test)]

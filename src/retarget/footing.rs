@@ -3,11 +3,9 @@
 use crate::contact::{self, Thresholds};
 use crate::math::Vec3;
 use crate::math::stats::median;
-use crate::motion::{Clip, ContactPoint, Contacts, Flags, Side};
-
-/// The places of a foot's two points in the arrays here. The heel point is the ankle joint.
-pub(super) const HEEL: usize = 0;
-pub(super) const TOE: usize = 1;
+use crate::motion::{Clip, Contacts, Flags, Side};
+use crate::repair::holds::foot_columns;
+pub(super) use crate::repair::holds::{HEEL, TOE};
 
 /// A foot through a clip, in the result's metres.
 pub(super) struct Foot {
@@ -57,7 +55,7 @@ pub(super) fn footings(source: &Clip, result: &Clip) -> Vec<Footing> {
 
 impl Footing {
     fn of(source: &Clip, result: &Clip, side: Side, contacts: &Contacts) -> Option<Self> {
-        let (mut from, mut to) = (columns(source, side)?, columns(result, side)?);
+        let (mut from, mut to) = (foot_columns(source, side)?, foot_columns(result, side)?);
         let flags = |table: &Flags| from.map(|column| table.column(column).collect::<Vec<_>>());
         let (touching, mut planted) = (flags(&contacts.touching), flags(&contacts.planted));
         if from[HEEL] == from[TOE] || to[HEEL] == to[TOE] {
@@ -78,20 +76,6 @@ impl Footing {
             planted,
         })
     }
-}
-
-/// The places of heel and toe among the contact points. Both are the heel's if there is no toe.
-fn columns(clip: &Clip, side: Side) -> Option<[usize; 2]> {
-    let points = &clip.body.contact_points;
-    let find = |end: usize| {
-        let name = ContactPoint::HUMANOID[2 * side as usize + end];
-        points.iter().position(|point| point.name == name)
-    };
-    let heel = find(HEEL)?;
-    let is_apart = |&toe: &usize| {
-        points[toe].joint != points[heel].joint || points[toe].offset != Vec3::zeros()
-    };
-    Some([heel, find(TOE).filter(is_apart).unwrap_or(heel)])
 }
 
 fn foot(clip: &Clip, ends: [usize; 2], flat: &[bool], place: impl Fn(usize, Vec3) -> Vec3) -> Foot {

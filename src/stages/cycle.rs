@@ -25,10 +25,7 @@ impl Default for Loop {
 
 impl Stage for Loop {
     fn check(&self) -> Result<(), BadOption> {
-        if !(0.0..=1.0).contains(&self.weight) {
-            let problem = format!("must be from 0 to 1, not {}", self.weight);
-            return Err(BadOption { key: "weight", problem });
-        }
+        BadOption::unless_share("weight", self.weight)?;
         if !(0.0..f64::INFINITY).contains(&self.search_s) {
             let problem = format!("must be a number from 0 up, not {}", self.search_s);
             return Err(BadOption { key: "search_s", problem });

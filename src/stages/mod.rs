@@ -5,6 +5,7 @@ mod contacts;
 mod cycle;
 mod features;
 mod filter;
+mod foot_lock;
 mod gait;
 mod joints;
 mod mirror;
@@ -36,6 +37,7 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<retarget::Retarget>(retarget::OP),
     Op::of::<root::Root>("root"),
     Op::of::<contacts::Contacts>("contacts"),
+    Op::of::<foot_lock::FootLock>("foot_lock"),
     Op::of::<gait::Gait>("gait"),
     Op::of::<mirror::Mirror>("mirror"),
     Op::of::<segment::Segment>("segment"),

@@ -94,6 +94,13 @@ impl BadOption {
         Err(Self { key, problem: format!("must be a number above 0, not {value}") })
     }
 
+    pub(super) fn unless_share(key: &'static str, value: f64) -> Result<(), Self> {
+        if (0.0..=1.0).contains(&value) {
+            return Ok(());
+        }
+        Err(Self { key, problem: format!("must be from 0 to 1, not {value}") })
+    }
+
     /// `least` is another option's key and value.
     pub(super) fn unless_at_least(
         key: &'static str,

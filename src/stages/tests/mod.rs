@@ -5,6 +5,7 @@ mod contacts;
 mod cutting;
 mod cycle;
 mod filter;
+mod foot_lock;
 mod gait;
 mod joints;
 mod mirror;
@@ -127,7 +128,7 @@ fn the_shortest_clips_at_any_rate_go_through_every_stage() {
             clip.set_motion(clip.poses().clone(), fps);
             let clip = run_defaults(clip, &["clean", "smooth"]);
             let clip = run(clip, "resample", json!({"fps": fps * 0.9, "low_pass": true}));
-            let clip = run_defaults(clip, &["contacts", "gait", "quality"]);
+            let clip = run_defaults(clip, &["contacts", "foot_lock", "gait", "quality"]);
             assert!(clip.measures.values().all(|value| value.is_finite()));
             let clip = run(clip, "root", json!({"floor": true, "face_forward": true}));
             let has_feet = !whole.body.contact_points.is_empty();

@@ -1,0 +1,112 @@
+//! `foot_lock`: planted feet that stand still.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
+
+/// L/s of slide that are too little to speak of.
+const UNSEEN_SLIDE: f32 = 0.03;
+/// The share of its slide that a clip keeps at full weight when the lock has plainly not held.
+const MUCH_LEFT: f32 = 0.5;
+/// Stretches of frames that a note lists.
+const LISTED: usize = 5;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct FootLock {
+    weight: f64,
+    fade_s: f64,
+    slide_speed: f64,
+    pivot_deg_per_s: f64,
+    max_shift: f64,
+}
+
+impl Default for FootLock {
+    fn default() -> Self {
+        Self { weight: 1.0, fade_s: 0.25, slide_speed: 0.4, pivot_deg_per_s: 30.0, max_shift: 0.15 }
+    }
+}
+
+impl Stage for FootLock {
+    fn check(&self) -> Result<(), BadOption> {
+        BadOption::unless_share("weight", self.weight)?;
+        BadOption::unless_positive("fade_s", self.fade_s)?;
+        BadOption::unless_positive("slide_speed", self.slide_speed)?;
+        BadOption::unless_positive("pivot_deg_per_s", self.pivot_deg_per_s)?;
+        BadOption::unless_positive("max_shift", self.max_shift)
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { needs: &[Annotation::Contacts], adds: &[], breaks: &[Annotation::Gait] }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let Some(contacts) = clip.annotations.contacts.clone() else {
+            note_no_legs(&mut clip);
+            return Ok(vec![clip]);
+        };
+        let options = Options {
+            weight: self.weight as f32,
+            fade_s: self.fade_s as f32,
+            slide_speed: self.slide_speed as f32,
+            pivot_speed: self.pivot_deg_per_s.to_radians() as f32,
+            max_shift: self.max_shift as f32,
+        };
+        let before = planted_speed(&clip, &contacts);
+        let feet = lock_feet(&mut clip, &contacts, &options);
+        if feet.is_empty() {
+            note_no_legs(&mut clip);
+            return Ok(vec![clip]);
+        }
+        let most = |of: fn(&Locked) -> f32| feet.iter().map(of).fold(0.0, f32::max);
+        clip.measures.insert("foot_lock.shift_m".into(), most(|foot| foot.shift));
+        clip.measures.insert("foot_lock.miss_m".into(), most(|foot| foot.miss));
+        if let Some((before, after)) = before.zip(planted_speed(&clip, &contacts)) {
+            clip.measures.insert("foot_lock.slide_before_m_per_s".into(), before);
+            clip.measures.insert("foot_lock.slide_after_m_per_s".into(), after);
+            self.note_if_sliding(&mut clip, before, after);
+        }
+        for foot in feet.iter().filter(|foot| !foot.missed.is_empty()) {
+            note_unreachable(&mut clip, foot);
+        }
+        Ok(vec![clip])
+    }
+}
+
+impl FootLock {
+    fn note_if_sliding(&self, clip: &mut Clip, before: f32, after: f32) {
+        let least_gone = (1.0 - MUCH_LEFT) * self.weight as f32 * before;
+        let is_seen = after > UNSEEN_SLIDE * clip.body.leg_length;
+        if self.weight > 0.0 && is_seen && before - after < least_gone {
+            let message = format!(
+                "planted feet still move at {after:.2} m/s, from {before:.2}; unless they really \
+                 slide, raise `slide_speed` or `max_shift`"
+            );
+            clip.note("foot_lock.still_sliding", message);
+        }
+    }
+}
+
+fn note_no_legs(clip: &mut Clip) {
+    let message = "left as it was: found no heel on a leg whose knee bends; give the hips, knees \
+                   and ankles as `roles` in an [[input.rule]]";
+    clip.note("foot_lock.no_legs", message);
+}
+
+fn note_unreachable(clip: &mut Clip, foot: &Locked) {
+    let listed = foot.missed.iter().take(LISTED);
+    let mut frames: Vec<_> =
+        listed.map(|run| format!("{} to {}", run.start, run.end - 1)).collect();
+    if foot.missed.len() > LISTED {
+        frames.push(format!("and {} more stretches", foot.missed.len() - LISTED));
+    }
+    let message = format!(
+        "{} falls short of its place by up to {:.3} m, in frames {}; lower `max_shift`",
+        clip.skeleton()[foot.ankle].name,
+        foot.miss,
+        frames.join(", ")
+    );
+    clip.note("foot_lock.unreachable", message);
+}
