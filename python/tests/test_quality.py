@@ -6,6 +6,8 @@ import re
 import duckdb
 import posemill
 import pytest
+from browser import NARROW, screenshot
+from playwright.sync_api import expect
 from test_clip import WALK
 from test_features import run
 from test_inbetween import ROOT
@@ -97,3 +99,22 @@ def test_filter_on_one_clip_is_checked_and_gives_its_reason():
     with pytest.raises(posemill.Error, match="under `min`") as caught:
         clip.apply("filter", min={"length_s": 60})
     assert caught.value.code == "filter.measure"
+
+
+def test_the_report_stops_the_worst_clip_at_its_fault(browser, takes, tmp_path):
+    assert run(tmp_path, {"op": "mirror"}, QUALITY, source=takes).returncode == 0
+    page = browser.open(tmp_path / "out/report.html", NARROW)
+    assert page.evaluate("document.documentElement.scrollWidth") == NARROW[0]
+    plots = page.locator(".plot b").all_inner_texts()
+    assert "quality.pop_m" in plots
+    assert not any(title.endswith("_frame") for title in plots)
+    # A take and its mirror are listed once, and a clip without the fault not at all.
+    jitter = page.locator("#offenders tr", has_text="quality.jitter_m").locator("td div")
+    names = [name.strip().removesuffix("@mirror") for name in jitter.all_inner_texts()]
+    assert names == ["popped", "sound"]
+    pops = page.locator("#offenders tr", has_text="quality.pop_m").locator("td")
+    expect(pops).to_have_count(1)
+    pops.get_by_text(f"frame {POP_FRAME}").click()
+    expect(page.locator(".viewer-caption")).to_contain_text("quality.pop_m is 0.3")
+    expect(page.locator(".viewer-readout")).to_contain_text(str(POP_FRAME))
+    screenshot(page, "quality")

@@ -20,7 +20,15 @@ pub(crate) const PREFIX: &str = "quality.";
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fault {
     pub(crate) size: &'static str,
-    pub(crate) frame: &'static str,
+    frame: &'static str,
+}
+
+impl Fault {
+    /// Its size and its frame among a clip's measures, if the clip has this fault at all.
+    pub(crate) fn in_measures(self, measures: &BTreeMap<String, f32>) -> Option<(f32, u64)> {
+        let get = |name: &str| measures.get(&format!("{PREFIX}{name}")).copied();
+        Some((get(self.size)?, get(self.frame)? as u64))
+    }
 }
 
 const SKATE: Fault = Fault { size: "skate_m_per_s", frame: "skate_frame" };
@@ -43,6 +51,11 @@ const POP_RATE: &str = "pops_per_s";
 /// Every measure that a threshold makes sense for, without [`PREFIX`].
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     FAULTS.iter().map(|fault| fault.size).chain(PENETRATION_DETAILS).chain([POP_RATE])
+}
+
+/// Whether a measure, by its full name, is a place in the clip and not an amount.
+pub(crate) fn is_frame(measure: &str) -> bool {
+    measure.strip_prefix(PREFIX).is_some_and(|name| FAULTS.iter().any(|fault| fault.frame == name))
 }
 
 /// How large a fault is, and the frame to look at.

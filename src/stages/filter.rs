@@ -155,7 +155,7 @@ fn matches(patterns: &[Pattern], value: &str) -> bool {
     patterns.iter().any(|pattern| pattern.matches(value))
 }
 
-fn worst_frame(clip: &Clip, measure: &str) -> Option<f32> {
+fn worst_frame(clip: &Clip, measure: &str) -> Option<u64> {
     let fault = FAULTS.iter().find(|fault| measure.strip_prefix(PREFIX) == Some(fault.size))?;
-    clip.measures.get(&format!("{PREFIX}{}", fault.frame)).copied()
+    Some(fault.in_measures(&clip.measures)?.1)
 }

@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Figures, shortened};
+use super::{Figures, amounts, shortened};
 use crate::dataset::ClipRow;
 
 /// Base64 makes this 8 MB, which leaves the rest of a 10 MB page to the excerpts and the text.
@@ -68,8 +68,7 @@ impl ClipList {
             ("Notes", None, false, json!(codes.join(" "))),
         ];
         let labels = clip.labels.iter().map(|(key, value)| text(key, value, true));
-        let measures =
-            clip.measures.iter().map(|(name, &value)| number(name, 4, Some(value.into())));
+        let measures = amounts(clip).map(|(name, &value)| number(name, 4, Some(value.into())));
         let mut row = Vec::new();
         for (title, digits, is_label, value) in own.into_iter().chain(labels).chain(measures) {
             if let Some(index) = self.column(title, digits, is_label) {

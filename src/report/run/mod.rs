@@ -5,6 +5,7 @@ mod clips;
 mod excerpts;
 mod figures;
 mod survey;
+mod worst;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,10 +16,12 @@ use serde_json::{Value, json};
 
 pub(crate) use figures::Figures;
 pub(crate) use survey::Survey;
+use worst::Offender;
 
 use super::render;
-use crate::dataset::{Amount, Causes, Contents, Costs, SkeletonEntry, Split};
+use crate::dataset::{Amount, Causes, ClipRow, Contents, Costs, SkeletonEntry, Split};
 use crate::motion::Result;
+use crate::quality;
 
 /// Skeletons, values of one label, or warnings that a page lists.
 const LISTED: usize = 12;
@@ -59,6 +62,17 @@ impl Run<'_> {
             };
             sorted.into_iter().map(|(code, cause)| row(code, cause.count)).collect::<Vec<_>>()
         };
+        let offender = |(rank, offender): (usize, &Offender)| {
+            json!({
+                "measure": offender.measure,
+                "clip": shortened(&offender.clip.clip_id),
+                "value": offender.value,
+                "frame": offender.frame,
+                "show": playing.get(&offender.title(rank)),
+            })
+        };
+        let worst = survey.candidates.worst.lists();
+        let worst = worst.map(|list| Vec::from_iter(list.iter().enumerate().map(offender)));
         let context = json!({
             "overview": overview(self.folder, contents),
             "inputs": self.inputs,
@@ -69,6 +83,7 @@ impl Run<'_> {
             "notes": causes(&contents.notes),
             "plots": survey.plots(),
             "shows": shows,
+            "worst": worst.collect::<Vec<_>>(),
             "table": survey.table.finish(),
             "costs": self.costs,
             "work_s": self.costs.times.iter().map(|time| time.total_s).sum::<f64>(),
@@ -126,6 +141,11 @@ impl<'a> Breakdown<'a> {
         rows.truncate(LISTED);
         Self::in_order(title, rows, total)
     }
+}
+
+/// A clip's measures, less those that name a frame.
+fn amounts(clip: &ClipRow) -> impl Iterator<Item = (&String, &f32)> {
+    clip.measures.iter().filter(|(name, _)| !quality::is_frame(name))
 }
 
 fn shortened(text: &str) -> String {

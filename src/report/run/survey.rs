@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::clips::ClipList;
 use super::excerpts::Candidates;
-use super::{Breakdown, Figures, shortened};
+use super::{Breakdown, Figures, amounts, shortened};
 use crate::dataset::{Amount, ClipRow, Rejected};
 use crate::report::plot::Plot;
 
@@ -34,7 +34,7 @@ impl Survey {
         self.seconds.push(clip.seconds());
         self.speeds.extend(figures.speed_m_per_s.map(f64::from));
         self.contact_shares.extend(figures.contact_share.map(f64::from));
-        for (name, &value) in &clip.measures {
+        for (name, &value) in amounts(clip) {
             self.measures.entry(name.clone()).or_default().push(value.into());
         }
         for note in &clip.notes {
