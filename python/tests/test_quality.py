@@ -4,6 +4,7 @@ import json
 import re
 
 import duckdb
+import numpy as np
 import posemill
 import pytest
 from browser import NARROW, screenshot
@@ -71,6 +72,7 @@ def test_a_filtered_clip_has_its_reason_and_passes_strict(takes, tmp_path):
         ([QUALITY, {"op": "segment"}], "`segment` would leave what `quality` found untrue"),
         ([QUALITY, {"op": "root", "floor": True}], "`root` would leave"),
         ([{"op": "quality", "tolerance_m": -1}], "from 0 up"),
+        ([{"op": "quality", "scene": "nowhere.toml"}], "nowhere.toml"),
     ],
 )
 def test_a_wrong_recipe_is_refused_before_any_work(stages, words, tmp_path):
@@ -78,6 +80,35 @@ def test_a_wrong_recipe_is_refused_before_any_work(stages, words, tmp_path):
     assert ran.returncode == 1
     assert words in ran.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_scene_takes_the_place_of_the_floor():
+    clip = posemill.load(WALK)
+    sole = clip.apply("quality").measures["quality.floating_m"]
+    cellar = {"plane": [{"point": [0, -0.2, 0]}]}
+    found = clip.apply("quality", scene=cellar).measures
+    assert found["quality.floating_m"] == pytest.approx(sole + 0.2, abs=1e-4)
+
+    # A wall across the last half metre of the walk.
+    joints = [clip.names.index(name) for name in clip.roles.values()]
+    hips = clip.positions[:, clip.names.index(clip.roles["hips"])]
+    way = (hips[-1] - hips[0]) * [1, 0, 1]
+    way /= np.linalg.norm(way)
+    point = hips[-1] - 0.5 * way
+    depths = ((clip.positions[:, joints] - point) @ way).max(axis=1)
+    inside = depths[depths > 0.01]
+    scene = {"plane": [{}, {"point": point.tolist(), "normal": (-way).tolist()}]}
+    found = clip.apply("quality", scene=scene).measures
+    expected = {
+        "share": len(inside) / len(clip),
+        "p50_m": np.median(inside),
+        "p95_m": np.percentile(inside, 95),
+        "max_m": depths.max(),
+        "longest_s": len(inside) / clip.fps,
+        "frame": depths.argmax(),
+    }
+    got = {name: found[f"quality.penetration_{name}"] for name in expected}
+    assert got == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_clip_keeps_its_measures_only_while_they_are_true():

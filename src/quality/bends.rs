@@ -12,12 +12,14 @@ use crate::motion::{Clip, Role, Side};
 const REVERSED: f32 = -0.7;
 /// The sine of the bend that anatomy counts as in each frame. It decides for a straight limb.
 const ANATOMY: f32 = 0.1;
+/// What a straight limb seems to bend in float32, far from the origin.
+const ROUNDING_DEG: f32 = 0.1;
 
 /// The most degrees, up to 90, by which the middle joint of either side goes past straight.
 pub(super) fn backward(clip: &Clip, limb: [fn(Side) -> Role; 3]) -> Option<Finding> {
     let sides = Side::BOTH.into_iter().filter_map(|side| backward_sine(clip, limb, side));
     let Finding { size, frame } = sides.reduce(Finding::worse)?;
-    Some(Finding { size: libm::asinf(size.min(1.0)).to_degrees(), frame })
+    Some(Finding { size: libm::asinf(size.min(1.0)).to_degrees(), frame }.beyond(ROUNDING_DEG))
 }
 
 fn backward_sine(clip: &Clip, limb: [fn(Side) -> Role; 3], side: Side) -> Option<Finding> {

@@ -6,6 +6,9 @@ use crate::math::filter::lesser;
 use crate::math::stats::median;
 use crate::motion::{Clip, Role};
 
+/// L. What a file's few decimals do to the length of a bone.
+const ROUNDING: f32 = 1e-4;
+
 /// For each joint, whether it is or hangs from the hips or a role. Dummy roots and IK handles do not.
 pub(super) fn members(clip: &Clip) -> Vec<bool> {
     let mut is_member = vec![false; clip.skeleton().len()];
@@ -57,5 +60,5 @@ pub(super) fn stretch(clip: &Clip) -> Finding {
         let usual = median(&mut lengths.clone().collect::<Vec<_>>()).unwrap_or_default();
         Finding::largest(lengths.map(|length| (length - usual).abs()))
     });
-    findings.fold(Finding::largest([]), Finding::worse)
+    findings.fold(Finding::largest([]), Finding::worse).beyond(ROUNDING * clip.body.leg_length)
 }

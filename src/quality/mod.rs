@@ -72,6 +72,11 @@ impl Finding {
         findings.fold(Self { size: 0.0, frame: 0 }, Self::worse)
     }
 
+    /// As no fault at all, if it is no larger than `noise`.
+    fn beyond(self, noise: f32) -> Self {
+        if self.size > noise { self } else { Self::largest([]) }
+    }
+
     fn worse(self, other: Self) -> Self {
         if other.size > self.size { other } else { self }
     }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BadOption, Effect, Stage};
+use super::scene::SceneOption;
+use super::{BadFile, BadOption, Effect, Files, Stage};
+use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Result};
 use crate::quality;
 
@@ -11,12 +13,13 @@ pub(crate) const OP: &str = "quality";
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Quality {
+    scene: SceneOption,
     tolerance_m: f64,
 }
 
 impl Default for Quality {
     fn default() -> Self {
-        Self { tolerance_m: 0.01 }
+        Self { scene: SceneOption::default(), tolerance_m: 0.01 }
     }
 }
 
@@ -29,6 +32,10 @@ impl Stage for Quality {
         Err(BadOption { key: "tolerance_m", problem })
     }
 
+    fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
+        self.scene.load(files)
+    }
+
     fn effect(&self) -> Effect {
         Effect::default()
     }
@@ -38,7 +45,11 @@ impl Stage for Quality {
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
-        let measures = quality::measure(&clip, |at| at.y, self.tolerance_m as f32);
+        let clearance = |at: Vec3| match self.scene.get() {
+            Some(scene) => scene.nearest(at).map_or(f32::INFINITY, |hit| hit.distance),
+            None => at.y,
+        };
+        let measures = quality::measure(&clip, clearance, self.tolerance_m as f32);
         clip.measures.extend(measures);
         Ok(vec![clip])
     }

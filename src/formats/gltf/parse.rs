@@ -116,7 +116,11 @@ fn animation(
             Valid(path) => path,
             _ if target["extensions"].is_object() => continue,
             _ => {
-                return Err(invalid(format!("{} has the unknown path {}", place(), target["path"])));
+                return Err(invalid(format!(
+                    "{} has the unknown path {}",
+                    place(),
+                    target["path"]
+                )));
             }
         };
         let sampler = &json["samplers"][entry.sampler.value()];
