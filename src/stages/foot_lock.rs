@@ -42,6 +42,10 @@ impl Stage for FootLock {
         Effect { needs: &[Annotation::Contacts], adds: &[], breaks: &[Annotation::Gait] }
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        vec!["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m"]
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let Some(contacts) = clip.annotations.contacts.clone() else {
             note_no_legs(&mut clip);
@@ -67,6 +71,10 @@ impl Stage for FootLock {
             clip.measures.insert("foot_lock.slide_before_m_per_s".into(), before);
             clip.measures.insert("foot_lock.slide_after_m_per_s".into(), after);
             self.note_if_sliding(&mut clip, before, after);
+        } else {
+            let message = "no foot is ever planted; if the feet slide, raise `planted_speed` and \
+                           `touching_speed` of `contacts`, and `slide_speed`";
+            clip.note("foot_lock.never_planted", message);
         }
         for foot in feet.iter().filter(|foot| !foot.missed.is_empty()) {
             note_unreachable(&mut clip, foot);

@@ -247,6 +247,10 @@ fn no_clip_or_option_is_too_odd() {
     let legless = run_defaults(legless, &["contacts", "foot_lock"]);
     assert_eq!(codes(&legless, "foot_lock"), ["foot_lock.no_legs"]);
 
+    let skating = shifted(statue(TOE), |time| Vec3::x() * 2.0 * time);
+    let skating = run_defaults(skating, &["contacts", "foot_lock"]);
+    assert_eq!(codes(&skating, "foot_lock"), ["foot_lock.never_planted"]);
+
     let mut pointless = drifting(sample(GAME_WALK));
     pointless.body.contact_points.iter_mut().for_each(|point| point.offset = Vec3::zeros());
     assert!(measure(&lock(&pointless, json!({})), "slide_after_m_per_s") < 0.02);
