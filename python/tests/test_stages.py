@@ -18,6 +18,8 @@ EVERY_STAGE = [
     {"op": "smooth"},
     {"op": "resample", "fps": 24},
     {"op": "retarget", "to": str(RIG)},
+    {"op": "reach", "hand": "left_wrist", "target_joint": "right_wrist", "frames": [[10, 20]]},
+    {"op": "look_at", "target": [0, 1.6, 20]},
     {"op": "joints", "drop": ["*Head*"]},
     {"op": "trim"},
     {"op": "speed", "factors": [1, 1.25]},

@@ -1,6 +1,6 @@
 //! When a hand is held close to some part of the body.
 
-use crate::motion::{Clip, Error, Flags, Result, Role, Side, did_you_mean};
+use crate::motion::{Clip, Error, Flags, Result, Role, Side};
 
 /// Left and right: whether the wrist is within `metres` of `target`, a role or a joint's name.
 /// `None` for a skeleton that lacks a wrist.
@@ -9,10 +9,7 @@ pub(crate) fn hands_near(clip: &Clip, target: &str, metres: f32) -> Result<Optio
     else {
         return Ok(None);
     };
-    let by_role = target.parse().ok().and_then(|role| clip.body.joint(role));
-    let joint = by_role.or_else(|| clip.skeleton().find(target)).ok_or_else(|| {
-        let roles = clip.body.roles.keys().map(Role::to_string);
-        let hint = did_you_mean(target, roles.chain(clip.names().map(str::to_owned)));
+    let joint = clip.joint_called(target).map_err(|hint| {
         let message =
             format!("`hands_near` is `{target}`, no role or joint of this skeleton{hint}");
         Error::new("contacts.unknown_joint", message)

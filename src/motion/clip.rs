@@ -135,6 +135,15 @@ impl Clip {
         &self.skeleton
     }
 
+    /// The joint with this role or, failing that, this name. The error ends a message with a hint.
+    pub(crate) fn joint_called(&self, text: &str) -> Result<usize, String> {
+        let by_role = text.parse().ok().and_then(|role| self.body.joint(role));
+        by_role.or_else(|| self.skeleton.find(text)).ok_or_else(|| {
+            let roles = self.body.roles.keys().map(ToString::to_string);
+            super::did_you_mean(text, roles.chain(self.names().map(str::to_owned)))
+        })
+    }
+
     /// For changing the rest pose. Names and parents must stay as they are.
     pub(crate) fn rest_pose_mut(&mut self) -> &mut [super::Joint] {
         self.positions.take();

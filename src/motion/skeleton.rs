@@ -90,6 +90,13 @@ impl Skeleton {
         std::iter::successors(Some(joint), |&joint| self[joint].parent)
     }
 
+    /// The joints from `top` down to `end`, both included. `None` unless `end` hangs from `top`.
+    pub(crate) fn chain(&self, top: usize, end: usize) -> Option<Vec<usize>> {
+        let mut chain: Vec<usize> = self.lineage(end).take_while(|&joint| joint >= top).collect();
+        chain.reverse();
+        (chain.first() == Some(&top)).then_some(chain)
+    }
+
     /// For changing the rest pose. Names and parents must stay as they are.
     pub(crate) fn rest_pose_mut(&mut self) -> &mut [Joint] {
         &mut self.0

@@ -242,7 +242,14 @@ fn steps(
     let mut present = Vec::new();
     let next =
         |(index, table)| Step::new(settings, &format!("stage.{index}"), table, files, &mut present);
-    tables.into_iter().enumerate().map(next).collect()
+    let steps: Vec<Step> = tables.into_iter().enumerate().map(next).collect::<Result<_>>()?;
+    let mut rig = None;
+    for (index, Step { stage, .. }) in steps.iter().enumerate() {
+        let fits = rig.map_or(Ok(()), |rig| stage.check_rig(rig));
+        fits.map_err(|fault| settings.blame(&format!("stage.{index}.op"), fault))?;
+        rig = stage.rig().or(rig);
+    }
+    Ok(steps)
 }
 
 impl Step {

@@ -1,12 +1,16 @@
 //! Changes that put a clip right: faults of capture, and its place in the world.
 
+pub(crate) mod arm;
 mod calibration;
 pub(crate) mod cycle;
+pub(crate) mod envelope;
 mod floor;
 pub(crate) mod foot_lock;
 pub(crate) mod holds;
 mod legs;
+pub(crate) mod look;
 mod prune;
+pub(crate) mod reach;
 mod repeats;
 mod smooth;
 mod spikes;

@@ -3,7 +3,7 @@
 use super::axes::{Limb, direction};
 use super::{JointMap, Rig};
 use crate::math::Vec3;
-use crate::motion::{Clip, Role, Skeleton};
+use crate::motion::{Clip, Role};
 
 /// Bone lengths. A joint beside the chain is a twist joint if it lies this near the bone's line.
 const ON_THE_BONE: f32 = 0.1;
@@ -36,13 +36,6 @@ pub(super) fn drives(source: &Clip, rig: &Rig, map: &JointMap) -> Vec<Drive> {
     drives
 }
 
-/// The joints from `top` down to `end`, both included. `None` unless `end` hangs from `top`.
-pub(super) fn chain(skeleton: &Skeleton, top: usize, end: usize) -> Option<Vec<usize>> {
-    let mut chain: Vec<usize> = skeleton.lineage(end).take_while(|&joint| joint >= top).collect();
-    chain.reverse();
-    (chain.first() == Some(&top)).then_some(chain)
-}
-
 fn followed(drives: &[Drive], joint: usize) -> Option<usize> {
     match drives[joint] {
         Drive::Follow(source) => Some(source),
@@ -57,8 +50,8 @@ fn spread_spine(source: &Clip, rig: &Rig, drives: &mut [Drive]) {
     let ends: Vec<(usize, usize)> =
         ends.into_iter().flatten().filter_map(|to| Some((followed(drives, to)?, to))).collect();
     for pair in ends.windows(2) {
-        let theirs = chain(source.skeleton(), pair[0].0, pair[1].0).filter(|chain| chain.len() > 1);
-        let (Some(theirs), Some(ours)) = (theirs, chain(rig.clip.skeleton(), pair[0].1, pair[1].1))
+        let theirs = source.skeleton().chain(pair[0].0, pair[1].0).filter(|chain| chain.len() > 1);
+        let (Some(theirs), Some(ours)) = (theirs, rig.clip.skeleton().chain(pair[0].1, pair[1].1))
         else {
             continue;
         };

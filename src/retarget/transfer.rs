@@ -2,7 +2,7 @@
 
 use super::axes::{Limb, about, arc, direction, twist_angle};
 use super::calibration::Anatomy;
-use super::drive::{Drive, chain, drives};
+use super::drive::{Drive, drives};
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
 use crate::math::{Quat, Vec3, make_continuous, slerp};
@@ -123,7 +123,7 @@ impl<'a> Transfer<'a> {
         let trunks = [source, target].map(Trunk::of);
         self.anchors = trunks.map(|trunk| trunk.hips);
         for shoulder in trunks[1].shoulders {
-            let chain = chain(target.skeleton(), target.body.hips, shoulder).unwrap_or_default();
+            let chain = target.skeleton().chain(target.body.hips, shoulder).unwrap_or_default();
             let carries_leg =
                 |joint| target.skeleton().lineage(trunks[1].hips[0]).any(|above| above == joint);
             self.leaning.extend(chain.into_iter().filter(|&j| j != shoulder && !carries_leg(j)));

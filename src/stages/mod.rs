@@ -1,5 +1,6 @@
 //! One file for each `op` of a recipe: its options, and a call to the layers below.
 
+mod aim;
 mod clean;
 mod contacts;
 mod cycle;
@@ -8,9 +9,11 @@ mod filter;
 mod foot_lock;
 mod gait;
 mod joints;
+mod look_at;
 mod mirror;
 mod pattern;
 mod quality;
+mod reach;
 mod resample;
 pub(crate) mod retarget;
 mod root;
@@ -35,6 +38,8 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<joints::Joints>("joints"),
     Op::of::<resample::Resample>("resample"),
     Op::of::<retarget::Retarget>(retarget::OP),
+    Op::of::<reach::Reach>("reach"),
+    Op::of::<look_at::LookAt>("look_at"),
     Op::of::<root::Root>("root"),
     Op::of::<contacts::Contacts>("contacts"),
     Op::of::<foot_lock::FootLock>("foot_lock"),

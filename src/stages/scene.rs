@@ -40,6 +40,10 @@ impl SceneOption {
         Ok(())
     }
 
+    pub(crate) fn is_given(&self) -> bool {
+        self.stated.is_some()
+    }
+
     /// After `load`.
     pub(crate) fn get(&self) -> Option<&Scene> {
         self.loaded.as_ref()

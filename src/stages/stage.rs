@@ -47,6 +47,11 @@ pub(crate) trait Stage: Debug + Send + Sync {
         false
     }
 
+    /// Refuses, before any work, the skeleton that an earlier stage gives all its results.
+    fn check_rig(&self, _rig: &Clip) -> Result<()> {
+        Ok(())
+    }
+
     /// Maps one clip to none, one or several.
     fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>>;
 }
@@ -87,6 +92,17 @@ pub(crate) struct BadOption {
 }
 
 impl BadOption {
+    pub(super) fn unless_within(
+        key: &'static str,
+        value: f64,
+        [least, most]: [f64; 2],
+    ) -> Result<(), Self> {
+        if (least..=most).contains(&value) {
+            return Ok(());
+        }
+        Err(Self { key, problem: format!("must be from {least} to {most}, not {value}") })
+    }
+
     pub(super) fn unless_positive(key: &'static str, value: f64) -> Result<(), Self> {
         if value > 0.0 && value.is_finite() {
             return Ok(());

@@ -220,3 +220,18 @@ fn a_rig_without_motion_must_stand_in_its_rest_pose() {
             .fails_with("retarget.rig_not_standing");
     }
 }
+
+#[test]
+fn a_later_stage_that_names_no_joint_of_the_rig_stops_the_run_before_any_work() {
+    let project = project();
+    for op in ["reach", "look_at"] {
+        let hand = if op == "reach" { "hand = 'left_wrist'" } else { "" };
+        project.recipe(&format!(
+            "[[stage]]\nop = 'retarget'\nto = 'rig.bvh'\n\
+             [[stage]]\nop = '{op}'\ntarget_joint = 'grip'\n{hand}"
+        ));
+        let error = project.try_run(&[]).fails_with(&format!("{op}.unknown_joint"));
+        assert_has(&error, "recipe.toml:7");
+        assert!(!project.path("out").exists());
+    }
+}

@@ -14,6 +14,7 @@ const PAGES: &[&str] = &[
     include_str!("../../../docs/features.md"),
     include_str!("../../../docs/formats.md"),
     include_str!("../../../docs/quality.md"),
+    include_str!("../../../docs/reaching.md"),
     include_str!("../../../docs/recipe.md"),
     include_str!("../../../docs/retargeting.md"),
     include_str!("../../../docs/rigs.md"),

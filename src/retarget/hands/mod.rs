@@ -1,7 +1,5 @@
 //! Bringing hands, and the tips of other chains, to where the source has them.
 
-mod arm;
-
 #[cfg(test)]
 mod tests;
 
@@ -11,10 +9,10 @@ use super::map::MappedChain;
 use super::report::Miss;
 use super::{JointMap, Options, Rig};
 use crate::contact::runs;
-use crate::ik::chain::{self, Link};
+use crate::ik::chain;
 use crate::math::{Quat, Vec3, ease, make_continuous, slerp};
-use crate::motion::{Clip, Poses, Role, Side, Skeleton};
-use arm::Arm;
+use crate::motion::{Clip, Role, Side};
+use crate::repair::arm::{Arm, bones, seen_from};
 
 /// Leg lengths. A tip this near its goal has reached it: under 2 cm on a person.
 const NEAR_ENOUGH: f32 = 0.02;
@@ -51,7 +49,7 @@ pub(super) fn reach(
 
 fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec<Miss> {
     let arm = |side| {
-        let arm = Arm::of(clip, rig, side)?;
+        let arm = Arm::of(clip, side, rig.hinge(Role::Shoulder(side)))?;
         let &(wrist, _) = map.pairs.iter().find(|&&(_, to)| to == arm.wrist)?;
         Some((arm, scaled_path(source, wrist, clip)))
     };
@@ -145,28 +143,6 @@ fn chain_goals(source: &Clip, clip: &Clip, chain: &MappedChain) -> Vec<Vec3> {
 fn length(clip: &Clip, base: usize, tip: usize) -> f32 {
     let below = clip.skeleton().lineage(tip).take_while(|&joint| joint != base);
     below.map(|joint| clip.poses().translation(clip.skeleton(), 0, joint).norm()).sum()
-}
-
-/// A world path as the solver takes it: from `base`, in the axes of its parent.
-fn seen_from(clip: &Clip, base: usize, path: &[Vec3]) -> Vec<Vec3> {
-    let parent = clip.skeleton()[base].parent;
-    let seen = |(frame, (point, from)): (usize, (&Vec3, Vec3))| {
-        let axes = parent.map_or(Quat::identity(), |parent| clip.world_rotation(frame, parent));
-        axes.inverse() * (point - from)
-    };
-    path.iter().zip(clip.path(base)).enumerate().map(seen).collect()
-}
-
-/// From each link to the next, and from the last to `tip`.
-fn bones(
-    skeleton: &Skeleton,
-    poses: &Poses,
-    frame: usize,
-    links: &[Link],
-    tip: usize,
-) -> Vec<Vec3> {
-    let ends = links[1..].iter().map(|link| link.joint).chain([tip]);
-    ends.map(|joint| poses.translation(skeleton, frame, joint)).collect()
 }
 
 fn misses(clip: &Clip, tip: usize, goals: &[Vec3]) -> Vec<Miss> {

@@ -4,6 +4,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use super::*;
 use crate::math::angle_between;
+use crate::motion::Poses;
 use crate::retarget::{Retargeted, StatedMap, retarget};
 use crate::rig::builtin;
 

@@ -3,7 +3,6 @@
 use super::stated::{StatedChain, StatedMap};
 use crate::ik::chain::{Limit, Link};
 use crate::motion::{Result, Skeleton};
-use crate::retarget::drive;
 
 /// Joints of the rig that turn to bring a tip to where the source has one.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +31,7 @@ fn find_one(
     // The joints from a base down to the parent of a tip.
     let span = |skeleton: &Skeleton, whose: &str, key: &str, base: &str, tip: usize| {
         let top = map.joint(skeleton, whose, base, &place(key))?;
-        if let Some(joints) =
-            skeleton[tip].parent.and_then(|last| drive::chain(skeleton, top, last))
-        {
+        if let Some(joints) = skeleton[tip].parent.and_then(|last| skeleton.chain(top, last)) {
             return Ok(joints);
         }
         let tip = &skeleton[tip].name;

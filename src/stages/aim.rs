@@ -1,0 +1,110 @@
+//! What `reach` and `look_at` share: a target, the frames in which it counts, and their report.
+
+use super::BadOption;
+use crate::contact::runs;
+use crate::math::Vec3;
+use crate::motion::Clip;
+use crate::repair::envelope;
+
+/// Metres. This far from the origin, float32 is coarser than a hand.
+const FURTHEST: f64 = 1e6;
+/// Runs of frames that a note spells out.
+const LISTED_RUNS: usize = 3;
+
+/// The options that both stages have.
+pub(super) struct Aim<'a> {
+    pub(super) op: &'static str,
+    pub(super) target: Option<[f64; 3]>,
+    pub(super) target_joint: Option<&'a str>,
+    pub(super) frames: Option<&'a [[usize; 2]]>,
+    pub(super) weight: f64,
+    pub(super) fade_s: f64,
+}
+
+impl Aim<'_> {
+    pub(super) fn check(&self) -> Result<(), BadOption> {
+        BadOption::unless_within("weight", self.weight, [0.0, 1.0])?;
+        BadOption::unless_positive("fade_s", self.fade_s)?;
+        for value in self.target.into_iter().flatten() {
+            BadOption::unless_within("target", value, [-FURTHEST, FURTHEST])?;
+        }
+        let is_bad = |all: &[[usize; 2]]| all.is_empty() || all.iter().any(|[a, b]| a >= b);
+        if self.frames.is_some_and(is_bad) {
+            let problem = "must list ranges that end after they start, as in [[30, 90]]".to_owned();
+            return Err(BadOption { key: "frames", problem });
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_target(&self) -> bool {
+        self.target.is_some() || self.target_joint.is_some()
+    }
+
+    /// The joint that carries the target, or why it cannot. The stage turns the joints `moved`.
+    pub(super) fn carrier(&self, clip: &Clip, moved: &[usize]) -> Result<Option<usize>, Unfit> {
+        let Some(name) = self.target_joint else { return Ok(None) };
+        let joint = find_joint(clip, "target_joint", name).map_err(Unfit::Unknown)?;
+        if clip.skeleton().lineage(joint).any(|above| moved.contains(&above)) {
+            let op = self.op;
+            return Err(Unfit::Moved(format!(
+                "`target_joint` is `{name}`, which `{op}` itself moves"
+            )));
+        }
+        Ok(Some(joint))
+    }
+
+    /// The target in each frame, in world space.
+    pub(super) fn targets(&self, clip: &Clip, carrier: Option<usize>) -> Vec<Vec3> {
+        let point = Vec3::from(self.target.unwrap_or_default().map(|value| value as f32));
+        let Some(joint) = carrier else { return vec![point; clip.frames()] };
+        let carried = |(frame, at)| at + clip.world_rotation(frame, joint) * point;
+        clip.path(joint).enumerate().map(carried).collect()
+    }
+
+    /// Which frames are in a range, and each frame's weight. The fades lie outside the ranges.
+    pub(super) fn schedule(&self, clip: &Clip) -> (Vec<bool>, Vec<f32>) {
+        let mut chosen = vec![self.frames.is_none(); clip.frames()];
+        for &[start, end] in self.frames.unwrap_or_default() {
+            chosen.iter_mut().take(end).skip(start).for_each(|flag| *flag = true);
+        }
+        let weights = envelope::around(&chosen, self.fade(clip));
+        (chosen, weights.iter().map(|share| share * self.weight as f32).collect())
+    }
+
+    pub(super) fn fade(&self, clip: &Clip) -> usize {
+        clip.frames_in(self.fade_s as f32)
+    }
+
+    /// Keeps the largest value among the `chosen` frames, of this stage and earlier ones of its op.
+    pub(super) fn measure(&self, clip: &mut Clip, name: &str, values: &[f32], chosen: &[bool]) {
+        let most = clip.measures.entry(format!("{}.{name}", self.op)).or_insert(0.0);
+        *most = most.max(largest(values, chosen)).min(f32::MAX);
+    }
+}
+
+/// Why a joint cannot carry a target.
+pub(super) enum Unfit {
+    Unknown(String),
+    Moved(String),
+}
+
+/// The joint with a role or a name, or a message about the option `key`.
+pub(super) fn find_joint(clip: &Clip, key: &str, name: &str) -> Result<usize, String> {
+    clip.joint_called(name)
+        .map_err(|hint| format!("`{key}` is `{name}`, no role or joint of this skeleton{hint}"))
+}
+
+/// The largest of the `chosen` values and their frames in words, if any is over `tolerance`.
+pub(super) fn missed(misses: &[f32], chosen: &[bool], tolerance: f32) -> Option<(f32, String)> {
+    let over: Vec<bool> = misses.iter().zip(chosen).map(|(&m, &on)| on && m > tolerance).collect();
+    let mut spans: Vec<String> =
+        runs(&over).map(|run| format!("{} to {}", run.start, run.end - 1)).collect();
+    let more = spans.len().saturating_sub(LISTED_RUNS);
+    spans.truncate(LISTED_RUNS);
+    let rest = if more > 0 { format!(" and {more} more run(s)") } else { String::new() };
+    (!spans.is_empty()).then(|| (largest(misses, &over), spans.join(", ") + &rest))
+}
+
+fn largest(values: &[f32], chosen: &[bool]) -> f32 {
+    values.iter().zip(chosen).filter(|(_, on)| **on).fold(0.0, |most, (value, _)| value.max(most))
+}

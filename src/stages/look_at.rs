@@ -1,0 +1,120 @@
+//! `look_at`: a head that faces a target.
+
+use serde::{Deserialize, Serialize};
+
+use super::aim::{Aim, Unfit, missed};
+use super::{Annotation, BadOption, Effect, Stage};
+use crate::motion::{Clip, Error, Limits, Result};
+use crate::repair::look::{Look, Neck};
+use crate::retarget::Anatomy;
+
+/// Degrees. A head that is off by less is on its target.
+const NEAR_ENOUGH_DEG: f32 = 2.0;
+/// Degrees of yaw and pitch that no neck exceeds.
+const WIDEST_DEG: [f64; 2] = [110.0, 80.0];
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct LookAt {
+    target: Option<[f64; 3]>,
+    target_joint: Option<String>,
+    max_yaw_deg: f64,
+    max_pitch_deg: f64,
+    frames: Option<Vec<[usize; 2]>>,
+    weight: f64,
+    fade_s: f64,
+}
+
+impl Default for LookAt {
+    fn default() -> Self {
+        Self {
+            target: None,
+            target_joint: None,
+            max_yaw_deg: 75.0,
+            max_pitch_deg: 50.0,
+            frames: None,
+            weight: 1.0,
+            fade_s: 0.5,
+        }
+    }
+}
+
+impl Stage for LookAt {
+    fn check(&self) -> Result<(), BadOption> {
+        self.aim().check()?;
+        BadOption::unless_within("max_yaw_deg", self.max_yaw_deg, [0.0, WIDEST_DEG[0]])?;
+        BadOption::unless_within("max_pitch_deg", self.max_pitch_deg, [0.0, WIDEST_DEG[1]])?;
+        if !self.aim().has_target() {
+            let problem = "or `target_joint` must say where to look, as in target = [0, 1.6, 2]";
+            return Err(BadOption { key: "target", problem: problem.to_owned() });
+        }
+        Ok(())
+    }
+
+    fn check_rig(&self, rig: &Clip) -> Result<()> {
+        self.joints(rig).map(drop)
+    }
+
+    /// The head may be a contact point, or what `hands_near` names.
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn measures(&self) -> Vec<&'static str> {
+        vec!["angle_before_deg", "angle_after_deg", "miss_deg"]
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let (aim, (neck, carrier)) = (self.aim(), self.joints(&clip)?);
+        let (targets, (chosen, weights)) = (aim.targets(&clip, carrier), aim.schedule(&clip));
+        if !chosen.contains(&true) {
+            let message = format!("left as it was: `frames` has none of its {}", clip.frames());
+            clip.note("look_at.no_frames", message);
+        }
+        if !clip.body.is_humanoid() {
+            let message = "the skeleton is not humanoid; took its head to face +Z at rest";
+            clip.note("look_at.facing_guessed", message);
+        }
+        let errors = |clip: &Clip| -> Vec<f32> {
+            neck.errors(clip, &targets).into_iter().map(f32::to_degrees).collect()
+        };
+        let limits = [self.max_yaw_deg, self.max_pitch_deg].map(|deg| deg.to_radians() as f32);
+        let look = Look { targets: &targets, weights: &weights, limits, fade: aim.fade(&clip) };
+        let before = errors(&clip);
+        neck.look(&mut clip, &look);
+        let after = errors(&clip);
+        // What a weight under 1 leaves is no miss.
+        let left = |(after, before): (&f32, &f32)| after - before * (1.0 - self.weight as f32);
+        let misses: Vec<f32> = after.iter().zip(&before).map(left).collect();
+        aim.measure(&mut clip, "angle_before_deg", &before, &chosen);
+        aim.measure(&mut clip, "angle_after_deg", &after, &chosen);
+        aim.measure(&mut clip, "miss_deg", &misses, &chosen);
+        if let Some((most, frames)) = missed(&misses, &chosen, NEAR_ENOUGH_DEG) {
+            let message =
+                format!("the head is up to {most:.0} degrees off its target in frames {frames}");
+            clip.note("look_at.unreachable", message);
+        }
+        Ok(vec![clip])
+    }
+}
+
+impl LookAt {
+    fn aim(&self) -> Aim<'_> {
+        let Self { target, weight, fade_s, .. } = *self;
+        let (target_joint, frames) = (self.target_joint.as_deref(), self.frames.as_deref());
+        Aim { op: "look_at", target, target_joint, frames, weight, fade_s }
+    }
+
+    /// The neck, and the joint that carries the target.
+    fn joints(&self, clip: &Clip) -> Result<(Neck, Option<usize>)> {
+        let neck = Neck::of(clip, &Anatomy::of(clip).frames).ok_or_else(|| {
+            let message = "the skeleton has no known head; give its `roles` in an [[input.rule]]";
+            Error::new("look_at.no_head", message)
+        })?;
+        let carrier = self.aim().carrier(clip, &neck.joints).map_err(|unfit| match unfit {
+            Unfit::Unknown(message) => Error::new("look_at.unknown_joint", message),
+            Unfit::Moved(message) => Error::new("look_at.target_moves", message),
+        })?;
+        Ok((neck, carrier))
+    }
+}

@@ -1,0 +1,196 @@
+//! `reach`: hands on a target, or out of the scene and the body.
+
+use serde::{Deserialize, Serialize};
+
+use super::aim::{Aim, Unfit, find_joint, missed};
+use super::scene::SceneOption;
+use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
+use crate::math::Vec3;
+use crate::motion::{Clip, Error, Limits, Result, Role, Side};
+use crate::repair::arm::Arm;
+use crate::repair::reach::{self, Obstacles, Reached};
+use crate::retarget::Rig;
+
+/// L. A hand that misses by less has reached its goal: 4 mm on a person.
+const NEAR_ENOUGH: f32 = 0.005;
+/// Metres. Room for a giant's hand, but not for a radius in centimetres.
+const LARGEST_HAND: f64 = 1.0;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Reach {
+    mode: Option<Mode>,
+    hand: Option<String>,
+    target: Option<[f64; 3]>,
+    target_joint: Option<String>,
+    radius_m: f64,
+    scene: SceneOption,
+    body: bool,
+    hand_radius_m: f64,
+    keep_rotation: bool,
+    frames: Option<Vec<[usize; 2]>>,
+    weight: f64,
+    fade_s: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Static,
+    Dynamic,
+    Hybrid,
+}
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self {
+            mode: None,
+            hand: None,
+            target: None,
+            target_joint: None,
+            radius_m: 0.3,
+            scene: SceneOption::default(),
+            body: true,
+            hand_radius_m: 0.04,
+            keep_rotation: false,
+            frames: None,
+            weight: 1.0,
+            fade_s: 0.4,
+        }
+    }
+}
+
+impl Stage for Reach {
+    fn check(&self) -> Result<(), BadOption> {
+        self.aim().check()?;
+        BadOption::unless_positive("radius_m", self.radius_m)?;
+        BadOption::unless_within("hand_radius_m", self.hand_radius_m, [0.0, LARGEST_HAND])?;
+        let (has_target, has_scene) = (self.aim().has_target(), self.scene.is_given());
+        let (key, problem) = match self.mode() {
+            Mode::Dynamic if has_target => ("mode", "is \"dynamic\", which has no target"),
+            Mode::Dynamic if has_scene || self.body => return Ok(()),
+            Mode::Dynamic => ("scene", "or `body` must give the hands something to stay out of"),
+            _ if !has_target => ("target", "or `target_joint` must say where the hand goes"),
+            _ if self.hand.is_none() => ("hand", "must say which, as in hand = \"left_wrist\""),
+            Mode::Static if has_scene => ("scene", "needs mode = \"hybrid\" beside a target"),
+            _ => return Ok(()),
+        };
+        Err(BadOption { key, problem: problem.to_owned() })
+    }
+
+    fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
+        self.scene.load(files)
+    }
+
+    fn check_rig(&self, rig: &Clip) -> Result<()> {
+        self.joints(rig).map(drop)
+    }
+
+    /// Hands are contact points.
+    fn effect(&self) -> Effect {
+        Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn measures(&self) -> Vec<&'static str> {
+        vec![
+            "distance_before_m",
+            "distance_after_m",
+            "penetration_before_m",
+            "penetration_after_m",
+            "miss_m",
+        ]
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let (aim, mode, (arms, carrier)) = (self.aim(), self.mode(), self.joints(&clip)?);
+        let (chosen, weights) = aim.schedule(&clip);
+        if !chosen.contains(&true) {
+            let message = format!("left as it was: `frames` has none of its {}", clip.frames());
+            clip.note("reach.no_frames", message);
+        }
+        if mode != Mode::Static && self.body && !clip.body.is_humanoid() {
+            let message = "the skeleton is not humanoid, so hands were not kept out of its body";
+            clip.note("reach.no_body", message);
+        }
+        let targets = aim.has_target().then(|| aim.targets(&clip, carrier));
+        let obstacles = (mode != Mode::Static)
+            .then(|| Obstacles::new(&clip, self.scene.get(), self.body, self.hand_radius_m as f32));
+        for arm in &arms {
+            let reach = reach::Reach {
+                arm,
+                targets: targets.as_deref(),
+                radius: (mode == Mode::Hybrid).then_some(self.radius_m as f32),
+                obstacles: obstacles.as_ref(),
+                weights: &weights,
+                fade: aim.fade(&clip),
+                keep_rotation: self.keep_rotation,
+            };
+            self.apply_to_hand(&mut clip, &reach, &chosen);
+        }
+        Ok(vec![clip])
+    }
+}
+
+impl Reach {
+    fn aim(&self) -> Aim<'_> {
+        let Self { target, weight, fade_s, .. } = *self;
+        let (target_joint, frames) = (self.target_joint.as_deref(), self.frames.as_deref());
+        Aim { op: "reach", target, target_joint, frames, weight, fade_s }
+    }
+
+    fn mode(&self) -> Mode {
+        self.mode.unwrap_or(if self.aim().has_target() { Mode::Static } else { Mode::Dynamic })
+    }
+
+    /// The arms to turn, and the joint that carries the target.
+    fn joints(&self, clip: &Clip) -> Result<(Vec<Arm>, Option<usize>)> {
+        let unknown = |message| Error::new("reach.unknown_joint", message);
+        let hand = self.hand.as_deref().map(|name| find_joint(clip, "hand", name));
+        let hand = hand.transpose().map_err(unknown)?;
+        let rig = Rig::new(clip.clone());
+        let arm = |side| Arm::of(clip, side, rig.hinge(Role::Shoulder(side)));
+        let is_meant = |arm: &Arm| hand.is_none_or(|hand| hand == arm.wrist);
+        let arms: Vec<Arm> = Side::BOTH.into_iter().filter_map(arm).filter(is_meant).collect();
+        if arms.is_empty() {
+            let what =
+                self.hand.as_ref().map_or("the skeleton has".into(), |n| format!("`{n}` is"));
+            let message = format!("{what} no wrist below a known elbow and shoulder");
+            return Err(Error::new("reach.no_arm", message));
+        }
+        let shoulders: Vec<usize> = arms.iter().map(|arm| arm.shoulder).collect();
+        let carrier = self.aim().carrier(clip, &shoulders).map_err(|unfit| match unfit {
+            Unfit::Unknown(message) => unknown(message),
+            Unfit::Moved(message) => Error::new("reach.target_moves", message),
+        })?;
+        Ok((arms, carrier))
+    }
+
+    fn apply_to_hand(&self, clip: &mut Clip, reach: &reach::Reach, chosen: &[bool]) {
+        let (aim, wrist) = (self.aim(), reach.arm.wrist);
+        let gaps = |clip: &Clip| -> [Option<Vec<f32>>; 2] {
+            let to = |targets| clip.path(wrist).zip(targets).map(|(at, to): (Vec3, &Vec3)| at - to);
+            let ways_out = reach.obstacles.map(|obstacles| obstacles.ways_out(clip, reach.arm));
+            [reach.targets.map(|targets| to(targets).collect()), ways_out]
+                .map(|ways| Some(ways?.iter().map(Vec3::norm).collect()))
+        };
+        let before = gaps(clip);
+        let Reached { holds, misses } = reach.apply(clip);
+        let among = |keep: fn(f32) -> bool| -> Vec<bool> {
+            holds.iter().zip(chosen).map(|(&hold, &on)| on && keep(hold)).collect()
+        };
+        let counted =
+            [("distance", among(|hold| hold >= 1.0)), ("penetration", among(|hold| hold <= 0.0))];
+        for (when, gaps) in [("before", before), ("after", gaps(clip))] {
+            for ((what, frames), gaps) in counted.iter().zip(gaps) {
+                let Some(gaps) = gaps else { continue };
+                aim.measure(clip, &format!("{what}_{when}_m"), &gaps, frames);
+            }
+        }
+        aim.measure(clip, "miss_m", &misses, chosen);
+        if let Some((most, frames)) = missed(&misses, chosen, NEAR_ENOUGH * clip.body.leg_length) {
+            let name = &clip.skeleton()[wrist].name;
+            let message = format!("`{name}` is up to {most:.3} m from its goal in frames {frames}");
+            clip.note("reach.unreachable", message);
+        }
+    }
+}
