@@ -2,7 +2,7 @@
 
 use super::capsules::{Capsule, Figure};
 use crate::math::{Vec3, direction};
-use crate::motion::Clip;
+use crate::motion::{Clip, Role, Side};
 use crate::repair::arm::Arm;
 use crate::scene::{Hit, Scene};
 
@@ -10,6 +10,9 @@ use crate::scene::{Hit, Scene};
 const FINGERTIP: f32 = 0.25;
 /// L from the wrist. What hangs from it further away is a prop, and no finger.
 const LONGEST_HAND: f32 = 0.3;
+/// A way out towards the body is taken even if this many times as long as another, so that a hand
+/// goes round the end of a wall and does not catch on it.
+const RATHER_INWARD: f32 = 3.0;
 
 /// What a hand is kept out of.
 pub(crate) struct Obstacles<'a> {
@@ -48,7 +51,8 @@ impl<'a> Obstacles<'a> {
                     push += capsule.way_out(centre + push, radius);
                 }
                 if let Some((scene, origin)) = scene {
-                    push += out_of_scene(scene, origin, centre + push, radius);
+                    let origins = (origin, inward(clip, at, centre + push));
+                    push += out_of_scene(scene, origins, centre + push, radius);
                 }
             }
             push
@@ -80,17 +84,38 @@ fn cast_origin(scene: &Scene, at: &[Vec3], arm: &Arm) -> Vec3 {
     if cast(scene, shoulder, elbow, 0.0).is_some() { shoulder } else { elbow }
 }
 
+/// The point beside `centre` in the plane between the shoulders.
+fn inward(clip: &Clip, at: &[Vec3], centre: Vec3) -> Option<Vec3> {
+    let [left, right] = Side::BOTH.map(|side| clip.body.joint(Role::Shoulder(side)));
+    let (left, right) = (at[left?], at[right?]);
+    let across = direction(left - right);
+    Some(centre - across * (centre - (left + right) * 0.5).dot(&across))
+}
+
+/// The way out as the arm meets the scene from `origin`, or as the body does from `inward`.
+fn out_of_scene(
+    scene: &Scene,
+    (origin, inward): (Vec3, Option<Vec3>),
+    centre: Vec3,
+    radius: f32,
+) -> Vec3 {
+    let cleared = |slide: Vec3| {
+        let touched = scene.nearest(centre + slide);
+        slide + touched.map_or(Vec3::zeros(), |hit| hit.normal * (radius - hit.distance).max(0.0))
+    };
+    let along = cleared(slide(scene, origin, centre, radius).unwrap_or_default());
+    let inward = inward.filter(|_| along != Vec3::zeros());
+    let aside = inward.and_then(|inward| slide(scene, inward, centre, radius)).map(cleared);
+    aside.filter(|aside| aside.norm() < RATHER_INWARD * along.norm()).unwrap_or(along)
+}
+
 /// A sphere is cast to `centre`, so that it stays on the near side of a thin wall, and slides along
 /// what it meets. Stopping it there would lift a hanging arm far more than a wall beside it needs.
-fn out_of_scene(scene: &Scene, origin: Vec3, centre: Vec3, radius: f32) -> Vec3 {
+fn slide(scene: &Scene, origin: Vec3, centre: Vec3, radius: f32) -> Option<Vec3> {
     // No wider than there is room for at the start, where it would meet what it is moving away from.
-    let room = scene.nearest(origin).map_or(0.0, |hit| hit.distance);
-    let met = (room > 0.0).then(|| cast(scene, origin, centre, radius.min(0.5 * room))).flatten();
-    let slide = met.map_or(Vec3::zeros(), |hit| {
-        hit.normal * (radius - (centre - hit.point).dot(&hit.normal)).max(0.0)
-    });
-    let touched = scene.nearest(centre + slide);
-    slide + touched.map_or(Vec3::zeros(), |hit| hit.normal * (radius - hit.distance).max(0.0))
+    let room = Some(scene.nearest(origin)?.distance).filter(|&room| room > 0.0)?;
+    let hit = cast(scene, origin, centre, radius.min(0.5 * room))?;
+    Some(hit.normal * (radius - (centre - hit.point).dot(&hit.normal)).max(0.0))
 }
 
 fn cast(scene: &Scene, from: Vec3, to: Vec3, radius: f32) -> Option<Hit> {
