@@ -12,7 +12,6 @@ mod rig;
 
 mod ik;
 
-#[allow(dead_code)]
 mod scene;
 
 mod formats;

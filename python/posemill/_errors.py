@@ -51,6 +51,7 @@ class OutputError(Error):
 _KINDS: dict[str, type[Error]] = {
     "settings": RecipeError,
     "recipe": RecipeError,
+    "scene": RecipeError,
     "dataset": DatasetError,
     "windows": DatasetError,
     "windows.option": RecipeError,

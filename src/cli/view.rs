@@ -31,6 +31,9 @@ pub(super) struct Arguments {
     /// Put the clips in one space rather than side by side
     #[arg(long)]
     overlay: bool,
+    /// Draw this scene file around the clips
+    #[arg(long, value_name = "FILE")]
+    scene: Option<PathBuf>,
     /// Poses in each row of a strip
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u8).range(1..=100))]
     poses: u8,
@@ -49,8 +52,8 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         arguments;
     let strip =
         Strip { poses: arguments.poses.into(), overlay, three_quarter: arguments.three_quarter };
-    let viewed =
-        view(paths, &path, &ViewOptions { clips, start, end, overlay }, strip, &reading.into())?;
+    let options = ViewOptions { clips, start, end, overlay, scene: arguments.scene.into() };
+    let viewed = view(paths, &path, options, strip, &reading.into())?;
     viewed.notes.iter().for_each(|note| message("note", note));
     output.result(&viewed, || vec![path.display().to_string()])?;
     if open && let Err(cause) = open_in_browser(&path) {

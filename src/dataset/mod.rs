@@ -48,6 +48,7 @@ pub(crate) const CLIPS: &str = "clips.parquet";
 pub(crate) const EVENTS: &str = "events.parquet";
 pub(crate) const CYCLES: &str = "cycles.parquet";
 pub(crate) const STATS: &str = "stats.json";
+pub(crate) const SCENERY: &str = "scenery.json";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
 pub(crate) const FRAMES: &str = "frames";
 /// The folder of motion files, one for each clip and format.

@@ -12,9 +12,11 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::frames::Shard;
 use super::{
-    CLIPS, Checksum, ClipRow, Contents, FileEntry, MANIFEST, Manifest, REJECTED, Split, damaged,
+    CLIPS, Checksum, ClipRow, Contents, FileEntry, MANIFEST, Manifest, REJECTED, SCENERY, Split,
+    damaged,
 };
 use crate::motion::{Error, Note, Result};
+use crate::scene::Scenery;
 
 #[derive(Clone)]
 pub(crate) struct Dataset {
@@ -55,6 +57,14 @@ impl Dataset {
         self.manifest
             .file(name)
             .ok_or_else(|| damaged(&manifest, format!("it does not list {name}")))
+    }
+
+    /// Empty if the recipe had no scene and no goal.
+    pub(crate) fn scenery(&self) -> Result<Scenery> {
+        let Some(entry) = self.manifest.file(SCENERY) else { return Ok(Scenery::default()) };
+        let path = self.check(entry, true)?;
+        let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
+        serde_json::from_slice(&bytes).map_err(|cause| damaged(&path, cause))
     }
 
     /// Calls `visit` with each row of `clips.parquet`, in order.

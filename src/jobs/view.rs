@@ -1,16 +1,20 @@
 //! Clips of files and datasets, as a page that plays them or as a strip of poses.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::page::check_replaceable;
 use crate::dataset::{Dataset, counted, is_dataset};
+use crate::math::Vec3;
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{Input, discover, glob, write_atomically};
+use crate::pipeline::{Input, StageFiles, discover, glob, write_atomically};
 use crate::report::{Excerpt, Strip, ViewPage};
+use crate::scene::{Scene, Scenery, Sketch};
 use crate::stages::OPS;
+use crate::stages::scene::SceneOption;
 
 /// Of motion, in a page on disk: it opens at once and can be mailed.
 const PAGE_BYTES: usize = 16_000_000;
@@ -18,6 +22,8 @@ const PAGE_BYTES: usize = 16_000_000;
 const MOST_CLIPS: usize = 100;
 /// Any more panes, or rows of a strip, are too small to see.
 const MOST_IN_STEP: usize = 9;
+/// Metres around the motion, beyond which a scene fades from a picture that follows the body.
+const SURROUNDINGS_M: f32 = 4.5;
 
 pub(crate) enum Source {
     Path(PathBuf),
@@ -35,6 +41,8 @@ pub(crate) struct ViewOptions {
     pub(crate) start: Option<f64>,
     pub(crate) end: Option<f64>,
     pub(crate) overlay: bool,
+    /// In place of a dataset's own.
+    pub(crate) scene: SceneOption,
 }
 
 #[derive(Serialize)]
@@ -58,13 +66,17 @@ pub(crate) struct Selection {
 pub(crate) fn view(
     paths: Vec<PathBuf>,
     output: &Path,
-    options: &ViewOptions,
+    options: ViewOptions,
     strip: Strip,
     overrides: &Overrides,
 ) -> Result<Viewed> {
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
     if extension != "html" && extension != "svg" {
         let message = "the name must end in .html for the viewer, or in .svg for a strip of poses";
+        return Err(Error::new("view.format", message).in_file(output.display()));
+    }
+    if extension == "svg" && options.scene.is_given() {
+        let message = "a strip of poses shows no scene; let the name end in .html";
         return Err(Error::new("view.format", message).in_file(output.display()));
     }
     check_replaceable(output)?;
@@ -78,9 +90,11 @@ pub(crate) fn view(
 impl Selection {
     pub(crate) fn of(
         sources: impl Iterator<Item = Source>,
-        options: &ViewOptions,
+        mut options: ViewOptions,
         overrides: &Overrides,
     ) -> Result<Self> {
+        let limits = Limits::default();
+        options.scene.load(&StageFiles::new(Path::new(""), &limits)).map_err(|bad| bad.fault)?;
         let globs: Vec<_> = options.clips.iter().map(|text| glob(text)).collect::<Result<_>>()?;
         let is_wanted = |id: &str, seconds: f64| {
             let names = [id, id.rsplit('/').next().unwrap_or(id)];
@@ -97,7 +111,7 @@ impl Selection {
         let (mut seen, mut spacing) = (0, 1);
         for source in sources {
             let may_fail = matches!(source, Source::Found(_)) && !is_alone;
-            let (clips, count) = match source.clips(&is_wanted, room, overrides) {
+            let (clips, count, scenery) = match source.clips(&is_wanted, room, overrides) {
                 Err(error) if may_fail => {
                     unread.push(Note::new("view.unread", error.to_string()));
                     continue;
@@ -106,14 +120,15 @@ impl Selection {
             };
             (found, one_each) = (found + count, one_each && count <= 1);
             for clip in clips {
-                kept.extend((seen % spacing == 0).then_some(clip));
+                let own = if scenery.fits(&clip) { scenery.clone() } else { Scenery::default() };
+                kept.extend((seen % spacing == 0).then_some((clip, own)));
                 seen += 1;
                 if kept.len() == 2 * MOST_CLIPS {
                     (kept, spacing) = (spread(kept, MOST_CLIPS), 2 * spacing);
                 }
             }
         }
-        let prepared = |clip| excerpt(with_contacts(clip)?, options);
+        let prepared = |(clip, scenery)| excerpt(with_contacts(clip)?, scenery, &options);
         let excerpts: Vec<_> =
             spread(kept, MOST_CLIPS).into_iter().map(prepared).collect::<Result<_>>()?;
         if let Some(first) = unread.first().filter(|_| excerpts.is_empty()) {
@@ -129,7 +144,21 @@ impl Selection {
         let mut selection =
             Self { excerpts, found, in_step, overlay: options.overlay, notes: unread };
         selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS });
+        if let Some(scene) = options.scene.get() {
+            selection.surround(scene);
+        }
         Ok(selection)
+    }
+
+    fn surround(&mut self, scene: &Scene) {
+        let hips = self.excerpts.iter().flat_map(|Excerpt { clip, frames, .. }| {
+            clip.path(clip.body.hips).take(frames.end).skip(frames.start)
+        });
+        let margin = Vec3::repeat(SURROUNDINGS_M);
+        let boxes = hips.map(|at| [at - margin, at + margin]);
+        let around = boxes.reduce(|a, b| [a[0].inf(&b[0]), a[1].sup(&b[1])]);
+        let sketch = Arc::new(Sketch::of([scene], around));
+        self.excerpts.iter_mut().for_each(|excerpt| excerpt.scenery.sketch = Arc::clone(&sketch));
     }
 
     /// `bytes` is the room for motion.
@@ -173,13 +202,14 @@ impl Source {
         }
     }
 
-    /// Up to `room` of the wanted clips, and how many are wanted. Of a dataset, no others are read.
+    /// Up to `room` of the wanted clips, how many are wanted, and what is around them. Of a
+    /// dataset, no others are read.
     fn clips(
         self,
         is_wanted: &impl Fn(&str, f64) -> bool,
         room: usize,
         overrides: &Overrides,
-    ) -> Result<(Vec<Clip>, usize)> {
+    ) -> Result<(Vec<Clip>, usize, Scenery)> {
         let mut clips = match self {
             Self::Path(path) if path.is_dir() => {
                 let (dataset, mut rows) = (Dataset::open(&path)?, Vec::new());
@@ -190,7 +220,7 @@ impl Source {
                 })?;
                 let count = rows.len();
                 let clips = dataset.load(&spread(rows, room))?;
-                return Ok((clips.into_iter().collect::<Result<_>>()?, count));
+                return Ok((clips.into_iter().collect::<Result<_>>()?, count, dataset.scenery()?));
             }
             Self::Path(path) => Input::file(&path).load(overrides, &Limits::default())?,
             Self::Found(input) => input.load(overrides, &Limits::default())?,
@@ -199,7 +229,7 @@ impl Source {
         };
         clips.retain(|clip| is_wanted(clip.id(), clip.frames() as f64 / clip.fps()));
         let count = clips.len();
-        Ok((spread(clips, room), count))
+        Ok((spread(clips, room), count, Scenery::default()))
     }
 }
 
@@ -210,14 +240,14 @@ fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
     items.filter(|(index, _)| index * most % count < most).map(|(_, item)| item).collect()
 }
 
-fn excerpt(clip: Clip, options: &ViewOptions) -> Result<Excerpt> {
+fn excerpt(clip: Clip, scenery: Scenery, options: &ViewOptions) -> Result<Excerpt> {
     let (start, end) = (options.start.unwrap_or(0.0), options.end.unwrap_or(f64::INFINITY));
     if !(0.0..=end).contains(&start) {
         let message = format!("the start ({start} s) must be from 0 up to the end ({end} s)");
         return Err(Error::new("view.time_range", message));
     }
     let frame = |seconds: f64| ((seconds * clip.fps()).round() as usize).min(clip.frames() - 1);
-    Ok(Excerpt { frames: frame(start)..frame(end) + 1, clip })
+    Ok(Excerpt { frames: frame(start)..frame(end) + 1, clip, scenery })
 }
 
 /// Runs the `contacts` and `gait` stages with their defaults, where the clip lacks their results.

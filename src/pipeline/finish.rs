@@ -11,10 +11,11 @@ use super::workspace::Workspace;
 use super::{Monitor, Recipe, clip_files, duplicates};
 use crate::dataset::{
     CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
-    MANIFEST, Manifest, REJECTED, STATS, SkeletonEntry, Split, Spool, Stats, card,
+    MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Spool, Stats, card,
 };
 use crate::motion::{Error, Note, Result, Unit};
 use crate::report::run::Survey;
+use crate::scene::Scenery;
 use crate::stages::Annotation;
 
 /// A dataset whose files all wait in the workspace, or are in place from an earlier run.
@@ -28,7 +29,8 @@ pub(crate) struct Finished {
 /// The files beside the shards that `recipe` makes.
 pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
     let gait = [EVENTS, CYCLES].into_iter().filter(|_| recipe.adds(Annotation::Gait));
-    [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).collect()
+    let scenery = (!recipe.staging().is_empty()).then_some(SCENERY);
+    [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).chain(scenery).collect()
 }
 
 /// `survey` is shown each clip and each rejection.
@@ -37,6 +39,7 @@ pub(crate) fn finish(
     receipts: &[Receipt],
     workspace: &Workspace,
     with_card: bool,
+    scenery: Option<&Scenery>,
     survey: Option<&mut Survey>,
     monitor: &dyn Monitor,
 ) -> Result<Finished> {
@@ -54,6 +57,10 @@ pub(crate) fn finish(
     finisher.files.extend(clip_files::settle(files, workspace)?);
     finisher.rejected(receipts)?;
     finisher.write(STATS, &stats(receipts).to_string())?;
+    if let Some(scenery) = scenery {
+        let text = serde_json::to_string(scenery).expect("plain data has a JSON form");
+        finisher.write(SCENERY, &text)?;
+    }
     if with_card {
         finisher.write(CARD, &card(&skeletons, &finisher.contents, &recipe.output.clips))?;
     }

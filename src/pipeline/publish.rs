@@ -12,6 +12,7 @@ use super::{Monitor, Outcome, Recipe};
 use crate::dataset::{CARD, Checksum, Contents, Costs, REPORT, STATS, Split, Times, counted};
 use crate::motion::{Error, Result};
 use crate::report::run::{Run, Survey};
+use crate::scene::Scenery;
 
 /// In the hidden folder: the [`Costs`] of the published dataset.
 const TIMES: &str = "times.json";
@@ -45,8 +46,11 @@ pub(super) fn publish(
     outcome.warnings.extend(split_warnings(recipe, receipts));
     outcome.warnings.extend(format_warnings(receipts));
     let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
-    let state =
-        |with_report| Checksum::of_value(&(recipe.resolved(), &results, with_card, with_report));
+    let scenery = recipe.staging().into_scenery();
+    let scenery = scenery.as_ref();
+    let state = |with_report| {
+        Checksum::of_value(&(recipe.resolved(), &results, scenery, with_card, with_report))
+    };
     outcome.contents = match previous.if_current(state(with_report), &workspace.root) {
         Some(contents) => {
             outcome.costs = costs(recipe, receipts);
@@ -55,11 +59,12 @@ pub(super) fn publish(
         None => {
             let mut survey = with_report.then(Survey::default);
             let mut finished =
-                finish(recipe, receipts, workspace, with_card, survey.as_mut(), monitor)?;
+                finish(recipe, receipts, workspace, with_card, scenery, survey.as_mut(), monitor)?;
             outcome.costs = costs(recipe, receipts);
             drop(workspace.jot(&workspace.hidden(TIMES), &outcome.costs));
-            let added =
-                survey.map(|survey| add_report(survey, &mut finished, recipe, workspace, outcome));
+            let added = survey.map(|survey| {
+                add_report(survey, &mut finished, recipe, scenery, workspace, outcome)
+            });
             if let Some(Err(error)) = added {
                 outcome
                     .warnings
@@ -121,6 +126,7 @@ fn add_report(
     survey: Survey,
     finished: &mut Finished,
     recipe: &Recipe,
+    scenery: Option<&Scenery>,
     workspace: &Workspace,
     outcome: &Outcome,
 ) -> Result<()> {
@@ -132,6 +138,7 @@ fn add_report(
         warnings: &outcome.warnings,
         costs: &outcome.costs,
         recipe: recipe.resolved(),
+        scenery,
         locate: &|shard| workspace.locate(shard),
     };
     let stamp = report::prepare(workspace, || run.page(survey))?;

@@ -18,6 +18,7 @@ use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Clip, Error, Limits, Result};
 use crate::quality;
+use crate::scene::Staging;
 use crate::stages::{Annotation, Files, OPS, Stage};
 
 pub(crate) struct Recipe {
@@ -193,6 +194,13 @@ impl Recipe {
 
     pub(crate) fn adds(&self, annotation: Annotation) -> bool {
         self.steps.iter().any(|step| step.stage.effect().adds.contains(&annotation))
+    }
+
+    /// What is around the finished clips.
+    pub(super) fn staging(&self) -> Staging<'_> {
+        let mut staging = Staging::default();
+        self.steps.iter().for_each(|step| step.stage.furnish(&mut staging));
+        staging
     }
 
     /// The recipe with every default filled in, as the manifest stores it.

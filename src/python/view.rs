@@ -24,7 +24,7 @@ fn view(
     let sources: Vec<Source> = sources.iter().map(source).collect::<PyResult<_>>()?;
     let (options, (overrides, _)): (ViewOptions, _) = (parse(options)?, stated(table(rule)?)?);
     let page = || -> Result<String> {
-        Ok(Selection::of(sources.into_iter(), &options, &overrides)?.page(NOTEBOOK_BYTES))
+        Ok(Selection::of(sources.into_iter(), options, &overrides)?.page(NOTEBOOK_BYTES))
     };
     Ok(rule.py().detach(page)?)
 }

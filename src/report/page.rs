@@ -38,6 +38,7 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("viewer_scene.js"),
     asset!("viewer_timeline.js"),
     asset!("viewer_track.js"),
+    asset!("viewer_world.js"),
     // The pages of `--report`.
     asset!("inbetween.html"),
     asset!("retarget.html"),

@@ -1,6 +1,7 @@
 //! Motion made ready for the viewer.
 //!
-//! A template places a viewer with `{% from "viewer.html" import viewer %}{{ viewer(shows) }}`.
+//! A template places a viewer with `{% from "viewer.html" import viewer %}{{ viewer(shows) }}`,
+//! and may pass a list of sketches of scenes after the shows.
 //! A click on any element with `data-show="N"` then plays show N, from 0; with `data-frame` as
 //! well, it stops at that frame of the first track, counted as in its clip.
 
@@ -15,6 +16,7 @@ use crate::contact::runs;
 use crate::math::Vec3;
 use crate::motion::{Clip, Side};
 use crate::rig::side_of_name;
+use crate::scene::{Goal, Scenery};
 
 /// A stored phase counts this many steps to a cycle; the byte above means that there is none.
 const PHASE_STEPS: f32 = 254.0;
@@ -65,6 +67,16 @@ pub(crate) struct Track {
     contacts: Vec<Contact>,
     /// Left and right, a byte each for each stored frame.
     phase: Option<String>,
+    /// Which of the page's sketches is around it.
+    sketch: Option<usize>,
+    goals: Vec<GoalPath>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct GoalPath {
+    name: String,
+    /// As a track's, or just one point if it stands still.
+    path: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -92,8 +104,7 @@ impl Track {
         let first = frames.start.min(clip.frames() - 1);
         let frames = first..frames.end.clamp(first + 1, clip.frames());
         let stride = frames.len().div_ceil(most_frames.max(1));
-        let mut kept: Vec<usize> = frames.clone().step_by(stride).collect();
-        kept.extend(Some(frames.end - 1).filter(|last| kept.last() != Some(last)));
+        let kept = stored(frames.clone(), stride);
 
         let figure = Figure::of(clip);
         let poses: Vec<Vec3> = kept.iter().flat_map(|&frame| figure.pose(clip, frame)).collect();
@@ -122,6 +133,26 @@ impl Track {
         Self::packed(name, figure, &poses, fps, size)
     }
 
+    /// Puts a track, fresh from `clip`, in scenery whose sketch is number `sketch` of the page.
+    pub(crate) fn amid(self, scenery: &Scenery, sketch: usize, clip: &Clip) -> Self {
+        let kept = stored(self.first..self.first + self.frames, self.stride);
+        let path_of = |Goal { name, joint, point }: &Goal| {
+            let point = Vec3::from(*point);
+            let path = match joint {
+                None => encoded([point].into_iter()),
+                Some(joint) => {
+                    let joint = clip.joint_called(joint).ok()?;
+                    encoded(kept.iter().map(|&frame| {
+                        clip.positions_at(frame)[joint] + clip.world_rotation(frame, joint) * point
+                    }))
+                }
+            };
+            Some(GoalPath { name: name.clone(), path })
+        };
+        let goals = scenery.goals.iter().filter_map(path_of).collect();
+        Self { sketch: (!scenery.sketch.is_empty()).then_some(sketch), goals, ..self }
+    }
+
     pub(crate) fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }
@@ -141,7 +172,6 @@ impl Track {
             relative().map(|at| at.amax()).fold(f32::EPSILON, f32::max) / f32::from(i16::MAX);
         let counts =
             relative().flat_map(|at| [at.x, at.y, at.z].map(|v| (v / step).round() as i16));
-        let path = frames().flat_map(|at| [at[0].x, at[0].y, at[0].z]);
         Self {
             name: name.to_owned(),
             first: 0,
@@ -149,14 +179,28 @@ impl Track {
             stride: 1,
             fps,
             size,
-            path: STANDARD.encode(path.flat_map(f32::to_le_bytes).collect::<Vec<_>>()),
+            path: encoded(frames().map(|at| at[0])),
             poses: STANDARD.encode(counts.flat_map(i16::to_le_bytes).collect::<Vec<_>>()),
             step,
             points,
             contacts: Vec::new(),
             phase: None,
+            sketch: None,
+            goals: Vec::new(),
         }
     }
+}
+
+/// One frame in `stride`, and the last.
+fn stored(frames: Range<usize>, stride: usize) -> Vec<usize> {
+    let mut kept: Vec<usize> = frames.clone().step_by(stride).collect();
+    kept.extend(Some(frames.end - 1).filter(|last| kept.last() != Some(last)));
+    kept
+}
+
+fn encoded(points: impl Iterator<Item = Vec3>) -> String {
+    let values = points.flat_map(|at| [at.x, at.y, at.z]);
+    STANDARD.encode(values.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
 }
 
 fn contacts(clip: &Clip, figure: &Figure, frames: &Range<usize>) -> Vec<Contact> {

@@ -94,7 +94,7 @@ impl Strip {
 }
 
 impl<'a> Subject<'a> {
-    fn of(Excerpt { clip, frames }: &'a Excerpt, number: usize) -> Self {
+    fn of(Excerpt { clip, frames, .. }: &'a Excerpt, number: usize) -> Self {
         Self { clip, frames: frames.clone(), figure: Figure::of(clip), number }
     }
 

@@ -1,12 +1,14 @@
 //! The page of `posemill view`: clips, fitted to a size.
 
 use std::ops::Range;
+use std::ptr;
 
 use serde::Serialize;
 
 use super::{Show, Track, render};
 use crate::dataset::counted;
 use crate::motion::{Clip, Note};
+use crate::scene::{Scenery, Sketch};
 
 /// Frames a second. Any fewer and a blend between them no longer looks like the motion.
 const LEAST_FPS: f64 = 15.0;
@@ -15,6 +17,7 @@ const LEAST_FPS: f64 = 15.0;
 pub(crate) struct Excerpt {
     pub(crate) clip: Clip,
     pub(crate) frames: Range<usize>,
+    pub(crate) scenery: Scenery,
 }
 
 pub(crate) struct ViewPage<'a> {
@@ -30,6 +33,7 @@ pub(crate) struct ViewPage<'a> {
 struct Context<'a> {
     title: &'a str,
     shows: &'a [Show],
+    sketches: Vec<&'a Sketch>,
     notes: &'a [Note],
     remarks: Vec<(&'a str, &'a Note)>,
 }
@@ -54,21 +58,32 @@ impl ViewPage<'_> {
         let remarks = clips.flat_map(|clip| clip.notes.iter().map(|note| (clip.id(), note)));
         let several = counted(shows.len() as u64, "clip");
         let title = if let [only] = &shows[..] { &only.title } else { &several };
-        render("view.html", &Context { title, shows: &shows, notes, remarks: remarks.collect() })
+        let (sketches, remarks) = (self.sketches(), remarks.collect());
+        render("view.html", &Context { title, shows: &shows, sketches, notes, remarks })
+    }
+
+    /// Each once. The clips of a dataset share theirs, and come one after another.
+    fn sketches(&self) -> Vec<&Sketch> {
+        let all = self.excerpts.iter().map(|excerpt| &*excerpt.scenery.sketch);
+        let mut sketches: Vec<_> = all.filter(|sketch| !sketch.is_empty()).collect();
+        sketches.dedup_by(|a, b| ptr::eq(*a, *b));
+        sketches
     }
 
     fn tracks(&self, notes: &mut Vec<Note>) -> Vec<Track> {
         let need = |excerpt: &Excerpt| excerpt.frames.len() * Track::bytes_per_frame(&excerpt.clip);
         let share = fair_share(self.excerpts.iter().map(need).collect(), self.bytes);
         let (mut thinned, mut cut) = (0, 0);
-        let track = |Excerpt { clip, frames }: &Excerpt| {
+        let sketches = self.sketches();
+        let track = |Excerpt { clip, frames, scenery }: &Excerpt| {
             let most = (share / Track::bytes_per_frame(clip)).max(1);
             let widest_stride = ((clip.fps() / LEAST_FPS).round() as usize).max(1);
             let length = frames.len().min(most.saturating_mul(widest_stride));
             let track = Track::of(clip, frames.start..frames.start + length, most);
             thinned += u64::from(track.stride > 1);
             cut += u64::from(length < frames.len());
-            track
+            let sketch = sketches.iter().position(|sketch| ptr::eq(*sketch, &*scenery.sketch));
+            track.amid(scenery, sketch.unwrap_or_default(), clip)
         };
         let tracks = self.excerpts.iter().map(track).collect();
         let mut tell = |code, count: u64, what: &str| {
@@ -135,7 +150,7 @@ mod tests {
         let path = "data/samples/game/walk1_subject4.bvh";
         let clip = crate::load(path).unwrap().remove(0);
         let whole = clip.frames() * Track::bytes_per_frame(&clip);
-        let excerpts = [Excerpt { frames: 0..clip.frames(), clip }];
+        let excerpts = [Excerpt { frames: 0..clip.frames(), clip, scenery: Scenery::default() }];
         for (bytes, codes) in [
             (whole, &[][..]),
             (whole * 2 / 3, &["view.thinned"]),

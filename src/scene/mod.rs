@@ -6,6 +6,8 @@
 mod capsule;
 mod mesh;
 mod plane;
+mod scenery;
+mod sketch;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,8 @@ use parry3d::query::PointQuery;
 pub(crate) use capsule::Capsule;
 pub(crate) use mesh::Mesh;
 pub(crate) use plane::Plane;
+pub(crate) use scenery::{Goal, Scenery, Staging};
+pub(crate) use sketch::Sketch;
 use sweep::Sweep;
 
 use crate::math::Vec3;

@@ -5,6 +5,7 @@ use crate::contact::runs;
 use crate::math::Vec3;
 use crate::motion::Clip;
 use crate::repair::envelope;
+use crate::scene::Goal;
 
 /// Metres. This far from the origin, float32 is coarser than a hand.
 const FURTHEST: f64 = 1e6;
@@ -40,6 +41,16 @@ impl Aim<'_> {
         self.target.is_some() || self.target_joint.is_some()
     }
 
+    /// The target as the viewer shows it.
+    pub(super) fn goal(&self, name: &str) -> Option<Goal> {
+        let joint = self.target_joint.map(str::to_owned);
+        self.has_target().then(|| Goal { name: name.to_owned(), joint, point: self.point().into() })
+    }
+
+    fn point(&self) -> Vec3 {
+        self.target.unwrap_or_default().map(|value| value as f32).into()
+    }
+
     /// The joint that carries the target, or why it cannot. The stage turns the joints `moved`.
     pub(super) fn carrier(&self, clip: &Clip, moved: &[usize]) -> Result<Option<usize>, Unfit> {
         let Some(name) = self.target_joint else { return Ok(None) };
@@ -55,7 +66,7 @@ impl Aim<'_> {
 
     /// The target in each frame, in world space.
     pub(super) fn targets(&self, clip: &Clip, carrier: Option<usize>) -> Vec<Vec3> {
-        let point = Vec3::from(self.target.unwrap_or_default().map(|value| value as f32));
+        let point = self.point();
         let Some(joint) = carrier else { return vec![point; clip.frames()] };
         let carried = |(frame, at)| at + clip.world_rotation(frame, joint) * point;
         clip.path(joint).enumerate().map(carried).collect()

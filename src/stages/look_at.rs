@@ -7,6 +7,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::motion::{Clip, Error, Limits, Result};
 use crate::repair::look::{Look, Neck};
 use crate::retarget::Anatomy;
+use crate::scene::Staging;
 
 /// Degrees. A head that is off by less is on its target.
 const NEAR_ENOUGH_DEG: f32 = 2.0;
@@ -62,6 +63,10 @@ impl Stage for LookAt {
 
     fn measures(&self) -> Vec<&'static str> {
         vec!["angle_before_deg", "angle_after_deg", "miss_deg"]
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        staging.goals.extend(self.aim().goal("look_at"));
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

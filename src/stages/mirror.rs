@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Annotation, Effect, Stage};
 use crate::augment;
 use crate::motion::{Clip, Limits, Result};
+use crate::scene::Staging;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +18,10 @@ impl Stage for Mirror {
 
     fn measures(&self) -> Vec<&'static str> {
         vec!["miss_m"]
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        staging.before_mirror = !staging.is_empty();
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

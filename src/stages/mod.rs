@@ -17,7 +17,6 @@ mod reach;
 mod resample;
 pub(crate) mod retarget;
 mod root;
-#[allow(dead_code)]
 pub(crate) mod scene;
 mod segment;
 mod smooth;

@@ -7,6 +7,7 @@ use super::{BadFile, BadOption, Effect, Files, Stage};
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Result};
 use crate::quality;
+use crate::scene::Staging;
 
 pub(crate) const OP: &str = "quality";
 
@@ -42,6 +43,10 @@ impl Stage for Quality {
 
     fn measures(&self) -> Vec<&'static str> {
         quality::names().collect()
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        self.scene.furnish(staging);
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -10,6 +10,7 @@ use crate::motion::{Clip, Error, Limits, Result, Role, Side};
 use crate::repair::arm::Arm;
 use crate::repair::reach::{self, Obstacles, Reached};
 use crate::retarget::Rig;
+use crate::scene::Staging;
 
 /// L. A hand that misses by less has reached its goal: 4 mm on a person.
 const NEAR_ENOUGH: f32 = 0.005;
@@ -99,6 +100,11 @@ impl Stage for Reach {
             "penetration_after_m",
             "miss_m",
         ]
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        self.scene.furnish(staging);
+        staging.goals.extend(self.hand.as_deref().and_then(|hand| self.aim().goal(hand)));
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -10,6 +10,7 @@ use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
 use crate::retarget::{Calibration, JointMap, Options, Report, Retargeted, Rig, RootMotion};
 use crate::retarget::{StatedMap, retarget};
 use crate::rig::{BUILTIN, builtin};
+use crate::scene::Staging;
 
 pub(crate) const OP: &str = "retarget";
 
@@ -111,6 +112,10 @@ impl Stage for Retarget {
 
     fn measures(&self) -> Vec<&'static str> {
         vec!["limb_direction_deg", "slide_m_per_s", "penetration_m"]
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        *staging = Staging::default();
     }
 
     fn apply(&self, source: Clip, limits: &Limits) -> Result<Vec<Clip>> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{BadOption, Effect, Stage};
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Limits, Result};
+use crate::scene::Staging;
 use crate::{repair, rig};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -50,6 +51,12 @@ impl Stage for Root {
     /// A turn or a level shift changes no measure, but a new height does.
     fn keeps_quality(&self) -> bool {
         !self.floor && self.axes == Axes::Horizontal
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        if self.face_forward || self.floor || !matches!(self.origin, Origin::None) {
+            *staging = Staging::default();
+        }
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

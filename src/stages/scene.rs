@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{BadFile, Files};
 use crate::formats::scene::{Description, read};
 use crate::formats::settings::Settings;
-use crate::scene::Scene;
+use crate::scene::{Scene, Staging};
 
 /// No scene, the path of a scene file, or a table with the keys of one.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -29,6 +29,12 @@ enum Stated {
     Table(Description),
 }
 
+impl From<Option<PathBuf>> for SceneOption {
+    fn from(path: Option<PathBuf>) -> Self {
+        Self { stated: path.map(Stated::File), loaded: None }
+    }
+}
+
 impl SceneOption {
     pub(crate) fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
         let fetch = |path: &Path| files.bytes(path);
@@ -38,6 +44,10 @@ impl SceneOption {
         });
         self.loaded = scene.transpose().map_err(BadFile::at("scene"))?;
         Ok(())
+    }
+
+    pub(super) fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        staging.scenes.extend(self.get().map(|scene| (format!("{:?}", self.stated), scene)));
     }
 
     pub(crate) fn is_given(&self) -> bool {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::formats::SideFile;
 use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::scene::Staging;
 
 /// A step of a recipe. The implementing type is its options, each with a default.
 ///
@@ -31,6 +32,9 @@ pub(crate) trait Stage: Debug + Send + Sync {
     fn rig(&self) -> Option<&Clip> {
         None
     }
+
+    /// Adds its scene and goals to what the viewer shows, or takes away what it would leave untrue.
+    fn furnish<'a>(&'a self, _staging: &mut Staging<'a>) {}
 
     /// The names of the measures that it may take, each without the `op` and dot that it starts with.
     fn measures(&self) -> Vec<&'static str> {

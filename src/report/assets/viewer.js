@@ -7,6 +7,7 @@ class Viewer {
     this.root = root;
     this.part = (name) => root.querySelector(`.viewer-${name}`);
     this.shows = JSON.parse(this.part("shows").textContent);
+    this.worlds = JSON.parse(this.part("sketches").textContent).map((sketch) => new World(sketch));
     this.state = { follow: true, path: true, contacts: true, names: false, pointer: null };
     this.orbit = new Orbit();
     this.timeline = new Timeline(this.part("timeline"));
@@ -20,7 +21,7 @@ class Viewer {
 
   select(index) {
     const { caption, overlay, marks, start_s, tracks: packed } = this.shows[index];
-    const tracks = packed.map((track) => new Track(track));
+    const tracks = packed.map((track) => new Track(track, this.worlds[track.sketch]));
     const seconds = Math.max(...tracks.map((track) => track.seconds));
     Object.assign(this.state, { tracks, seconds, marks, overlay: overlay && tracks.length > 1 });
     this.state.time = clamp(start_s, 0, seconds);
@@ -69,6 +70,7 @@ class Viewer {
     if (state.contacts && state.tracks.some((track) => track.contacts.length)) {
       keys.push(["contact", palette.contact]);
     }
+    if (state.tracks.some((track) => track.goals.length)) keys.push(["goal", palette.mark]);
     const items = keys.map(([text, colour]) => {
       const item = Object.assign(document.createElement("li"), { textContent: text });
       item.style.setProperty("--key", css(colour));

@@ -27,7 +27,7 @@ export function paletteOf(element) {
     const hex = style.getPropertyValue(`--viewer-${name}`).trim();
     return [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
   };
-  const names = ["back", "ink", "tile", "shadow", "left", "right", "middle", "contact", "mark"];
+  const names = "back ink tile solid shadow left right middle contact mark".split(" ");
   const palette = Object.fromEntries(names.map((name) => [name, colour(name)]));
   return { ...palette, tracks: [1, 2, 3, 4, 5, 6].map((number) => colour(`track-${number}`)) };
 }

@@ -1,4 +1,4 @@
-// What the picture holds: panes, and in each a floor, paths, contacts, bodies and names.
+// What the picture holds: panes, and in each the ground, paths, contacts, bodies, goals and names.
 
 // The grid of panes that lets each be largest.
 function panesOf(count, width, height) {
@@ -26,12 +26,17 @@ function framing(tracks, { time, follow, tracks: all }) {
   return { target, radius, heading };
 }
 
-// Tiles of a round size that fade with distance. Returns the size.
-function drawFloor(painter, floor) {
-  const REACH = 9;
-  const { target, distance } = painter.camera;
+// Tiles from the middle of the picture to where the ground has faded out.
+const REACH = 9;
+
+// A round size in metres.
+function tileFor({ distance }) {
   const decade = 10 ** Math.floor(Math.log10(distance / 7));
-  const tile = decade * [5, 2, 1].find((step) => step * decade <= distance / 6.99);
+  return decade * [5, 2, 1].find((step) => step * decade <= distance / 6.99);
+}
+
+function drawFloor(painter, floor, tile) {
+  const { target } = painter.camera;
   const [across, along] = [target[0] / tile, target[2] / tile];
   for (let i = Math.floor(across) - REACH; i <= across + REACH; i++) {
     for (let k = Math.floor(along) - REACH; k <= along + REACH; k++) {
@@ -43,7 +48,6 @@ function drawFloor(painter, floor) {
       painter.polygon(corners, css(painter.palette.tile, alpha));
     }
   }
-  return tile;
 }
 
 // The hips' way over the floor: strong where they have been, and faint where they will go.
@@ -56,7 +60,10 @@ function drawPath(painter, track, { time, follow }, floor, colour) {
   const stretch = (from, to) => {
     const indices = [];
     for (let index = from; index < to; index += step) indices.push(index);
-    return [...indices, to].map((index) => track.hips(index)).map(([x, , z]) => [x, floor, z]);
+    return [...indices, to].map((index) => {
+      const [[x, , z], ground] = [track.hips(index), track.groundAt(index)];
+      return [x, ground > -Infinity ? ground : floor, z];
+    });
   };
   painter.line(stretch(first, now), css(colour, 0.75), 2);
   painter.line(stretch(now, last), css(colour, 0.3), 1.5);
@@ -69,6 +76,21 @@ function drawContact(painter, [x, y, z], size) {
   });
   painter.polygon(ring, css(painter.palette.contact, 0.35));
   painter.line(ring, css(painter.palette.contact), 1.5);
+}
+
+// A ring that nothing hides, so that a hand which misses it is seen to.
+function drawGoal(painter, { name, point }) {
+  const { context, camera, palette } = painter;
+  const seen = camera.project(point);
+  if (!seen) return;
+  context.strokeStyle = css(palette.mark);
+  context.lineWidth = 2;
+  for (const radius of [1, 8]) {
+    context.beginPath();
+    context.arc(seen.x, seen.y, radius, 0, 2 * Math.PI);
+    context.stroke();
+  }
+  painter.label(name, seen.x + 13, seen.y - 9);
 }
 
 // A capsule for each bone, as thick as its length allows, so that fingers stay apart.
@@ -130,24 +152,42 @@ export function colourOf(palette, state, track, side) {
   return side === "right" ? lighter(colour, 0.45) : colour;
 }
 
-function drawPane(painter, tracks, state) {
-  const colour = (track, side) => colourOf(painter.palette, state, track, side);
+function drawPane(painter, pane, tracks, state) {
+  const { palette, camera } = painter;
+  const colour = (track, side) => colourOf(palette, state, track, side);
   const floor = Math.min(...tracks.map((track) => track.floor));
-  const tile = drawFloor(painter, floor);
-  const bodies = tracks.map((track) => ({ track, pose: track.pose(state.time) }));
-  for (const { track, pose } of bodies) {
-    const capsules = capsulesOf(track, pose);
-    painter.shadow(capsules, floor);
+  const tile = tileFor(camera);
+  const bodies = tracks.map((track) => {
+    const pose = track.pose(state.time);
+    return { track, pose, capsules: capsulesOf(track, pose) };
+  });
+  const { world, isOnScene, size } = tracks.find((track) => track.world) ?? {};
+  if (!isOnScene) {
+    drawFloor(painter, floor, tile);
+    for (const { capsules } of bodies) painter.shadow(capsules, floor);
+  }
+  const all = bodies.flatMap((body) => body.capsules);
+  const isHidden = world?.draw(painter, pane, { tile, reach: REACH * tile, capsules: all, size });
+  for (const { track, pose, capsules } of bodies) {
     if (state.path) drawPath(painter, track, state, floor, colour(track, null));
     for (const { point } of state.contacts ? track.contactsAt(state.time) : []) {
       drawContact(painter, pose[point], track.size);
     }
-    for (const capsule of capsules) painter.capsule(capsule, colour(track, capsule.side));
+    for (const capsule of capsules) {
+      const veil = isHidden?.(mix(capsule.from, capsule.to, 0.5), 0.05 * track.size) ? 0.65 : 0;
+      painter.capsule(capsule, mix(colour(track, capsule.side), palette.solid, veil));
+    }
   }
   painter.finish();
+  for (const goal of tracks.flatMap((track) => track.goalsAt(state.time))) drawGoal(painter, goal);
   drawNames(painter, bodies, state);
   const metres = (length) => `${Number(length.toPrecision(3))} m`;
-  return [`tiles ${metres(tile)}`, ...(floor ? [`floor at y = ${metres(floor)}`] : [])];
+  const remarks = [
+    `tiles ${metres(tile)}`,
+    floor && !isOnScene && `floor at y = ${metres(floor)}`,
+    world?.simplified && "the scene is simplified",
+  ];
+  return remarks.filter(Boolean);
 }
 
 // Text cut at its start, since ids differ at their ends.
@@ -168,7 +208,7 @@ export function drawScene(canvas, state, orbit, palette) {
     context.beginPath();
     context.rect(x, y, width, height);
     context.clip();
-    drawPane(painter, groups[index], state).forEach((remark, line) => {
+    drawPane(painter, pane, groups[index], state).forEach((remark, line) => {
       painter.label(remark, x + 12, y + height - 14 * (line + 1), 0.65);
     });
     if (groups.length > 1) {

@@ -21,14 +21,21 @@ export class Track {
   // Leg lengths. Motion whose lowest point is further from y = 0 has its floor somewhere else.
   static FLOOR_TOLERANCE = 0.3;
 
-  constructor(packed) {
-    Object.assign(this, packed);
+  constructor(packed, world) {
+    Object.assign(this, packed, { world, grounds: [] });
+    this.goals = packed.goals.map(({ name, path }) => ({
+      name,
+      path: new Float32Array(bytesOf(path).buffer),
+    }));
     this.path = new Float32Array(bytesOf(packed.path).buffer);
     this.poses = new Int16Array(bytesOf(packed.poses).buffer);
     this.phase = packed.phase && bytesOf(packed.phase);
     this.stored = this.path.length / 3;
     this.seconds = (this.frames - 1) / this.fps;
     this.measure();
+    const samples = [0, 0.25, 0.5, 0.75, 1].map((share) => Math.round(share * (this.stored - 1)));
+    // A scene with nothing under the body, such as a wall, still needs the plain floor.
+    this.isOnScene = samples.every((index) => this.groundAt(index) > -Infinity);
   }
 
   // The floor, the radius of the body, the middle of each pose and the box of the whole motion.
@@ -73,6 +80,20 @@ export class Track {
 
   hips(index) {
     return [this.path[3 * index], this.path[3 * index + 1], this.path[3 * index + 2]];
+  }
+
+  // The height of the scene under the hips in a stored frame, or -Infinity.
+  groundAt(index) {
+    this.grounds[index] ??= this.world?.heightUnder(this.hips(index)) ?? -Infinity;
+    return this.grounds[index];
+  }
+
+  goalsAt(time) {
+    const [before, after, share] = this.around(time);
+    return this.goals.map(({ name, path }) => {
+      const at = (index) => [0, 1, 2].map((axis) => path[(3 * index + axis) % path.length]);
+      return { name, point: mix(at(before), at(after), share) };
+    });
   }
 
   pose(time) {

@@ -160,6 +160,9 @@ impl<'a> Pick<'a> {
         } else {
             Track::of(&clip, 0..clip.frames(), fitting(EXCERPT_BYTES).min(EXCERPT_FRAMES))
         };
+        if let Some(scenery) = run.scenery.filter(|scenery| scenery.fits(&clip)) {
+            track = track.amid(scenery, 0, &clip);
+        }
         track.first += read.start as usize;
         let at_s = (self.around as f64 - track.first as f64) / row.fps;
         let mark = || Mark { label: "worst".to_owned(), start_s: at_s, end_s: at_s };

@@ -22,6 +22,7 @@ use super::render;
 use crate::dataset::{Amount, Causes, ClipRow, Contents, Costs, SkeletonEntry, Split};
 use crate::motion::Result;
 use crate::quality;
+use crate::scene::Scenery;
 
 /// Skeletons, values of one label, or warnings that a page lists.
 const LISTED: usize = 12;
@@ -38,6 +39,7 @@ pub(crate) struct Run<'a> {
     pub(crate) warnings: &'a [String],
     pub(crate) costs: &'a Costs,
     pub(crate) recipe: Value,
+    pub(crate) scenery: Option<&'a Scenery>,
     /// Where a shard can be read now.
     pub(crate) locate: &'a dyn Fn(&str) -> PathBuf,
 }
@@ -84,6 +86,7 @@ impl Run<'_> {
             "plots": survey.plots(),
             "shows": shows,
             "worst": worst.collect::<Vec<_>>(),
+            "sketches": Vec::from_iter(self.scenery.map(|scenery| &scenery.sketch)),
             "table": survey.table.finish(),
             "costs": self.costs,
             "work_s": self.costs.times.iter().map(|time| time.total_s).sum::<f64>(),

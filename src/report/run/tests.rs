@@ -60,6 +60,7 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
         warnings: &[],
         costs: &Costs::default(),
         recipe: json!({}),
+        scenery: None,
         locate: &|_| unreachable!(),
     };
     run.page(survey).unwrap()
