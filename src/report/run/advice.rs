@@ -18,6 +18,7 @@ const PAGES: &[&str] = &[
     include_str!("../../../docs/recipe.md"),
     include_str!("../../../docs/retargeting.md"),
     include_str!("../../../docs/rigs.md"),
+    include_str!("../../../docs/scenes.md"),
     include_str!("../../../docs/stages.md"),
 ];
 
