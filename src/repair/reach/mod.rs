@@ -76,7 +76,7 @@ impl Reach<'_> {
         let miss = |frame: usize| {
             let gap = (clip.positions_at(frame)[wrist] - ways[frame].point(shares[frame])).norm();
             let blocked = stuck[frame] * self.weights[frame] * (1.0 - holds[frame]);
-            if shares[frame] > 0.0 { gap.max(blocked) } else { blocked }
+            if shares[frame] > 0.0 && holds[frame] >= 1.0 { gap.max(blocked) } else { blocked }
         };
         let misses = frames.map(miss).collect();
         Reached { holds, misses }

@@ -51,7 +51,7 @@ impl<'a> Obstacles<'a> {
                     push += capsule.way_out(centre + push, radius);
                 }
                 if let Some((scene, origin)) = scene {
-                    let origins = (origin, inward(clip, at, centre + push));
+                    let origins = ([origin, at[arm.shoulder]], inward(clip, at, centre + push));
                     push += out_of_scene(scene, origins, centre + push, radius);
                 }
             }
@@ -92,10 +92,11 @@ fn inward(clip: &Clip, at: &[Vec3], centre: Vec3) -> Option<Vec3> {
     Some(centre - across * (centre - (left + right) * 0.5).dot(&across))
 }
 
-/// The way out as the arm meets the scene from `origin`, or as the body does from `inward`.
+/// The way out as the arm meets the scene from the better of two points, or as the body does from
+/// `inward`. A forearm that only clips a corner has left its hand on the right side.
 fn out_of_scene(
     scene: &Scene,
-    (origin, inward): (Vec3, Option<Vec3>),
+    (arm, inward): ([Vec3; 2], Option<Vec3>),
     centre: Vec3,
     radius: f32,
 ) -> Vec3 {
@@ -103,7 +104,8 @@ fn out_of_scene(
         let touched = scene.nearest(centre + slide);
         slide + touched.map_or(Vec3::zeros(), |hit| hit.normal * (radius - hit.distance).max(0.0))
     };
-    let along = cleared(slide(scene, origin, centre, radius).unwrap_or_default());
+    let [a, b] = arm.map(|origin| slide(scene, origin, centre, radius).unwrap_or_default());
+    let along = cleared(if a.norm() <= b.norm() { a } else { b });
     let inward = inward.filter(|_| along != Vec3::zeros());
     let aside = inward.and_then(|inward| slide(scene, inward, centre, radius)).map(cleared);
     aside.filter(|aside| aside.norm() < RATHER_INWARD * along.norm()).unwrap_or(along)

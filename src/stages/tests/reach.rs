@@ -174,7 +174,6 @@ fn a_target_out_of_reach_is_reported_and_the_arm_does_not_snap() {
 }
 
 #[test]
-#[ignore = "the arm still jolts by 5 degrees a frame at the end of the wall"]
 fn a_hand_stays_outside_a_wall_that_it_walks_past_however_thin() {
     let before = walk();
     let free = path(&before, "left_wrist");
@@ -236,6 +235,10 @@ fn a_hybrid_holds_its_target_when_near_and_avoids_the_wall_elsewhere() {
     let wrist = path(&after, "left_wrist");
     assert!((wrist[45] - target).norm() < 1e-3, "{}", wrist[45] - target);
     assert!(furthest_left(&wrist) < x);
+    // The hold starts just out of reach. That is a miss, and the blend on either side is none.
+    let [miss, held] =
+        ["miss_m", "distance_after_m"].map(|m| after.measures[&format!("reach.{m}")]);
+    assert!((miss - held).abs() < 1e-4 && miss < 0.02, "{miss} and {held}");
     for far in [0..15, 75..90] {
         assert!(largest_distance(&wrist[far.clone()], &dynamic[far.clone()]) < 2e-3);
         assert!(furthest_left(&wrist[far]) < x - 0.038);
