@@ -38,7 +38,7 @@ fn lerp(a: &Vec3, b: &Vec3, share: f64) -> Vec3 {
 
 impl Flags {
     /// The rows nearest to `places`, which count in frames.
-    fn sample(&self, places: impl Iterator<Item = f64>) -> Self {
+    pub(crate) fn sample(&self, places: impl Iterator<Item = f64>) -> Self {
         let last = self.values.len() / self.width - 1;
         let rows = places.flat_map(|place| self.at((place.round() as usize).min(last)));
         Self { width: self.width, values: rows.copied().collect() }

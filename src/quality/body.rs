@@ -21,6 +21,12 @@ pub(super) fn members(clip: &Clip) -> Vec<bool> {
     is_member
 }
 
+/// For each joint, whether it ends a bone. The way from a dummy root to the hips is none.
+pub(crate) fn bones(clip: &Clip) -> Vec<bool> {
+    let is_member = members(clip);
+    clip.parents().map(|parent| parent.is_some_and(|parent| is_member[parent])).collect()
+}
+
 /// The world paths of the contact points and the main joints; at least one.
 ///
 /// A humanoid's are those with a role, less the fingers, so that a rig's detail changes no measure.
@@ -52,9 +58,8 @@ pub(super) fn least_clearances(paths: &[Vec<Vec3>], clearance: impl Fn(Vec3) -> 
 
 /// The most that a bone differs from its median length, in metres.
 pub(super) fn stretch(clip: &Clip) -> Finding {
-    let (poses, is_member) = (clip.poses(), members(clip));
-    let is_bone = |joint: usize| clip.skeleton()[joint].parent.is_some_and(|up| is_member[up]);
-    let bones = poses.movers().iter().enumerate().filter(|&(_, &joint)| is_bone(joint));
+    let (poses, is_bone) = (clip.poses(), bones(clip));
+    let bones = poses.movers().iter().enumerate().filter(|&(_, &joint)| is_bone[joint]);
     let findings = bones.map(|(slot, _)| {
         let lengths = (0..clip.frames()).map(|frame| poses.translations_at(frame)[slot].norm());
         let usual = median(&mut lengths.clone().collect::<Vec<_>>()).unwrap_or_default();

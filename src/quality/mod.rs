@@ -8,6 +8,7 @@ mod support;
 
 use std::collections::BTreeMap;
 
+pub(crate) use body::bones;
 pub(crate) use penetration::Penetration;
 
 use crate::math::Vec3;
@@ -123,6 +124,11 @@ pub(crate) fn measure(
     values.extend(pops.map(|pops| (POP_RATE, pops.per_s)));
     values.retain(|(_, value)| value.is_finite());
     values.into_iter().map(|(name, value)| (format!("{PREFIX}{name}"), value)).collect()
+}
+
+/// In each frame, the least `clearance` of the joints that [`measure`] looks at.
+pub(crate) fn clearances(clip: &Clip, clearance: impl Fn(Vec3) -> f32) -> Vec<f32> {
+    body::least_clearances(&body::landmark_paths(clip), clearance)
 }
 
 /// For a clip whose motion is no longer the one that was measured.

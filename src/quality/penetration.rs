@@ -1,11 +1,13 @@
 //! How often, how deep and how long something is inside a surface.
 
+use serde::Serialize;
+
 use super::Finding;
 use crate::contact::runs;
 use crate::math::stats::quantile;
 
 /// All zero if no frame penetrates.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Penetration {
     /// Of all frames.
     pub(crate) share: f32,

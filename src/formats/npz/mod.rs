@@ -7,6 +7,7 @@ mod fit;
 mod keys;
 mod metadata;
 mod named;
+mod points;
 mod positions;
 mod reading;
 mod sequence;
@@ -20,6 +21,7 @@ mod write;
 pub(crate) use amass::BodyModel;
 pub(super) use amass::write as write_amass;
 use archive::Archive;
+pub(crate) use points::{first_lost_position, points};
 pub(super) use positions::read_npy;
 pub(super) use write::write;
 

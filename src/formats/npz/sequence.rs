@@ -17,7 +17,7 @@ pub(super) const LAYOUT: Layout =
 /// The columns of `contacts`: left foot, right foot, left hand, right hand.
 pub(super) const CONTACT_COLUMNS: usize = 4;
 /// From this up, a probability of contact counts as a contact.
-const LIKELY: f32 = 0.5;
+pub(super) const LIKELY: f32 = 0.5;
 
 /// Other layouts share `positions`, so it takes two keys.
 fn claims(archive: &Archive) -> bool {

@@ -9,7 +9,7 @@ mod writer;
 use std::fmt::Display;
 use std::io::Cursor;
 
-pub(crate) use array::Array;
+pub(crate) use array::{Array, Number};
 pub(crate) use writer::ArchiveWriter;
 
 use crate::motion::{Error, Limits, Result, did_you_mean};
