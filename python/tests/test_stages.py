@@ -26,6 +26,7 @@ EVERY_STAGE = [
     {"op": "loop"},
     {"op": "contacts"},
     {"op": "foot_lock"},
+    {"op": "ground"},
     {"op": "gait"},
     {"op": "mirror"},
     {"op": "segment", "seconds": 1.5},

@@ -6,6 +6,7 @@ pub(crate) mod cycle;
 pub(crate) mod envelope;
 mod floor;
 pub(crate) mod foot_lock;
+pub(crate) mod ground;
 pub(crate) mod holds;
 mod legs;
 pub(crate) mod look;

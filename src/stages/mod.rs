@@ -8,6 +8,7 @@ mod features;
 mod filter;
 mod foot_lock;
 mod gait;
+mod ground;
 mod joints;
 mod look_at;
 mod mirror;
@@ -42,6 +43,7 @@ pub(crate) const OPS: &[Op] = &[
     Op::of::<root::Root>("root"),
     Op::of::<contacts::Contacts>("contacts"),
     Op::of::<foot_lock::FootLock>("foot_lock"),
+    Op::of::<ground::Ground>("ground"),
     Op::of::<gait::Gait>("gait"),
     Op::of::<mirror::Mirror>("mirror"),
     Op::of::<segment::Segment>("segment"),

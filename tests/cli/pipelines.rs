@@ -72,6 +72,29 @@ fn merge_gives_captioned_twins_on_one_skeleton_with_each_subject_in_one_split() 
 }
 
 #[test]
+fn terrain_takes_each_walk_up_to_the_landing() {
+    let project = Project::new();
+    let dataset = build(&project, "terrain", &[]);
+    assert_eq!(dataset.clips.len(), 15);
+    for clip in &dataset.clips {
+        let measure = |name: &str| {
+            let mut measures = clip["measures"].as_array().unwrap().iter();
+            measures.find(|measure| measure["name"] == name).unwrap()["value"].as_f64().unwrap()
+        };
+        let id = text(&clip["clip_id"]);
+        assert!(measure("ground.gap_after_m") < 0.005, "{id}");
+        assert!(measure("ground.depth_after_m") < 0.005, "{id}");
+        if id.contains("walk") {
+            let frames = dataset.frames(id);
+            let height = |frame: usize| frames[frame]["hips_position"][1].as_f64().unwrap();
+            assert!((height(frames.len() - 1) - height(0) - 0.6).abs() < 0.1, "{id}");
+        }
+    }
+    assert_eq!(dataset.noted("ground.no_hit"), [""; 0]);
+    assert_eq!(dataset.noted("ground.unreachable"), [""; 0]);
+}
+
+#[test]
 fn demo_gives_annotated_clips_on_two_rigs() {
     let project = Project::new();
     let dataset = build(&project, "demo", &[]);

@@ -7,6 +7,7 @@ mod cycle;
 mod filter;
 mod foot_lock;
 mod gait;
+mod ground;
 mod joints;
 mod look_at;
 mod mirror;

@@ -1,0 +1,111 @@
+//! What a stance is to stand on, and the moves that put it there.
+
+use nalgebra::Quaternion;
+
+use super::foot::{BEARING, Foot, Stance};
+use crate::math::filter::LowPass;
+use crate::math::{Quat, Vec3, slerp};
+use crate::motion::Clip;
+
+/// A change to a foot in one frame, in world space.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Move {
+    /// Of the ankle.
+    pub(super) shift: Vec3,
+    /// About the ankle.
+    pub(super) tilt: Quat,
+}
+
+impl Move {
+    pub(super) fn rise(metres: f32) -> Self {
+        Self { shift: Vec3::y() * metres, tilt: Quat::identity() }
+    }
+
+    pub(super) fn toward(&self, other: &Self, share: f32) -> Self {
+        let shift = self.shift.lerp(&other.shift, share);
+        Self { shift, tilt: slerp(&self.tilt, &other.tilt, share) }
+    }
+
+    /// Where it leaves one of the foot's points.
+    pub(super) fn carry(&self, foot: &Foot, point: usize, frame: usize) -> Vec3 {
+        let ankle = foot.ankle[frame];
+        ankle + self.shift + self.tilt * (foot.points[point].path[frame] - ankle)
+    }
+}
+
+/// A plane for one stance. With only one, a foot that creeps over an edge does not drop off it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Support {
+    pub(super) point: Vec3,
+    /// Of unit length, and well above level.
+    pub(super) normal: Vec3,
+    pub(super) tilt: Quat,
+    /// A level shift of the whole stance.
+    pub(super) nudge: Vec3,
+}
+
+impl Support {
+    pub(super) fn level(height: f32) -> Self {
+        let (tilt, nudge) = (Quat::identity(), Vec3::zeros());
+        Self { point: Vec3::y() * height, normal: Vec3::y(), tilt, nudge }
+    }
+
+    /// A move for each frame of the stance. The foot tilts about one place, so what was still stays so.
+    pub(super) fn moves(&self, foot: &Foot, stance: &Stance) -> Vec<Move> {
+        let [heel, ball] = [0, 1].map(|point| foot.points[point].path[stance.middle]);
+        let pivot = heel.lerp(&ball, 0.5);
+        let tilted = |frame: usize| {
+            let arm = foot.ankle[frame] - pivot;
+            let change = Move { shift: self.tilt * arm - arm + self.nudge, tilt: self.tilt };
+            let gap = |point: usize| {
+                (change.carry(foot, point, frame) - self.point).dot(&self.normal)
+                    - foot.points[point].radius
+            };
+            (change, -(0..BEARING).map(gap).fold(f32::INFINITY, f32::min) / self.normal.y)
+        };
+        let (mut moves, rises): (Vec<Move>, Vec<f32>) = stance.frames.clone().map(tilted).unzip();
+
+        // A foot that lands or rolls off keeps its own height over the plane, but never goes under.
+        let planted = &foot.planted[stance.frames.clone()];
+        let pinned = rises.iter().copied().enumerate().filter(|&(index, _)| planted[index]);
+        for ((change, rise), held) in moves.iter_mut().zip(&rises).zip(through(pinned, rises.len()))
+        {
+            change.shift.y += held.max(*rise);
+        }
+        moves
+    }
+}
+
+/// The least turn from one unit vector to another.
+pub(super) fn turn_between(from: Vec3, to: Vec3) -> Quat {
+    let halfway = Quaternion::from_parts(1.0 + from.dot(&to), from.cross(&to));
+    Quat::try_new(halfway, f32::EPSILON).unwrap_or_default()
+}
+
+/// A value for each frame: straight between `keys`, which are in order, and level beyond them.
+pub(super) fn through(keys: impl Iterator<Item = (usize, f32)>, frames: usize) -> Vec<f32> {
+    let mut values: Vec<f32> = Vec::with_capacity(frames);
+    for (frame, value) in keys {
+        let from = values.last().copied().unwrap_or(value);
+        let steps = (frame + 1).saturating_sub(values.len());
+        values.extend((1..=steps).map(|step| from + (value - from) * (step as f32 / steps as f32)));
+    }
+    values.resize(frames, values.last().copied().unwrap_or_default());
+    values
+}
+
+/// A low-pass that keeps a steady climb up to the ends of the clip.
+pub(super) fn smoothed(heights: Vec<f32>, cutoff_hz: f64, clip: &Clip) -> Vec<f32> {
+    let Some(filter) = LowPass::new(cutoff_hz, clip.fps()) else { return heights };
+    let mut path: Vec<Vec3> = heights.into_iter().map(|height| Vec3::y() * height).collect();
+    filter.smooth_vectors(&mut path, 1);
+    path.into_iter().map(|at| at.y).collect()
+}
+
+/// Every stance in order of time, as the places of its foot and of itself among that foot's.
+pub(super) fn in_order(feet: &[Foot]) -> Vec<(usize, usize)> {
+    let of_foot = |foot: usize| (0..feet[foot].stances.len()).map(move |stance| (foot, stance));
+    let mut order: Vec<_> = (0..feet.len()).flat_map(of_foot).collect();
+    order.sort_by_key(|&(foot, stance)| feet[foot].stances[stance].frames.start);
+    order
+}

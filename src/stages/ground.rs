@@ -1,0 +1,168 @@
+//! `ground`: feet on a scene, or on the clip's own floor.
+
+use serde::{Deserialize, Serialize};
+
+use super::scene::SceneOption;
+use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
+use crate::motion::{Clip, Limits, Result};
+use crate::repair::ground::{Grounded, Options, Span, Unfit, put_on_ground};
+use crate::scene::Staging;
+
+/// The most that a length or a time may be. Far more would drown a pose in rounding.
+const LARGEST: f64 = 1000.0;
+/// Stretches of frames that a note lists.
+const LISTED: usize = 5;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Ground {
+    scene: SceneOption,
+    weight: f64,
+    position_weight: f64,
+    rotation_weight: f64,
+    fade_s: f64,
+    toe_height: f64,
+    cast_height_m: f64,
+    cast_distance_m: f64,
+    clearance_m: f64,
+    nudge_m: f64,
+    tolerance: f64,
+    drift_speed: f64,
+}
+
+impl Default for Ground {
+    fn default() -> Self {
+        Self {
+            scene: SceneOption::default(),
+            weight: 1.0,
+            position_weight: 1.0,
+            rotation_weight: 1.0,
+            fade_s: 0.5,
+            toe_height: 0.02,
+            cast_height_m: 0.6,
+            cast_distance_m: 1.2,
+            clearance_m: 0.02,
+            nudge_m: 0.15,
+            tolerance: 0.06,
+            drift_speed: 0.03,
+        }
+    }
+}
+
+impl Stage for Ground {
+    fn check(&self) -> Result<(), BadOption> {
+        for (key, value, most) in [
+            ("weight", self.weight, 1.0),
+            ("position_weight", self.position_weight, 1.0),
+            ("rotation_weight", self.rotation_weight, 1.0),
+            ("fade_s", self.fade_s, LARGEST),
+            ("toe_height", self.toe_height, 1.0),
+            ("cast_height_m", self.cast_height_m, LARGEST),
+            ("cast_distance_m", self.cast_distance_m, LARGEST),
+            ("clearance_m", self.clearance_m, LARGEST),
+            ("nudge_m", self.nudge_m, 1.0),
+            ("tolerance", self.tolerance, LARGEST),
+            ("drift_speed", self.drift_speed, LARGEST),
+        ] {
+            if !(0.0..=most).contains(&value) {
+                let problem = format!("must be from 0 to {most}, not {value}");
+                return Err(BadOption { key, problem });
+            }
+        }
+        BadOption::unless_positive("fade_s", self.fade_s)?;
+        BadOption::unless_positive("cast_height_m", self.cast_height_m)?;
+        let least = ("cast_height_m", self.cast_height_m);
+        BadOption::unless_at_least("cast_distance_m", self.cast_distance_m, least)
+    }
+
+    fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
+        self.scene.load(files)
+    }
+
+    fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
+        self.scene.furnish(staging);
+    }
+
+    fn effect(&self) -> Effect {
+        Effect { breaks: &[Annotation::Gait], ..Effect::default() }
+    }
+
+    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        let options = Options {
+            weight: self.weight as f32,
+            position_weight: self.position_weight as f32,
+            rotation_weight: self.rotation_weight as f32,
+            fade_s: self.fade_s as f32,
+            toe_height: self.toe_height as f32,
+            cast_height_m: self.cast_height_m as f32,
+            cast_distance_m: self.cast_distance_m as f32,
+            clearance_m: self.clearance_m as f32,
+            nudge_m: self.nudge_m as f32,
+            tolerance: self.tolerance as f32,
+            drift_speed: self.drift_speed as f32,
+        };
+        match put_on_ground(&mut clip, self.scene.get(), &options) {
+            Ok(done) => self.record(&mut clip, &done),
+            Err(Unfit::NoLegs) => clip.note(
+                "ground.no_legs",
+                "left as it was: found no foot on a leg whose knee bends; give the hips, knees and \
+                 ankles as `roles` in an [[input.rule]]",
+            ),
+            Err(Unfit::NoStances) => clip.note(
+                "ground.no_stances",
+                "left as it was: no foot ever stands; if the feet slide, put `contacts` first and \
+                 raise its `planted_speed` and `touching_speed`",
+            ),
+        }
+        Ok(vec![clip])
+    }
+}
+
+impl Ground {
+    fn record(&self, clip: &mut Clip, done: &Grounded) {
+        for (when, fit) in [("before", done.before), ("after", done.after)] {
+            clip.measures.insert(format!("ground.gap_{when}_m"), fit.gap);
+            clip.measures.insert(format!("ground.depth_{when}_m"), fit.depth);
+        }
+        clip.measures.insert("ground.miss_m".into(), done.miss);
+        if self.scene.get().is_none() {
+            let [lowest, highest] = done.body_rise;
+            clip.measures.insert("ground.floor_m".into(), -0.5 * (lowest + highest));
+            clip.measures.insert("ground.drift_m".into(), highest - lowest);
+        }
+        if !done.off_floor.is_empty() {
+            let message = format!(
+                "took the feet to be on stairs or obstacles in {}; if that is the floor, raise \
+                 `tolerance` or `drift_speed`",
+                listed(&done.off_floor)
+            );
+            clip.note("ground.off_floor", message);
+        }
+        if !done.no_hit.is_empty() {
+            let message = format!(
+                "found nothing to stand on in {}, and kept the height of the step before; check \
+                 where the scene is, or raise `cast_height_m` and `cast_distance_m`",
+                listed(&done.no_hit)
+            );
+            clip.note("ground.no_hit", message);
+        }
+        if !done.unreachable.is_empty() {
+            let message = format!(
+                "an ankle falls short of its place by up to {:.3} m, in {}",
+                done.miss,
+                listed(&done.unreachable)
+            );
+            clip.note("ground.unreachable", message);
+        }
+    }
+}
+
+fn listed(spans: &[Span]) -> String {
+    let words =
+        |(side, frames): &Span| format!("{} to {} ({})", frames.start, frames.end - 1, side.name());
+    let first: Vec<String> = spans.iter().take(LISTED).map(words).collect();
+    match spans.len() - first.len() {
+        0 => format!("frames {}", first.join(", ")),
+        more => format!("frames {} and {more} more stretches", first.join(", ")),
+    }
+}
