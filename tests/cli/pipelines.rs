@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::frames::assert_stored_as_read;
-use crate::support::files::{JUMP, RUN, WALK, sample, sample_path, zip};
+use crate::support::files::{JUMP, RUN, WALK, sample, sample_path, with_rows, zip};
 use crate::support::{Dataset, Project, corpus, repository, text};
 
 fn build(project: &Project, recipe: &str, flags: &[&str]) -> Dataset {
@@ -29,6 +29,34 @@ fn basic_takes_files_of_any_name_and_rig() {
     project.write("in/my take.bvh", sample(WALK));
     let dataset = build(&project, "basic", &["--input", "in"]);
     assert_eq!((dataset.clips.len(), &dataset.clip("my take")["fps"]), (16, &json!(30.0)));
+}
+
+#[test]
+fn clean_mends_a_floating_sliding_walk_and_sets_aside_one_that_leaps() {
+    let project = Project::with_samples();
+    // The first three numbers of a row are the root's place, in centimetres.
+    let moved = |change: fn(usize, [f64; 3]) -> [f64; 3]| {
+        let row = |(frame, row): (usize, &&str)| {
+            let words: Vec<&str> = row.split_whitespace().collect();
+            let [x, y, z] = change(frame, [0, 1, 2].map(|axis| words[axis].parse().unwrap()));
+            format!("{x} {y} {z} {}", words[3..].join(" "))
+        };
+        with_rows(&sample(WALK), |rows| rows.iter().enumerate().map(row).collect())
+    };
+    project.write("in/adrift.bvh", moved(|_, [x, y, z]| [x * 1.08, y + 20.0, z * 1.08]));
+    let leap = |frame, [x, y, z]: [f64; 3]| [if frame < 60 { x } else { x + 50.0 }, y, z];
+    project.write("in/leaps.bvh", moved(leap));
+    let dataset = build(&project, "clean", &["--input", "in"]);
+
+    assert_eq!(dataset.clips.len(), 16);
+    assert!(dataset.clips.iter().all(|clip| clip["clip_id"] != "leaps"));
+    let measures = dataset.clip("adrift")["measures"].as_array().unwrap().clone();
+    let measure = |name: &str| {
+        measures.iter().find(|measure| measure["name"] == name).unwrap()["value"].as_f64().unwrap()
+    };
+    assert!(measure("ground.gap_before_m") > 0.15 && measure("quality.floating_m") < 0.03);
+    let slide = ["before", "after"].map(|when| measure(&format!("foot_lock.slide_{when}_m_per_s")));
+    assert!(slide[0] > 0.05 && slide[1] < 0.2 * slide[0], "{slide:?}");
 }
 
 #[test]
