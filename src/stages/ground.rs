@@ -87,6 +87,11 @@ impl Stage for Ground {
         Effect { breaks: &[Annotation::Gait], ..Effect::default() }
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        let fit = ["gap_before_m", "gap_after_m", "depth_before_m", "depth_after_m"];
+        [&fit[..], &["miss_m", "floor_m", "drift_m"]].concat()
+    }
+
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let options = Options {
             weight: self.weight as f32,
