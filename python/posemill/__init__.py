@@ -1,6 +1,7 @@
 """Turns folders of raw motion capture into training data."""
 
 from ._clip import Clip, stages
+from ._compare import Comparison, compare
 from ._dataset import Dataset
 from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
 from ._files import convert, inspect, load, load_all, verify
@@ -15,6 +16,7 @@ from ._windows import Windows
 
 __all__ = [
     "Clip",
+    "Comparison",
     "Dataset",
     "DatasetError",
     "Error",
@@ -30,6 +32,7 @@ __all__ = [
     "TrainingWindows",
     "Windows",
     "__version__",
+    "compare",
     "convert",
     "inbetween",
     "inspect",

@@ -1,5 +1,6 @@
 //! The command line: arguments in, text out.
 
+pub(crate) mod compare;
 mod convert;
 pub(crate) mod inbetween;
 mod inspect;
@@ -47,6 +48,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Score in-betweening methods by the LAFAN1 protocol, on any motion
     Inbetween(Box<inbetween::Arguments>),
+    /// Score candidates against a reference: curves, intervals, failures and gates
+    Compare(Box<compare::Arguments>),
     /// Put motion onto another skeleton, and write a file for each clip
     Retarget(Box<retarget::Arguments>),
     /// Find faults in animation files, and mend the mechanical ones
@@ -70,6 +73,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Verify(arguments) => verify::main(arguments, output),
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),
+        Command::Compare(arguments) => compare::main(*arguments, output),
         Command::Retarget(arguments) => retarget::main(*arguments, output),
         Command::Lint(arguments) => lint::main(arguments, output),
     };

@@ -22,7 +22,7 @@ impl Dataset {
         let gaits = self.gait_rows(rows)?;
         let mut shards: BTreeMap<&str, Result<Shard>> = BTreeMap::new();
         for row in rows {
-            let open = || Shard::open(self.check(self.listed(&row.shard)?, true)?);
+            let open = || self.checked_shard(&row.shard);
             shards.entry(&row.shard).or_insert_with(open);
         }
         let load = |row: &ClipRow| {
@@ -34,6 +34,17 @@ impl Dataset {
                 .ok_or_else(|| misfit(shard, row))
         };
         Ok(rows.par_iter().map(load).collect())
+    }
+
+    /// Reads the whole file once, to check it.
+    pub(crate) fn checked_shard(&self, name: &str) -> Result<Shard> {
+        Shard::open(self.check(self.listed(name)?, true)?)
+    }
+
+    /// One clip without its events and cycles, which it would take a whole table to find.
+    pub(crate) fn clip_in(&self, shard: &Shard, row: &ClipRow) -> Result<Clip> {
+        let entry = self.manifest.skeletons.get(&row.skeleton).ok_or_else(|| misfit(shard, row))?;
+        shard.excerpt(row, entry, 0..row.frames)
     }
 
     pub(super) fn gait_rows(&self, rows: &[ClipRow]) -> Result<BTreeMap<String, GaitRows>> {

@@ -5,6 +5,7 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -69,7 +70,36 @@ fn mean_of(clips: &[Tally], drawn: &[usize]) -> Option<f64> {
     drawn.iter().map(|&clip| clips[clip]).sum::<Tally>().mean()
 }
 
-/// The percentile bootstrap. A draw is a hash of its place, so it is the same everywhere.
+/// The 95% interval of each column's mean, all from the same draws. There is a row for each clip,
+/// with NaN for what it lacks.
+pub(crate) fn intervals(rows: &[Vec<f32>], seed: u64) -> Vec<Option<Interval>> {
+    let columns = rows.first().map_or(0, Vec::len);
+    if rows.len() < FEWEST_CLIPS {
+        return vec![None; columns];
+    }
+    let resample = |index: u64| {
+        // Counting the draws first lets the rows be read once each, and in order.
+        let mut counts = vec![0_u32; rows.len()];
+        draws(rows.len(), index, seed).for_each(|clip| counts[clip] += 1);
+        let (mut sums, mut weights) = (vec![0.0; columns], vec![0.0; columns]);
+        for (row, count) in rows.iter().zip(counts).filter(|(_, count)| *count > 0) {
+            let count = f64::from(count);
+            for ((sum, weight), &value) in sums.iter_mut().zip(&mut weights).zip(row) {
+                *sum += if value.is_nan() { 0.0 } else { count * f64::from(value) };
+                *weight += if value.is_nan() { 0.0 } else { count };
+            }
+        }
+        Vec::from_iter(sums.into_iter().zip(weights).map(|(sum, weight)| Tally { sum, weight }))
+    };
+    let resamples: Vec<_> = (0..RESAMPLES).into_par_iter().map(resample).collect();
+    let of = |column: usize| {
+        rows.iter().filter(|row| !row[column].is_nan()).nth(FEWEST_CLIPS - 1)?;
+        middle(resamples.iter().filter_map(|tallies| tallies[column].mean()))
+    };
+    (0..columns).map(of).collect()
+}
+
+/// The percentile bootstrap.
 fn bootstrap(
     clips: usize,
     seed: u64,
@@ -78,13 +108,19 @@ fn bootstrap(
     if clips < FEWEST_CLIPS {
         return None;
     }
+    let resample = |index| statistic(&Vec::from_iter(draws(clips, index, seed)));
+    middle((0..RESAMPLES).filter_map(resample))
+}
+
+/// The clips of one resample. A draw is a hash of its place, so it is the same everywhere.
+fn draws(clips: usize, resample: u64, seed: u64) -> impl Iterator<Item = usize> {
     let count = clips as u64;
-    let draw = |place: u64| (xxh3_64_with_seed(&place.to_le_bytes(), seed) % count) as usize;
-    let resample = |index: u64| {
-        let drawn: Vec<usize> = (index * count..(index + 1) * count).map(draw).collect();
-        Some(statistic(&drawn)? as f32)
-    };
-    let mut values: Vec<f32> = (0..RESAMPLES).filter_map(resample).collect();
+    let draw = move |place: u64| (xxh3_64_with_seed(&place.to_le_bytes(), seed) % count) as usize;
+    (resample * count..(resample + 1) * count).map(draw)
+}
+
+fn middle(resampled: impl Iterator<Item = f64>) -> Option<Interval> {
+    let mut values = Vec::from_iter(resampled.map(|value| value as f32));
     Some(Interval { low: quantile(&mut values, TAIL)?, high: quantile(&mut values, 1.0 - TAIL)? })
 }
 
@@ -102,6 +138,19 @@ mod tests {
         let reach = 1.96 * (9999.0f32 / 12.0).sqrt() / 10.0;
         assert!((low - (49.5 - reach)).abs() < 0.5, "{low}");
         assert!((high - (49.5 + reach)).abs() < 0.5, "{high}");
+    }
+
+    #[test]
+    fn columns_together_give_what_each_gives_alone() {
+        let sparse =
+            |clip: u8, every: u8| if clip.is_multiple_of(every) { clip.into() } else { f32::NAN };
+        let rows = Vec::from_iter((0..20).map(|clip| [1, 2, 5].map(|n| sparse(clip, n)).to_vec()));
+        let alone = |column: usize| {
+            let tally =
+                |at: f32| if at.is_nan() { Tally::default() } else { Tally::one(at.into()) };
+            interval(&Vec::from_iter(rows.iter().map(|row| tally(row[column]))), 7)
+        };
+        assert_eq!(intervals(&rows, 7), [alone(0), alone(1), None]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! One function for each command: paths in, a typed result out.
 
+mod compare;
 mod convert;
 mod inbetween;
 mod inspect;
@@ -11,6 +12,9 @@ mod run;
 mod verify;
 mod view;
 
+#[cfg(feature = "python")]
+pub(crate) use compare::compare_monitored;
+pub(crate) use compare::{CompareOptions, CompareResult, compare};
 pub(crate) use convert::{ConvertOptions, Converted, Motion, convert};
 pub use convert::{load, save};
 #[cfg(feature = "python")]

@@ -30,7 +30,7 @@ mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, Writer, export, gather};
 pub(crate) use inputs::{Input, Reading, discover, glob};
-pub(crate) use recipe::Recipe;
+pub(crate) use recipe::{Recipe, label_pattern};
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
 pub(crate) use workspace::{fill_atomically, write_atomically};

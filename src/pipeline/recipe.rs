@@ -230,7 +230,7 @@ pub(crate) fn resolve(folder: &Path, path: &Path) -> PathBuf {
     }
 }
 
-fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
+pub(crate) fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
     let problem = match Regex::new(pattern) {
         Ok(regex) if regex.capture_names().flatten().next().is_some() => return Ok(regex),
         Ok(_) => r"it needs a named group for each label, such as (?<subject>\w+)".to_owned(),

@@ -3,6 +3,7 @@
 mod arrays;
 mod clip;
 mod command;
+mod compare;
 mod dataset;
 mod errors;
 mod files;
@@ -23,6 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     arrays::register(module)?;
     clip::register(module)?;
     command::register(module)?;
+    compare::register(module)?;
     dataset::register(module)?;
     files::register(module)?;
     inbetween::register(module)?;

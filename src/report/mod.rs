@@ -1,5 +1,7 @@
 //! Pages for people. Each is one HTML file that needs no network.
 
+mod compare;
+pub(crate) mod comparison;
 mod figure;
 mod inbetween;
 mod page;
@@ -11,6 +13,7 @@ pub(crate) mod scores;
 mod strip;
 mod view;
 
+pub(crate) use compare::ComparePage;
 pub(crate) use inbetween::InbetweenPage;
 pub(crate) use page::render;
 pub(crate) use playback::{Show, Track};

@@ -40,6 +40,7 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("viewer_track.js"),
     asset!("viewer_world.js"),
     // The pages of `--report`.
+    asset!("compare.html"),
     asset!("inbetween.html"),
     asset!("retarget.html"),
     // A run and its dataset.

@@ -39,10 +39,10 @@ impl Style {
 }
 
 /// The first row is the header. Rows are of one length, and all but their first cell are numbers.
-pub(super) struct Grid(pub(super) Vec<Vec<String>>);
+pub(crate) struct Grid(pub(crate) Vec<Vec<String>>);
 
 impl Grid {
-    pub(super) fn lines(&self, style: Style) -> Vec<String> {
+    pub(crate) fn lines(&self, style: Style) -> Vec<String> {
         let numbers = self.0[0].len() - 1;
         let joined = |separator: &str, escape: fn(&str) -> String| -> Vec<String> {
             let cells = |row: &Vec<String>| row.iter().map(|cell| escape(cell)).collect::<Vec<_>>();

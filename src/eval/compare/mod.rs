@@ -1,7 +1,6 @@
 //! Candidates against a reference.
 
+pub(crate) mod across;
 mod pair;
 
-pub(crate) use pair::{
-    Breakage, ContactScore, Curve, Gaps, Measure, Pair, PairOptions, Track, pair,
-};
+pub(crate) use pair::{Breakage, Curve, Gaps, Measure, Pair, PairOptions, Track, pair};

@@ -107,6 +107,20 @@ pub(crate) fn pair(reference: &Track, candidate: &Track, options: &PairOptions) 
     Ok(pair)
 }
 
+impl Track {
+    /// Itself, if it can serve as a reference.
+    pub(crate) fn sound(self) -> Result<Self> {
+        match &self {
+            Self::Clip(_) => Ok(()),
+            Self::Points(points) => points::check_reference(points),
+            Self::Broken(before) => {
+                Err(broken_reference(before.as_ref().map_or(0, |clip| clip.frames())))
+            }
+        }?;
+        Ok(self)
+    }
+}
+
 impl Pair {
     /// With nothing measured yet. `own_length_m` is the size of the reference.
     fn new(clock: &Clock, own_length_m: f32, options: &PairOptions) -> Self {

@@ -54,10 +54,13 @@ pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions
     Ok(pair)
 }
 
+pub(super) fn check_reference(reference: &Points) -> Result<()> {
+    let lost = first_lost(reference).or((reference.frames() == 0).then_some(0));
+    lost.map_or(Ok(()), |frame| Err(broken_reference(frame)))
+}
+
 fn check(reference: &Points, candidate: &Points) -> Result<()> {
-    if let Some(frame) = first_lost(reference).or((reference.frames() == 0).then_some(0)) {
-        return Err(broken_reference(frame));
-    }
+    check_reference(reference)?;
     let same = |what: &str, [own, other]: [usize; 2]| {
         if own == other {
             return Ok(());

@@ -1,0 +1,69 @@
+"""Comparing candidates with a reference."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from . import _native
+from ._clip import PathLike, expanded
+from ._errors import Note
+from ._page import Page
+
+
+class Comparison(Mapping[str, Any]):
+    """What `posemill compare --json` prints. It prints as the command's tables and notes."""
+
+    def __init__(
+        self, content: dict[str, Any], means: list[dict[str, float]], texts: list[str], page: Page
+    ) -> None:
+        self._content, self._means, self._texts, self._page = content, means, texts, page
+
+    def scores(self, candidate: int = 0) -> dict[str, float]:
+        """A candidate's means by name, with `failed_share` and `incomplete_share`.
+
+        Incomplete clips are not in the means, so rank by those only where there are none.
+        """
+        return dict(self._means[candidate])
+
+    def table(self, details: bool = False) -> str:
+        """The command's output."""
+        return self._texts[1 if details else 0]
+
+    def report(self) -> Page:
+        """The page of `--report`, which is also how the comparison shows in a notebook."""
+        return self._page
+
+    def __getitem__(self, key: str) -> Any:
+        return self._content[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._content)
+
+    def __len__(self) -> int:
+        return len(self._content)
+
+    def _repr_html_(self) -> str:
+        return self._page._repr_html_()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table(), *(f"note: {Note(**note)}" for note in self["notes"])])
+
+
+def compare(
+    reference: PathLike, candidate: PathLike, *more: PathLike, **options: Any
+) -> Comparison:
+    """Scores each candidate against `reference`: files, folders or datasets, paired by clip id.
+
+    `options` are the flags of `posemill compare`. A failed gate raises nothing: see `["ok"]`.
+    """
+    for key in options.keys() & {"gates", "report", "scene"}:
+        if isinstance(options[key], str | os.PathLike):
+            options[key] = expanded(options[key])
+    for key in options.keys() & {"by", "horizons"}:
+        if isinstance(options[key], str | int | float):
+            options[key] = [options[key]]
+    paths = [expanded(one) for one in (reference, candidate, *more)]
+    content, means, texts, page = _native.compare(
+        dict(reference=paths[0], candidates=paths[1:], **options)
+    )
+    return Comparison(content, means, texts, Page(page))

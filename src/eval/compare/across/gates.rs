@@ -1,0 +1,119 @@
+//! What a candidate must meet: thresholds on each frame, and gates on the means.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Estimates, Score, Span, Spans, Statistic};
+use crate::eval::compare::{Curve, Measure};
+use crate::formats::settings::Settings;
+use crate::motion::{Result, did_you_mean};
+
+pub(super) const FAILED_SHARE: &str = "failed_share";
+
+/// The default has none of either.
+#[derive(Default)]
+pub(crate) struct Gates {
+    pub(crate) thresholds: BTreeMap<Measure, f32>,
+    gates: Vec<Gate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    threshold: BTreeMap<String, f32>,
+    gate: Vec<Gate>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Gate {
+    pub(crate) score: String,
+    pub(crate) min: Option<f64>,
+    pub(crate) max: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Verdict {
+    #[serde(flatten)]
+    pub(crate) gate: Gate,
+    /// `None` if it could not be measured, which does not pass.
+    pub(crate) value: Option<f64>,
+    pub(crate) clips: usize,
+    pub(crate) passed: bool,
+}
+
+impl Gates {
+    pub(crate) fn read(settings: &Settings, spans: &Spans) -> Result<Self> {
+        let File { threshold, gate: mut gates } = settings.parse("", settings.value.clone())?;
+        let mut thresholds = BTreeMap::new();
+        for (name, limit) in threshold {
+            let place = format!("threshold.{name}");
+            let Some(measure) = Measure::ALL.into_iter().find(|one| one.name() == name) else {
+                return Err(settings.unknown_key(&place, &name, &Measure::ALL.map(Measure::name)));
+            };
+            if limit < 0.0 {
+                return Err(settings.bad_value(&place, format!("`{name}` must not be below 0")));
+            }
+            thresholds.insert(measure, limit);
+        }
+        let names = Vec::from_iter(spans.scores().map(|score| spans.name(score)));
+        let known = Vec::from_iter(names.iter().map(String::as_str).chain([FAILED_SHARE]));
+        for (index, Gate { score, min, max }) in gates.iter().enumerate() {
+            let fault = match (min, max) {
+                _ if !known.contains(&score.as_str()) && score.contains('@') => format!(
+                    "`{score}` is not a score; after `@` comes one of `horizons`, such as `3s`, \
+                     or `warm_up` if there is one"
+                ),
+                _ if !known.contains(&score.as_str()) => {
+                    format!("`{score}` is not a score{}", did_you_mean(score, &known))
+                }
+                (None, None) => "a gate needs `min`, `max` or both".to_owned(),
+                (Some(min), Some(max)) if min > max => "`min` is above `max`".to_owned(),
+                _ => continue,
+            };
+            return Err(settings.bad_value(&format!("gate.{index}.score"), fault));
+        }
+        // Failed clips may be in no mean, so gates on means alone could be passed by failing.
+        if gates.iter().all(|gate| gate.score != FAILED_SHARE) {
+            gates.insert(0, Gate { score: FAILED_SHARE.to_owned(), min: None, max: Some(0.0) });
+        }
+        Ok(Self { thresholds, gates })
+    }
+
+    /// The first frame from `start` on that is over a threshold, and what it has.
+    pub(super) fn excess(&self, curves: &[Curve], start: usize) -> Option<(usize, String)> {
+        let of = |Curve { measure, values }: &Curve| {
+            let limit = *self.thresholds.get(measure)?;
+            let mut frames = values.iter().enumerate().skip(start);
+            let (frame, value) = frames.find(|(_, value)| **value > limit)?;
+            Some((frame, format!("{} is {value} at frame {frame}, over {limit}", measure.name())))
+        };
+        curves.iter().filter_map(of).min()
+    }
+
+    /// A threshold on what no clip has would hold nothing back, so it is a gate that fails.
+    pub(super) fn judge(&self, scores: &Estimates, failed: usize, clips: usize) -> Vec<Verdict> {
+        let judge = |gate: &Gate| {
+            let (value, clips) = match scores.0.values().find(|one| one.name == gate.score) {
+                _ if gate.score == FAILED_SHARE => (Some(failed as f64 / clips as f64), clips),
+                Some(estimate) => (estimate.mean, estimate.clips),
+                None => (None, 0),
+            };
+            // Scores are single precision, and a mean that equals its bound must pass.
+            let passed = value.is_some_and(|value| {
+                gate.min.is_none_or(|min| value as f32 >= min as f32)
+                    && gate.max.is_none_or(|max| value as f32 <= max as f32)
+            });
+            Verdict { gate: gate.clone(), value, clips, passed }
+        };
+        let unmeasured = self.thresholds.iter().filter_map(|(&measure, &limit)| {
+            let estimate = scores.0.get(&Score::Curve(Span::Whole, measure, Statistic::Area));
+            let max = limit.to_string().parse().ok();
+            let gate = Gate { score: measure.name().to_owned(), min: None, max };
+            let verdict = Verdict { gate, value: None, clips: 0, passed: false };
+            estimate.is_none_or(|estimate| estimate.clips == 0).then_some(verdict)
+        });
+        self.gates.iter().map(judge).chain(unmeasured).collect()
+    }
+}

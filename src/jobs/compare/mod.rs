@@ -1,0 +1,105 @@
+//! Comparing candidates with a reference, clip by clip.
+
+mod options;
+mod scored;
+mod scorer;
+mod source;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::to_value;
+
+use super::page::{check_replaceable, save_page, settings};
+use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
+use crate::motion::{Note, Result};
+use crate::pipeline::Monitor;
+use crate::report::ComparePage;
+pub(crate) use options::CompareOptions;
+use scorer::Scorer;
+
+#[derive(Serialize)]
+pub(crate) struct CompareResult {
+    /// Whether every candidate is.
+    pub(crate) ok: bool,
+    /// Of the reference.
+    pub(crate) clips: usize,
+    /// Files or clips of the reference that could not be read, and count for no candidate.
+    pub(crate) left_out: usize,
+    pub(crate) candidates: Vec<Summary>,
+    /// Of each later candidate from the first.
+    pub(crate) differences: Vec<Difference>,
+    pub(crate) notes: Vec<Note>,
+    #[serde(skip)]
+    pub(crate) spans: Spans,
+    #[serde(skip)]
+    gates: Gates,
+}
+
+impl CompareResult {
+    /// The mean of each score by name, with `failed_share` and `incomplete_share`. Incomplete clips
+    /// are not in the means, so rank by those only where `incomplete_share` is 0.
+    pub(crate) fn scores(&self, candidate: usize) -> BTreeMap<String, f64> {
+        self.candidates[candidate].flat()
+    }
+
+    /// The page of what [`compare`] made of `options`.
+    pub(crate) fn page(&self, options: &CompareOptions) -> String {
+        let Self { candidates, differences, notes, spans, gates, left_out, .. } = self;
+        let mut settings = settings([to_value(options), to_value(&options.reading)]);
+        if let Some(table) = settings.as_object_mut() {
+            table.retain(|key, _| key != "reading" && key != "report");
+        }
+        let left_out = *left_out;
+        ComparePage { candidates, differences, notes, spans, gates, left_out, settings }.render()
+    }
+}
+
+/// Writes nothing but the page, if that is asked for.
+pub(crate) fn compare(options: &CompareOptions) -> Result<CompareResult> {
+    compare_monitored(options, &())
+}
+
+pub(crate) fn compare_monitored(
+    options: &CompareOptions,
+    monitor: &dyn Monitor,
+) -> Result<CompareResult> {
+    options.check()?;
+    options.report.as_deref().map(check_replaceable).transpose()?;
+    let spans = options.spans();
+    let gates = options.read_gates(&spans)?;
+    let scored = Scorer::new(options, &spans, &gates)?.score(monitor)?;
+
+    let (references, mut notes) = (&scored.references[..], scored.notes());
+    let groupings = groupings(&options.groupings(), references, &mut notes);
+    let study = Study {
+        references,
+        spans: &spans,
+        groupings: &groupings,
+        gates: &gates,
+        scores: Study::scores_in(scored.entrants.iter().flat_map(|one| &one.outcomes)),
+        seed: options.seed,
+    };
+    let (mut candidates, mut differences) = (Vec::new(), Vec::new());
+    for (index, one) in scored.entrants.iter().enumerate() {
+        monitor.proceed()?;
+        candidates.push(study.summary(&one.name, &one.outcomes, &one.curves, &one.unpaired));
+        if index > 0 {
+            let first = &scored.entrants[0];
+            let (own, base) = (&one.outcomes[..], &first.outcomes[..]);
+            differences.push(study.difference((&one.name, own), (&first.name, base)));
+        }
+    }
+    let result = CompareResult {
+        ok: candidates.iter().all(|candidate| candidate.ok),
+        clips: references.len(),
+        left_out: scored.left_out.len(),
+        candidates,
+        differences,
+        notes,
+        spans,
+        gates,
+    };
+    options.report.iter().try_for_each(|path| save_page(path, &result.page(options)))?;
+    Ok(result)
+}
