@@ -210,6 +210,22 @@ def test_a_candidate_that_is_absent_fails_and_one_that_never_fits_is_an_error():
         posemill.compare("truth.npz", STUDIO / "walk1_subject1.bvh")
 
 
+@pytest.mark.parametrize(
+    "text", ["threshold.energy_error_j = 1", "[[gate]]\nscore = 'energy_error_j'\nmax = 1"]
+)
+def test_leaving_a_curve_out_of_one_clip_passes_no_gate(text):
+    still = {"positions": np.tile(np.eye(3), (3, 1, 1)), "fps": FPS}
+    for side in ("reference", "a"):
+        Path(side).mkdir()
+        for clip in ("easy", "hard"):
+            np.savez(f"{side}/{clip}.npz", **still, energy=np.ones(3))
+    assert posemill.compare("reference", "a", gates=gates(text))["ok"]
+    np.savez("a/hard.npz", **still)
+    result = posemill.compare("reference", "a", gates=gates(text))
+    assert not result["ok"]
+    assert "(1 of 2)  FAILED: not measured" in result.table()
+
+
 def test_a_broken_reference_counts_for_no_candidate():
     folder("reference", {"good": [0, 0], "bad": [0, np.nan]})
     result = posemill.compare("reference", folder("a", {"good": [1, 1], "bad": [1, 1]}))
@@ -259,6 +275,9 @@ def test_the_page_has_the_numbers_of_the_json(browser):
     assert page.locator("#survival polyline").count() == 2
     assert page.locator("#curves figure").count() == len(result["candidates"][0]["curves"])
     assert page.locator("#curves figure").first.locator("g.dashed").count() == 1
+    failed = page.locator(".groups").last.locator("tbody td:nth-child(2)").all_text_contents()
+    groups = result["candidates"][0]["groups"]
+    assert [text.strip() for text in failed] == [f"{g['failed']} of {g['clips']}" for g in groups]
     assert "horizons" in page.locator("#settings").inner_text()
     assert_fits(page)
     screenshot(page, "compare")

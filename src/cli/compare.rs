@@ -98,15 +98,17 @@ pub(crate) fn lines(result: &CompareResult, details: bool) -> Vec<String> {
         let title = title(spans, span);
         add(format!("{title}: mean [95% interval] (clips)"), Table::means(candidates, span));
         let baseline = &candidates[0].name;
-        let less = format!("{title}: less {baseline}, on the clips that both have");
-        add(less, Table::differences(differences, span));
+        let minus = format!("{title}: minus {baseline}, on the clips that both have");
+        add(minus, Table::differences(differences, span));
         for one in candidates.iter().filter(|_| details) {
             add(format!("{title}: {}", one.name), Table::statistics(one, span));
         }
     }
-    let is_grouped = |index: usize| details || index == 0;
-    for (_, score) in headlines(candidates).enumerate().filter(|(index, _)| is_grouped(*index)) {
+    for score in headlines(candidates).take(if details { usize::MAX } else { 1 }) {
         add(format!("By label: {}", spans.name(score)), Table::groups(candidates, score));
+    }
+    if details {
+        add("By label: failed clips".to_owned(), Table::failures_by_group(candidates));
     }
     add("Gates".to_owned(), Table::gates(candidates));
     if candidates.iter().any(|one| one.complete < result.clips) {

@@ -39,8 +39,11 @@ impl ComparePage<'_> {
         let statistics =
             |one: &Summary| (one.name.clone(), by_span(&|span| Table::statistics(one, span)));
         let by_group = |score: Score| (spans.name(score), Table::groups(candidates, score));
-        let groups =
-            headlines(candidates).map(by_group).filter(|(_, table)| !table.rows.is_empty());
+        let failed = ("failed clips".to_owned(), Table::failures_by_group(candidates));
+        let groups = headlines(candidates)
+            .map(by_group)
+            .chain([failed])
+            .filter(|(_, table)| !table.rows.is_empty());
         let thresholds =
             gates.thresholds.iter().map(|(of, limit)| format!("{} over {limit}", of.name()));
         let context = json!({
@@ -80,7 +83,8 @@ impl ComparePage<'_> {
             Series { name: format!("{}{remark}", one.name), dashed, points }
         };
         let series = Vec::from_iter(self.candidates.iter().map(series));
-        let unit = Some(measure.unit()).filter(|unit| !unit.is_empty()).unwrap_or("ratio");
+        let unit = Some(measure.unit()).filter(|unit| !unit.is_empty()).unwrap_or("no unit");
+        let unit = &format!("mean, {unit}");
         Some(Plot::lines(measure.label(), &sample, TIME, (unit, Scale::Linear), &series))
     }
 

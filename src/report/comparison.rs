@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::page::digits;
 use crate::eval::compare::across::{
-    Difference, Estimate, Estimates, Score, Span, Spans, Statistic, Summary, Verdict,
+    Difference, Estimate, Estimates, Group, Score, Span, Spans, Statistic, Summary, Verdict,
 };
 
 /// A header, and rows of cells of the same length.
@@ -33,9 +33,14 @@ impl Cell {
             return Self::text(number(None));
         };
         let ends = interval.map(|at| [at.low, at.high].map(|end| number(Some(end.into()))));
+        let interval = ends.map(|ends| ends.join(" to ")).unwrap_or_default();
+        Self { interval, ..Self::mean(mean, clips, of) }
+    }
+
+    fn mean(mean: Option<f64>, clips: usize, of: usize) -> Self {
         Self {
             value: number(mean),
-            interval: ends.map(|ends| ends.join(" to ")).unwrap_or_default(),
+            interval: String::new(),
             count: if clips == of { clips.to_string() } else { format!("{clips} of {of}") },
             is_bad: clips < of,
         }
@@ -120,6 +125,17 @@ impl Table {
 
     /// One score in each group, with a column for each candidate.
     pub(crate) fn groups(candidates: &[Summary], score: Score) -> Self {
+        Self::by_group(candidates, |group| Cell::of(group.scores.0.get(&score)))
+    }
+
+    pub(crate) fn failures_by_group(candidates: &[Summary]) -> Self {
+        Self::by_group(candidates, |Group { failed, clips, .. }| Cell {
+            is_bad: *failed > 0,
+            ..Cell::text(format!("{failed} of {clips}"))
+        })
+    }
+
+    fn by_group(candidates: &[Summary], cell: impl Fn(&Group) -> Cell) -> Self {
         let groups = candidates.iter().take(1).flat_map(|first| &first.groups);
         let rows = groups.enumerate().map(|(index, group)| {
             let label = |(key, value): &(String, Option<String>)| match value {
@@ -127,15 +143,14 @@ impl Table {
                 None => format!("no {key}"),
             };
             let name = Vec::from_iter(group.labels.iter().map(label)).join(", ");
-            let cells =
-                candidates.iter().map(|one| Cell::of(one.groups[index].scores.0.get(&score)));
+            let cells = candidates.iter().map(|one| cell(&one.groups[index]));
             [Cell::text(name)].into_iter().chain(cells).collect()
         });
         Self::new(["group"].into_iter().chain(candidates.iter().map(|one| one.name.as_str())), rows)
     }
 
     pub(crate) fn gates(candidates: &[Summary]) -> Self {
-        let row = |name: &str, Verdict { gate, value, clips, passed }: &Verdict| {
+        let row = |name: &str, Verdict { gate, value, clips, of, passed }: &Verdict| {
             let bounds = [("at least", gate.min), ("at most", gate.max)].into_iter();
             let bounds = bounds.filter_map(|(words, bound)| Some(format!("{words} {}", bound?)));
             let verdict = match (passed, value) {
@@ -146,7 +161,7 @@ impl Table {
             vec![
                 Cell::text(format!("{name}: {}", gate.score)),
                 Cell::text(Vec::from_iter(bounds).join(", ")),
-                Cell { count: clips.to_string(), ..Cell::text(number(*value)) },
+                Cell::mean(*value, *clips, *of),
                 Cell { is_bad: !passed, ..Cell::text(verdict) },
             ]
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Estimates, Score, Span, Spans, Statistic};
+use super::{Estimate, Estimates, Outcome, Score, Span, Spans, Statistic};
 use crate::eval::compare::{Curve, Measure};
 use crate::formats::settings::Settings;
 use crate::motion::{Result, did_you_mean};
@@ -14,14 +14,14 @@ pub(super) const FAILED_SHARE: &str = "failed_share";
 /// The default has none of either.
 #[derive(Default)]
 pub(crate) struct Gates {
-    pub(crate) thresholds: BTreeMap<Measure, f32>,
+    pub(crate) thresholds: BTreeMap<Measure, f64>,
     gates: Vec<Gate>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
-    threshold: BTreeMap<String, f32>,
+    threshold: BTreeMap<String, f64>,
     gate: Vec<Gate>,
 }
 
@@ -40,6 +40,7 @@ pub(crate) struct Verdict {
     /// `None` if it could not be measured, which does not pass.
     pub(crate) value: Option<f64>,
     pub(crate) clips: usize,
+    pub(crate) of: usize,
     pub(crate) passed: bool,
 }
 
@@ -86,33 +87,42 @@ impl Gates {
         let of = |Curve { measure, values }: &Curve| {
             let limit = *self.thresholds.get(measure)?;
             let mut frames = values.iter().enumerate().skip(start);
-            let (frame, value) = frames.find(|(_, value)| **value > limit)?;
+            let (frame, value) = frames.find(|(_, value)| **value > limit as f32)?;
             Some((frame, format!("{} is {value} at frame {frame}, over {limit}", measure.name())))
         };
         curves.iter().filter_map(of).min()
     }
 
-    /// A threshold on what no clip has would hold nothing back, so it is a gate that fails.
-    pub(super) fn judge(&self, scores: &Estimates, failed: usize, clips: usize) -> Vec<Verdict> {
+    /// Leaving a curve out must not get a clip past a bound on it. Where one that is complete has
+    /// no such curve, a gate fails, and a threshold becomes a gate that fails.
+    pub(super) fn judge(&self, scores: &Estimates, outcomes: &[Outcome]) -> Vec<Verdict> {
+        let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
+        let incomplete = outcomes.iter().filter(|outcome| !outcome.is_complete).count();
+        let measured = |score: &Score| {
+            let Some(&Estimate { mean, clips, of, .. }) = scores.0.get(score) else {
+                return (None, 0, outcomes.len());
+            };
+            let has_gaps = matches!(score, Score::Curve(..)) && clips + incomplete < of;
+            (mean.filter(|_| !has_gaps), clips, of)
+        };
         let judge = |gate: &Gate| {
-            let (value, clips) = match scores.0.values().find(|one| one.name == gate.score) {
-                _ if gate.score == FAILED_SHARE => (Some(failed as f64 / clips as f64), clips),
-                Some(estimate) => (estimate.mean, estimate.clips),
-                None => (None, 0),
+            let all = outcomes.len();
+            let (value, clips, of) = match scores.0.iter().find(|(_, one)| one.name == gate.score) {
+                _ if gate.score == FAILED_SHARE => (Some(failed as f64 / all as f64), all, all),
+                Some((score, _)) => measured(score),
+                None => (None, 0, all),
             };
             // Scores are single precision, and a mean that equals its bound must pass.
             let passed = value.is_some_and(|value| {
                 gate.min.is_none_or(|min| value as f32 >= min as f32)
                     && gate.max.is_none_or(|max| value as f32 <= max as f32)
             });
-            Verdict { gate: gate.clone(), value, clips, passed }
+            Verdict { gate: gate.clone(), value, clips, of, passed }
         };
-        let unmeasured = self.thresholds.iter().filter_map(|(&measure, &limit)| {
-            let estimate = scores.0.get(&Score::Curve(Span::Whole, measure, Statistic::Area));
-            let max = limit.to_string().parse().ok();
-            let gate = Gate { score: measure.name().to_owned(), min: None, max };
-            let verdict = Verdict { gate, value: None, clips: 0, passed: false };
-            estimate.is_none_or(|estimate| estimate.clips == 0).then_some(verdict)
+        let unmeasured = self.thresholds.iter().filter_map(|(&measure, &max)| {
+            let (value, clips, of) = measured(&Score::Curve(Span::Whole, measure, Statistic::Area));
+            let gate = Gate { score: measure.name().to_owned(), min: None, max: Some(max) };
+            value.is_none().then_some(Verdict { gate, value, clips, of, passed: false })
         });
         self.gates.iter().map(judge).chain(unmeasured).collect()
     }

@@ -18,4 +18,4 @@ pub(crate) use groups::{Grouping, groupings};
 pub(crate) use mean_curve::{CurveSums, MeanCurve};
 pub(crate) use outcome::{Cause, Failure, Outcome, Reference};
 pub(crate) use score::{Score, Span, Spans, Statistic};
-pub(crate) use summary::{Difference, Study, Summary};
+pub(crate) use summary::{Difference, Group, Study, Summary};

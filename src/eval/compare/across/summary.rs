@@ -104,7 +104,7 @@ impl Study<'_> {
             *failures.entry(failure.cause).or_default() += 1;
         }
         let failed = failures.values().sum();
-        let gates = self.gates.judge(&scores, failed, outcomes.len());
+        let gates = self.gates.judge(&scores, outcomes);
         let is_scored =
             scores.0.iter().any(|(key, one)| key.span() != Span::WarmUp && one.clips > 0);
         let pairs = || self.references.iter().zip(outcomes);
