@@ -105,7 +105,7 @@ fn every_code_is_explained() {
     let manual: String = pages().into_iter().map(|(_, page)| page).collect();
     let source: String = sources().into_iter().map(|(_, text)| text).collect();
     let codes =
-        captures(r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z]+\.[a-z_0-9]+)""#, &source);
+        captures(r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z_]+\.[a-z_0-9]+)""#, &source);
     assert!(codes.len() > 50, "found only {} codes", codes.len());
     let missing: BTreeSet<_> =
         codes.into_iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();

@@ -10,7 +10,7 @@ use crate::motion::Note;
 #[test]
 fn every_code_that_a_run_can_give_has_advice() {
     let layers = "motion rig formats contact repair retarget augment features stages pipeline";
-    let pattern = r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z]+\.[a-z_0-9]+)""#;
+    let pattern = r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z_]+\.[a-z_0-9]+)""#;
     let (pattern, mut codes) = (Regex::new(pattern).unwrap(), Vec::new());
     for file in layers.split(' ').flat_map(|layer| WalkDir::new(format!("src/{layer}"))) {
         let path = file.unwrap().into_path();
@@ -21,8 +21,9 @@ fn every_code_that_a_run_can_give_has_advice() {
         }
     }
     assert!(codes.len() > 100, "found only {} codes", codes.len());
-    // These end the run, so no report lists them.
-    codes.retain(|code| !code.starts_with("run.") && advice::on(code).is_none());
+    // The first end the run, and only `compare` reads points, so no report lists them.
+    codes.retain(|code| !code.starts_with("run.") && !code.starts_with("points."));
+    codes.retain(|code| advice::on(code).is_none());
     assert_eq!(codes, [""; 0]);
     let action = |code| &advice::on(code).unwrap().action;
     assert_eq!(action("bvh.cut_frame"), action("bvh.frame_count"));
