@@ -11,6 +11,7 @@ from ._native import __version__
 from ._page import Page
 from ._run import RefusedInputsWarning, run
 from ._stream import Stream
+from ._sweep import sweep
 from ._view import view
 from ._windows import Windows
 
@@ -41,6 +42,7 @@ __all__ = [
     "load_all",
     "run",
     "stages",
+    "sweep",
     "training_windows",
     "verify",
     "view",

@@ -52,6 +52,7 @@ _KINDS: dict[str, type[Error]] = {
     "settings": RecipeError,
     "recipe": RecipeError,
     "scene": RecipeError,
+    "sweep": RecipeError,
     "dataset": DatasetError,
     "windows": DatasetError,
     "windows.option": RecipeError,

@@ -49,7 +49,7 @@ def run(
         raise error("settings.bad_value", "`jobs` must be 1 or more")
     recipe = recipe if isinstance(recipe, Mapping) else expanded(recipe)
     output = None if output is None else expanded(output)
-    paths = [] if inputs is None else _listed(inputs)
+    paths = [] if inputs is None else listed(inputs)
     deal = None if executor is None else partial(_deal, _ready(executor))
     progress = sys.stderr is not None and sys.stderr.isatty()
     folder, refused, others = _native.run(recipe, paths, output, jobs, strict, progress, deal)
@@ -60,7 +60,7 @@ def run(
     return Dataset(folder)
 
 
-def _listed(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
+def listed(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
     several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if paths := [expanded(path) for path in several]:
         return paths

@@ -11,6 +11,7 @@ mod reading;
 mod retarget;
 mod run;
 mod summary;
+mod sweep;
 mod verify;
 mod view;
 
@@ -50,6 +51,8 @@ enum Command {
     Inbetween(Box<inbetween::Arguments>),
     /// Score candidates against a reference: curves, intervals, failures and gates
     Compare(Box<compare::Arguments>),
+    /// Run a recipe or a program over a grid of settings, and show what each setting does
+    Sweep(sweep::Arguments),
     /// Put motion onto another skeleton, and write a file for each clip
     Retarget(Box<retarget::Arguments>),
     /// Find faults in animation files, and mend the mechanical ones
@@ -74,6 +77,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),
         Command::Compare(arguments) => compare::main(*arguments, output),
+        Command::Sweep(arguments) => sweep::main(arguments, output),
         Command::Retarget(arguments) => retarget::main(*arguments, output),
         Command::Lint(arguments) => lint::main(arguments, output),
     };

@@ -3,6 +3,7 @@
 #[cfg(feature = "python")]
 mod browse;
 mod card;
+pub(crate) mod cells;
 mod checksum;
 mod columns;
 mod contents;
@@ -28,7 +29,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
 pub(crate) use checksum::{Checksum, Spool};
-pub(crate) use contents::{Amount, Causes, Contents, counted, duration};
+pub(crate) use contents::{Amount, Cause, Causes, Contents, counted, duration};
 pub(crate) use frames::Shard;
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
 pub(crate) use pages::Compression;

@@ -3,3 +3,4 @@
 pub(crate) mod compare;
 pub(crate) mod inbetween;
 pub(crate) mod summary;
+pub(crate) mod sweep;

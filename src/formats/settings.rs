@@ -15,6 +15,7 @@ pub(crate) type Mismatch = serde_path_to_error::Error<serde_json::Error>;
 /// A settings file as plain data, and the text to look places up in.
 ///
 /// A place is a path of keys and list indices with dots between, such as `stage.2.fps`.
+#[derive(Clone)]
 pub(crate) struct Settings {
     /// The table of the whole file, without its `version`.
     pub(crate) value: Value,

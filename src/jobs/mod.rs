@@ -9,6 +9,7 @@ mod lint;
 mod page;
 mod retarget;
 mod run;
+mod sweep;
 mod verify;
 mod view;
 
@@ -25,6 +26,7 @@ pub(crate) use lint::{LintOptions, LintResult, lint};
 pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
+pub(crate) use sweep::{SweepOptions, SweepResult, read_plan, sweep};
 pub(crate) use verify::verdict;
 pub use verify::verify;
 #[cfg(feature = "python")]

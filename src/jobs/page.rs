@@ -23,8 +23,12 @@ pub(super) fn check_replaceable(path: &Path) -> Result<()> {
     if SIGNATURES.iter().any(|signature| String::from_utf8_lossy(&head).contains(signature)) {
         return Ok(());
     }
+    Err(foreign(path))
+}
+
+pub(super) fn foreign(path: &Path) -> Error {
     let message = "posemill did not write this, and will not replace it; choose another name";
-    Err(Error::new("output.foreign_file", message).in_file(path.display()))
+    Error::new("output.foreign_file", message).in_file(path.display())
 }
 
 pub(super) fn save_page(path: &Path, page: &str) -> Result<()> {

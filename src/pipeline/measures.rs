@@ -90,6 +90,6 @@ pub(super) fn every_measure() -> Vec<String> {
     of_op.collect()
 }
 
-fn full_names(op: &str, stage: &dyn Stage) -> Vec<String> {
+pub(super) fn full_names(op: &str, stage: &dyn Stage) -> Vec<String> {
     stage.measures().iter().map(|name| format!("{op}.{name}")).collect()
 }

@@ -30,10 +30,12 @@ mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, Writer, export, gather};
 pub(crate) use inputs::{Input, Reading, discover, glob};
-pub(crate) use recipe::{Recipe, label_pattern};
+pub(crate) use ordered::pool;
+pub(crate) use plan::BUILD;
+pub(crate) use recipe::{Recipe, label_pattern, resolve};
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
-pub(crate) use workspace::{fill_atomically, write_atomically};
+pub(crate) use workspace::{Workspace, fill_atomically, recall, write_atomically};
 #[cfg(feature = "python")]
 pub(crate) use {
     remote::{Executor, Take, carry_out},

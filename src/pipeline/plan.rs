@@ -13,7 +13,7 @@ use crate::dataset::Checksum;
 const CUT_ABOVE: f64 = 1.7;
 
 /// Of the source code and the locked dependencies; see `build.rs`.
-pub(super) const BUILD: &str = env!("POSEMILL_BUILD");
+pub(crate) const BUILD: &str = env!("POSEMILL_BUILD");
 
 pub(crate) struct Task<'a> {
     /// Of all that the result depends on but the content of files on disk.

@@ -192,6 +192,12 @@ impl Recipe {
         Some(pattern.capture_names().flatten().filter_map(label).collect())
     }
 
+    /// Those that its stages can take, by their full names.
+    pub(crate) fn measures(&self) -> Vec<String> {
+        let of_step = |step: &Step| measures::full_names(step.op, step.stage.as_ref());
+        self.steps.iter().flat_map(of_step).collect()
+    }
+
     pub(crate) fn adds(&self, annotation: Annotation) -> bool {
         self.steps.iter().any(|step| step.stage.effect().adds.contains(&annotation))
     }

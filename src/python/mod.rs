@@ -12,6 +12,7 @@ mod interrupt;
 mod pickle;
 mod run;
 mod stages;
+mod sweep;
 mod values;
 mod view;
 mod windows;
@@ -31,6 +32,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     pickle::register(module)?;
     run::register(module)?;
     stages::register(module)?;
+    sweep::register(module)?;
     view::register(module)?;
     windows::register(module)?;
     Ok(())

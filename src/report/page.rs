@@ -43,6 +43,9 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("compare.html"),
     asset!("inbetween.html"),
     asset!("retarget.html"),
+    // A sweep.
+    asset!("sweep.css"),
+    asset!("sweep.html"),
     // A run and its dataset.
     asset!("dataset.html"),
     asset!("run.css"),
@@ -82,7 +85,7 @@ pub(crate) fn render(template: &str, context: &impl Serialize) -> String {
 }
 
 /// With `count` significant digits, or all those before the point. What is no number is a dash.
-pub(super) fn digits(value: f64, count: usize) -> String {
+pub(crate) fn digits(value: f64, count: usize) -> String {
     /// Anything finer is rounding noise in every unit that a page uses.
     const MOST_DECIMALS: f64 = 6.0;
     if !value.is_finite() {

@@ -144,7 +144,7 @@ impl Scale {
 
 /// Runs from one round number to another. Its ends are exponents if the scale is logarithmic.
 #[derive(Serialize)]
-struct Axis {
+pub(super) struct Axis {
     title: String,
     scale: Scale,
     low: f64,
@@ -154,7 +154,7 @@ struct Axis {
 }
 
 impl Axis {
-    fn new(title: &str, scale: Scale, values: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn new(title: &str, scale: Scale, values: impl Iterator<Item = f64>) -> Self {
         let shown = values.filter(|&value| scale.shows(value)).map(|value| scale.apply(value));
         let ends = shown.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (mut least, mut most) = ends.unwrap_or((0.0, 1.0));
@@ -183,11 +183,11 @@ impl Axis {
         ((self.scale.apply(value) - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
 
-    fn across(&self, value: f64) -> f64 {
+    pub(super) fn across(&self, value: f64) -> f64 {
         percent(self.share(value))
     }
 
-    fn down(&self, value: f64) -> f64 {
+    pub(super) fn down(&self, value: f64) -> f64 {
         percent(1.0 - self.share(value))
     }
 }

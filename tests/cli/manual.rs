@@ -48,7 +48,7 @@ fn captures<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
 /// A copy of the folders that the examples use.
 fn checkout() -> Project {
     let project = Project::new();
-    for folder in ["data", "pipelines"] {
+    for folder in ["data", "pipelines", "plans"] {
         let files =
             WalkDir::new(repository(folder)).into_iter().map(|file| file.unwrap().into_path());
         for path in files.filter(|path| path.is_file()) {

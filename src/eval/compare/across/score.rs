@@ -147,7 +147,7 @@ impl Spans {
     }
 
     /// Every score that a clip might have.
-    pub(super) fn scores(&self) -> impl Iterator<Item = Score> {
+    pub(crate) fn scores(&self) -> impl Iterator<Item = Score> {
         let of_span = |span| {
             let of = move |measure| Statistic::ALL.map(|one| Score::Curve(span, measure, one));
             Measure::ALL.into_iter().flat_map(of)

@@ -1,0 +1,186 @@
+//! Running a recipe or a program over a full grid of settings, and scoring each cell.
+
+mod attempt;
+mod cell;
+mod contents;
+mod goals;
+mod levels;
+mod measures;
+mod plan;
+mod process;
+mod program;
+mod reference;
+mod varied;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use serde::Serialize;
+
+pub(crate) use plan::read_settings as read_plan;
+
+use super::page::{check_replaceable, foreign, save_page};
+use crate::dataset::{cells, counted};
+use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
+use crate::formats::settings::Settings;
+use crate::motion::{Error, Result};
+use crate::pipeline::{Monitor, Workspace, pool, write_atomically};
+use crate::report::sweep::SweepPage;
+use cell::{Made, Maker};
+use plan::Plan;
+
+/// In the output folder.
+const CELLS: &str = "cells";
+const TABLE: &str = "cells.parquet";
+const PAGE: &str = "sweep.html";
+
+pub(crate) struct SweepOptions {
+    /// If there are any, they replace the recipe's `input.paths`.
+    pub(crate) inputs: Vec<String>,
+    pub(crate) output: Option<PathBuf>,
+    /// Cells under way at once.
+    pub(crate) jobs: NonZeroUsize,
+    /// Whether a program that failed or timed out before is run again.
+    pub(crate) retry: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SweepResult {
+    /// Whether any cell is.
+    pub(crate) ok: bool,
+    pub(crate) output: PathBuf,
+    pub(crate) table: PathBuf,
+    pub(crate) report: PathBuf,
+    #[serde(flatten)]
+    pub(crate) grid: Grid,
+    #[serde(flatten)]
+    pub(crate) analysis: Analysis,
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// `monitor` is told of cells, not of bytes.
+pub(crate) fn sweep(
+    settings: &Settings,
+    options: &SweepOptions,
+    monitor: &dyn Monitor,
+) -> Result<SweepResult> {
+    let watch = Watch { monitor, has_failed: AtomicBool::new(false) };
+    let plan = Plan::new(settings, options, &watch)?;
+    let [table, report] = [TABLE, PAGE].map(|name| plan.output.join(name));
+    check_free(&table, &report)?;
+    let workspace = Workspace::lock(&contents::real(&plan.output), true)?;
+    let jobs = options.jobs.get().min(plan.grid.cells());
+    let threads = (jobs > 1).then_some(NonZeroUsize::MIN);
+    let maker = Maker { plan: &plan, options, workspace: &workspace, monitor: &watch, threads };
+    let made = make_all(&maker, jobs, &watch)?;
+
+    let mut warnings = Vec::from_iter(plan.warnings.iter().cloned());
+    warnings.extend(refusals(&made));
+    let cells = held_to_each_other(made, &plan);
+    let analysis = analyse(&plan.grid, &cells, &plan.goals, &plan.cost);
+    check_free(&table, &report)?;
+    write_atomically(&table, &cells::encode(&table, &plan.grid, &cells)?)?;
+    let page = SweepPage {
+        grid: &plan.grid,
+        cells: &cells,
+        analysis: &analysis,
+        warnings: &warnings,
+        settings: plan.settings(),
+    };
+    save_page(&report, &page.render())?;
+    let ok = cells.iter().any(|cell| cell.status == Status::Ok);
+    Ok(SweepResult {
+        ok,
+        output: plan.output,
+        table,
+        report,
+        grid: plan.grid,
+        analysis,
+        cells,
+        warnings,
+    })
+}
+
+fn check_free(table: &Path, report: &Path) -> Result<()> {
+    if table.symlink_metadata().is_ok() && !cells::is_own(table) {
+        return Err(foreign(table));
+    }
+    check_replaceable(report)
+}
+
+/// Keeps the progress of a cell's own run to itself, and stops all cells once one has an error.
+struct Watch<'a> {
+    monitor: &'a dyn Monitor,
+    has_failed: AtomicBool,
+}
+
+impl Monitor for Watch<'_> {
+    fn proceed(&self) -> Result<()> {
+        if self.has_failed.load(Ordering::Relaxed) {
+            return Err(Error::new("run.stopped", "another cell met an error"));
+        }
+        self.monitor.proceed()
+    }
+}
+
+/// In the grid's order.
+fn make_all(maker: &Maker, jobs: usize, watch: &Watch) -> Result<Vec<Made>> {
+    let (next, count) = (AtomicUsize::new(0), maker.plan.grid.cells());
+    watch.monitor.expect(count as u64);
+    let work = || {
+        let mut made = Vec::new();
+        while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < count)
+        {
+            match maker.make(index) {
+                Ok(cell) => made.push((index, cell)),
+                // Only the first error is a cause.
+                Err(_) if watch.has_failed.swap(true, Ordering::Relaxed) => break,
+                Err(error) => return Err(error),
+            }
+            watch.monitor.advance(1);
+        }
+        Ok(made)
+    };
+    let shares = match pool(jobs)? {
+        Some(pool) => pool.broadcast(|_| work()),
+        None => vec![work()],
+    };
+    let shares = shares.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut made = Vec::from_iter(shares.into_iter().flatten());
+    made.sort_by_key(|(index, _)| *index);
+    Ok(made.into_iter().map(|(_, made)| made).collect())
+}
+
+fn refusals(made: &[Made]) -> Option<String> {
+    let most = made.iter().filter(|made| made.refused > 0).max_by_key(|made| made.refused)?;
+    let inputs = counted(most.refused, "input");
+    Some(format!(
+        "the recipe refused up to {inputs}; see {}/dataset/rejected.jsonl",
+        most.cell.folder
+    ))
+}
+
+/// Marks each cell that lacks a score, or has it of fewer clips than another with its seed: losing
+/// the hard clips must not look like doing well on them.
+fn held_to_each_other(mut made: Vec<Made>, plan: &Plan) -> Vec<Cell> {
+    let repeats = plan.grid.repeats();
+    for name in plan.named_scores() {
+        let sources = |made: &Made| made.sources.get(name).copied().unwrap_or(0);
+        let of_seed =
+            |seed| made.iter().skip(seed).step_by(repeats).map(sources).max().unwrap_or(0);
+        let most: Vec<usize> = (0..repeats).map(of_seed).collect();
+        for (made, &most) in made.iter_mut().zip(most.iter().cycle()) {
+            let message = match (made.cell.score(name), sources(made)) {
+                (None, _) => format!("no clip has `{name}`"),
+                (_, own) if own < most => {
+                    format!("`{name}` is of only {own} of the {most} clips that another cell has")
+                }
+                _ => continue,
+            };
+            made.cell.mark(Status::Incomplete, &Error::new("sweep.incomplete", message));
+        }
+    }
+    made.into_iter().map(|made| made.cell).collect()
+}

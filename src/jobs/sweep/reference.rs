@@ -1,0 +1,151 @@
+//! Scoring a cell with `compare`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::contents::Sources;
+use super::measures::Scored;
+use super::plan::SEED_MARK;
+use crate::dataset::{Checksum, counted};
+use crate::eval::sweep::Grid;
+use crate::formats::settings::Settings;
+use crate::jobs::compare::{CompareOptions, CompareResult, compare_monitored};
+use crate::motion::{Error, Limits, Result};
+use crate::pipeline::{BUILD, Monitor, StageFiles, resolve};
+use crate::stages::scene::SceneOption;
+
+/// Those of `compare` that bear on one candidate's overall scores.
+const KEYS: [&str; 7] =
+    ["reference", "scene", "gates", "horizons", "warm_up", "reference_length", "contact_tolerance"];
+const REFERENCE: &str = "compare.reference";
+
+/// A plan's `[compare]`.
+pub(super) struct Reference {
+    pub(super) written: Value,
+    /// With a checksum of all that decides the scores but the candidate.
+    by_seed: BTreeMap<Option<u32>, (CompareOptions, Checksum)>,
+    /// All that a cell could get.
+    pub(super) score_names: BTreeSet<String>,
+    pub(super) warnings: BTreeSet<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Compared {
+    pub(super) scored: Scored,
+    /// Why the scores are not of the whole reference.
+    pub(super) fault: Option<Error>,
+}
+
+impl Reference {
+    /// Compares each reference with itself, which finds all that could be wrong before any work.
+    pub(super) fn new(
+        settings: &Settings,
+        written: Value,
+        (folder, grid): (&Path, &Grid),
+        sources: &mut Sources,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let mut keys = written.as_object().into_iter().flat_map(|table| table.keys());
+        if let Some(key) = keys.find(|key| !KEYS.contains(&key.as_str())) {
+            return Err(settings.unknown_key(&format!("compare.{key}"), key, &KEYS));
+        }
+        let mut stated: CompareOptions = settings.parse("compare", written.clone())?;
+        let spelled = stated.reference.to_string_lossy().into_owned();
+        if spelled.is_empty() {
+            let message = "[compare] needs `reference`: a file, a folder or a dataset";
+            return Err(settings.error("compare", "settings.missing_key", message));
+        }
+        for path in [&mut stated.scene, &mut stated.gates].into_iter().flatten() {
+            *path = resolve(folder, path);
+        }
+        let side_files =
+            side_files(&stated, sources).map_err(|fault| settings.blame("compare", fault))?;
+        let (mut by_seed, mut score_names, mut warnings) =
+            (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+        let mut tried = BTreeSet::new();
+        for seed in (0..grid.repeats()).map(|cell| grid.seed(cell)) {
+            let own =
+                seed.map_or(spelled.clone(), |seed| spelled.replace(SEED_MARK, &seed.to_string()));
+            let options =
+                CompareOptions { reference: resolve(folder, own.as_ref()), ..stated.clone() };
+            let content = content(&options.reference, sources)
+                .map_err(|fault| settings.blame(REFERENCE, fault))?;
+            if tried.insert(own) {
+                let result = run(&options, &options.reference, monitor)
+                    .map_err(|fault| settings.blame("compare", fault))?;
+                score_names.extend(result.spans.scores().map(|score| result.spans.name(score)));
+                score_names.extend(result.scores(0).into_keys());
+                let unread = counted(result.left_out as u64, "clip");
+                let warning = format!(
+                    "{unread} of {} cannot be read; `posemill compare` says why",
+                    options.reference.display()
+                );
+                warnings.extend((result.left_out > 0).then_some(warning));
+            }
+            let key = Checksum::of_value(&(BUILD, &written, content, &side_files));
+            by_seed.insert(seed, (options, key));
+        }
+        Ok(Self { written, by_seed, score_names, warnings })
+    }
+
+    /// Of all that decides the scores of a candidate with this `content`.
+    pub(super) fn key(&self, seed: Option<u32>, content: Checksum) -> Checksum {
+        Checksum::of_value(&(self.by_seed[&seed].1, content))
+    }
+
+    pub(super) fn compare(
+        &self,
+        seed: Option<u32>,
+        candidate: &Path,
+        monitor: &dyn Monitor,
+    ) -> Result<Compared> {
+        let result = run(&self.by_seed[&seed].0, candidate, monitor)?;
+        let summary = &result.candidates[0];
+        let mut scores = result.scores(0);
+        scores.retain(|_, value| value.is_finite());
+        let sources = summary.scores.0.values().map(|own| (own.name.clone(), own.clips)).collect();
+        let first =
+            summary.clips.iter().find_map(|clip| Some((&clip.clip_id, clip.failure.as_ref()?)));
+        let fault = (summary.complete < result.clips).then(|| {
+            let example = first
+                .map(|(id, failure)| format!("; {id}: {}", failure.message))
+                .unwrap_or_default();
+            let clips = counted(result.clips as u64, "clip");
+            Error::new(
+                "sweep.incomplete",
+                format!("it has the whole of {} of {clips}{example}", summary.complete),
+            )
+        });
+        Ok(Compared { scored: Scored { clips: summary.complete as u64, scores, sources }, fault })
+    }
+}
+
+fn run(options: &CompareOptions, candidate: &Path, monitor: &dyn Monitor) -> Result<CompareResult> {
+    compare_monitored(
+        &CompareOptions { candidates: vec![candidate.to_owned()], ..options.clone() },
+        monitor,
+    )
+}
+
+/// A lone file may be read by a skeleton beside it.
+fn content(reference: &Path, sources: &mut Sources) -> Result<Vec<Checksum>> {
+    let skeleton = Some(reference.with_file_name("skeleton.json")).filter(|path| path.is_file());
+    [PathBuf::from(reference)]
+        .into_iter()
+        .chain(skeleton)
+        .map(|path| sources.checksum(&path))
+        .collect()
+}
+
+/// The gates, the scene, and the files that the scene names.
+fn side_files(options: &CompareOptions, sources: &mut Sources) -> Result<Vec<Checksum>> {
+    let limits = Limits::default();
+    let files = StageFiles::new(Path::new(""), &limits);
+    SceneOption::from(options.scene.clone()).load(&files).map_err(|bad| bad.fault)?;
+    let mut contents = Vec::from_iter(files.into_reads().contents().map(|(_, content)| content));
+    contents.extend(options.gates.as_ref().map(|path| sources.checksum(path)).transpose()?);
+    Ok(contents)
+}

@@ -1,0 +1,33 @@
+//! Running a sweep.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::PyMapping;
+
+use super::files::as_json;
+use super::values::from_python;
+use crate::formats::settings::Settings;
+use crate::jobs::{self, SweepOptions};
+
+#[pyfunction]
+fn sweep<'py>(
+    plan: &Bound<'py, PyAny>,
+    inputs: Vec<String>,
+    output: Option<PathBuf>,
+    jobs: NonZeroUsize,
+    retry: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    let settings = if plan.cast::<PyMapping>().is_ok() {
+        Settings::from_document(from_python(plan)?)?
+    } else {
+        jobs::read_plan(&plan.extract::<PathBuf>()?)?
+    };
+    let options = SweepOptions { inputs, output, jobs, retry };
+    as_json(plan.py(), |stop| jobs::sweep(&settings, &options, stop))
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(sweep, module)?)
+}
