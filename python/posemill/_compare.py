@@ -1,22 +1,22 @@
 """Comparing candidates with a reference."""
 
 import os
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from . import _native
 from ._clip import PathLike, expanded
-from ._errors import Note
 from ._page import Page
+from ._result import Result
 
 
-class Comparison(Mapping[str, Any]):
+class Comparison(Result):
     """What `posemill compare --json` prints. It prints as the command's tables and notes."""
 
     def __init__(
         self, content: dict[str, Any], means: list[dict[str, float]], texts: list[str], page: Page
     ) -> None:
-        self._content, self._means, self._texts, self._page = content, means, texts, page
+        super().__init__(content, page)
+        self._means, self._texts = means, texts
 
     def scores(self, candidate: int = 0) -> dict[str, float]:
         """A candidate's means by name, with `failed_share` and `incomplete_share`.
@@ -28,25 +28,6 @@ class Comparison(Mapping[str, Any]):
     def table(self, details: bool = False) -> str:
         """The command's output."""
         return self._texts[1 if details else 0]
-
-    def report(self) -> Page:
-        """The page of `--report`, which is also how the comparison shows in a notebook."""
-        return self._page
-
-    def __getitem__(self, key: str) -> Any:
-        return self._content[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._content)
-
-    def __len__(self) -> int:
-        return len(self._content)
-
-    def _repr_html_(self) -> str:
-        return self._page._repr_html_()
-
-    def __repr__(self) -> str:
-        return "\n".join([self.table(), *(f"note: {Note(**note)}" for note in self["notes"])])
 
 
 def compare(

@@ -1,7 +1,7 @@
 """The in-betweening benchmark, with Python functions as models."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from . import _native
 from ._clip import Floats, PathLike, expanded
 from ._errors import Note
 from ._page import Page
+from ._result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,15 +88,12 @@ class TrainingWindows:
         return f"<TrainingWindows: {windows} of {frames} frames, {joints} joints>"
 
 
-class Scores(Mapping[str, Any]):
+class Scores(Result):
     """What `posemill inbetween --json` prints. It prints as the command's table and notes."""
 
     def __init__(self, content: dict[str, Any], tables: dict[str, list[str]], page: Page) -> None:
-        self._content, self._tables, self._page = content, tables, page
-
-    def report(self) -> Page:
-        """The page of `--report`, which is also how the scores show in a notebook."""
-        return self._page
+        super().__init__(content, page)
+        self._tables = tables
 
     def score(self, method: str, gap: int, metric: str = "l2p") -> float:
         """A mean `l2q`, `l2p`, `npss` or `foot_skate`. Raises KeyError if there is none."""
@@ -110,22 +108,6 @@ class Scores(Mapping[str, Any]):
         """The command's output, set as `text`, `markdown` or `latex`."""
         plain, detailed = _choose(self._tables, format, "format")
         return str(detailed if details else plain)
-
-    def __getitem__(self, key: str) -> Any:
-        return self._content[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._content)
-
-    def __len__(self) -> int:
-        return len(self._content)
-
-    def _repr_html_(self) -> str:
-        return self._page._repr_html_()
-
-    def __repr__(self) -> str:
-        notes = (f"note: {Note(**note)}" for note in self["notes"])
-        return "\n".join([self.table(), *notes])
 
 
 def inbetween(

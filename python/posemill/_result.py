@@ -1,0 +1,39 @@
+"""What the results that have a table and a page share."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ._errors import Note
+from ._page import Page
+
+
+class Result(Mapping[str, Any]):
+    """A command's JSON, which prints as its table and notes."""
+
+    def __init__(self, content: dict[str, Any], page: Page) -> None:
+        self._content, self._page = content, page
+
+    @abstractmethod
+    def table(self) -> str:
+        """The command's output."""
+
+    def report(self) -> Page:
+        """The page of `--report`, which is also how the result shows in a notebook."""
+        return self._page
+
+    def __getitem__(self, key: str) -> Any:
+        return self._content[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._content)
+
+    def __len__(self) -> int:
+        return len(self._content)
+
+    def _repr_html_(self) -> str:
+        return self._page._repr_html_()
+
+    def __repr__(self) -> str:
+        notes = (f"note: {Note(**note)}" for note in self["notes"])
+        return "\n".join([self.table(), *notes])
