@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import posemill
 
@@ -22,7 +23,7 @@ LENGTH = 64
 BATCH = 64
 # Each rate is the median of this many rounds.
 REPEATS = 5
-CASES = {
+CASES: dict[str, dict[str, Any]] = {
     "as stored": {},
     "aligned, turned and normalised": {"align": "body", "turn": 180, "normalize": True},
 }
@@ -45,7 +46,7 @@ def build(scratch: Path, gigabytes: float, compression: str) -> Path:
             (inputs / str(copy)).mkdir(parents=True)
             for file in source.glob("*.bvh"):
                 (inputs / str(copy) / file.name).symlink_to(file.resolve())
-        command = [sys.executable, "-m", "posemill", "run", recipe]
+        command: list[str | Path] = [sys.executable, "-m", "posemill", "run", recipe]
         subprocess.run([*command, "--input", inputs, "--output", output], check=True, stdout=2)
 
     run(range(1))

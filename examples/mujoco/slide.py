@@ -4,7 +4,7 @@ import argparse
 import itertools
 from pathlib import Path
 
-import mujoco  # type: ignore[import-untyped]
+import mujoco
 import numpy as np
 
 FPS = 120
