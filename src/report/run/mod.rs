@@ -84,6 +84,7 @@ impl Run<'_> {
             "filtered": causes(&contents.filtered),
             "notes": causes(&contents.notes),
             "plots": survey.plots(),
+            "zeros": survey.zeros(),
             "shows": shows,
             "worst": worst.collect::<Vec<_>>(),
             "sketches": Vec::from_iter(self.scenery.map(|scenery| &scenery.sketch)),

@@ -72,17 +72,31 @@ impl Survey {
         breakdowns.collect()
     }
 
+    /// The measures that are 0 in every clip that has them, of which a plot would show nothing.
+    pub(super) fn zeros(&self) -> Vec<&str> {
+        let zeros = self.measures.iter().filter(|(_, values)| is_zero(values));
+        zeros.map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Measures go by name, but one from before a repair leads its twin from after.
     pub(super) fn plots(&self) -> Vec<Plot> {
         let own = [
             ("Length", "seconds", &self.seconds),
             ("Speed", "mean of the hips over the floor, m/s", &self.speeds),
             ("Contact share", "share of frames that a point touches", &self.contact_shares),
         ];
-        let measures = self
-            .measures
-            .iter()
+        let mut measures: Vec<_> = self.measures.iter().filter(|(_, all)| !is_zero(all)).collect();
+        measures.sort_by_cached_key(|(name, _)| {
+            (name.replace("_before_", "_after_"), name.contains("_after_"))
+        });
+        let measures = measures
+            .into_iter()
             .map(|(name, values)| (name.as_str(), name.rsplit('.').next().unwrap_or(name), values));
         let filled = own.into_iter().chain(measures).filter(|(.., values)| !values.is_empty());
         filled.map(|(title, unit, values)| Plot::histogram(title, unit, "clip", values)).collect()
     }
+}
+
+fn is_zero(values: &[f64]) -> bool {
+    values.iter().all(|&value| value == 0.0)
 }

@@ -52,11 +52,15 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
         contents.add_clip(&clip);
         survey.add_clip(&clip, Figures { speed_m_per_s: share, contact_share: share });
     }
+    page_of(survey, &contents)
+}
+
+fn page_of(mut survey: Survey, contents: &Contents) -> String {
     survey.candidates = Candidates::default();
     let run = Run {
         folder: "large".as_ref(),
         inputs: 100_000,
-        contents: &contents,
+        contents,
         skeletons: &BTreeMap::new(),
         warnings: &[],
         costs: &Costs::default(),
@@ -90,4 +94,18 @@ fn rows_that_do_not_fit_are_left_out_and_the_page_says_so() {
     };
     let page = large_page(noise);
     assert!(page.len() < MOST_BYTES && page.contains(LEFT_OUT), "{} bytes", page.len());
+}
+
+#[test]
+fn before_is_plotted_ahead_of_after_and_what_is_always_zero_only_named() {
+    let (mut survey, mut contents) = (Survey::default(), Contents::default());
+    let measures = [("a.gap_after_m", 0.1), ("a.gap_before_m", 0.2), ("a.miss_m", 0.0)];
+    let measures = measures.map(|(name, value)| (name.to_owned(), value)).into();
+    let clip = ClipRow { frames: 30, fps: 30.0, measures, ..ClipRow::default() };
+    contents.add_clip(&clip);
+    survey.add_clip(&clip, Figures { speed_m_per_s: None, contact_share: None });
+    let page = page_of(survey, &contents);
+    let plot = |name: &str| page.find(&format!("<b>a.{name}_m</b>"));
+    assert!(plot("gap_before").unwrap() < plot("gap_after").unwrap());
+    assert!(plot("miss").is_none() && page.contains("<code>a.miss_m</code>."));
 }
