@@ -16,7 +16,7 @@ pub(crate) const RELEASE: f32 = 0.2;
 /// L from its goal at which a foot has missed it: about a centimetre.
 pub(crate) const MISSED: f32 = 0.012;
 /// Seconds. A shorter lift leaves no time to change holds unseen, so the stance goes on through it.
-const SHORTEST_SWING_S: f32 = 0.15;
+pub(crate) const SHORTEST_SWING_S: f32 = 0.15;
 
 /// What is added to a path in one frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +73,7 @@ pub(crate) fn hold_stances(
 }
 
 /// The runs of `down`, joined across gaps of fewer than `shortest_swing` frames.
-fn stances(down: &[bool], shortest_swing: usize) -> Vec<Range<usize>> {
+pub(crate) fn stances(down: &[bool], shortest_swing: usize) -> Vec<Range<usize>> {
     let mut stances: Vec<Range<usize>> = Vec::new();
     for run in runs(down) {
         match stances.last_mut() {

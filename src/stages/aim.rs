@@ -1,6 +1,7 @@
 //! What `reach` and `look_at` share: a target, the frames in which it counts, and their report.
 
 use super::BadOption;
+use super::stretches::{listed, stretch};
 use crate::contact::runs;
 use crate::math::Vec3;
 use crate::motion::Clip;
@@ -9,8 +10,6 @@ use crate::scene::Goal;
 
 /// Metres. This far from the origin, float32 is coarser than a hand.
 const FURTHEST: f64 = 1e6;
-/// Runs of frames that a note spells out.
-const LISTED_RUNS: usize = 3;
 
 /// The options that both stages have.
 pub(super) struct Aim<'a> {
@@ -24,7 +23,7 @@ pub(super) struct Aim<'a> {
 
 impl Aim<'_> {
     pub(super) fn check(&self) -> Result<(), BadOption> {
-        BadOption::unless_within("weight", self.weight, [0.0, 1.0])?;
+        BadOption::unless_share("weight", self.weight)?;
         BadOption::unless_positive("fade_s", self.fade_s)?;
         for value in self.target.into_iter().flatten() {
             BadOption::unless_within("target", value, [-FURTHEST, FURTHEST])?;
@@ -87,9 +86,11 @@ impl Aim<'_> {
     }
 
     /// Keeps the largest value among the `chosen` frames, of this stage and earlier ones of its op.
+    /// With no frame there is no measure, since 0 would pass for a perfect result.
     pub(super) fn measure(&self, clip: &mut Clip, name: &str, values: &[f32], chosen: &[bool]) {
+        let Some(own) = largest(values, chosen) else { return };
         let most = clip.measures.entry(format!("{}.{name}", self.op)).or_insert(0.0);
-        *most = most.max(largest(values, chosen)).min(f32::MAX);
+        *most = most.max(own).min(f32::MAX);
     }
 }
 
@@ -108,14 +109,9 @@ pub(super) fn find_joint(clip: &Clip, key: &str, name: &str) -> Result<usize, St
 /// The largest of the `chosen` values and their frames in words, if any is over `tolerance`.
 pub(super) fn missed(misses: &[f32], chosen: &[bool], tolerance: f32) -> Option<(f32, String)> {
     let over: Vec<bool> = misses.iter().zip(chosen).map(|(&m, &on)| on && m > tolerance).collect();
-    let mut spans: Vec<String> =
-        runs(&over).map(|run| format!("{} to {}", run.start, run.end - 1)).collect();
-    let more = spans.len().saturating_sub(LISTED_RUNS);
-    spans.truncate(LISTED_RUNS);
-    let rest = if more > 0 { format!(" and {more} more run(s)") } else { String::new() };
-    (!spans.is_empty()).then(|| (largest(misses, &over), spans.join(", ") + &rest))
+    Some((largest(misses, &over)?, listed(runs(&over).map(|run| stretch(&run)))))
 }
 
-fn largest(values: &[f32], chosen: &[bool]) -> f32 {
-    values.iter().zip(chosen).filter(|(_, on)| **on).fold(0.0, |most, (value, _)| value.max(most))
+fn largest(values: &[f32], chosen: &[bool]) -> Option<f32> {
+    values.iter().zip(chosen).filter(|(_, on)| **on).map(|(value, _)| *value).reduce(f32::max)
 }

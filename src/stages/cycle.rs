@@ -26,10 +26,7 @@ impl Default for Loop {
 impl Stage for Loop {
     fn check(&self) -> Result<(), BadOption> {
         BadOption::unless_share("weight", self.weight)?;
-        if !(0.0..f64::INFINITY).contains(&self.search_s) {
-            let problem = format!("must be a number from 0 up, not {}", self.search_s);
-            return Err(BadOption { key: "search_s", problem });
-        }
+        BadOption::unless_from_zero("search_s", self.search_s)?;
         BadOption::unless_positive("fade_s", self.fade_s)
     }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::stretches::{listed, stretch};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::motion::{Clip, Limits, Result};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
@@ -10,8 +11,6 @@ use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
 const UNSEEN_SLIDE: f32 = 0.03;
 /// The share of its slide that a clip keeps at full weight when the lock has plainly not held.
 const MUCH_LEFT: f32 = 0.5;
-/// Stretches of frames that a note lists.
-const LISTED: usize = 5;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -104,17 +103,11 @@ fn note_no_legs(clip: &mut Clip) {
 }
 
 fn note_unreachable(clip: &mut Clip, foot: &Locked) {
-    let listed = foot.missed.iter().take(LISTED);
-    let mut frames: Vec<_> =
-        listed.map(|run| format!("{} to {}", run.start, run.end - 1)).collect();
-    if foot.missed.len() > LISTED {
-        frames.push(format!("and {} more stretches", foot.missed.len() - LISTED));
-    }
     let message = format!(
-        "{} falls short of its place by up to {:.3} m, in frames {}; lower `max_shift`",
+        "{} falls short of its place by up to {:.3} m, in {}; lower `max_shift`",
         clip.skeleton()[foot.ankle].name,
         foot.miss,
-        frames.join(", ")
+        listed(foot.missed.iter().map(stretch))
     );
     clip.note("foot_lock.unreachable", message);
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::scene::SceneOption;
+use super::stretches::{listed, stretch};
 use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
 use crate::motion::{Clip, Limits, Result};
 use crate::repair::ground::{Grounded, Options, Span, Unfit, put_on_ground};
@@ -10,8 +11,6 @@ use crate::scene::Staging;
 
 /// The most that a length or a time may be. Far more would drown a pose in rounding.
 const LARGEST: f64 = 1000.0;
-/// Stretches of frames that a note lists.
-const LISTED: usize = 5;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,10 +63,7 @@ impl Stage for Ground {
             ("tolerance", self.tolerance, LARGEST),
             ("drift_speed", self.drift_speed, LARGEST),
         ] {
-            if !(0.0..=most).contains(&value) {
-                let problem = format!("must be from 0 to {most}, not {value}");
-                return Err(BadOption { key, problem });
-            }
+            BadOption::unless_within(key, value, [0.0, most])?;
         }
         BadOption::unless_positive("fade_s", self.fade_s)?;
         BadOption::unless_positive("cast_height_m", self.cast_height_m)?;
@@ -88,11 +84,13 @@ impl Stage for Ground {
     }
 
     fn measures(&self) -> Vec<&'static str> {
-        let fit = ["gap_before_m", "gap_after_m", "depth_before_m", "depth_after_m"];
+        let fit = ["gap_before_m", "gap_after_m", "penetration_before_m", "penetration_after_m"];
         [&fit[..], &["miss_m", "floor_m", "drift_m"]].concat()
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+        // Not all are taken each time, and those of an earlier `ground` would pass for new.
+        clip.measures.retain(|name, _| !name.starts_with("ground."));
         let options = Options {
             weight: self.weight as f32,
             position_weight: self.position_weight as f32,
@@ -113,9 +111,9 @@ impl Stage for Ground {
                 "left as it was: found no foot on a leg whose knee bends; give the hips, knees and \
                  ankles as `roles` in an [[input.rule]]",
             ),
-            Err(Unfit::NoStances) => clip.note(
-                "ground.no_stances",
-                "left as it was: no foot ever stands; if the feet slide, put `contacts` first and \
+            Err(Unfit::NeverPlanted) => clip.note(
+                "ground.never_planted",
+                "left as it was: no foot is ever planted; if the feet slide, put `contacts` first and \
                  raise its `planted_speed` and `touching_speed`",
             ),
         }
@@ -126,8 +124,8 @@ impl Stage for Ground {
 impl Ground {
     fn record(&self, clip: &mut Clip, done: &Grounded) {
         for (when, fit) in [("before", done.before), ("after", done.after)] {
-            clip.measures.insert(format!("ground.gap_{when}_m"), fit.gap);
-            clip.measures.insert(format!("ground.depth_{when}_m"), fit.depth);
+            clip.measures.extend(fit.gap.map(|gap| (format!("ground.gap_{when}_m"), gap)));
+            clip.measures.insert(format!("ground.penetration_{when}_m"), fit.penetration);
         }
         clip.measures.insert("ground.miss_m".into(), done.miss);
         if self.scene.get().is_none() {
@@ -139,7 +137,7 @@ impl Ground {
             let message = format!(
                 "took the feet to be on stairs or obstacles in {}; if that is the floor, raise \
                  `tolerance` or `drift_speed`",
-                listed(&done.off_floor)
+                of_feet(&done.off_floor)
             );
             clip.note("ground.off_floor", message);
         }
@@ -147,7 +145,7 @@ impl Ground {
             let message = format!(
                 "found nothing to stand on in {}, and kept the height of the step before; check \
                  where the scene is, or raise `cast_height_m` and `cast_distance_m`",
-                listed(&done.no_hit)
+                of_feet(&done.no_hit)
             );
             clip.note("ground.no_hit", message);
         }
@@ -155,19 +153,13 @@ impl Ground {
             let message = format!(
                 "an ankle falls short of its place by up to {:.3} m, in {}",
                 done.miss,
-                listed(&done.unreachable)
+                of_feet(&done.unreachable)
             );
             clip.note("ground.unreachable", message);
         }
     }
 }
 
-fn listed(spans: &[Span]) -> String {
-    let words =
-        |(side, frames): &Span| format!("{} to {} ({})", frames.start, frames.end - 1, side.name());
-    let first: Vec<String> = spans.iter().take(LISTED).map(words).collect();
-    match spans.len() - first.len() {
-        0 => format!("frames {}", first.join(", ")),
-        more => format!("frames {} and {more} more stretches", first.join(", ")),
-    }
+fn of_feet(spans: &[Span]) -> String {
+    listed(spans.iter().map(|(side, frames)| format!("{} ({})", stretch(frames), side.name())))
 }

@@ -73,7 +73,8 @@ impl Stage for LookAt {
         let (aim, (neck, carrier)) = (self.aim(), self.joints(&clip)?);
         let (targets, (chosen, weights)) = (aim.targets(&clip, carrier), aim.schedule(&clip));
         if !chosen.contains(&true) {
-            let message = format!("left as it was: `frames` has none of its {}", clip.frames());
+            let message =
+                format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
             clip.note("look_at.no_frames", message);
         }
         if !clip.body.is_humanoid() {
@@ -95,8 +96,7 @@ impl Stage for LookAt {
         aim.measure(&mut clip, "angle_after_deg", &after, &chosen);
         aim.measure(&mut clip, "miss_deg", &misses, &chosen);
         if let Some((most, frames)) = missed(&misses, &chosen, NEAR_ENOUGH_DEG) {
-            let message =
-                format!("the head is up to {most:.0} degrees off its target in frames {frames}");
+            let message = format!("the head is up to {most:.0} degrees off its target in {frames}");
             clip.note("look_at.unreachable", message);
         }
         Ok(vec![clip])

@@ -23,6 +23,7 @@ mod segment;
 mod smooth;
 mod speed;
 mod stage;
+mod stretches;
 #[cfg(test)]
 mod tests;
 mod trim;

@@ -26,11 +26,7 @@ impl Default for Quality {
 
 impl Stage for Quality {
     fn check(&self) -> Result<(), BadOption> {
-        if self.tolerance_m >= 0.0 {
-            return Ok(());
-        }
-        let problem = format!("must be a number from 0 up, not {}", self.tolerance_m);
-        Err(BadOption { key: "tolerance_m", problem })
+        BadOption::unless_from_zero("tolerance_m", self.tolerance_m)
     }
 
     fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {

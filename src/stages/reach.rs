@@ -111,7 +111,8 @@ impl Stage for Reach {
         let (aim, mode, (arms, carrier)) = (self.aim(), self.mode(), self.joints(&clip)?);
         let (chosen, weights) = aim.schedule(&clip);
         if !chosen.contains(&true) {
-            let message = format!("left as it was: `frames` has none of its {}", clip.frames());
+            let message =
+                format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
             clip.note("reach.no_frames", message);
         }
         if mode != Mode::Static && self.body && !clip.body.is_humanoid() {
@@ -195,7 +196,7 @@ impl Reach {
         aim.measure(clip, "miss_m", &misses, chosen);
         if let Some((most, frames)) = missed(&misses, chosen, NEAR_ENOUGH * clip.body.leg_length) {
             let name = &clip.skeleton()[wrist].name;
-            let message = format!("`{name}` is up to {most:.3} m from its goal in frames {frames}");
+            let message = format!("`{name}` is up to {most:.3} m from its goal in {frames}");
             clip.note("reach.unreachable", message);
         }
     }

@@ -115,10 +115,14 @@ impl BadOption {
     }
 
     pub(super) fn unless_share(key: &'static str, value: f64) -> Result<(), Self> {
-        if (0.0..=1.0).contains(&value) {
+        Self::unless_within(key, value, [0.0, 1.0])
+    }
+
+    pub(super) fn unless_from_zero(key: &'static str, value: f64) -> Result<(), Self> {
+        if value >= 0.0 && value.is_finite() {
             return Ok(());
         }
-        Err(Self { key, problem: format!("must be from 0 to 1, not {value}") })
+        Err(Self { key, problem: format!("must be a number from 0 up, not {value}") })
     }
 
     /// `least` is another option's key and value.

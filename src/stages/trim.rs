@@ -29,10 +29,7 @@ impl Default for Trim {
 impl Stage for Trim {
     fn check(&self) -> Result<(), BadOption> {
         let start_s = self.start_s;
-        if !(0.0..f64::INFINITY).contains(&start_s) {
-            let problem = format!("must be a number from 0 up, not {start_s}");
-            return Err(BadOption { key: "start_s", problem });
-        }
+        BadOption::unless_from_zero("start_s", start_s)?;
         match self.end_s {
             Some(end_s) if !end_s.is_finite() || (0.0..=start_s).contains(&end_s) => {
                 let problem = format!(

@@ -111,7 +111,8 @@ fn terrain_takes_each_walk_up_to_the_landing() {
         };
         let id = text(&clip["clip_id"]);
         assert!(measure("ground.gap_after_m") < 0.005, "{id}");
-        assert!(measure("ground.depth_after_m") < 0.005, "{id}");
+        assert!(measure("ground.penetration_after_m") < 0.005, "{id}");
+        assert!(measure("quality.floating_m") < 0.05, "{id}");
         if id.contains("walk") {
             let frames = dataset.frames(id);
             let height = |frame: usize| frames[frame]["hips_position"][1].as_f64().unwrap();

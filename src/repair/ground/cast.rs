@@ -1,10 +1,10 @@
 //! With a scene: finding what is under each stance.
 
 use super::foot::{Foot, Stance};
-use super::support::{Support, in_order, smoothed, through, turn_between};
+use super::support::{Support, in_order, smoothed, through};
 use super::swing::STEP;
 use super::{Options, Plan};
-use crate::math::{Quat, Vec3, slerp};
+use crate::math::{Quat, Vec3, arc, slerp};
 use crate::motion::Clip;
 use crate::scene::{Hit, Scene};
 
@@ -85,7 +85,7 @@ impl Caster<'_> {
         let place = |metres: f32| {
             let nudge = ahead * metres;
             let (point, normal, uneven) = self.plane(heel - room + nudge, toes + room + nudge)?;
-            let tilt = turn_between(stance.up, normal);
+            let tilt = arc(stance.up, normal);
             let tilt = slerp(&Quat::identity(), &tilt, self.options.rotation_weight);
             let lookouts = LOOKOUTS.into_iter().flat_map(|far| {
                 let beyond = room + ahead * (far * clip.body.leg_length);

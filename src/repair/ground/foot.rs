@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::contact::runs;
 use crate::math::stats::median;
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, ContactPoint, Contacts, Flags, Side};
 use crate::repair::Leg;
+use crate::repair::holds::{SHORTEST_SWING_S, foot_columns, stances};
 
 /// L from under the ankle back to where a heel strikes. No skeleton has a joint there.
 const HEEL_BACK: f32 = 0.06;
@@ -18,8 +18,6 @@ const ROLLING: f32 = 0.01;
 const USUAL_RISE: f32 = 0.07;
 /// L from ankle up to hips under which a body lies or sits on the ground, and is not on its soles.
 const ON_FEET: f32 = 0.3;
-/// Seconds. A shorter lift leaves no time to change supports unseen, so the stance goes on.
-const SHORTEST_SWING_S: f32 = 0.15;
 /// L. A foot that shuffles farther than this may be on something else, so it starts a new stance.
 const LONGEST_SHUFFLE: f32 = 0.4;
 
@@ -82,11 +80,7 @@ impl Foot {
         toe_height: f32,
     ) -> Option<Self> {
         let (leg, body) = (Leg::of(clip, side, None)?, &clip.body);
-        let column = |end: usize| {
-            let name = ContactPoint::HUMANOID[2 * side as usize + end];
-            body.contact_points.iter().position(|point| point.name == name)
-        };
-        let (heel, toe) = (column(0)?, column(1)?);
+        let [heel, toe] = foot_columns(clip, side)?;
         let ankle: Vec<Vec3> = clip.path(leg.ankle).collect();
         let flags = |table: &Flags, combine: fn(bool, bool) -> bool| -> Vec<bool> {
             let rises = clip.path(body.hips).zip(&ankle).map(|(hips, ankle)| hips.y - ankle.y);
@@ -187,16 +181,9 @@ fn points(
 /// The runs of `touching`, joined across short lifts and parted amid long shuffles.
 fn spans(clip: &Clip, touching: &[bool], ankle: &[Vec3], ground: Vec3) -> Vec<Range<usize>> {
     let swing = clip.frames_in(SHORTEST_SWING_S).min(touching.len());
-    let mut joined: Vec<Range<usize>> = Vec::new();
-    for run in runs(touching) {
-        match joined.last_mut() {
-            Some(last) if run.start - last.end < swing => last.end = run.end,
-            _ => joined.push(run),
-        }
-    }
     let place = |frame: usize| (ankle[frame] - ground * (frame as f64 / clip.fps()) as f32).xz();
     let mut spans = Vec::new();
-    for Range { mut start, end } in joined {
+    for Range { mut start, end } in stances(touching, swing) {
         while start < end {
             let has_left = |&frame: &usize| {
                 (place(frame) - place(start)).norm() > LONGEST_SHUFFLE * clip.body.leg_length

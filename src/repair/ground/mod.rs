@@ -17,13 +17,11 @@ use self::foot::{BEARING, Foot};
 use self::pose::pose;
 use self::support::{Move, Support};
 use self::swing::Swing;
+use super::holds::MISSED;
 use crate::contact::{self, Thresholds, runs};
 use crate::math::Vec3;
 use crate::motion::{Clip, Side};
 use crate::scene::Scene;
-
-/// L from its goal at which a foot has missed it: about a centimetre.
-const MISSED: f32 = 0.012;
 
 /// As in the manual. Lengths with no unit in their name are in L.
 #[derive(Clone, Copy, Debug)]
@@ -44,10 +42,10 @@ pub(crate) struct Options {
 /// How well the soles meet the ground, in metres.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fit {
-    /// The mean distance of a planted sole from it, above or below.
-    pub(crate) gap: f32,
+    /// The mean distance of a planted sole from it, above or below. `None` if none is on it.
+    pub(crate) gap: Option<f32>,
     /// The deepest that a heel or ball goes.
-    pub(crate) depth: f32,
+    pub(crate) penetration: f32,
 }
 
 /// Some frames of one foot.
@@ -72,7 +70,7 @@ pub(crate) struct Grounded {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unfit {
     NoLegs,
-    NoStances,
+    NeverPlanted,
 }
 
 struct Plan {
@@ -131,7 +129,7 @@ fn feet(clip: &Clip, options: &Options) -> Result<Vec<Foot>, Unfit> {
     let foot = |side| Foot::of(clip, side, &contacts, options.toe_height * clip.body.leg_length);
     match Side::BOTH.into_iter().filter_map(foot).collect::<Vec<_>>() {
         feet if feet.is_empty() => Err(Unfit::NoLegs),
-        feet if feet.iter().all(|foot| foot.stances.is_empty()) => Err(Unfit::NoStances),
+        feet if feet.iter().all(|foot| foot.stances.is_empty()) => Err(Unfit::NeverPlanted),
         feet => Ok(feet),
     }
 }
@@ -188,5 +186,5 @@ fn fit(clip: &Clip, feet: &[Foot], plan: &Plan, scene: Option<&Scene>) -> Fit {
             }
         }
     }
-    Fit { gap: (sum / count.max(1) as f64) as f32, depth }
+    Fit { gap: (count > 0).then(|| (sum / count as f64) as f32), penetration: depth }
 }

@@ -1,7 +1,5 @@
 //! What a stance is to stand on, and the moves that put it there.
 
-use nalgebra::Quaternion;
-
 use super::foot::{BEARING, Foot, Stance};
 use crate::math::filter::LowPass;
 use crate::math::{Quat, Vec3, slerp};
@@ -74,12 +72,6 @@ impl Support {
         }
         moves
     }
-}
-
-/// The least turn from one unit vector to another.
-pub(super) fn turn_between(from: Vec3, to: Vec3) -> Quat {
-    let halfway = Quaternion::from_parts(1.0 + from.dot(&to), from.cross(&to));
-    Quat::try_new(halfway, f32::EPSILON).unwrap_or_default()
 }
 
 /// A value for each frame: straight between `keys`, which are in order, and level beyond them.

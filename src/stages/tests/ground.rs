@@ -269,10 +269,12 @@ fn floating_sinking_and_drift_are_measured_and_removed() {
             assert_eq!(codes(&clip, "ground"), [""; 0]);
             assert!((measure(&clip, "floor") - (start + 2.0 * speed)).abs() < 0.004);
             assert!((measure(&clip, "drift") - 4.0 * speed.abs()).abs() < 0.015);
-            assert!(measure(&clip, "gap_after") < 0.001 && measure(&clip, "depth_after") < 0.002);
+            assert!(
+                measure(&clip, "gap_after") < 0.001 && measure(&clip, "penetration_after") < 0.002
+            );
             if speed == 0.0 {
                 assert!((measure(&clip, "gap_before") - start.abs()).abs() < 0.001);
-                assert!((measure(&clip, "depth_before") - (-start).max(0.0)).abs() < 0.001);
+                assert!((measure(&clip, "penetration_before") - (-start).max(0.0)).abs() < 0.001);
             }
         }
     }
@@ -308,6 +310,12 @@ fn a_clip_that_ends_as_it_steps_down_to_the_floor_stays_on_its_platform() {
     let cut = walk.slice(0..(0..walk.frames()).find(is_low).unwrap() + 1);
     let clip = ground(&cut, json!({}));
     assert!(largest_distance(clip.world_positions(), cut.world_positions()) < 0.005);
+
+    // Cut just before that foot stands, it has no stance on the floor, and so no gap to measure.
+    // Nor is that of the first stage left.
+    let early = ground(&walk.slice(0..60), json!({}));
+    assert_eq!(codes(&early, "ground"), ["ground.off_floor"]);
+    assert!(!early.measures.contains_key("ground.gap_after_m"), "{:?}", early.measures);
 }
 
 #[test]
@@ -323,7 +331,7 @@ fn odd_clips_and_options_give_notes_and_no_panic() {
     let lone_joint = animate(&[None], (5, 30.0), |time, _| (Vec3::x() * time, Quat::identity()));
     assert_eq!(codes(&ground(&lone_joint, json!({})), "ground"), ["ground.no_legs"]);
     let rising = raised(&sample(WALK), |seconds| 3.0 * seconds);
-    assert_eq!(codes(&ground(&rising, json!({})), "ground"), ["ground.no_stances"]);
+    assert_eq!(codes(&ground(&rising, json!({})), "ground"), ["ground.never_planted"]);
 
     let extreme = json!({
         "scene": STAIRS.scene(), "fade_s": 1e-300, "clearance_m": 1000, "nudge_m": 1,

@@ -311,3 +311,19 @@ fn odd_clips_and_extreme_options_give_valid_poses() {
         }
     }
 }
+
+#[test]
+fn what_no_frame_shows_is_not_measured_as_perfect() {
+    let walk = sample(WALK).slice(0..20);
+    let far = json!({"hand": "left_wrist", "target": [9, 1, 0], "mode": "hybrid"});
+    let never_held = run(walk.clone(), "reach", far);
+    assert!(!never_held.measures.contains_key("reach.distance_after_m"));
+    assert!(never_held.measures.contains_key("reach.penetration_after_m"));
+    for op in ["reach", "look_at"] {
+        let mut late = json!({"target": [9, 1, 0], "frames": [[50, 60]]});
+        if op == "reach" {
+            late["hand"] = json!("left_wrist");
+        }
+        assert!(run(walk.clone(), op, late).measures.is_empty(), "{op}");
+    }
+}
