@@ -1,5 +1,6 @@
 //! `filter`: sets clips aside by their measures, length or labels.
 
+use std::cmp::Ordering::{Greater, Less};
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -120,14 +121,13 @@ impl Filter {
     /// Notes each bound that it could not try.
     fn measure_reasons(&self, clip: &mut Clip) -> Vec<String> {
         let mut reasons = Vec::new();
-        let sides: [(_, _, fn(&f32, &f32) -> bool); 2] =
-            [(&self.min, "under `min`", f32::lt), (&self.max, "over `max`", f32::gt)];
-        for (Bounds(bounds), side, is_past) in sides {
+        let sides = [(&self.min, "under `min`", Less), (&self.max, "over `max`", Greater)];
+        for (Bounds(bounds), side, past) in sides {
             for (name, &bound) in bounds {
                 let length = (name == LENGTH).then(|| (clip.frames() as f64 / clip.fps()) as f32);
                 match length.or_else(|| clip.measures.get(name).copied()) {
                     // As float32, so that a value that reads as equal to the bound is so.
-                    Some(value) if is_past(&value, &(bound as f32)) => {
+                    Some(value) if value.partial_cmp(&(bound as f32)) == Some(past) => {
                         let place =
                             worst_frame(clip, name).map(|at| format!(", worst at frame {at}"));
                         let place = place.unwrap_or_default();
