@@ -11,7 +11,7 @@ from ._native import __version__
 from ._page import Page
 from ._run import RefusedInputsWarning, run
 from ._stream import Stream
-from ._sweep import sweep
+from ._sweep import Sweep, sweep
 from ._view import view
 from ._windows import Windows
 
@@ -30,6 +30,7 @@ __all__ = [
     "RefusedInputsWarning",
     "Scores",
     "Stream",
+    "Sweep",
     "TrainingWindows",
     "Windows",
     "__version__",

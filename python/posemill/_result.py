@@ -19,7 +19,7 @@ class Result(Mapping[str, Any]):
         """The command's output."""
 
     def report(self) -> Page:
-        """The page of `--report`, which is also how the result shows in a notebook."""
+        """The command's page, which is also how the result shows in a notebook."""
         return self._page
 
     def __getitem__(self, key: str) -> Any:

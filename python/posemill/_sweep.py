@@ -6,7 +6,21 @@ from typing import Any
 from . import _native
 from ._clip import PathLike, expanded
 from ._errors import error
+from ._page import Page
+from ._result import Result
 from ._run import listed
+
+
+class Sweep(Result):
+    """What `posemill sweep --json` prints. It prints as the command's tables and notes."""
+
+    def __init__(self, content: dict[str, Any], text: str, page: Page) -> None:
+        super().__init__(content, page)
+        self._text = text
+
+    def table(self) -> str:
+        """The command's output."""
+        return "\n".join([self._text, *(f"warning: {line}" for line in self["warnings"])])
 
 
 def sweep(
@@ -16,8 +30,8 @@ def sweep(
     output: PathLike | None = None,
     jobs: int = 1,
     retry: bool = False,
-) -> dict[str, Any]:
-    """Runs the cells that are missing or stale, and returns what `posemill sweep --json` prints.
+) -> Sweep:
+    """Runs the cells that are missing or stale, and scores them all.
 
     `plan` is a TOML file, or the same as a dict whose paths start from the working folder. `inputs`
     replaces the paths of its recipe, and `output` its own. `jobs` cells run at once. With `retry`,
@@ -27,4 +41,6 @@ def sweep(
         raise error("settings.bad_value", "`jobs` must be 1 or more")
     plan = plan if isinstance(plan, Mapping) else expanded(plan)
     paths = [] if inputs is None else listed(inputs)
-    return _native.sweep(plan, paths, None if output is None else expanded(output), jobs, retry)
+    folder = None if output is None else expanded(output)
+    content, text, page = _native.sweep(plan, paths, folder, jobs, retry)
+    return Sweep(content, text, Page(page))

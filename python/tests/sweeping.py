@@ -85,6 +85,8 @@ def main(output, a, b, seed, how, folder):
             time.sleep(600)
         case "nan":
             places = [0, 0] + [float("nan")] * (FRAMES - 2)
+        case "short":
+            places = [0] * (FRAMES // 2)
         case "nothing":
             return
     save_point(Path(output, "point.npz"), places)

@@ -281,3 +281,32 @@ def test_the_page_has_the_numbers_of_the_json(browser):
     assert "horizons" in page.locator("#settings").inner_text()
     assert_fits(page)
     screenshot(page, "compare")
+
+
+def test_a_gate_can_let_clips_cross_a_threshold_but_not_break():
+    curves = {"a": np.ones(5), "b": np.ones(5)}
+    sides = reference(curves), folder("whole", curves), folder("part", {"a": np.zeros(5)})
+    bounds = "{score = 'failed_share', max = 1}, {score = 'incomplete_share', max = 0}"
+    result = posemill.compare(*sides, gates=gates(f"threshold.{ERROR} = 0.5\ngate = [{bounds}]"))
+    assert [one["ok"] for one in result["candidates"]] == [True, False]
+    assert [gate["value"] for gate in result["candidates"][1]["gates"]] == [0.5, 0.5]
+
+
+def test_the_command_measures_against_a_scene():
+    Path("wall.toml").write_text("plane = [{point = [0, 0, 0], normal = [1, 0, 0]}]")
+    depths = np.array([0, 0.1, 0.3, 0.2, 0, 0, 0.4, 0])
+    sides = reference({"a": depths}), folder("model", {"a": -depths})
+    done = command("compare", *sides, "--scene", "wall.toml").stdout
+    scores = json.loads(done)["candidates"][0]["scores"]
+    expected = {
+        "penetration_m": area(depths),
+        "penetration_share": 0.5,
+        "penetration_p50_m": 0.25,
+        "penetration_p95_m": np.percentile(depths[depths > 0], 95),
+        "penetration_max_m": 0.4,
+        "penetration_longest_run_s": 3 / FPS,
+        "contact_f1": 1,
+    }
+    assert {name: scores[name]["mean"] for name in expected} == pytest.approx(expected)
+    with pytest.raises(posemill.Error, match="none.toml"):
+        posemill.compare(*sides, scene="none.toml")

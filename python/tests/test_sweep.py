@@ -76,6 +76,7 @@ def test_a_program_gives_back_the_terms_of_its_error(tmp_path):
         ("crash", "failed", "exit status: 1: the solver <b>diverged</b>"),
         ("nothing", "failed", "wrote nothing"),
         ("nan", "incomplete", "0 of 1 clip; point: "),
+        ("short", "incomplete", "covers 5 of the reference's 10 frames"),
     ],
 )
 def test_a_failure_stays_in_the_table_and_counts_as_the_worst(tmp_path, how, status, said):
@@ -87,6 +88,53 @@ def test_a_failure_stays_in_the_table_and_counts_as_the_worst(tmp_path, how, sta
     error = result["scores"][0]
     assert (error["worst"], means(error, "a"), means(error, "b")) == (11, [10, 10.75], [9.75, 11])
     assert {"a": 1, "b": 1} not in [one["parameters"] for one in error["front"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("gate = [{score = 'position_rmse_m', max = 12}]", ["ok", "failed"]),
+        ("threshold.position_rmse_m = 12", ["ok", "ok"]),
+        ("threshold.energy_balance_j = 1", ["failed", "failed"]),
+    ],
+)
+def test_a_cell_that_misses_a_gate_is_not_ok(tmp_path, text, statuses):
+    own = plan(tmp_path, PAIR)
+    own["compare"]["gates"] = tmp_path / "gates.toml"
+    own["compare"]["gates"].write_text(text)
+    result = posemill.sweep(own)
+    assert column(result, "status") == statuses
+    assert set(column(result, "code")) <= {None, "sweep.gate_missed"}
+
+
+def test_a_plan_says_how_to_read_what_is_compared(tmp_path):
+    path = saved(tmp_path / "plan.toml", own := plan(tmp_path, PAIR))
+    metres = posemill.sweep(path)["scores"][0]["mean"]
+    own["compare"]["unit"] = "cm"
+    result = posemill.sweep(saved(path, own))
+    assert all(column(result, "reused"))
+    assert result["scores"][0]["mean"] == pytest.approx(metres / 100)
+
+
+def test_a_programs_files_can_be_read_in_a_stated_way_against_a_dataset(tmp_path):
+    posemill.run({"input": {"paths": [WALK]}, "output": {"path": tmp_path / "truth"}})
+    own = plan(
+        tmp_path, {"a": [str(WALK)]}, compare={"reference": tmp_path / "truth", "unit": "cm"}
+    )
+    own["program"]["command"] = ["cp", "{a}", "{output}"]
+    assert posemill.sweep(own)["scores"][0]["mean"] < 1e-5
+
+
+def test_what_compare_notes_is_shown(tmp_path):
+    own = plan(tmp_path, PAIR)
+    np.savez(tmp_path / "reference/point.npz", positions=np.zeros((4, 1, 3)), fps=10)
+    result = posemill.sweep(own)
+    [note] = result["notes"]
+    assert note["code"] == "compare.longer" and note["message"].startswith("in 2 cells")
+    assert "The best setting" in repr(result) and "[compare.longer]" in repr(result)
+    assert result.report().html in Path(result["report"]).read_text()
+    assert "compare.longer" in result.report().html
+    assert "[compare.longer]" in command(saved(tmp_path / "plan.toml", own)).stderr
 
 
 def test_the_time_limit_ends_the_program_and_its_children(tmp_path):
@@ -253,6 +301,9 @@ RECIPE_FAULTS = [
     ({"score": {"minimize": ["time_s"]}}, "given twice"),
     ({"compare": {"reference": "none"}}, "io.read"),
     ({"compare": {"reference": WALK, "warm_up": 100}}, "`warm_up` is longer"),
+    ({"compare": {"reference": WALK, "fps": -1}}, "`fps`"),
+    ({"compare": {"reference": WALK, "units": "cm"}}, "did you mean `unit`"),
+    ({"compare": {"reference": WALK, "skeleton": "none.json"}}, "none.json"),
     ({"compare": {"reference": WALK, "scene": "none.toml"}}, "none.toml"),
 ]
 PROGRAM_FAULTS = [

@@ -32,7 +32,7 @@ pub(super) struct Arguments {
     /// Group by a label, or a combination; repeatable [default: each label, and each pair]
     #[arg(long, value_name = "LABEL,...")]
     by: Vec<String>,
-    /// Also score only this many seconds from the start
+    /// Also score only this many seconds from the end of the warm-up
     #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons)]
     horizons: Vec<f64>,
     /// Score this much of each clip's start apart

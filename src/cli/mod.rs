@@ -11,7 +11,7 @@ mod reading;
 mod retarget;
 mod run;
 mod summary;
-mod sweep;
+pub(crate) mod sweep;
 mod verify;
 mod view;
 

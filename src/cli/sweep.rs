@@ -48,7 +48,8 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     bar.finish_and_clear();
     let result = result?;
 
-    output.result(&result, || text(&result))?;
+    result.notes.iter().for_each(|note| message("note", note));
+    output.result(&result, || lines(&result))?;
     result.warnings.iter().for_each(|warning| message("warning", warning));
     if !result.ok {
         message("error", "no cell is ok, so there is nothing to compare [sweep.nothing_scored]");
@@ -57,7 +58,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     Ok(Verdict::Success)
 }
 
-fn text(result: &SweepResult) -> Vec<String> {
+pub(crate) fn lines(result: &SweepResult) -> Vec<String> {
     let cells = &result.cells;
     let count = |is: &dyn Fn(&Cell) -> bool| cells.iter().filter(|cell| is(cell)).count() as u64;
     let statuses =

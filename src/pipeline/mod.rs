@@ -33,6 +33,7 @@ pub(crate) use inputs::{Input, Reading, discover, glob};
 pub(crate) use ordered::pool;
 pub(crate) use plan::BUILD;
 pub(crate) use recipe::{Recipe, label_pattern, resolve};
+pub(crate) use rules::Rule;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
 pub(crate) use workspace::{Workspace, fill_atomically, recall, write_atomically};

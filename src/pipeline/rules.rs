@@ -14,18 +14,23 @@ pub(crate) struct Rule {
     /// `None` matches every file.
     pub(crate) pattern: Option<GlobMatcher>,
     pub(crate) labels: BTreeMap<String, String>,
-    overrides: Overrides,
+    pub(crate) overrides: Overrides,
     /// As it was written.
     pub(crate) table: Map<String, Value>,
 }
 
 impl Rule {
+    /// The keys that say how files are read, such as `unit`.
+    pub(crate) fn reading_keys() -> Vec<String> {
+        let rule = serde_json::to_value(Overrides::default()).expect("plain data has a JSON form");
+        rule.as_object().into_iter().flat_map(Map::keys).cloned().collect()
+    }
+
     pub(crate) fn new(settings: &Settings, place: &str, table: Map<String, Value>) -> Result<Self> {
         let place = |key: &str| format!("{place}.{key}");
         let mut keys = vec!["match", "labels"];
-        let others =
-            serde_json::to_value(Overrides::default()).expect("plain data has a JSON form");
-        keys.extend(others.as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+        let others = Self::reading_keys();
+        keys.extend(others.iter().map(String::as_str));
         if let Some(key) = table.keys().find(|key| !keys.contains(&key.as_str())) {
             return Err(settings.unknown_key(&place(key), key, &keys));
         }

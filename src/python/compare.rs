@@ -1,15 +1,14 @@
 //! Comparing candidates with a reference.
 
 use pyo3::prelude::*;
-use serde_json::{Value, to_value};
+use serde_json::Value;
 
 use super::interrupt::interruptible;
 use super::values::{table, to_python};
 use crate::cli::compare::lines;
 use crate::formats::settings::Settings;
 use crate::jobs::{CompareOptions, compare_monitored};
-use crate::motion::{Overrides, Result};
-use crate::pipeline::single::stated;
+use crate::motion::Result;
 
 /// The result as `--json` has it, each candidate's means, the text without and with `--details`,
 /// and the page.
@@ -17,11 +16,7 @@ use crate::pipeline::single::stated;
 fn compare<'py>(options: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let (py, mut own) = (options.py(), table(options)?);
     own.retain(|_, value| !value.is_null());
-    let rule = to_value(Overrides::default()).expect("plain data has a JSON form");
-    let keys = rule.as_object().into_iter().flat_map(|rule| rule.keys());
-    let (reading, _) = stated(keys.filter_map(|key| own.shift_remove_entry(key)).collect())?;
-    let options =
-        CompareOptions { reading, ..Settings::from_data(Value::Null).parse("", own.into())? };
+    let options = CompareOptions::parse(&Settings::from_data(Value::Null), "", own)?;
     let all = interruptible(py, |stop| -> Result<_> {
         let result = compare_monitored(&options, stop)?;
         let means = Vec::from_iter((0..result.candidates.len()).map(|index| result.scores(index)));

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyMapping;
 
-use super::files::as_json;
-use super::values::from_python;
+use super::interrupt::interruptible;
+use super::values::{from_python, to_python};
+use crate::cli::sweep::lines;
 use crate::formats::settings::Settings;
 use crate::jobs::{self, SweepOptions};
 
+/// The result as `--json` has it, its text, and its page.
 #[pyfunction]
 fn sweep<'py>(
     plan: &Bound<'py, PyAny>,
@@ -25,7 +27,8 @@ fn sweep<'py>(
         jobs::read_plan(&plan.extract::<PathBuf>()?)?
     };
     let options = SweepOptions { inputs, output, jobs, retry };
-    as_json(plan.py(), |stop| jobs::sweep(&settings, &options, stop))
+    let result = interruptible(plan.py(), |stop| jobs::sweep(&settings, &options, stop))??;
+    to_python(plan.py(), &(&result, lines(&result).join("\n"), &result.page))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

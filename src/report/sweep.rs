@@ -10,6 +10,7 @@ use crate::eval::sweep::{
     Analysis, Cell, Grid, Group, Interaction, MainEffect, Score, Setting, Status, TIME, spelled,
     spelled_all,
 };
+use crate::motion::Note;
 
 /// Heat maps of each score.
 const MAPS: usize = 6;
@@ -32,6 +33,7 @@ pub(crate) struct SweepPage<'a> {
     pub(crate) cells: &'a [Cell],
     pub(crate) analysis: &'a Analysis,
     pub(crate) warnings: &'a [String],
+    pub(crate) notes: &'a [Note],
     /// A table of what the plan runs.
     pub(crate) settings: Value,
 }
@@ -67,6 +69,7 @@ impl SweepPage<'_> {
             "columns": Vec::from_iter(columns.iter().map(|name| titled(name))),
             "cells": Vec::from_iter(cells.iter().map(row)),
             "warnings": self.warnings,
+            "notes": self.notes,
             "settings": self.settings.as_object().map(Vec::from_iter),
         });
         render("sweep.html", &context)

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::eval::compare::PairOptions;
 use crate::eval::compare::across::{Gates, Spans};
 use crate::formats::settings::Settings;
 use crate::formats::{SideFile, scene};
 use crate::motion::{Error, Limits, Overrides, Result};
-use crate::pipeline::{StageFiles, label_pattern};
+use crate::pipeline::{Rule, StageFiles, label_pattern};
 use crate::scene::Scene;
 use crate::stages::Files;
 
@@ -65,6 +65,18 @@ impl Default for CompareOptions {
 }
 
 impl CompareOptions {
+    /// From the table at `place`, which has the keys of `reading` beside the others, as the flags are.
+    pub(crate) fn parse(
+        settings: &Settings,
+        place: &str,
+        mut table: Map<String, Value>,
+    ) -> Result<Self> {
+        let keys = Rule::reading_keys();
+        let rule = keys.iter().filter_map(|key| table.shift_remove_entry(key)).collect();
+        let reading = Rule::new(settings, place, rule)?.overrides;
+        Ok(Self { reading, ..settings.parse(place, table.into())? })
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let is_positive = |value: f64| value.is_finite() && value > 0.0;
         let most = Spans::MOST_HORIZONS;

@@ -12,7 +12,7 @@ use super::reference::Compared;
 use super::{CELLS, SweepOptions};
 use crate::dataset::{Checksum, MANIFEST};
 use crate::eval::sweep::{Cell, Status};
-use crate::motion::{Error, Result};
+use crate::motion::{Error, Note, Result};
 use crate::pipeline::{self, Monitor, Schedule, Workspace, recall};
 
 /// In a cell's folder.
@@ -35,6 +35,8 @@ pub(super) struct Made {
     /// For each score, how many of the clips that were read have it.
     pub(super) sources: BTreeMap<String, usize>,
     pub(super) refused: u64,
+    /// Those of `compare`.
+    pub(super) notes: Vec<Note>,
 }
 
 impl Made {
@@ -88,6 +90,8 @@ impl Maker<'_> {
         };
         made.add(compared.scored);
         compared.fault.iter().for_each(|fault| made.cell.mark(Status::Incomplete, fault));
+        compared.missed_gate.iter().for_each(|fault| made.cell.mark(Status::Failed, fault));
+        made.notes = compared.notes;
         Ok(())
     }
 

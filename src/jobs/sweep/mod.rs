@@ -12,6 +12,7 @@ mod program;
 mod reference;
 mod varied;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -24,7 +25,7 @@ use super::page::{check_replaceable, foreign, save_page};
 use crate::dataset::{cells, counted};
 use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Result};
+use crate::motion::{Error, Note, Result};
 use crate::pipeline::{Monitor, Workspace, pool, write_atomically};
 use crate::report::sweep::SweepPage;
 use cell::{Made, Maker};
@@ -58,6 +59,9 @@ pub(crate) struct SweepResult {
     pub(crate) analysis: Analysis,
     pub(crate) cells: Vec<Cell>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Vec<Note>,
+    #[serde(skip)]
+    pub(crate) page: String,
 }
 
 /// `monitor` is told of cells, not of bytes.
@@ -78,6 +82,7 @@ pub(crate) fn sweep(
 
     let mut warnings = Vec::from_iter(plan.warnings.iter().cloned());
     warnings.extend(refusals(&made));
+    let notes = notes(&made);
     let cells = held_to_each_other(made, &plan);
     let analysis = analyse(&plan.grid, &cells, &plan.goals, &plan.cost);
     check_free(&table, &report)?;
@@ -87,11 +92,12 @@ pub(crate) fn sweep(
         cells: &cells,
         analysis: &analysis,
         warnings: &warnings,
+        notes: &notes,
         settings: plan.settings(),
-    };
-    save_page(&report, &page.render())?;
+    }
+    .render();
     let ok = cells.iter().any(|cell| cell.status == Status::Ok);
-    Ok(SweepResult {
+    let result = SweepResult {
         ok,
         output: plan.output,
         table,
@@ -100,7 +106,11 @@ pub(crate) fn sweep(
         analysis,
         cells,
         warnings,
-    })
+        notes,
+        page,
+    };
+    save_page(&result.report, &result.page)?;
+    Ok(result)
 }
 
 fn check_free(table: &Path, report: &Path) -> Result<()> {
@@ -160,6 +170,21 @@ fn refusals(made: &[Made]) -> Option<String> {
         "the recipe refused up to {inputs}; see {}/dataset/rejected.jsonl",
         most.cell.folder
     ))
+}
+
+/// One for each code, from the first cell that has it.
+fn notes(made: &[Made]) -> Vec<Note> {
+    let mut all = BTreeMap::<&str, Vec<(&Cell, &Note)>>::new();
+    for Made { cell, notes, .. } in made {
+        notes.iter().for_each(|note| all.entry(note.code()).or_default().push((cell, note)));
+    }
+    let merged = |mut found: Vec<(&Cell, &Note)>| {
+        found.dedup_by_key(|(cell, _)| std::ptr::from_ref(*cell));
+        let ((first, note), cells) = (found[0], counted(found.len() as u64, "cell"));
+        let message = format!("in {cells}, such as {}: {}", first.folder, note.message());
+        Note::new(note.code().to_owned(), message)
+    };
+    all.into_values().map(merged).collect()
 }
 
 /// Marks each cell that lacks a score, or has it of fewer clips than another with its seed: losing

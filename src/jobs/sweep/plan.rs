@@ -44,7 +44,7 @@ struct Document {
     program: Option<Program>,
     seeds: Vec<u32>,
     grid: Map<String, Value>,
-    compare: Option<Value>,
+    compare: Option<Map<String, Value>>,
     score: ScoreTable,
     output: OutputTable,
 }
@@ -91,8 +91,16 @@ impl Plan {
         let recipe = document.recipe.map(varied).transpose()?;
         document.program.iter().try_for_each(|program| program.check(settings, &grid))?;
         check_used(settings, &grid, document.program.as_ref(), recipe.as_ref())?;
-        let reference =
-            |table| Reference::new(settings, table, (folder, &grid), &mut sources, monitor);
+        let reference = |table| {
+            Reference::new(
+                settings,
+                table,
+                (folder, &grid),
+                recipe.is_some(),
+                &mut sources,
+                monitor,
+            )
+        };
         let reference = document.compare.map(reference).transpose()?;
 
         let folder = real(folder);

@@ -4,27 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::contents::Sources;
 use super::measures::Scored;
 use super::plan::SEED_MARK;
-use crate::dataset::{Checksum, counted};
+use crate::dataset::{Checksum, counted, is_dataset};
+use crate::eval::compare::across::Verdict;
 use crate::eval::sweep::Grid;
 use crate::formats::settings::Settings;
 use crate::jobs::compare::{CompareOptions, CompareResult, compare_monitored};
-use crate::motion::{Error, Limits, Result};
-use crate::pipeline::{BUILD, Monitor, StageFiles, resolve};
+use crate::motion::{Error, Limits, Note, Overrides, Result};
+use crate::pipeline::{BUILD, Monitor, Rule, StageFiles, resolve};
+use crate::report::digits;
 use crate::stages::scene::SceneOption;
 
-/// Those of `compare` that bear on one candidate's overall scores.
+/// Those of `compare` that bear on one candidate's overall scores, beside those for reading.
 const KEYS: [&str; 7] =
     ["reference", "scene", "gates", "horizons", "warm_up", "reference_length", "contact_tolerance"];
 const REFERENCE: &str = "compare.reference";
 
 /// A plan's `[compare]`.
 pub(super) struct Reference {
-    pub(super) written: Value,
+    pub(super) written: Map<String, Value>,
     /// With a checksum of all that decides the scores but the candidate.
     by_seed: BTreeMap<Option<u32>, (CompareOptions, Checksum)>,
     /// All that a cell could get.
@@ -37,28 +39,36 @@ pub(super) struct Compared {
     pub(super) scored: Scored,
     /// Why the scores are not of the whole reference.
     pub(super) fault: Option<Error>,
+    pub(super) missed_gate: Option<Error>,
+    pub(super) notes: Vec<Note>,
 }
 
 impl Reference {
     /// Compares each reference with itself, which finds all that could be wrong before any work.
+    /// `has_recipe` says that each cell is a dataset.
     pub(super) fn new(
         settings: &Settings,
-        written: Value,
+        written: Map<String, Value>,
         (folder, grid): (&Path, &Grid),
+        has_recipe: bool,
         sources: &mut Sources,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let mut keys = written.as_object().into_iter().flat_map(|table| table.keys());
-        if let Some(key) = keys.find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(settings.unknown_key(&format!("compare.{key}"), key, &KEYS));
+        let reading = Rule::reading_keys();
+        let known = Vec::from_iter(KEYS.into_iter().chain(reading.iter().map(String::as_str)));
+        if let Some(key) = written.keys().find(|key| !known.contains(&key.as_str())) {
+            return Err(settings.unknown_key(&format!("compare.{key}"), key, &known));
         }
-        let mut stated: CompareOptions = settings.parse("compare", written.clone())?;
+        let mut stated = CompareOptions::parse(settings, "compare", written.clone())?;
         let spelled = stated.reference.to_string_lossy().into_owned();
         if spelled.is_empty() {
             let message = "[compare] needs `reference`: a file, a folder or a dataset";
             return Err(settings.error("compare", "settings.missing_key", message));
         }
-        for path in [&mut stated.scene, &mut stated.gates].into_iter().flatten() {
+        let Overrides { skeleton, body_model, .. } = &mut stated.reading;
+        for path in
+            [&mut stated.scene, &mut stated.gates, skeleton, body_model].into_iter().flatten()
+        {
             *path = resolve(folder, path);
         }
         let side_files =
@@ -74,7 +84,12 @@ impl Reference {
             let content = content(&options.reference, sources)
                 .map_err(|fault| settings.blame(REFERENCE, fault))?;
             if tried.insert(own) {
-                let result = run(&options, &options.reference, monitor)
+                let mut trial = options.clone();
+                // How to read is then said of the program's files alone.
+                if !has_recipe && is_dataset(&options.reference) {
+                    trial.reading = Overrides::default();
+                }
+                let result = run(&trial, &options.reference, monitor)
                     .map_err(|fault| settings.blame("compare", fault))?;
                 score_names.extend(result.spans.scores().map(|score| result.spans.name(score)));
                 score_names.extend(result.scores(0).into_keys());
@@ -119,8 +134,20 @@ impl Reference {
                 format!("it has the whole of {} of {clips}{example}", summary.complete),
             )
         });
-        Ok(Compared { scored: Scored { clips: summary.complete as u64, scores, sources }, fault })
+        // With thresholds alone, `failed_share` is a score like any other.
+        let missed = summary.gates.iter().find(|own| !own.passed && !own.gate.is_default);
+        let missed_gate = missed.map(gate_missed);
+        let scored = Scored { clips: summary.complete as u64, scores, sources };
+        Ok(Compared { scored, fault, missed_gate, notes: result.notes })
     }
+}
+
+fn gate_missed(Verdict { gate, value, .. }: &Verdict) -> Error {
+    let found = value.map_or("not measured in every clip".to_owned(), |value| digits(value, 3));
+    Error::new(
+        "sweep.gate_missed",
+        format!("it misses the gate on `{}`, which is {found}", gate.score),
+    )
 }
 
 fn run(options: &CompareOptions, candidate: &Path, monitor: &dyn Monitor) -> Result<CompareResult> {
@@ -140,12 +167,15 @@ fn content(reference: &Path, sources: &mut Sources) -> Result<Vec<Checksum>> {
         .collect()
 }
 
-/// The gates, the scene, and the files that the scene names.
+/// The gates, the skeleton, the body model, the scene, and the files that the scene names.
 fn side_files(options: &CompareOptions, sources: &mut Sources) -> Result<Vec<Checksum>> {
     let limits = Limits::default();
     let files = StageFiles::new(Path::new(""), &limits);
     SceneOption::from(options.scene.clone()).load(&files).map_err(|bad| bad.fault)?;
     let mut contents = Vec::from_iter(files.into_reads().contents().map(|(_, content)| content));
-    contents.extend(options.gates.as_ref().map(|path| sources.checksum(path)).transpose()?);
+    let Overrides { skeleton, body_model, .. } = &options.reading;
+    for path in [&options.gates, skeleton, body_model].into_iter().flatten() {
+        contents.push(sources.checksum(path)?);
+    }
     Ok(contents)
 }

@@ -10,6 +10,7 @@ use crate::formats::settings::Settings;
 use crate::motion::{Result, did_you_mean};
 
 pub(super) const FAILED_SHARE: &str = "failed_share";
+pub(super) const INCOMPLETE_SHARE: &str = "incomplete_share";
 
 /// The default has none of either.
 #[derive(Default)]
@@ -31,6 +32,15 @@ pub(crate) struct Gate {
     pub(crate) score: String,
     pub(crate) min: Option<f64>,
     pub(crate) max: Option<f64>,
+    /// Whether it is the one that lets no clip fail, which the file does not state.
+    #[serde(skip)]
+    pub(crate) is_default: bool,
+}
+
+impl Gate {
+    fn at_most(score: &str, max: f64) -> Self {
+        Self { score: score.to_owned(), min: None, max: Some(max), is_default: false }
+    }
 }
 
 #[derive(Serialize)]
@@ -59,8 +69,9 @@ impl Gates {
             thresholds.insert(measure, limit);
         }
         let names = Vec::from_iter(spans.scores().map(|score| spans.name(score)));
-        let known = Vec::from_iter(names.iter().map(String::as_str).chain([FAILED_SHARE]));
-        for (index, Gate { score, min, max }) in gates.iter().enumerate() {
+        let known = names.iter().map(String::as_str).chain([FAILED_SHARE, INCOMPLETE_SHARE]);
+        let known = Vec::from_iter(known);
+        for (index, Gate { score, min, max, .. }) in gates.iter().enumerate() {
             let fault = match (min, max) {
                 _ if !known.contains(&score.as_str()) && score.contains('@') => format!(
                     "`{score}` is not a score; after `@` comes one of `horizons`, such as `3s`, \
@@ -77,7 +88,7 @@ impl Gates {
         }
         // Failed clips may be in no mean, so gates on means alone could be passed by failing.
         if gates.iter().all(|gate| gate.score != FAILED_SHARE) {
-            gates.insert(0, Gate { score: FAILED_SHARE.to_owned(), min: None, max: Some(0.0) });
+            gates.insert(0, Gate { is_default: true, ..Gate::at_most(FAILED_SHARE, 0.0) });
         }
         Ok(Self { thresholds, gates })
     }
@@ -107,8 +118,10 @@ impl Gates {
         };
         let judge = |gate: &Gate| {
             let all = outcomes.len();
+            let share = |count: usize| (Some(count as f64 / all as f64), all, all);
             let (value, clips, of) = match scores.0.iter().find(|(_, one)| one.name == gate.score) {
-                _ if gate.score == FAILED_SHARE => (Some(failed as f64 / all as f64), all, all),
+                _ if gate.score == FAILED_SHARE => share(failed),
+                _ if gate.score == INCOMPLETE_SHARE => share(incomplete),
                 Some((score, _)) => measured(score),
                 None => (None, 0, all),
             };
@@ -121,7 +134,7 @@ impl Gates {
         };
         let unmeasured = self.thresholds.iter().filter_map(|(&measure, &max)| {
             let (value, clips, of) = measured(&Score::Curve(Span::Whole, measure, Statistic::Area));
-            let gate = Gate { score: measure.name().to_owned(), min: None, max: Some(max) };
+            let gate = Gate::at_most(measure.name(), max);
             value.is_none().then_some(Verdict { gate, value, clips, of, passed: false })
         });
         self.gates.iter().map(judge).chain(unmeasured).collect()

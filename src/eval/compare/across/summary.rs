@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
-use super::gates::FAILED_SHARE;
+use super::gates::{FAILED_SHARE, INCOMPLETE_SHARE};
 use super::survival::Survival;
 use super::{
     Cause, CurveSums, Estimates, Failure, Gates, Grouping, MeanCurve, Outcome, Reference, Score,
@@ -76,7 +76,7 @@ impl Summary {
     /// The means by name, with the shares of clips that failed and that are incomplete.
     pub(crate) fn flat(&self) -> BTreeMap<String, f64> {
         let clips = self.clips.len();
-        let shares = [(FAILED_SHARE, self.failed), ("incomplete_share", clips - self.complete)];
+        let shares = [(FAILED_SHARE, self.failed), (INCOMPLETE_SHARE, clips - self.complete)];
         let shares = shares.map(|(name, count)| (name.to_owned(), count as f64 / clips as f64));
         let means = self.scores.0.values().filter_map(|one| Some((one.name.clone(), one.mean?)));
         means.chain(shares).collect()

@@ -9,6 +9,9 @@ use crate::motion::{Clip, Points};
 const SAME_POSE: f64 = 0.01;
 /// Radians, or shares of the body's size. A smaller step is a standstill, where all frames are alike.
 const STILL: f64 = 1e-5;
+/// A share of the mean step. A clip that is slower at its seam has come to rest there, and shows no
+/// halt; what still moves is noise, or the ringing of a filter.
+const AT_REST: f64 = 0.1;
 
 /// By the joints below the hips, so that a loop may travel and turn.
 pub(super) fn in_clip(clip: &Clip) -> bool {
@@ -34,8 +37,10 @@ pub(super) fn in_points(points: &Points, frames: usize, size_m: f32) -> bool {
 /// The seam is between the last frame and the first, or within a loop that was laid end to end.
 fn is_doubled(frames: usize, distance: impl Fn(usize, usize) -> f64) -> bool {
     let steps: Vec<f64> = (0..frames).map(|frame| distance(frame, (frame + 1) % frames)).collect();
+    let within = &steps[..frames.saturating_sub(1)];
+    let least = STILL.max(AT_REST * within.iter().sum::<f64>() / within.len().max(1) as f64);
     (2..frames).any(|frame| {
         let pace = steps[frame - 1].min(steps[(frame + 1) % frames]);
-        pace > STILL && steps[frame] < SAME_POSE * pace && distance(frame, 0) < SAME_POSE * pace
+        pace > least && steps[frame] < SAME_POSE * pace && distance(frame, 0) < SAME_POSE * pace
     })
 }

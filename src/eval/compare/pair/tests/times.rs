@@ -70,5 +70,7 @@ fn a_seam_is_doubled_only_if_the_first_pose_comes_twice_running() {
         assert!(!is_doubled(&[turn(8), turn(5)].concat(), swing));
     }
     assert!(!is_doubled(&[0.0; 9], 1.0));
+    // At rest at both ends, but for a ripple.
+    assert!(!is_doubled(&[0.0, 0.01, 1.0, 2.0, 1.0, 0.01, 0.0], 1.0));
     assert!(!is_doubled(&[0.0, 0.0, 1.0, 2.0, 1.0, 0.0, 0.0], 1.0));
 }
