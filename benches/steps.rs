@@ -48,7 +48,7 @@ fn load(folder: &Path, scratch: &Path) -> Result<Sample, Box<dyn Error>> {
         let path = entry?.into_path();
         if path.extension().is_some_and(|extension| extension == "bvh") {
             sample.files.push(fs::read(&path)?);
-            sample.clips.extend(posemill::load(&path)?);
+            sample.clips.extend(posemill::load_all(&path)?);
         }
     }
     if sample.files.is_empty() {

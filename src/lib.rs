@@ -1,7 +1,7 @@
 //! Turns folders of raw motion capture into training data.
 //!
-//! [`run`] builds a Parquet dataset from a recipe and [`verify`] checks one. [`load`] and [`save`]
-//! read and write single files as [`Clip`]s.
+//! [`run`] builds a Parquet dataset from a recipe and [`verify`] checks one. [`load_all`] and
+//! [`save`] read and write single files as [`Clip`]s.
 
 // The layers, lowest first. A module imports only from those above it.
 mod math;
@@ -59,5 +59,5 @@ pub mod bench;
 #[cfg(test)]
 mod testing;
 
-pub use jobs::{RunOptions, RunSummary, load, run, save, verify};
+pub use jobs::{RunOptions, RunSummary, load_all, run, save, verify};
 pub use motion::{Clip, Error, Note, Result};

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "OUT")]
     to: PathBuf,
     /// For a GLB: the character whose bones the clips are on. A .glb gets its meshes too
-    #[arg(long, value_name = "MODEL.glb")]
+    #[arg(long, value_name = "FILE.glb")]
     model: Option<PathBuf>,
     #[command(flatten)]
     keying: KeyingFlags,

@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
     /// The character whose bone names, hierarchy and bind pose the files must have
-    #[arg(long, value_name = "GLB")]
+    #[arg(long, value_name = "FILE.glb")]
     model: Option<PathBuf>,
     /// Write a mended copy to this .glb, or one of each file to this folder, and report what is left
     #[arg(long, value_name = "OUT")]

@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "RIG")]
     to: String,
     /// The folder to write a file for each clip in
-    #[arg(long, value_name = "DIR", required_unless_present = "library")]
+    #[arg(long, short, value_name = "DIR", required_unless_present = "library")]
     output: Option<PathBuf>,
     /// Instead of a folder, one .glb or .anim.glb with all the clips
     #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "format"])]
@@ -171,14 +171,14 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
         let unreached = report.worst_miss().map_or("none".to_owned(), |miss| {
             format!(
                 "{}; at worst {} by {:.1} cm in {}",
-                report.unreached.len(),
+                report.unreachable.len(),
                 miss.joint,
                 100.0 * miss.distance_m,
                 miss.frames()
             )
         });
         [
-            file.animation.as_ref().unwrap_or(&file.file).clone(),
+            file.animation.as_ref().unwrap_or(&file.path).clone(),
             measure(report.limb_direction_deg, 1.0, "deg"),
             measure(report.slide_m_per_s, 100.0, "cm/s"),
             measure(report.penetration_m, 100.0, "cm"),

@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PATH", num_args = 1..)]
     input: Vec<String>,
     /// The folder to write in place of the recipe's
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]

@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "FILE|DATASET", required = true)]
     paths: Vec<PathBuf>,
     /// The page to write, or with .svg a strip of poses
-    #[arg(short, long, value_name = "OUT", default_value = "view.html")]
+    #[arg(long, short, value_name = "OUT", default_value = "view.html")]
     output: PathBuf,
     /// Only clips whose id matches; may be repeated
     #[arg(long = "clip", value_name = "GLOB")]

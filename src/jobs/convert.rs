@@ -13,11 +13,11 @@ use crate::pipeline::{Input, write_atomically};
 /// Reads every clip of a motion file, in the format that its extension names.
 ///
 /// ```
-/// let clips = posemill::load("data/samples/studio/walk1_subject1.bvh")?;
+/// let clips = posemill::load_all("data/samples/studio/walk1_subject1.bvh")?;
 /// assert_eq!(clips[0].positions().dim(), (clips[0].frames(), 22, 3));
 /// # Ok::<(), posemill::Error>(())
 /// ```
-pub fn load(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
+pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
     Input::file(path.as_ref()).load(&Overrides::default(), &Limits::default())
 }
 

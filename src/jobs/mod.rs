@@ -17,7 +17,7 @@ mod view;
 pub(crate) use compare::compare_monitored;
 pub(crate) use compare::{CompareOptions, CompareResult, compare};
 pub(crate) use convert::{ConvertOptions, Converted, Motion, convert};
-pub use convert::{load, save};
+pub use convert::{load_all, save};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};

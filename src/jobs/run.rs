@@ -82,8 +82,10 @@ mod tests {
         assert_eq!(rows.len(), 15);
 
         for (row, stored) in rows.iter().zip(dataset.load(&rows).unwrap()) {
-            let (stored, mut made) =
-                (stored.unwrap(), crate::load(recipe.folder.join(&row.source)).unwrap().remove(0));
+            let (stored, mut made) = (
+                stored.unwrap(),
+                crate::load_all(recipe.folder.join(&row.source)).unwrap().remove(0),
+            );
             for step in &recipe.steps {
                 made = step.stage.apply(made, &recipe.limits).unwrap().remove(0);
             }

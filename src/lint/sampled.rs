@@ -25,7 +25,7 @@ impl Sampled {
             let note = notes.find(|note| codes.contains(&note.code()))?;
             Some(format!("reading it {}", note.message()))
         };
-        let renamed = noted(&["skeleton.renamed_joints"])
+        let renamed = noted(&["skeleton.joints_renamed"])
             .map(|message| Finding::error("lint.repeated_bone_name", message));
         let scaled = noted(&["node.scale_folded", "bvh.scale_folded"]).map(|message| {
             Finding::warning("lint.scale_not_one", format!("a scale is not 1; {message}"))

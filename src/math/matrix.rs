@@ -3,10 +3,8 @@
 use nalgebra::{Matrix3, Quaternion};
 use serde::{Deserialize, Serialize};
 
+use super::turn::try_direction;
 use super::{Quat, Vec3};
-
-/// A vector shorter than this has no direction to speak of in float32.
-const SHORTEST_AXIS: f32 = 1e-6;
 
 /// Which six entries of a rotation matrix `R` are kept, and in what order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,16 +54,11 @@ pub(crate) fn from_six_d([a, b, c, d, e, f]: [f32; 6], layout: SixD) -> Option<Q
         SixD::Columns | SixD::Rows => (Vec3::new(a, b, c), Vec3::new(d, e, f)),
         SixD::Interleaved => (Vec3::new(a, c, e), Vec3::new(b, d, f)),
     };
-    let x = direction(first)?;
-    let z = direction(x.cross(&direction(second)?))?;
+    let x = try_direction(first)?;
+    let z = try_direction(x.cross(&try_direction(second)?))?;
     let rotation = Quat::from_basis_unchecked(&[x, z.cross(&x), z]);
     let rotation = Quat::new_normalize(Quaternion::from(rotation.coords));
     Some(if layout == SixD::Rows { rotation.inverse() } else { rotation })
-}
-
-fn direction(vector: Vec3) -> Option<Vec3> {
-    let length = vector.norm();
-    (length > SHORTEST_AXIS && length.is_finite()).then(|| vector / length)
 }
 
 #[cfg(test)]

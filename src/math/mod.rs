@@ -15,7 +15,7 @@ pub(crate) use ease::ease;
 pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
 pub(crate) use matrix::{SixD, from_matrix, from_six_d, to_matrix, to_six_d};
 pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_axis_angle, to_wxyz};
-pub(crate) use turn::{about, arc, direction, unit};
+pub(crate) use turn::{about, arc, direction, horizontal, middle, unit};
 
 pub(crate) type Vec3 = nalgebra::Vector3<f32>;
 pub(crate) type Quat = nalgebra::UnitQuaternion<f32>;

@@ -9,8 +9,22 @@ const NO_LENGTH: f32 = 1e-6;
 
 /// Of unit length, or zero if `v` has no direction.
 pub(crate) fn direction(v: Vec3) -> Vec3 {
+    try_direction(v).unwrap_or_default()
+}
+
+pub(super) fn try_direction(v: Vec3) -> Option<Vec3> {
     let length = v.norm();
-    if length > NO_LENGTH && length.is_finite() { v / length } else { Vec3::zeros() }
+    (length > NO_LENGTH && length.is_finite()).then(|| v / length)
+}
+
+/// The part of `v` that lies along the floor.
+pub(crate) fn horizontal(v: Vec3) -> Vec3 {
+    Vec3::new(v.x, 0.0, v.z)
+}
+
+/// The point halfway between two of the points `at`, as between a pair of joints.
+pub(crate) fn middle(at: &[Vec3], [a, b]: [usize; 2]) -> Vec3 {
+    (at[a] + at[b]) * 0.5
 }
 
 /// The shortest turn from one direction to another; none if they have none or are opposite.

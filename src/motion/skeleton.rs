@@ -138,7 +138,7 @@ pub(crate) fn note_renamed(renamed: &[(String, String)]) -> Option<Note> {
     let (count, (old, new)) = (renamed.len(), renamed.first()?);
     let message =
         format!("renamed {count} repeated or empty joint name(s), first {old:?} to {new:?}");
-    Some(Note::new("skeleton.renamed_joints", message))
+    Some(Note::new("skeleton.joints_renamed", message))
 }
 
 #[cfg(test)]
@@ -157,7 +157,7 @@ mod tests {
         let skeleton = build(&joints, &mut notes).unwrap();
         let names: Vec<_> = skeleton.iter().map(|joint| joint.name.as_str()).collect();
         assert_eq!(names, ["a", "a_3", "a_2", "joint_3"]);
-        assert_eq!(notes[0].code(), "skeleton.renamed_joints");
+        assert_eq!(notes[0].code(), "skeleton.joints_renamed");
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! axis is taken from how the limb mostly bends, and anatomy has the last word on its sign.
 
 use super::Finding;
-use crate::math::Vec3;
+use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Role, Side};
 
 /// The cosine between a limb's usual axis and anatomy's, under which it is backwards throughout.
@@ -34,23 +34,19 @@ fn backward_sine(clip: &Clip, limb: [fn(Side) -> Role; 3], side: Side) -> Option
     let mut expected = Vec3::zeros();
     for frame in 0..clip.frames() {
         let (at, world) = (clip.positions_at(frame), clip.world_rotation(frame, above));
-        let (upper, lower) = (unit(at[middle] - at[top]), unit(at[end] - at[middle]));
-        let leftward = unit(at[left] - at[right]);
+        let (upper, lower) = (direction(at[middle] - at[top]), direction(at[end] - at[middle]));
+        let leftward = direction(at[left] - at[right]);
         // A knee turns about the line of the hips, and an elbow brings the hand forward.
         let axis = if is_leg {
             leftward
         } else {
-            upper.cross(&unit(leftward.cross(&(at[top] - at[clip.body.hips]))))
+            upper.cross(&direction(leftward.cross(&(at[top] - at[clip.body.hips]))))
         };
         normals.push(world.inverse_transform_vector(&upper.cross(&lower)));
         expected += world.inverse_transform_vector(&axis);
     }
     let shown: Vec3 = normals.iter().sum();
-    let is_reversed = unit(shown).dot(&expected) < REVERSED * clip.frames() as f32;
-    let axis = unit(if is_reversed { -shown } else { shown } + ANATOMY * expected);
+    let is_reversed = direction(shown).dot(&expected) < REVERSED * clip.frames() as f32;
+    let axis = direction(if is_reversed { -shown } else { shown } + ANATOMY * expected);
     Some(Finding::largest(normals.iter().map(|normal| -normal.dot(&axis))))
-}
-
-fn unit(vector: Vec3) -> Vec3 {
-    vector.try_normalize(0.0).unwrap_or_default()
 }

@@ -83,7 +83,7 @@ impl RetargetPage<'_> {
             "total": self.total,
             "measures": MEASURES.map(|(title, unit, _)| format!("{title}, {unit}")),
             "plots": Vec::from_iter(MEASURES[..3].iter().filter_map(plot)),
-            "missed": self.clips.iter().filter(|clip| !clip.report.unreached.is_empty()).count(),
+            "missed": self.clips.iter().filter(|clip| !clip.report.unreachable.is_empty()).count(),
             "map_count": self.maps.len(),
             "maps": &self.maps[..self.maps.len().min(MOST_MAPS)],
             "rows": rows,
@@ -106,7 +106,7 @@ fn show(clip: &RetargetedClip, [source, result]: &[Clip; 2]) -> Show {
     let room = PAIR_BYTES / (Track::bytes_per_frame(source) + Track::bytes_per_frame(result));
     let track = |clip: &Clip, name: &str| Track::of(clip, frames.clone(), room).named(name);
 
-    let mut misses = Vec::from_iter(&clip.report.unreached);
+    let mut misses = Vec::from_iter(&clip.report.unreachable);
     misses.retain(|miss| frames.contains(&miss.start_frame));
     misses.sort_by(|a, b| b.distance_m.total_cmp(&a.distance_m));
     let seconds = |frame: usize| (frame.min(frames.end) - first) as f64 / source.fps();

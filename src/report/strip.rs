@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::figure::Figure;
 use super::{Excerpt, render};
-use crate::math::Vec3;
+use crate::math::{Vec3, horizontal};
 use crate::motion::{Clip, Side};
 use crate::rig::facing;
 use sheet::Sheet;
@@ -82,7 +82,7 @@ impl Strip {
                 let frame = subject.frames.start + own_offset;
                 let has_ended = frame >= subject.frames.end;
                 let world = (!has_ended).then(|| subject.figure.pose(subject.clip, frame))?;
-                let centre = level(world[0]);
+                let centre = horizontal(world[0]);
                 let seen = |at: Vec3| Vec3::new(at.dot(&right), at.y, at.dot(&toward));
                 let points = world.iter().map(|at| seen(at - centre)).collect();
                 Some(Pose { subject, frame, points })
@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
         let first = self.figure.pose(clip, self.frames.start);
         let travel = clip.positions_at(self.frames.end - 1)[clip.body.hips] - first[0];
         let furthest = || {
-            let reaches = first.iter().map(|at| level(at - first[0]));
+            let reaches = first.iter().map(|at| horizontal(at - first[0]));
             reaches.max_by(|a, b| a.norm().total_cmp(&b.norm()))?.try_normalize(f32::EPSILON)
         };
         let across_sides = || {
@@ -121,7 +121,7 @@ impl<'a> Subject<'a> {
             };
             (sum(Side::Left) - sum(Side::Right)).cross(&Vec3::y()).try_normalize(HEAD_RADIUS * leg)
         };
-        (level(travel).try_normalize(LEAST_TRAVEL * leg))
+        (horizontal(travel).try_normalize(LEAST_TRAVEL * leg))
             .or_else(|| facing(clip, self.frames.start))
             .or_else(across_sides)
             .or_else(furthest)
@@ -152,8 +152,4 @@ impl Pose<'_> {
         let down = clip.body.contact_points.iter().zip(flags).filter(|(_, flag)| **flag != 0);
         down.filter_map(|(point, _)| figure.find(point.joint, point.offset))
     }
-}
-
-fn level(v: Vec3) -> Vec3 {
-    Vec3::new(v.x, 0.0, v.z)
 }

@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn a_tight_budget_first_thins_and_then_cuts() {
         let path = "data/samples/game/walk1_subject4.bvh";
-        let clip = crate::load(path).unwrap().remove(0);
+        let clip = crate::load_all(path).unwrap().remove(0);
         let whole = clip.frames() * Track::bytes_per_frame(&clip);
         let excerpts = [Excerpt { frames: 0..clip.frames(), clip, scenery: Scenery::default() }];
         for (bytes, codes) in [

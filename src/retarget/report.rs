@@ -15,7 +15,7 @@ pub(crate) struct Report {
     pub(crate) slide_m_per_s: Option<f32>,
     /// The deepest that a sole goes below the source's, while that touches something.
     pub(crate) penetration_m: Option<f32>,
-    pub(crate) unreached: Vec<Miss>,
+    pub(crate) unreachable: Vec<Miss>,
 }
 
 /// A stretch of frames in which a joint fell short of its goal.
@@ -45,7 +45,7 @@ impl Report {
         const DEGREES: f32 = 5.0;
         const METRES_A_SECOND: f32 = 0.1;
         const METRES: f32 = 0.03;
-        let misses = self.unreached.iter().map(|miss| miss.distance_m);
+        let misses = self.unreachable.iter().map(|miss| miss.distance_m);
         let metres = misses.fold(self.penetration_m.unwrap_or(0.0), f32::max);
         (self.limb_direction_deg.unwrap_or(0.0) / DEGREES)
             .max(self.slide_m_per_s.unwrap_or(0.0) / METRES_A_SECOND)
@@ -53,10 +53,10 @@ impl Report {
     }
 
     pub(crate) fn worst_miss(&self) -> Option<&Miss> {
-        self.unreached.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m))
+        self.unreachable.iter().max_by(|a, b| a.distance_m.total_cmp(&b.distance_m))
     }
 
-    pub(super) fn of(source: &Clip, clip: &Clip, unreached: Vec<Miss>) -> Self {
+    pub(super) fn of(source: &Clip, clip: &Clip, unreachable: Vec<Miss>) -> Self {
         let feet = footings(source, clip);
         Self {
             limb_direction_deg: mean(limb_angles(source, clip)).map(f32::to_degrees),
@@ -67,7 +67,7 @@ impl Report {
                 .flat_map(depths)
                 .reduce(f32::max)
                 .map(|depth| depth.max(0.0)),
-            unreached,
+            unreachable,
         }
     }
 }

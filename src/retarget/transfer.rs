@@ -5,7 +5,7 @@ use super::calibration::Anatomy;
 use super::drive::{Drive, drives};
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
-use crate::math::{Quat, Vec3, make_continuous, slerp};
+use crate::math::{Quat, Vec3, make_continuous, middle, slerp};
 use crate::motion::{Clip, Poses, Provenance, Result, Role, Side};
 
 pub(super) fn transfer(
@@ -63,10 +63,6 @@ impl Trunk {
         let pair = |role: fn(Side) -> Role| Side::BOTH.map(|side| clip.body.roles[&role(side)]);
         Self { hips: pair(Role::Hip), shoulders: pair(Role::Shoulder) }
     }
-}
-
-fn middle(positions: &[Vec3], [left, right]: [usize; 2]) -> Vec3 {
-    0.5 * (positions[left] + positions[right])
 }
 
 /// All that stays the same from frame to frame. Pairs hold the source's, then the rig's.

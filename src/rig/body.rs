@@ -1,7 +1,7 @@
 //! What follows from the roles: size, contact points and facing.
 
-use super::survey::{Survey, direction};
-use crate::math::Vec3;
+use super::survey::Survey;
+use crate::math::{Vec3, direction};
 use crate::motion::{Body, Clip, ContactPoint, Error, Result, Role, Roles, Side, Sides};
 use crate::motion::{Poses, Skeleton, Unit, did_you_mean, is_humanoid};
 

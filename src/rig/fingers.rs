@@ -1,8 +1,8 @@
 //! Finds the fingers below a wrist.
 
 use super::names::{self, Name};
-use super::survey::{Survey, direction};
-use crate::math::Vec3;
+use super::survey::Survey;
+use crate::math::{Vec3, direction};
 use crate::motion::{Finger, Role, Side};
 
 /// Share of the way from wrist to fingertip before which a joint is in the palm.

@@ -4,8 +4,9 @@
 
 use super::limb::{self, Limbs, Twins};
 use super::names::{self, Name, Words};
-use super::survey::{Survey, direction, middle};
+use super::survey::Survey;
 use super::{fingers, sides};
+use crate::math::{direction, middle};
 use crate::motion::{Role, Roles, Side, Sides};
 
 /// How many of a joint's children, and then how many pairs of chains, are tried, longest first.

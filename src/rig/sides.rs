@@ -2,7 +2,8 @@
 
 use super::limb::Limbs;
 use super::names;
-use super::survey::{Survey, direction};
+use super::survey::Survey;
+use crate::math::direction;
 use crate::motion::{Side, Sides};
 
 /// Evidence (see [`leftness`]) that names a side: 6 degrees of knee, or a foot a little forward.

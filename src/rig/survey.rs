@@ -109,15 +109,6 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Zero where there is no direction.
-pub(super) fn direction(vector: Vec3) -> Vec3 {
-    vector.try_normalize(f32::MIN_POSITIVE).unwrap_or_default()
-}
-
-pub(super) fn middle(at: &[Vec3], [a, b]: [usize; 2]) -> Vec3 {
-    (at[a] + at[b]) * 0.5
-}
-
 /// The middle frames of equal stretches, which leaves out a long clip's calibration frame.
 fn sample(poses: &Poses) -> Poses {
     let count = poses.frames().min(SAMPLE);

@@ -3,8 +3,8 @@
 //! Posture alone takes lying along Z for standing, so the floor has as large a say.
 
 use super::body::Size;
-use super::survey::{Survey, direction, middle};
-use crate::math::{Vec3, stats};
+use super::survey::Survey;
+use crate::math::{Vec3, direction, middle, stats};
 use crate::motion::{Note, Role, Roles, Side, Up, is_humanoid};
 
 /// Leg lengths that a joint may sink into the floor, as hands and toes do in real captures.

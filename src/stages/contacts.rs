@@ -11,7 +11,7 @@ const LEAST_TOUCHING: f32 = 0.3;
 /// Seconds. A shorter clip may well be one leap.
 const LONGEST_FLIGHT_S: f32 = 1.5;
 /// Metres between wrist and joint: about the length of a hand.
-const HANDS_WITHIN: f64 = 0.15;
+const HANDS_WITHIN_M: f64 = 0.15;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,7 +21,7 @@ pub(super) struct Contacts {
     touching_speed: f64,
     height: f64,
     hands_near: Option<String>,
-    hands_within: f64,
+    hands_within_m: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ impl Default for Contacts {
             touching_speed,
             height,
             hands_near: None,
-            hands_within: HANDS_WITHIN,
+            hands_within_m: HANDS_WITHIN_M,
         }
     }
 }
@@ -51,7 +51,7 @@ impl Stage for Contacts {
     fn check(&self) -> Result<(), BadOption> {
         BadOption::unless_positive("planted_speed", self.planted_speed)?;
         BadOption::unless_positive("height", self.height)?;
-        BadOption::unless_positive("hands_within", self.hands_within)?;
+        BadOption::unless_positive("hands_within_m", self.hands_within_m)?;
         let least = ("planted_speed", self.planted_speed);
         BadOption::unless_at_least("touching_speed", self.touching_speed, least)
     }
@@ -98,7 +98,8 @@ impl Stage for Contacts {
 impl Contacts {
     fn flag_hands(&self, clip: &mut Clip) -> Result<()> {
         let Some(target) = &self.hands_near else { return Ok(()) };
-        clip.annotations.hands_near = contact::hands_near(clip, target, self.hands_within as f32)?;
+        clip.annotations.hands_near =
+            contact::hands_near(clip, target, self.hands_within_m as f32)?;
         if clip.annotations.hands_near.is_none() {
             let message = "left out `hands_near`, as the skeleton has no known wrists; \
                            give its `roles` in an [[input.rule]]";

@@ -123,7 +123,7 @@ impl Stage for Retarget {
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;
         let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
         let map = NamedMap::of(&map, &source, &clip);
-        clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreached_note(&report)));
+        clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreachable_note(&report)));
         (clip.measures, clip.details) = (source.measures, source.details);
         for (name, value) in [
             ("limb_direction_deg", report.limb_direction_deg),
@@ -212,8 +212,8 @@ fn rig_note(rig: &Clip) -> Option<Note> {
     (!guesses.is_empty()).then(|| Note::new("retarget.rig", message))
 }
 
-fn unreached_note(report: &Report) -> Option<Note> {
-    let mut misses: Vec<_> = report.unreached.iter().collect();
+fn unreachable_note(report: &Report) -> Option<Note> {
+    let mut misses: Vec<_> = report.unreachable.iter().collect();
     misses.sort_by(|a, b| b.distance_m.total_cmp(&a.distance_m));
     let worst = misses
         .iter()
@@ -224,5 +224,5 @@ fn unreached_note(report: &Report) -> Option<Note> {
         count => format!(", and {count} more by less"),
     };
     let message = format!("goals were missed: {}{rest}", worst.collect::<Vec<_>>().join(", "));
-    (!misses.is_empty()).then(|| Note::new("retarget.unreached", message))
+    (!misses.is_empty()).then(|| Note::new("retarget.unreachable", message))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BadOption, Effect, Stage};
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, horizontal};
 use crate::motion::{Clip, Limits, Result};
 use crate::scene::Staging;
 use crate::{repair, rig};
@@ -94,5 +94,5 @@ fn face_forward(clip: &mut Clip) {
     let pivot = clip.positions_at(0)[clip.body.hips];
     clip.turn(&turn);
     let drift = pivot - turn * pivot;
-    clip.shift(Vec3::new(drift.x, 0.0, drift.z));
+    clip.shift(horizontal(drift));
 }

@@ -22,7 +22,8 @@ fn each_file_holds_its_clip_and_is_verified() {
     project.build(&[]);
     let npz = ["a/run.npz", "a/skeleton.json", "a/walk.npz", "b/skeleton.json", "b/walk.npz"];
     assert_eq!(names(&project, "out/clips/npz"), npz);
-    let positions = |path: &str| flat(posemill::load(project.path(path)).unwrap()[0].positions());
+    let positions =
+        |path: &str| flat(posemill::load_all(project.path(path)).unwrap()[0].positions());
     for id in ["a/run", "b/walk"] {
         for format in ["bvh", "npz"] {
             let written = positions(&format!("out/clips/{format}/{id}.{format}"));

@@ -23,7 +23,7 @@ fn bvh_comes_back_from_npz_with_its_unit_up_axis_end_sites_and_orders() {
         let (header, _) = original.split_once("Frame Time:").unwrap();
         let compared = tokens(header).1.len() + 4;
         assert_close(&tokens(&written).1[..compared], &tokens(&original).1[..compared], 1e-3);
-        let positions = |path| flat(posemill::load(project.path(path)).unwrap()[0].positions());
+        let positions = |path| flat(posemill::load_all(project.path(path)).unwrap()[0].positions());
         for path in ["made/second.npz", "third.bvh"] {
             assert_close(&positions(path), &positions("first.bvh"), 1e-4);
         }

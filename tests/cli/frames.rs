@@ -13,7 +13,7 @@ fn column(frames: &[Value], name: &str) -> Vec<f64> {
 
 /// Returns the stored frames.
 pub fn assert_stored_as_read(dataset: &Dataset, id: &str, source: impl AsRef<Path>) -> Vec<Value> {
-    let (clip, frames) = (posemill::load(source).unwrap().remove(0), dataset.frames(id));
+    let (clip, frames) = (posemill::load_all(source).unwrap().remove(0), dataset.frames(id));
     assert!(
         frames.iter().enumerate().all(|(index, row)| row["clip_id"] == id && row["frame"] == index)
     );

@@ -26,7 +26,7 @@ fn retarget(project: &Project, words: &str) -> Value {
 }
 
 fn load(project: &Project, path: &str) -> posemill::Clip {
-    posemill::load(project.path(path)).unwrap().remove(0)
+    posemill::load_all(project.path(path)).unwrap().remove(0)
 }
 
 fn files(project: &Project, folder: &str) -> Vec<String> {
@@ -53,7 +53,7 @@ fn each_clip_gets_a_file_with_the_rigs_skeleton_and_its_own_frames() {
     let (jump, rig) = (load(&project, "out/a/jump.bvh"), load(&project, "rig.bvh"));
     assert!(jump.names().eq(rig.names()) && jump.parents().eq(rig.parents()));
     assert_eq!(jump.frames(), 40);
-    assert_eq!(result["clips"][0]["file"], "a/jump.bvh");
+    assert_eq!(result["clips"][0]["path"], "a/jump.bvh");
     assert!(result["clips"][0]["report"]["limb_direction_deg"].as_f64().unwrap() < 5.0);
 
     try_retarget(&project, "in short.zip --to rig.bvh --output alone --jobs 1").exits(0);

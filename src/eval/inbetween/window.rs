@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Facing, Protocol};
-use crate::math::{Quat, Vec3, from_wxyz};
+use crate::math::{Quat, Vec3, from_wxyz, horizontal};
 use crate::motion::{Clip, Poses};
 use crate::rig;
 
@@ -86,7 +86,7 @@ pub(crate) fn mean_on_ground(points: impl ExactSizeIterator<Item = Vec3>) -> Vec
 }
 
 pub(crate) fn level(axis: Vec3) -> Option<Vec3> {
-    Vec3::new(axis.x, 0.0, axis.z).try_normalize(LEAST_LEVEL)
+    horizontal(axis).try_normalize(LEAST_LEVEL)
 }
 
 pub(crate) fn turn_to_x(forward: Vec3) -> Quat {

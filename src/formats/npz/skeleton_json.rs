@@ -96,7 +96,7 @@ pub(super) fn build(
     let skeleton = Skeleton::new(columns.iter().map(joint).collect::<Result<_>>()?, limits, notes)?;
     if !columns.is_sorted() {
         let message = format!("{source} lists joints before their parents; put the parents first");
-        notes.push(Note::new("npz.reordered_joints", message));
+        notes.push(Note::new("npz.joints_reordered", message));
     }
     Ok(Listed { skeleton, columns, source: source.to_owned() })
 }

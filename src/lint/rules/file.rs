@@ -48,11 +48,11 @@ pub(super) struct ClipRule {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Tolerance {
     pub(super) mm: f64,
-    pub(super) degrees: f64,
+    pub(super) deg: f64,
     pub(super) scale_percent: f64,
-    pub(super) mm_per_second: f64,
-    pub(super) degrees_per_second: f64,
-    pub(super) scale_percent_per_second: f64,
+    pub(super) mm_per_s: f64,
+    pub(super) deg_per_s: f64,
+    pub(super) scale_percent_per_s: f64,
     pub(super) ms: f64,
 }
 
@@ -62,11 +62,11 @@ impl Default for Tolerance {
     fn default() -> Self {
         Self {
             mm: 0.5,
-            degrees: 0.1,
+            deg: 0.1,
             scale_percent: 0.1,
-            mm_per_second: 15.0,
-            degrees_per_second: 3.0,
-            scale_percent_per_second: 3.0,
+            mm_per_s: 15.0,
+            deg_per_s: 3.0,
+            scale_percent_per_s: 3.0,
             ms: 1.0,
         }
     }

@@ -76,7 +76,7 @@ pub(super) fn check_hand_offs(library: &Library, tolerance: &Tolerance) -> Vec<F
 /// From the last pose of `from` to the first of `to`. What a clip does not key is at rest, but a
 /// bone that either may not key belongs to another layer, and is left out.
 fn pose_gaps<'a>(from: &Clip<'a>, to: &Clip<'a>, tolerance: &Tolerance) -> Vec<Gap<'a>> {
-    let limits = [tolerance.mm, tolerance.degrees, tolerance.scale_percent];
+    let limits = [tolerance.mm, tolerance.deg, tolerance.scale_percent];
     let mut gaps = Vec::new();
     let (ends, starts) = (keyed(from, from.timeline.end()), keyed(to, to.timeline.start()));
     for &(bone, repeat) in ends.keys().chain(starts.keys()).collect::<BTreeSet<_>>() {
@@ -131,8 +131,7 @@ fn kinks<'a>(clip: &Clip<'a>, tolerance: &Tolerance) -> Vec<Gap<'a>> {
     let pose = |time: f64| pose_at(clip.document, clip.animation, time as f32);
     let sides = [f64::from(timeline.end()) - reach as f64 * step, timeline.start().into()]
         .map(|from| Vec::from_iter((0..=reach).map(|frame| pose(from + frame as f64 * step))));
-    let limits =
-        [tolerance.mm_per_second, tolerance.degrees_per_second, tolerance.scale_percent_per_second];
+    let limits = [tolerance.mm_per_s, tolerance.deg_per_s, tolerance.scale_percent_per_s];
     let mut gaps = Vec::new();
     for node in clip.animation.channels.iter().map(|own| own.node).collect::<BTreeSet<_>>() {
         let scale = mm_per_unit(clip, node);

@@ -37,7 +37,7 @@ pub(crate) struct ClipFile {
     pub(crate) clip_id: String,
     pub(crate) source: String,
     /// Below the output folder.
-    pub(crate) file: String,
+    pub(crate) path: String,
     /// Its name in a file that gathers many clips.
     #[serde(skip_serializing_if = "Option::is_none", default)]
     pub(crate) animation: Option<String>,
@@ -65,10 +65,10 @@ pub(crate) struct Exported {
 }
 
 impl ClipFile {
-    fn new(clip: &Clip, row: ClipRow, file: String) -> Self {
+    fn new(clip: &Clip, row: ClipRow, path: String) -> Self {
         let ClipRow { clip_id, source, frames, fps, notes, .. } = row;
         let details = clip.details.clone();
-        Self { clip_id, source, file, animation: None, frames, fps, notes, details }
+        Self { clip_id, source, path, animation: None, frames, fps, notes, details }
     }
 }
 
@@ -197,7 +197,7 @@ impl Exporter<'_> {
             && receipt
                 .files
                 .iter_mut()
-                .all(|(clip, stamp)| stamp.still_fits(&root.join(&clip.file)))
+                .all(|(clip, stamp)| stamp.still_fits(&root.join(&clip.path)))
             && receipt.reads.still_hold();
         fresh.then_some(receipt)
     }
@@ -221,10 +221,10 @@ impl Exporter<'_> {
         let mut all_placed = true;
         for Encoded { mut clip, waiting, side_files } in clips {
             let owner = Owner::new(input.path(), &clip.clip_id);
-            match self.folder.place(waiting?, &clip.file, owner) {
+            match self.folder.place(waiting?, &clip.path, owner) {
                 Ok(stamp) => {
                     for side_file in side_files {
-                        clip.notes.extend(self.folder.place_beside(&clip.file, &side_file)?);
+                        clip.notes.extend(self.folder.place_beside(&clip.path, &side_file)?);
                     }
                     receipt.files.push((clip, stamp));
                 }

@@ -4,7 +4,7 @@ use super::foot::{Foot, Stance};
 use super::support::{Support, in_order, smoothed, through};
 use super::swing::STEP;
 use super::{Options, Plan};
-use crate::math::{Quat, Vec3, arc, slerp};
+use crate::math::{Quat, Vec3, arc, direction, slerp};
 use crate::motion::Clip;
 use crate::scene::{Hit, Scene};
 
@@ -80,7 +80,7 @@ impl Caster<'_> {
             Vec3::new(at.x, height, at.z)
         };
         let (heel, toes) = (at(0), at(foot.points.len() - 1));
-        let ahead = (toes - heel).try_normalize(f32::EPSILON).unwrap_or_default();
+        let ahead = direction(toes - heel);
         let room = ahead * (ROOM * clip.body.leg_length);
         let place = |metres: f32| {
             let nudge = ahead * metres;

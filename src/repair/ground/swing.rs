@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Options;
 use super::foot::{BEARING, Foot, Point};
 use super::support::Move;
-use crate::math::{Vec3, ease};
+use crate::math::{Vec3, direction, ease, horizontal};
 use crate::motion::Clip;
 
 /// Seconds from a stance over which the clearance grows to its full size.
@@ -67,7 +67,7 @@ impl Swing<'_> {
     /// The level direction in which the foot goes, or zero.
     fn ahead(&self) -> Vec3 {
         let travel = self.foot.ankle[self.frames.end - 1] - self.foot.ankle[self.frames.start];
-        Vec3::new(travel.x, 0.0, travel.z).try_normalize(f32::EPSILON).unwrap_or_default()
+        direction(horizontal(travel))
     }
 
     /// In frames.

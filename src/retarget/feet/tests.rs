@@ -7,7 +7,7 @@ use crate::testing::assert_invariants;
 
 fn sample(name: &str) -> Clip {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/samples/{name}.bvh"));
-    crate::load(path).unwrap().remove(0)
+    crate::load_all(path).unwrap().remove(0)
 }
 
 /// The same rotations and path on a body with a longer thigh, a shorter shin and wider hips.
@@ -69,7 +69,7 @@ fn feet_of_other_proportions_stop_sliding_and_sinking() {
             "{all}"
         );
         assert!(after.penetration_m.unwrap() < 0.5 * before.penetration_m.unwrap(), "{all}");
-        assert!(after.unreached.is_empty() && after.limb_direction_deg.unwrap() < 3.0, "{all}");
+        assert!(after.unreachable.is_empty() && after.limb_direction_deg.unwrap() < 3.0, "{all}");
     }
 }
 

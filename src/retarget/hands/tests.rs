@@ -112,9 +112,9 @@ fn the_same_body_is_left_as_it_is_and_short_arms_report_their_miss() {
     let [plain, matched] = [false, true].map(|on| onto(&clap(), (1.0, 1.0), "", on));
     let moves = plain.clip.world_positions().iter().zip(matched.clip.world_positions());
     assert!(moves.map(|(a, b)| (a - b).norm()).fold(0.0, f32::max) < 2e-3);
-    assert_eq!(matched.report.unreached, []);
+    assert_eq!(matched.report.unreachable, []);
 
-    let short = onto(&clap(), (0.8, 1.0), "", true).report.unreached;
+    let short = onto(&clap(), (0.8, 1.0), "", true).report.unreachable;
     assert_eq!((&*short[0].joint, short[0].start_frame), ("left_wrist", 0));
     assert!((short[0].distance_m - 0.2 * 0.54).abs() < 0.01, "{short:?}");
 }

@@ -151,7 +151,7 @@ fn doubt(source: &Clip, rig: &Clip, stated: &StatedMap) -> Option<Doubt> {
             "check the pairs below, then give a map file with `{whose}_sides = \"confirm\"` or \
              `{whose}_sides = \"swap\"`"
         );
-        Some(Doubt { code: "map.unsure_sides", cause, remedy })
+        Some(Doubt { code: "map.sides_doubt", cause, remedy })
     })
 }
 

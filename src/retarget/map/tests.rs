@@ -35,7 +35,7 @@ fn doubtful_sides_are_refused_until_the_map_settles_them() {
         let (mut source, mut rig) = rigs();
         if whose == "source" { &mut source } else { &mut rig }.body.sides = sides;
         let error = map(&source, &rig, "").unwrap_err();
-        assert_eq!(error.code(), "map.unsure_sides");
+        assert_eq!(error.code(), "map.sides_doubt");
         assert!(error.message().contains(&format!("{whose}_sides")), "{error}");
         assert!(error.message().contains("-> left_knee"), "{error}");
         assert!(map(&source, &rig, "joints.head = 'Head'").is_err());

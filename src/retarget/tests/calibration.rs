@@ -30,7 +30,7 @@ fn the_best_reference_at_hand_is_used() {
 #[test]
 fn a_foot_that_never_stands_flat_takes_the_pitch_of_the_other() {
     let Some(path) = corpus("rokoko/jesse_dance.bvh") else { return };
-    let clip = crate::load(path).unwrap().remove(0);
+    let clip = crate::load_all(path).unwrap().remove(0);
     let frames = Anatomy::of(&clip).frames;
     let [left, right] = [Left, Right].map(|side| {
         let [ankle, toe] = [Role::Ankle(side), Role::Toe(side)].map(|role| clip.body.roles[&role]);
@@ -64,7 +64,7 @@ fn takes_on_one_skeleton_agree_on_head_and_wrists() {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "bvh"));
     let calibrate = |path: &std::path::PathBuf| {
-        let clip = crate::load(path).unwrap().remove(0);
+        let clip = crate::load_all(path).unwrap().remove(0);
         let frames = Anatomy::of(&clip).frames;
         let roles = [Role::Head, Role::Wrist(Left), Role::Wrist(Right)];
         (

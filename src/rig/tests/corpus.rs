@@ -16,7 +16,7 @@ fn humanoids() -> Vec<(String, Clip, Value)> {
     files
         .filter(|(_, facts)| facts.get("roles").is_some())
         .map(|(key, facts)| {
-            (key.clone(), crate::load(root.join(key)).unwrap().remove(0), facts.clone())
+            (key.clone(), crate::load_all(root.join(key)).unwrap().remove(0), facts.clone())
         })
         .collect()
 }

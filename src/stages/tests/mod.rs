@@ -60,7 +60,7 @@ fn codes<'a>(clip: &'a Clip, op: &str) -> Vec<&'a str> {
 }
 
 fn load(path: impl AsRef<Path>) -> Clip {
-    crate::load(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap().remove(0)
+    crate::load_all(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap().remove(0)
 }
 
 fn sample(name: &str) -> Clip {

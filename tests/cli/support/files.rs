@@ -45,7 +45,7 @@ pub fn contact_labels(frames: usize) -> Vec<u8> {
 
 /// A 30 fps sample as another program would save it: with contacts, and without its skeleton.
 pub fn npz(id: &str) -> Vec<u8> {
-    let clip = posemill::load(sample_path(id)).unwrap().remove(0);
+    let clip = posemill::load_all(sample_path(id)).unwrap().remove(0);
     let floats = |array: ndarray::Array3<f32>| {
         let bytes: Vec<u8> = array.iter().flat_map(|value| value.to_le_bytes()).collect();
         npy("<f4", &format!("{:?}", array.dim()), &bytes)
@@ -69,6 +69,7 @@ pub fn npy(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 /// The `skeleton.json` of the studio's first subject, with `root` as the name of its root.
 pub fn skeleton_json(root: &str) -> String {
     let folder = Project::new();
-    posemill::save(&posemill::load(sample_path(WALK)).unwrap()[0], folder.path("a.npz")).unwrap();
+    posemill::save(&posemill::load_all(sample_path(WALK)).unwrap()[0], folder.path("a.npz"))
+        .unwrap();
     folder.read("skeleton.json").replace("Hips", root)
 }

@@ -62,7 +62,7 @@ fn names_are_kept_whole() {
     }
     let repeated = clip(ARM.replace("elbow", "base"));
     assert_eq!(names(&repeated), ["base", "base_2", "hand"]);
-    assert_eq!(codes(&repeated.notes), ["skeleton.renamed_joints"]);
+    assert_eq!(codes(&repeated.notes), ["skeleton.joints_renamed"]);
 
     let latin1: Vec<u8> = ARM.replace("elbow", "épaule").chars().map(|c| c as u8).collect();
     let latin1 = clip(latin1);

@@ -132,7 +132,7 @@ fn real_files_read_back_the_same() {
         "vicon_motionbuilder/zombie.bvh",
     ] {
         let Some(path) = corpus(file) else { return };
-        let source = &crate::load(path).unwrap()[0];
+        let source = &crate::load_all(path).unwrap()[0];
         let back = clip(text(source));
         let (metres, up) = (source.provenance.unit.metres() as f32, source.provenance.up);
         let got: Vec<Vec3> = positions(&back).iter().map(|at| up.turn(at * metres)).collect();

@@ -41,7 +41,7 @@ fn children_may_come_first_and_name_their_parents() {
     sample.positions.chunks_mut(JOINTS.len()).for_each(|frame| frame[..4].reverse());
     sample.rotations.chunks_mut(JOINTS.len()).for_each(|frame| frame[..4].reverse());
     let raw = sample.read().unwrap();
-    assert_eq!(codes(&raw.notes), ["npz.reordered_joints"]);
+    assert_eq!(codes(&raw.notes), ["npz.joints_reordered"]);
     assert_close(&world_positions(&raw.skeleton, &raw.poses), &truth);
 }
 

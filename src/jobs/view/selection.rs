@@ -1,23 +1,20 @@
-//! Clips of files and datasets, as a page that plays them or as a strip of poses.
+//! Choosing the clips to show, and the frames and surroundings of each.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::page::check_replaceable;
-use crate::dataset::{Dataset, counted, is_dataset};
+use super::ViewOptions;
+use super::source::{Source, spread};
+use crate::dataset::counted;
 use crate::math::Vec3;
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{Input, StageFiles, discover, glob, write_atomically};
+use crate::pipeline::{StageFiles, glob};
 use crate::report::{Excerpt, Strip, ViewPage};
 use crate::scene::{Scene, Scenery, Sketch};
 use crate::stages::OPS;
-use crate::stages::scene::SceneOption;
 
-/// Of motion, in a page on disk: it opens at once and can be mailed.
-const PAGE_BYTES: usize = 16_000_000;
 /// A longer list is of no use to choose from.
 const MOST_CLIPS: usize = 100;
 /// Any more panes, or rows of a strip, are too small to see.
@@ -25,66 +22,14 @@ const MOST_IN_STEP: usize = 9;
 /// Metres around the motion, beyond which a scene fades from a picture that follows the body.
 const SURROUNDINGS_M: f32 = 4.5;
 
-pub(crate) enum Source {
-    Path(PathBuf),
-    /// A file that was found in a folder.
-    Found(Box<Input>),
-    #[cfg(feature = "python")]
-    Clip(Box<Clip>),
-}
-
-#[derive(Deserialize)]
-pub(crate) struct ViewOptions {
-    /// Globs for ids. Without any, every clip.
-    pub(crate) clips: Vec<String>,
-    /// Seconds from each clip's first frame.
-    pub(crate) start: Option<f64>,
-    pub(crate) end: Option<f64>,
-    pub(crate) overlay: bool,
-    /// In place of a dataset's own.
-    pub(crate) scene: SceneOption,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Viewed {
-    pub(crate) path: PathBuf,
-    pub(crate) bytes: usize,
-    pub(crate) clips: Vec<String>,
-    pub(crate) notes: Vec<Note>,
-}
-
 /// What there is to see: at least one excerpt.
 pub(crate) struct Selection {
-    excerpts: Vec<Excerpt>,
+    pub(super) excerpts: Vec<Excerpt>,
     /// How many clips were wanted, including those left out.
     found: usize,
     in_step: bool,
     overlay: bool,
-    notes: Vec<Note>,
-}
-
-pub(crate) fn view(
-    paths: Vec<PathBuf>,
-    output: &Path,
-    options: ViewOptions,
-    strip: Strip,
-    overrides: &Overrides,
-) -> Result<Viewed> {
-    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != "html" && extension != "svg" {
-        let message = "the name must end in .html for the viewer, or in .svg for a strip of poses";
-        return Err(Error::new("view.format", message).in_file(output.display()));
-    }
-    if extension == "svg" && options.scene.is_given() {
-        let message = "a strip of poses shows no scene; let the name end in .html";
-        return Err(Error::new("view.format", message).in_file(output.display()));
-    }
-    check_replaceable(output)?;
-    let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
-    let text = if extension == "svg" { selection.strip(strip) } else { selection.page(PAGE_BYTES) };
-    write_atomically(output, text.as_bytes())?;
-    let clips = selection.excerpts.into_iter().map(|excerpt| excerpt.clip.id).collect();
-    Ok(Viewed { path: output.to_owned(), bytes: text.len(), clips, notes: selection.notes })
+    pub(super) notes: Vec<Note>,
 }
 
 impl Selection {
@@ -167,7 +112,7 @@ impl Selection {
         ViewPage { excerpts, in_step: *in_step, overlay: *overlay, bytes }.html(notes)
     }
 
-    fn strip(&mut self, strip: Strip) -> String {
+    pub(super) fn strip(&mut self, strip: Strip) -> String {
         if self.excerpts.len() > MOST_IN_STEP {
             // An earlier note would say that more were kept.
             self.notes.retain(|note| note.code() != "view.left_out");
@@ -184,60 +129,6 @@ impl Selection {
             self.notes.push(Note::new("view.left_out", message));
         }
     }
-}
-
-impl Source {
-    /// Itself or, for a folder that is no dataset, the motion files in it.
-    fn searched(self) -> Result<Vec<Self>> {
-        match self {
-            Self::Path(path) if path.is_dir() && !is_dataset(&path) => {
-                let found = discover(&[path.display().to_string()], "".as_ref(), "".as_ref())?;
-                if found.inputs.is_empty() {
-                    let message = "the folder is no dataset, and holds no motion files";
-                    return Err(Error::new("view.no_clips", message).in_file(path.display()));
-                }
-                Ok(found.inputs.into_iter().map(|input| Self::Found(Box::new(input))).collect())
-            }
-            other => Ok(vec![other]),
-        }
-    }
-
-    /// Up to `room` of the wanted clips, how many are wanted, and what is around them. Of a
-    /// dataset, no others are read.
-    fn clips(
-        self,
-        is_wanted: &impl Fn(&str, f64) -> bool,
-        room: usize,
-        overrides: &Overrides,
-    ) -> Result<(Vec<Clip>, usize, Scenery)> {
-        let mut clips = match self {
-            Self::Path(path) if path.is_dir() => {
-                let (dataset, mut rows) = (Dataset::open(&path)?, Vec::new());
-                dataset.for_each_clip(|row| {
-                    rows.extend(
-                        is_wanted(&row.clip_id, row.frames as f64 / row.fps).then_some(row),
-                    );
-                })?;
-                let count = rows.len();
-                let clips = dataset.load(&spread(rows, room))?;
-                return Ok((clips.into_iter().collect::<Result<_>>()?, count, dataset.scenery()?));
-            }
-            Self::Path(path) => Input::file(&path).load(overrides, &Limits::default())?,
-            Self::Found(input) => input.load(overrides, &Limits::default())?,
-            #[cfg(feature = "python")]
-            Self::Clip(clip) => vec![*clip],
-        };
-        clips.retain(|clip| is_wanted(clip.id(), clip.frames() as f64 / clip.fps()));
-        let count = clips.len();
-        Ok((spread(clips, room), count, Scenery::default()))
-    }
-}
-
-/// At most `most` of the items, evenly spaced, since neighbours tend to be alike.
-fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
-    let count = items.len();
-    let items = items.into_iter().enumerate();
-    items.filter(|(index, _)| index * most % count < most).map(|(_, item)| item).collect()
 }
 
 fn excerpt(clip: Clip, scenery: Scenery, options: &ViewOptions) -> Result<Excerpt> {

@@ -1,21 +1,25 @@
 //! Retargeting files into files: a recipe of one stage.
 
+mod editable;
+mod report;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{json, to_value};
 
+use self::editable::{calibration, save_map, save_text};
+use self::report::page;
 use super::library::{GlbWriter, check_not_input, is_model, only_for_glb};
-use super::page::{check_replaceable, save_page, settings};
+use super::page::{check_replaceable, save_page};
 use crate::dataset::{Amount, Causes, Checksum, Contents};
 use crate::formats::Format;
 use crate::formats::gltf::write::{Keying, Model, clip_names};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Error, Overrides, Result};
 use crate::pipeline::{ClipFile, Exported, Input, Monitor, Recipe, StageFiles, Writer};
-use crate::pipeline::{discover, export, gather, write_atomically};
-use crate::report::{RetargetPage, RetargetedClip};
+use crate::pipeline::{export, gather};
 use crate::retarget::Report;
 use crate::stages::Stage;
 use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
@@ -151,39 +155,6 @@ fn into_library(
     Ok(exported)
 }
 
-/// The pairs that play are made again, since an earlier call may have done the work.
-fn page(result: &RetargetResult, options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
-    load_stage(options, recipe)?;
-    let RetargetOptions { inputs, overrides, stage, output, format, .. } = &*options;
-    let replay = |clip: &RetargetedClip| {
-        let changed = || Error::new("io.read", "its file has changed; run the command again");
-        let input = result.exported.sources.iter().find(|input| input.source == clip.source);
-        let sources = input.ok_or_else(changed)?.load(overrides, &recipe.limits)?;
-        let source = sources.into_iter().find(|found| found.id() == clip.id).ok_or_else(changed)?;
-        let moved = stage.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
-        Ok([source, moved])
-    };
-    let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {
-        id: &file.clip_id,
-        source: &file.source,
-        seconds: file.frames as f64 / file.fps,
-        map: *map,
-        report,
-    });
-    let asked = json!({ "inputs": inputs, "output": output.to_string_lossy(), "format": format });
-    let page = RetargetPage {
-        rig: &stage.to,
-        total: result.total,
-        maps: result.maps.iter().map(|used| (&used.map, used.clips, &*used.example)).collect(),
-        clips: clips.collect(),
-        notes: &result.notes,
-        refused: &result.refused,
-        warnings: &result.exported.warnings,
-        settings: settings([to_value(asked), to_value(stage), to_value(overrides)]),
-    };
-    Ok(page.render(replay))
-}
-
 fn load_stage(options: &mut RetargetOptions, recipe: &Recipe) -> Result<()> {
     options.stage.load(&StageFiles::new(&recipe.folder, &recipe.limits)).map_err(|bad| bad.fault)
 }
@@ -224,42 +195,4 @@ impl Tally {
         self.maps[index].clips += 1;
         self.clips.push(ClipResult { file, map: index, report });
     }
-}
-
-/// Of the first clip of the one input.
-fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
-    let found = discover(&options.inputs, &recipe.paths_folder, &options.output)?;
-    let [input] = &found.inputs[..] else {
-        let count = found.inputs.len();
-        let message =
-            format!("a calibration is saved from one input, not {count}; name the whole take");
-        return Err(Error::new("retarget.several_sources", message));
-    };
-    load_stage(options, recipe)?;
-    options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
-}
-
-fn save_map(path: &Path, maps: &[MapResult]) -> Result<()> {
-    let Some(first) = maps.first() else { return Ok(()) };
-    if let Some(other) = maps.iter().find(|other| other.map.pairs != first.map.pairs) {
-        let message = format!(
-            "the clips were written but no map was saved, since {} and {} need different ones; name inputs on one skeleton",
-            first.example, other.example
-        );
-        return Err(Error::new("retarget.several_sources", message));
-    }
-    save_text(path, &first.map.toml)
-}
-
-/// These files are made to be edited, so one that holds anything else is the user's.
-fn save_text(path: &Path, text: &str) -> Result<()> {
-    if path.symlink_metadata().is_err() {
-        return write_atomically(path, text.as_bytes());
-    }
-    if path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-        return Ok(());
-    }
-    let message =
-        "this holds something else, which would be lost; delete it, or choose another name";
-    Err(Error::new("output.foreign_file", message).in_file(path.display()))
 }

@@ -1,0 +1,45 @@
+//! The calibration and the map, saved for the user to edit and pass back.
+
+use std::path::Path;
+
+use super::{MapResult, RetargetOptions, load_stage};
+use crate::motion::{Error, Result};
+use crate::pipeline::{Recipe, discover, write_atomically};
+
+/// Of the first clip of the one input.
+pub(super) fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
+    let found = discover(&options.inputs, &recipe.paths_folder, &options.output)?;
+    let [input] = &found.inputs[..] else {
+        let count = found.inputs.len();
+        let message =
+            format!("a calibration is saved from one input, not {count}; name the whole take");
+        return Err(Error::new("retarget.several_sources", message));
+    };
+    load_stage(options, recipe)?;
+    options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
+}
+
+pub(super) fn save_map(path: &Path, maps: &[MapResult]) -> Result<()> {
+    let Some(first) = maps.first() else { return Ok(()) };
+    if let Some(other) = maps.iter().find(|other| other.map.pairs != first.map.pairs) {
+        let message = format!(
+            "the clips were written but no map was saved, since {} and {} need different ones; name inputs on one skeleton",
+            first.example, other.example
+        );
+        return Err(Error::new("retarget.several_sources", message));
+    }
+    save_text(path, &first.map.toml)
+}
+
+/// These files are made to be edited, so one that holds anything else is the user's.
+pub(super) fn save_text(path: &Path, text: &str) -> Result<()> {
+    if path.symlink_metadata().is_err() {
+        return write_atomically(path, text.as_bytes());
+    }
+    if path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+        return Ok(());
+    }
+    let message =
+        "this holds something else, which would be lost; delete it, or choose another name";
+    Err(Error::new("output.foreign_file", message).in_file(path.display()))
+}
