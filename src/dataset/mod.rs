@@ -16,6 +16,8 @@ mod rows;
 mod shard;
 mod stats;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod times;
 mod verify;
 #[cfg(feature = "python")]
