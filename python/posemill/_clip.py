@@ -1,7 +1,6 @@
 """One clip of motion, in memory."""
 
 import operator
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
@@ -12,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._errors import Note, error
+from ._paths import PathLike, expanded
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 _Array = TypeVar("_Array", bound=NDArray[Any] | None)
@@ -264,11 +263,6 @@ class Clip:
 def stages() -> dict[str, dict[str, Any]]:
     """Each stage's `op`, with its options and their defaults."""
     return _native.stages()
-
-
-def expanded(path: PathLike) -> str:
-    """No shell has seen the path, and writing to `~/x` would make a folder named `~`."""
-    return os.path.expanduser(path)
 
 
 def _frozen(array: _Array) -> _Array:

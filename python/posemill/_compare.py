@@ -1,11 +1,10 @@
 """Comparing candidates with a reference."""
 
-import os
 from typing import Any
 
 from . import _native
-from ._clip import PathLike, expanded
 from ._page import Page
+from ._paths import PathLike, expanded, with_paths
 from ._result import Result
 
 
@@ -25,7 +24,7 @@ class Comparison(Result):
         """
         return dict(self._means[candidate])
 
-    def table(self, details: bool = False) -> str:
+    def table(self, *, details: bool = False) -> str:
         """The command's output."""
         return self._texts[1 if details else 0]
 
@@ -37,9 +36,7 @@ def compare(
 
     `options` are the flags of `posemill compare`. A failed gate raises nothing: see `["ok"]`.
     """
-    for key in options.keys() & {"gates", "report", "scene"}:
-        if isinstance(options[key], str | os.PathLike):
-            options[key] = expanded(options[key])
+    options = with_paths(options, "gates", "report", "scene")
     for key in options.keys() & {"by", "horizons"}:
         if isinstance(options[key], str | int | float):
             options[key] = [options[key]]

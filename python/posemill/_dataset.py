@@ -2,7 +2,6 @@
 
 import json
 import operator
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +10,14 @@ from typing import Any, Literal, SupportsIndex, overload
 from . import _native
 from ._clip import Clip
 from ._files import verify
+from ._paths import PathLike
 from ._windows import Arrays, Windows
 
 
 class Dataset:
     """The folder that a run wrote. Tables and frames are read when they are first asked for."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser().absolute()
         self._reader = _native.Dataset(self.path)
         self._sound_shards: set[str] = set()
@@ -116,7 +116,7 @@ class Dataset:
         facing: Literal["anatomical", "root_axis", "none"] | None = None,
         anchor: int | None = None,
         normalize: bool = False,
-        turn: float = 0.0,
+        turn_deg: float = 0.0,
         noise: Mapping[str, float] | None = None,
         seed: int = 0,
         verify: bool = True,
@@ -133,9 +133,9 @@ class Dataset:
             facing: What `align` takes as forward.
             anchor: The window's frame that `align` goes by: 0, or 9 for "lafan1".
             normalize: Takes off the training mean and divides by the deviation.
-            turn: Turns each window about the vertical by up to this many degrees either way.
+            turn_deg: Turns each window about the vertical by up to this many degrees either way.
             noise: By column, the deviation of Gaussian noise, in the column's own unit.
-            seed: With the epoch and the index, it decides `turn`, `noise` and a stream's order.
+            seed: With the epoch and the index, it decides the turns, the noise and a stream's order.
             verify: Compares the shards with their checksums now, which reads them once.
         """
         options = {
@@ -149,7 +149,7 @@ class Dataset:
             "facing": facing,
             "anchor": anchor,
         }
-        return Windows(self.path, self._reader, options, normalize, turn, noise, seed, verify)
+        return Windows(self.path, self._reader, options, normalize, turn_deg, noise, seed, verify)
 
     @cached_property
     def _summary(self) -> tuple[int, str]:

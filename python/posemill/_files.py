@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._clip import Clip, PathLike, expanded
+from ._clip import Clip
 from ._errors import error
+from ._paths import PathLike, expanded, optional
 
 
 def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
@@ -35,7 +36,7 @@ def load_all(path: PathLike, **rule: Any) -> list[Clip]:
     return [Clip._wrap(native) for native in _native.load(expanded(path), rule)]
 
 
-def inspect(path: PathLike, *more: PathLike, **rule: Any) -> dict[str, Any]:
+def inspect(path: PathLike, /, *more: PathLike, **rule: Any) -> dict[str, Any]:
     """What motion files or a dataset hold, as `posemill inspect --json` gives it."""
     return _native.inspect([expanded(one) for one in (path, *more)], rule)
 
@@ -46,8 +47,8 @@ def verify(dataset: PathLike) -> dict[str, Any]:
 
 
 def convert(
-    source: PathLike | Clip | Iterable[PathLike | Clip],
-    target: PathLike,
+    inputs: PathLike | Clip | Iterable[PathLike | Clip],
+    output: PathLike,
     *,
     model: PathLike | None = None,
     rate: float | None = None,
@@ -61,15 +62,14 @@ def convert(
     A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
     `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
     """
-    several = [source] if isinstance(source, str | os.PathLike | Clip) else source
+    several = [inputs] if isinstance(inputs, str | os.PathLike | Clip) else inputs
     sources: list[Any] = [
         one._native if isinstance(one, Clip) else expanded(one) for one in several
     ]
     if not sources:
-        raise error("settings.bad_value", "`source` is empty; give at least one file or clip")
-    model = None if model is None else expanded(model)
+        raise error("settings.bad_value", "`inputs` is empty; give at least one file or clip")
     keying = {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events}
-    return _native.convert(sources, expanded(target), model, keying, rule)
+    return _native.convert(sources, expanded(output), optional(model), keying, rule)
 
 
 def _name_in_file(clip_id: str, path: PathLike) -> str:

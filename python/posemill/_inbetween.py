@@ -1,6 +1,5 @@
 """The in-betweening benchmark, with Python functions as models."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._clip import Floats, PathLike, expanded
+from ._clip import Floats
 from ._errors import Note
 from ._page import Page
+from ._paths import PathLike, listed, with_paths
 from ._result import Result
+
+_PATH_OPTIONS = ("export", "predictions", "report", "stats")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,7 +106,7 @@ class Scores(Result):
         means = {name: report[name] for name in report["p50"]}
         return float(_choose(_choose(means, metric, "metric"), str(gap), "gap"))
 
-    def table(self, format: str = "text", details: bool = False) -> str:
+    def table(self, format: str = "text", *, details: bool = False) -> str:
         """The command's output, set as `text`, `markdown` or `latex`."""
         plain, detailed = _choose(self._tables, format, "format")
         return str(detailed if details else plain)
@@ -123,34 +125,17 @@ def inbetween(
     """
     models = model if isinstance(model, Mapping) else {} if model is None else {"model": model}
     calls = [(name, _adapt(name, function)) for name, function in models.items()]
-    content, tables, page = _native.inbetween(_paths(data), calls, _at_home(options))
+    content, tables, page = _native.inbetween(
+        listed(data, "data"), calls, with_paths(options, *_PATH_OPTIONS)
+    )
     return Scores(content, dict(tables), Page(page))
 
 
 def training_windows(data: PathLike | Iterable[PathLike], **options: Any) -> TrainingWindows:
     """The windows that a model may learn from before `inbetween(data, model, **options)`."""
-    fields = _native.training_windows(_paths(data), _at_home(options))
+    fields = _native.training_windows(listed(data, "data"), with_paths(options, *_PATH_OPTIONS))
     fields["notes"] = [Note(**note) for note in fields["notes"]]
     return TrainingWindows(**fields)
-
-
-def _paths(data: PathLike | Iterable[PathLike]) -> list[str]:
-    sources = [data] if isinstance(data, str | os.PathLike) else list(data)
-    if not sources:
-        raise ValueError("data is empty; give a path, paths or a Dataset")
-    return [expanded(one) for one in sources]
-
-
-def _at_home(options: dict[str, Any]) -> dict[str, Any]:
-    """Expands `~` in the options that are paths. A wrong type is left for the usual error."""
-
-    def expand(value: object) -> object:
-        return expanded(value) if isinstance(value, str | os.PathLike) else value
-
-    for key in options.keys() & {"export", "predictions", "report", "stats"}:
-        value = options[key]
-        options[key] = [*map(expand, value)] if isinstance(value, list | tuple) else expand(value)
-    return options
 
 
 def _adapt(name: str, model: Model) -> Callable[[dict[str, Any]], list[Floats]]:

@@ -1,14 +1,14 @@
 """Finding faults in animation files."""
 
-import os
 from typing import Any
 
 from . import _native
-from ._clip import PathLike, expanded
+from ._paths import PathLike, expanded, optional
 
 
 def lint(
     path: PathLike,
+    /,
     *more: PathLike,
     rules: PathLike | None = None,
     model: PathLike | None = None,
@@ -22,6 +22,5 @@ def lint(
     file or folder for mended copies, and the findings are then those that are left. With `strict`,
     warnings too make `ok` false. `rule` is as for `load`.
     """
-    paths = [os.fspath(expanded(one)) for one in (path, *more)]
-    rules, model, fix = (None if one is None else expanded(one) for one in (rules, model, fix))
-    return _native.lint(paths, rules, model, fix, strict, rule)
+    paths = [expanded(one) for one in (path, *more)]
+    return _native.lint(paths, optional(rules), optional(model), optional(fix), strict, rule)

@@ -3,7 +3,7 @@
 import html
 from pathlib import Path
 
-from ._clip import PathLike, expanded
+from ._paths import PathLike, expanded
 
 
 class Page:

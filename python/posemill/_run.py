@@ -1,6 +1,5 @@
 """Running a recipe, on this machine or on an executor's workers."""
 
-import os
 import queue
 import sys
 import warnings
@@ -10,9 +9,9 @@ from functools import partial
 from typing import Any, Protocol
 
 from . import _native
-from ._clip import expanded
 from ._dataset import Dataset
 from ._errors import error
+from ._paths import PathLike, expanded, listed, optional
 
 # Seconds between looks for Ctrl-C while workers are busy.
 _PATIENCE = 0.05
@@ -27,10 +26,10 @@ class _DaskClient(Protocol):
 
 
 def run(
-    recipe: str | os.PathLike[str] | Mapping[str, Any],
+    recipe: PathLike | Mapping[str, Any],
     *,
-    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
-    output: str | os.PathLike[str] | None = None,
+    inputs: PathLike | Iterable[PathLike] | None = None,
+    output: PathLike | None = None,
     jobs: int | None = None,
     strict: bool = False,
     executor: Executor | _DaskClient | None = None,
@@ -48,8 +47,8 @@ def run(
     if jobs is not None and jobs < 1:
         raise error("settings.bad_value", "`jobs` must be 1 or more")
     recipe = recipe if isinstance(recipe, Mapping) else expanded(recipe)
-    output = None if output is None else expanded(output)
-    paths = [] if inputs is None else listed(inputs)
+    output = optional(output)
+    paths = [] if inputs is None else listed(inputs, "inputs")
     deal = None if executor is None else partial(_deal, _ready(executor))
     progress = sys.stderr is not None and sys.stderr.isatty()
     folder, refused, others = _native.run(recipe, paths, output, jobs, strict, progress, deal)
@@ -58,13 +57,6 @@ def run(
     for message in others:
         warnings.warn(message, stacklevel=2)
     return Dataset(folder)
-
-
-def listed(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
-    several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    if paths := [expanded(path) for path in several]:
-        return paths
-    raise error("settings.bad_value", "`inputs` is empty; leave it out to use the recipe's paths")
 
 
 def _ready(executor: Executor | _DaskClient) -> Executor:

@@ -21,34 +21,34 @@ class Stream:
     """
 
     def __init__(self, windows: "Windows", shuffle: bool, rank: int, world_size: int) -> None:
-        self.windows, self.rank, self.world_size = windows, rank, world_size
+        self._windows, self._rank, self._world_size = windows, rank, world_size
         self._shuffle = shuffle
 
     def __len__(self) -> int:
-        return len(self.windows) // self.world_size
+        return len(self._windows) // self._world_size
 
     def __iter__(self) -> Iterator["Arrays"]:
         data = sys.modules.get("torch.utils.data")
         worker = data.get_worker_info() if data else None
         first, step = (worker.id, worker.num_workers) if worker else (0, 1)
-        epoch = self.windows._epoch.get()
+        epoch = self._windows._epoch.get()
         indexes = self._indexes(range(first, len(self), step), epoch)
-        return (self.windows._read([index], epoch)[0] for index in indexes)
+        return (self._windows._read([index], epoch)[0] for index in indexes)
 
     def indexes(self) -> Iterator[int]:
         """The index in `windows` of each of this rank's windows, in this epoch's order."""
-        return self._indexes(range(len(self)), self.windows._epoch.get())
+        return self._indexes(range(len(self)), self._windows._epoch.get())
 
     def set_epoch(self, epoch: int) -> None:
         """Gives another order and other augmentation. Call it on every rank, before iterating."""
-        self.windows.set_epoch(epoch)
+        self._windows.set_epoch(epoch)
 
     def _indexes(self, turns: range, epoch: int) -> Iterator[int]:
-        count = len(self.windows)
+        count = len(self._windows)
         order = (
-            Permutation(count, mix(self.windows._seed, epoch)) if self._shuffle else range(count)
+            Permutation(count, mix(self._windows._seed, epoch)) if self._shuffle else range(count)
         )
-        return (order[turn * self.world_size + self.rank] for turn in turns)
+        return (order[turn * self._world_size + self._rank] for turn in turns)
 
 
 def stream(windows: "Windows", shuffle: bool, rank: int | None, world_size: int | None) -> Stream:

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native
-from ._clip import PathLike, expanded
 from ._errors import error
 from ._page import Page
+from ._paths import PathLike, expanded, listed, optional
 from ._result import Result
-from ._run import listed
 
 
 class Sweep(Result):
@@ -40,7 +39,6 @@ def sweep(
     if jobs < 1:
         raise error("settings.bad_value", "`jobs` must be 1 or more")
     plan = plan if isinstance(plan, Mapping) else expanded(plan)
-    paths = [] if inputs is None else listed(inputs)
-    folder = None if output is None else expanded(output)
-    content, text, page = _native.sweep(plan, paths, folder, jobs, retry)
+    paths = [] if inputs is None else listed(inputs, "inputs")
+    content, text, page = _native.sweep(plan, paths, optional(output), jobs, retry)
     return Sweep(content, text, Page(page))

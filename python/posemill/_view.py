@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._clip import Clip, PathLike, expanded
+from ._clip import Clip
 from ._page import Page
+from ._paths import PathLike, expanded
 
 
 def view(

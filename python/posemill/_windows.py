@@ -8,31 +8,21 @@ from copy import deepcopy
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._errors import error
+from ._moments import Moments, measure, moments
 from ._random import Epoch, mix
 from ._stream import Stream, stream
 
 Arrays: TypeAlias = dict[str, NDArray[np.float32]]
 
-# Statistics that are not stored come from this many windows at most, spread evenly.
-_MEASURED_WINDOWS = 4096
-# As in `stats.json`, a smaller deviation is taken as 1.
-_LEAST_DEVIATION = 1e-5
 # Keep the draws for one window apart.
 _TURN, _NOISE = 1, 2
-
-
-class Moments(NamedTuple):
-    """A column's mean and deviation, each in the shape of one frame."""
-
-    mean: NDArray[np.float32]
-    std: NDArray[np.float32]
 
 
 class Windows:
@@ -51,15 +41,15 @@ class Windows:
         dataset: _native.Dataset,
         options: dict[str, Any],
         normalize: bool,
-        turn: float,
+        turn_deg: float,
         noise: Mapping[str, float] | None,
         seed: int,
         verify: bool,
     ) -> None:
-        _check(turn, noise, options["fps"])
+        _check(turn_deg, noise, options["fps"])
         # A copy, since spawned workers read the options again, after the caller's list may change.
-        self._path, self._options = path, deepcopy(options) | {"turned": bool(turn)}
-        self._turn, self._noise = math.radians(turn), dict(noise or {})
+        self._path, self._options = path, deepcopy(options) | {"turned": bool(turn_deg)}
+        self._turn, self._noise = math.radians(turn_deg), dict(noise or {})
         self._seed, self._epoch = operator.index(seed), Epoch()
         self._normalize, self._verify = normalize, verify
         self._opened: _native.Windows | None = _native.Windows(dataset, self._options)
@@ -138,7 +128,7 @@ class Windows:
             if name not in stored or (column["moved"] and self._options["align"]):
                 missing.append(name)
             else:
-                stats[name] = _moments(stored[name]["mean"], stored[name]["std"], column["shape"])
+                stats[name] = moments(stored[name]["mean"], stored[name]["std"], column["shape"])
         return stats | (self._measure(dataset, missing) if missing else {})
 
     def denormalize(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -199,33 +189,19 @@ class Windows:
         training = _native.Windows(dataset, self._options | options)
         if self._verify and self._options["split"] not in (None, "train"):
             training.verify()
-        count = training.facts()["count"]
-        taken = min(count, _MEASURED_WINDOWS)
-        # Distances from one frame are summed, so that a far origin costs no digits.
-        first = {name: v[0].astype(float) for name, v in training.read([(0, 0.0)])[0].items()}
-        sums = {name: np.zeros((2, *frame.shape)) for name, frame in first.items()}
-        for sample in range(taken):
-            for name, values in training.read([(sample * count // taken, 0.0)])[0].items():
-                steps = values - first[name]
-                sums[name] += steps.mean(0), np.square(steps).mean(0)
-        stats = {}
-        for name, (step, square) in ((name, total / taken) for name, total in sums.items()):
-            std = np.sqrt(np.maximum(square - step**2, 0))
-            std[std < _LEAST_DEVIATION] = 1
-            stats[name] = _moments(first[name] + step, std, step.shape)
-        return stats
+        return measure(training)
 
 
-def _check(turn: object, noise: object, fps: object) -> None:
+def _check(turn_deg: object, noise: object, fps: object) -> None:
     # `True` would be one degree, where any turn was meant.
-    if isinstance(turn, bool) or not isinstance(turn, Real) or not 0 <= float(turn) <= 180:
-        raise error("windows.option", f"`turn` is from 0 to 180 degrees, not {turn!r}")
+    if (
+        isinstance(turn_deg, bool)
+        or not isinstance(turn_deg, Real)
+        or not 0 <= float(turn_deg) <= 180
+    ):
+        raise error("windows.option", f"`turn_deg` is from 0 to 180, not {turn_deg!r}")
     if noise and not isinstance(noise, Mapping):
         message = f'`noise` goes by column, as in {{"positions": 0.005}}, not {noise!r}'
         raise error("windows.option", message)
     if fps is not None and not isinstance(fps, Real) and fps != "any":
         raise error("windows.option", f'`fps` is a number or "any", not {fps!r}')
-
-
-def _moments(mean: Any, std: Any, shape: Any) -> Moments:
-    return Moments(*(np.array(values, np.float32).reshape(shape) for values in (mean, std)))

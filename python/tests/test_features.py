@@ -174,7 +174,7 @@ def test_presets_follow_their_rules(tmp_path, method, fps, per_metre, limit):
 
 def test_hands_are_flagged_by_their_distance(tmp_path):
     seen = set()
-    contacts = {"op": "contacts", "hands_near": "hips", "hands_within": 0.27}
+    contacts = {"op": "contacts", "hands_near": "hips", "hands_within_m": 0.27}
     for clip in build(tmp_path, contacts, {"op": "mirror"}):
         for column, wrist in enumerate(["left_wrist", "right_wrist"]):
             near = np.linalg.norm(joint(clip, wrist) - joint(clip, "hips"), axis=-1) <= 0.27

@@ -69,7 +69,9 @@ def test_the_result_is_the_commands():
     flags = ["--gaps=5,15", "--methods=all", "--context=4", "--seed=3", "--unit=cm"]
     assert dict(scores) == json.loads(command(*flags, "--json"))
     assert str(scores).startswith(command(*flags).rstrip())
-    assert scores.table("latex", True) + "\n" == command(*flags, "--format=latex", "--details")
+    assert scores.table("latex", details=True) + "\n" == command(
+        *flags, "--format=latex", "--details"
+    )
     with pytest.raises(KeyError, match="l2q, l2p, npss"):
         scores.score("hermite", 5, "L3")
 

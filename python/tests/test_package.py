@@ -147,6 +147,15 @@ def test_the_gil_is_released():
     assert lets_another_thread_run(lambda: clip.retarget("humanoid22"))
 
 
+def test_nothing_is_public_that_the_manual_does_not_name():
+    code = " ".join(re.findall(r"(?s)```.*?```|`.*?`", "".join(map(Path.read_text, PAGES))))
+    names = {name for name in vars(posemill) if not name.startswith("_")}
+    assert names == set(posemill.__all__) - {"__version__"}
+    for kind in filter(lambda one: isinstance(one, type), map(vars(posemill).get, set(names))):
+        names |= {name for name in vars(kind) if not name.startswith("_")}
+    assert names - set(re.findall(r"\w+", code)) == set()
+
+
 def test_the_stubs_match_the_module(tmp_path):
     # PyO3 adds an `__all__` of its own, which a private module has no use for.
     (tmp_path / "allowed").write_text("posemill._native.__all__")

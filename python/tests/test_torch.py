@@ -14,7 +14,9 @@ METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all
 @pytest.fixture(scope="module")
 def windows(tmp_path_factory):
     dataset = posemill.Dataset(stored.build(tmp_path_factory.mktemp("torch")))
-    return dataset.windows(32, 11, align="body", normalize=True, turn=90, noise={"positions": 0.01})
+    return dataset.windows(
+        32, 11, align="body", normalize=True, turn_deg=90, noise={"positions": 0.01}
+    )
 
 
 def loader(data, method):

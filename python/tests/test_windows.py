@@ -104,7 +104,7 @@ def test_a_split_gives_all_its_windows_and_no_others(rich):
         ({"align": "lafan1"}, "windows.no_facing", "anatomical"),
         ({"align": "lafan1", "length": 9}, "windows.option", "`anchor`"),
         ({"anchor": 3}, "windows.option", "`align`"),
-        ({"turn": float("nan")}, "windows.option", "`turn`"),
+        ({"turn_deg": float("nan")}, "windows.option", "`turn_deg`"),
         ({"noise": {"nose": 1}}, "windows.option", "nose"),
     ],
 )
@@ -235,12 +235,12 @@ def test_aligned_windows_are_normalised_by_their_own_statistics(rich):
     positions = np.concatenate([window["positions"] for window in train]).astype(float)
     close(positions.mean(0), 0, 1e-3)
     close(positions.std(0), 1, 1e-3)
-    test = rich[0].windows(split="test", stride=9, turn=30, **options)
+    test = rich[0].windows(split="test", stride=9, turn_deg=30, **options)
     np.testing.assert_equal(test.stats, train.stats)
 
 
 def test_augmentation_follows_from_seed_epoch_and_index(rich):
-    plain, turned = rich[0].windows(8, 20), rich[0].windows(8, 20, turn=40, seed=3)
+    plain, turned = rich[0].windows(8, 20), rich[0].windows(8, 20, turn_deg=40, seed=3)
     angles = [assert_moved(*pair) for pair in zip(turned, plain, strict=True)]
     assert -40 <= min(angles) < -30 and 30 < max(angles) <= 40
 
@@ -271,7 +271,9 @@ def test_ranks_get_equal_shuffled_shares_with_no_repeats(rich, world_size):
     assert list(streams[0].indexes()) != shares[0]
 
 
-@pytest.mark.parametrize("option", [{"turn": True}, {"turn": None}, {"noise": 0.1}, {"fps": "30"}])
+@pytest.mark.parametrize(
+    "option", [{"turn_deg": True}, {"turn_deg": None}, {"noise": 0.1}, {"fps": "30"}]
+)
 def test_an_option_of_the_wrong_kind_is_named(rich, option):
     error = refusal(rich[0].windows, **option)
     assert error.code == "windows.option" and f"`{next(iter(option))}`" in error.message

@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PATH", num_args = 1..)]
     input: Vec<String>,
     /// The folder to write in place of the plan's
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Cells to run at once. They then slow each other, which shows in their times
     #[arg(long, short, value_name = "N", default_value_t = NonZeroUsize::MIN)]
