@@ -35,7 +35,11 @@ impl Error {
     }
 
     pub(crate) fn reading(path: &Path, cause: &io::Error) -> Self {
-        Self::new("io.read", format!("cannot read it: {cause}")).in_file(path.display())
+        let message = match cause.kind() {
+            io::ErrorKind::NotFound => "there is no such file".to_owned(),
+            _ => format!("cannot read it: {cause}"),
+        };
+        Self::new("io.read", message).in_file(path.display())
     }
 
     pub(crate) fn writing(path: &Path, cause: &io::Error) -> Self {

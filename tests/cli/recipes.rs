@@ -69,3 +69,15 @@ fn the_manifest_has_the_recipe_with_its_defaults() {
         serde_json::json!({"shard_mb": 256.0, "compression": "none", "clips": []})
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_path_that_climbs_is_shown_short_but_still_follows_links() {
+    let project = Project::with_samples();
+    let recipe = format!("[input]\npaths = [{:?}]\n[output]\npath = '../made'", project.path("in"));
+    project.write("deep/recipes/a.toml", recipe);
+    std::os::unix::fs::symlink("deep/recipes", project.path("link")).unwrap();
+    for (recipe, shown) in [("deep/recipes/a.toml", "deep/made"), ("link/a.toml", "link/../made")] {
+        assert_eq!(project.posemill(&["run", recipe, "--json"]).exits(0).json()["output"], shown);
+    }
+}

@@ -13,6 +13,7 @@ mod mesh;
 mod points;
 mod seam;
 mod skeletons;
+mod start;
 #[cfg(test)]
 mod tests;
 mod track;
@@ -91,10 +92,10 @@ pub(crate) fn pair(reference: &Track, candidate: &Track, options: &PairOptions) 
             Err(broken_reference(before.as_ref().map_or(0, |clip| clip.frames())))
         }
         (Track::Clip(reference), Track::Clip(candidate)) => {
-            clips::pair(reference, candidate, Breakage::EndedEarly, options)
+            start::pair(reference, candidate, Breakage::EndedEarly, options)
         }
         (Track::Clip(reference), Track::Broken(Some(before))) => {
-            clips::pair(reference, before, Breakage::NotFinite, options)
+            start::pair(reference, before, Breakage::NotFinite, options)
         }
         (Track::Clip(reference), Track::Broken(None)) => Ok(clips::lost(reference, options)),
         (Track::Points(reference), Track::Points(candidate)) => {

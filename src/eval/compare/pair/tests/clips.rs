@@ -115,3 +115,18 @@ fn another_unit_is_noted() {
     assert_eq!(codes(&pair), ["compare.other_space"]);
     assert_curve(&pair, Measure::Compression, &vec![0.99; pair.reference_frames]);
 }
+
+#[test]
+fn a_dropped_calibration_frame_is_left_out_of_both_but_no_other_start_is() {
+    let walk = conformed(Figure::person(2).walking());
+    let mut posed = walk.clone();
+    let joints = posed.skeleton().len();
+    posed.poses_mut().rotations[..joints].fill(Quat::new(Vec3::z() * 1.5));
+    let cleaned = posed.slice(1..posed.frames());
+    for pair in [plain(&posed, &cleaned), plain(&cleaned, &posed)] {
+        assert_curve(&pair, Measure::PositionRmse, &vec![0.0; cleaned.frames()]);
+        assert!(pair.broken_at.is_none() && codes(&pair).contains(&"compare.calibration_frame"));
+    }
+    let pair = plain(&walk, &walk.slice(1..walk.frames()));
+    assert!(pair.broken_at.is_some() && codes(&pair).contains(&"compare.late_start"));
+}
