@@ -56,7 +56,13 @@ pub mod python;
 #[doc(hidden)]
 pub mod bench;
 
-#[cfg(test)]
+// For `cargo fuzz`; not a stable interface.
+#[cfg(any(test, feature = "fuzz"))]
+#[doc(hidden)]
+pub mod fuzz;
+
+#[cfg(any(test, feature = "fuzz"))]
+#[cfg_attr(not(test), allow(dead_code))]
 mod testing;
 
 pub use jobs::{RunOptions, RunSummary, load_all, run, save, verify};

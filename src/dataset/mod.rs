@@ -1,6 +1,7 @@
 //! The stored format: its files and columns, and how they are written, read and verified.
 
-#[cfg(feature = "python")]
+#[cfg(any(test, feature = "fuzz", feature = "python"))]
+#[cfg_attr(not(feature = "python"), allow(dead_code))]
 mod browse;
 mod card;
 pub(crate) mod cells;
@@ -20,7 +21,8 @@ mod tables;
 mod tests;
 mod times;
 mod verify;
-#[cfg(feature = "python")]
+#[cfg(any(test, feature = "fuzz", feature = "python"))]
+#[cfg_attr(not(feature = "python"), allow(dead_code))]
 pub(crate) mod windows;
 
 use std::path::Path;

@@ -121,7 +121,7 @@ fn imports_follow_the_layers() {
     for (path, text) in sources() {
         let top =
             path.strip_prefix(repository("src")).unwrap().iter().next().unwrap().to_string_lossy();
-        if top.ends_with(".rs") || top == "bench" {
+        if top.ends_with(".rs") || top == "bench" || top == "fuzz" {
             continue;
         }
         let own = rank(&top).unwrap_or_else(|| panic!("docs/design.md does not list `{top}`"));

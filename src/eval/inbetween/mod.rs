@@ -24,5 +24,5 @@ pub(crate) use protocol::{Facing, Protocol};
 pub(crate) use report::{MethodReport, Metric, Table, Worst, report};
 pub(crate) use statistics::Statistics;
 pub(crate) use window::Window;
-#[cfg(feature = "python")]
+#[cfg(any(test, feature = "fuzz", feature = "python"))]
 pub(crate) use window::{level, mean_on_ground, turn_to_x};
