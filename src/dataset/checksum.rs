@@ -79,12 +79,15 @@ pub(crate) struct Spool {
     path: PathBuf,
     file: Option<BufWriter<File>>,
     hasher: Box<Xxh3Default>,
+    length: u64,
+    /// The length at the last rest.
+    rested_at: u64,
 }
 
 impl Spool {
     pub(crate) fn create(path: PathBuf) -> io::Result<Self> {
         File::create(&path)?;
-        Ok(Self { path, file: None, hasher: Box::default() })
+        Ok(Self { path, file: None, hasher: Box::default(), length: 0, rested_at: 0 })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -102,24 +105,38 @@ impl Spool {
         Ok(self.file.insert(file))
     }
 
-    /// Closes the file until the next write.
+    /// Closes the file until the next write, and lets the disk start on what is new.
     pub(crate) fn rest(&mut self) -> io::Result<()> {
-        self.file.take().map_or(Ok(()), |mut file| file.flush())
+        let Some(mut file) = self.file.take() else { return Ok(()) };
+        file.flush()?;
+        start_storing(file.get_ref(), std::mem::replace(&mut self.rested_at, self.length));
+        Ok(())
     }
 
     /// Returns once the content is on the disk.
     pub(crate) fn finish(&mut self) -> io::Result<Checksum> {
         self.file()?.flush()?;
         self.file()?.get_ref().sync_all()?;
-        self.rest()?;
+        self.file = None;
         Ok(Checksum(self.hasher.digest128()))
     }
 }
+
+/// Otherwise the disk idles until the final sync, and then the processors do. Linux starts to write
+/// the pages that this hint covers, and keeps them cached since they are not clean yet.
+#[cfg(target_os = "linux")]
+fn start_storing(file: &File, from: u64) {
+    let _only_a_hint = rustix::fs::fadvise(file, from, None, rustix::fs::Advice::DontNeed);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_storing(_: &File, _: u64) {}
 
 impl Write for Spool {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file()?.write_all(bytes)?;
         self.hasher.update(bytes);
+        self.length += bytes.len() as u64;
         Ok(bytes.len())
     }
 

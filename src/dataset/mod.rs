@@ -6,6 +6,7 @@ mod browse;
 mod card;
 pub(crate) mod cells;
 mod checksum;
+mod chunk;
 mod columns;
 mod contents;
 mod frames;

@@ -6,13 +6,17 @@
 use std::io;
 
 use parquet::basic::{Compression as Codec, Encoding, ZstdLevel};
-use parquet::column::page::{CompressedPage, Page};
+use parquet::column::page::{CompressedPage, Page, PageWriter};
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use serde::{Deserialize, Serialize};
 
 use super::columns::{Column, Values};
 
 /// Values in a page. Small pages let a reader take a short window without decoding much else.
 const PAGE_VALUES: usize = 8 << 10;
+
+/// No page's header is longer.
+const HEADER_BYTES: usize = 32;
 
 /// Higher levels gain next to nothing on floats.
 const ZSTD_LEVEL: i32 = 1;
@@ -44,9 +48,29 @@ impl Compression {
     }
 }
 
+/// A page as it lies in the file.
 pub(super) struct ListPage {
-    pub(super) page: CompressedPage,
+    /// With its header.
+    pub(super) bytes: Vec<u8>,
+    /// Their number before compression.
+    pub(super) unpacked_bytes: usize,
+    /// The same without the header.
+    pub(super) data_bytes: usize,
+    pub(super) values: u32,
     pub(super) rows: usize,
+    pub(super) encoding: Encoding,
+}
+
+impl ListPage {
+    /// Adds the header now, while the page is in this thread's cache.
+    fn new(page: CompressedPage, rows: usize) -> io::Result<Self> {
+        let (data_bytes, encoding) = (page.uncompressed_size(), page.encoding());
+        let mut sink = TrackedWrite::new(Vec::with_capacity(page.compressed_size() + HEADER_BYTES));
+        let written = SerializedPageWriter::new(&mut sink).write_page(page)?;
+        let (unpacked_bytes, values) = (written.uncompressed_size, written.num_values);
+        let bytes = sink.into_inner()?;
+        Ok(Self { bytes, unpacked_bytes, data_bytes, values, rows, encoding })
+    }
 }
 
 /// The pages that hold `rows` lists.
@@ -99,7 +123,7 @@ pub(super) fn encode(
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        Ok(ListPage { page: CompressedPage::new(page, size), rows })
+        ListPage::new(CompressedPage::new(page, size), rows)
     };
     (0..rows).step_by(page_rows).map(page).collect()
 }

@@ -3,20 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
-use parquet::basic::Encoding;
-use parquet::column::page::PageWriter;
-use parquet::column::writer::ColumnCloseResult;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ColumnChunkMetaData, OffsetIndexBuilder};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::{
-    SerializedFileWriter, SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite,
-};
-use parquet::schema::types::ColumnDescPtr;
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 
+use super::chunk::Chunk;
 use super::columns::{self, Column, Values};
 use super::pages::{self, Compression, ListPage};
 use super::{Checksum, Spool, Stats, unwritable};
@@ -108,12 +101,8 @@ impl ShardWriter {
         let first = self.rows;
         for block in clip.blocks {
             self.rows += block.frames.len() as u64;
-            self.waiting_bytes += block
-                .pages
-                .iter()
-                .flatten()
-                .map(|page| page.page.uncompressed_size())
-                .sum::<usize>();
+            self.waiting_bytes +=
+                block.pages.iter().flatten().map(|page| page.data_bytes).sum::<usize>();
             self.waiting.push(block);
             if self.waiting_bytes >= ROW_GROUP_BYTES {
                 self.flush()?;
@@ -156,8 +145,8 @@ impl ShardWriter {
         write_keys::<Int32Type>(&mut group, frames)?;
         for (index, column) in lists.into_iter().enumerate() {
             let pages = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.pages[index]));
-            let (bytes, summary) = join_pages(pages.collect(), column, self.compression)?;
-            group.append_column(&bytes, summary)?;
+            let chunk = Chunk::new(pages.collect());
+            group.append_column(&chunk, chunk.summary(column, self.compression)?)?;
         }
         group.close()?;
         self.file.flush()?;
@@ -174,46 +163,4 @@ fn write_keys<T: DataType>(
         column.typed::<T>().write_batch(&batch, None, None)?;
     }
     column.close()
-}
-
-/// A column chunk, with the index of its pages that lets readers seek to a row.
-fn join_pages(
-    pages: Vec<ListPage>,
-    column: ColumnDescPtr,
-    compression: Compression,
-) -> Result<(Bytes, ColumnCloseResult), ParquetError> {
-    const HEADER_BYTES: usize = 32;
-    let capacity = pages.iter().map(|page| page.page.compressed_size() + HEADER_BYTES).sum();
-    let encodings =
-        pages.first().map(|page| page.page.encoding()).into_iter().chain([Encoding::RLE]).collect();
-    let mut sink = TrackedWrite::new(Vec::with_capacity(capacity));
-    let mut writer = SerializedPageWriter::new(&mut sink);
-    let mut index = OffsetIndexBuilder::new();
-    let (mut total_rows, mut values, mut unpacked) = (0, 0, 0);
-    for ListPage { page, rows } in pages {
-        let written = writer.write_page(page)?;
-        index.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
-        index.append_row_count(rows as i64);
-        total_rows += rows as u64;
-        values += i64::from(written.num_values);
-        unpacked += written.uncompressed_size as i64;
-    }
-    let bytes = Bytes::from(sink.into_inner()?);
-    let metadata = ColumnChunkMetaData::builder(column)
-        .set_compression(compression.codec())
-        .set_encodings(encodings)
-        .set_num_values(values)
-        .set_total_compressed_size(bytes.len() as i64)
-        .set_total_uncompressed_size(unpacked)
-        .set_data_page_offset(0)
-        .build()?;
-    let summary = ColumnCloseResult {
-        bytes_written: bytes.len() as u64,
-        rows_written: total_rows,
-        metadata,
-        bloom_filter: None,
-        column_index: None,
-        offset_index: Some(index.build()),
-    };
-    Ok((bytes, summary))
 }
