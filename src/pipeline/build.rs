@@ -39,14 +39,14 @@ pub(crate) struct Builder<'a> {
 impl Builder<'_> {
     pub(crate) fn build(&self, task: &Task, dropped: Dropped) -> Result<Receipt> {
         let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
-        let work = |batch: &&[Input]| -> Result<Vec<(u64, Milled)>> {
+        let work = |batch: &[Input]| -> Result<Vec<(u64, Milled)>> {
             let milled = |input: &Input| {
                 self.monitor.proceed()?;
                 Ok((input.bytes, mill(input, self.recipe, &dropped)))
             };
             batch.iter().map(milled).collect()
         };
-        for_each_in_order(&batches(task.inputs), self.pool, self.window, work, |batch| {
+        for_each_in_order(batches(task.inputs), self.pool, self.window, work, |batch| {
             batch?.into_iter().try_for_each(|(bytes, milled)| {
                 self.monitor.advance(bytes);
                 sink.take(milled)

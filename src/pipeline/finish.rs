@@ -5,10 +5,12 @@ use std::io::Write;
 
 use serde_json::Value;
 
+use super::crew::Crew;
+use super::ordered::pool;
 use super::receipt::{Receipt, Space, count_space};
 use super::stamp::Stamp;
 use super::workspace::Workspace;
-use super::{Monitor, Recipe, clip_files, duplicates};
+use super::{Recipe, clip_files, duplicates};
 use crate::dataset::{
     CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
     MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Spool, Stats, card,
@@ -17,6 +19,9 @@ use crate::motion::{Error, Note, Result, Unit};
 use crate::report::run::Survey;
 use crate::scene::Scenery;
 use crate::stages::Annotation;
+
+/// So many parse the clips' records as fast as one makes the tables of them.
+const RECORD_THREADS: usize = 2;
 
 /// A dataset whose files all wait in the workspace, or are in place from an earlier run.
 pub(crate) struct Finished {
@@ -34,15 +39,14 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
 }
 
 /// `survey` is shown each clip and each rejection.
-pub(crate) fn finish(
-    recipe: &Recipe,
+pub(super) fn finish(
+    crew: &Crew,
     receipts: &[Receipt],
-    workspace: &Workspace,
     with_card: bool,
     scenery: Option<&Scenery>,
     survey: Option<&mut Survey>,
-    monitor: &dyn Monitor,
 ) -> Result<Finished> {
+    let Crew { recipe, workspace, .. } = *crew;
     let skeletons: BTreeMap<String, SkeletonEntry> =
         receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
     let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
@@ -52,7 +56,7 @@ pub(crate) fn finish(
         contents: Contents::default(),
         survey,
     };
-    finisher.tables(recipe, receipts, &skeletons, monitor)?;
+    finisher.tables(crew, receipts, &skeletons)?;
     let files = receipts.iter().flat_map(|receipt| &receipt.files);
     finisher.files.extend(clip_files::settle(files, workspace)?);
     finisher.rejected(receipts)?;
@@ -92,12 +96,12 @@ struct Finisher<'a> {
 impl Finisher<'_> {
     fn tables(
         &mut self,
-        recipe: &Recipe,
+        crew: &Crew,
         receipts: &[Receipt],
         skeletons: &BTreeMap<String, SkeletonEntry>,
-        monitor: &dyn Monitor,
     ) -> Result<()> {
-        let workspace = self.workspace;
+        let Crew { recipe, workspace, monitor, jobs, .. } = *crew;
+        let pool = pool(jobs.min(RECORD_THREADS))?;
         let kept = receipts.iter().flat_map(|receipt| {
             let findings = &receipt.findings;
             findings.motions.iter().filter(|motion| !findings.dropped.contains_key(&motion.clip_id))
@@ -111,7 +115,7 @@ impl Finisher<'_> {
         let mut ids = Ids::default();
         for receipt in receipts {
             monitor.proceed()?;
-            receipt.for_each_clip(workspace, |mut record| {
+            receipt.for_each_clip(workspace, pool.as_ref(), |mut record| {
                 let row = &mut record.row;
                 ids.claim(row)?;
                 row.notes.extend(copies.get(row.source_clip_id.as_str()).cloned());

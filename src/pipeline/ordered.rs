@@ -15,17 +15,17 @@ pub(crate) fn pool(threads: usize) -> Result<Option<ThreadPool>> {
 
 /// Calls `take` on this thread with each item's result, in the items' order. At most `window`
 /// items are under way at once, which bounds memory. Without a pool, all work happens here.
-pub(crate) fn for_each_in_order<T: Sync, R: Send>(
-    items: &[T],
+pub(crate) fn for_each_in_order<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
     pool: Option<&ThreadPool>,
     window: usize,
-    work: impl Fn(&T) -> R + Sync,
+    work: impl Fn(T) -> R + Sync,
     mut take: impl FnMut(R) -> Result<()>,
 ) -> Result<()> {
-    let Some(pool) = pool else { return items.iter().map(work).try_for_each(take) };
+    let Some(pool) = pool else { return items.into_iter().map(work).try_for_each(take) };
     let work = &work;
     pool.in_place_scope_fifo(|scope| {
-        let mut started = items.iter().map(|item| {
+        let mut started = items.into_iter().map(|item| {
             let (sender, receiver) = mpsc::sync_channel(1);
             // Nobody listens once `take` has failed.
             scope.spawn_fifo(move |_| drop(sender.send(work(item))));

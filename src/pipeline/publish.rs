@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::commit::Previous;
+use super::crew::Crew;
 use super::finish::{Finished, finish};
 use super::mill::step_names;
 use super::receipt::Receipt;
 use super::report::{self, Author};
 use super::workspace::Workspace;
-use super::{Monitor, Outcome, Recipe};
+use super::{Outcome, Recipe};
 use crate::dataset::{CARD, Checksum, Contents, Costs, REPORT, STATS, Split, Times, counted};
 use crate::motion::{Error, Result};
 use crate::report::run::{Run, Survey};
@@ -21,7 +22,7 @@ pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Conte
     let mut contents = Contents::default();
     for receipt in receipts {
         receipt.findings.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
-        receipt.for_each_clip(workspace, |record| {
+        receipt.for_each_clip(workspace, None, |record| {
             contents.add_clip(&record.row);
             Ok(())
         })?;
@@ -29,13 +30,8 @@ pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Conte
     Ok(contents)
 }
 
-pub(super) fn publish(
-    recipe: &Recipe,
-    receipts: &[Receipt],
-    workspace: &Workspace,
-    monitor: &dyn Monitor,
-    outcome: &mut Outcome,
-) -> Result<()> {
+pub(super) fn publish(crew: &Crew, receipts: &[Receipt], outcome: &mut Outcome) -> Result<()> {
+    let Crew { recipe, workspace, monitor, .. } = *crew;
     if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
         return Err(nothing_kept(&tally(receipts, workspace)?));
     }
@@ -58,8 +54,7 @@ pub(super) fn publish(
         }
         None => {
             let mut survey = with_report.then(Survey::default);
-            let mut finished =
-                finish(recipe, receipts, workspace, with_card, scenery, survey.as_mut(), monitor)?;
+            let mut finished = finish(crew, receipts, with_card, scenery, survey.as_mut())?;
             outcome.costs = costs(recipe, receipts);
             drop(workspace.jot(&workspace.hidden(TIMES), &outcome.costs));
             let added = survey.map(|survey| {

@@ -2,19 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
+use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
 use super::duplicates::{Dropped, Motion};
 use super::inputs::Reads;
+use super::ordered::for_each_in_order;
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
 use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
 use crate::motion::{Error, Result, Up};
 use crate::report::run::Figures;
+
+/// Records that a thread parses at a time, and such batches that may be under way.
+const BATCH_RECORDS: usize = 256;
+const BATCHES: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -111,6 +117,7 @@ impl Receipt {
     pub(crate) fn for_each_clip(
         &self,
         workspace: &Workspace,
+        pool: Option<&ThreadPool>,
         mut visit: impl FnMut(ClipRecord) -> Result<()>,
     ) -> Result<()> {
         let path = self.records_path(workspace);
@@ -120,12 +127,18 @@ impl Receipt {
             .iter()
             .map(|shard| ((shard.skeleton.clone(), shard.split), &shard.path))
             .collect();
-        for line in BufReader::new(File::open(&path).map_err(unreadable)?).lines() {
-            let mut record: ClipRecord = serde_json::from_str(&line.map_err(unreadable)?)
-                .map_err(|cause| unreadable(cause.into()))?;
+        let parse = |line: io::Result<String>| -> io::Result<ClipRecord> {
+            let mut record: ClipRecord = serde_json::from_str(&line?)?;
             record.row.shard.clone_from(shards[&(record.row.skeleton.clone(), record.row.split)]);
-            visit(record)?;
-        }
-        Ok(())
+            Ok(record)
+        };
+        let mut lines = BufReader::new(File::open(&path).map_err(unreadable)?).lines();
+        let batches = std::iter::from_fn(|| {
+            Some(Vec::from_iter(lines.by_ref().take(BATCH_RECORDS))).filter(|some| !some.is_empty())
+        });
+        let work = |lines: Vec<_>| lines.into_iter().map(parse).collect::<io::Result<Vec<_>>>();
+        for_each_in_order(batches, pool, BATCHES, work, |records| {
+            records.map_err(unreadable)?.into_iter().try_for_each(&mut visit)
+        })
     }
 }

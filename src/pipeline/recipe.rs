@@ -42,6 +42,7 @@ pub(crate) struct Recipe {
     /// Those that `output.clips` names.
     pub(crate) formats: Vec<&'static Format>,
     pub(crate) limits: Limits,
+    pub(super) encoding_warning: Option<String>,
 }
 
 pub(crate) struct Step {
@@ -168,6 +169,7 @@ impl Recipe {
             output: Output { path, ..table },
             formats: Vec::new(),
             limits,
+            encoding_warning: settings.encoding_warning(),
         };
         recipe.formats = clip_files::formats(settings, &recipe.output.clips, &recipe.steps)?;
         recipe.split.check(settings, &recipe.label_names())?;

@@ -104,6 +104,7 @@ pub(crate) fn run_on(
     let mut found =
         discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
     let mut warnings = check_inputs(&found, recipe)?;
+    warnings.extend(recipe.encoding_warning.clone());
     if let Some(table) = &recipe.table {
         warnings.extend(table.join(&mut found.inputs)?);
     }
@@ -157,7 +158,7 @@ pub(crate) fn run_on(
     if publishes {
         // After a failure such as a full disk, half-written shards should not stay behind.
         workspace.clear_scratch();
-        publish(recipe, &built?, &workspace, monitor, &mut outcome)?;
+        publish(&crew, &built?, &mut outcome)?;
     } else {
         let receipts = built?;
         outcome.contents = tally(&receipts, &workspace)?;

@@ -81,3 +81,22 @@ fn a_path_that_climbs_is_shown_short_but_still_follows_links() {
         assert_eq!(project.posemill(&["run", recipe, "--json"]).exits(0).json()["output"], shown);
     }
 }
+
+#[test]
+fn a_recipe_may_be_saved_as_windows_editors_save_it() {
+    let project = Project::with_samples();
+    project.recipe("[[input.rule]]\nlabels = { place = 'Zürich' }");
+    let text = project.read("recipe.toml").replace('\n', "\r\n");
+    let marked = format!("\u{feff}{text}");
+    let files: [(Vec<u8>, usize); 3] = [
+        (text.chars().map(|letter| letter as u8).collect(), 1),
+        (marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), 0),
+        (marked.into_bytes(), 0),
+    ];
+    for (file, warnings) in files {
+        project.write("recipe.toml", file);
+        let said = project.run(&[])["warnings"].to_string();
+        assert_eq!(said.matches("Windows-1252").count(), warnings, "{said}");
+        assert_has(&project.read("out/manifest.json"), "Zürich");
+    }
+}

@@ -19,11 +19,23 @@ pub(super) use self::write::write;
 use super::Context;
 use crate::motion::{RawClip, Result};
 
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// A clip for each ROOT.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    let Context { overrides, limits, .. } = *context;
     let text = super::encoding::decode(bytes);
-    let mut cursor = Cursor::new(&text);
+    // Web pages and word processors leave no-break spaces. Sound files are spared the search.
+    parse(&text, context).or_else(|fault| match str::from_utf8(&text) {
+        Ok(text) if text.contains(NO_BREAK_SPACE) => {
+            parse(text.replace(NO_BREAK_SPACE, " ").as_bytes(), context)
+        }
+        _ => Err(fault),
+    })
+}
+
+fn parse(text: &[u8], context: &Context) -> Result<Vec<RawClip>> {
+    let Context { overrides, limits, .. } = *context;
+    let mut cursor = Cursor::new(text);
     let mut notes = Vec::new();
 
     let hierarchy = hierarchy::read(&mut cursor, limits, &mut notes)?;

@@ -62,7 +62,11 @@ pub(super) fn find(context: &Context) -> Result<SideFile> {
 }
 
 pub(super) fn read(file: &SideFile, limits: &Limits, notes: &mut Vec<Note>) -> Result<Listed> {
-    let (text, _) = encoding::text(&file.bytes);
+    let (text, guessed) = encoding::text(&file.bytes);
+    if guessed {
+        let message = format!("{} is not UTF-8, and was read as Latin-1", file.name);
+        notes.push(Note::new("npz.latin1_names", message));
+    }
     let document: Document = serde_json::from_str(&text).map_err(|cause| {
         let place = format!(" at line {} column {}", cause.line(), cause.column());
         let message = format!("this is not a skeleton: {}", cause.to_string().replace(&place, ""));

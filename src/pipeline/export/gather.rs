@@ -25,14 +25,14 @@ pub(crate) fn gather(
     let keep = |clip: &Clip, row: ClipRow| {
         Ok((ClipFile::new(clip, row, name.clone().into_owned()), clip.clone()))
     };
-    let work = |&input: &&Input| {
+    let work = |input: &Input| {
         monitor.proceed().map(|()| (input.bytes, mill_with(input, recipe, &Dropped::new(), &keep)))
     };
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
-    let (inputs, mut kept) = (Vec::from_iter(&found.inputs), (Vec::new(), Vec::new()));
-    for_each_in_order(&inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |done| {
+    let mut kept = (Vec::new(), Vec::new());
+    for_each_in_order(&found.inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |done| {
         let (bytes, milled) = done?;
         monitor.advance(bytes);
         kept.extend(milled.clips);

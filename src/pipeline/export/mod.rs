@@ -141,10 +141,13 @@ pub(crate) fn export(
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
-    let inputs: Vec<&Input> = found.inputs.iter().collect();
-    let work = |&input: &_| (input, monitor.proceed().map(|()| exporter.work(input)));
-    let done =
-        for_each_in_order(&inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |(input, progress)| {
+    let work = |input| (input, monitor.proceed().map(|()| exporter.work(input)));
+    let done = for_each_in_order(
+        &found.inputs,
+        pool(jobs)?.as_ref(),
+        2 * jobs,
+        work,
+        |(input, progress)| {
             let receipt = match progress? {
                 Progress::Fresh(receipt) => {
                     exported.inputs_reused += 1;
@@ -156,7 +159,8 @@ pub(crate) fn export(
             receipt.files.into_iter().for_each(|(clip, _)| visit(clip));
             exported.rejected.extend(receipt.rejected);
             Ok(())
-        });
+        },
+    );
     workspace.clear_scratch();
     drop(exporter);
     done.map(|()| Exported { sources: found.inputs, ..exported })

@@ -25,6 +25,7 @@ fn spelling_changes_nothing() {
         ARM.replace('\n', " \n\n"),
         ARM.replace(' ', "\t"),
         ARM.replace(' ', "   "),
+        ARM.replace(' ', "\u{a0}"),
         ARM.trim_end().to_owned(),
         ARM.to_lowercase(),
         ARM.replace('.', ","),

@@ -24,8 +24,9 @@ fn any_common_encoding_gives_the_same_names() {
         files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
         files.push(text.into_bytes());
     }
-    for file in files {
-        assert_eq!(Sample::new().with_skeleton(file).read_true(&[]).skeleton[0].name, "Hüfte");
+    for (index, file) in files.into_iter().enumerate() {
+        let notes: &[&str] = if index == 0 { &["npz.latin1_names"] } else { &[] };
+        assert_eq!(Sample::new().with_skeleton(file).read_true(notes).skeleton[0].name, "Hüfte");
     }
 }
 
