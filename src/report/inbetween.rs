@@ -46,8 +46,8 @@ impl InbetweenPage<'_> {
         let context = json!({
             "windows": windows.len(),
             "test_clips": benchmark.test.len(),
-            "train_windows": benchmark.training().windows().count(),
-            "train_clips": benchmark.train.len(),
+            "train_windows": benchmark.train_windows,
+            "train_clips": benchmark.train_clips,
             "fewest_clips": FEWEST_CLIPS,
             "gaps": benchmark.protocol.gaps,
             "fps": benchmark.test[0].fps(),

@@ -1,44 +1,75 @@
 //! Clips, protocol and statistics, checked to fit one another.
 
-use super::window::root_axis;
-use super::{Facing, Protocol, Statistics, Training, Window};
+use super::outline::joints_of;
+use super::statistics::Moments;
+use super::{Facing, Outline, Protocol, Statistics, Training, Window};
 use crate::eval::summary::Tally;
-use crate::math::Vec3;
 use crate::motion::{Clip, Error, Note, Result, Role, Side};
 
 /// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
 const ACROSS_TRUNK: f64 = 0.7;
 /// Frame rates that differ by a smaller share differ by a header's rounding.
 const SAME_RATE: f64 = 0.01;
-/// Deviations that differ by a smaller share differ by the rounding of float32 sums.
-const SAME_DEVIATION: f64 = 1e-3;
 
 /// Has at least one test window, and all of its clips have the same joints.
 pub(crate) struct Benchmark {
     /// With its facing rule settled.
     pub(crate) protocol: Protocol,
+    /// Empty unless they were to be kept.
     pub(crate) train: Vec<Clip>,
+    pub(crate) train_clips: usize,
+    pub(crate) train_windows: usize,
     pub(crate) test: Vec<Clip>,
     pub(crate) statistics: Statistics,
+    /// Whether the training windows give the deviations that are in use.
+    pub(crate) has_own_statistics: bool,
     pub(crate) notes: Vec<Note>,
+}
+
+/// Hands over some clips at a time.
+type Read<'a> = &'a dyn Fn(&mut dyn FnMut(Vec<Clip>)) -> Result<()>;
+
+/// Clips that need not all be in memory at once.
+pub(crate) struct TrainingClips<'a> {
+    pub(crate) outlines: Vec<Outline>,
+    pub(crate) read: Read<'a>,
+    /// Whether more than their statistics is needed.
+    pub(crate) kept: bool,
 }
 
 impl Benchmark {
     /// Without `statistics`, they come from the training windows.
     pub(crate) fn new(
         protocol: Protocol,
-        mut train: Vec<Clip>,
+        mut train: TrainingClips,
         mut test: Vec<Clip>,
         statistics: Option<Statistics>,
     ) -> Result<Self> {
         let (mut protocol, mut notes) = (protocol.checked()?, Vec::new());
         keep_long_enough(&mut test, protocol.test_window, &mut notes)?;
-        keep_one_skeleton(&mut train, &test, &mut notes)?;
-        let clips = || train.iter().chain(&test);
-        protocol.facing = settle_facing(protocol.facing, &test[0], clips(), &mut notes)?;
-        notes.extend(mixed_rates(&test[0], clips()));
-        let training = Training { clips: &train, protocol: &protocol };
-        let statistics = statistics.or_else(|| Statistics::of(&training)).ok_or_else(|| {
+        let tested = Vec::from_iter(test.iter().map(Outline::of));
+        keep_one_skeleton(&mut train.outlines, &tested, &mut notes)?;
+        let outlines = || train.outlines.iter().chain(&tested);
+        protocol.facing = settle_facing(protocol.facing, &test[0], outlines(), &mut notes)?;
+        notes.extend(mixed_rates(&tested[0], outlines()));
+
+        let (mut moments, mut census, mut kept) = (Moments::default(), Census::default(), vec![]);
+        let mut frames = Vec::new();
+        (train.read)(&mut |mut clips| {
+            clips.retain(|clip| joints_of(clip) == tested[0].joints);
+            let training = Training { clips: &clips, protocol: &protocol };
+            moments.add(training);
+            census.add(training.windows());
+            frames.extend(clips.iter().map(Clip::frames));
+            kept.extend(clips.into_iter().filter(|_| train.kept));
+        })?;
+        if !train.outlines.iter().map(|outline| outline.frames).eq(frames) {
+            let message = "a training file changed while it was being read; run again";
+            return Err(Error::new("input.changed", message));
+        }
+
+        let own = moments.statistics();
+        let statistics = statistics.or_else(|| own.clone()).ok_or_else(|| {
             let message = format!(
                 "L2P needs statistics, but no training clip with the test clips' joints is longer \
                  than {} frames; change --train, --test or --train-window, or give --stats",
@@ -46,10 +77,20 @@ impl Benchmark {
             );
             Error::new("inbetween.no_training", message)
         })?;
-        let mut benchmark = Self { protocol, train, test, statistics, notes };
+        let mut benchmark = Self {
+            protocol,
+            train: kept,
+            train_clips: train.outlines.len(),
+            train_windows: census.windows,
+            test,
+            has_own_statistics: own.is_some_and(|own| own.agree_with(&statistics)),
+            statistics,
+            notes,
+        };
+        census.add(benchmark.test_windows());
         benchmark
             .notes
-            .extend([benchmark.check_statistics()?, benchmark.unturned()].into_iter().flatten());
+            .extend([benchmark.check_statistics()?, census.note()].into_iter().flatten());
         Ok(benchmark)
     }
 
@@ -63,14 +104,6 @@ impl Benchmark {
         self.test
             .iter()
             .flat_map(move |clip| Window::all(clip, test_window, test_stride, &self.protocol))
-    }
-
-    /// Whether the training windows give the deviations that are in use.
-    pub(crate) fn has_own_statistics(&self) -> bool {
-        Statistics::of(&self.training()).is_some_and(|own| {
-            let mut pairs = own.deviation.iter().zip(&self.statistics.deviation);
-            pairs.all(|(own, used)| (own - used).abs() <= SAME_DEVIATION * own)
-        })
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {
@@ -101,15 +134,32 @@ impl Benchmark {
             Note::new("inbetween.zero_deviation", message)
         }))
     }
+}
 
-    fn unturned(&self) -> Option<Note> {
-        let windows = self.training().windows().chain(self.test_windows());
-        let mut unturned = windows.filter(|window| !window.has_heading());
-        let Window { clip, start, .. } = unturned.next()?;
+/// Counts windows, and those that have no heading to be turned by.
+#[derive(Default)]
+struct Census {
+    windows: usize,
+    unturned: usize,
+    first_unturned: Option<String>,
+}
+
+impl Census {
+    fn add<'a>(&mut self, windows: impl Iterator<Item = Window<'a>>) {
+        for window in windows {
+            self.windows += 1;
+            if !window.has_heading() {
+                self.unturned += 1;
+                let place = || format!("{} at frame {}", window.clip.id, window.start);
+                self.first_unturned.get_or_insert_with(place);
+            }
+        }
+    }
+
+    fn note(self) -> Option<Note> {
         let message = format!(
-            "{} window(s) face straight up or down and were not turned, first {} at frame {start}",
-            1 + unturned.count(),
-            clip.id
+            "{} window(s) face straight up or down and were not turned, first {}",
+            self.unturned, self.first_unturned?
         );
         Some(Note::new("inbetween.no_heading", message))
     }
@@ -125,14 +175,18 @@ fn keep_long_enough(test: &mut Vec<Clip>, window: usize, notes: &mut Vec<Note>) 
         );
         return Err(Error::new("inbetween.no_windows", message));
     }
-    notes.extend(left_out("inbetween.short_clips", &short, "test clip(s) too short for a window"));
+    let ids = short.iter().map(Clip::id);
+    notes.extend(left_out("inbetween.short_clips", ids, "test clip(s) too short for a window"));
     Ok(())
 }
 
-fn keep_one_skeleton(train: &mut Vec<Clip>, test: &[Clip], notes: &mut Vec<Note>) -> Result<()> {
+fn keep_one_skeleton(
+    train: &mut Vec<Outline>,
+    test: &[Outline],
+    notes: &mut Vec<Note>,
+) -> Result<()> {
     let model = &test[0];
-    let differs =
-        |clip: &Clip| !(clip.names().eq(model.names()) && clip.parents().eq(model.parents()));
+    let differs = |clip: &Outline| clip.joints != model.joints;
     if let Some(other) = test.iter().find(|clip| differs(clip)) {
         let message = format!(
             "the test clips {} and {} have different joints; choose one skeleton's with --test",
@@ -140,26 +194,31 @@ fn keep_one_skeleton(train: &mut Vec<Clip>, test: &[Clip], notes: &mut Vec<Note>
         );
         return Err(Error::new("inbetween.mixed_skeletons", message));
     }
-    let others: Vec<Clip> = train.extract_if(.., |clip| differs(clip)).collect();
+    let others: Vec<Outline> = train.extract_if(.., |clip| differs(clip)).collect();
     notes.extend(left_out(
         "inbetween.other_skeleton",
-        &others,
+        others.iter().map(|clip| clip.id.as_str()),
         "training clip(s) with other joints",
     ));
     Ok(())
 }
 
-fn left_out(code: &'static str, clips: &[Clip], what: &str) -> Option<Note> {
-    Some(Note::new(code, format!("left out {} {what}, first {}", clips.len(), clips.first()?.id)))
+fn left_out<'a>(
+    code: &'static str,
+    mut ids: impl Iterator<Item = &'a str>,
+    what: &str,
+) -> Option<Note> {
+    let first = ids.next()?;
+    Some(Note::new(code, format!("left out {} {what}, first {first}", 1 + ids.count())))
 }
 
 fn settle_facing<'a>(
     asked: Facing,
     model: &Clip,
-    clips: impl Iterator<Item = &'a Clip>,
+    clips: impl Iterator<Item = &'a Outline>,
     notes: &mut Vec<Note>,
 ) -> Result<Facing> {
-    let sines = clips.flat_map(|clip| (0..clip.frames()).map(|frame| across_trunk(clip, frame)));
+    let sines = clips.map(|clip| clip.across_trunk);
     let is_forward = sines.sum::<Tally>().mean() >= Some(ACROSS_TRUNK);
     let has_hips = Side::BOTH.iter().all(|&side| model.body.joint(Role::Hip(side)).is_some());
     let (facing, outcome) = match asked {
@@ -180,19 +239,9 @@ fn settle_facing<'a>(
     Ok(facing)
 }
 
-/// The sine between the hips' Y axis and the trunk. The vertical stands in only where there is no
-/// trunk, since it would misjudge clips of crawling.
-fn across_trunk(clip: &Clip, frame: usize) -> Tally {
-    let (at, body) = (clip.positions_at(frame), &clip.body);
-    let top = [Role::Neck, Role::Head, Role::Chest].into_iter().find_map(|role| body.joint(role));
-    let trunk = top.and_then(|top| (at[top] - at[body.hips]).try_normalize(0.0));
-    Tally::one(root_axis(clip, frame).cross(&trunk.unwrap_or_else(Vec3::y)).norm().into())
-}
-
-fn mixed_rates<'a>(model: &Clip, mut clips: impl Iterator<Item = &'a Clip>) -> Option<Note> {
-    let other = clips.find(|clip| (clip.fps() / model.fps() - 1.0).abs() > SAME_RATE)?;
-    let [first, second] =
-        [model, other].map(|clip| format!("{} has {:.1} fps", clip.id, clip.fps()));
+fn mixed_rates<'a>(model: &Outline, mut clips: impl Iterator<Item = &'a Outline>) -> Option<Note> {
+    let other = clips.find(|clip| (clip.fps / model.fps - 1.0).abs() > SAME_RATE)?;
+    let [first, second] = [model, other].map(|clip| format!("{} has {:.1} fps", clip.id, clip.fps));
     let message = format!("gaps count frames, but {first} and {second}; resample them in a recipe");
     Some(Note::new("inbetween.mixed_rates", message))
 }

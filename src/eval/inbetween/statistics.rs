@@ -8,6 +8,7 @@ use crate::motion::Clip;
 
 /// Leg lengths. A coordinate that varies less does so by rounding, as a dummy root's height does.
 const LEAST_DEVIATION: f64 = 1e-5;
+const SAME_DEVIATION: f64 = 1e-3;
 
 /// Metres, three values for each joint.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,17 +18,10 @@ pub(crate) struct Statistics {
 }
 
 impl Statistics {
-    /// Over every frame of every training window. `None` if there are no windows.
-    pub(super) fn of(training: &Training) -> Option<Self> {
-        let of_clip = |clip: &Clip| Moments::of(clip, training.windows_of(clip));
-        let clips: Vec<Moments> = training.clips.par_iter().map(of_clip).collect();
-        let Moments { frames, sums } = clips.into_iter().reduce(Moments::plus)?;
-        let means = |power: usize| {
-            sums.iter().flat_map(move |joint| <[f64; 3]>::from(joint[power] / frames as f64))
-        };
-        let deviation = means(0).zip(means(1)).map(|(mean, square)| square - mean * mean);
-        let deviation = deviation.map(|variance| variance.max(0.0).sqrt());
-        (frames > 0).then(|| Self { mean: means(0).collect(), deviation: deviation.collect() })
+    /// Whether the deviations differ from `other`'s only by the rounding of float32 sums.
+    pub(super) fn agree_with(&self, other: &Self) -> bool {
+        let mut pairs = self.deviation.iter().zip(&other.deviation);
+        pairs.all(|(own, other)| (own - other).abs() <= SAME_DEVIATION * own)
     }
 
     /// What each coordinate's error is multiplied by: 0 for one that never varies.
@@ -37,13 +31,38 @@ impl Statistics {
     }
 }
 
-struct Moments {
+/// Sums over every frame of some training windows.
+#[derive(Default)]
+pub(super) struct Moments {
     frames: usize,
     /// For each joint, the sum of its positions and that of their squares.
     sums: Vec<[Vector3<f64>; 2]>,
 }
 
 impl Moments {
+    /// Clip by clip, so that the sums do not depend on how the clips come in batches.
+    pub(super) fn add(&mut self, training: Training) {
+        let of_clip = |clip: &Clip| Self::of(clip, training.windows_of(clip));
+        for clip in training.clips.par_iter().map(of_clip).collect::<Vec<_>>() {
+            self.frames += clip.frames;
+            self.sums.resize(clip.sums.len(), [Vector3::zeros(); 2]);
+            let pairs = self.sums.as_flattened_mut().iter_mut().zip(clip.sums.as_flattened());
+            pairs.for_each(|(sum, more)| *sum += more);
+        }
+    }
+
+    /// `None` if there were no windows.
+    pub(super) fn statistics(&self) -> Option<Statistics> {
+        let Self { frames, sums } = self;
+        let means = |power: usize| {
+            sums.iter().flat_map(move |joint| <[f64; 3]>::from(joint[power] / *frames as f64))
+        };
+        let deviation = means(0).zip(means(1)).map(|(mean, square)| square - mean * mean);
+        let deviation = deviation.map(|variance| variance.max(0.0).sqrt());
+        (*frames > 0)
+            .then(|| Statistics { mean: means(0).collect(), deviation: deviation.collect() })
+    }
+
     fn of<'a>(clip: &Clip, windows: impl Iterator<Item = Window<'a>>) -> Self {
         let (mut frames, mut sums) = (0, vec![[Vector3::zeros(); 2]; clip.skeleton().len()]);
         for window in windows {
@@ -57,12 +76,5 @@ impl Moments {
             }
         }
         Self { frames, sums }
-    }
-
-    fn plus(mut self, other: Self) -> Self {
-        self.frames += other.frames;
-        let pairs = self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened());
-        pairs.for_each(|(sum, more)| *sum += more);
-        self
     }
 }

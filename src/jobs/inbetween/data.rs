@@ -1,17 +1,17 @@
 //! Reading the clips and telling training from test.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use globset::GlobMatcher;
-use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::sources::Sources;
 use super::{InbetweenOptions, stats};
-use crate::dataset::{Dataset, Split, is_dataset};
-use crate::eval::inbetween::{Benchmark, Proceed, Used};
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
-use crate::pipeline::{Input, discover, glob};
+use crate::dataset::Split;
+use crate::eval::inbetween::{Benchmark, Outline, Proceed, TrainingClips, Used};
+use crate::motion::{Clip, Error, Note, Result, Unit, Up};
+use crate::pipeline::glob;
 
 /// The word in a clip's id that holds it out when nothing else says what to test on.
 const TEST_SUBJECT: &str = "subject5";
@@ -21,50 +21,55 @@ const ANNOTATING_OPS: [&str; 3] = ["contacts", "gait", "features"];
 const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
 /// Metres. LAFAN1 is in centimetres with Y up, so stating either changes nothing.
 const LAFAN1_UNIT: f64 = 0.01;
-/// Files read between two chances to stop: enough to keep the threads busy.
-const FILES_AT_ONCE: usize = 64;
 
-#[derive(Default)]
-pub(super) struct Data {
-    pub(super) train: Vec<Clip>,
-    pub(super) test: Vec<Clip>,
+/// The test clips, and a way back to the training clips, which are most of the data.
+pub(super) struct Data<'a> {
+    sources: Sources<'a>,
+    division: Division,
+    train: Vec<Outline>,
+    test: Vec<Clip>,
     /// One for each file that could not be read, and each glob that matches nothing.
-    pub(super) notes: Vec<Note>,
+    notes: Vec<Note>,
     /// How the frames may differ from those in the source files.
     pub(super) changes: Vec<String>,
 }
 
-impl Data {
+impl<'a> Data<'a> {
     pub(super) fn read(
         paths: &[PathBuf],
-        options: &InbetweenOptions,
+        options: &'a InbetweenOptions,
         proceed: Proceed,
     ) -> Result<Self> {
-        let (test, train) = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
-        let mut data = Self::default();
-        let (datasets, files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_dataset(path));
-        let mut clips = data.read_files(&files, &options.reading, proceed)?;
-        for path in datasets {
-            proceed()?;
-            clips.extend(data.read_dataset(path, &options.reading)?);
-        }
+        let globs = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
+        let sources = Sources::find(paths, &options.reading, proceed)?;
+        let division =
+            Division { test: globs.0, train: globs.1, has_split: sources.have_test_split() };
+        let (mut ids, mut train, mut test, mut notes) = (vec![], vec![], vec![], vec![]);
+        let sort = |clip: Clip, split| match division.place(&clip.id, split) {
+            Some(Split::Test) => (clip.id.clone(), None, Some(clip)),
+            Some(_) => (clip.id.clone(), Some(Outline::of(&clip)), None),
+            None => (clip.id.clone(), None, None),
+        };
+        sources.read(proceed, sort, |batch| {
+            for read in batch {
+                match read {
+                    Ok((id, outline, clip)) => {
+                        ids.push(id);
+                        train.extend(outline);
+                        test.extend(clip);
+                    }
+                    Err(error) => note_refusal(&error, &mut notes),
+                }
+            }
+        })?;
+
         let place = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(", ");
-        let Some(example) = clips.first().map(|(clip, _)| clip.id.clone()) else {
-            let cause = data.notes.first().map_or("give BVH or npz files", Note::message);
+        let Some(example) = ids.first() else {
+            let cause = notes.first().map_or("give BVH or npz files", Note::message);
             let message = format!("no motion could be read here; {cause}");
             return Err(Error::new("inbetween.no_clips", message).in_file(place));
         };
-        let has_split = clips.iter().any(|(_, split)| *split == Split::Test);
-        data.notes.extend(test.unused("--test", &clips).chain(train.unused("--train", &clips)));
-        for (clip, split) in clips {
-            let held_out = if has_split { split == Split::Test } else { is_test_subject(&clip.id) };
-            if test.fit(&clip.id).unwrap_or(held_out) {
-                data.test.push(clip);
-            } else if train.fit(&clip.id).unwrap_or(split == Split::Train) {
-                data.train.push(clip);
-            }
-        }
-        if data.test.is_empty() {
+        if test.is_empty() {
             let sought = match options.test[..] {
                 [] => format!("is in a test split or has `{TEST_SUBJECT}` in its id"),
                 _ => format!("matches {}", options.test.join(" or ")),
@@ -72,70 +77,70 @@ impl Data {
             let message = format!("no clip {sought}; give --test a glob for ids such as {example}");
             return Err(Error::new("inbetween.no_test_clips", message).in_file(place));
         }
-        Ok(data)
+        notes.extend(division.test.unused("--test", &ids));
+        notes.extend(division.train.unused("--train", &ids));
+        let rule = serde_json::to_value(&options.reading).unwrap_or_default();
+        let recipes = sources.datasets.iter().map(|stored| &stored.dataset.manifest.recipe);
+        let by_options = changing_keys(&rule).map(|key| format!("an option set `{key}`"));
+        let changes = by_options.chain(recipes.flat_map(changes)).collect();
+        Ok(Self { sources, division, train, test, notes, changes })
     }
 
     pub(super) fn used(&self) -> Vec<Used> {
-        let of = |is_test| {
-            move |clip: &Clip| Used { id: clip.id.clone(), frames: clip.frames(), is_test }
-        };
-        self.train.iter().map(of(false)).chain(self.test.iter().map(of(true))).collect()
+        let used = |id: &str, frames, is_test| Used { id: id.to_owned(), frames, is_test };
+        let train = self.train.iter().map(|clip| used(&clip.id, clip.frames, false));
+        train.chain(self.test.iter().map(|clip| used(&clip.id, clip.frames(), true))).collect()
     }
 
-    /// With the notes on reading before its own.
-    pub(super) fn into_benchmark(self, options: &InbetweenOptions) -> Result<Benchmark> {
-        let Self { train, test, notes, .. } = self;
+    /// With the notes on reading before its own. The training clips are read again, and stay in
+    /// memory only if they are to be `kept`.
+    pub(super) fn into_benchmark(
+        self,
+        options: &InbetweenOptions,
+        kept: bool,
+        proceed: Proceed,
+    ) -> Result<Benchmark> {
+        let Self { sources, division, train: outlines, test, notes, .. } = self;
         let read_stats = |path| stats::read(path, test[0].provenance.unit);
         let statistics = options.stats.as_deref().map(read_stats).transpose()?;
+        let if_training = |clip: Clip, split| {
+            (division.place(&clip.id, split) == Some(Split::Train)).then_some(clip)
+        };
+        let read = |take: &mut dyn FnMut(Vec<Clip>)| {
+            let hand_on =
+                |batch: Vec<Result<_>>| take(batch.into_iter().flatten().flatten().collect());
+            sources.read(proceed, if_training, hand_on)
+        };
+        let train = TrainingClips { outlines, read: &read, kept };
         let mut benchmark = Benchmark::new(options.protocol.clone(), train, test, statistics)?;
         benchmark.notes.splice(..0, notes);
         Ok(benchmark)
     }
+}
 
-    fn read_files(
-        &mut self,
-        paths: &[&PathBuf],
-        overrides: &Overrides,
-        proceed: Proceed,
-    ) -> Result<Vec<(Clip, Split)>> {
-        let rule = serde_json::to_value(overrides).unwrap_or_default();
-        self.changes = changing_keys(&rule).map(|key| format!("an option set `{key}`")).collect();
-        for path in paths {
-            path.metadata().map_err(|cause| Error::reading(path, &cause))?;
-        }
-        let spelled = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
-        let found = discover(&spelled, Path::new(""), Path::new(""))?;
-        let load = |input: &Input| input.load(overrides, &Limits::default());
-        let mut files = Vec::new();
-        for inputs in found.inputs.chunks(FILES_AT_ONCE) {
-            proceed()?;
-            files.par_extend(inputs.par_iter().map(load));
-        }
-        let clips = files.into_iter().filter_map(|file| self.unless_refused(file)).flatten();
-        Ok(clips.map(|clip| (clip, Split::Train)).collect())
+/// The clips of a damaged shard share one note.
+fn note_refusal(error: &Error, notes: &mut Vec<Note>) {
+    let note = Note::new(error.code().to_owned(), format!("left out {}", error.sentence()));
+    if !notes.contains(&note) {
+        notes.push(note);
     }
+}
 
-    fn read_dataset(&mut self, path: &Path, overrides: &Overrides) -> Result<Vec<(Clip, Split)>> {
-        if *overrides != Overrides::default() {
-            let message =
-                "a dataset's files are read already; put options such as --unit in its recipe";
-            return Err(Error::new("inbetween.already_read", message).in_file(path.display()));
+struct Division {
+    test: Patterns,
+    train: Patterns,
+    /// Whether a dataset says what to test on.
+    has_split: bool,
+}
+
+impl Division {
+    /// Test, train or neither, for a clip that was stored in `split`.
+    fn place(&self, id: &str, split: Split) -> Option<Split> {
+        let held_out = if self.has_split { split == Split::Test } else { is_test_subject(id) };
+        if self.test.fit(id).unwrap_or(held_out) {
+            return Some(Split::Test);
         }
-        let (dataset, mut rows) = (Dataset::open(path)?, Vec::new());
-        dataset.for_each_clip(|row| rows.push(row))?;
-        rows.sort_by(|a, b| a.clip_id.cmp(&b.clip_id));
-        self.changes.extend(changes(&dataset.manifest.recipe));
-        let clips = dataset.load(&rows)?.into_iter().zip(&rows);
-        Ok(clips.filter_map(|(clip, row)| Some((self.unless_refused(clip)?, row.split))).collect())
-    }
-
-    fn unless_refused<T>(&mut self, read: Result<T>) -> Option<T> {
-        let note = |error: &Error| {
-            Note::new(error.code().to_owned(), format!("left out {}", error.sentence()))
-        };
-        let refusal = read.as_ref().err().map(note);
-        self.notes.extend(refusal.filter(|note| !self.notes.contains(note)));
-        read.ok()
+        self.train.fit(id).unwrap_or(split == Split::Train).then_some(Split::Train)
     }
 }
 
@@ -181,9 +186,8 @@ impl Patterns {
     }
 
     /// A slip in one of several globs would otherwise change the split unseen.
-    fn unused(&self, flag: &str, clips: &[(Clip, Split)]) -> impl Iterator<Item = Note> {
-        let is_unused =
-            |glob: &&GlobMatcher| !clips.iter().any(|(clip, _)| matches(glob, &clip.id));
+    fn unused(&self, flag: &str, ids: &[String]) -> impl Iterator<Item = Note> {
+        let is_unused = |glob: &&GlobMatcher| !ids.iter().any(|id| matches(glob, id));
         self.0.iter().filter(is_unused).map(move |glob| {
             Note::new("inbetween.unused_glob", format!("{flag} {} matches no clip", glob.glob()))
         })

@@ -5,6 +5,7 @@ mod export;
 #[cfg(feature = "python")]
 mod keywords;
 mod predictions;
+mod sources;
 mod stats;
 
 use std::path::PathBuf;
@@ -97,7 +98,8 @@ pub(crate) fn inbetween(
     options.report.as_deref().map(check_replaceable).transpose()?;
     let mut data = Data::read(paths, options, proceed)?;
     let (used, mut changes) = (data.used(), std::mem::take(&mut data.changes));
-    let benchmark = data.into_benchmark(options)?;
+    let learns = BASELINES.iter().any(|known| known.learns && names.contains(&known.name));
+    let benchmark = data.into_benchmark(options, learns || options.export.is_some(), proceed)?;
     let mut notes = benchmark.notes.clone();
     let unit = benchmark.test[0].provenance.unit;
     let mut entrants = baselines(&names, &benchmark)?;
@@ -111,15 +113,15 @@ pub(crate) fn inbetween(
     let mut methods = report(&benchmark, &entrants, options.seed, proceed)?;
     drop(entrants);
     predictions.iter().for_each(|file| file.forget_other_gaps(&mut methods));
-    if options.stats.is_some() && !benchmark.has_own_statistics() {
+    if options.stats.is_some() && !benchmark.has_own_statistics {
         changes.push("the statistics are not those of the training windows".to_owned());
     }
     Ok(InbetweenResult {
         lafan1: Lafan1::compare(&used, &benchmark.protocol, changes, &methods),
         windows: benchmark.test_windows().count(),
         test_clips: benchmark.test.len(),
-        train_windows: benchmark.training().windows().count(),
-        train_clips: benchmark.train.len(),
+        train_windows: benchmark.train_windows,
+        train_clips: benchmark.train_clips,
         protocol: benchmark.protocol.clone(),
         methods,
         predictions,
@@ -135,7 +137,7 @@ pub(crate) fn inbetween_benchmark(
     options: &InbetweenOptions,
     proceed: Proceed,
 ) -> Result<Benchmark> {
-    Data::read(paths, options, proceed)?.into_benchmark(options)
+    Data::read(paths, options, proceed)?.into_benchmark(options, true, proceed)
 }
 
 /// A baseline's name would have the model checked against that baseline's published numbers.
