@@ -1,4 +1,4 @@
-"""What the tests of `posemill.run` share."""
+"""What the tests of runs share."""
 
 import fcntl
 import os
@@ -13,6 +13,11 @@ REPOSITORY = Path(__file__).parents[2]
 SAMPLES = REPOSITORY / "data/samples"
 
 needs_leases = pytest.mark.skipif(not hasattr(fcntl, "F_SETLEASE"), reason="needs Linux's leases")
+
+
+def command_line(*words):
+    program = Path(os.environ.get("POSEMILL", REPOSITORY / "target/debug/posemill")).resolve()
+    return [program, *map(str, words), "--json"]
 
 
 def recipe(inputs, shard_mb=0.1, **input_keys):
