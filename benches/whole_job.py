@@ -179,6 +179,18 @@ MEASUREMENTS: list[Callable[[Bench], Figures]] = [
 ]
 
 
+def source_files(parser: argparse.ArgumentParser, binary: Path) -> list[Path]:
+    """The BVH files to measure with. Exits if they or the binary are missing."""
+    if not binary.is_file():
+        parser.error(f"{binary} is missing; run `cargo build --release`")
+    corpus = os.environ.get("POSEMILL_CORPUS")
+    source = Path(corpus, "lafan1") if corpus else PROJECT / "data/samples"
+    files = sorted(source.rglob("*.bvh"))
+    if not files:
+        parser.error(f"there are no BVH files in {source}")
+    return files
+
+
 def main() -> None:
     names = [measure.__name__ for measure in MEASUREMENTS]
     parser = argparse.ArgumentParser(description="Measure whole posemill commands.")
@@ -187,15 +199,9 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.only) - set(names):
         parser.error(f"no such measurement: {', '.join(sorted(unknown))}")
-    if not options.binary.is_file():
-        parser.error(f"{options.binary} is missing; run `cargo build --release`")
-    corpus = os.environ.get("POSEMILL_CORPUS")
-    source = Path(corpus, "lafan1") if corpus else PROJECT / "data/samples"
-    files = sorted(source.rglob("*.bvh"))
-    if not files:
-        parser.error(f"there are no BVH files in {source}")
+    files = source_files(parser, options.binary)
 
-    print(f"{source}: {len(files)} files, taken {COPIES} times")
+    print(f"{len(files)} files, taken {COPIES} times")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.binary.resolve(), files, Path(scratch))
         for measure in MEASUREMENTS:
