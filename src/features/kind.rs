@@ -31,7 +31,7 @@ impl Kind {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 
-    #[cfg(feature = "python")]
+    #[cfg(any(test, feature = "fuzz", feature = "python"))]
     pub(crate) fn named(name: &str) -> Option<Self> {
         serde_json::from_value(name.into()).ok()
     }

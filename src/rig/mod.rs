@@ -16,7 +16,7 @@ mod up;
 #[cfg(test)]
 pub(crate) mod tests;
 
-#[cfg(feature = "python")]
+#[cfg(any(test, feature = "fuzz", feature = "python"))]
 pub(crate) use body::facing_by;
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
