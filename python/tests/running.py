@@ -11,13 +11,13 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[2]
 SAMPLES = REPOSITORY / "data/samples"
+POSEMILL = Path(os.environ.get("POSEMILL", REPOSITORY / "target/debug/posemill")).resolve()
 
 needs_leases = pytest.mark.skipif(not hasattr(fcntl, "F_SETLEASE"), reason="needs Linux's leases")
 
 
 def command_line(*words):
-    program = Path(os.environ.get("POSEMILL", REPOSITORY / "target/debug/posemill")).resolve()
-    return [program, *map(str, words), "--json"]
+    return [POSEMILL, *map(str, words), "--json"]
 
 
 def recipe(inputs, shard_mb=0.1, **input_keys):

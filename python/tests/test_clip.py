@@ -5,10 +5,10 @@ import pickle
 import numpy as np
 import posemill
 import pytest
-from test_inbetween import ROOT
+from running import REPOSITORY
 
-WALK = ROOT / "data/samples/studio/walk1_subject1.bvh"
-RIG = ROOT / "data/samples/game/walk1_subject4.bvh"
+WALK = REPOSITORY / "data/samples/studio/walk1_subject1.bvh"
+RIG = REPOSITORY / "data/samples/game/walk1_subject4.bvh"
 STILL, QUARTER_TURN_ABOUT_Z = [1, 0, 0, 0], [0.5**0.5, 0, 0, 0.5**0.5]
 ARM = {
     "names": ["base", "elbow", "tip"],

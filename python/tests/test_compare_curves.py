@@ -7,10 +7,10 @@ import subprocess
 import numpy as np
 import posemill
 import pytest
+from running import POSEMILL
 from scipy import interpolate, ndimage, spatial
 from scipy.spatial.transform import Rotation
 from test_clip import WALK
-from test_inbetween import POSEMILL
 
 FRAMES, POINTS, FPS = 25, 40, 24
 

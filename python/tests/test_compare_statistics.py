@@ -11,13 +11,13 @@ import numpy as np
 import posemill
 import pytest
 from browser import HOSTILE_STEM, NARROW, screenshot
+from running import REPOSITORY
 from scipy import integrate, stats
-from test_inbetween import ROOT
 from test_result_pages import assert_fits, cells, command
 
 FPS = 10
 ERROR = "position_rmse_m"
-STUDIO = ROOT / "data/samples/studio"
+STUDIO = REPOSITORY / "data/samples/studio"
 LABELS = r"(?<cloth>[a-z]+)_(?<wind>[a-z]+)"
 
 

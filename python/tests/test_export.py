@@ -10,7 +10,7 @@ import numpy as np
 import posemill
 import pytest
 from exported import PIXEL, Glb, write_model
-from running import REPOSITORY, SAMPLES
+from running import REPOSITORY, SAMPLES, command_line
 
 WALK, RUN = (SAMPLES / f"studio/{action}1_subject1.bvh" for action in ("walk", "run"))
 GAME_WALK = SAMPLES / "game/walk1_subject4.bvh"
@@ -18,12 +18,7 @@ VALIDATOR = REPOSITORY / "target/node/node_modules/gltf-validator"
 
 
 def command(*words, status=0):
-    done = subprocess.run(
-        [os.environ["POSEMILL"], *map(str, words), "--json"],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = subprocess.run(command_line(*words), capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout)
 

@@ -177,7 +177,7 @@ def test_a_shard_that_rots_is_named_and_made_again_once_deleted(project):
     data[len(data) // 2] ^= 1
     shard.write_bytes(data)
     os.utime(shard, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    [fault] = result(start(project, "verify", "out"), 1)["faults"]
-    assert fault["file"].endswith(shard.name) and "delete it" in fault["message"]
+    [fault] = result(start(project, "verify", "out"), 1)["problems"]
+    assert fault["file"].endswith(shard.name) and "delete the file" in fault["message"]
     shard.unlink()
     assert assert_a_rerun_mends(project)["inputs_reused"] == 2

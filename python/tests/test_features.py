@@ -7,9 +7,10 @@ from collections import defaultdict
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from test_inbetween import POSEMILL, ROOT, matrices
+from running import POSEMILL, REPOSITORY
+from test_inbetween import matrices
 
-SAMPLES = ROOT / "data/samples"
+SAMPLES = REPOSITORY / "data/samples"
 ROTATIONS = ["rotations_6d", "rotation_matrices", "axis_angles", "world_rotations"]
 RATES = ["velocities", "angular_velocities", "root_velocity", "relative_velocities"]
 ROOTED = ["ground_root", "ground_root_velocity", "relative_positions", "trajectory"]

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from running import REPOSITORY, command_line
 
-ROOT = Path(__file__).parents[2]
-POSEMILL = Path(os.environ.get("POSEMILL", ROOT / "target/debug/posemill")).resolve()
 CONTEXT, GAPS, METRICS = 10, (5, 15, 30, 45), ("l2q", "l2p", "npss")
 
 
@@ -58,7 +57,7 @@ class Bench:
         self.test = dict(np.load(folder / "test.npz"))
 
     def run(self, *flags):
-        command = [POSEMILL, "inbetween", *self.arguments, "--json", *flags]
+        command = command_line("inbetween", *self.arguments, *flags)
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
         assert ran.returncode == 0, ran.stderr
         return json.loads(ran.stdout)
@@ -86,7 +85,13 @@ class Bench:
 @pytest.fixture(scope="module", params=["samples", "lafan1"])
 def bench(request, tmp_path_factory):
     if request.param == "samples":
-        arguments = [ROOT / "data/samples/studio", "--test", "*subject3", "--test-stride", "5"]
+        arguments = [
+            REPOSITORY / "data/samples/studio",
+            "--test",
+            "*subject3",
+            "--test-stride",
+            "5",
+        ]
     elif corpus := os.environ.get("POSEMILL_CORPUS"):
         arguments = [Path(corpus) / "lafan1"]
     else:
@@ -224,7 +229,7 @@ def test_failures_are_counted_and_leave_no_score_to_be_flattered(bench):
 
 
 def test_the_example_in_the_manual_runs(bench, monkeypatch):
-    page = (ROOT / "docs/inbetweening.md").read_text()
+    page = (REPOSITORY / "docs/inbetweening.md").read_text()
     example = page.split("### An example")[1].split("```python")[1].split("```")[0]
     monkeypatch.chdir(bench.folder)
     exec(example.replace("out/windows/", ""), {})  # noqa: S102

@@ -53,7 +53,7 @@ def write_zip(path, entries, stated_size=None):
     """`entries` go from a name to the arguments of `deflated`. Only a head counts in its CRC."""
     body = directory = b""
     for name, (head, zeros) in entries.items():
-        packed, size = deflated(head, zeros), stated_size or len(head) + zeros
+        packed, size = deflated(head, zeros), (zeros and stated_size) or len(head) + zeros
         fields = struct.pack(
             "<5H3I2H", 20, 0, 8, 0, 33, zlib.crc32(head), len(packed), size, len(name), 0
         )
@@ -78,7 +78,10 @@ def write_npz(folder, parents, frames, kind="<f4", stated_size=None):
         for index, parent in enumerate(parents)
     ]
     (folder / "skeleton.json").write_text(json.dumps({"joints": joints}))
+    metadata = io.BytesIO()
+    np.save(metadata, json.dumps({"fps": 30}))
     arrays = {
+        "metadata.npy": (metadata.getvalue(), 0),
         "positions.npy": zeros(frames, len(parents), 3, kind=kind),
         "rotations.npy": zeros(frames, len(parents), 4, kind=kind),
     }

@@ -11,9 +11,10 @@ import traceback
 import numpy as np
 import posemill
 import pytest
-from test_inbetween import CONTEXT, GAPS, METRICS, POSEMILL, ROOT, interpolate
+from running import POSEMILL, REPOSITORY
+from test_inbetween import CONTEXT, GAPS, METRICS, interpolate
 
-STUDIO = ROOT / "data/samples/studio"
+STUDIO = REPOSITORY / "data/samples/studio"
 WALKS = [STUDIO / "walk1_subject1.bvh", STUDIO / "walk1_subject3.bvh"]
 
 

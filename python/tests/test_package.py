@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import posemill
 import pytest
+from running import REPOSITORY
 from test_clip import WALK
 from test_features import posemill as command
-from test_inbetween import ROOT
 
 MODULE = [sys.executable, "-m", "posemill"]
 # For a child that starts in another folder.
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(posemill.__file__).resolve().parents[1])}
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 TESTED = "<!-- The tests run this page's Python. -->"
 
 
@@ -171,6 +171,6 @@ def test_the_manual_s_examples_run(page, tmp_path):
     script = "\n".join(code for skip, code in blocks if not skip and "path/to" not in code)
     assert script
     for folder in ["data", "pipelines"]:
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        shutil.copytree(REPOSITORY / folder, tmp_path / folder)
     assert command("run", tmp_path / "pipelines/demo.toml").returncode == 0
     python("-c", script, folder=tmp_path)

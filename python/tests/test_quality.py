@@ -9,9 +9,9 @@ import posemill
 import pytest
 from browser import NARROW, screenshot
 from playwright.sync_api import expect
+from running import REPOSITORY
 from test_clip import WALK
 from test_features import run
-from test_inbetween import ROOT
 
 QUALITY = {"op": "quality"}
 NO_POPS = {"op": "filter", "max": {"quality.pop_m": 0.1}}
@@ -35,7 +35,7 @@ def takes(tmp_path_factory):
 def test_the_manual_s_queries_give_what_python_gives(takes, tmp_path, monkeypatch):
     assert run(tmp_path, QUALITY, source=takes).returncode == 0
     monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs/quality.md").read_text()
+    manual = (REPOSITORY / "docs/quality.md").read_text()
     worst, wide = (duckdb.sql(sql) for sql in re.findall(r"(?s)```sql\n(.*?)```", manual))
     measures = posemill.load(takes / "popped.bvh").apply("quality").measures
     assert measures["quality.pop_m"] == pytest.approx(0.3, abs=0.02)

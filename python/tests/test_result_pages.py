@@ -9,10 +9,10 @@ import numpy as np
 import posemill
 import pytest
 from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot
-from test_inbetween import POSEMILL, ROOT
+from running import POSEMILL, REPOSITORY
 from test_models import STUDIO, WALKS, bench, hold
 
-GAME = ROOT / "data/samples/game"
+GAME = REPOSITORY / "data/samples/game"
 
 
 def command(*words):

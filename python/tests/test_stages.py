@@ -8,10 +8,10 @@ import numpy as np
 import posemill
 import pyarrow.parquet as pq
 import pytest
+from running import REPOSITORY
 from test_clip import RIG, WALK
 from test_features import posemill as command
 from test_features import run
-from test_inbetween import ROOT
 
 EVERY_STAGE = [
     {"op": "clean"},
@@ -77,7 +77,7 @@ def test_filter_knows_every_measure_of_every_stage(walk):
 
 
 def test_the_options_listed_are_those_of_the_manual():
-    manual = (ROOT / "docs/stages.md").read_text()
+    manual = (REPOSITORY / "docs/stages.md").read_text()
     stages = posemill.stages()
     assert stages["speed"] == {"factors": [0.9, 1.0, 1.1]}
     section = manual.split("## `segment`")[1].split("\n## ")[0]

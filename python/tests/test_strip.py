@@ -3,17 +3,15 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import posemill
 import pytest
 from browser import HOSTILE_STEM
+from running import POSEMILL, REPOSITORY
 from test_clip import WALK
-from test_features import POSEMILL
 from test_features import posemill as command
-from test_inbetween import ROOT
 
 BLUE, ORANGE = "#2f7fd6", "#ee8420"
 # Metres: both ends are rounded to 0.1 pixel, and so is the scale bar.
@@ -145,9 +143,9 @@ def test_overlaid_clips_share_a_row_until_the_shorter_ends(tmp_path):
 
 
 def test_the_readme_shows_what_its_commands_draw(tmp_path):
-    (tmp_path / "data").symlink_to(ROOT / "data")
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/strips.md").read_text())
+    (tmp_path / "data").symlink_to(REPOSITORY / "data")
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "docs/strips.md").read_text())
     for line in blocks[0].replace("\\\n", " ").splitlines():
-        words = [Path(POSEMILL).resolve(), *shlex.split(line)[1:]]
+        words = [POSEMILL, *shlex.split(line)[1:]]
         subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
-    assert (tmp_path / "out/jump.svg").read_text() == (ROOT / "docs/jump.svg").read_text()
+    assert (tmp_path / "out/jump.svg").read_text() == (REPOSITORY / "docs/jump.svg").read_text()

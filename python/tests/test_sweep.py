@@ -13,9 +13,8 @@ import posemill
 import pyarrow.parquet as pq
 import pytest
 from browser import HOSTILE, NARROW, screenshot
-from running import REPOSITORY, SAMPLES, until
+from running import POSEMILL, REPOSITORY, SAMPLES, until
 from sweeping import is_alive, offset, plan, saved, sleepers
-from test_inbetween import POSEMILL
 from test_result_pages import assert_fits, cells
 
 GRID = {"a": [-1, 0, 1], "b": [-1, 1]}

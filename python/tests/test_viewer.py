@@ -1,7 +1,6 @@
 """`posemill view` and `posemill.view`, and their page in a browser."""
 
 import json
-import os
 import re
 import subprocess
 from base64 import b64decode
@@ -11,7 +10,7 @@ import numpy as np
 import posemill
 import pytest
 from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot, settle
-from running import SAMPLES, recipe
+from running import SAMPLES, command_line, recipe
 
 WALK = SAMPLES / "studio/walk1_subject1.bvh"
 RUN = SAMPLES / "game/run1_subject4.bvh"
@@ -21,7 +20,7 @@ COUNT_ORANGE = """canvas => canvas.getContext("2d")
 
 
 def command(folder, *arguments):
-    line = [os.environ.get("POSEMILL", "posemill"), "view", "--json", *map(str, arguments)]
+    line = command_line("view", *arguments)
     return json.loads(subprocess.run(line, cwd=folder, capture_output=True, check=False).stdout)
 
 

@@ -306,8 +306,9 @@ def test_the_rank_comes_from_the_environment(rich, monkeypatch):
 
 
 def test_a_process_group_outranks_the_environment(rich, monkeypatch):
+    windows = rich[0].windows()
     # PyTorch, if it is there, must be imported before a part of it is replaced.
-    windows = rich[0].windows().stream(rank=0, world_size=1).windows
+    windows.stream(rank=0, world_size=1)
     monkeypatch.setenv("WORLD_SIZE", "4")
     group = Mock(get_rank=lambda: 2, get_world_size=lambda: 3)
     monkeypatch.setitem(sys.modules, "torch.distributed", group)

@@ -13,7 +13,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::file::metadata::PageIndexPolicy;
 
 use super::columns::{CLIP_ID, FRAME, ROOT_POSITION, ROTATIONS, TRANSLATIONS};
-use super::{ClipRow, SkeletonEntry, damaged};
+use super::{ClipRow, SkeletonEntry, damaged, decoded};
 use crate::math::{Vec3, from_wxyz};
 use crate::motion::{Error, Joint, Limits, Poses, Result, Skeleton};
 
@@ -26,8 +26,7 @@ impl Shard {
     pub(crate) fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
         let options = ArrowReaderOptions::new().with_offset_index_policy(PageIndexPolicy::Optional);
-        let metadata =
-            ArrowReaderMetadata::load(&file, options).map_err(|cause| damaged(&path, cause))?;
+        let metadata = decoded(&path, || ArrowReaderMetadata::load(&file, options))?;
         Ok(Self { path, metadata })
     }
 
@@ -51,7 +50,7 @@ impl Shard {
         let (first, count) = (clip.row + wanted.start, wanted.end - wanted.start);
         let (mut groups, mut skipped, mut start) = (Vec::new(), 0, 0);
         for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
-            let end = start + group.num_rows() as u64;
+            let end = (group.num_rows() as u64).saturating_add(start);
             if end <= first {
                 skipped = end;
             } else if start < first + count {
@@ -64,11 +63,9 @@ impl Shard {
                 .with_row_groups(groups)
                 .with_offset((first - skipped) as usize)
                 .with_limit(count as usize)
-                .with_batch_size(count as usize)
-                .build();
-        let batch =
-            reader.map_err(|cause| damaged(&self.path, cause))?.next().ok_or_else(elsewhere)?;
-        let frames = Frames(batch.map_err(|cause| damaged(&self.path, cause))?);
+                .with_batch_size(count as usize);
+        let batch = decoded(&self.path, || reader.build()?.next().transpose())?;
+        let frames = Frames(batch.ok_or_else(elsewhere)?);
         if frames.belong_to(clip, wanted) == Some(true) { Ok(frames) } else { Err(elsewhere()) }
     }
 }

@@ -85,7 +85,7 @@ impl Shard {
 }
 
 pub(super) fn misfit(shard: &Shard, row: &ClipRow) -> Error {
-    damaged(&shard.path, format!("{} does not fit its skeleton", row.clip_id))
+    damaged(&shard.path, format!("{} is not sound motion on its skeleton", row.clip_id))
 }
 
 pub(super) fn clip(
@@ -94,7 +94,10 @@ pub(super) fn clip(
     entry: &SkeletonEntry,
     gait: GaitRows,
 ) -> Option<Clip> {
-    let (skeleton, poses) = frames.motion(row, entry)?;
+    let (skeleton, mut poses) = frames.motion(row, entry)?;
+    if !(row.fps.is_normal() && row.fps > 0.0 && rig::readmit(&skeleton, &mut poses)) {
+        return None;
+    }
     let roles = entry.roles.iter().map(|(&role, name)| Some((role, skeleton.find(name)?)));
     let roles = roles.collect::<Option<_>>()?;
     let body = rig::body(&skeleton, &poses, roles, Some(&entry.contact_points)).ok()?;

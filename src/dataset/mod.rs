@@ -26,6 +26,7 @@ mod verify;
 #[cfg_attr(not(feature = "python"), allow(dead_code))]
 pub(crate) mod windows;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -45,7 +46,7 @@ pub(crate) use stats::Stats;
 pub(crate) use tables::{ClipTable, GaitTables};
 pub(crate) use times::{Costs, Times};
 
-use crate::motion::Error;
+use crate::motion::{Error, Result};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const CARD: &str = "README.md";
@@ -92,6 +93,13 @@ pub(crate) fn is_clip_file(path: &str) -> bool {
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::writing(path, &std::io::Error::other(cause.to_string()))
+}
+
+/// Calls the Parquet library, which answers some damage with an error and some with a panic.
+fn decoded<T, E: std::fmt::Display>(path: &Path, read: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read))
+        .map_err(|_| damaged(path, "it is not sound Parquet"))?
+        .map_err(|cause| damaged(path, cause))
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {

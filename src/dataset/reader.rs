@@ -13,7 +13,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use super::frames::Shard;
 use super::{
     CLIPS, Checksum, ClipRow, Contents, FileEntry, MANIFEST, Manifest, REJECTED, SCENERY, Split,
-    damaged,
+    damaged, decoded,
 };
 use crate::motion::{Error, Note, Result};
 use crate::scene::Scenery;
@@ -80,10 +80,9 @@ impl Dataset {
     ) -> Result<()> {
         let path = self.check(self.listed(table)?, true)?;
         let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
-        let batches =
-            ParquetRecordBatchReaderBuilder::try_new(file).and_then(|builder| builder.build());
-        for batch in batches.map_err(|cause| damaged(&path, cause))? {
-            let batch = batch.map_err(|cause| damaged(&path, cause))?;
+        let mut batches =
+            decoded(&path, || ParquetRecordBatchReaderBuilder::try_new(file)?.build())?;
+        while let Some(batch) = decoded(&path, || batches.next().transpose())? {
             for row in 0..batch.num_rows() {
                 visit(&Cells { batch: &batch, row })
                     .ok_or_else(|| damaged(&path, "its columns are not those of this table"))?;

@@ -11,9 +11,7 @@ use super::frames::Frames;
 use super::{CARD, CLIPS, ClipRow, Dataset, FRAMES, FileEntry, SkeletonEntry, damaged};
 use crate::math::Vec3;
 use crate::motion::{Error, Result, world_positions};
-
-/// How far a stored quaternion's length may be from 1.
-const NORM_TOLERANCE: f32 = 1e-4;
+use crate::rig::STORED_ROUNDING;
 
 /// Metres between stored positions and forward kinematics. Positions that were shifted from far
 /// away keep the float32 rounding of where they were made.
@@ -132,7 +130,7 @@ fn check_frames(frames: &Frames, clip: &ClipRow, entry: &SkeletonEntry) -> Resul
         format!("joint {:?} in frame {}", skeleton[index % joints].name, index / joints)
     };
     if let Some(index) =
-        rotations.iter().position(|q| (q.coords.norm() - 1.0).abs() > NORM_TOLERANCE)
+        rotations.iter().position(|q| (q.coords.norm() - 1.0).abs() > STORED_ROUNDING)
     {
         return Err(format!("the rotation of {} is not of unit length", place(index)));
     }

@@ -15,7 +15,7 @@ use super::report::{self, Author};
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall, rename};
 use crate::dataset::{
-    CARD, Checksum, Contents, MANIFEST, Manifest, REPORT, is_clip_file, stays_inside,
+    CARD, Checksum, Contents, FRAMES, MANIFEST, Manifest, REPORT, is_clip_file, stays_inside,
 };
 use crate::motion::{Error, Result};
 
@@ -176,6 +176,10 @@ fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
     clips.into_iter().try_for_each(|path| remove(path, workspace))?;
     let files = commit.files.iter().filter(|(path, _)| stays_inside(path));
     let (manifest, files): (Vec<_>, Vec<_>) = files.partition(|(path, _)| path == MANIFEST);
+    // A shard is named by its content, so the earlier dataset is whole for as long as they move.
+    let (shards, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|(path, _)| Path::new(path).starts_with(FRAMES));
+    publish(&shards, workspace)?;
     publish(&files, workspace)?;
     others.into_iter().try_for_each(|path| remove(path, workspace))?;
     publish(&manifest, workspace)?;

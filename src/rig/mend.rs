@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use crate::math::{Quat, Vec3, from_wxyz, make_continuous, slerp, to_wxyz};
-use crate::motion::{Error, Note, RawClip, Result, Unit};
+use crate::motion::{Error, Note, Poses, RawClip, Result, Skeleton, Unit};
 
 /// Seconds. Over a longer gap, interpolation would invent motion.
 const LONGEST_GAP: f64 = 0.2;
 /// A squared length this near 1 is float32 rounding, and the quaternion keeps its bits.
 const UNIT_ROUNDING: f32 = 4e-6;
+/// How far from 1 the stages' arithmetic may leave a quaternion's length.
+pub(crate) const STORED_ROUNDING: f32 = 1e-4;
+/// A length this near 1 is as good as a clip's needs to be.
+const CLIP_ROUNDING: f32 = 1e-5;
 /// A quaternion shorter than this has no direction worth keeping.
 const ZERO_LENGTH: f64 = 1e-6;
 /// File units and metres. Sums of such lengths down a chain, squared, still fit in float32.
@@ -37,6 +41,22 @@ pub(super) fn mend(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether what was stored as a clip's motion still is that. It mends nothing but rounding.
+pub(crate) fn readmit(skeleton: &Skeleton, poses: &mut Poses) -> bool {
+    let mut near_unit = true;
+    for q in &mut poses.rotations {
+        let error = (q.coords.norm() - 1.0).abs();
+        near_unit &= error <= STORED_ROUNDING;
+        if error >= CLIP_ROUNDING {
+            q.renormalize();
+        }
+    }
+    let (_, continuous) = screen(&poses.rotations, poses.joints());
+    let rest = skeleton.iter().flat_map(|joint| joint.end_site.iter().chain([&joint.offset]));
+    let mut lengths = rest.chain(&poses.translations).flatten();
+    near_unit && continuous && lengths.all(|length| length.abs() <= LARGEST_LENGTH)
 }
 
 /// False for a NaN too.

@@ -20,6 +20,7 @@ pub(crate) mod tests;
 pub(crate) use body::facing_by;
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
+pub(crate) use mend::{STORED_ROUNDING, readmit};
 pub(crate) use names::side_of_name;
 
 use crate::math::Vec3;

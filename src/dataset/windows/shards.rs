@@ -8,7 +8,7 @@ use std::sync::{Arc, RwLock};
 use std::time::UNIX_EPOCH;
 
 use super::page_index::PageIndex;
-use crate::dataset::{Dataset, damaged};
+use crate::dataset::{Dataset, damaged, decoded};
 use crate::motion::{Error, Result};
 
 /// Page indexes are kept up to this size, which is enough for some 50 GB of shards. Those of
@@ -64,7 +64,7 @@ impl Shards {
         if let Some(index) = index.try_read().ok().and_then(|kept| kept.clone()) {
             return Ok(OpenShard { path, file, index });
         }
-        let read = Arc::new(PageIndex::read(&file, known.0).map_err(|cause| damaged(path, cause))?);
+        let read = Arc::new(decoded(path, || PageIndex::read(&file, known.0))?);
         if self.kept_bytes.load(Ordering::Relaxed) < KEPT_INDEX_BYTES
             && let Ok(mut kept) = index.try_write()
             && kept.replace(read.clone()).is_none()
@@ -78,7 +78,7 @@ impl Shards {
 impl OpenShard<'_> {
     /// Empty where the lists are null.
     pub(super) fn read(&mut self, name: &str, width: usize, rows: Range<u64>) -> Result<Vec<f32>> {
-        self.index.values(&mut self.file, name, width, rows).map_err(|cause| self.damaged(cause))
+        decoded(self.path, || self.index.values(&mut self.file, name, width, rows))
     }
 
     pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {

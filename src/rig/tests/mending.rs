@@ -3,7 +3,7 @@
 use super::figure::{FRAMES, Figure, conformed, parse};
 use crate::math::{Quat, Vec3, angle_between, from_wxyz, to_wxyz};
 use crate::motion::{Clip, Error, Joint, RawClip};
-use crate::rig::conform;
+use crate::rig::{conform, readmit};
 
 /// One joint that turns and travels at a steady rate, so that interpolation is exact.
 fn steady() -> RawClip {
@@ -87,4 +87,20 @@ fn no_frames_and_absurd_lengths_are_refused() {
     let far =
         Figure(vec![Joint { end_site: Some(Vec3::x() * 1e38), ..steady().skeleton[0].clone() }]);
     assert_eq!(refusal(far.still(), "").code(), "clip.out_of_range");
+}
+
+#[test]
+fn stored_motion_is_let_back_in_with_rounding_but_no_other_fault() {
+    let readmitted = |change: fn(&mut RawClip)| {
+        let mut raw = steady();
+        change(&mut raw);
+        readmit(&raw.skeleton, &mut raw.poses).then(|| raw.poses.rotations[1].coords.norm())
+    };
+    let length = readmitted(|raw| times(&mut raw.poses.rotations[1], 1.00005)).unwrap();
+    assert!((length - 1.0).abs() < 1e-6);
+    assert_eq!(readmitted(|raw| times(&mut raw.poses.rotations[1], 1.01)), None);
+    assert_eq!(readmitted(|raw| times(&mut raw.poses.rotations[1], -1.0)), None);
+    assert_eq!(readmitted(|raw| times(&mut raw.poses.rotations[1], f32::NAN)), None);
+    assert_eq!(readmitted(|raw| raw.poses.translations[1].x = 1e30), None);
+    assert_eq!(readmitted(|raw| raw.poses.translations[1].x = f32::NAN), None);
 }
