@@ -21,6 +21,8 @@ class Page:
     def save(self, path: PathLike) -> Path:
         """Writes the page, replacing any file at `path`."""
         target = Path(expanded(path))
+        if target.suffix.lower() == ".svg":
+            raise ValueError("a page is HTML; the command `posemill view` draws strips as SVG")
         target.write_bytes(self._text.encode())
         return target
 

@@ -304,7 +304,7 @@ def test_the_command_measures_against_a_scene():
         "penetration_p50_m": 0.25,
         "penetration_p95_m": np.percentile(depths[depths > 0], 95),
         "penetration_max_m": 0.4,
-        "penetration_longest_run_s": 3 / FPS,
+        "penetration_longest_s": 3 / FPS,
         "contact_f1": 1,
     }
     assert {name: scores[name]["mean"] for name in expected} == pytest.approx(expected)

@@ -295,3 +295,9 @@ def test_a_plain_folder_shows_its_files_and_names_those_that_it_cannot(tmp_path)
     assert result["clips"] == [RUN.stem, WALK.stem]
     (note,) = result["notes"]
     assert note["code"] == "view.unread" and "broken.bvh" in note["message"]
+
+
+def test_a_page_is_not_saved_under_the_name_of_a_strip(tmp_path):
+    with pytest.raises(ValueError, match="posemill view"):
+        posemill.view(WALK).save(tmp_path / "walk.svg")
+    assert not list(tmp_path.iterdir())

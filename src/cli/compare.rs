@@ -32,8 +32,8 @@ pub(super) struct Arguments {
     /// Group by a label, or a combination; repeatable [default: each label, and each pair]
     #[arg(long, value_name = "LABEL,...")]
     by: Vec<String>,
-    /// Also score only this many seconds from the end of the warm-up
-    #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons)]
+    /// Also score only this many seconds from the end of the warm-up [default: 1,3,10]
+    #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons, hide_default_value = true)]
     horizons: Vec<f64>,
     /// Score this much of each clip's start apart
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]

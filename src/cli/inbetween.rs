@@ -57,8 +57,8 @@ struct ProtocolFlags {
     /// The training clips; repeatable [default: a dataset's training split, or else the rest]
     #[arg(long, value_name = "GLOB")]
     train: Vec<String>,
-    /// How many frames are hidden
-    #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps)]
+    /// How many frames are hidden [default: 5,15,30,45]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps, hide_default_value = true)]
     gaps: Vec<usize>,
     /// How many frames come before the gap
     #[arg(long, value_name = "N", default_value_t = Protocol::default().context)]

@@ -10,13 +10,13 @@ use crate::motion::{Overrides, PositionChannels, QuaternionOrder, RotationSpace,
 #[derive(Args)]
 #[command(next_help_heading = "What the file gets wrong or leaves unsaid")]
 pub(super) struct Reading {
-    /// Its frame rate
+    /// Its frame rate; for glTF and FBX, the rate to sample at
     #[arg(long, value_parser = positive)]
     fps: Option<f64>,
     /// Its unit: m, dm, cm, mm, in, cmu, or the metres in one unit
     #[arg(long)]
     unit: Option<Unit>,
-    /// Its up axis: y or z
+    /// Its up axis: x, y or z, with an optional sign
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
     up: Option<Up>,
     /// BVH: whether position channels replace OFFSET or add to it

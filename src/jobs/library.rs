@@ -1,9 +1,11 @@
 //! What `convert` and `retarget` share in writing GLB.
 
+use std::fs::File;
 use std::path::Path;
 
+use super::page::foreign;
 use crate::contact::{Thresholds, detect};
-use crate::formats::gltf::write::{Contents, Keying, Library, Model};
+use crate::formats::gltf::write::{Contents, Keying, Library, Model, is_own};
 use crate::formats::{Context, Format, SideFiles};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, Reading, write_atomically};
@@ -56,6 +58,7 @@ impl<'a> GlbWriter<'a> {
 
     /// Writes all the clips that there are to one file, and gives the name and notes of each.
     pub(super) fn save(&self, clips: &mut [Clip], path: &Path) -> Result<Vec<(String, Vec<Note>)>> {
+        check_own_glb(path)?;
         let library = self.write(clips)?;
         let names: Vec<_> = library.clips.iter().map(|(name, _)| name.clone()).collect();
         self.keying.mask.check_used(&names)?;
@@ -85,11 +88,20 @@ pub(super) fn is_model(path: &Path) -> bool {
 
 pub(super) fn only_for_glb(format: &Format) -> Error {
     let message = format!(
-        "several inputs in one file, a model, a rate, masks, events and dropping static channels \
+        "several inputs in one file, `--model`, `--rate`, `--mask`, `--events` and `--drop-static` \
          are for .glb and .anim.glb, not .{}",
         format.extension
     );
     Error::new("output.not_glb", message)
+}
+
+/// Refuses to write over a file that another tool made: a character is easily named by mistake.
+pub(super) fn check_own_glb(path: &Path) -> Result<()> {
+    if !path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
+        return Ok(());
+    }
+    let own = File::open(path).and_then(is_own).map_err(|cause| Error::reading(path, &cause))?;
+    if own { Ok(()) } else { Err(foreign(path)) }
 }
 
 /// Refuses to write over a file that is being read.

@@ -14,6 +14,9 @@ use crate::quality::{FAULTS, PREFIX};
 /// The one name in `min` and `max` that is no stage's measure.
 pub(crate) const LENGTH: &str = "length_s";
 
+/// Notes that put every measure in doubt. Nothing else would show those of a clip that is set aside.
+const DOUBTS: [&str; 4] = ["rig.unit_doubt", "rig.odd_size", "rig.up_doubt", "rig.odd_up"];
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Filter {
@@ -93,7 +96,10 @@ impl Stage for Filter {
             return Err(Error::new("filter.label", reasons));
         }
         if !by_measure.is_empty() {
-            return Err(Error::new("filter.measure", reasons));
+            let doubts = clip.notes().iter().filter(|note| DOUBTS.contains(&note.code()));
+            let doubts: String =
+                doubts.map(|note| format!("; it may be misread: {note}")).collect();
+            return Err(Error::new("filter.measure", reasons + &doubts));
         }
         Ok(vec![clip])
     }

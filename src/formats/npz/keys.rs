@@ -105,7 +105,10 @@ pub(super) fn rate(
 }
 
 pub(super) fn no_rate(cause: &str) -> Error {
-    Error::new("npz.no_rate", format!("{cause}; set `fps` in an [[input.rule]], or give --fps"))
+    Error::new(
+        "npz.no_rate",
+        format!("{cause}; set `fps` in an [[input.rule]], or with no recipe give --fps"),
+    )
 }
 
 /// The file's own names for its joints, or numbered ones.

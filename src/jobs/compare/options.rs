@@ -41,6 +41,7 @@ pub(crate) struct CompareOptions {
     pub(crate) seed: u64,
     /// A file to write the page to.
     pub(crate) report: Option<PathBuf>,
+    #[serde(skip_deserializing)]
     pub(crate) reading: Overrides,
 }
 

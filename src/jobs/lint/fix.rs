@@ -10,6 +10,7 @@ use super::{LintOptions, Subject};
 use crate::formats::gltf::write::replace_animations;
 use crate::formats::gltf::{Container, Document};
 use crate::formats::{Context, Format};
+use crate::jobs::library::check_own_glb;
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Error, Limits, Overrides, Result};
 use crate::pipeline::{Input, Reading, write_atomically};
@@ -35,6 +36,7 @@ pub(super) fn write_copies(
 ) -> Result<Vec<Fixed>> {
     let targets = targets(subjects, output)?;
     refuse_inputs(&targets, subjects, options)?;
+    targets.iter().try_for_each(|target| check_own_glb(target))?;
     let documents: Vec<_> = subjects.iter().filter_map(Subject::named_document).collect();
     let mended = lint::fix(&documents, rules);
 

@@ -30,6 +30,14 @@ fn every_reason_is_given() {
 }
 
 #[test]
+fn a_doubt_about_the_unit_goes_with_the_reasons() {
+    let mut clip = walk();
+    clip.note("rig.odd_size", "its leg is 82 m");
+    let error = try_run(clip, "filter", json!({"max": {"quality.pop_m": 0.05}})).unwrap_err();
+    assert!(error.message().ends_with("17; it may be misread: its leg is 82 m [rig.odd_size]"));
+}
+
+#[test]
 fn labels_match_by_text_or_glob_in_any_row() {
     let passes =
         json!({"keep": {"subject": ["x", "s?"]}, "drop": {"mood": ["*"], "subject": ["s"]}});

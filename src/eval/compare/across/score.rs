@@ -57,7 +57,7 @@ const TOTALS: [(Total, &str); 8] = [
     (Total::PenetrationP50, "penetration_p50_m"),
     (Total::PenetrationP95, "penetration_p95_m"),
     (Total::PenetrationMax, "penetration_max_m"),
-    (Total::PenetrationRun, "penetration_longest_run_s"),
+    (Total::PenetrationRun, "penetration_longest_s"),
 ];
 
 impl Score {

@@ -73,7 +73,7 @@ impl Model {
     pub(crate) fn of_clip(clip: &Clip, contents: Contents) -> Result<Self> {
         let skeleton = clip.skeleton();
         let mut json = json!({
-            "asset": { "version": "2.0", "generator": "posemill" },
+            "asset": { "version": "2.0" },
             "scene": 0,
             "scenes": [{ "nodes": [0] }],
         });

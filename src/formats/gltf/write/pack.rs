@@ -1,5 +1,7 @@
 //! A container and keyed animations as one GLB.
 
+use std::io::{self, BufReader, Read};
+
 use nalgebra::Matrix4;
 use serde_json::{Value, json};
 
@@ -8,6 +10,21 @@ use super::repack::repack;
 use crate::formats::Context;
 use crate::formats::gltf::{Animation, Channel, Container, Interpolation, Property, Trs};
 use crate::motion::{Error, Result};
+
+const GENERATOR: &str = "posemill";
+
+/// Whether posemill wrote the GLB that `file` reads.
+pub(crate) fn is_own(mut file: impl Read) -> io::Result<bool> {
+    // The file's header, and that of its first chunk.
+    let mut header = Vec::new();
+    file.by_ref().take(20).read_to_end(&mut header)?;
+    let ([[b'g', b'l', b'T', b'F'], _, _, length, _], _) = header.as_chunks::<4>() else {
+        return Ok(false);
+    };
+    let json = BufReader::new(file.take(u32::from_le_bytes(*length).into()));
+    Ok(serde_json::from_reader(json)
+        .is_ok_and(|json: Value| json["asset"]["generator"] == GENERATOR))
+}
 
 /// The file of `container` with `animations` in place of its own, and every buffer and image
 /// embedded. Nodes keep their indices. An animation without channels, which glTF forbids, is left
@@ -31,6 +48,7 @@ pub(super) fn pack(
         let entry = add_animation(&mut json, &mut binary, animation);
         push(&mut json, "animations", entry);
     }
+    json["asset"]["generator"] = GENERATOR.into();
     let data = binary.finish(&mut json);
     if let Some(lists) = json.as_object_mut() {
         lists.retain(|_, list| list.as_array().is_none_or(|list| !list.is_empty()));
