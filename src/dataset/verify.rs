@@ -96,7 +96,7 @@ impl Dataset {
         let listed: BTreeSet<_> =
             self.manifest.files.iter().map(|file| self.root.join(&file.path)).collect();
         let files = WalkDir::new(self.root.join(FRAMES)).sort_by_file_name().into_iter().flatten();
-        let message = "the manifest does not list this file; move it out of the dataset";
+        let message = "the manifest does not list this file; finish a run that was cut short, or else move it out of the dataset";
         files
             .filter(|file| !file.file_type().is_dir() && !listed.contains(file.path()))
             .filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."))

@@ -32,6 +32,33 @@ struct Commit {
     contents: Contents,
 }
 
+impl Commit {
+    /// Fails if a folder is closed to it, which would otherwise stop it half way.
+    fn check_folders(&self, workspace: &Workspace) -> Result<()> {
+        let moving = self
+            .files
+            .iter()
+            .filter(|(path, stamp)| workspace.waiting(path, stamp.checksum).exists());
+        let folders: BTreeSet<_> = (moving.map(|(path, _)| path).chain(&self.obsolete))
+            .filter_map(|path| Some(workspace.root.join(path).parent()?.to_owned()))
+            .collect();
+        folders
+            .iter()
+            .filter_map(|folder| folder.ancestors().find(|above| above.is_dir()))
+            .try_for_each(|folder| may_write(folder).map_err(|why| Error::writing(folder, &why)))
+    }
+}
+
+#[cfg(unix)]
+fn may_write(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
+}
+
+#[cfg(not(unix))]
+fn may_write(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// The dataset that is in the output folder now, if any.
 pub(crate) struct Previous {
     /// The files that posemill wrote, and so may replace or remove.
@@ -145,6 +172,7 @@ impl Previous {
             obsolete: own.into_keys().collect(),
             contents: new.contents,
         };
+        commit.check_folders(workspace)?;
         sync_folder(&workspace.pending(MANIFEST));
         workspace.store(&workspace.hidden(JOURNAL), &commit)?;
         sync_folder(&workspace.hidden(JOURNAL));
