@@ -5,7 +5,7 @@ use std::thread;
 
 use super::build::Builder;
 use super::duplicates::{self, Dropped};
-use super::ordered::pool;
+use super::ordered::{for_each_in_order, pool};
 use super::plan::Task;
 use super::receipt::Receipt;
 use super::remote::{Executor, delegate};
@@ -27,6 +27,22 @@ pub(super) struct Crew<'a> {
 }
 
 impl Crew<'_> {
+    /// Each task's receipt, if it has one that still holds. That takes a look at every input.
+    pub(super) fn fresh_receipts(
+        &self,
+        tasks: &[Task],
+        may_write: bool,
+    ) -> Result<Vec<Option<Receipt>>> {
+        let threads = self.jobs.min(tasks.len());
+        let check = |task: &Task| Receipt::if_fresh(task.key, self.workspace, may_write);
+        let mut receipts = Vec::with_capacity(tasks.len());
+        for_each_in_order(tasks, pool(threads)?.as_ref(), 2 * threads, check, |receipt| {
+            receipts.push(receipt);
+            self.monitor.proceed()
+        })?;
+        Ok(receipts)
+    }
+
     /// Builds each task that has no receipt.
     pub(super) fn complete(
         &self,

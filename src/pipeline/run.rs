@@ -16,7 +16,6 @@ use super::finish::top_files;
 use super::inputs::{Found, discover_except};
 use super::plan::{Task, plan};
 use super::publish::{costs, publish, tally};
-use super::receipt::Receipt;
 use super::recipe::Duplicates;
 use super::remote::Executor;
 use super::workspace::Workspace;
@@ -125,10 +124,9 @@ pub(crate) fn run_on(
         commit::recover(&workspace)?;
         workspace.clear_scratch();
     }
-    let if_fresh = |task: &Task| {
-        monitor.proceed().map(|()| Receipt::if_fresh(task.key, &workspace, !schedule.dry_run))
-    };
-    let fresh: Vec<_> = tasks.iter().map(if_fresh).collect::<Result<_>>()?;
+    let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
+    let crew = Crew { recipe, workspace: &workspace, monitor, jobs, executor };
+    let fresh = crew.fresh_receipts(&tasks, !schedule.dry_run)?;
     let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
     let mut outcome = Outcome {
         output: output.clone(),
@@ -147,8 +145,6 @@ pub(crate) fn run_on(
         return Ok(outcome);
     }
 
-    let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
-    let crew = Crew { recipe, workspace: &workspace, monitor, jobs, executor };
     let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
         match recipe.duplicates {
             Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
