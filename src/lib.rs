@@ -67,3 +67,5 @@ mod testing;
 
 pub use jobs::{RunOptions, RunSummary, load_all, run, save, verify};
 pub use motion::{Clip, Error, Note, Result};
+/// The version whose arrays a [`Clip`] gives.
+pub use ndarray;

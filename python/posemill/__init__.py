@@ -7,6 +7,7 @@ from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeE
 from ._files import convert, inspect, load, load_all, verify
 from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
 from ._lint import lint
+from ._moments import Moments
 from ._native import __version__
 from ._page import Page
 from ._run import RefusedInputsWarning, run
@@ -23,6 +24,7 @@ __all__ = [
     "Error",
     "Gaps",
     "InputError",
+    "Moments",
     "Note",
     "OutputError",
     "Page",

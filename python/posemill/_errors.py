@@ -1,9 +1,10 @@
 """The exceptions, and the notes that record a guess or a repair."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Note(NamedTuple):
+@dataclass(frozen=True)
+class Note:
     """A guess or a repair that was made. `code` is stable, and the manual explains each."""
 
     code: str

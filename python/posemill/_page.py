@@ -3,6 +3,7 @@
 import html
 from pathlib import Path
 
+from . import _native
 from ._paths import PathLike, expanded
 
 
@@ -19,11 +20,11 @@ class Page:
         return self._text
 
     def save(self, path: PathLike) -> Path:
-        """Writes the page, replacing any file at `path`."""
+        """Writes the page. It replaces only a page that posemill wrote."""
         target = Path(expanded(path))
         if target.suffix.lower() == ".svg":
             raise ValueError("a page is HTML; the command `posemill view` draws strips as SVG")
-        target.write_bytes(self._text.encode())
+        _native.save_page(target, self._text)
         return target
 
     def _repr_html_(self) -> str:

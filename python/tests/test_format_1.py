@@ -52,7 +52,7 @@ def test_a_clip_is_what_pyarrow_reads(dataset, clip_id):
     for name in ("names", "roles", "contact_points"):
         assert getattr(clip, name) == skeleton[name]
     assert clip.labels == {pair["key"]: pair["value"] for pair in row["labels"]} != {}
-    assert [note._asdict() for note in clip.notes] == row["notes"] != []
+    assert [vars(note) for note in clip.notes] == row["notes"] != []
     measures = {pair["name"]: pair["value"] for pair in row["measures"]}
     assert measures and clip.measures == pytest.approx(measures)
 

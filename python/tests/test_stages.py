@@ -60,7 +60,7 @@ def test_every_stage_gives_what_a_recipe_gives(walk, tmp_path):
     assert sorted(rows) == sorted(clip.id for clip in clips)
     for clip in clips:
         row = rows[clip.id]
-        assert (row["fps"], row["notes"]) == (clip.fps, [note._asdict() for note in clip.notes])
+        assert (row["fps"], row["notes"]) == (clip.fps, [vars(note) for note in clip.notes])
         stored = pq.read_table(tmp_path / "out" / row["shard"]).slice(row["row"], row["frames"])
         names = ["rotations", "positions", "root_position", "contacts", "planted", "phase"]
         for name, values in ({name: getattr(clip, name) for name in names} | clip.features).items():

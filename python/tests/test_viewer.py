@@ -301,3 +301,14 @@ def test_a_page_is_not_saved_under_the_name_of_a_strip(tmp_path):
     with pytest.raises(ValueError, match="posemill view"):
         posemill.view(WALK).save(tmp_path / "walk.svg")
     assert not list(tmp_path.iterdir())
+
+
+def test_saving_replaces_only_a_page_or_an_empty_file(tmp_path):
+    page, path = posemill.view(WALK), tmp_path / "page.html"
+    path.touch()
+    for _ in range(2):
+        assert page.save(path).read_bytes() == page.html.encode()
+    path.write_text("mine")
+    with pytest.raises(posemill.OutputError, match="output.foreign_file"):
+        page.save(path)
+    assert path.read_text() == "mine"

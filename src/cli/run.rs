@@ -19,7 +19,7 @@ use crate::pipeline::{Monitor, Outcome, Part, Schedule};
 pub(super) struct Arguments {
     /// A TOML file, such as pipelines/demo.toml
     recipe: PathBuf,
-    /// A file, folder, glob or zip archive to read in place of the recipe's; may be repeated
+    /// Files, folders, globs or zip archives to read in place of the recipe's; give them after RECIPE
     #[arg(long, value_name = "PATH", num_args = 1..)]
     input: Vec<String>,
     /// The folder to write in place of the recipe's

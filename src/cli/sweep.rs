@@ -25,7 +25,7 @@ const PAIRS: usize = 6;
 pub(super) struct Arguments {
     /// A TOML file, such as plans/foot_lock.toml
     plan: PathBuf,
-    /// A file, folder, glob or zip archive to read in place of the recipe's; may be repeated
+    /// Files, folders, globs or zip archives to read in place of the recipe's; give them after PLAN
     #[arg(long, value_name = "PATH", num_args = 1..)]
     input: Vec<String>,
     /// The folder to write in place of the plan's

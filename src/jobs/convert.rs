@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::library::{GlbWriter, check_not_input, only_for_glb};
-use crate::formats::gltf::write::Keying;
+use super::guards::{check_not_input, check_own_glb, real};
+use super::library::{GlbWriter, only_for_glb};
+use crate::formats::gltf::write::{Contents, Keying};
 use crate::formats::{Format, stem};
-use crate::motion::{Clip, Limits, Note, Overrides, Result};
+use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, write_atomically};
 
 /// Reads every clip of a motion file, in the format that its extension names.
@@ -23,11 +24,13 @@ pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
 
 /// Writes a clip in the format that the extension names, and says what the format could not keep.
 ///
-/// The file is either whole or left as it was.
+/// The file is either whole or left as it was. A GLB that another tool wrote is not replaced.
 pub fn save(clip: &Clip, path: impl AsRef<Path>) -> Result<Vec<Note>> {
     let path = path.as_ref();
     let name = path.display().to_string();
-    let mut written = Format::writable(&name)?.write(clip).map_err(|error| error.in_file(&name))?;
+    let format = Format::writable(&name)?;
+    Contents::of(format.extension).map(|_| check_own_glb(path)).transpose()?;
+    let mut written = format.write(clip).map_err(|error| error.in_file(&name))?;
     write_atomically(path, &written.bytes)?;
     for side_file in written.side_files {
         let side_path = path.with_file_name(&side_file.name);
@@ -94,7 +97,8 @@ impl Motion {
 pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
     let ConvertOptions { inputs, output, overrides, model, keying } = options;
     let format = Format::writable(&output.display().to_string())?;
-    let being_read = || inputs.iter().filter_map(Motion::path).chain(model.as_deref());
+    let others = [model, &overrides.body_model].into_iter().filter_map(Option::as_deref);
+    let being_read = inputs.iter().filter_map(Motion::path).chain(others);
     let converted = |clip: &Clip, path, animation, notes| Converted {
         clip_id: clip.id.clone(),
         path,
@@ -105,16 +109,21 @@ pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
     let Some(mut writer) = GlbWriter::new(format, keying)? else {
         let ([input], None) = (&inputs[..], model) else { return Err(only_for_glb(format)) };
         let clips = input.clips(overrides)?;
-        let convert_one = |(clip, number): (&Clip, usize)| {
-            let path =
-                if clips.len() == 1 { output.clone() } else { numbered(output, format, number) };
-            check_not_input(&path, being_read())?;
+        let paths = match clips.len() {
+            1 => vec![output.clone()],
+            count => (1..=count).map(|number| numbered(output, format, number)).collect(),
+        };
+        check_not_input(&paths, being_read)?;
+        for (clip, path) in clips.iter().zip(&paths).filter(|(_, path)| *path != output) {
+            check_nothing_lost(path, clip, format)?;
+        }
+        let convert_one = |(clip, path): (&Clip, PathBuf)| {
             let notes = save(clip, &path)?;
             Ok(converted(clip, path, None, notes))
         };
-        return clips.iter().zip(1..).map(convert_one).collect();
+        return clips.iter().zip(paths).map(convert_one).collect();
     };
-    check_not_input(output, being_read())?;
+    check_not_input(&[output], being_read)?;
     model.as_ref().map(|path| writer.read_model(path, &Overrides::default())).transpose()?;
     let mut clips = Vec::new();
     for input in inputs {
@@ -129,4 +138,18 @@ fn numbered(path: &Path, format: &Format, number: usize) -> PathBuf {
     let mut name = stem(path).file_name().unwrap_or_default().to_owned();
     name.push(format!("_{number}.{}", format.extension));
     path.with_file_name(name)
+}
+
+/// For a name that the user did not give, and so may not know to be taken.
+fn check_nothing_lost(path: &Path, clip: &Clip, format: &Format) -> Result<()> {
+    let place = real(path);
+    let is_same = || {
+        format.write(clip).is_ok_and(|new| std::fs::read(&place).is_ok_and(|old| old == new.bytes))
+    };
+    if !place.exists() || is_same() {
+        return Ok(());
+    }
+    let message = "the input has several clips, and this file has the name that one would get; \
+                   move it, or choose another name";
+    Err(Error::new("output.foreign_file", message).in_file(path.display()))
 }

@@ -1,11 +1,10 @@
 //! What `convert` and `retarget` share in writing GLB.
 
-use std::fs::File;
 use std::path::Path;
 
-use super::page::foreign;
+use super::guards::check_own_glb;
 use crate::contact::{Thresholds, detect};
-use crate::formats::gltf::write::{Contents, Keying, Library, Model, is_own};
+use crate::formats::gltf::write::{Contents, Keying, Library, Model};
 use crate::formats::{Context, Format, SideFiles};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::pipeline::{Input, Reading, write_atomically};
@@ -93,26 +92,4 @@ pub(super) fn only_for_glb(format: &Format) -> Error {
         format.extension
     );
     Error::new("output.not_glb", message)
-}
-
-/// Refuses to write over a file that another tool made: a character is easily named by mistake.
-pub(super) fn check_own_glb(path: &Path) -> Result<()> {
-    if !path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
-        return Ok(());
-    }
-    let own = File::open(path).and_then(is_own).map_err(|cause| Error::reading(path, &cause))?;
-    if own { Ok(()) } else { Err(foreign(path)) }
-}
-
-/// Refuses to write over a file that is being read.
-pub(super) fn check_not_input<'a>(
-    output: &Path,
-    mut inputs: impl Iterator<Item = &'a Path>,
-) -> Result<()> {
-    let Ok(real) = output.canonicalize() else { return Ok(()) };
-    if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        let message = "this is an input, which would be lost; choose another name";
-        return Err(Error::new("output.is_input", message).in_file(output.display()));
-    }
-    Ok(())
 }

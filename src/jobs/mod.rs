@@ -2,6 +2,7 @@
 
 mod compare;
 mod convert;
+mod guards;
 mod inbetween;
 mod inspect;
 mod library;
@@ -23,6 +24,8 @@ pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
 pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
 pub(crate) use lint::{LintOptions, LintResult, lint};
+#[cfg(feature = "python")]
+pub(crate) use page::save_page;
 pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};

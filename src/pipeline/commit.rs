@@ -33,20 +33,53 @@ struct Commit {
 }
 
 impl Commit {
-    /// Fails if a folder is closed to it, which would otherwise stop it half way.
+    /// Fails if a folder is closed to it, or is a link, which may lead to another disk or dataset.
+    /// Either would otherwise stop it half way, or worse.
     fn check_folders(&self, workspace: &Workspace) -> Result<()> {
         let moving = self
             .files
             .iter()
             .filter(|(path, stamp)| workspace.waiting(path, stamp.checksum).exists());
         let folders: BTreeSet<_> = (moving.map(|(path, _)| path).chain(&self.obsolete))
-            .filter_map(|path| Some(workspace.root.join(path).parent()?.to_owned()))
+            .map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder))
             .collect();
-        folders
-            .iter()
-            .filter_map(|folder| folder.ancestors().find(|above| above.is_dir()))
-            .try_for_each(|folder| may_write(folder).map_err(|why| Error::writing(folder, &why)))
+        for name in folders {
+            let steps = way_to(name).filter(|step| !step.is_empty());
+            let mut way = steps.map(|step| workspace.root.join(step));
+            if let Some(link) = way.find(|step| step.is_symlink()) {
+                return Err(foreign(&link));
+            }
+            let folder = workspace.root.join(name);
+            if let Some(nearest) = folder.ancestors().find(|above| above.is_dir()) {
+                may_write(nearest).map_err(|why| Error::writing(nearest, &why))?;
+            }
+        }
+        Ok(())
     }
+
+    /// In the order in which they are carried out.
+    fn steps(&self) -> [Step<'_>; 5] {
+        let obsolete = self.obsolete.iter().filter(|path| stays_inside(path));
+        let (clips, others) = obsolete.partition(|path| is_clip_file(path));
+        let files = self.files.iter().filter(|(path, _)| stays_inside(path));
+        let (manifest, files): (_, Vec<_>) = files.partition(|(path, _)| path == MANIFEST);
+        let (shards, files) =
+            files.into_iter().partition(|(path, _)| Path::new(path).starts_with(FRAMES));
+        [
+            // A shard is named by its content, so the earlier dataset is whole while these move.
+            Step::Publish(shards),
+            // A new clip's name may differ from an old one only in letter case.
+            Step::Remove(clips),
+            Step::Publish(files),
+            Step::Remove(others),
+            Step::Publish(manifest),
+        ]
+    }
+}
+
+enum Step<'a> {
+    Publish(Vec<&'a (String, Stamp)>),
+    Remove(Vec<&'a String>),
 }
 
 #[cfg(unix)]
@@ -198,19 +231,12 @@ pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
 
 /// Safe to repeat from any point.
 fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
-    let obsolete = commit.obsolete.iter().filter(|path| stays_inside(path));
-    let (clips, others): (Vec<_>, Vec<_>) = obsolete.partition(|path| is_clip_file(path));
-    // These go first, since a new name may differ from an old one only in letter case.
-    clips.into_iter().try_for_each(|path| remove(path, workspace))?;
-    let files = commit.files.iter().filter(|(path, _)| stays_inside(path));
-    let (manifest, files): (Vec<_>, Vec<_>) = files.partition(|(path, _)| path == MANIFEST);
-    // A shard is named by its content, so the earlier dataset is whole for as long as they move.
-    let (shards, files): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(path, _)| Path::new(path).starts_with(FRAMES));
-    publish(&shards, workspace)?;
-    publish(&files, workspace)?;
-    others.into_iter().try_for_each(|path| remove(path, workspace))?;
-    publish(&manifest, workspace)?;
+    for step in commit.steps() {
+        match step {
+            Step::Publish(files) => publish(&files, workspace)?,
+            Step::Remove(paths) => paths.iter().try_for_each(|path| remove(path, workspace))?,
+        }
+    }
     rename(&workspace.hidden(JOURNAL), &workspace.hidden(PUBLISHED))
 }
 

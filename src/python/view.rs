@@ -1,5 +1,7 @@
 //! The viewer's page, of clips in memory or on disk.
 
+use std::path::PathBuf;
+
 use pyo3::prelude::*;
 
 use super::clip::NativeClip;
@@ -29,6 +31,12 @@ fn view(
     Ok(rule.py().detach(page)?)
 }
 
+#[pyfunction]
+fn save_page(py: Python<'_>, path: PathBuf, page: &str) -> PyResult<()> {
+    Ok(py.detach(|| crate::jobs::save_page(&path, page))?)
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(save_page, module)?)?;
     module.add_function(wrap_pyfunction!(view, module)?)
 }

@@ -53,3 +53,42 @@ fn numbered_files_keep_an_extension_of_two_parts() {
     let ran = project.posemill(&["convert", "out/x_2.amass.npz", "back.bvh", "--json"]);
     assert_eq!(ran.exits(0).json()["files"][0]["clip_id"], "x_2");
 }
+
+#[test]
+fn a_numbered_name_replaces_no_other_file() {
+    let project = Project::new();
+    ["a.bvh", "b.bvh"].iter().for_each(|name| project.write(name, sample(WALK)));
+    project.posemill(&["convert", "a.bvh", "b.bvh", "two.glb"]).exits(0);
+    project.write("out/take_2.bvh", sample(GAME_WALK));
+    let before = project.snapshot("out");
+    project.posemill(&["convert", "two.glb", "out/take.bvh"]).fails_with("output.foreign_file");
+    assert_eq!(project.snapshot("out"), before);
+
+    project.remove("out/take_2.bvh");
+    for _ in 0..2 {
+        project.posemill(&["convert", "two.glb", "out/take.bvh"]).exits(0);
+    }
+    project.posemill(&["convert", "a.bvh", "out/take_2.bvh"]).exits(0);
+}
+
+#[test]
+fn a_way_through_a_missing_folder_is_guarded_too() {
+    let project = Project::new();
+    project.write("in/walk.bvh", sample(WALK));
+    for name in ["in/hero.glb", "in/page.html", "in/model.npz"] {
+        project.write(name, "mine");
+    }
+    let before = project.snapshot("in");
+    for (words, code) in [
+        ("convert in/walk.bvh new/../in/walk.bvh", "output.is_input"),
+        ("convert in/walk.bvh in/model.npz --body-model in/model.npz", "output.is_input"),
+        ("convert in/walk.bvh new/../in/hero.glb", "output.foreign_file"),
+        ("view in/walk.bvh --output new/../in/page.html", "output.foreign_file"),
+    ] {
+        project.posemill(&Vec::from_iter(words.split(' '))).fails_with(code);
+    }
+    let clip = &posemill::load_all(project.path("in/walk.bvh")).unwrap()[0];
+    let error = posemill::save(clip, project.path("in/hero.glb")).unwrap_err();
+    assert_eq!(error.code(), "output.foreign_file");
+    assert_eq!(project.snapshot("in"), before);
+}

@@ -82,6 +82,19 @@ fn exported_statistics_give_the_same_numbers() {
 }
 
 #[test]
+fn an_export_replaces_only_an_export() {
+    let (project, words) = (Project::with_samples(), "in/studio --test *subject3 --export out");
+    for _ in 0..2 {
+        run(&project, words).exits(0);
+    }
+    project.write("out/stats.npz", "mine");
+    let before = project.snapshot("out");
+    let refused = run(&project, &format!("{words} --train-window 40"));
+    refused.fails_with("output.foreign_file");
+    assert_eq!(project.snapshot("out"), before);
+}
+
+#[test]
 fn seeing_past_the_target_is_explained_where_a_reader_sees_it() {
     let project = Project::with_samples();
     for (style, legend) in

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::to_value;
 
-use super::page::{check_replaceable, save_page, settings};
+use super::guards::check_own_page;
+use super::page::{save_page, settings};
 use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
 use crate::motion::{Note, Result};
 use crate::pipeline::Monitor;
@@ -65,7 +66,7 @@ pub(crate) fn compare_monitored(
     monitor: &dyn Monitor,
 ) -> Result<CompareResult> {
     options.check()?;
-    options.report.as_deref().map(check_replaceable).transpose()?;
+    options.report.as_deref().map(check_own_page).transpose()?;
     let spans = options.spans();
     let gates = options.read_gates(&spans)?;
     let scored = Scorer::new(options, &spans, &gates)?.score(monitor)?;

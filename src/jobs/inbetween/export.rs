@@ -1,30 +1,47 @@
 //! The windows and statistics as npz, in the shapes that LAFAN1's own code gives them.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crate::contact::{Preset, foot};
 use crate::eval::inbetween::{Benchmark, Window};
 use crate::formats::npz::archive::ArchiveWriter;
+use crate::jobs::guards::check_own;
 use crate::math::{Vec3, to_wxyz};
 use crate::motion::{Clip, Note, Result, Side, Unit};
 use crate::pipeline::fill_atomically;
 
 type Writer<'a> = ArchiveWriter<&'a mut File>;
 
+const FILES: [&str; 3] = ["train.npz", "test.npz", "stats.npz"];
+/// Each file's zip comment, which is its last bytes.
+const SIGNATURE: &str = "Exported by posemill";
+
+/// Refuses a folder in which other files have these names, as is common.
+pub(super) fn check_free(folder: &Path) -> Result<()> {
+    let is_signed = |mut file: File| {
+        let (length, mut end) = (file.metadata()?.len(), Vec::new());
+        file.seek(SeekFrom::Start(length.saturating_sub(SIGNATURE.len() as u64)))?;
+        file.read_to_end(&mut end)?;
+        Ok(end == SIGNATURE.as_bytes())
+    };
+    FILES.iter().try_for_each(|name| check_own(&folder.join(name), is_signed))
+}
+
 /// Writes train.npz, test.npz and stats.npz, with lengths in `unit`.
 pub(super) fn export(folder: &Path, benchmark: &Benchmark, unit: Unit) -> Result<Option<Note>> {
     let (model, protocol) = (&benchmark.test[0], &benchmark.protocol);
     let export = Export { model, unit };
+    let [train, test, stats] = FILES.map(|name| folder.join(name));
     let splits: [(_, Vec<Window>, _); 2] = [
-        ("train.npz", benchmark.training().windows().collect(), protocol.train_window),
-        ("test.npz", benchmark.test_windows().collect(), protocol.test_window),
+        (train, benchmark.training().windows().collect(), protocol.train_window),
+        (test, benchmark.test_windows().collect(), protocol.test_window),
     ];
-    for (name, windows, length) in splits {
-        save(&folder.join(name), |npz| export.windows(npz, &windows, length))?;
+    for (path, windows, length) in splits {
+        save(&path, |npz| export.windows(npz, &windows, length))?;
     }
-    save(&folder.join("stats.npz"), |npz| export.statistics(npz, benchmark))?;
+    save(&stats, |npz| export.statistics(npz, benchmark))?;
 
     let lacks_feet = Side::BOTH.into_iter().any(|side| foot(model, side).is_none());
     let message = "the export has no contacts for a side with no ankle";
@@ -34,7 +51,8 @@ pub(super) fn export(folder: &Path, benchmark: &Benchmark, unit: Unit) -> Result
 fn save(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<()> {
     fill_atomically(path, |file| {
         let mut npz = ArchiveWriter::to(file);
-        let written = fill(&mut npz).and_then(|()| npz.close());
+        let written =
+            npz.comment(SIGNATURE).and_then(|()| fill(&mut npz)).and_then(|()| npz.close());
         written.map(drop).map_err(|error| io::Error::other(error.message()))
     })
 }

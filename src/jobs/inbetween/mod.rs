@@ -13,7 +13,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{json, to_value};
 
-use super::page::{check_replaceable, save_page, settings, spelled};
+use super::guards::check_own_page;
+use super::page::{save_page, settings, spelled};
 use crate::eval::inbetween::{
     BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Proceed, Protocol, report,
 };
@@ -95,7 +96,8 @@ pub(crate) fn inbetween(
 ) -> Result<InbetweenResult> {
     let names = baseline_names(&options.methods)?;
     models.iter().try_for_each(check_name)?;
-    options.report.as_deref().map(check_replaceable).transpose()?;
+    options.report.as_deref().map(check_own_page).transpose()?;
+    options.export.as_deref().map(export::check_free).transpose()?;
     let mut data = Data::read(paths, options, proceed)?;
     let (used, mut changes) = (data.used(), std::mem::take(&mut data.changes));
     let learns = BASELINES.iter().any(|known| known.learns && names.contains(&known.name));

@@ -8,8 +8,10 @@ use crate::motion::{Error, Limits, Result, Unit};
 
 /// `unit` is that of the values in the file.
 pub(super) fn read(path: &Path, unit: Unit) -> Result<Statistics> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
-    parse(&bytes, unit).map_err(|error| error.in_file(path.display()))
+    let unreadable = |cause| Error::reading(path, &cause);
+    let placed = |error: Error| error.in_file(path.display());
+    Limits::default().check_file(path.metadata().map_err(unreadable)?.len()).map_err(placed)?;
+    parse(&std::fs::read(path).map_err(unreadable)?, unit).map_err(placed)
 }
 
 fn parse(bytes: &[u8], unit: Unit) -> Result<Statistics> {

@@ -10,7 +10,7 @@ use super::{LintOptions, Subject};
 use crate::formats::gltf::write::replace_animations;
 use crate::formats::gltf::{Container, Document};
 use crate::formats::{Context, Format};
-use crate::jobs::library::check_own_glb;
+use crate::jobs::guards::{check_not_input, check_own_glb};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Error, Limits, Overrides, Result};
 use crate::pipeline::{Input, Reading, write_atomically};
@@ -35,7 +35,9 @@ pub(super) fn write_copies(
     model: Option<&Model>,
 ) -> Result<Vec<Fixed>> {
     let targets = targets(subjects, output)?;
-    refuse_inputs(&targets, subjects, options)?;
+    let inputs = subjects.iter().map(|subject| subject.input.path());
+    let settings = options.model.as_deref().into_iter().chain(options.rules.as_deref());
+    check_not_input(&targets, inputs.chain(settings))?;
     targets.iter().try_for_each(|target| check_own_glb(target))?;
     let documents: Vec<_> = subjects.iter().filter_map(Subject::named_document).collect();
     let mended = lint::fix(&documents, rules);
@@ -90,33 +92,6 @@ fn copy_name(input: &Input) -> String {
         Some(format) => format!("{}.{}", input.plain_id(&input.id), format.extension),
         None => format!("{}.glb", input.id),
     }
-}
-
-fn refuse_inputs(targets: &[PathBuf], subjects: &[Subject], options: &LintOptions) -> Result<()> {
-    let inputs = subjects.iter().map(|subject| subject.input.path());
-    let inputs = inputs.chain(options.model.as_deref()).chain(options.rules.as_deref());
-    let inputs: HashSet<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
-    match targets.iter().find(|path| real(path).is_some_and(|path| inputs.contains(&path))) {
-        Some(path) => {
-            let message = "this is an input, which would be lost; choose another name";
-            Err(Error::new("output.is_input", message).in_file(path.display()))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Where `path` will lead once its folders are made: `new/../a.glb` is `a.glb`.
-fn real(path: &Path) -> Option<PathBuf> {
-    let mut real = PathBuf::new();
-    for part in std::path::absolute(path).ok()?.components() {
-        if part == std::path::Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-            real = real.canonicalize().unwrap_or(real);
-        }
-    }
-    Some(real)
 }
 
 /// The subject's file with the rest rotations and animations of `mended`, and how that reads.

@@ -11,8 +11,9 @@ use serde_json::{json, to_value};
 
 use self::editable::{calibration, save_map, save_text};
 use self::report::page;
-use super::library::{GlbWriter, check_not_input, is_model, only_for_glb};
-use super::page::{check_replaceable, save_page};
+use super::guards::{check_not_input, check_own_page};
+use super::library::{GlbWriter, is_model, only_for_glb};
+use super::page::save_page;
 use crate::dataset::{Amount, Causes, Checksum, Contents};
 use crate::formats::Format;
 use crate::formats::gltf::write::{Keying, Model, clip_names};
@@ -87,7 +88,7 @@ pub(crate) fn retarget(
         let stated = Overrides { unit: *rig_unit, up: *rig_up, ..Overrides::default() };
         glb.read_model(to.as_ref(), &stated)?;
     }
-    options.report.as_deref().map(check_replaceable).transpose()?;
+    options.report.as_deref().map(check_own_page).transpose()?;
     if let Some(path) = options.save_calibration.take() {
         save_text(&path, &calibration(&mut options, &recipe)?)?;
     }
@@ -143,7 +144,7 @@ fn into_library(
 ) -> Result<Exported> {
     let (exported, files, mut clips) = gather(recipe, options.jobs, monitor)?;
     let inputs = exported.sources.iter().map(Input::path);
-    check_not_input(&options.output, inputs.chain([options.stage.to.as_ref()]))?;
+    check_not_input(&[&options.output], inputs.chain([options.stage.to.as_ref()]))?;
     if !clips.is_empty() {
         let written = glb.save(&mut clips, &options.output)?;
         for (mut file, (name, notes)) in files.into_iter().zip(written) {

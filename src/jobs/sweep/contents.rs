@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dataset::Checksum;
+use crate::jobs::guards::real;
 use crate::motion::{Error, Result};
 
 /// Of a file, or of the names and contents of all below a folder but what is hidden or a cache.
@@ -54,15 +55,4 @@ impl Sources {
         }
         Ok(())
     }
-}
-
-/// Absolute, and with no links or `..` in the part that exists.
-pub(super) fn real(path: &Path) -> PathBuf {
-    let path = Path::new(".").join(path);
-    let through = |start: &Path| {
-        let mut found = start.canonicalize().ok()?;
-        found.extend(path.strip_prefix(start).ok()?);
-        Some(found)
-    };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
 }

@@ -21,7 +21,8 @@ use serde::Serialize;
 
 pub(crate) use plan::read_settings as read_plan;
 
-use super::page::{check_replaceable, foreign, save_page};
+use super::guards::{check_own_page, foreign, real};
+use super::page::save_page;
 use crate::dataset::{cells, counted};
 use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
 use crate::formats::settings::Settings;
@@ -74,7 +75,7 @@ pub(crate) fn sweep(
     let plan = Plan::new(settings, options, &watch)?;
     let [table, report] = [TABLE, PAGE].map(|name| plan.output.join(name));
     check_free(&table, &report)?;
-    let workspace = Workspace::lock(&contents::real(&plan.output), true)?;
+    let workspace = Workspace::lock(&real(&plan.output), true)?;
     let jobs = options.jobs.get().min(plan.grid.cells());
     let threads = (jobs > 1).then_some(NonZeroUsize::MIN);
     let maker = Maker { plan: &plan, options, workspace: &workspace, monitor: &watch, threads };
@@ -117,7 +118,7 @@ fn check_free(table: &Path, report: &Path) -> Result<()> {
     if table.symlink_metadata().is_ok() && !cells::is_own(table) {
         return Err(foreign(table));
     }
-    check_replaceable(report)
+    check_own_page(report)
 }
 
 /// Keeps the progress of a cell's own run to itself, and stops all cells once one has an error.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::SweepOptions;
-use super::contents::{Sources, real};
+use super::contents::Sources;
 use super::goals::{ScoreTable, goals};
 use super::levels::grid;
 use super::program::{Call, Program};
@@ -16,6 +16,7 @@ use super::varied::Varied;
 use crate::dataset::Checksum;
 use crate::eval::sweep::{Goal, Grid};
 use crate::formats::settings::Settings;
+use crate::jobs::guards::real;
 use crate::motion::{Error, Result};
 use crate::pipeline::{self, Monitor, Schedule, resolve};
 

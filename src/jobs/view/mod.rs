@@ -9,7 +9,7 @@ pub(crate) use selection::Selection;
 use serde::{Deserialize, Serialize};
 pub(crate) use source::Source;
 
-use super::page::check_replaceable;
+use super::guards::check_own_page;
 use crate::motion::{Error, Note, Overrides, Result};
 use crate::pipeline::write_atomically;
 use crate::report::Strip;
@@ -54,7 +54,7 @@ pub(crate) fn view(
         let message = "a strip of poses shows no scene; let the name end in .html";
         return Err(Error::new("view.format", message).in_file(output.display()));
     }
-    check_replaceable(output)?;
+    check_own_page(output)?;
     let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
     let text = if extension == "svg" { selection.strip(strip) } else { selection.page(PAGE_BYTES) };
     write_atomically(output, text.as_bytes())?;

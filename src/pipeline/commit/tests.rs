@@ -4,10 +4,14 @@ use crate::formats::settings::Settings;
 use crate::pipeline::{Recipe, Schedule, run};
 
 fn build(stages: &str, output: &Path) -> u64 {
+    try_build(stages, output).unwrap()
+}
+
+fn try_build(stages: &str, output: &Path) -> Result<u64> {
     let text = format!("input.paths = ['data/samples/*/jump*']\n{stages}");
     let settings = Settings::from_toml("recipe.toml", text.as_bytes()).unwrap();
     let recipe = Recipe::new(&settings, Path::new(""), &[], Some(output)).unwrap();
-    run(&recipe, Schedule::default(), &()).unwrap().inputs_reused
+    Ok(run(&recipe, Schedule::default(), &())?.inputs_reused)
 }
 
 /// Commits a new dataset over an old one, then takes back all but the first `steps` of the commit.
@@ -22,12 +26,15 @@ fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
     let workspace = Workspace::unlocked(root);
     let commit: Commit = recall(&workspace.hidden(PUBLISHED)).unwrap();
     rename(&workspace.hidden(PUBLISHED), &workspace.hidden(JOURNAL)).unwrap();
-    let mut order: Vec<&String> = commit.files.iter().map(|(path, _)| path).collect();
-    let manifest = order.pop().unwrap();
-    assert!(manifest == MANIFEST && !commit.obsolete.is_empty());
-    let (clips, others): (Vec<_>, Vec<_>) =
-        commit.obsolete.iter().partition(|path| is_clip_file(path));
-    let order = [clips, order, others, vec![manifest]].concat();
+    let paths = |step| -> Vec<&String> {
+        match step {
+            Step::Publish(files) => files.into_iter().map(|(path, _)| path).collect(),
+            Step::Remove(paths) => paths,
+        }
+    };
+    let phases = commit.steps().map(paths);
+    assert!(phases.iter().all(|paths| !paths.is_empty()));
+    let order = phases.concat();
     for &path in &order[steps..] {
         if let Some((_, stamp)) = commit.files.iter().find(|(new, _)| new == path) {
             rename(&root.join(path), &workspace.waiting(path, stamp.checksum)).unwrap();
@@ -36,6 +43,11 @@ fn interrupt(new_stages: &str, root: &Path, steps: usize) -> bool {
             fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
             fs::write(root.join(path), bytes).unwrap();
         }
+    }
+    if steps <= phases[0].len() {
+        let problems = Dataset::open(root).unwrap().verify(|| Ok(()));
+        let codes = Vec::from_iter(problems.iter().map(Error::code));
+        assert_eq!(codes, vec!["dataset.stray_file"; steps], "the earlier dataset is whole");
     }
     steps < order.len()
 }
@@ -59,5 +71,22 @@ fn a_commit_cut_short_at_any_step_is_completed_without_new_work() {
         if !was_cut_short {
             break;
         }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn shards_behind_a_link_are_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, copy] = ["first", "copy"].map(|name| folder.path().join(name));
+    for root in [&first, &copy] {
+        build("", root);
+    }
+    fs::remove_dir_all(copy.join(FRAMES)).unwrap();
+    std::os::unix::fs::symlink(first.join(FRAMES), copy.join(FRAMES)).unwrap();
+    let error = try_build("stage = [{op = 'root'}]", &copy).unwrap_err();
+    assert_eq!(error.code(), "output.foreign_file");
+    for root in [&first, &copy] {
+        assert_eq!(Dataset::open(root).unwrap().verify(|| Ok(())), []);
     }
 }

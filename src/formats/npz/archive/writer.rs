@@ -57,6 +57,11 @@ impl<W: Write + Seek> ArchiveWriter<W> {
         self.add::<str>(key, shape, stored, values.iter().copied()).map_err(unwritable)
     }
 
+    /// NumPy passes over it.
+    pub(crate) fn comment(&mut self, text: &str) -> Result<()> {
+        self.0.set_comment(text).map_err(unwritable)
+    }
+
     pub(crate) fn close(self) -> Result<W> {
         self.0.finish().map_err(unwritable)
     }
