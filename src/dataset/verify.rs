@@ -1,6 +1,7 @@
 //! Checking a dataset against its manifest and its conventions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use arrow_array::types::{Float32Type, UInt8Type};
 use rayon::prelude::*;
@@ -93,8 +94,10 @@ impl Dataset {
 
     /// Programs that glob `frames/` would read these as part of the dataset.
     fn strays(&self) -> Vec<Error> {
-        let listed: BTreeSet<_> =
-            self.manifest.files.iter().map(|file| self.root.join(&file.path)).collect();
+        // With the folders above each file, since one of those may be a link.
+        let listed: BTreeSet<_> = (self.manifest.files.iter())
+            .flat_map(|file| Path::new(&file.path).ancestors().map(|path| self.root.join(path)))
+            .collect();
         let files = WalkDir::new(self.root.join(FRAMES)).sort_by_file_name().into_iter().flatten();
         let message = "the manifest does not list this file; finish a run that was cut short, or else move it out of the dataset";
         files
