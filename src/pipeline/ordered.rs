@@ -1,11 +1,18 @@
 //! Work on many threads whose results are taken in order, with few of them waiting.
 
 use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::sync::mpsc;
+use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::motion::{Error, Result};
+
+/// A thread takes whole inputs, so any more than there are of those would only sit idle.
+pub(super) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
+    asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(inputs)
+}
 
 /// `None` for a single thread.
 pub(crate) fn pool(threads: usize) -> Result<Option<ThreadPool>> {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::thread;
 
 use serde::Serialize;
 
@@ -14,6 +13,7 @@ use super::crew::Crew;
 use super::duplicates::Dropped;
 use super::finish::top_files;
 use super::inputs::{Found, discover_except};
+use super::ordered::threads;
 use super::plan::{Task, plan};
 use super::publish::{costs, publish, tally};
 use super::recipe::Duplicates;
@@ -100,8 +100,14 @@ pub(crate) fn run_on(
     let output = &recipe.output.path;
     let previous = Previous::find(&Workspace::unlocked(output))?;
     let is_result = previous.results_in(output);
-    let mut found =
-        discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
+    let mut found = discover_except(
+        &recipe.paths,
+        &recipe.paths_folder,
+        output,
+        is_result,
+        schedule.jobs,
+        monitor,
+    )?;
     let mut warnings = check_inputs(&found, recipe)?;
     warnings.extend(recipe.encoding_warning.clone());
     if let Some(table) = &recipe.table {
@@ -162,11 +168,6 @@ pub(crate) fn run_on(
     }
     outcome.total = outcome.contents.total();
     Ok(outcome)
-}
-
-/// A thread takes whole inputs, so any more than there are of those would only sit idle.
-pub(super) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
-    asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(inputs)
 }
 
 /// Returns warnings.

@@ -8,8 +8,7 @@ use crate::motion::{Clip, Result};
 use crate::pipeline::duplicates::Dropped;
 use crate::pipeline::inputs::discover_except;
 use crate::pipeline::mill::mill_with;
-use crate::pipeline::ordered::{for_each_in_order, pool};
-use crate::pipeline::run::threads;
+use crate::pipeline::ordered::{for_each_in_order, pool, threads};
 use crate::pipeline::{Input, Monitor, Recipe};
 
 /// Every clip of the inputs, in order. The recipe's output is the file, which is not touched.
@@ -19,7 +18,8 @@ pub(crate) fn gather(
     monitor: &dyn Monitor,
 ) -> Result<(Exported, Vec<ClipFile>, Vec<Clip>)> {
     let output = &recipe.output.path;
-    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, monitor)?;
+    let found =
+        discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, jobs, monitor)?;
     let mut exported = Exported::of(&found, recipe)?;
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     let keep = |clip: &Clip, row: ClipRow| {

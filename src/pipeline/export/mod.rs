@@ -15,9 +15,9 @@ use serde_json::Value;
 use super::duplicates::Dropped;
 use super::inputs::{Found, Reads, discover_except};
 use super::mill::{Milled, mill_with};
-use super::ordered::{for_each_in_order, pool};
+use super::ordered::{for_each_in_order, pool, threads};
 use super::plan::fingerprint;
-use super::run::{check_inputs, threads};
+use super::run::check_inputs;
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
 use super::{Input, Monitor, Recipe};
@@ -127,7 +127,8 @@ pub(crate) fn export(
 ) -> Result<Exported> {
     let output = &recipe.output.path;
     let is_result = folder::results_in(output);
-    let found = discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, monitor)?;
+    let found =
+        discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, jobs, monitor)?;
     let mut exported = Exported::of(&found, recipe)?;
     if found.left_out > 0 {
         let results = counted(found.left_out as u64, "earlier result");

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,9 +15,13 @@ use super::{Input, Place, ids};
 use crate::formats::{self, Format};
 use crate::motion::{Error, Result};
 use crate::pipeline::Monitor;
+use crate::pipeline::ordered::{for_each_in_order, pool, threads};
 use crate::pipeline::recipe::resolve;
 
 const NOT_FOUND: &str = "there is no such file or folder";
+
+/// Files that a thread looks up at a time.
+const BATCH_FILES: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -31,7 +36,7 @@ pub(crate) struct Found {
 
 /// `paths` start from `folder`. Nothing below `output` is an input.
 pub(crate) fn discover(paths: &[String], folder: &Path, output: &Path) -> Result<Found> {
-    discover_except(paths, folder, output, |_| false, &())
+    discover_except(paths, folder, output, |_| false, Some(NonZeroUsize::MIN), &())
 }
 
 /// As [`discover`], but a file whose absolute path `is_left_out` has no bearing on the result.
@@ -40,6 +45,7 @@ pub(crate) fn discover_except(
     folder: &Path,
     output: &Path,
     is_left_out: impl Fn(&Path) -> bool,
+    jobs: Option<NonZeroUsize>,
     monitor: &dyn Monitor,
 ) -> Result<Found> {
     let mut found = Found::default();
@@ -66,9 +72,28 @@ pub(crate) fn discover_except(
         }
     }
     found.left_out = found.inputs.extract_if(.., |input| is_left_out(&input.path)).count();
+    find_sizes(&mut found.inputs, jobs, monitor)?;
     ids::make_distinct(&mut found.inputs);
     found.inputs.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(found)
+}
+
+/// With many small files, this is the largest part of a rerun that finds nothing changed.
+fn find_sizes(
+    inputs: &mut [Input],
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let batches = inputs.chunks_mut(BATCH_FILES);
+    let threads = threads(jobs, batches.len());
+    let look_up = |batch: &mut [Input]| {
+        for input in batch.iter_mut().filter(|input| matches!(input.place, Place::Disk)) {
+            input.bytes = fs::metadata(&input.path).map_or(0, |metadata| metadata.len());
+        }
+    };
+    for_each_in_order(batches, pool(threads)?.as_ref(), 2 * threads, look_up, |()| {
+        monitor.proceed()
+    })
 }
 
 /// `*` stays within a folder and `**` crosses any number.
@@ -144,8 +169,7 @@ impl Found {
 
     fn add_file(&mut self, source: String, below: String, path: PathBuf) {
         if !is_zip(&below) {
-            let bytes = fs::metadata(&path).map_or(0, |metadata| metadata.len());
-            return self.add(Input::new(source, below, path, bytes, Place::Disk));
+            return self.add(Input::new(source, below, path, 0, Place::Disk));
         }
         let archive = match refuse_impostor(&path).and_then(|()| Archive::open(&path)) {
             Ok(archive) => Arc::new(archive),
@@ -218,4 +242,24 @@ fn join(folder: &str, below: &str) -> String {
     let slash =
         if folder.is_empty() || folder.ends_with(std::path::is_separator) { "" } else { "/" };
     format!("{folder}{slash}{below}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_has_its_size_on_any_number_of_threads() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, output) = (folder.path(), Path::new("out"));
+        let sizes: Vec<_> = (0..BATCH_FILES as u64 + 2).collect();
+        for &size in &sizes {
+            fs::write(folder.join(format!("{size:04}.bvh")), " ".repeat(size as usize)).unwrap();
+        }
+        for jobs in [1, 2].map(NonZeroUsize::new) {
+            let found = discover_except(&[".".to_owned()], folder, output, |_| false, jobs, &());
+            let inputs = found.unwrap().inputs;
+            assert_eq!(inputs.iter().map(|input| input.bytes).collect::<Vec<_>>(), sizes);
+        }
+    }
 }
