@@ -36,6 +36,8 @@ mod stages;
 
 mod dataset;
 
+mod output;
+
 mod report;
 
 mod pipeline;
@@ -65,7 +67,7 @@ pub mod fuzz;
 #[cfg_attr(not(test), allow(dead_code))]
 mod testing;
 
-pub use jobs::{RunOptions, RunSummary, load_all, run, save, verify};
+pub use jobs::{RunOptions, RunSummary, SaveOptions, load_all, run, save, save_with, verify};
 pub use motion::{Clip, Error, Note, Result};
 /// The version whose arrays a [`Clip`] gives.
 pub use ndarray;

@@ -220,9 +220,12 @@ class Clip:
         """
         return self.apply("retarget", to=to, **options)
 
-    def save(self, path: PathLike) -> list[Note]:
-        """Writes the format that the extension names, and says what it could not keep."""
-        return [Note(**note) for note in self._native.save(expanded(path))]
+    def save(self, path: PathLike, *, overwrite: bool = False) -> list[Note]:
+        """Writes the format that the extension names, and says what it could not keep.
+
+        A file that holds something else is replaced only with `overwrite`.
+        """
+        return [Note(**note) for note in self._native.save(expanded(path), overwrite)]
 
     def __len__(self) -> int:
         return self._native.frames

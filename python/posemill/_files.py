@@ -55,12 +55,14 @@ def convert(
     drop_static: bool = False,
     mask: Mapping[str, Sequence[str]] | None = None,
     events: bool = False,
+    overwrite: bool = False,
     **rule: Any,
 ) -> dict[str, Any]:
     """Writes motion in another format, and lists the `files` as `--json` does.
 
     A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
     `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
+    A file that holds something else is replaced only with `overwrite`, and an input never.
     """
     several = [inputs] if isinstance(inputs, str | os.PathLike | Clip) else inputs
     sources: list[Any] = [
@@ -69,7 +71,7 @@ def convert(
     if not sources:
         raise error("settings.bad_value", "`inputs` is empty; give at least one file or clip")
     keying = {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events}
-    return _native.convert(sources, expanded(output), optional(model), keying, rule)
+    return _native.convert(sources, expanded(output), optional(model), keying, overwrite, rule)
 
 
 def _name_in_file(clip_id: str, path: PathLike) -> str:

@@ -13,14 +13,17 @@ def lint(
     rules: PathLike | None = None,
     model: PathLike | None = None,
     fix: PathLike | None = None,
+    overwrite: bool = False,
     strict: bool = False,
     **rule: Any,
 ) -> dict[str, Any]:
     """`ok` and the `findings` in files or folders, as `posemill lint --json` gives them.
 
     `rules` is a rules file, and `model` the character that the clips must fit. `fix` names a new
-    file or folder for mended copies, and the findings are then those that are left. With `strict`,
-    warnings too make `ok` false. `rule` is as for `load`.
+    file or folder for mended copies, and the findings are then those that are left. A copy replaces
+    a file that holds something else only with `overwrite`. With `strict`, warnings too make `ok`
+    false. `rule` is as for `load`.
     """
     paths = [expanded(one) for one in (path, *more)]
-    return _native.lint(paths, optional(rules), optional(model), optional(fix), strict, rule)
+    files = optional(rules), optional(model), optional(fix)
+    return _native.lint(paths, *files, overwrite, strict, rule)

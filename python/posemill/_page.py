@@ -20,7 +20,7 @@ class Page:
         return self._text
 
     def save(self, path: PathLike) -> Path:
-        """Writes the page. It replaces only a page that posemill wrote."""
+        """Writes the page. It replaces an earlier page of posemill's, but not a run's report."""
         target = Path(expanded(path))
         if target.suffix.lower() == ".svg":
             raise ValueError("a page is HTML; the command `posemill view` draws strips as SVG")

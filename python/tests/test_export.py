@@ -219,10 +219,10 @@ def test_what_cannot_be_written_is_refused_and_leaves_no_file(made, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_glb_is_replaced_only_if_posemill_wrote_it(tmp_path):
+def test_a_glb_is_replaced_only_when_forced(tmp_path):
     own, other = tmp_path / "own.glb", tmp_path / "other.glb"
     command("convert", WALK, own)
-    command("convert", RUN, own)
+    command("convert", RUN, own, "--force")
     assert list(Glb(own).animations) == [RUN.stem]
     other.write_bytes(theirs := own.read_bytes().replace(b'"posemill"', b'"modeller"'))
     for words in [
@@ -230,5 +230,5 @@ def test_a_glb_is_replaced_only_if_posemill_wrote_it(tmp_path):
         ("retarget", WALK, "--to", "smpl22", "--library", other),
         ("lint", own, "--fix", other),
     ]:
-        assert command(*words, status=1)["error"]["code"] == "output.foreign_file", words
+        assert command(*words, status=1)["error"]["code"] == "output.exists", words
     assert other.read_bytes() == theirs

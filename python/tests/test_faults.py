@@ -1,6 +1,6 @@
 """When the world fails a run, it says why, the earlier dataset stays, and a rerun mends the rest.
 
-Kills during a commit are in src/pipeline/commit/tests.rs.
+Kills during a commit are in test_commit.py, tests/cli/kills.rs and src/pipeline/commit/tests.rs.
 """
 
 import json
@@ -91,14 +91,15 @@ def test_a_full_disk_spares_the_dataset_and_leaves_no_litter(project, size):
 @pytest.mark.parametrize(
     "words",
     [
-        ["convert", f"in/{TAKES[0]}", "made/take.bvh"],
-        ["convert", f"in/{TAKES[0]}", "made/take.glb"],
+        ["convert", f"in/{TAKES[0]}", "made/take.bvh", "--force"],
+        ["convert", f"in/{TAKES[0]}", "made/take.glb", "--force"],
         ["view", f"in/{TAKES[0]}", "--output", "made/take.html"],
     ],
 )
 def test_a_full_disk_spares_an_earlier_file(project, words):
     succeed(project, *words)
     before = {path: path.read_bytes() for path in (project / "made").iterdir()}
+    shutil.copy(project / "in" / TAKES[2], project / "in" / TAKES[0])
     assert fail(project, *words, prepare=room_for(1000))["code"] == "io.write"
     assert {path: path.read_bytes() for path in (project / "made").iterdir()} == before
 

@@ -23,6 +23,9 @@ pub(super) struct Arguments {
     /// For a GLB: the character whose bones the clips are on. A .glb gets its meshes too
     #[arg(long, value_name = "FILE.glb")]
     model: Option<PathBuf>,
+    /// Replace OUT even if it holds something else. An input is never replaced
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     keying: KeyingFlags,
     #[command(flatten)]
@@ -36,6 +39,7 @@ pub(super) fn main(flags: Arguments, output: Output) -> Result<Verdict> {
         overrides: flags.reading.into(),
         model: flags.model,
         keying: flags.keying.into(),
+        overwrite: flags.force,
     })?;
     let lines = |file: &Converted| {
         let heading = format!(

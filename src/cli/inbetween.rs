@@ -30,6 +30,9 @@ pub(super) struct Arguments {
     /// Write the windows and statistics there, as train.npz, test.npz and stats.npz
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
+    /// Let --export replace files that hold something else
+    #[arg(long, requires = "export")]
+    force: bool,
     /// Write a page with charts, and the worst windows playing
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -98,6 +101,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         methods: arguments.methods,
         predictions: arguments.predictions,
         export: arguments.export,
+        overwrite: arguments.force,
         report: arguments.report,
         seed: arguments.seed,
         reading: arguments.reading.into(),

@@ -30,6 +30,9 @@ pub(super) struct Arguments {
     /// Write a mended copy to this .glb, or one of each file to this folder, and report what is left
     #[arg(long, value_name = "OUT")]
     fix: Option<PathBuf>,
+    /// Let --fix replace files that hold something else. An input is never replaced
+    #[arg(long, requires = "fix")]
+    force: bool,
     /// Exit with 1 on warnings too
     #[arg(long)]
     strict: bool,
@@ -38,8 +41,16 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
-    let Arguments { paths, rules, model, fix, strict, reading } = arguments;
-    let options = LintOptions { paths, rules, model, fix, strict, overrides: reading.into() };
+    let Arguments { paths, rules, model, fix, force, strict, reading } = arguments;
+    let options = LintOptions {
+        paths,
+        rules,
+        model,
+        fix,
+        overwrite: force,
+        strict,
+        overrides: reading.into(),
+    };
     let result = lint(&options, &())?;
     output.result(&result, || text(&result))?;
     Ok(if result.ok { Verdict::Success } else { Verdict::Failure })

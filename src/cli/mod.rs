@@ -68,6 +68,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return usage.exit_code() as u8;
         }
     };
+    if matches!(command, Command::Run(_) | Command::Sweep(_)) {
+        crate::output::install_signal_handlers(|_| false);
+    }
     let output = Output { json };
     let verdict = match command {
         Command::Run(arguments) => run::main(arguments, output),

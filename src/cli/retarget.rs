@@ -14,6 +14,7 @@ use super::summary::causes;
 use crate::dataset::counted;
 use crate::jobs::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 use crate::motion::{Result, Unit, Up};
+use crate::pipeline::{StaleFile, StaleReason};
 use crate::retarget::RootMotion;
 use crate::stages::retarget::Retarget;
 
@@ -36,6 +37,9 @@ pub(super) struct Arguments {
     /// Instead of a folder, one .glb or .anim.glb with all the clips
     #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "format"])]
     library: Option<PathBuf>,
+    /// Let --library replace a file that holds something else. An input is never replaced
+    #[arg(long, conflicts_with = "output")]
+    force: bool,
     /// The extension of the files to write
     #[arg(long, value_name = "EXT", default_value = "bvh")]
     format: String,
@@ -104,6 +108,7 @@ impl From<Arguments> for RetargetOptions {
             stage,
             format: flags.library.is_none().then_some(flags.format),
             output: flags.library.or(flags.output).unwrap_or_default(),
+            overwrite: flags.force,
             keying: flags.keying.into(),
             jobs: flags.jobs,
             report: flags.report,
@@ -142,8 +147,28 @@ fn text(result: &RetargetResult, seconds: f64) -> Vec<String> {
     lines.extend(reports(&result.clips));
     lines.extend(causes("Notes", "clip", &result.notes));
     lines.extend(causes("Refused", "input", &result.refused));
+    lines.extend(stale(&exported.stale));
     lines.extend(passed_over(&exported.passed_over));
     lines
+}
+
+fn stale(files: &[StaleFile]) -> Vec<String> {
+    let count = counted(files.len() as u64, "earlier result");
+    let title = match files.len() {
+        0 => return Vec::new(),
+        1..=MOST_CLIPS => format!("\nStale, and left in the folder: {count}:"),
+        _ => format!("\nStale, and left in the folder: {count} (--json has all), such as:"),
+    };
+    let row = |file: &StaleFile| {
+        let reason = match file.reason {
+            StaleReason::InputGone => "its input is gone",
+            StaleReason::InputRefused => "its input is now refused",
+            StaleReason::InputChanged => "its input has changed",
+            StaleReason::OtherSettings => "made with another rig, other settings or another build",
+        };
+        [file.path.clone(), reason.to_owned(), file.input.clone()]
+    };
+    [vec![title], table(files.iter().take(MOST_CLIPS).map(row))].concat()
 }
 
 fn maps(maps: &[MapResult]) -> Vec<String> {

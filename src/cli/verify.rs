@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Output, Verdict};
-use crate::dataset::counted;
+use super::output::{Output, Verdict, message};
+use crate::dataset::{Journal, counted};
 use crate::jobs::{verdict, verify};
 use crate::motion::{Error, Result};
 
@@ -24,5 +24,10 @@ pub(super) fn main(Arguments { dataset }: Arguments, output: Output) -> Result<V
         };
         problems.iter().map(Error::to_string).chain([verdict]).collect()
     })?;
+    if Journal::read(&dataset).is_some() {
+        let advice = "a run has not finished publishing this dataset; if none is under way, run \
+                      the recipe again before you copy the folder or read it with other programs";
+        message("warning", advice);
+    }
     Ok(if problems.is_empty() { Verdict::Success } else { Verdict::Failure })
 }

@@ -6,7 +6,7 @@ use arrow_array::types::{Float32Type, UInt8Type};
 
 use super::columns::{Column, Dtype, POSITIONS, TRANSLATIONS};
 use super::frames::{Frames, Shard};
-use super::{ClipRow, Dataset, GaitRows, MANIFEST, Manifest, SkeletonEntry, damaged, load};
+use super::{ClipRow, Dataset, GaitRows, MANIFEST, SkeletonEntry, damaged, load};
 use crate::features::Kind;
 use crate::motion::{Clip, Error, Feature, Features, Result};
 
@@ -108,8 +108,8 @@ impl Dataset {
 
     /// Files that a later run replaced are not damaged, and must not be deleted as if they were.
     pub(crate) fn or_changed(&self, error: Error) -> Error {
-        match Manifest::read(&self.root) {
-            Ok(now) if now.files == self.manifest.files => error,
+        match Self::open(&self.root) {
+            Ok(now) if now.manifest.files == self.manifest.files => error,
             _ => self.changed(),
         }
     }
@@ -117,11 +117,5 @@ impl Dataset {
     pub(crate) fn changed(&self) -> Error {
         let message = "the dataset's files have changed since it was opened; open it again";
         Error::new("dataset.changed", message).in_file(self.root.display())
-    }
-
-    /// A small listed file, such as `stats.json`, checked against the manifest.
-    pub(crate) fn text(&self, name: &str) -> Result<String> {
-        let path = self.check(self.listed(name)?, true)?;
-        std::fs::read_to_string(&path).map_err(|cause| Error::reading(&path, &cause))
     }
 }

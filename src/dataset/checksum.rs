@@ -33,7 +33,12 @@ impl Checksum {
     }
 
     pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
+        Self::of_open_file(&File::open(path)?)
+    }
+
+    /// From the file's position to its end.
+    pub(super) fn of_open_file(file: &File) -> io::Result<Self> {
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
         let mut hasher = Xxh3Default::new();
         loop {
             let block = file.fill_buf()?;

@@ -1,6 +1,5 @@
 //! Reading one clip's frames from a shard.
 
-use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -13,21 +12,26 @@ use parquet::arrow::arrow_reader::{
 use parquet::file::metadata::PageIndexPolicy;
 
 use super::columns::{CLIP_ID, FRAME, ROOT_POSITION, ROTATIONS, TRANSLATIONS};
+use super::journal::Location;
 use super::{ClipRow, SkeletonEntry, damaged, decoded};
 use crate::math::{Vec3, from_wxyz};
 use crate::motion::{Error, Joint, Limits, Poses, Result, Skeleton};
 
 pub(crate) struct Shard {
+    /// For messages.
     pub(super) path: PathBuf,
+    location: Location,
     metadata: ArrowReaderMetadata,
 }
 
 impl Shard {
-    pub(crate) fn open(path: PathBuf) -> Result<Self> {
-        let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
+    pub(crate) fn open(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        let path = location.published.clone();
+        let file = location.open().map_err(|cause| Error::reading(&path, &cause))?;
         let options = ArrowReaderOptions::new().with_offset_index_policy(PageIndexPolicy::Optional);
         let metadata = decoded(&path, || ArrowReaderMetadata::load(&file, options))?;
-        Ok(Self { path, metadata })
+        Ok(Self { path, location, metadata })
     }
 
     pub(super) fn rows(&self) -> u64 {
@@ -46,7 +50,7 @@ impl Shard {
         if wanted.is_empty() || clip.row.saturating_add(wanted.end) > self.rows() {
             return Err(elsewhere());
         }
-        let file = File::open(&self.path).map_err(|cause| Error::reading(&self.path, &cause))?;
+        let file = self.location.open().map_err(|cause| Error::reading(&self.path, &cause))?;
         let (first, count) = (clip.row + wanted.start, wanted.end - wanted.start);
         let (mut groups, mut skipped, mut start) = (Vec::new(), 0, 0);
         for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {

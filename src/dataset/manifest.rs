@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::columns::Column;
-use super::{Checksum, MANIFEST, damaged};
+use super::snapshot::CurrentManifest;
+use super::{Checksum, Journal, MANIFEST, damaged};
 use crate::motion::{Clip, Error, Result, Role};
 
 const FORMAT_VERSION: u64 = 1;
@@ -107,9 +108,14 @@ impl Manifest {
         }
     }
 
+    /// The published one, whatever commit is under way. Readers use `Dataset::open`.
     pub(crate) fn read(dataset: &Path) -> Result<Self> {
+        Self::in_force(dataset, None)
+    }
+
+    pub(super) fn in_force(dataset: &Path, journal: Option<&Journal>) -> Result<Self> {
         let path = dataset.join(MANIFEST);
-        let bytes = std::fs::read(&path).map_err(|cause| match cause.kind() {
+        let CurrentManifest { bytes, .. } = CurrentManifest::read(dataset, journal).map_err(|cause| match cause.kind() {
             std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory => {
                 let message = format!("no {MANIFEST} here, so this is not a finished dataset; `posemill run` makes one");
                 Error::new("dataset.not_found", message).in_file(dataset.display())

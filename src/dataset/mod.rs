@@ -10,12 +10,14 @@ mod chunk;
 mod columns;
 mod contents;
 mod frames;
+mod journal;
 mod load;
 mod manifest;
 mod pages;
 mod reader;
 mod rows;
 mod shard;
+mod snapshot;
 mod stats;
 mod tables;
 #[cfg(test)]
@@ -37,11 +39,15 @@ pub(crate) use card::card;
 pub(crate) use checksum::{Checksum, Spool};
 pub(crate) use contents::{Amount, Cause, Causes, Contents, counted, duration};
 pub(crate) use frames::Shard;
+pub(crate) use journal::{
+    HIDDEN, JOURNAL, Journal, PENDING, is_in_frames, pending_path, staged_path,
+};
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
 pub(crate) use pages::Compression;
 pub(crate) use reader::{Dataset, is_dataset};
 pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
+pub(crate) use snapshot::read_consistently;
 pub(crate) use stats::Stats;
 pub(crate) use tables::{ClipTable, GaitTables};
 pub(crate) use times::{Costs, Times};

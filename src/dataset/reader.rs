@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
@@ -11,9 +12,11 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, RecordBatch};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::frames::Shard;
+use super::journal::{Journal, Location};
+use super::snapshot::CurrentManifest;
 use super::{
-    CLIPS, Checksum, ClipRow, Contents, FileEntry, MANIFEST, Manifest, REJECTED, SCENERY, Split,
-    damaged, decoded,
+    CLIPS, Checksum, ClipRow, Contents, FileEntry, Manifest, REJECTED, SCENERY, Split, damaged,
+    decoded,
 };
 use crate::motion::{Error, Note, Result};
 use crate::scene::Scenery;
@@ -22,34 +25,71 @@ use crate::scene::Scenery;
 pub(crate) struct Dataset {
     pub(crate) root: PathBuf,
     pub(crate) manifest: Manifest,
+    /// Of a commit that had not ended when the dataset was opened.
+    pub(super) journal: Option<Arc<Journal>>,
 }
 
 impl Dataset {
+    /// From the moment that a commit begins, this is the new dataset.
     pub(crate) fn open(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), manifest: Manifest::read(root)? })
+        let journal = Journal::read(root);
+        let manifest = Manifest::in_force(root, journal.as_ref())?;
+        Ok(Self { root: root.to_owned(), manifest, journal: journal.map(Arc::new) })
     }
 
     /// Compares a file with the manifest: its size, and its checksum too if `thoroughly`.
-    pub(super) fn check(&self, entry: &FileEntry, thoroughly: bool) -> Result<PathBuf> {
-        let path = self.root.join(&entry.path);
-        let unreadable = |cause: std::io::Error| match cause.kind() {
-            std::io::ErrorKind::NotFound => {
-                let message = "the file is missing; run the recipe again to rebuild it";
-                Error::new("dataset.missing_file", message).in_file(path.display())
+    pub(super) fn check(&self, entry: &FileEntry, thoroughly: bool) -> Result<Location> {
+        self.open_checked(entry, thoroughly).map(|_| self.location(entry))
+    }
+
+    fn location(&self, entry: &FileEntry) -> Location {
+        match self.journal {
+            Some(_) => Location::in_commit(&self.root, &entry.path, entry.checksum),
+            None => self.root.join(&entry.path).into(),
+        }
+    }
+
+    /// The very file that was checked, so a commit cannot put another in its place.
+    fn open_checked(&self, entry: &FileEntry, thoroughly: bool) -> Result<File> {
+        self.location(entry).find(|path| {
+            let unreadable = |cause: std::io::Error| match cause.kind() {
+                std::io::ErrorKind::NotFound => {
+                    let message = "the file is missing; run the recipe again to rebuild it";
+                    Error::new("dataset.missing_file", message).in_file(path.display())
+                }
+                _ => Error::reading(path, &cause),
+            };
+            let metadata = fs::metadata(path).map_err(unreadable)?;
+            if !metadata.is_file() {
+                return Err(damaged(path, "it is not a plain file"));
             }
-            _ => Error::reading(&path, &cause),
-        };
-        let size = fs::metadata(&path).map_err(unreadable)?.len();
-        if size != entry.size {
-            return Err(damaged(
-                &path,
-                format!("it has {size} bytes, but the manifest says {}", entry.size),
-            ));
-        }
-        if thoroughly && Checksum::of_file(&path).map_err(unreadable)? != entry.checksum {
-            return Err(damaged(&path, "its checksum is not the one in the manifest"));
-        }
-        Ok(path)
+            if metadata.len() != entry.size {
+                let sizes = format!(
+                    "it has {} bytes, but the manifest says {}",
+                    metadata.len(),
+                    entry.size
+                );
+                return Err(damaged(path, sizes));
+            }
+            let mut file = File::open(path).map_err(unreadable)?;
+            if thoroughly && Checksum::of_open_file(&file).map_err(unreadable)? != entry.checksum {
+                return Err(damaged(path, "its checksum is not the one in the manifest"));
+            }
+            file.rewind().map_err(unreadable)?;
+            Ok(file)
+        })
+    }
+
+    /// A listed file, compared with its checksum, and its published path for messages.
+    fn open_listed(&self, name: &str) -> Result<(File, PathBuf)> {
+        Ok((self.open_checked(self.listed(name)?, true)?, self.root.join(name)))
+    }
+
+    /// A small listed file, such as `stats.json`, checked against the manifest.
+    pub(crate) fn text(&self, name: &str) -> Result<String> {
+        let ((mut file, path), mut text) = (self.open_listed(name)?, String::new());
+        file.read_to_string(&mut text).map_err(|cause| Error::reading(&path, &cause))?;
+        Ok(text)
     }
 
     pub(super) fn listed(&self, name: &str) -> Result<&FileEntry> {
@@ -61,10 +101,11 @@ impl Dataset {
 
     /// Empty if the recipe had no scene and no goal.
     pub(crate) fn scenery(&self) -> Result<Scenery> {
-        let Some(entry) = self.manifest.file(SCENERY) else { return Ok(Scenery::default()) };
-        let path = self.check(entry, true)?;
-        let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
-        serde_json::from_slice(&bytes).map_err(|cause| damaged(&path, cause))
+        if self.manifest.file(SCENERY).is_none() {
+            return Ok(Scenery::default());
+        }
+        let scenery = serde_json::from_str(&self.text(SCENERY)?);
+        scenery.map_err(|cause| damaged(&self.root.join(SCENERY), cause))
     }
 
     /// Calls `visit` with each row of `clips.parquet`, in order.
@@ -78,8 +119,7 @@ impl Dataset {
         table: &str,
         mut visit: impl FnMut(&Cells) -> Option<()>,
     ) -> Result<()> {
-        let path = self.check(self.listed(table)?, true)?;
-        let file = File::open(&path).map_err(|cause| Error::reading(&path, &cause))?;
+        let (file, path) = self.open_listed(table)?;
         let mut batches =
             decoded(&path, || ParquetRecordBatchReaderBuilder::try_new(file)?.build())?;
         while let Some(batch) = decoded(&path, || batches.next().transpose())? {
@@ -98,9 +138,9 @@ impl Dataset {
     pub(crate) fn contents(&self) -> Result<Contents> {
         let mut contents = Contents::default();
         self.for_each_clip(|clip| contents.add_clip(&clip))?;
-        let path = self.check(self.listed(REJECTED)?, true)?;
+        let (file, path) = self.open_listed(REJECTED)?;
         let unreadable = |cause| Error::reading(&path, &cause);
-        for line in BufReader::new(File::open(&path).map_err(unreadable)?).lines() {
+        for line in BufReader::new(file).lines() {
             let rejected = serde_json::from_str(&line.map_err(unreadable)?);
             contents.add_rejected(&rejected.map_err(|cause| damaged(&path, cause))?);
         }
@@ -184,12 +224,14 @@ impl Cells<'_> {
 }
 
 pub(crate) fn is_dataset(path: &Path) -> bool {
-    path.join(MANIFEST).is_file() && !is_other_manifest(path)
+    match CurrentManifest::read(path, Journal::read(path).as_ref()) {
+        Ok(manifest) => !is_other_manifest(&manifest.bytes),
+        Err(_) => path.join(super::MANIFEST).is_file(),
+    }
 }
 
 /// Other tools also leave a manifest.json beside their motion files.
-fn is_other_manifest(folder: &Path) -> bool {
-    let json = std::fs::read(folder.join(MANIFEST)).ok();
-    let json = json.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-    json.is_some_and(|json| json.get("written_by").is_none())
+fn is_other_manifest(bytes: &[u8]) -> bool {
+    let json = serde_json::from_slice::<serde_json::Value>(bytes);
+    json.is_ok_and(|json| json.get("written_by").is_none())
 }

@@ -92,14 +92,17 @@ impl Dataset {
         })
     }
 
-    /// Programs that glob `frames/` would read these as part of the dataset.
+    /// Programs that glob `frames/` would read these as part of the dataset. Shards that an
+    /// unfinished commit is about to remove are not among them.
     fn strays(&self) -> Vec<Error> {
         // With the folders above each file, since one of those may be a link.
-        let listed: BTreeSet<_> = (self.manifest.files.iter())
-            .flat_map(|file| Path::new(&file.path).ancestors().map(|path| self.root.join(path)))
-            .collect();
+        let obsolete = self.journal.iter().flat_map(|journal| &journal.obsolete);
+        let listed: BTreeSet<_> =
+            (self.manifest.files.iter().map(|file| &file.path).chain(obsolete))
+                .flat_map(|name| Path::new(name).ancestors().map(|path| self.root.join(path)))
+                .collect();
         let files = WalkDir::new(self.root.join(FRAMES)).sort_by_file_name().into_iter().flatten();
-        let message = "the manifest does not list this file; finish a run that was cut short, or else move it out of the dataset";
+        let message = "the manifest does not list this file; move it out of the dataset";
         files
             .filter(|file| !file.file_type().is_dir() && !listed.contains(file.path()))
             .filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."))

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::guards::{check_not_input, check_own_glb, real};
 use super::library::{GlbWriter, only_for_glb};
-use crate::formats::gltf::write::{Contents, Keying};
-use crate::formats::{Format, stem};
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{Input, write_atomically};
+use crate::dataset::Checksum;
+use crate::formats::gltf::write::Keying;
+use crate::formats::{Format, Written, stem};
+use crate::motion::{Clip, Limits, Note, Overrides, Result};
+use crate::output::{InputFiles, Policy, Replace, save_side_file};
+use crate::pipeline::Input;
 
 /// Reads every clip of a motion file, in the format that its extension names.
 ///
@@ -24,25 +25,48 @@ pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Clip>> {
 
 /// Writes a clip in the format that the extension names, and says what the format could not keep.
 ///
-/// The file is either whole or left as it was. A GLB that another tool wrote is not replaced.
+/// The file is either whole or left as it was. One that holds anything else is not replaced: that
+/// is the error `output.exists`, and [`save_with`] can overwrite it.
 pub fn save(clip: &Clip, path: impl AsRef<Path>) -> Result<Vec<Note>> {
+    save_with(clip, path, &SaveOptions::default())
+}
+
+/// How [`save_with`] writes. The default is as [`save`] does.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// Replaces a file that holds something else.
+    pub overwrite: bool,
+}
+
+/// As [`save`], with options.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("walk.bvh");
+/// std::fs::write(&path, "an earlier take").unwrap();
+/// let clips = posemill::load_all("data/samples/studio/walk1_subject1.bvh")?;
+/// assert_eq!(posemill::save(&clips[0], &path).unwrap_err().code(), "output.exists");
+///
+/// let mut options = posemill::SaveOptions::default();
+/// options.overwrite = true;
+/// posemill::save_with(&clips[0], &path, &options)?;
+/// # Ok::<(), posemill::Error>(())
+/// ```
+pub fn save_with(clip: &Clip, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Note>> {
     let path = path.as_ref();
-    let name = path.display().to_string();
-    let format = Format::writable(&name)?;
-    Contents::of(format.extension).map(|_| check_own_glb(path)).transpose()?;
-    let mut written = format.write(clip).map_err(|error| error.in_file(&name))?;
-    write_atomically(path, &written.bytes)?;
-    for side_file in written.side_files {
-        let side_path = path.with_file_name(&side_file.name);
-        if !side_path.exists() {
-            write_atomically(&side_path, &side_file.bytes)?;
-        } else if std::fs::read(&side_path).ok() != Some(side_file.bytes) {
-            let message = format!(
-                "{} differs from this clip's and was left as it is; posemill does not need it",
-                side_path.display()
-            );
-            written.notes.push(Note::new("output.side_file_kept", message));
-        }
+    let written = encode(clip, Format::writable(&path.display().to_string())?, path)?;
+    write(written, path, Policy::new(Replace::if_told(options.overwrite)))
+}
+
+fn encode(clip: &Clip, format: &Format, path: &Path) -> Result<Written> {
+    format.write(clip).map_err(|error| error.in_file(path.display()))
+}
+
+fn write(mut written: Written, path: &Path, policy: Policy) -> Result<Vec<Note>> {
+    policy.save(path, &written.bytes)?;
+    for side_file in &written.side_files {
+        written.notes.extend(save_side_file(path, side_file)?);
     }
     Ok(written.notes)
 }
@@ -66,6 +90,8 @@ pub(crate) struct ConvertOptions {
     pub(crate) overrides: Overrides,
     pub(crate) model: Option<PathBuf>,
     pub(crate) keying: Keying,
+    /// Replaces files that hold something else, but never an input.
+    pub(crate) overwrite: bool,
 }
 
 pub(crate) enum Motion {
@@ -95,10 +121,13 @@ impl Motion {
 /// A GLB takes all the clips. In another format, the clips of the one input get a file each, with
 /// `_1`, `_2` and so on before the extension if there are several.
 pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
-    let ConvertOptions { inputs, output, overrides, model, keying } = options;
+    let ConvertOptions { inputs, output, overrides, model, keying, overwrite } = options;
     let format = Format::writable(&output.display().to_string())?;
-    let others = [model, &overrides.body_model].into_iter().filter_map(Option::as_deref);
-    let being_read = inputs.iter().filter_map(Motion::path).chain(others);
+    let others = [model, &overrides.body_model, &overrides.skeleton]
+        .into_iter()
+        .filter_map(Option::as_deref);
+    let being_read: InputFiles = inputs.iter().filter_map(Motion::path).chain(others).collect();
+    let policy = Policy::new(Replace::if_told(*overwrite)).sparing(&being_read);
     let converted = |clip: &Clip, path, animation, notes| Converted {
         clip_id: clip.id.clone(),
         path,
@@ -113,23 +142,26 @@ pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
             1 => vec![output.clone()],
             count => (1..=count).map(|number| numbered(output, format, number)).collect(),
         };
-        check_not_input(&paths, being_read)?;
-        for (clip, path) in clips.iter().zip(&paths).filter(|(_, path)| *path != output) {
-            check_nothing_lost(path, clip, format)?;
+        // No file is written unless all may be.
+        let mut files = Vec::new();
+        for (clip, path) in clips.iter().zip(paths) {
+            let written = encode(clip, format, &path)?;
+            policy.check(&path, Some(Checksum::of(&written.bytes)))?;
+            files.push((clip, path, written));
         }
-        let convert_one = |(clip, path): (&Clip, PathBuf)| {
-            let notes = save(clip, &path)?;
+        let convert_one = |(clip, path, written): (&Clip, PathBuf, Written)| {
+            let notes = write(written, &path, policy)?;
             Ok(converted(clip, path, None, notes))
         };
-        return clips.iter().zip(paths).map(convert_one).collect();
+        return files.into_iter().map(convert_one).collect();
     };
-    check_not_input(&[output], being_read)?;
+    policy.check_before_work(output)?;
     model.as_ref().map(|path| writer.read_model(path, &Overrides::default())).transpose()?;
     let mut clips = Vec::new();
     for input in inputs {
         clips.extend(input.clips(overrides)?);
     }
-    let written = writer.save(&mut clips, output)?;
+    let written = writer.save(&mut clips, output, policy)?;
     let entry = |(clip, (name, notes))| converted(clip, output.clone(), Some(name), notes);
     Ok(clips.iter().zip(written).map(entry).collect())
 }
@@ -138,18 +170,4 @@ fn numbered(path: &Path, format: &Format, number: usize) -> PathBuf {
     let mut name = stem(path).file_name().unwrap_or_default().to_owned();
     name.push(format!("_{number}.{}", format.extension));
     path.with_file_name(name)
-}
-
-/// For a name that the user did not give, and so may not know to be taken.
-fn check_nothing_lost(path: &Path, clip: &Clip, format: &Format) -> Result<()> {
-    let place = real(path);
-    let is_same = || {
-        format.write(clip).is_ok_and(|new| std::fs::read(&place).is_ok_and(|old| old == new.bytes))
-    };
-    if !place.exists() || is_same() {
-        return Ok(());
-    }
-    let message = "the input has several clips, and this file has the name that one would get; \
-                   move it, or choose another name";
-    Err(Error::new("output.foreign_file", message).in_file(path.display()))
 }

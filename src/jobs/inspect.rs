@@ -52,14 +52,14 @@ pub(crate) fn inspect(paths: &[PathBuf], overrides: &Overrides) -> Result<Inspec
     if let [path] = paths
         && path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir()
     {
-        let dataset = Dataset::open(path).map_err(|error| match error.code() {
+        let facts = Dataset::read(path, dataset_facts).map_err(|error| match error.code() {
             "dataset.not_found" => {
                 let message = format!("{}. To inspect motion files, name them", error.message());
                 Error::new("dataset.not_found", message).in_file(path.display())
             }
             _ => error,
         })?;
-        return Ok(Inspection::Dataset(Box::new(dataset_facts(dataset)?)));
+        return Ok(Inspection::Dataset(Box::new(facts)));
     }
     let mut clips = Vec::new();
     for path in paths {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::guards::check_own_glb;
 use crate::contact::{Thresholds, detect};
 use crate::formats::gltf::write::{Contents, Keying, Library, Model};
 use crate::formats::{Context, Format, SideFiles};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{Input, Reading, write_atomically};
+use crate::output::Policy;
+use crate::pipeline::{Input, Reading};
 
 /// How clips become GLB files.
 pub(super) struct GlbWriter<'a> {
@@ -56,12 +56,16 @@ impl<'a> GlbWriter<'a> {
     }
 
     /// Writes all the clips that there are to one file, and gives the name and notes of each.
-    pub(super) fn save(&self, clips: &mut [Clip], path: &Path) -> Result<Vec<(String, Vec<Note>)>> {
-        check_own_glb(path)?;
+    pub(super) fn save(
+        &self,
+        clips: &mut [Clip],
+        path: &Path,
+        policy: Policy,
+    ) -> Result<Vec<(String, Vec<Note>)>> {
         let library = self.write(clips)?;
         let names: Vec<_> = library.clips.iter().map(|(name, _)| name.clone()).collect();
         self.keying.mask.check_used(&names)?;
-        write_atomically(path, &library.bytes)?;
+        policy.save(path, &library.bytes)?;
         Ok(library.clips)
     }
 

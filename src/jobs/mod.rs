@@ -2,7 +2,6 @@
 
 mod compare;
 mod convert;
-mod guards;
 mod inbetween;
 mod inspect;
 mod library;
@@ -18,7 +17,7 @@ mod view;
 pub(crate) use compare::compare_monitored;
 pub(crate) use compare::{CompareOptions, CompareResult, compare};
 pub(crate) use convert::{ConvertOptions, Converted, Motion, convert};
-pub use convert::{load_all, save};
+pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
@@ -32,6 +31,8 @@ pub use run::{RunOptions, RunSummary, run};
 pub(crate) use sweep::{SweepOptions, SweepResult, read_plan, sweep};
 pub(crate) use verify::verdict;
 pub use verify::verify;
+#[cfg(feature = "python")]
+pub(crate) use verify::verify_monitored;
 #[cfg(feature = "python")]
 pub(crate) use view::{Selection, Source};
 pub(crate) use view::{ViewOptions, view};

@@ -4,13 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::guards::check_own_page;
 use crate::motion::Result;
-use crate::pipeline::write_atomically;
+use crate::output::{Policy, Replace, Signature};
+
+/// A page can be made again, so it replaces an earlier one unasked.
+const EARLIER_PAGE: Replace = Replace::Signed(Signature::Page);
+
+/// Lets a command refuse the name before it does its work.
+pub(super) fn check_page(path: &Path) -> Result<()> {
+    Policy::new(EARLIER_PAGE).check(path, None)
+}
 
 pub(crate) fn save_page(path: &Path, page: &str) -> Result<()> {
-    check_own_page(path)?;
-    write_atomically(path, page.as_bytes())
+    Policy::new(EARLIER_PAGE).save(path, page.as_bytes())
 }
 
 /// One table of all the keys of `tables`. One that has no JSON form, for a path that is not

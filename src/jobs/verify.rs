@@ -4,14 +4,20 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, read_consistently};
 use crate::motion::{Error, Result};
+use crate::pipeline::Monitor;
 
 /// Checks a dataset's checksums and invariants, and returns one problem for each bad file.
 ///
 /// Fails only if there is no manifest to check against.
 pub fn verify(dataset: impl AsRef<Path>) -> Result<Vec<Error>> {
-    Ok(Dataset::open(dataset.as_ref())?.verify(|| Ok(())))
+    verify_monitored(dataset.as_ref(), &())
+}
+
+pub(crate) fn verify_monitored(root: &Path, monitor: &dyn Monitor) -> Result<Vec<Error>> {
+    let read = || Ok(Dataset::open(root)?.verify(|| monitor.proceed()));
+    read_consistently(&[root], Vec::is_empty, read)
 }
 
 /// What [`verify`] found, as plain data.

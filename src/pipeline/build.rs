@@ -15,10 +15,11 @@ use super::ordered::for_each_in_order;
 use super::plan::Task;
 use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space};
 use super::stamp::Stamp;
-use super::workspace::{Workspace, rename};
+use super::workspace::Workspace;
 use super::{Input, Monitor, Recipe};
 use crate::dataset::{Checksum, Compression, ShardWriter, Split, Spool, Stats, Times, shard_path};
 use crate::motion::{Error, Result};
+use crate::output::rename;
 
 /// Small inputs go to a thread together, since handing over costs as much as a short clip.
 const BATCH_BYTES: u64 = 512 << 10;

@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -13,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::export::file_name;
 use super::recipe::Step;
 use super::stamp::Stamp;
-use super::workspace::{Workspace, rename};
-use crate::dataset::{CLIP_FILES, Checksum, Spool};
+use super::workspace::Workspace;
+use crate::dataset::{CLIP_FILES, Checksum};
 use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Clip, Error, Note, Result};
+use crate::output::Durability;
 
 /// Bytes of a name that come from the clip's id. With any ending, that is within every disk's 255.
 const STEM_BYTES: usize = 200;
@@ -129,10 +129,10 @@ pub(super) struct FileSink {
 
 impl FileSink {
     pub(super) fn push(&mut self, names: Names, bytes: &[u8], workspace: &Workspace) -> Result<()> {
-        let path = workspace.waiting(&names.usual, Checksum::of(bytes));
+        let path = workspace.staged(&names.usual, Checksum::of(bytes));
         let stamp = match self.written.get(&path) {
             Some(&stamp) => stamp,
-            None => put_by(&names.usual, bytes, workspace)?,
+            None => stage_file(&names.usual, bytes, workspace)?,
         };
         self.written.insert(path, stamp);
         self.records.push(FileRecord { names, stamp });
@@ -141,21 +141,17 @@ impl FileSink {
 }
 
 /// Has `bytes` wait to be published as `name`.
-fn put_by(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<Stamp> {
-    let scratch = workspace.scratch();
-    let written = Spool::create(scratch.clone()).and_then(|mut spool| {
-        spool.write_all(bytes)?;
-        Stamp::of(&scratch, spool.finish()?)
-    });
-    let stamp = written.map_err(|cause| Error::writing(&scratch, &cause))?;
-    rename(&scratch, &workspace.waiting(name, stamp.checksum))?;
-    Ok(stamp)
+fn stage_file(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<Stamp> {
+    let checksum = Checksum::of(bytes);
+    let path = workspace.staged(name, checksum);
+    workspace.temp_file(&path, bytes, Durability::Synced)?.rename_to(&path)?;
+    Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
 }
 
 impl FileRecord {
     /// Where its task put it.
     pub(super) fn waiting(&self, workspace: &Workspace) -> PathBuf {
-        workspace.waiting(&self.names.usual, self.stamp.checksum)
+        workspace.staged(&self.names.usual, self.stamp.checksum)
     }
 
     /// Where it is now, if it is intact: waiting, or published under either name.
@@ -175,10 +171,14 @@ impl FileRecord {
             let message = "the file changed while the run was under way; run again";
             Error::new("dataset.damaged", message).in_file(published.display())
         })?;
-        if found == published || found == workspace.waiting(name, self.stamp.checksum) {
+        if found == published || found == workspace.staged(name, self.stamp.checksum) {
             return Ok(self.stamp);
         }
-        put_by(name, &fs::read(&found).map_err(|cause| Error::reading(&found, &cause))?, workspace)
+        stage_file(
+            name,
+            &fs::read(&found).map_err(|cause| Error::reading(&found, &cause))?,
+            workspace,
+        )
     }
 }
 

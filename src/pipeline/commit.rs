@@ -1,28 +1,32 @@
 //! The only code that changes a dataset's visible files.
 //!
-//! All new files wait in the workspace. A journal then lists what is to move and what is to go, and
-//! from that moment any later run can complete the commit. The manifest moves last.
+//! All new files are staged in the workspace, and a whole new `frames/` beside them. A journal then
+//! lists what is to move and what is to go. From that moment readers get the new dataset, and any
+//! later run can complete the commit.
+
+mod frames;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::frames::{FileSystem, Frames};
+use self::steps::{Checkpoint, Plan};
 use super::finish::Finished;
 use super::report::{self, Author};
 use super::stamp::Stamp;
-use super::workspace::{Workspace, recall, rename};
-use crate::dataset::{
-    CARD, Checksum, Contents, FRAMES, MANIFEST, Manifest, REPORT, is_clip_file, stays_inside,
-};
-use crate::motion::{Error, Result};
+use super::workspace::{Workspace, recall};
+use crate::dataset::{CARD, Checksum, Contents, JOURNAL, Journal, MANIFEST, Manifest, PENDING};
+use crate::dataset::{HIDDEN, REPORT, is_clip_file, stays_inside};
+use crate::motion::Result;
+use crate::output::{DeferredSignals, Policy, Replace, foreign, rename, sync_folder};
 
-const JOURNAL: &str = "journal.json";
 const PUBLISHED: &str = "published.json";
 
 /// The record of a commit: its journal while under way, and then the proof that it was made.
+/// [`Journal`] reads the part of it that every release shares.
 #[derive(Serialize, Deserialize)]
 struct Commit {
     /// Of all that the dataset was made from.
@@ -33,63 +37,28 @@ struct Commit {
 }
 
 impl Commit {
-    /// Fails if a folder is closed to it, or is a link, which may lead to another disk or dataset.
-    /// Either would otherwise stop it half way, or worse.
-    fn check_folders(&self, workspace: &Workspace) -> Result<()> {
-        let moving = self
-            .files
-            .iter()
-            .filter(|(path, stamp)| workspace.waiting(path, stamp.checksum).exists());
-        let folders: BTreeSet<_> = (moving.map(|(path, _)| path).chain(&self.obsolete))
-            .map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder))
-            .collect();
-        for name in folders {
-            let steps = way_to(name).filter(|step| !step.is_empty());
-            let mut way = steps.map(|step| workspace.root.join(step));
-            if let Some(link) = way.find(|step| step.is_symlink()) {
-                return Err(foreign(&link));
-            }
-            let folder = workspace.root.join(name);
-            if let Some(nearest) = folder.ancestors().find(|above| above.is_dir()) {
-                may_write(nearest).map_err(|why| Error::writing(nearest, &why))?;
-            }
+    fn make(
+        &self,
+        workspace: &Workspace,
+        system: FileSystem,
+        checkpoint: Checkpoint,
+    ) -> Result<()> {
+        let root = &workspace.root;
+        let files = self.files.iter().map(|(name, stamp)| (name.as_str(), stamp.checksum));
+        let (plan, frames) = (Plan::new(root, files, &self.obsolete), Frames::of(root));
+        plan.check_folders()?;
+        if plan.changes_frames() {
+            frames.stage(&plan, system).inspect_err(|_| frames.discard())?;
         }
-        Ok(())
+        sync_folder(&workspace.hidden(PENDING));
+        checkpoint()?;
+
+        let _deferred = DeferredSignals::begin();
+        workspace.store(&workspace.hidden(JOURNAL), self)?;
+        sync_folder(&root.join(HIDDEN));
+        checkpoint()?;
+        plan.carry_out(system, checkpoint)
     }
-
-    /// In the order in which they are carried out.
-    fn steps(&self) -> [Step<'_>; 5] {
-        let obsolete = self.obsolete.iter().filter(|path| stays_inside(path));
-        let (clips, others) = obsolete.partition(|path| is_clip_file(path));
-        let files = self.files.iter().filter(|(path, _)| stays_inside(path));
-        let (manifest, files): (_, Vec<_>) = files.partition(|(path, _)| path == MANIFEST);
-        let (shards, files) =
-            files.into_iter().partition(|(path, _)| Path::new(path).starts_with(FRAMES));
-        [
-            // A shard is named by its content, so the earlier dataset is whole while these move.
-            Step::Publish(shards),
-            // A new clip's name may differ from an old one only in letter case.
-            Step::Remove(clips),
-            Step::Publish(files),
-            Step::Remove(others),
-            Step::Publish(manifest),
-        ]
-    }
-}
-
-enum Step<'a> {
-    Publish(Vec<&'a (String, Stamp)>),
-    Remove(Vec<&'a String>),
-}
-
-#[cfg(unix)]
-fn may_write(folder: &Path) -> io::Result<()> {
-    Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
-}
-
-#[cfg(not(unix))]
-fn may_write(_: &Path) -> io::Result<()> {
-    Ok(())
 }
 
 /// The dataset that is in the output folder now, if any.
@@ -122,10 +91,8 @@ impl Previous {
 
     /// Fails if one of `names` is taken by a file that posemill did not write.
     pub(crate) fn check_free(&self, root: &Path, names: &[&str]) -> Result<()> {
-        let is_foreign = |name: &&&str| {
-            !self.own.contains_key(**name) && root.join(name).symlink_metadata().is_ok()
-        };
-        names.iter().find(is_foreign).map_or(Ok(()), |name| Err(foreign(&root.join(name))))
+        let mut new = names.iter().filter(|name| !self.own.contains_key(**name));
+        new.try_for_each(|name| Policy::new(Replace::Recorded(&[])).check(&root.join(name), None))
     }
 
     /// Tells whether a file, by its absolute path, is one that posemill wrote in `root`.
@@ -139,23 +106,26 @@ impl Previous {
     /// anything but a folder is on the way to it.
     fn check_clip_files(&self, files: &[(String, Stamp)], workspace: &Workspace) -> Result<()> {
         // Some disks find a file under a name in another letter case.
-        let own: BTreeSet<_> =
-            self.own.iter().map(|(path, &sum)| (path.to_lowercase(), sum)).collect();
-        let root = &workspace.root;
-        let is_own = |name: &str| {
-            Checksum::of_file(&root.join(name))
-                .is_ok_and(|sum| own.contains(&(name.to_lowercase(), sum)))
-        };
+        let mut own = BTreeMap::<_, Vec<_>>::new();
+        for (path, &checksum) in self.own.iter().filter(|(path, _)| is_clip_file(path)) {
+            own.entry(path.to_lowercase()).or_default().push(checksum);
+        }
         let moving = files.iter().filter(|(path, stamp)| {
-            is_clip_file(path) && workspace.waiting(path, stamp.checksum).exists()
+            is_clip_file(path) && workspace.staged(path, stamp.checksum).exists()
         });
-        for (path, _) in moving {
+        for (path, stamp) in moving {
             for name in way_to(path) {
-                let Ok(found) = root.join(name).symlink_metadata() else { break };
-                let is_passable = found.is_dir() && name != path;
-                if !(is_passable || (found.is_file() && is_own(name))) {
-                    return Err(foreign(&root.join(name)));
+                let place = workspace.root.join(name);
+                let Ok(found) = place.symlink_metadata() else { break };
+                if found.is_dir() && name != path {
+                    continue;
                 }
+                let recorded = own.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+                // Where a folder is needed, only an earlier clip's file gives way.
+                if found.is_symlink() || (name != path && recorded.is_empty()) {
+                    return Err(foreign(&place));
+                }
+                Policy::new(Replace::Recorded(recorded)).check(&place, Some(stamp.checksum))?;
             }
         }
         Ok(())
@@ -205,11 +175,7 @@ impl Previous {
             obsolete: own.into_keys().collect(),
             contents: new.contents,
         };
-        commit.check_folders(workspace)?;
-        sync_folder(&workspace.pending(MANIFEST));
-        workspace.store(&workspace.hidden(JOURNAL), &commit)?;
-        sync_folder(&workspace.hidden(JOURNAL));
-        apply(&commit, workspace)?;
+        commit.make(workspace, FileSystem::REAL, &mut || Ok(()))?;
         Ok(commit.contents)
     }
 }
@@ -219,60 +185,33 @@ fn way_to(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }
 
-fn foreign(path: &Path) -> Error {
-    let message = "posemill did not write this file as it is now, and will not replace it; move it, or choose another output";
-    Error::new("output.foreign_file", message).in_file(path.display())
-}
-
 /// Completes a commit that was cut short, if there is one.
 pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
-    recall(&workspace.hidden(JOURNAL)).map_or(Ok(()), |commit| apply(&commit, workspace))
+    resume(&workspace.root, FileSystem::REAL, &mut || Ok(()))
 }
 
 /// Safe to repeat from any point.
-fn apply(commit: &Commit, workspace: &Workspace) -> Result<()> {
-    for step in commit.steps() {
-        match step {
-            Step::Publish(files) => publish(&files, workspace)?,
-            Step::Remove(paths) => paths.iter().try_for_each(|path| remove(path, workspace))?,
-        }
+fn resume(root: &Path, system: FileSystem, checkpoint: Checkpoint) -> Result<()> {
+    let frames = Frames::of(root);
+    let Some(journal) = Journal::read(root) else {
+        frames.discard();
+        return Ok(());
+    };
+    let _deferred = DeferredSignals::begin();
+    // Cut short between two renames, it has the kept shards only here.
+    if frames.next.exists() && frames.published.symlink_metadata().is_err() {
+        rename(&frames.next, &frames.published)?;
+        checkpoint()?;
     }
-    rename(&workspace.hidden(JOURNAL), &workspace.hidden(PUBLISHED))
-}
-
-fn remove(name: &str, workspace: &Workspace) -> Result<()> {
-    let path = workspace.root.join(name);
-    match fs::remove_file(&path) {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound && !path.is_dir() => {
-            Err(Error::writing(&path, &cause))
-        }
-        _ => {
-            // A folder goes with its last file; one that holds anything stays.
-            let mut folders = path.ancestors().skip(1).take(name.matches('/').count());
-            _ = folders.try_for_each(fs::remove_dir);
-            Ok(())
-        }
+    let files = journal.files.iter().map(|(name, content)| (name.as_str(), content.checksum));
+    let plan = Plan::new(root, files, &journal.obsolete);
+    plan.check_folders()?;
+    if plan.changes_frames() {
+        // Staged anew, since the user may have changed `frames/` since.
+        frames.stage(&plan, system)?;
+        checkpoint()?;
     }
-}
-
-fn publish(files: &[&(String, Stamp)], workspace: &Workspace) -> Result<()> {
-    let mut last_in_folder = BTreeMap::new();
-    for (path, stamp) in files {
-        let (from, to) = (workspace.waiting(path, stamp.checksum), workspace.root.join(path));
-        if from.exists() {
-            let folder = to.parent().unwrap_or(&to).to_owned();
-            fs::create_dir_all(&folder).map_err(|cause| Error::writing(&to, &cause))?;
-            rename(&from, &to)?;
-            last_in_folder.insert(folder, to);
-        }
-    }
-    last_in_folder.values().for_each(|file| sync_folder(file));
-    Ok(())
-}
-
-/// Makes a rename to `file` outlast a power cut, on systems that can sync a folder.
-fn sync_folder(file: &Path) {
-    _ = file.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
+    plan.carry_out(system, checkpoint)
 }
 
 #[cfg(test)]

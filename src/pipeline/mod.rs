@@ -28,7 +28,7 @@ mod stamp;
 mod table;
 mod workspace;
 
-pub(crate) use export::{ClipFile, Exported, Writer, export, gather};
+pub(crate) use export::{ClipFile, Exported, StaleFile, StaleReason, Writer, export, gather};
 pub(crate) use inputs::{Input, Reading, discover, glob};
 pub(crate) use ordered::pool;
 pub(crate) use plan::BUILD;
@@ -36,7 +36,7 @@ pub(crate) use recipe::{Recipe, label_pattern, resolve};
 pub(crate) use rules::Rule;
 pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
-pub(crate) use workspace::{Workspace, fill_atomically, recall, write_atomically};
+pub(crate) use workspace::{Workspace, recall};
 #[cfg(feature = "python")]
 pub(crate) use {
     remote::{Executor, Take, carry_out},

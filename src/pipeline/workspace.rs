@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::dataset::{Checksum, is_clip_file};
+use crate::dataset::{Checksum, HIDDEN, PENDING, pending_path, staged_path};
 use crate::motion::{Error, Result};
+use crate::output::{Durability, TempFile};
 
-const HIDDEN: &str = ".posemill";
 /// Receipts and clip records, one of each a task.
 const TASKS: &str = "tasks";
-/// Finished files that wait to be published.
-const PENDING: &str = "pending";
 /// Files that are being written. Whatever is here when no run is, is litter.
 const SCRATCH: &str = "scratch";
 
@@ -72,16 +70,12 @@ impl Workspace {
 
     /// Where the file that is to be published as `path` waits.
     pub(crate) fn pending(&self, path: &str) -> PathBuf {
-        self.hidden(PENDING).join(path.replace('/', "+"))
+        pending_path(&self.root, path)
     }
 
-    /// As [`Workspace::pending`], for any file. A clip's may have too long a path for one name, and
-    /// its path does not tell its content.
-    pub(crate) fn waiting(&self, path: &str, content: Checksum) -> PathBuf {
-        if is_clip_file(path) {
-            return self.pending(&Checksum::of_value(&(path, content)).to_string());
-        }
-        self.pending(path)
+    /// As [`Workspace::pending`], for any file.
+    pub(crate) fn staged(&self, path: &str, content: Checksum) -> PathBuf {
+        staged_path(&self.root, path, content)
     }
 
     /// Where a shard is now: waiting, or else published.
@@ -96,19 +90,36 @@ impl Workspace {
         self.hidden(SCRATCH).join(unique_name())
     }
 
+    /// A file of these bytes, to be renamed to `path`.
+    pub(crate) fn temp_file(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        durability: Durability,
+    ) -> Result<TempFile> {
+        TempFile::in_folder(&self.hidden(SCRATCH), durability, |file| file.write_all(bytes))
+            .map_err(|cause| Error::writing(path, &cause))
+    }
+
     pub(crate) fn store(&self, path: &Path, value: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_vec(value).expect("plain data has a JSON form");
-        write_through(&self.scratch(), path, |file| file.write_all(&json))
+        self.write_json(path, value, Durability::Synced)
     }
 
     /// As [`Workspace::store`] but without waiting for the disk, for what can be made again.
     pub(crate) fn jot(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .map_err(|cause| Error::writing(path, &cause))?;
+        self.write_json(path, value, Durability::Cached)
+    }
+
+    fn write_json(
+        &self,
+        path: &Path,
+        value: &impl Serialize,
+        durability: Durability,
+    ) -> Result<()> {
         let json = serde_json::to_vec(value).expect("plain data has a JSON form");
-        let scratch = self.scratch();
-        let written = fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| fs::write(&scratch, json));
-        written.map_err(|cause| Error::writing(path, &cause))?;
-        rename(&scratch, path)
+        self.temp_file(path, &json, durability)?.rename_to(path)
     }
 
     /// Removes all but these receipts and records. Only for a run that is alone.
@@ -145,42 +156,6 @@ impl Drop for Workspace {
 /// `None` if the file is missing or is not what this build writes; either way its work is redone.
 pub(crate) fn recall<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
-}
-
-pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).map_err(|cause| Error::writing(to, &cause))
-}
-
-/// Leaves `path` either as it was or whole, and makes its folder if need be.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    fill_atomically(path, |file| file.write_all(bytes))
-}
-
-/// As [`write_atomically`], for a file too large to hold in memory.
-pub(crate) fn fill_atomically(
-    path: &Path,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .map_err(|cause| Error::writing(path, &cause))?;
-    write_through(&path.with_file_name(format!("{HIDDEN}-{}", unique_name())), path, fill)
-}
-
-fn write_through(
-    scratch: &Path,
-    path: &Path,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut file = File::create(scratch)?;
-        fill(&mut file)?;
-        file.sync_all()?;
-        fs::rename(scratch, path)
-    };
-    write().map_err(|cause| {
-        drop(fs::remove_file(scratch));
-        Error::writing(path, &cause)
-    })
 }
 
 fn unique_name() -> String {

@@ -165,8 +165,14 @@ impl NativeClip {
         Self { present: self.present.iter().copied().filter(remains).collect(), clip }
     }
 
-    fn save<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &py.detach(|| crate::jobs::save(&self.clip, &path))?)
+    fn save<'py>(
+        &self,
+        py: Python<'py>,
+        path: PathBuf,
+        overwrite: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let options = crate::jobs::SaveOptions { overwrite };
+        to_python(py, &py.detach(|| crate::jobs::save_with(&self.clip, &path, &options))?)
     }
 }
 

@@ -9,11 +9,10 @@ use serde_json::json;
 use super::clip::NativeClip;
 use super::interrupt::{Stop, interruptible};
 use super::values::{parse, table, to_python};
-use crate::dataset::Dataset;
 use crate::jobs::{self, ConvertOptions, Motion};
 use crate::motion::{Limits, Result};
+use crate::pipeline::Input;
 use crate::pipeline::single::stated;
-use crate::pipeline::{Input, Monitor};
 
 /// Runs a job, and gives what its command prints under `--json`.
 pub(super) fn as_json<T: Serialize + Send>(
@@ -39,7 +38,7 @@ fn inspect<'py>(paths: Vec<PathBuf>, rule: &Bound<'py, PyAny>) -> PyResult<Bound
 
 #[pyfunction]
 fn verify(py: Python<'_>, dataset: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    as_json(py, |stop| Ok(jobs::verdict(&Dataset::open(&dataset)?.verify(|| stop.proceed()))))
+    as_json(py, |stop| Ok(jobs::verdict(&jobs::verify_monitored(&dataset, stop)?)))
 }
 
 #[pyfunction]
@@ -48,6 +47,7 @@ fn convert<'py>(
     output: PathBuf,
     model: Option<PathBuf>,
     keying: &Bound<'py, PyAny>,
+    overwrite: bool,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let motion = |source: &Bound<'py, PyAny>| match source.cast::<NativeClip>() {
@@ -56,7 +56,8 @@ fn convert<'py>(
     };
     let inputs = sources.iter().map(motion).collect::<PyResult<_>>()?;
     let (overrides, _) = stated(table(rule)?)?;
-    let options = ConvertOptions { inputs, output, overrides, model, keying: parse(keying)? };
+    let options =
+        ConvertOptions { inputs, output, overrides, model, keying: parse(keying)?, overwrite };
     as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&options)? })))
 }
 
@@ -66,11 +67,12 @@ fn lint<'py>(
     rules: Option<PathBuf>,
     model: Option<PathBuf>,
     fix: Option<PathBuf>,
+    overwrite: bool,
     strict: bool,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (overrides, _) = stated(table(rule)?)?;
-    let options = jobs::LintOptions { paths, rules, model, fix, strict, overrides };
+    let options = jobs::LintOptions { paths, rules, model, fix, overwrite, strict, overrides };
     as_json(rule.py(), |stop| jobs::lint(&options, stop))
 }
 

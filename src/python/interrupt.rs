@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
 use crate::motion::{Error, Result};
+use crate::output::install_signal_handlers;
 use crate::pipeline::Monitor;
 
 /// Between looks at Python's signals: too short to notice, too long to cost anything.
@@ -25,6 +26,16 @@ impl Monitor for Stop {
         }
         Ok(())
     }
+}
+
+/// Has a signal that would kill the interpreter wait for a commit. One with a handler in Python
+/// waits already, since [`interruptible`] lets its work return.
+pub(super) fn protect_commits(py: Python<'_>) {
+    let is_default = |number: i32| {
+        let signal = py.import("signal")?;
+        signal.call_method1("getsignal", (number,))?.eq(signal.getattr("SIG_DFL")?)
+    };
+    install_signal_handlers(|number| !is_default(number).unwrap_or(false));
 }
 
 /// Does `work` on another thread, without the GIL. On Ctrl-C, `stop.proceed()` starts to fail, and

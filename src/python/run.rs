@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyMapping};
 
-use super::interrupt::{Stop, interruptible};
+use super::interrupt::{Stop, interruptible, protect_commits};
 use super::values;
 use crate::cli::{causes, progress_bar};
 use crate::dataset::counted;
@@ -39,6 +39,7 @@ fn run(
     };
     let bar = if progress { progress_bar() } else { ProgressBar::hidden() };
     let raised = OnceLock::new();
+    protect_commits(py);
     let outcome = interruptible(py, |stop| {
         let recipe = match &source {
             Source::File(path) => Recipe::read(path, &inputs, output.as_deref()),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyMapping;
 
-use super::interrupt::interruptible;
+use super::interrupt::{interruptible, protect_commits};
 use super::values::{from_python, to_python};
 use crate::cli::sweep::lines;
 use crate::formats::settings::Settings;
@@ -27,6 +27,7 @@ fn sweep<'py>(
         jobs::read_plan(&plan.extract::<PathBuf>()?)?
     };
     let options = SweepOptions { inputs, output, jobs, retry };
+    protect_commits(plan.py());
     let result = interruptible(plan.py(), |stop| jobs::sweep(&settings, &options, stop))??;
     to_python(plan.py(), &(&result, lines(&result).join("\n"), &result.page))
 }

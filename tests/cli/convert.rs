@@ -61,14 +61,16 @@ fn a_numbered_name_replaces_no_other_file() {
     project.posemill(&["convert", "a.bvh", "b.bvh", "two.glb"]).exits(0);
     project.write("out/take_2.bvh", sample(GAME_WALK));
     let before = project.snapshot("out");
-    project.posemill(&["convert", "two.glb", "out/take.bvh"]).fails_with("output.foreign_file");
+    project.posemill(&["convert", "two.glb", "out/take.bvh"]).fails_with("output.exists");
     assert_eq!(project.snapshot("out"), before);
 
     project.remove("out/take_2.bvh");
     for _ in 0..2 {
         project.posemill(&["convert", "two.glb", "out/take.bvh"]).exits(0);
     }
-    project.posemill(&["convert", "a.bvh", "out/take_2.bvh"]).exits(0);
+    project.write("out/take_2.bvh", "mine");
+    project.posemill(&["convert", "two.glb", "out/take.bvh", "--force"]).exits(0);
+    assert_eq!(project.read("out/take_2.bvh"), project.read("out/take_1.bvh"));
 }
 
 #[test]
@@ -82,13 +84,13 @@ fn a_way_through_a_missing_folder_is_guarded_too() {
     for (words, code) in [
         ("convert in/walk.bvh new/../in/walk.bvh", "output.is_input"),
         ("convert in/walk.bvh in/model.npz --body-model in/model.npz", "output.is_input"),
-        ("convert in/walk.bvh new/../in/hero.glb", "output.foreign_file"),
+        ("convert in/walk.bvh new/../in/hero.glb", "output.exists"),
         ("view in/walk.bvh --output new/../in/page.html", "output.foreign_file"),
     ] {
         project.posemill(&Vec::from_iter(words.split(' '))).fails_with(code);
     }
     let clip = &posemill::load_all(project.path("in/walk.bvh")).unwrap()[0];
     let error = posemill::save(clip, project.path("in/hero.glb")).unwrap_err();
-    assert_eq!(error.code(), "output.foreign_file");
+    assert_eq!(error.code(), "output.exists");
     assert_eq!(project.snapshot("in"), before);
 }

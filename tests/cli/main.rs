@@ -5,12 +5,15 @@ mod convert;
 mod frames;
 mod inbetween;
 mod inputs;
+#[cfg(unix)]
+mod kills;
 mod lint_rules;
 mod manual;
 mod outcomes;
 mod pipelines;
 mod predictions;
 mod recipes;
+mod replacing;
 mod report;
 mod reruns;
 mod retarget;

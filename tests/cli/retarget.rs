@@ -114,6 +114,55 @@ fn only_its_own_results_are_replaced() {
     assert!(project.snapshot("out") == before);
 }
 
+fn stale(result: &Value) -> Vec<(&str, &str)> {
+    let files = result["stale"].as_array().unwrap().iter();
+    files.map(|file| (text(&file["path"]), text(&file["reason"]))).collect()
+}
+
+#[test]
+fn stale_results_are_named_and_kept() {
+    let project = project();
+    for name in ["in/bad.bvh", "in/edited.bvh", "other/same.bvh", "other/changed.bvh"] {
+        project.write(name, sample(JUMP));
+    }
+    project.write("takes.zip", zip(&[("zipped.bvh", sample(JUMP).as_bytes())]));
+    retarget(&project, "other takes.zip");
+    retarget(&project, "in/walk.bvh --format glb --drop-static");
+    assert_eq!(stale(&retarget(&project, "in")), [], "other calls may share the folder");
+
+    project.write("in/bad.bvh", "HIERARCHY");
+    project.write("other/changed.bvh", sample(RUN));
+    project.write("takes.zip", zip(&[("zipped.bvh", sample(RUN).as_bytes())]));
+    project.write("out/edited.bvh", "mine");
+    ["in/more/run.bvh", "in/edited.bvh"].iter().for_each(|name| project.remove(name));
+    let before = project.snapshot("out");
+    let expected = [
+        ("bad.bvh", "input_refused"),
+        ("changed.bvh", "input_changed"),
+        ("more/run.bvh", "input_gone"),
+        ("zipped.bvh", "input_changed"),
+    ];
+    assert_eq!(stale(&retarget(&project, "in")), expected);
+    let said = project.posemill(&["retarget", "in", "--to", "rig.bvh", "--output", "out"]).exits(0);
+    assert_has(&said.stdout, "4 earlier results");
+    assert!(
+        said.stdout.lines().any(|line| line.contains("more/run.bvh") && line.contains("is gone"))
+    );
+    assert!(project.snapshot("out") == before);
+}
+
+#[test]
+fn results_of_other_settings_or_another_rig_are_stale() {
+    let project = project();
+    retarget(&project, "in");
+    let expected = [("more/run.bvh", "other_settings")];
+    assert_eq!(stale(&retarget(&project, "in/walk.bvh --no-foot-ik")), expected);
+    assert_eq!(stale(&retarget(&project, "in/walk.bvh")), []);
+    project.write("rig.bvh", sample(JUMP));
+    assert_eq!(stale(&retarget(&project, "in/walk.bvh")), expected);
+    assert_eq!(stale(&retarget(&project, "in")), []);
+}
+
 #[test]
 fn inputs_and_the_rig_are_never_written_over() {
     let project = project();

@@ -72,7 +72,8 @@ impl Windows {
 
     /// Compares one of the selection's shards with its checksum.
     pub(crate) fn verify_shard(&self, shard: usize) -> Result<()> {
-        self.dataset.check(self.dataset.listed(&self.selection.shards[shard])?, true).map(drop)
+        let entry = self.dataset.listed(&self.selection.shards[shard])?;
+        self.dataset.check(entry, true).map(drop).map_err(|error| self.dataset.or_changed(error))
     }
 
     /// A window's clip and its first frame there. `index` must be below the selection's count.

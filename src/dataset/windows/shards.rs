@@ -1,13 +1,14 @@
 //! The shards behind some windows. Each read opens its own file, and sees that it is unchanged.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, RwLock};
 use std::time::UNIX_EPOCH;
 
 use super::page_index::PageIndex;
+use crate::dataset::journal::Location;
 use crate::dataset::{Dataset, damaged, decoded};
 use crate::motion::{Error, Result};
 
@@ -24,7 +25,7 @@ pub(super) struct Shards {
 }
 
 struct Shard {
-    path: PathBuf,
+    location: Location,
     stamp: Stamp,
     /// Only ever tried, never waited for: a fork may have copied it while it was held.
     index: RwLock<Option<Arc<PageIndex>>>,
@@ -39,9 +40,10 @@ pub(super) struct OpenShard<'a> {
 impl Shards {
     pub(super) fn new(dataset: &Dataset, names: &[String]) -> Result<Self> {
         let shard = |name: &String| {
-            let path = dataset.check(dataset.listed(name)?, false)?;
-            let metadata = fs::metadata(&path).map_err(|cause| Error::reading(&path, &cause))?;
-            Ok(Shard { path, stamp: stamp(&metadata), index: RwLock::default() })
+            let location = dataset.check(dataset.listed(name)?, false)?;
+            let metadata = location.find(Path::metadata);
+            let metadata = metadata.map_err(|cause| Error::reading(&location.published, &cause))?;
+            Ok(Shard { location, stamp: stamp(&metadata), index: RwLock::default() })
         };
         let shards = names.iter().map(shard).collect::<Result<_>>()?;
         Ok(Self { shards, kept_bytes: AtomicUsize::new(0) })
@@ -52,12 +54,13 @@ impl Shards {
     }
 
     pub(super) fn open(&self, dataset: &Dataset, shard: usize) -> Result<OpenShard<'_>> {
-        let Shard { path, stamp: known, index } = &self.shards[shard];
+        let Shard { location, stamp: known, index } = &self.shards[shard];
+        let path = &location.published;
         let unreadable = |cause: std::io::Error| match cause.kind() {
             std::io::ErrorKind::NotFound => dataset.changed(),
             _ => Error::reading(path, &cause),
         };
-        let file = File::open(path).map_err(unreadable)?;
+        let file = location.open().map_err(unreadable)?;
         if stamp(&file.metadata().map_err(unreadable)?) != *known {
             return Err(dataset.changed());
         }

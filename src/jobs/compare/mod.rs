@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::to_value;
 
-use super::guards::check_own_page;
-use super::page::{save_page, settings};
+use super::page::{check_page, save_page, settings};
+use crate::dataset::read_consistently;
 use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
 use crate::motion::{Note, Result};
 use crate::pipeline::Monitor;
@@ -66,10 +66,13 @@ pub(crate) fn compare_monitored(
     monitor: &dyn Monitor,
 ) -> Result<CompareResult> {
     options.check()?;
-    options.report.as_deref().map(check_own_page).transpose()?;
+    options.report.as_deref().map(check_page).transpose()?;
     let spans = options.spans();
     let gates = options.read_gates(&spans)?;
-    let scored = Scorer::new(options, &spans, &gates)?.score(monitor)?;
+    let paths = Vec::from_iter(options.candidates.iter().chain([&options.reference]));
+    // A clip that cannot be read is a finding, so no result shows by itself that it is whole.
+    let score = || Scorer::new(options, &spans, &gates)?.score(monitor);
+    let scored = read_consistently(&paths, |_| false, score)?;
 
     let (references, mut notes) = (&scored.references[..], scored.notes());
     let groupings = groupings(&options.groupings(), references, &mut notes);

@@ -1,60 +1,81 @@
 //! The windows and statistics as npz, in the shapes that LAFAN1's own code gives them.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self};
+use std::path::{Path, PathBuf};
 
 use crate::contact::{Preset, foot};
+use crate::dataset::Checksum;
 use crate::eval::inbetween::{Benchmark, Window};
 use crate::formats::npz::archive::ArchiveWriter;
-use crate::jobs::guards::check_own;
 use crate::math::{Vec3, to_wxyz};
-use crate::motion::{Clip, Note, Result, Side, Unit};
-use crate::pipeline::fill_atomically;
+use crate::motion::{Clip, Error, Note, Result, Side, Unit};
+use crate::output::{EXPORT_COMMENT, InputFiles, Policy, Replace, Signature, TempFile};
 
 type Writer<'a> = ArchiveWriter<&'a mut File>;
 
 const FILES: [&str; 3] = ["train.npz", "test.npz", "stats.npz"];
-/// Each file's zip comment, which is its last bytes.
-const SIGNATURE: &str = "Exported by posemill";
 
-/// Refuses a folder in which other files have these names, as is common.
-pub(super) fn check_free(folder: &Path) -> Result<()> {
-    let is_signed = |mut file: File| {
-        let (length, mut end) = (file.metadata()?.len(), Vec::new());
-        file.seek(SeekFrom::Start(length.saturating_sub(SIGNATURE.len() as u64)))?;
-        file.read_to_end(&mut end)?;
-        Ok(end == SIGNATURE.as_bytes())
-    };
-    FILES.iter().try_for_each(|name| check_own(&folder.join(name), is_signed))
+/// Where the files go, and what they may replace.
+pub(super) struct Destination<'a> {
+    paths: [PathBuf; 3],
+    policy: Policy<'a>,
+}
+
+impl<'a> Destination<'a> {
+    /// Refuses, before any work, a folder in which other files have these names, as is common.
+    /// Whether an earlier export differs is known only once the new one is made.
+    pub(super) fn new(folder: &Path, inputs: &'a InputFiles, overwrite: bool) -> Result<Self> {
+        let paths = FILES.map(|name| folder.join(name));
+        let at_most =
+            if overwrite { Replace::Anything } else { Replace::Signed(Signature::Export) };
+        paths.iter().try_for_each(|path| Policy::new(at_most).sparing(inputs).check(path, None))?;
+        Ok(Self { paths, policy: Policy::new(Replace::if_told(overwrite)).sparing(inputs) })
+    }
 }
 
 /// Writes train.npz, test.npz and stats.npz, with lengths in `unit`.
-pub(super) fn export(folder: &Path, benchmark: &Benchmark, unit: Unit) -> Result<Option<Note>> {
+pub(super) fn export(
+    destination: &Destination,
+    benchmark: &Benchmark,
+    unit: Unit,
+) -> Result<Option<Note>> {
     let (model, protocol) = (&benchmark.test[0], &benchmark.protocol);
     let export = Export { model, unit };
-    let [train, test, stats] = FILES.map(|name| folder.join(name));
+    let [train, test, stats] = &destination.paths;
     let splits: [(_, Vec<Window>, _); 2] = [
         (train, benchmark.training().windows().collect(), protocol.train_window),
         (test, benchmark.test_windows().collect(), protocol.test_window),
     ];
+    let mut files = Vec::new();
     for (path, windows, length) in splits {
-        save(&path, |npz| export.windows(npz, &windows, length))?;
+        files.push((path, stage(path, |npz| export.windows(npz, &windows, length))?));
     }
-    save(&stats, |npz| export.statistics(npz, benchmark))?;
+    files.push((stats, stage(stats, |npz| export.statistics(npz, benchmark))?));
+    // The three belong together, so none is replaced unless all may be.
+    let policy = destination.policy;
+    files.iter().try_for_each(|(path, (_, content))| policy.check(path, Some(*content)))?;
+    files
+        .into_iter()
+        .try_for_each(|(path, (file, content))| policy.publish(file, path, content))?;
 
     let lacks_feet = Side::BOTH.into_iter().any(|side| foot(model, side).is_none());
     let message = "the export has no contacts for a side with no ankle";
     Ok(lacks_feet.then(|| Note::new("inbetween.no_contacts", message)))
 }
 
-fn save(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<()> {
-    fill_atomically(path, |file| {
+fn stage(
+    path: &Path,
+    fill: impl FnOnce(&mut Writer) -> Result<()>,
+) -> Result<(TempFile, Checksum)> {
+    let file = TempFile::beside(path, |file| {
         let mut npz = ArchiveWriter::to(file);
         let written =
-            npz.comment(SIGNATURE).and_then(|()| fill(&mut npz)).and_then(|()| npz.close());
+            npz.comment(EXPORT_COMMENT).and_then(|()| fill(&mut npz)).and_then(|()| npz.close());
         written.map(drop).map_err(|error| io::Error::other(error.message()))
-    })
+    })?;
+    let content = Checksum::of_file(file.path()).map_err(|cause| Error::writing(path, &cause))?;
+    Ok((file, content))
 }
 
 struct Export<'a> {

@@ -13,8 +13,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{json, to_value};
 
-use super::guards::check_own_page;
-use super::page::{save_page, settings, spelled};
+use super::page::{check_page, save_page, settings, spelled};
+use crate::dataset::read_consistently;
 use crate::eval::inbetween::{
     BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Proceed, Protocol, report,
 };
@@ -22,6 +22,7 @@ use crate::formats::settings::choices;
 use crate::motion::{Error, Note, Overrides, Result};
 use crate::report::InbetweenPage;
 use data::Data;
+use export::Destination;
 use predictions::PredictionFile;
 
 /// The word in `methods` that stands for every baseline.
@@ -43,6 +44,8 @@ pub(crate) struct InbetweenOptions {
     pub(crate) predictions: Vec<PathBuf>,
     /// A folder to write the windows and statistics to.
     pub(crate) export: Option<PathBuf>,
+    /// Lets the export replace files that hold something else.
+    pub(crate) overwrite: bool,
     /// A file to write the page to.
     pub(crate) report: Option<PathBuf>,
     /// The bootstrap's.
@@ -96,12 +99,17 @@ pub(crate) fn inbetween(
 ) -> Result<InbetweenResult> {
     let names = baseline_names(&options.methods)?;
     models.iter().try_for_each(check_name)?;
-    options.report.as_deref().map(check_own_page).transpose()?;
-    options.export.as_deref().map(export::check_free).transpose()?;
-    let mut data = Data::read(paths, options, proceed)?;
-    let (used, mut changes) = (data.used(), std::mem::take(&mut data.changes));
+    options.report.as_deref().map(check_page).transpose()?;
+    let inputs = paths.iter().chain(&options.stats).chain(&options.predictions).collect();
+    let destination = |folder| Destination::new(folder, &inputs, options.overwrite);
+    let destination = options.export.as_deref().map(destination).transpose()?;
     let learns = BASELINES.iter().any(|known| known.learns && names.contains(&known.name));
-    let benchmark = data.into_benchmark(options, learns || options.export.is_some(), proceed)?;
+    let read = || {
+        let mut data = Data::read(paths, options, proceed)?;
+        let (used, changes) = (data.used(), std::mem::take(&mut data.changes));
+        Ok((used, changes, data.into_benchmark(options, learns || destination.is_some(), proceed)?))
+    };
+    let (used, mut changes, benchmark) = read_consistently(paths, |_| false, read)?;
     let mut notes = benchmark.notes.clone();
     let unit = benchmark.test[0].provenance.unit;
     let mut entrants = baselines(&names, &benchmark)?;
@@ -109,8 +117,8 @@ pub(crate) fn inbetween(
     let enter = |path: &PathBuf| PredictionFile::enter(path, &benchmark, unit, &mut entrants);
     let predictions = options.predictions.iter().map(enter).collect::<Result<Vec<_>>>()?;
     notes.extend(predictions.iter().flat_map(PredictionFile::notes));
-    if let Some(folder) = &options.export {
-        notes.extend(export::export(folder, &benchmark, unit)?);
+    if let Some(destination) = &destination {
+        notes.extend(export::export(destination, &benchmark, unit)?);
     }
     let mut methods = report(&benchmark, &entrants, options.seed, proceed)?;
     drop(entrants);
@@ -139,7 +147,8 @@ pub(crate) fn inbetween_benchmark(
     options: &InbetweenOptions,
     proceed: Proceed,
 ) -> Result<Benchmark> {
-    Data::read(paths, options, proceed)?.into_benchmark(options, true, proceed)
+    let read = || Data::read(paths, options, proceed)?.into_benchmark(options, true, proceed);
+    read_consistently(paths, |_| false, read)
 }
 
 /// A baseline's name would have the model checked against that baseline's published numbers.

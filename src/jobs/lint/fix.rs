@@ -7,13 +7,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{LintOptions, Subject};
+use crate::dataset::Checksum;
 use crate::formats::gltf::write::replace_animations;
 use crate::formats::gltf::{Container, Document};
 use crate::formats::{Context, Format};
-use crate::jobs::guards::{check_not_input, check_own_glb};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Error, Limits, Overrides, Result};
-use crate::pipeline::{Input, Reading, write_atomically};
+use crate::output::{InputFiles, Policy, Replace};
+use crate::pipeline::{Input, Reading};
 
 /// The extensions under which a GLB may go.
 const BINARY: [&str; 3] = ["glb", "vrm", "vrma"];
@@ -37,17 +38,26 @@ pub(super) fn write_copies(
     let targets = targets(subjects, output)?;
     let inputs = subjects.iter().map(|subject| subject.input.path());
     let settings = options.model.as_deref().into_iter().chain(options.rules.as_deref());
-    check_not_input(&targets, inputs.chain(settings))?;
-    targets.iter().try_for_each(|target| check_own_glb(target))?;
+    let inputs: InputFiles = inputs.chain(settings).collect();
+    let policy = Policy::new(Replace::if_told(options.overwrite)).sparing(&inputs);
     let documents: Vec<_> = subjects.iter().filter_map(Subject::named_document).collect();
     let mended = lint::fix(&documents, rules);
 
-    let mut fixed = Vec::new();
+    // No copy is written unless all may be.
+    let mut copies = Vec::new();
     let readable = subjects.iter_mut().zip(targets).filter(|(one, _)| one.document.is_some());
     for ((subject, target), mended) in readable.zip(mended) {
-        match copy(subject, &mended, &options.overrides) {
+        let copy = copy(subject, &mended, &options.overrides);
+        if let Ok((bytes, _)) = &copy {
+            policy.check(&target, Some(Checksum::of(bytes)))?;
+        }
+        copies.push((subject, target, copy));
+    }
+    let mut fixed = Vec::new();
+    for (subject, target, copy) in copies {
+        match copy {
             Ok((bytes, document)) => {
-                write_atomically(&target, &bytes)?;
+                policy.save(&target, &bytes)?;
                 let before = std::mem::take(&mut subject.findings);
                 subject.name = target.display().to_string();
                 subject.check(document, model);

@@ -22,6 +22,8 @@ pub(crate) struct LintOptions {
     pub(crate) rules: Option<PathBuf>,
     pub(crate) model: Option<PathBuf>,
     pub(crate) fix: Option<PathBuf>,
+    /// Lets a mended copy replace a file that holds something else.
+    pub(crate) overwrite: bool,
     pub(crate) strict: bool,
     pub(crate) overrides: Overrides,
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{MapResult, RetargetOptions, load_stage};
 use crate::motion::{Error, Result};
-use crate::pipeline::{Recipe, discover, write_atomically};
+use crate::output::{Policy, Replace};
+use crate::pipeline::{Recipe, discover};
 
 /// Of the first clip of the one input.
 pub(super) fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
@@ -33,13 +34,5 @@ pub(super) fn save_map(path: &Path, maps: &[MapResult]) -> Result<()> {
 
 /// These files are made to be edited, so one that holds anything else is the user's.
 pub(super) fn save_text(path: &Path, text: &str) -> Result<()> {
-    if path.symlink_metadata().is_err() {
-        return write_atomically(path, text.as_bytes());
-    }
-    if path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-        return Ok(());
-    }
-    let message =
-        "this holds something else, which would be lost; delete it, or choose another name";
-    Err(Error::new("output.foreign_file", message).in_file(path.display()))
+    Policy::new(Replace::Recorded(&[])).save(path, text.as_bytes())
 }

@@ -11,14 +11,14 @@ use serde_json::{json, to_value};
 
 use self::editable::{calibration, save_map, save_text};
 use self::report::page;
-use super::guards::{check_not_input, check_own_page};
 use super::library::{GlbWriter, is_model, only_for_glb};
-use super::page::save_page;
+use super::page::{check_page, save_page};
 use crate::dataset::{Amount, Causes, Checksum, Contents};
 use crate::formats::Format;
 use crate::formats::gltf::write::{Keying, Model, clip_names};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Error, Overrides, Result};
+use crate::output::{InputFiles, Policy, Replace};
 use crate::pipeline::{ClipFile, Exported, Input, Monitor, Recipe, StageFiles, Writer};
 use crate::pipeline::{export, gather};
 use crate::retarget::Report;
@@ -34,6 +34,8 @@ pub(crate) struct RetargetOptions {
     pub(crate) output: PathBuf,
     /// The extension of a file for each clip. Without one, `output` is a GLB of them all.
     pub(crate) format: Option<String>,
+    /// Lets that GLB replace a file that holds something else.
+    pub(crate) overwrite: bool,
     pub(crate) keying: Keying,
     pub(crate) jobs: Option<NonZeroUsize>,
     /// A file to write the page to.
@@ -88,7 +90,7 @@ pub(crate) fn retarget(
         let stated = Overrides { unit: *rig_unit, up: *rig_up, ..Overrides::default() };
         glb.read_model(to.as_ref(), &stated)?;
     }
-    options.report.as_deref().map(check_own_page).transpose()?;
+    options.report.as_deref().map(check_page).transpose()?;
     if let Some(path) = options.save_calibration.take() {
         save_text(&path, &calibration(&mut options, &recipe)?)?;
     }
@@ -144,9 +146,10 @@ fn into_library(
 ) -> Result<Exported> {
     let (exported, files, mut clips) = gather(recipe, options.jobs, monitor)?;
     let inputs = exported.sources.iter().map(Input::path);
-    check_not_input(&[&options.output], inputs.chain([options.stage.to.as_ref()]))?;
+    let inputs: InputFiles = inputs.chain([options.stage.to.as_ref()]).collect();
+    let policy = Policy::new(Replace::if_told(options.overwrite)).sparing(&inputs);
     if !clips.is_empty() {
-        let written = glb.save(&mut clips, &options.output)?;
+        let written = glb.save(&mut clips, &options.output, policy)?;
         for (mut file, (name, notes)) in files.into_iter().zip(written) {
             file.animation = Some(name);
             file.notes.extend(notes);

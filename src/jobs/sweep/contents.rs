@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dataset::Checksum;
-use crate::jobs::guards::real;
 use crate::motion::{Error, Result};
+use crate::output::real_path;
 
 /// Of a file, or of the names and contents of all below a folder but what is hidden or a cache.
 pub(super) fn checksum(path: &Path) -> Result<Checksum> {
@@ -34,7 +34,7 @@ pub(super) struct Sources {
 
 impl Sources {
     pub(super) fn new(output: &Path) -> Self {
-        Self { output: real(output), known: BTreeMap::new() }
+        Self { output: real_path(output), known: BTreeMap::new() }
     }
 
     pub(super) fn checksum(&mut self, path: &Path) -> Result<Checksum> {
@@ -49,7 +49,7 @@ impl Sources {
 
     /// Fails if the sweep's results would become part of `path`.
     pub(super) fn check_apart(&self, path: &Path) -> Result<()> {
-        if self.output.starts_with(real(path)) {
+        if self.output.starts_with(real_path(path)) {
             let message = "the sweep's output is in this folder; choose one outside it";
             return Err(Error::new("output.is_input", message).in_file(path.display()));
         }

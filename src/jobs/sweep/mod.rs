@@ -14,20 +14,20 @@ mod varied;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde::Serialize;
 
 pub(crate) use plan::read_settings as read_plan;
 
-use super::guards::{check_own_page, foreign, real};
-use super::page::save_page;
+use super::page::{check_page, save_page};
 use crate::dataset::{cells, counted};
 use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
 use crate::formats::settings::Settings;
 use crate::motion::{Error, Note, Result};
-use crate::pipeline::{Monitor, Workspace, pool, write_atomically};
+use crate::output::{Policy, Replace, Signature, real_path};
+use crate::pipeline::{Monitor, Workspace, pool};
 use crate::report::sweep::SweepPage;
 use cell::{Made, Maker};
 use plan::Plan;
@@ -74,8 +74,10 @@ pub(crate) fn sweep(
     let watch = Watch { monitor, has_failed: AtomicBool::new(false) };
     let plan = Plan::new(settings, options, &watch)?;
     let [table, report] = [TABLE, PAGE].map(|name| plan.output.join(name));
-    check_free(&table, &report)?;
-    let workspace = Workspace::lock(&real(&plan.output), true)?;
+    let earlier_table = Policy::new(Replace::Signed(Signature::SweepTable));
+    earlier_table.check(&table, None)?;
+    check_page(&report)?;
+    let workspace = Workspace::lock(&real_path(&plan.output), true)?;
     let jobs = options.jobs.get().min(plan.grid.cells());
     let threads = (jobs > 1).then_some(NonZeroUsize::MIN);
     let maker = Maker { plan: &plan, options, workspace: &workspace, monitor: &watch, threads };
@@ -86,8 +88,8 @@ pub(crate) fn sweep(
     let notes = notes(&made);
     let cells = held_to_each_other(made, &plan);
     let analysis = analyse(&plan.grid, &cells, &plan.goals, &plan.cost);
-    check_free(&table, &report)?;
-    write_atomically(&table, &cells::encode(&table, &plan.grid, &cells)?)?;
+    check_page(&report)?;
+    earlier_table.save(&table, &cells::encode(&table, &plan.grid, &cells)?)?;
     let page = SweepPage {
         grid: &plan.grid,
         cells: &cells,
@@ -112,13 +114,6 @@ pub(crate) fn sweep(
     };
     save_page(&result.report, &result.page)?;
     Ok(result)
-}
-
-fn check_free(table: &Path, report: &Path) -> Result<()> {
-    if table.symlink_metadata().is_ok() && !cells::is_own(table) {
-        return Err(foreign(table));
-    }
-    check_own_page(report)
 }
 
 /// Keeps the progress of a cell's own run to itself, and stops all cells once one has an error.

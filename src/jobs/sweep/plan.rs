@@ -16,8 +16,8 @@ use super::varied::Varied;
 use crate::dataset::Checksum;
 use crate::eval::sweep::{Goal, Grid};
 use crate::formats::settings::Settings;
-use crate::jobs::guards::real;
 use crate::motion::{Error, Result};
+use crate::output::real_path;
 use crate::pipeline::{self, Monitor, Schedule, resolve};
 
 pub(super) const SEED: &str = "seed";
@@ -104,7 +104,7 @@ impl Plan {
         };
         let reference = document.compare.map(reference).transpose()?;
 
-        let folder = real(folder);
+        let folder = real_path(folder);
         let with_calls = |program: Program| {
             let call = |cell| program.call(settings, &folder, (&grid, cell), &mut sources);
             let calls = (0..grid.cells()).map(call).collect::<Result<_>>()?;

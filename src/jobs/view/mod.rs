@@ -9,9 +9,8 @@ pub(crate) use selection::Selection;
 use serde::{Deserialize, Serialize};
 pub(crate) use source::Source;
 
-use super::guards::check_own_page;
+use super::page::{check_page, save_page};
 use crate::motion::{Error, Note, Overrides, Result};
-use crate::pipeline::write_atomically;
 use crate::report::Strip;
 use crate::stages::scene::SceneOption;
 
@@ -54,10 +53,10 @@ pub(crate) fn view(
         let message = "a strip of poses shows no scene; let the name end in .html";
         return Err(Error::new("view.format", message).in_file(output.display()));
     }
-    check_own_page(output)?;
+    check_page(output)?;
     let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
     let text = if extension == "svg" { selection.strip(strip) } else { selection.page(PAGE_BYTES) };
-    write_atomically(output, text.as_bytes())?;
+    save_page(output, &text)?;
     let clips = selection.excerpts.into_iter().map(|excerpt| excerpt.clip.id).collect();
     Ok(Viewed { path: output.to_owned(), bytes: text.len(), clips, notes: selection.notes })
 }

@@ -41,15 +41,17 @@ impl Source {
     ) -> Result<(Vec<Clip>, usize, Scenery)> {
         let mut clips = match self {
             Self::Path(path) if path.is_dir() => {
-                let (dataset, mut rows) = (Dataset::open(&path)?, Vec::new());
-                dataset.for_each_clip(|row| {
-                    rows.extend(
-                        is_wanted(&row.clip_id, row.frames as f64 / row.fps).then_some(row),
-                    );
-                })?;
-                let count = rows.len();
-                let clips = dataset.load(&spread(rows, room))?;
-                return Ok((clips.into_iter().collect::<Result<_>>()?, count, dataset.scenery()?));
+                return Dataset::read(&path, |dataset| {
+                    let mut rows = Vec::new();
+                    dataset.for_each_clip(|row| {
+                        rows.extend(
+                            is_wanted(&row.clip_id, row.frames as f64 / row.fps).then_some(row),
+                        );
+                    })?;
+                    let count = rows.len();
+                    let clips = dataset.load(&spread(rows, room))?;
+                    Ok((clips.into_iter().collect::<Result<_>>()?, count, dataset.scenery()?))
+                });
             }
             Self::Path(path) => Input::file(&path).load(overrides, &Limits::default())?,
             Self::Found(input) => input.load(overrides, &Limits::default())?,

@@ -3,18 +3,17 @@
 //! Before a file moves in, a claim in the workspace says whose it is and what it holds. A file is
 //! replaced only by the same clip of the same input, and only if it is still as it was written.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::stale::Origin;
 use crate::dataset::Checksum;
-use crate::formats::SideFile;
-use crate::motion::{Error, Note, Result};
+use crate::motion::{Error, Result};
+use crate::output::{Durability, InputFiles, Policy, Replace, TempFile};
 use crate::pipeline::stamp::Stamp;
-use crate::pipeline::workspace::{Workspace, recall, rename};
+use crate::pipeline::workspace::{Workspace, recall};
 
 /// In the workspace: a claim for each file.
 const CLAIMS: &str = "claims";
@@ -25,7 +24,7 @@ const UNSAFE: &str = "/\\:*?\"<>|";
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Owner {
     /// Absolute.
-    input: String,
+    pub(super) input: String,
     clip_id: String,
 }
 
@@ -36,68 +35,62 @@ impl Owner {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Claim {
-    owner: Owner,
+pub(super) struct Claim {
+    pub(super) owner: Owner,
     /// The file's, and that of the one it replaces, which stays if the call is cut short.
-    contents: Vec<Checksum>,
+    pub(super) contents: Vec<Checksum>,
+    pub(super) origin: Option<Origin>,
+}
+
+impl Claim {
+    /// `name` is below the output folder.
+    pub(super) fn read(workspace: &Workspace, name: &Path) -> Option<Self> {
+        recall(&claim_path(workspace, name))
+    }
 }
 
 /// A whole file in the workspace.
-pub(super) struct Waiting {
-    path: PathBuf,
+pub(super) struct Staged {
+    file: TempFile,
     checksum: Checksum,
 }
 
 pub(super) struct Folder<'a> {
-    workspace: &'a Workspace,
-    /// With links resolved.
-    being_read: BTreeSet<PathBuf>,
+    pub(super) workspace: &'a Workspace,
+    pub(super) inputs: InputFiles,
 }
 
-impl<'a> Folder<'a> {
-    pub(super) fn new<'p>(
-        workspace: &'a Workspace,
-        being_read: impl Iterator<Item = &'p Path>,
-    ) -> Self {
-        Self {
-            workspace,
-            being_read: being_read.filter_map(|path| path.canonicalize().ok()).collect(),
-        }
-    }
-
-    pub(super) fn prepare(&self, bytes: &[u8]) -> Result<Waiting> {
-        let path = self.workspace.scratch();
-        let written = fs::File::create(&path).and_then(|mut file| {
-            file.write_all(bytes)?;
-            file.sync_all()
-        });
-        written.map_err(|cause| Error::writing(&self.workspace.root, &cause))?;
-        Ok(Waiting { path, checksum: Checksum::of(bytes) })
+impl Folder<'_> {
+    pub(super) fn stage(&self, bytes: &[u8]) -> Result<Staged> {
+        let file = self.workspace.temp_file(&self.workspace.root, bytes, Durability::Synced)?;
+        Ok(Staged { file, checksum: Checksum::of(bytes) })
     }
 
     /// `name` is from [`file_name`].
-    pub(super) fn place(&self, waiting: Waiting, name: &str, owner: Owner) -> Result<Stamp> {
+    pub(super) fn place(
+        &self,
+        Staged { file, checksum }: Staged,
+        name: &str,
+        owner: Owner,
+        origin: Origin,
+    ) -> Result<Stamp> {
         let path = self.workspace.root.join(name);
-        let claim_path = claim_path(self.workspace, name.as_ref());
-        let placed = self.make_way(name, &owner, waiting.checksum).and_then(|replaced| {
-            let contents = replaced.into_iter().chain([waiting.checksum]).collect();
-            self.workspace.jot(&claim_path, &Claim { owner, contents })?;
-            rename(&waiting.path, &path)
-        });
-        placed.inspect_err(|_| drop(fs::remove_file(&waiting.path)))?;
-        Stamp::of(&path, waiting.checksum).map_err(|cause| Error::reading(&path, &cause))
-    }
-
-    /// Makes the folders above `name`, and returns the checksum of the file to replace, if any.
-    fn make_way(&self, name: &str, owner: &Owner, new: Checksum) -> Result<Option<Checksum>> {
-        let root = &self.workspace.root;
-        let path = root.join(name);
         let refuse = |code, message: &str| Err(Error::new(code, message).in_file(path.display()));
-        if path.canonicalize().is_ok_and(|path| self.being_read.contains(&path)) {
-            return refuse(
-                "output.is_input",
-                "this is an input or the rig, which would be lost; choose another output",
-            );
+        let old = path.is_file().then(|| Checksum::of_file(&path).ok()).flatten();
+        let claim = Claim::read(self.workspace, name.as_ref())
+            .filter(|claim| old.is_some_and(|old| claim.contents.contains(&old)));
+        let is_own = claim.as_ref().is_some_and(|claim| claim.owner == owner);
+        let mut contents = Vec::from_iter(old.filter(|_| is_own));
+        let policy = Policy::new(Replace::Recorded(&contents)).sparing(&self.inputs);
+        match (policy.check(&path, Some(checksum)), claim) {
+            (Err(error), Some(claim)) if error.code() == "output.foreign_file" && !is_own => {
+                let message = format!(
+                    "this holds a clip of {}, so a clip of {} cannot have the name; delete it, or choose another output",
+                    claim.owner.input, owner.input
+                );
+                return refuse("output.name_taken", &message);
+            }
+            (checked, _) => checked?,
         }
         if path.ancestors().take(name.split('/').count()).any(Path::is_symlink) {
             return refuse(
@@ -105,42 +98,13 @@ impl<'a> Folder<'a> {
                 "a link is in the way, and it could lead out of the output; move it, or choose another output",
             );
         }
-        if !path.exists() {
-            let folder = path.parent().unwrap_or(root);
-            return fs::create_dir_all(folder)
-                .map(|()| None)
-                .map_err(|cause| Error::writing(&path, &cause));
-        }
-        let old = path.is_file().then(|| Checksum::of_file(&path).ok()).flatten();
-        let claim = recall::<Claim>(&claim_path(self.workspace, name.as_ref()));
-        match claim.filter(|claim| old.is_some_and(|old| claim.contents.contains(&old))) {
-            // Equal bytes lose nothing, as when the inputs have moved.
-            _ if old == Some(new) => Ok(None),
-            Some(claim) if claim.owner == *owner => Ok(old),
-            Some(Claim { owner: Owner { input, .. }, .. }) => refuse(
-                "output.name_taken",
-                &format!(
-                    "this holds a clip of {input}, so a clip of {} cannot have the name; delete it, or choose another output",
-                    owner.input
-                ),
-            ),
-            None => refuse(
-                "output.foreign_file",
-                "posemill did not write this file, or it has been edited, so it is not replaced; move it, or choose another output",
-            ),
-        }
-    }
-
-    /// Puts a file beside the one called `name`, unless one is there. The note says if that differs.
-    pub(super) fn place_beside(&self, name: &str, side_file: &SideFile) -> Result<Option<Note>> {
-        let path = self.workspace.root.join(name).with_file_name(&side_file.name);
-        if path.symlink_metadata().is_err() {
-            rename(&self.prepare(&side_file.bytes)?.path, &path)?;
-        }
-        let is_same = path.is_file() && fs::read(&path).is_ok_and(|bytes| bytes == side_file.bytes);
-        let message =
-            format!("{} beside it is another skeleton's and was left as it is", side_file.name);
-        Ok((!is_same).then(|| Note::new("output.side_file_kept", message)))
+        fs::create_dir_all(path.parent().unwrap_or(&path))
+            .map_err(|cause| Error::writing(&path, &cause))?;
+        contents.push(checksum);
+        let claim = Claim { owner, contents, origin: Some(origin) };
+        self.workspace.jot(&claim_path(self.workspace, name.as_ref()), &claim)?;
+        Policy::new(Replace::Recorded(&claim.contents)).publish(file, &path, checksum)?;
+        Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod folder;
 mod gather;
+mod stale;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -24,9 +25,12 @@ use super::{Input, Monitor, Recipe};
 use crate::dataset::{Checksum, ClipRow, Rejected, counted};
 use crate::formats::{SideFile, Written};
 use crate::motion::{Clip, Note, Result};
+use crate::output::save_side_file;
 pub(super) use folder::file_name;
-use folder::{Folder, Owner, Waiting};
+use folder::{Folder, Owner, Staged};
 pub(crate) use gather::gather;
+use stale::{Call, Method, Origin};
+pub(crate) use stale::{StaleFile, StaleReason};
 
 /// In the workspace: a receipt for each input and format.
 const RECEIPTS: &str = "exports";
@@ -58,6 +62,8 @@ pub(crate) struct Exported {
     /// Files that were not taken for motion, by extension.
     pub(crate) passed_over: BTreeMap<String, u64>,
     pub(crate) rejected: Vec<Rejected>,
+    /// Results of earlier calls in the folder that are out of date.
+    pub(crate) stale: Vec<StaleFile>,
     pub(crate) warnings: Vec<String>,
     /// The inputs, for a caller that reads some again.
     #[serde(skip)]
@@ -82,6 +88,7 @@ impl Exported {
             warnings: check_inputs(found, recipe)?,
             passed_over: found.passed_over.clone(),
             rejected: Vec::new(),
+            stale: Vec::new(),
             sources: Vec::new(),
         })
     }
@@ -108,7 +115,7 @@ struct Receipt {
 struct Encoded {
     clip: ClipFile,
     /// A fault here is the output's, such as a full disk, and not the clip's.
-    waiting: Result<Waiting>,
+    staged: Result<Staged>,
     side_files: Vec<SideFile>,
 }
 
@@ -136,9 +143,15 @@ pub(crate) fn export(
     }
     let workspace = Workspace::lock(output, true)?;
     let stage_files = recipe.stage_files.contents().map(|(path, _)| path);
-    let folder = Folder::new(&workspace, found.inputs.iter().map(Input::path).chain(stage_files));
-    let exporter =
-        Exporter { recipe, writer, method: fingerprint(recipe), workspace: &workspace, folder };
+    let inputs = found.inputs.iter().map(Input::path).chain(stage_files).collect();
+    let folder = Folder { workspace: &workspace, inputs };
+    let method = Method {
+        recipe: fingerprint(recipe),
+        extension: writer.extension.to_owned(),
+        writer: writer.settings,
+    };
+    let exporter = Exporter { recipe, writer, method: &method, workspace: &workspace, folder };
+    let mut call = Call::default();
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
@@ -157,6 +170,10 @@ pub(crate) fn export(
                 Progress::Milled(milled) => exporter.publish(input, milled)?,
             };
             monitor.advance(input.bytes);
+            call.current.extend(receipt.files.iter().map(|(clip, _)| PathBuf::from(&clip.path)));
+            if !receipt.rejected.is_empty() {
+                call.refused.insert(input.path().to_owned());
+            }
             receipt.files.into_iter().for_each(|(clip, _)| visit(clip));
             exported.rejected.extend(receipt.rejected);
             Ok(())
@@ -164,14 +181,18 @@ pub(crate) fn export(
     );
     workspace.clear_scratch();
     drop(exporter);
-    done.map(|()| Exported { sources: found.inputs, ..exported })
+    done?;
+    Ok(Exported {
+        stale: stale::find(&workspace, &method, &call),
+        sources: found.inputs,
+        ..exported
+    })
 }
 
 struct Exporter<'a> {
     recipe: &'a Recipe,
     writer: &'a Writer<'a>,
-    /// The recipe's fingerprint.
-    method: Checksum,
+    method: &'a Method,
     workspace: &'a Workspace,
     folder: Folder<'a>,
 }
@@ -184,7 +205,7 @@ impl Exporter<'_> {
     }
 
     fn key(&self, input: &Input) -> Checksum {
-        Checksum::of_value(&(self.method, self.writer.settings, input.identity()))
+        Checksum::of_value(&(self.method, input.identity()))
     }
 
     /// All that can be done on any thread.
@@ -197,13 +218,17 @@ impl Exporter<'_> {
 
     fn receipt_if_fresh(&self, input: &Input) -> Option<Receipt> {
         let mut receipt: Receipt = recall(&self.receipt_path(input))?;
-        let root = &self.workspace.root;
+        let (root, reads_before) = (&self.workspace.root, receipt.reads.clone());
         let fresh = receipt.key == self.key(input)
             && receipt
                 .files
                 .iter_mut()
                 .all(|(clip, stamp)| stamp.still_fits(&root.join(&clip.path)))
             && receipt.reads.still_hold();
+        if fresh && receipt.reads != reads_before {
+            // This only spares the next call from hashing inputs that were merely touched.
+            drop(self.workspace.jot(&self.receipt_path(input), &receipt));
+        }
         fresh.then_some(receipt)
     }
 
@@ -214,7 +239,7 @@ impl Exporter<'_> {
         clip.notes.extend(written.notes);
         Ok(Encoded {
             clip,
-            waiting: self.folder.prepare(&written.bytes),
+            staged: self.folder.stage(&written.bytes),
             side_files: written.side_files,
         })
     }
@@ -224,12 +249,14 @@ impl Exporter<'_> {
         let Milled { clips, rejected, reads, .. } = milled;
         let mut receipt = Receipt { key: self.key(input), reads, files: Vec::new(), rejected };
         let mut all_placed = true;
-        for Encoded { mut clip, waiting, side_files } in clips {
+        for Encoded { mut clip, staged, side_files } in clips {
             let owner = Owner::new(input.path(), &clip.clip_id);
-            match self.folder.place(waiting?, &clip.path, owner) {
+            let origin = Origin::new(self.method, input.path(), &receipt.reads);
+            match self.folder.place(staged?, &clip.path, owner, origin) {
                 Ok(stamp) => {
+                    let path = self.workspace.root.join(&clip.path);
                     for side_file in side_files {
-                        clip.notes.extend(self.folder.place_beside(&clip.path, &side_file)?);
+                        clip.notes.extend(save_side_file(&path, &side_file)?);
                     }
                     receipt.files.push((clip, stamp));
                 }

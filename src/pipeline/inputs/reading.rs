@@ -254,7 +254,7 @@ pub(super) fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u
     let mut bytes = Vec::with_capacity(before.len() as usize + 1);
     (&file).take(before.len() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     let stamp = Stamp::new(&before, Checksum::of(&bytes));
-    if Stamp::new(&file.metadata().map_err(unreadable)?, stamp.checksum) != stamp {
+    if stamp.is_modified(&file.metadata().map_err(unreadable)?) {
         return Err(Error::new(
             "input.changed",
             "the file changed while it was being read; run again",

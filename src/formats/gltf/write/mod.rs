@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use mask::Masks;
 pub(crate) use model::Model;
 pub(crate) use names::clip_names;
-pub(crate) use pack::{is_own, replace_animations};
+pub(crate) use pack::replace_animations;
 
 use crate::formats::Written;
 use crate::motion::{Clip, Note, Result};

@@ -1,7 +1,5 @@
 //! A container and keyed animations as one GLB.
 
-use std::io::{self, BufReader, Read};
-
 use nalgebra::Matrix4;
 use serde_json::{Value, json};
 
@@ -12,19 +10,6 @@ use crate::formats::gltf::{Animation, Channel, Container, Interpolation, Propert
 use crate::motion::{Error, Result};
 
 const GENERATOR: &str = "posemill";
-
-/// Whether posemill wrote the GLB that `file` reads.
-pub(crate) fn is_own(mut file: impl Read) -> io::Result<bool> {
-    // The file's header, and that of its first chunk.
-    let mut header = Vec::new();
-    file.by_ref().take(20).read_to_end(&mut header)?;
-    let ([[b'g', b'l', b'T', b'F'], _, _, length, _], _) = header.as_chunks::<4>() else {
-        return Ok(false);
-    };
-    let json = BufReader::new(file.take(u32::from_le_bytes(*length).into()));
-    Ok(serde_json::from_reader(json)
-        .is_ok_and(|json: Value| json["asset"]["generator"] == GENERATOR))
-}
 
 /// The file of `container` with `animations` in place of its own, and every buffer and image
 /// embedded. Nodes keep their indices. An animation without channels, which glTF forbids, is left

@@ -1,0 +1,117 @@
+//! Finding the results in a folder of clips that their inputs and the settings no longer give.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::folder::Claim;
+use crate::dataset::Checksum;
+use crate::pipeline::inputs::Reads;
+use crate::pipeline::stamp::size_and_time;
+use crate::pipeline::workspace::Workspace;
+
+#[derive(Serialize)]
+pub(crate) struct StaleFile {
+    /// Below the output folder.
+    pub(crate) path: String,
+    pub(crate) reason: StaleReason,
+    /// The absolute path of the input that it was made from.
+    pub(crate) input: String,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StaleReason {
+    InputGone,
+    InputRefused,
+    InputChanged,
+    /// Or another rig, or another build of posemill.
+    OtherSettings,
+}
+
+/// All that bears on a result, beside its input.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Method {
+    /// The recipe's fingerprint.
+    pub(super) recipe: Checksum,
+    pub(super) extension: String,
+    /// The settings of that format's writer.
+    pub(super) writer: Checksum,
+}
+
+impl Method {
+    /// One folder may hold a clip in several formats.
+    fn agrees_with(&self, other: &Self) -> bool {
+        self.recipe == other.recipe
+            && (self.extension != other.extension || self.writer == other.writer)
+    }
+}
+
+/// What a result was made from.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Origin {
+    method: Method,
+    reads: Reads,
+    /// The size and time of the zip archive that holds the input, if one does.
+    archive: Option<(u64, u64)>,
+}
+
+impl Origin {
+    pub(super) fn new(method: &Method, input: &Path, reads: &Reads) -> Self {
+        Self { method: method.clone(), reads: reads.clone(), archive: archive_of(input) }
+    }
+}
+
+/// What one call did.
+#[derive(Default)]
+pub(super) struct Call {
+    /// The files that it wrote or found fresh, below the output folder.
+    pub(super) current: BTreeSet<PathBuf>,
+    /// The inputs of which it refused a clip.
+    pub(super) refused: BTreeSet<PathBuf>,
+}
+
+/// In order of path. A result that has been edited is the user's, and is not listed.
+pub(super) fn find(workspace: &Workspace, method: &Method, call: &Call) -> Vec<StaleFile> {
+    let root = &workspace.root;
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let stale = |entry: walkdir::DirEntry| {
+        let name = entry.path().strip_prefix(root).ok()?;
+        if !entry.file_type().is_file() || call.current.contains(name) {
+            return None;
+        }
+        let mut claim = Claim::read(workspace, name)?;
+        let reason = reason(&mut claim, method, call)?;
+        let is_unedited = claim.contents.contains(&Checksum::of_file(entry.path()).ok()?);
+        let parts = Vec::from_iter(name.iter().map(|part| part.to_string_lossy()));
+        is_unedited.then(|| StaleFile { path: parts.join("/"), reason, input: claim.owner.input })
+    };
+    entries.flatten().filter_map(stale).collect()
+}
+
+fn reason(claim: &mut Claim, method: &Method, call: &Call) -> Option<StaleReason> {
+    let input = Path::new(&claim.owner.input);
+    let archive = archive_of(input);
+    if !input.exists() && archive.is_none() {
+        return Some(StaleReason::InputGone);
+    }
+    let Some(origin) = &mut claim.origin else { return Some(StaleReason::OtherSettings) };
+    if call.refused.contains(input) && origin.method.extension == method.extension {
+        Some(StaleReason::InputRefused)
+    } else if origin.archive != archive || !origin.reads.still_hold() {
+        Some(StaleReason::InputChanged)
+    } else {
+        (!origin.method.agrees_with(method)).then_some(StaleReason::OtherSettings)
+    }
+}
+
+/// The path of an archive's entry goes through the archive, as if that were a folder.
+fn archive_of(input: &Path) -> Option<(u64, u64)> {
+    let nearest = input.ancestors().skip(1).find_map(|above| above.metadata().ok())?;
+    nearest.is_file().then(|| size_and_time(&nearest))
+}
