@@ -74,7 +74,7 @@ def measure(path: Path, count: int) -> None:
     print(f"{dataset}, {shard_bytes(path) / 1e9:.2f} GB of shards")
     for name, options in CASES.items():
         started = time.perf_counter()
-        windows = dataset.windows(LENGTH, **options)
+        windows = dataset.windows(LENGTH, split="all", **options)
         opening_s = time.perf_counter() - started
         speed = median(rate(windows, count) for _ in range(REPEATS))
         print(f"{name}: {speed:,.0f} windows per CPU second, opened in {opening_s:.2f} s")

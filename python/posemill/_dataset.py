@@ -107,7 +107,7 @@ class Dataset:
         self,
         length: int = 64,
         stride: int = 1,
-        split: Literal["train", "validation", "test"] | None = None,
+        split: Literal["train", "validation", "test", "all"] | None = None,
         columns: Sequence[str] | None = None,
         *,
         skeleton: str | None = None,
@@ -124,7 +124,7 @@ class Dataset:
         """Every stretch of `length` frames that starts a multiple of `stride` into a clip.
 
         Args:
-            split: Only the clips of this split.
+            split: Only the clips of this split, or "all". Needed if there are several.
             columns: By default, all of a fixed size.
             skeleton: Only the clips on this skeleton. Needed if there are several.
             fps: Only the clips at this rate, or "any". Needed if there are several.

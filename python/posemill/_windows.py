@@ -187,7 +187,7 @@ class Windows:
         """Whatever the split, stride and augmentation, so that all splits get the same."""
         options = {"split": "train", "stride": 1, "columns": names, "skeleton": self.skeleton}
         training = _native.Windows(dataset, self._options | options)
-        if self._verify and self._options["split"] not in (None, "train"):
+        if self._verify and self._options["split"] not in (None, "all", "train"):
             training.verify()
         return measure(training)
 

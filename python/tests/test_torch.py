@@ -15,7 +15,7 @@ METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all
 def windows(tmp_path_factory):
     dataset = posemill.Dataset(stored.build(tmp_path_factory.mktemp("torch")))
     return dataset.windows(
-        32, 11, align="body", normalize=True, turn_deg=90, noise={"positions": 0.01}
+        32, 11, "all", align="body", normalize=True, turn_deg=90, noise={"positions": 0.01}
     )
 
 

@@ -70,7 +70,9 @@ def test_windows_are_the_stored_rows_across_pages_and_row_groups(tmp_path, compr
         rigid[:, 0] = clip["stored"]["root_position"]
         clip["stored"].setdefault("translations", rigid)
     dataset = posemill.Dataset(out)
-    windows = dataset.windows(150, 61, columns=[*dataset.windows().shapes, "translations"])
+    windows = dataset.windows(
+        150, 61, "all", columns=[*dataset.windows(split="all").shapes, "translations"]
+    )
     places = [(i, at) for i, clip in clips.items() for at in range(0, clip["frames"] - 149, 61)]
     assert [windows.locate(index) for index in range(len(windows))] == places
     for window, (clip_id, start) in zip(windows, places, strict=True):
@@ -97,6 +99,7 @@ def test_a_split_gives_all_its_windows_and_no_others(rich):
         ({"stride": 0}, "windows.option", "`stride`"),
         ({"length": -1}, "settings.bad_value", "length"),
         ({"split": "tset"}, "settings.bad_value", "test"),
+        ({"split": None}, "windows.mixed_splits", 'split="all"'),
         ({"fps": 7}, "windows.none", "7 fps"),
         ({"skeleton": "j1"}, "windows.skeleton", "`skeleton=`"),
         ({"columns": ["rotation"]}, "windows.column", '"rotations"'),
@@ -109,7 +112,7 @@ def test_a_split_gives_all_its_windows_and_no_others(rich):
     ],
 )
 def test_a_wrong_option_is_named(rich, options, code, hint):
-    error = refusal(rich[0].windows, **options)
+    error = refusal(rich[0].windows, **{"split": "all"} | options)
     assert (error.code, hint in error.message) == (code, True), error
 
 
@@ -119,11 +122,14 @@ def test_several_skeletons_or_rates_need_a_choice(tmp_path):
     head, rest = slow.read_text().split("Frame Time:")
     slow.write_text(f"{head}Frame Time: 0.1\n{rest.split(maxsplit=1)[1]}")
     dataset = posemill.Dataset(stored.build(tmp_path, source=source))
-    assert refusal(dataset.windows).code == "windows.skeleton"
+    assert refusal(dataset.windows, split="all").code == "windows.skeleton"
     row = next(row for row in dataset.clips if row["fps"] == 10)
-    assert refusal(dataset.windows, skeleton=row["skeleton"]).code == "windows.mixed_rates"
-    assert dataset.windows(skeleton=row["skeleton"], fps="any").fps is None
-    assert len(dataset.windows(1, fps=10)) == row["frames"]
+    assert (
+        refusal(dataset.windows, split="all", skeleton=row["skeleton"]).code
+        == "windows.mixed_rates"
+    )
+    assert dataset.windows(split="all", skeleton=row["skeleton"], fps="any").fps is None
+    assert len(dataset.windows(1, split="all", fps=10)) == row["frames"]
 
 
 def assert_moved(got, plain):
@@ -172,7 +178,12 @@ def assert_moved(got, plain):
 
 def test_body_alignment_centres_faces_and_moves_every_column_alike(rich):
     dataset = rich[0]
-    options = {"length": 20, "stride": 50, "columns": [*dataset.windows().shapes, "translations"]}
+    options = {
+        "length": 20,
+        "stride": 50,
+        "split": "all",
+        "columns": [*dataset.windows(split="all").shapes, "translations"],
+    }
     aligned = dataset.windows(**options, align="body", anchor=5)
     skeleton = dataset.skeletons[aligned.skeleton]
     joint = {role: skeleton["names"].index(name) for role, name in skeleton["roles"].items()}
@@ -188,7 +199,7 @@ def test_body_alignment_centres_faces_and_moves_every_column_alike(rich):
 def test_alignment_is_the_same_without_stored_positions(rich, tmp_path):
     stage = {"op": "features", "positions": False}
     bare = posemill.Dataset(stored.build(tmp_path, stage, source=stored.partly_stretched(tmp_path)))
-    pair = (d.windows(20, 50, columns=["rotations"], align="body") for d in (bare, rich[0]))
+    pair = (d.windows(20, 50, "all", columns=["rotations"], align="body") for d in (bare, rich[0]))
     for got, want in zip(*pair, strict=True):
         close(got["rotations"], want["rotations"])
 
@@ -209,7 +220,7 @@ def test_lafan1_windows_are_those_of_the_benchmark(rich, tmp_path, facing):
 
 def test_lafan1_windows_follow_the_protocol(rich):
     dataset, clips = rich
-    windows = dataset.windows(50, align="lafan1", facing="root_axis")
+    windows = dataset.windows(50, split="all", align="lafan1", facing="root_axis")
     assert len(windows) == sum(max(clip["frames"] - 50, 0) for clip in clips.values())
     for window in windows.__getitems__(range(0, len(windows), 97)):
         close(window["root_position"].mean(0)[::2], 0)
@@ -240,15 +251,19 @@ def test_aligned_windows_are_normalised_by_their_own_statistics(rich):
 
 
 def test_augmentation_follows_from_seed_epoch_and_index(rich):
-    plain, turned = rich[0].windows(8, 20), rich[0].windows(8, 20, turn_deg=40, seed=3)
+    plain, turned = (
+        rich[0].windows(8, 20, "all"),
+        rich[0].windows(8, 20, "all", turn_deg=40, seed=3),
+    )
     angles = [assert_moved(*pair) for pair in zip(turned, plain, strict=True)]
     assert -40 <= min(angles) < -30 and 30 < max(angles) <= 40
 
     def drawn(seed, epoch):
-        windows = rich[0].windows(noise={"positions": 0.01}, seed=seed)
+        windows = rich[0].windows(split="all", noise={"positions": 0.01}, seed=seed)
         windows.set_epoch(epoch)
         return (
-            pickle.loads(pickle.dumps(windows))[5]["positions"] - rich[0].windows()[5]["positions"]
+            pickle.loads(pickle.dumps(windows))[5]["positions"]
+            - rich[0].windows(split="all")[5]["positions"]
         )
 
     assert drawn(1, 2).std() == pytest.approx(0.01, rel=0.1)
@@ -260,7 +275,7 @@ def test_augmentation_follows_from_seed_epoch_and_index(rich):
 
 @pytest.mark.parametrize("world_size", [1, 3, 7])
 def test_ranks_get_equal_shuffled_shares_with_no_repeats(rich, world_size):
-    windows = rich[0].windows(4, 5, columns=["root_position"])
+    windows = rich[0].windows(4, 5, "all", columns=["root_position"])
     streams = [windows.stream(rank=rank, world_size=world_size) for rank in range(world_size)]
     shares = [list(stream.indexes()) for stream in streams]
     assert {len(share) for share in shares} == {len(streams[0])} == {len(windows) // world_size}
@@ -281,14 +296,14 @@ def test_an_option_of_the_wrong_kind_is_named(rich, option):
 
 def test_windows_keep_the_options_they_were_made_with(rich):
     columns = ["root_position"]
-    windows = rich[0].windows(np.int64(8), columns=columns)
+    windows = rich[0].windows(np.int64(8), split="all", columns=columns)
     columns.append("rotations")
     assert list(pickle.loads(pickle.dumps(windows))[0]) == ["root_position"]
     assert repr(windows.shapes) == "{'root_position': (8, 3)}"
 
 
 def test_denormalising_needs_whole_frames_by_name(rich):
-    windows = rich[0].windows(normalize=True)
+    windows = rich[0].windows(split="all", normalize=True)
     with pytest.raises(TypeError, match="by name"):
         windows.denormalize(windows[0]["positions"])
     with pytest.raises(ValueError, match="must end in"):
@@ -296,7 +311,7 @@ def test_denormalising_needs_whole_frames_by_name(rich):
 
 
 def test_the_rank_comes_from_the_environment(rich, monkeypatch):
-    windows = rich[0].windows()
+    windows = rich[0].windows(split="all")
     monkeypatch.setenv("WORLD_SIZE", "4")
     monkeypatch.delenv("RANK", raising=False)
     assert refusal(windows.stream).code == "windows.option"
@@ -306,7 +321,7 @@ def test_the_rank_comes_from_the_environment(rich, monkeypatch):
 
 
 def test_a_process_group_outranks_the_environment(rich, monkeypatch):
-    windows = rich[0].windows()
+    windows = rich[0].windows(split="all")
     # PyTorch, if it is there, must be imported before a part of it is replaced.
     windows.stream(rank=0, world_size=1)
     monkeypatch.setenv("WORLD_SIZE", "4")
@@ -322,21 +337,25 @@ def test_importing_the_package_does_not_import_torch():
 
 def test_a_damaged_or_rebuilt_dataset_is_an_error(tmp_path):
     dataset = posemill.Dataset(stored.build(tmp_path))
-    windows = dataset.windows()
+    windows = dataset.windows(split="all")
     sent, shard = pickle.dumps(windows), dataset.path / dataset.clips[0]["shard"]
     sound = shard.read_bytes()
     middle = len(sound) // 2
     shard.write_bytes(sound[:middle] + bytes([sound[middle] ^ 1]) + sound[middle + 1 :])
-    assert refusal(dataset.windows).code == refusal(dataset.frames, 0).code == "dataset.damaged"
+    assert (
+        refusal(dataset.windows, split="all").code
+        == refusal(dataset.frames, 0).code
+        == "dataset.damaged"
+    )
     assert (
         refusal(list, windows).code == refusal(list, pickle.loads(sent)).code == "dataset.changed"
     )
     shard.write_bytes(sound)
-    windows = dataset.windows()
+    windows = dataset.windows(split="all")
     stored.build(tmp_path, {"op": "resample", "fps": 50})
     for stale in (windows, pickle.loads(sent), dataset):
         assert refusal(list, stale).code == "dataset.changed"
-    assert refusal(dataset.windows).code == "dataset.changed"
+    assert refusal(dataset.windows, split="all").code == "dataset.changed"
 
 
 @pytest.mark.parametrize("compression", ["none", "zstd"])

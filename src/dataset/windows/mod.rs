@@ -13,12 +13,12 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::columns::{ROOT_POSITION, TRANSLATIONS};
-use super::{Checksum, Dataset, SkeletonEntry, Split};
+use super::{Checksum, Dataset, SkeletonEntry};
 use crate::eval::inbetween::Facing;
 use crate::motion::{Error, Result};
 use align::{Align, Aligner};
 use layout::Layout;
-use select::{Rate, Selection, Span};
+use select::{Rate, Selection, Span, Splits};
 use shards::{OpenShard, Shards};
 
 #[derive(Debug, Deserialize)]
@@ -26,7 +26,7 @@ use shards::{OpenShard, Shards};
 pub(crate) struct Options {
     length: usize,
     stride: usize,
-    split: Option<Split>,
+    split: Option<Splits>,
     columns: Option<Vec<String>>,
     skeleton: Option<String>,
     fps: Option<Rate>,

@@ -1,12 +1,12 @@
 //! Which clips give windows. Only clips are listed, so the stride has no bearing on memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
 use super::{Align, Options};
 use crate::dataset::columns::{POSITIONS, TRANSLATIONS};
-use crate::dataset::{ClipRow, Dataset, counted};
+use crate::dataset::{ClipRow, Dataset, Split, counted};
 use crate::motion::{Error, Result};
 
 /// Rates within this share of each other count as one, as do 29.97 and 30.
@@ -18,6 +18,26 @@ pub(super) enum Rate {
     Any,
     #[serde(untagged)]
     Only(f64),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Splits {
+    Train,
+    Validation,
+    Test,
+    All,
+}
+
+impl Splits {
+    fn only(self) -> Option<Split> {
+        match self {
+            Self::Train => Some(Split::Train),
+            Self::Validation => Some(Split::Validation),
+            Self::Test => Some(Split::Test),
+            Self::All => None,
+        }
+    }
 }
 
 /// A clip that holds at least one window.
@@ -44,6 +64,9 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(super) fn of(dataset: &Dataset, options: &Options) -> Result<Self> {
+        if options.split.is_none() {
+            refuse_several_splits(dataset)?;
+        }
         let skeleton = skeleton(dataset, options)?;
         let has_positions = dataset.skeleton(&skeleton)?.has(POSITIONS);
         let keep_offsets = options.columns.iter().flatten().any(|name| name == TRANSLATIONS)
@@ -100,6 +123,22 @@ impl Selection {
     }
 }
 
+/// Windows go to training, so held-out clips join them only on request.
+fn refuse_several_splits(dataset: &Dataset) -> Result<()> {
+    let mut names = BTreeSet::new();
+    dataset.for_each_clip(|clip| {
+        names.insert(clip.split.name());
+    })?;
+    if names.len() < 2 {
+        return Ok(());
+    }
+    let message = format!(
+        "the dataset has the splits {:?}; choose one with `split=`, or mix them with `split=\"all\"`",
+        Vec::from_iter(names)
+    );
+    Err(Error::new("windows.mixed_splits", message))
+}
+
 fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
     let known = &dataset.manifest.skeletons;
     match &options.skeleton {
@@ -132,7 +171,7 @@ fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
 }
 
 fn wanted(clip: &ClipRow, options: &Options) -> bool {
-    options.split.is_none_or(|split| split == clip.split)
+    options.split.and_then(Splits::only).is_none_or(|split| split == clip.split)
         && !matches!(options.fps, Some(Rate::Only(fps)) if !same_rate(fps, clip.fps))
 }
 
@@ -142,7 +181,7 @@ fn same_rate(a: f64, b: f64) -> bool {
 
 fn no_clips(options: &Options) -> Error {
     let mut message = "the dataset has no clips".to_owned();
-    if let Some(split) = options.split {
+    if let Some(split) = options.split.and_then(Splits::only) {
         message += &format!(" in the split {:?}", split.name());
     }
     if let Some(skeleton) = &options.skeleton {
