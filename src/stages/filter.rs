@@ -1,14 +1,14 @@
 //! `filter`: sets clips aside by their measures, length or labels.
 
 use std::cmp::Ordering::{Greater, Less};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::pattern::Pattern;
 use super::{Asked, BadOption, Effect, Stage};
-use crate::motion::{Clip, Error, Limits, Result, is_key_of};
+use crate::motion::{Clip, Error, Limits, Result, Role, Side, is_key_of};
 use crate::quality::{FAULTS, PREFIX};
 
 /// The one name in `min` and `max` that is no stage's measure.
@@ -24,6 +24,8 @@ pub(super) struct Filter {
     max: Bounds,
     keep: BTreeMap<String, Vec<Pattern>>,
     drop: BTreeMap<String, Vec<Pattern>>,
+    /// Whether to keep a clip that lacks a measure which it should have.
+    keep_unmeasured: bool,
 }
 
 /// By a measure's full name. TOML reads a name that is not in quotes as a table within a table.
@@ -53,7 +55,7 @@ impl TryFrom<Map<String, Value>> for Bounds {
 
 impl Stage for Filter {
     fn check(&self) -> Result<(), BadOption> {
-        let Self { min: Bounds(min), max: Bounds(max), keep, drop } = self;
+        let Self { min: Bounds(min), max: Bounds(max), keep, drop, .. } = self;
         let bad = |key, problem| Err(BadOption { key, problem });
         if min.is_empty() && max.is_empty() && keep.is_empty() && drop.is_empty() {
             let example = "as in min = { length_s = 1 }";
@@ -90,8 +92,9 @@ impl Stage for Filter {
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
-        let (by_label, by_measure) = (self.label_reasons(&clip), self.measure_reasons(&mut clip));
-        let reasons = [by_label.as_slice(), &by_measure].concat().join("; ");
+        let (by_label, by_measure) = (self.label_reasons(&clip), self.measure_reasons(&clip));
+        let by_absence = self.absence_reasons(&mut clip);
+        let reasons = [by_label.as_slice(), &by_measure, &by_absence].concat().join("; ");
         if !by_label.is_empty() {
             return Err(Error::new("filter.label", reasons));
         }
@@ -100,6 +103,10 @@ impl Stage for Filter {
             let doubts: String =
                 doubts.map(|note| format!("; it may be misread: {note}")).collect();
             return Err(Error::new("filter.measure", reasons + &doubts));
+        }
+        if !by_absence.is_empty() {
+            let advice = "to keep such clips, set `keep_unmeasured = true`";
+            return Err(Error::new("filter.no_measure", format!("{reasons}; {advice}")));
         }
         Ok(vec![clip])
     }
@@ -124,8 +131,23 @@ impl Filter {
         reasons
     }
 
-    /// Notes each bound that it could not try.
-    fn measure_reasons(&self, clip: &mut Clip) -> Vec<String> {
+    /// Notes each missing measure that is no reason.
+    fn absence_reasons(&self, clip: &mut Clip) -> Vec<String> {
+        let mut names: BTreeSet<_> = self.min.0.keys().chain(self.max.0.keys()).collect();
+        names.retain(|name| *name != LENGTH && !clip.measures.contains_key(*name));
+        let mut reasons = Vec::new();
+        for name in names {
+            if applies_to(clip, name) && !self.keep_unmeasured {
+                reasons.push(format!("it has no `{name}` to judge by"));
+            } else {
+                let message = format!("kept it, though it has no `{name}` to judge by");
+                clip.note("filter.unmeasured", message);
+            }
+        }
+        reasons
+    }
+
+    fn measure_reasons(&self, clip: &Clip) -> Vec<String> {
         let mut reasons = Vec::new();
         let sides = [(&self.min, "under `min`", Less), (&self.max, "over `max`", Greater)];
         for (Bounds(bounds), side, past) in sides {
@@ -139,15 +161,23 @@ impl Filter {
                         let place = place.unwrap_or_default();
                         reasons.push(format!("`{name}` is {value}, {side} ({bound}){place}"));
                     }
-                    Some(_) => {}
-                    None => clip.note(
-                        "filter.unmeasured",
-                        format!("kept it, though it has no `{name}` to judge by"),
-                    ),
+                    _ => {}
                 }
             }
         }
         reasons
+    }
+}
+
+/// False where the clip cannot have the fault that `measure` is of.
+fn applies_to(clip: &Clip, measure: &str) -> bool {
+    let has =
+        |role: fn(Side) -> Role| Side::BOTH.iter().any(|&s| clip.body.joint(role(s)).is_some());
+    match measure {
+        "mirror.miss_m" => clip.provenance.mirrored,
+        "quality.knee_backward_deg" => has(Role::Knee),
+        "quality.elbow_backward_deg" => has(Role::Elbow),
+        _ => true,
     }
 }
 

@@ -54,9 +54,26 @@ fn labels_match_by_text_or_glob_in_any_row() {
 }
 
 #[test]
-fn a_clip_without_the_measure_is_kept_with_a_note() {
-    let clip = run(walk(), "filter", json!({"max": {"quality.skate_m_per_s": 0}}));
-    assert_eq!(codes(&clip, "filter"), ["filter.unmeasured"]);
+fn a_clip_without_a_measure_that_it_should_have_is_set_aside_unless_asked() {
+    let mut options = json!({"max": {"quality.skate_m_per_s": 0}});
+    let reason = verdict(options.clone()).unwrap();
+    assert!(reason.contains("`quality.skate_m_per_s`") && reason.ends_with("[filter.no_measure]"));
+    options["keep_unmeasured"] = true.into();
+    assert_eq!(codes(&run(walk(), "filter", options), "filter"), ["filter.unmeasured"]);
+}
+
+#[test]
+fn a_measure_that_does_not_apply_is_only_noted() {
+    let options = json!({"max": {"mirror.miss_m": 1, "quality.knee_backward_deg": 1}});
+    let mut limbless = animate(&[None], (9, 30.0), |_, _| (Vec3::y(), Quat::identity()));
+    assert_eq!(codes(&run(limbless.clone(), "filter", options.clone()), "filter").len(), 2);
+    limbless.provenance.mirrored = true;
+    for clip in [limbless, walk()] {
+        assert_eq!(
+            try_run(clip, "filter", options.clone()).unwrap_err().code(),
+            "filter.no_measure"
+        );
+    }
 }
 
 #[test]
