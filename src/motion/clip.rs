@@ -11,6 +11,9 @@ use super::poses::rows;
 use super::{Annotations, Body, ContactPoint, Note, Poses, Skeleton, Unit, Up, kinematics};
 use crate::math::{Quat, Vec3, to_wxyz};
 
+/// Metres from the origin. Positions made further out carry over 0.01 mm of float32 rounding.
+const FAR_M: f32 = 64.0;
+
 /// Motion on one skeleton: at least one frame of finite values in metres, right-handed and Y up.
 ///
 /// Rotations are local to the parent, of unit length, and continuous in sign from frame to frame.
@@ -229,8 +232,11 @@ impl Clip {
         }
     }
 
-    /// Moves the whole motion, and the world positions with it instead of making them again.
+    /// Moves the whole motion. After a short move, the world positions need not be made again.
     pub(crate) fn shift(&mut self, by: Vec3) {
+        if by.amax() > FAR_M {
+            self.positions.take();
+        }
         let movers = self.poses.movers().len();
         self.poses.translations.iter_mut().step_by(movers).for_each(|root| *root += by);
         self.positions.get_mut().into_iter().flatten().for_each(|position| *position += by);

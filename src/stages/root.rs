@@ -67,7 +67,13 @@ impl Stage for Root {
             clip.note("root.travel_moved", message);
         }
         if self.face_forward {
+            // A turn far from the origin would round every position coarsely.
+            let pivot = horizontal(clip.positions_at(0)[hips]);
+            clip.shift(-pivot);
             face_forward(&mut clip);
+            if matches!(self.origin, Origin::None) {
+                clip.shift(pivot);
+            }
         }
         let mut origin = match self.origin {
             Origin::Mean => repair::mean_position(&clip, hips),
@@ -82,7 +88,7 @@ impl Stage for Root {
     }
 }
 
-/// Turns the clip about the vertical through its first hips.
+/// Turns the clip about the vertical through the origin.
 fn face_forward(clip: &mut Clip) {
     // A body that lies on its side faces nowhere until it rolls over.
     let Some(facing) = (0..clip.frames()).find_map(|frame| rig::facing(clip, frame)) else {
@@ -91,8 +97,5 @@ fn face_forward(clip: &mut Clip) {
         return clip.note("root.no_facing", message);
     };
     let turn = Quat::from_axis_angle(&Vec3::y_axis(), -libm::atan2f(facing.x, facing.z));
-    let pivot = clip.positions_at(0)[clip.body.hips];
     clip.turn(&turn);
-    let drift = pivot - turn * pivot;
-    clip.shift(horizontal(drift));
 }

@@ -76,3 +76,19 @@ fn a_dummy_root_takes_the_travel_and_no_other_joint_moves() {
     let heights: Vec<_> = after.skeleton().iter().map(|joint| joint.offset.y).collect();
     assert_eq!(heights, [3.0, 0.0, 0.0, 1.0, -1.0, 0.0]);
 }
+
+#[test]
+fn a_clip_from_far_away_has_the_positions_that_its_poses_give() {
+    for name in [WALK, GAME_WALK] {
+        for options in [json!({}), json!({"origin": "first", "face_forward": true})] {
+            let mut far = displaced(name);
+            far.shift(Vec3::new(5000.0, 0.0, -5000.0));
+            let clip = run(far, "root", options.clone());
+            let posed_again = world_positions(clip.skeleton(), clip.poses());
+            assert!(largest_distance(clip.world_positions(), &posed_again) < 1e-5, "{name}");
+            // Float32 has steps of half a millimetre out there.
+            let near = run(displaced(name), "root", options);
+            assert!(largest_distance(clip.world_positions(), near.world_positions()) < 2e-3);
+        }
+    }
+}
