@@ -22,6 +22,8 @@ SHORT = 30
 SHORT_WINDOWS = ["--train-window", "20", "--test-window", "20", "--gaps", "5"]
 # Each kind of input is measured at its full size and at this share of it.
 SHARES = (0.1, 1)
+# A million frames are past the default limit. That kind of input comes last.
+LONG_JOINT_FRAMES = 500_000_000
 
 
 class Take:
@@ -114,6 +116,8 @@ def main() -> None:
     for kind, share in itertools.product(KINDS, SHARES):
         if kind.__name__ not in kinds:
             continue
+        if kind is length:
+            os.environ["POSEMILL_LIMIT_JOINT_FRAMES"] = str(LONG_JOINT_FRAMES)
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(options.binary.resolve(), files, Path(scratch))
             inputs = bench.scratch / kind.__name__

@@ -89,7 +89,9 @@ def test_contact_scores_are_overlaps_with_dilated_flags(tolerance):
     flags = random.random((2, 300, 3)) < [[[0.05]], [[0.2]]]
     for name, contacts in zip("ab", flags, strict=True):
         np.savez(name, positions=np.zeros((300, 3, 3)), fps=FPS, contacts=contacts)
-    scores = compare("a.npz", "b.npz", f"--contact-tolerance={tolerance}")["scores"]
+    scores = compare("a.npz", "b.npz", f"--contact-tolerance={tolerance}", "--stored-contacts")[
+        "scores"
+    ]
 
     near = ndimage.binary_dilation(flags, np.ones((1, 2 * tolerance + 1, 1)))
     recall, precision = near[1][flags[0]].mean(), near[0][flags[1]].mean()

@@ -310,3 +310,44 @@ def test_the_command_measures_against_a_scene():
     assert {name: scores[name]["mean"] for name in expected} == pytest.approx(expected)
     with pytest.raises(posemill.Error, match="none.toml"):
         posemill.compare(*sides, scene="none.toml")
+
+
+@pytest.mark.parametrize("fault", ["missing", "unreadable", "not_finite", "ended_early"])
+def test_a_lost_clip_fails_the_comparison_without_any_gates(fault):
+    curves = random_curves(3)
+    reference(curves)
+    path = Path(folder("a", curves)) / "silk_calm000.npz"
+    assert command("compare", "reference", "a").returncode == 0
+    path.unlink()
+    if fault == "unreadable":
+        path.write_text("no archive")
+    elif fault != "missing":
+        write(path, [0, np.nan] if fault == "not_finite" else [0, 0])
+    assert command("compare", "reference", "a").returncode == 1
+    result = posemill.compare("reference", "a")
+    assert not result["ok"] and result["candidates"][0]["failures"] == {fault: 1}
+
+
+def test_mirrors_and_pieces_of_a_take_are_resampled_together():
+    def compared(curves):
+        result = posemill.compare(reference(curves), folder("a", curves))
+        return (
+            result["clips"],
+            result["takes"],
+            result["candidates"][0]["scores"][ERROR]["interval"],
+        )
+
+    takes = random_curves(8)
+    alone = compared(takes)
+    tags = ["@mirror", "@x1.1", "@mirror@0-30"]
+    copies = compared({take + tag: curve for take, curve in takes.items() for tag in tags})
+    assert (alone[:2], copies[:2]) == ((8, 8), (32, 8))
+    assert copies[2] == pytest.approx(alone[2])
+
+
+def test_a_dataset_s_takes_are_its_source_clips():
+    stages = [{"op": "mirror"}, {"op": "segment", "seconds": 1}]
+    posemill.run({"input": {"paths": [STUDIO / "walk*"]}, "stage": stages}, output="pieces")
+    result = posemill.compare("pieces", "pieces")
+    assert (result["clips"], result["takes"]) == (24, 3)
+    assert "interval" not in result["candidates"][0]["scores"][ERROR]

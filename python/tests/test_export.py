@@ -153,9 +153,7 @@ def test_a_character_comes_back_whole_without_its_old_animation(made, tmp_path):
 
 def test_a_rate_and_dropped_channels_keep_the_motion(made):
     lean, whole = Glb(made / "lean.glb"), Glb(made / "all.anim.glb")
-    clip = posemill.load(made / "all.anim.glb", clip=WALK.stem).apply(
-        "resample", fps=24, low_pass=False
-    )
+    clip = posemill.load(made / "all.anim.glb", clip=WALK.stem).apply("resample", fps=24)
     lean.assert_plays(WALK.stem, clip)
     assert lean.keyed(WALK.stem) < whole.keyed(WALK.stem)
     assert lean.animations[WALK.stem]["extras"] == {"fps": 24, "frames": len(clip), "events": []}

@@ -11,6 +11,7 @@ import zlib
 import fbx
 import glb
 import numpy as np
+import posemill
 import pytest
 from running import SAMPLES, command_line
 
@@ -182,7 +183,7 @@ SKELETONS = {
         folder / "take.bvh", (JOINT + "}\n") * 4000, frames=200_000
     ),
     "joint_frames-npz": lambda folder: write_npz(folder, chain(4), 200_000_000, "|i1", 1000),
-    "joint_frames-glb": lambda folder: write_glb(folder / "take.glb", chain(4), seconds=1e8),
+    "joint_frames-glb": lambda folder: write_glb(folder / "take.glb", fan(2000), seconds=590),
 }
 
 
@@ -194,7 +195,44 @@ def test_too_many_joints_or_frames(tmp_path, case):
 def test_two_keys_of_an_fbx_far_apart(tmp_path):
     path = fbx.write(tmp_path / "take.fbx", range(400), {"a": [0, 9]}, 1)
     path.write_text(path.read_text().replace(str(fbx.TICKS), str(fbx.TICKS * 1_000_000)))
-    assert refusals(path) == ["limit.joint_frames"]
+    assert refusals(path) == ["fbx.odd_times"]
+    assert refusals(path, "input.rule = [{fps = 30}]") == ["limit.joint_frames"]
+
+
+def test_python_survives_keys_far_apart_and_endless_resampling(tmp_path):
+    path = write_glb(tmp_path / "take.glb", chain(4), seconds=600_000)
+    for call, code in [
+        (lambda: posemill.load(path), "gltf.odd_times"),
+        (lambda: posemill.load(path, fps=30), "limit.joint_frames"),
+        (lambda: posemill.load(JUMP).apply("resample", fps=1e6), "limit.joint_frames"),
+        (lambda: posemill.load(JUMP).save(tmp_path / "a.glb", rate=1e6), "limit.joint_frames"),
+    ]:
+        with pytest.raises(posemill.Error) as caught:
+            call()
+        assert caught.value.code == code
+
+
+def test_the_environment_sets_a_limit_where_there_is_no_recipe(monkeypatch):
+    monkeypatch.setenv("POSEMILL_LIMIT_JOINT_FRAMES", "1_000")
+    with pytest.raises(posemill.Error, match="limit of 1000; .* POSEMILL_LIMIT_JOINT_FRAMES"):
+        posemill.load(JUMP)
+
+
+@pytest.mark.parametrize(
+    ("keys", "slip"),
+    [
+        ({"fps": 1 / 30}, "seconds a frame in place of the rate .30 fps"),
+        ({"fps": 30_000}, "multiplied by 1000"),
+        ({"metadata": json.dumps({"fps": 30, "duration_sec": 2000})}, "in milliseconds .30 fps"),
+    ],
+)
+def test_an_npz_with_a_rate_that_no_capture_has(tmp_path, keys, slip):
+    path = tmp_path / "take.npz"
+    np.savez(path, poses=np.zeros((60, 72)), trans=np.zeros((60, 3)), **keys)
+    with pytest.raises(posemill.Error, match=slip) as caught:
+        posemill.load(path)
+    assert caught.value.code == "npz.odd_rate"
+    assert posemill.load(path, fps=30).fps == 30
 
 
 def test_too_many_frames_after_resampling(tmp_path):

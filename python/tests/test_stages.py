@@ -136,3 +136,10 @@ def test_commands_give_what_json_prints(tmp_path):
     next(out.rglob("frames/*/*.parquet")).unlink()
     assert not posemill.verify(out)["ok"]
     assert posemill.verify(out) == printed("verify", out)
+
+
+def test_a_twin_s_caption_changes_sides():
+    labels = {"caption": "turns left right away", "subject": "Left"}
+    clip = posemill.load(REPOSITORY / "data/samples/studio/walk1_subject1.bvh", labels=labels)
+    own, twin = clip.apply_all("mirror")
+    assert (own.labels, twin.labels) == (labels, labels | {"caption": "turns right right away"})

@@ -5,5 +5,5 @@ mod mirror;
 mod pieces;
 
 pub(crate) use ends::{idle_frames, t_pose_frames};
-pub(crate) use mirror::mirror;
+pub(crate) use mirror::{SideLabels, mirror};
 pub(crate) use pieces::windows;

@@ -44,6 +44,9 @@ pub(super) struct Arguments {
     /// How early or late a contact may be
     #[arg(long, value_name = "FRAMES", default_value_t = CompareOptions::default().contact_tolerance)]
     contact_tolerance: usize,
+    /// Score the contacts stored with a candidate, in place of those that its motion shows
+    #[arg(long)]
+    stored_contacts: bool,
     /// Write a page with curves, survival and gates
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -69,6 +72,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         warm_up: arguments.warm_up,
         reference_length: arguments.reference_length,
         contact_tolerance: arguments.contact_tolerance,
+        stored_contacts: arguments.stored_contacts,
         seed: arguments.seed,
         report: arguments.report,
         reading: arguments.reading.into(),
@@ -81,12 +85,14 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
 
 pub(crate) fn lines(result: &CompareResult, details: bool) -> Vec<String> {
     let CompareResult { candidates, differences, spans, .. } = result;
-    let mut lines = vec![match result.left_out {
-        0 => counted(result.clips as u64, "reference clip"),
-        more => {
-            format!("{}, and {more} unreadable", counted(result.clips as u64, "reference clip"))
-        }
-    }];
+    let mut clips = counted(result.clips as u64, "reference clip");
+    if result.takes < result.clips {
+        clips += &format!(" of {}", counted(result.takes as u64, "take"));
+    }
+    if result.left_out > 0 {
+        clips += &format!(", and {} unreadable", result.left_out);
+    }
+    let mut lines = vec![clips];
     let mut add = |title: String, table: Table| {
         if !table.rows.is_empty() {
             lines.extend([String::new(), title]);

@@ -1,7 +1,9 @@
 //! Means, and how far to trust them.
 //!
-//! Frames and windows of one clip resemble one another, so intervals resample whole clips.
+//! Frames and windows of one clip resemble one another, so intervals resample whole clips. So do
+//! the mirror images and pieces of one take, which are drawn together.
 
+use std::collections::{HashMap, HashSet};
 use std::iter::Sum;
 use std::ops::Add;
 
@@ -71,16 +73,18 @@ fn mean_of(clips: &[Tally], drawn: &[usize]) -> Option<f64> {
 }
 
 /// The 95% interval of each column's mean, all from the same draws. There is a row for each clip,
-/// with NaN for what it lacks.
-pub(crate) fn intervals(rows: &[Vec<f32>], seed: u64) -> Vec<Option<Interval>> {
+/// with NaN for what it lacks. `takes` has each row's take, and whole takes are drawn.
+pub(crate) fn intervals(rows: &[Vec<f32>], takes: &[&str], seed: u64) -> Vec<Option<Interval>> {
+    let (takes, take_count) = numbered(takes);
     let columns = rows.first().map_or(0, Vec::len);
-    if rows.len() < FEWEST_CLIPS {
+    if take_count < FEWEST_CLIPS {
         return vec![None; columns];
     }
     let resample = |index: u64| {
         // Counting the draws first lets the rows be read once each, and in order.
-        let mut counts = vec![0_u32; rows.len()];
-        draws(rows.len(), index, seed).for_each(|clip| counts[clip] += 1);
+        let mut counts = vec![0_u32; take_count];
+        draws(take_count, index, seed).for_each(|take| counts[take] += 1);
+        let counts = takes.iter().map(|&take| counts[take]);
         let (mut sums, mut weights) = (vec![0.0; columns], vec![0.0; columns]);
         for (row, count) in rows.iter().zip(counts).filter(|(_, count)| *count > 0) {
             let count = f64::from(count);
@@ -93,10 +97,30 @@ pub(crate) fn intervals(rows: &[Vec<f32>], seed: u64) -> Vec<Option<Interval>> {
     };
     let resamples: Vec<_> = (0..RESAMPLES).into_par_iter().map(resample).collect();
     let of = |column: usize| {
-        rows.iter().filter(|row| !row[column].is_nan()).nth(FEWEST_CLIPS - 1)?;
+        let mut seen = HashSet::new();
+        let scored = rows.iter().zip(&takes).filter(|(row, _)| !row[column].is_nan());
+        scored.filter(|(_, take)| seen.insert(**take)).nth(FEWEST_CLIPS - 1)?;
         middle(resamples.iter().filter_map(|tallies| tallies[column].mean()))
     };
     (0..columns).map(of).collect()
+}
+
+/// The sum of the tallies of each take, in the order that the takes first come.
+pub(crate) fn by_take(clips: &[Tally], takes: &[&str]) -> Vec<Tally> {
+    let (takes, count) = numbered(takes);
+    let mut sums = vec![Tally::default(); count];
+    clips.iter().zip(takes).for_each(|(&clip, take)| sums[take] = sums[take] + clip);
+    sums
+}
+
+/// A number for each of `names`, counting distinct ones as they come, and how many those are.
+fn numbered(names: &[&str]) -> (Vec<usize>, usize) {
+    let mut known = HashMap::new();
+    let number = |name| {
+        let next = known.len();
+        *known.entry(name).or_insert(next)
+    };
+    (names.iter().map(number).collect(), known.len())
 }
 
 /// The percentile bootstrap.
@@ -150,7 +174,20 @@ mod tests {
                 |at: f32| if at.is_nan() { Tally::default() } else { Tally::one(at.into()) };
             interval(&Vec::from_iter(rows.iter().map(|row| tally(row[column]))), 7)
         };
-        assert_eq!(intervals(&rows, 7), [alone(0), alone(1), None]);
+        let takes = Vec::from_iter((0..20).map(|take| take.to_string()));
+        let takes = Vec::from_iter(takes.iter().map(String::as_str));
+        assert_eq!(intervals(&rows, &takes, 7), [alone(0), alone(1), None]);
+    }
+
+    #[test]
+    fn copies_of_a_take_do_not_narrow_an_interval() {
+        let takes = ["a", "b", "c", "d", "e", "f"];
+        let rows = Vec::from_iter((0..6_u8).map(|take| vec![f32::from(take)]));
+        let copies = Vec::from_iter(rows.iter().cycle().take(24).cloned());
+        assert_eq!(intervals(&copies, &takes.repeat(4), 0), intervals(&rows, &takes, 0));
+        assert_eq!(intervals(&copies, &takes[..4].repeat(6), 0), [None]);
+        let tallies = by_take(&ramp(6, 0.0).repeat(4), &takes.repeat(4));
+        assert_eq!(interval(&tallies, 0), interval(&ramp(6, 0.0), 0));
     }
 
     #[test]

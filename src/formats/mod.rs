@@ -7,6 +7,7 @@ pub(crate) mod gltf;
 mod impostor;
 pub(crate) mod nodes;
 pub(crate) mod npz;
+mod rate;
 pub(crate) mod scene;
 pub(crate) mod settings;
 pub(crate) mod table;

@@ -1,6 +1,7 @@
 //! The frames at which to sample an animation. Its keys have times in seconds, and no rate.
 
-use crate::motion::Note;
+use super::rate;
+use crate::motion::{Error, Note, Result};
 
 /// Keys a second. Fewer are poses set by hand, and the motion lies between them.
 const SLOWEST_BAKE: f64 = 9.5;
@@ -14,18 +15,26 @@ const ON_FRAME: f64 = 0.05;
 const ROUNDED_TIME: f64 = 1e-3;
 /// ...or as a share, for long clips whose times were summed in float32.
 const SUMMED_TIME: f64 = 1e-4;
+/// So many evenly spaced keys are frames, whatever their times say.
+const FEWEST_FRAMES: usize = 20;
+/// Seconds. No animation waits so long for its next key.
+const LONGEST_PAUSE: f64 = 600.0;
 /// What uneven keys were most likely set at. The first is the default.
 pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
 
-/// A format's codes for the notes on its rate.
+/// A format's codes for what is said of its rate.
 pub(super) struct Wording {
     pub(super) rate_chosen: &'static str,
     pub(super) between: &'static str,
+    pub(super) odd_times: &'static str,
+    pub(super) retimed: &'static str,
 }
 
 pub(super) struct Timing {
     pub(super) start_s: f64,
     pub(super) fps: f64,
+    /// Frames in a second of the keys' own time: `fps`, unless that time is wrong.
+    pub(super) sample_rate: f64,
     pub(super) frames: u64,
     /// Of all channels, ascending.
     keys: Vec<f32>,
@@ -40,7 +49,7 @@ impl Timing {
         stated: Option<f64>,
         scene: Option<f64>,
         wording: Wording,
-    ) -> (Self, Option<Note>) {
+    ) -> Result<(Self, Option<Note>)> {
         let mut keys: Vec<f32> = channels.iter().copied().flatten().copied().collect();
         keys.sort_unstable_by(f32::total_cmp);
         keys.dedup();
@@ -53,6 +62,17 @@ impl Timing {
         };
 
         let densest = channels.iter().max_by_key(|channel| channel.len());
+        if let Some(odd) = densest.and_then(|times| odd_rate(times)) {
+            let what = format!("a key every {} s", rate::shown(1.0 / odd));
+            let Some(fps) = stated else { return Err(odd_times(&what, odd, wording.odd_times)) };
+            let frames = (((end_s - start_s) * odd).round() as u64).saturating_add(1);
+            let message = format!("took {what} to mean one a frame at {} fps", rate::shown(fps));
+            let timing = Self { start_s, fps, sample_rate: odd, frames, keys };
+            return Ok((timing, Some(Note::new(wording.retimed, message))));
+        }
+        if stated.is_none() {
+            check_pauses(&keys, wording.odd_times)?;
+        }
         let known = stated.or_else(|| baked_rate(densest?));
         let fps = known.unwrap_or_else(|| {
             let scene = scene.filter(|fps| (SLOWEST_BAKE..=FASTEST_BAKE).contains(fps));
@@ -78,16 +98,53 @@ impl Timing {
                 format!("{missed} of {all} keys lie between frames at {shown} fps; {advice}");
             (missed > 0).then(|| Note::new(wording.between, message))
         };
-        (Self { start_s, fps, frames, keys }, note)
+        Ok((Self { start_s, fps, sample_rate: fps, frames, keys }, note))
     }
 
     /// A frame that falls on a key takes its very time, or rounding could delay a step by a frame.
     pub(super) fn time(&self, frame: usize) -> f32 {
-        let (time, reach) = (self.start_s + frame as f64 / self.fps, ON_FRAME / self.fps);
+        let rate = self.sample_rate;
+        let (time, reach) = (self.start_s + frame as f64 / rate, ON_FRAME / rate);
         let reached = self.keys.partition_point(|&key| f64::from(key) <= time + reach);
         let key = self.keys[..reached].last().filter(|&&key| f64::from(key) >= time - reach);
         key.copied().unwrap_or(time as f32)
     }
+}
+
+/// The rate of keys that are plainly frames, if no capture has it.
+fn odd_rate(times: &[f32]) -> Option<f64> {
+    let steps = times.len().checked_sub(1).filter(|_| times.len() >= FEWEST_FRAMES)?;
+    let step = (f64::from(times[steps]) - f64::from(times[0])) / steps as f64;
+    if !step.is_normal() || rate::is_plausible(1.0 / step) {
+        return None;
+    }
+    // Whole milliseconds put steps of 8 and 9 side by side at 120 fps.
+    let is_even = |pair: &[f32]| (f64::from(pair[1] - pair[0]) / step - 1.0).abs() <= 0.25;
+    times.windows(2).all(is_even).then_some(1.0 / step)
+}
+
+fn odd_times(what: &str, fps: f64, code: &'static str) -> Error {
+    let counts_frames = (fps - 1.0).abs() < ROUNDED_TIME;
+    let complaint = if counts_frames {
+        rate::complaint(what, fps, &[]) + "; the times may be frame numbers"
+    } else {
+        let slips = [(fps * 1e3, "in milliseconds"), (fps / 1e3, "divided by 1000 once too often")];
+        rate::complaint(what, fps, &slips)
+    };
+    Error::new(code, format!("{complaint}; {}", rate::ADVICE))
+}
+
+/// `keys` ascend.
+fn check_pauses(keys: &[f32], code: &'static str) -> Result<()> {
+    let mut pauses = keys.windows(2).map(|pair| f64::from(pair[1]) - f64::from(pair[0]));
+    let Some(pause) = pauses.find(|&pause| pause > LONGEST_PAUSE) else { return Ok(()) };
+    let message = format!(
+        "two keys are {} s apart with none between; the times may be in milliseconds, or a key may \
+         be astray; correct the file or, if the pause is meant, set `fps` in an [[input.rule]] or \
+         give --fps",
+        rate::shown(pause)
+    );
+    Err(Error::new(code, message))
 }
 
 /// The rate of keys that were written one to a frame.

@@ -8,6 +8,7 @@ use crate::formats::{Context, Format, SideFiles};
 use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
 use crate::output::Policy;
 use crate::pipeline::{Input, Reading};
+use crate::repair::anti_alias;
 
 /// How clips become GLB files.
 pub(super) struct GlbWriter<'a> {
@@ -46,6 +47,12 @@ impl<'a> GlbWriter<'a> {
 
     /// One file of at least one clip. Leaves the clips as they were written.
     pub(super) fn write(&self, clips: &mut [Clip]) -> Result<Library> {
+        if let Some(rate) = self.keying.rate {
+            let size = |clip: &Clip| (clip.skeleton().len(), clip.frames_at(rate));
+            // A library has many files' clips, so only those that grow are held to the limit.
+            let added = clips.iter().filter(|clip| rate > clip.fps()).map(size);
+            Limits::default().check_clips(added)?;
+        }
         let notes = clips.iter_mut().map(|clip| self.prepare(clip)).collect::<Result<Vec<_>>>()?;
         let mut library = match &self.model {
             Some(model) => model.animated(clips, self.keying),
@@ -71,7 +78,9 @@ impl<'a> GlbWriter<'a> {
 
     fn prepare(&self, clip: &mut Clip) -> Result<Option<Note>> {
         let had_contacts = clip.annotations.contacts.is_some();
-        clip.resample(self.keying.rate.unwrap_or(clip.fps()), &Limits::default())?;
+        let rate = self.keying.rate.unwrap_or(clip.fps());
+        anti_alias(clip, rate);
+        clip.resample(rate, &Limits::default())?;
         if clip.annotations.contacts.is_some() || !(self.keying.events || had_contacts) {
             return Ok(None);
         }

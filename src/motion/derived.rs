@@ -1,7 +1,9 @@
 //! The ids of clips that are made from another: `<id as read>[@mirror][@x<speed>][@start-end]`.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Clip;
@@ -20,6 +22,15 @@ pub(crate) struct Derived {
     speeds: usize,
     /// Whether mirroring has been done, or tried, on this clip or the one that it came from.
     pub(crate) met_mirror: bool,
+}
+
+/// An id without its tags. Files that were written from derived clips have nothing else to tell
+/// which take they are of.
+pub(crate) fn take_of(id: &str) -> String {
+    static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:@mirror|@x+\d+(?:\.\d+)?|@\d+-\d+)+($|[#.])").expect("it is well formed")
+    });
+    TAGS.replace_all(id, "$1").into_owned()
 }
 
 impl Clip {
@@ -53,5 +64,21 @@ impl Clip {
         piece.id.push_str(&tag);
         piece.provenance.derived.span_bytes += tag.len();
         piece
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::take_of;
+
+    #[test]
+    fn a_take_is_an_id_without_tags_and_with_any_other_at_sign() {
+        for id in ["a/walk", "a/walk@mirror", "a/walk@0-9@mirror@x1.1@xx2@60-120"] {
+            assert_eq!(take_of(id), "a/walk");
+        }
+        assert_eq!(take_of("hero@mirror#Run@x0.9"), "hero#Run");
+        for id in ["Ybot@walk", "Ybot@mirror_dance", "day@1-2/walk"] {
+            assert_eq!(take_of(id), id);
+        }
     }
 }

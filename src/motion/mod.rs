@@ -24,12 +24,13 @@ pub(crate) use annotations::{
 pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_humanoid};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
+pub(crate) use derived::take_of;
 pub use error::{Error, Result};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};
 pub(crate) use labels::is_key_of;
-pub(crate) use limits::Limits;
+pub(crate) use limits::{Budget, Limits};
 pub use note::Note;
 pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};
 pub(crate) use points::Points;

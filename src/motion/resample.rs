@@ -46,13 +46,19 @@ impl Flags {
 }
 
 impl Clip {
-    /// A copy at the same rate that plays `factor` times as fast, sampled as by [`Clip::resample`].
-    pub(crate) fn at_speed(&self, factor: f64, limits: &Limits) -> Result<Self> {
-        let mut copy = self.clone();
-        copy.set_motion(self.poses().clone(), self.fps() * factor);
-        copy.resample(self.fps(), limits)?;
-        copy.mark_speed(factor);
-        Ok(copy)
+    /// The clip at the same rate, playing `factor` times as fast, sampled as by [`Clip::resample`].
+    pub(crate) fn at_speed(mut self, factor: f64, limits: &Limits) -> Result<Self> {
+        let (fps, poses) = (self.fps(), self.poses().clone());
+        self.set_motion(poses, fps * factor);
+        self.resample(fps, limits)?;
+        self.mark_speed(factor);
+        Ok(self)
+    }
+
+    /// How many frames it would have at `fps`.
+    pub(crate) fn frames_at(&self, fps: f64) -> u64 {
+        let duration_s = (self.frames() - 1) as f64 / self.fps();
+        ((duration_s * fps + ON_FRAME) as u64).saturating_add(1)
     }
 
     /// A copy of `count` frames from `start` on, `step` apart, at the rate that they then have.
@@ -82,8 +88,7 @@ impl Clip {
         if fps == source_fps {
             return Ok(());
         }
-        let duration_s = (self.frames() - 1) as f64 / source_fps;
-        let frames = ((duration_s * fps + ON_FRAME) as u64).saturating_add(1);
+        let frames = self.frames_at(fps);
         limits.check_clip(self.skeleton().len(), frames)?;
 
         let places = (0..frames as usize).map(|k| k as f64 * source_fps / fps);

@@ -8,11 +8,11 @@ use super::duplicates::{Dropped, Motion};
 use super::inputs::{Reading, Reads};
 use super::receipt::ClipRecord;
 use super::rules::stated_about;
-use super::sides::mirror_labels;
 use super::table::cut;
 use super::{Input, Recipe};
+use crate::augment::SideLabels;
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Times};
-use crate::motion::{Clip, Error, Result};
+use crate::motion::{Budget, Clip, Error, Result};
 use crate::report::run::Figures;
 
 /// All that came of one input.
@@ -24,6 +24,7 @@ pub(crate) struct Milled<T = MilledClip> {
     pub(crate) reads: Reads,
     /// In the order of [`step_names`].
     pub(crate) times: Times,
+    budget: Budget,
 }
 
 pub(super) fn step_names(recipe: &Recipe) -> impl Iterator<Item = &'static str> {
@@ -74,6 +75,7 @@ pub(crate) fn mill_with<T>(
         rejected: Vec::new(),
         motions: Vec::new(),
         times,
+        budget: Budget::new(&recipe.limits, clips.iter().flat_map(|(_, clip)| clip)),
     };
     let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
     for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
@@ -122,11 +124,13 @@ fn mill_clip<T>(
 
     let mut reject =
         |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
-    let pieces = cut(clip, &rows).into_iter();
+    let pieces = cut(clip, &rows, &mut milled.budget).into_iter();
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
-    for mut clip in run_stages(pieces.collect(), recipe, &mut milled.times, &mut reject) {
+    let (times, budget) = (&mut milled.times, &mut milled.budget);
+    for mut clip in run_stages(pieces.collect(), recipe, times, budget, &mut reject) {
         if clip.provenance.mirrored {
-            mirror_labels(&mut clip, recipe.table.as_ref().map_or(&[], |table| table.swap_sides()));
+            let listed = recipe.table.as_ref().and_then(|table| table.swap_sides());
+            SideLabels { listed, group: recipe.split.by() }.swap(&mut clip);
         }
         let row = ClipRow {
             source: input.source.clone(),
@@ -146,13 +150,16 @@ fn run_stages(
     clips: Vec<Clip>,
     recipe: &Recipe,
     times: &mut Times,
+    budget: &mut Budget,
     reject: &mut impl FnMut(&str, Error),
 ) -> Vec<Clip> {
     recipe.steps.iter().enumerate().fold(clips, |clips, (index, step)| {
         let mut results = Vec::new();
         for clip in clips {
             let id = clip.id.clone();
-            match times.time(index + 1, || step.apply(clip, &recipe.limits)) {
+            match times
+                .time(index + 1, || budget.replace(clip, |clip, left| step.apply(clip, left)))
+            {
                 Ok(clips) if clips.is_empty() => reject(
                     &id,
                     Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op)),

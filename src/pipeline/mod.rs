@@ -19,7 +19,6 @@ mod remote;
 mod report;
 mod rules;
 mod run;
-mod sides;
 #[cfg(feature = "python")]
 pub(crate) mod single;
 mod split;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::measures::{check_asked, every_measure};
 use super::recipe::Step;
 use super::rules::{Rule, stated_about};
-use super::sides::mirror_labels;
+use crate::augment::SideLabels;
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Result};
 use crate::quality::PREFIX;
@@ -38,8 +38,8 @@ pub(crate) fn apply(
     })?;
     let was_mirrored = clip.provenance.mirrored;
     let mut clips = step.apply(clip, &Limits::default())?;
-    for clip in clips.iter_mut().filter(|clip| clip.provenance.mirrored && !was_mirrored) {
-        mirror_labels(clip, &[]);
+    for clip in clips.iter_mut().filter(|clip| clip.provenance.mirrored != was_mirrored) {
+        SideLabels::default().swap(clip);
     }
     Ok(clips)
 }

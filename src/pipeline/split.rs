@@ -69,6 +69,10 @@ impl Choice {
 }
 
 impl SplitRule {
+    pub(crate) fn by(&self) -> Option<&str> {
+        self.by.as_deref()
+    }
+
     pub(crate) fn check(&self, settings: &Settings, labels: &[&str]) -> Result<()> {
         if let Some(by) = &self.by {
             check_label(settings, "split.by", by, labels)?;

@@ -22,6 +22,6 @@ pub(crate) use floor::floor_height;
 pub(crate) use legs::{Goal, Leg, place_ankles, turn_in_world};
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
-pub(crate) use smooth::low_pass;
+pub(crate) use smooth::{anti_alias, low_pass};
 pub(crate) use spikes::repair_spikes;
 pub(crate) use travel::{mean_position, move_travel_to_root};

@@ -45,6 +45,7 @@ impl InbetweenPage<'_> {
         let (shows, picks) = self.worst(&windows);
         let context = json!({
             "windows": windows.len(),
+            "test_takes": benchmark.test_takes(),
             "test_clips": benchmark.test.len(),
             "train_windows": benchmark.train_windows,
             "train_clips": benchmark.train_clips,

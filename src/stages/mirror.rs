@@ -24,11 +24,12 @@ impl Stage for Mirror {
         staging.before_mirror = !staging.is_empty();
     }
 
-    fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
+    fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
         // After an earlier `mirror`, each clip's reflection is there already.
         if std::mem::replace(&mut clip.provenance.derived.met_mirror, true) {
             return Ok(vec![clip]);
         }
+        limits.check_clips([(clip.skeleton().len(), clip.frames() as u64); 2])?;
         match augment::mirror(&clip) {
             Ok(mut twin) => {
                 twin.mark_mirrored();

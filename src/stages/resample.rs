@@ -6,9 +6,6 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::motion::{Clip, Limits, Result};
 use crate::repair;
 
-/// The cut-off as a share of the new rate: under the half above which motion would alias.
-const CUTOFF_SHARE: f64 = 0.35;
-
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Resample {
@@ -18,7 +15,7 @@ pub(super) struct Resample {
 
 impl Default for Resample {
     fn default() -> Self {
-        Self { fps: 30.0, low_pass: false }
+        Self { fps: 30.0, low_pass: true }
     }
 }
 
@@ -32,8 +29,8 @@ impl Stage for Resample {
     }
 
     fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
-        if self.low_pass && self.fps < clip.fps() {
-            repair::low_pass(&mut clip, CUTOFF_SHARE * self.fps);
+        if self.low_pass {
+            repair::anti_alias(&mut clip, self.fps);
         }
         clip.resample(self.fps, limits)?;
         Ok(vec![clip])

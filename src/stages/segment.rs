@@ -48,7 +48,7 @@ impl Stage for Segment {
             None => self.windows(&clip)?,
         };
         // Overlap multiplies the frames, and all pieces are in memory together.
-        limits.check_clip(clip.skeleton().len(), spans.iter().map(|s| s.len() as u64).sum())?;
+        limits.check_clips(spans.iter().map(|span| (clip.skeleton().len(), span.len() as u64)))?;
         let unused = clip.frames() - frames_covered(&spans);
         let mut pieces: Vec<Clip> = spans.into_iter().map(|span| clip.piece(span)).collect();
         if let Some(last) = pieces.last_mut().filter(|_| unused > 0) {

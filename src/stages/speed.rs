@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::motion::{Clip, Limits, Result};
+use crate::repair;
 
 /// Past these a factor is surely a mistake, such as a percentage.
 const FACTORS: std::ops::RangeInclusive<f64> = 0.05..=20.0;
@@ -12,11 +13,12 @@ const FACTORS: std::ops::RangeInclusive<f64> = 0.05..=20.0;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Speed {
     factors: Vec<f64>,
+    low_pass: bool,
 }
 
 impl Default for Speed {
     fn default() -> Self {
-        Self { factors: vec![0.9, 1.0, 1.1] }
+        Self { factors: vec![0.9, 1.0, 1.1], low_pass: true }
     }
 }
 
@@ -43,6 +45,15 @@ impl Stage for Speed {
     }
 
     fn apply(&self, clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
-        self.factors.iter().map(|&factor| clip.at_speed(factor, limits)).collect()
+        let size = |factor: &f64| (clip.skeleton().len(), clip.frames_at(clip.fps() / factor));
+        limits.check_clips(self.factors.iter().map(size))?;
+        let copy = |&factor: &f64| {
+            let mut copy = clip.clone();
+            if self.low_pass {
+                repair::anti_alias(&mut copy, clip.fps() / factor);
+            }
+            copy.at_speed(factor, limits)
+        };
+        self.factors.iter().map(copy).collect()
     }
 }

@@ -7,6 +7,7 @@ mod inbetween;
 mod inputs;
 #[cfg(unix)]
 mod kills;
+mod limits;
 mod lint_rules;
 mod manual;
 mod outcomes;

@@ -82,11 +82,42 @@ fn a_changed_row_rebuilds_only_its_own_task() {
 }
 
 #[test]
-fn a_side_in_a_label_from_the_file_name_is_noted_on_the_twin() {
+fn a_twin_s_labels_change_sides_wherever_they_came_from() {
     let project = Project::new();
     project.write("in/turn-left.bvh", sample(RUN));
-    project.recipe("input.labels = '(?<theme>.+)'\nstage = [{op='mirror'}]");
-    assert_eq!(project.build(&[]).noted("labels.side_not_swapped"), ["turn-left@mirror"]);
+    project
+        .write("t.csv", "id,caption,team,origin\nturn-left,goes left right away,left,left.c3d\n");
+    let twin = |table: &str| {
+        project.recipe(&format!(
+            "input.labels = '(?<theme>.+)'\ninput.rule = [{{labels = {{foot = 'Right'}}}}]\n\
+             input.table = {table}\nsplit.by = 'team'\nstage = [{{op='mirror'}}]"
+        ));
+        project.try_run(&[]).exits(0);
+        let dataset = project.dataset("out");
+        assert_eq!(dataset.labels("turn-left")["caption"], "goes left right away");
+        assert_eq!(dataset.noted("labels.side_not_swapped"), ["turn-left@mirror"]);
+        let labels = dataset.labels("turn-left@mirror");
+        json!(["theme", "foot", "caption", "team", "origin"].map(|key| &labels[key]))
+    };
+    let swapped = "goes right right away";
+    assert_eq!(twin("'t.csv'"), json!(["turn-right", "Left", swapped, "left", "left.c3d"]));
+    assert_eq!(
+        twin("{path = 't.csv', swap_sides = ['caption']}"),
+        json!(["turn-left", "Right", swapped, "left", "left.c3d"])
+    );
+}
+
+#[test]
+fn a_range_is_in_the_unit_that_its_columns_name() {
+    for (header, cells) in
+        [("start (ms),end (ms)", "500,1500"), ("startMin,end_us", "0:00.5,1500000")]
+    {
+        let project = project(&format!("id,{header}\n{WALK},{cells}\n"), "");
+        project.try_run(&[]).exits(0);
+        assert_eq!(project.dataset("out").labels(&format!("{WALK}@15-45")), json!({}));
+    }
+    let project = project(&format!("id,start (beats),end (beats)\n{WALK},1,2\n"), "");
+    assert_has(&project.try_run(&[]).fails_with("table.unknown_unit"), "`start (beats)`");
 }
 
 #[test]
@@ -102,7 +133,8 @@ fn adding_files_moves_no_piece_or_twin_to_another_split() {
     };
     let (before, after) = (with(5..9), with(0..12));
     assert!(before.ids().iter().all(|id| before.clip(id)["split"] == after.clip(id)["split"]));
-    assert_eq!((after.clips.len(), after.noted("labels.side_not_swapped").len()), (48, 24));
+    let swapped = after.ids().into_iter().filter(|id| after.labels(id)["text"] == "right");
+    assert_eq!((after.clips.len(), swapped.count()), (48, 24));
     let people = |split| after.ids_in(split).into_iter().map(|id| after.labels(id)["who"].take());
     assert!(people("test").count() > 0 && people("train").count() > 0);
     assert!(people("test").all(|held_out| people("train").all(|other| other != held_out)));

@@ -2,11 +2,14 @@
 
 mod annotations;
 mod axes;
+mod labels;
+mod side_words;
 mod twins;
 
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Poses};
 use axes::Flip;
+pub(crate) use labels::SideLabels;
 use twins::Twins;
 
 /// L. A joint this far from its place in a true reflection, on average, is worth a note.

@@ -128,7 +128,7 @@ impl Page<'_> {
     }
 
     fn bounds(&self, at: impl Fn(usize) -> Option<Interval>) -> Vec<Vec<String>> {
-        if self.result.test_clips < FEWEST_CLIPS {
+        if self.result.test_takes < FEWEST_CLIPS {
             return Vec::new();
         }
         vec![
@@ -138,11 +138,12 @@ impl Page<'_> {
     }
 
     fn remarks(&self, details: bool) -> Vec<String> {
-        let InbetweenResult { lafan1, test_clips, .. } = self.result;
+        let InbetweenResult { lafan1, test_takes, .. } = self.result;
         let mut remarks = beside_published(lafan1);
-        if *test_clips < FEWEST_CLIPS {
-            remarks
-                .push(format!("No 95% intervals: they take at least {FEWEST_CLIPS} test clips."));
+        if *test_takes < FEWEST_CLIPS {
+            remarks.push(format!(
+                "No 95% intervals: they take at least {FEWEST_CLIPS} test clips of distinct takes."
+            ));
         }
         if !details {
             remarks.push("Add --details for spread, themes and the worst windows.".to_owned());

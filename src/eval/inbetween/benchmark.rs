@@ -1,10 +1,12 @@
 //! Clips, protocol and statistics, checked to fit one another.
 
+use std::collections::BTreeSet;
+
 use super::outline::joints_of;
 use super::statistics::Moments;
 use super::{Facing, Outline, Protocol, Statistics, Training, Window};
 use crate::eval::summary::Tally;
-use crate::motion::{Clip, Error, Note, Result, Role, Side};
+use crate::motion::{Clip, Error, Note, Result, Role, Side, take_of};
 
 /// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
 const ACROSS_TRUNK: f64 = 0.7;
@@ -38,6 +40,11 @@ pub(crate) struct TrainingClips<'a> {
 }
 
 impl Benchmark {
+    /// The distinct recordings among the test clips, which intervals resample.
+    pub(crate) fn test_takes(&self) -> usize {
+        BTreeSet::from_iter(self.test.iter().map(|clip| take_of(&clip.id))).len()
+    }
+
     /// Without `statistics`, they come from the training windows.
     pub(crate) fn new(
         protocol: Protocol,

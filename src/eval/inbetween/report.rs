@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::metrics::Errors;
 use super::score::{Score, Scores, score};
 use super::{Benchmark, Entrant, Prediction, Proceed, Window};
-use crate::eval::summary::{Interval, Tally, interval, paired_interval};
+use crate::eval::summary::{Interval, Tally, by_take, interval, paired_interval};
 use crate::math::Vec3;
 use crate::math::stats::quantile;
-use crate::motion::{Clip, Result, world_positions};
+use crate::motion::{Clip, Result, take_of, world_positions};
 
 /// A gap at which every window failed has no entry.
 pub(crate) type ByGap<T> = BTreeMap<usize, T>;
@@ -156,7 +156,7 @@ impl Scored<'_> {
     fn summarise(&self, metric: Metric, report: &mut MethodReport) {
         let (gap, (clips, tallies)) = (self.gap, self.by_clip(metric));
         report.means.set(metric, gap, mean(&tallies));
-        report.intervals.set(metric, gap, interval(&tallies, self.seed));
+        report.intervals.set(metric, gap, interval(&self.by_take(metric), self.seed));
 
         let windows = self.scores.iter().filter_map(|score| metric.of(&score.errors).mean());
         let mut windows: Vec<f32> = windows.map(|value| value as f32).collect();
@@ -174,7 +174,7 @@ impl Scored<'_> {
 
     fn compare(&self, other: &Self, differences: &mut Table<Difference>) {
         for metric in Metric::ALL {
-            let [ours, theirs] = [self, other].map(|scored| scored.by_clip(metric).1);
+            let [ours, theirs] = [self, other].map(|scored| scored.by_take(metric));
             let difference = mean(&ours).zip(mean(&theirs)).map(|(a, b)| Difference {
                 mean: a - b,
                 interval: paired_interval(&ours, &theirs, self.seed),
@@ -187,6 +187,12 @@ impl Scored<'_> {
         let mut tallies = self.scores.iter().map(|score| metric.of(&score.errors));
         let clips = self.windows.chunk_by(|a, b| std::ptr::eq(a.clip, b.clip));
         clips.map(|run| (run[0].clip, tallies.by_ref().take(run.len()).sum::<Tally>())).unzip()
+    }
+
+    fn by_take(&self, metric: Metric) -> Vec<Tally> {
+        let (clips, tallies) = self.by_clip(metric);
+        let takes = Vec::from_iter(clips.iter().map(|clip| take_of(&clip.id)));
+        by_take(&tallies, &Vec::from_iter(takes.iter().map(String::as_str)))
     }
 
     fn along(&self, frames: fn(&Errors) -> &[f64]) -> Option<Vec<f64>> {

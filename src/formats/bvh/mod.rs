@@ -41,11 +41,18 @@ fn parse(text: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let hierarchy = hierarchy::read(&mut cursor, limits, &mut notes)?;
     let header = timing::read_header(&mut cursor)?;
     let width = hierarchy.width;
-    let room = rows::most_frames(&cursor, &hierarchy, limits)?.min(header.frames);
+    let room = rows::room(&cursor, &hierarchy, header.frames, limits)?;
+    let joints = hierarchy.joints;
     let mut tracks: Vec<_> = hierarchy.trees.into_iter().map(|t| Tracks::new(t, room)).collect();
+    let mut values = 0;
     let frames = rows::read(&cursor, width, header.frames, &mut notes, |table| {
-        tracks.iter_mut().for_each(|tracks| tracks.extend(table, width));
+        // There may be more frames than declared. Past the limit they are only counted.
+        values += table.len();
+        if limits.check_clip(joints, (values / width) as u64).is_ok() {
+            tracks.iter_mut().for_each(|tracks| tracks.extend(table, width));
+        }
     })?;
+    limits.check_clip(joints, frames as u64)?;
     let fps = header.fps(frames, overrides.fps, &mut notes)?;
 
     let mut clips = Vec::with_capacity(tracks.len());

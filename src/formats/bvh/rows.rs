@@ -15,13 +15,18 @@ const BLOCK_VALUES: usize = 4096;
 /// Bytes. No exporter writes a longer number.
 const LONGEST_NUMBER: usize = 64;
 
-/// No more frames than this follow `start`, and so many are within the limits.
-pub(super) fn most_frames(start: &Cursor, hierarchy: &Hierarchy, limits: &Limits) -> Result<usize> {
+/// How many frames to make room for: those `declared`, if so many can follow `start`.
+pub(super) fn room(
+    start: &Cursor,
+    hierarchy: &Hierarchy,
+    declared: usize,
+    limits: &Limits,
+) -> Result<usize> {
     let within_limits = |values: usize| {
-        let frames = values.checked_div(hierarchy.width).unwrap_or(0);
+        let frames = values.checked_div(hierarchy.width).unwrap_or(0).min(declared);
         limits.check_clip(hierarchy.joints, frames as u64).map(|()| frames)
     };
-    // A value and its separator take two bytes. Only a file near the limit is worth counting.
+    // A value and its separator take two bytes. Only a file that declares too many is worth counting.
     let words = start.rest().split(|&byte| is_blank(byte)).filter(|word| !word.is_empty());
     within_limits(start.rest().len().div_ceil(2)).or_else(|_| within_limits(words.count()))
 }

@@ -2,6 +2,7 @@
 
 use super::numbers;
 use super::text::{Cursor, quoted};
+use crate::formats::rate;
 use crate::motion::{Note, Result};
 
 /// The share by which a rate may be moved to a usual one. 0.03 s stays 33.33 fps.
@@ -19,7 +20,7 @@ const FLOAT32_SNAP: f64 = 1e-6;
 /// The rates that video also runs at 1000/1001 of.
 const VIDEO_RATES: [f64; 6] = [24.0, 30.0, 48.0, 60.0, 120.0, 240.0];
 
-/// For a file with no frames, where the rate has no effect.
+/// For a file with one pose or none, where the rate has no effect.
 const IDLE_FPS: f64 = 30.0;
 
 pub(super) struct Header<'a> {
@@ -75,6 +76,17 @@ impl Header<'_> {
             let error = self.frame_time.error("bvh.frame_time", message);
             return if frames == 0 { Ok(IDLE_FPS) } else { Err(error) };
         };
+        if !rate::is_plausible(fps) {
+            let slips = [
+                (fps * 1e3, "in milliseconds"),
+                (1.0 / fps, "the rate in place of the seconds a frame"),
+                (fps / 1e3, "divided by 1000 once too often"),
+            ];
+            let complaint = rate::complaint(&format!("Frame Time {}", quoted(word)), fps, &slips);
+            let message = format!("{complaint}; {}", rate::ADVICE);
+            let error = self.frame_time.error("bvh.frame_time", message);
+            return if frames <= 1 { Ok(IDLE_FPS) } else { Err(error) };
+        }
         if snap > QUIET_SNAP {
             let (time, shown) = (quoted(word), (fps * 1e3).round() / 1e3);
             let message = format!("took Frame Time {time} to mean {shown} fps; `fps` overrides it");

@@ -98,8 +98,8 @@ impl<'a> Character<'a> {
     }
 
     /// How many nodes are evaluated in each frame.
-    pub(super) fn nodes(&self) -> u64 {
-        self.nodes.len() as u64
+    pub(super) fn nodes(&self) -> usize {
+        self.nodes.len()
     }
 
     pub(super) fn element_ids(&self) -> impl Iterator<Item = u32> {
@@ -125,11 +125,13 @@ impl<'a> Character<'a> {
         let nodes = self.nodes.iter().zip(rest).map(node).collect();
         let tree = Tree { nodes, ancestors: self.ancestors };
 
-        let no_frames = Frames { start_s: 0.0, fps: USUAL_RATES[0], count: 0 };
-        let &Frames { start_s, fps, count } = motion.map_or(&no_frames, |(_, frames)| frames);
+        let fps = USUAL_RATES[0];
+        let no_frames = Frames { start_s: 0.0, fps, sample_rate: fps, count: 0 };
+        let &Frames { start_s, fps, sample_rate, count } =
+            motion.map_or(&no_frames, |(_, frames)| frames);
         let mut clip = tree.clip(count, fps, limits, |frame, locals| {
             let Some((anim, _)) = motion else { return };
-            let time = start_s + frame as f64 / fps + LATE;
+            let time = start_s + frame as f64 / sample_rate + LATE;
             for (local, (node, _)) in locals.iter_mut().zip(&self.nodes) {
                 *local = self.trs(ufbx::evaluate_transform(anim, node, time));
             }

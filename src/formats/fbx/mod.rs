@@ -10,7 +10,7 @@ use character::Character;
 use takes::Take;
 
 use super::Context;
-use crate::motion::{Error, Note, RawClip, Result, Unit, make_distinct};
+use crate::motion::{Budget, Error, Note, RawClip, Result, Unit, make_distinct};
 
 /// A clip for each take and each skeleton that it moves, or else each skeleton with no frames.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
@@ -23,13 +23,12 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     }
     let (takes, skipped) = Take::all(&scene, &characters);
 
-    let (mut clips, mut size) = (Vec::new(), 0_u64);
+    let (mut clips, mut budget) = (Vec::new(), Budget::new(limits, []));
     for take in &takes {
         for (character, curves) in &take.cast {
-            let (frames, notes) = take.frames(curves, &scene, overrides.fps, takes.len() > 1);
+            let (frames, notes) = take.frames(curves, &scene, overrides.fps, takes.len() > 1)?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
-            size = size.saturating_add(frames.count.saturating_mul(character.nodes()));
-            limits.check_clip(1, size)?;
+            budget.admit(character.nodes(), frames.count)?;
             let mut clip = character.clip(Some((&take.stack.anim, &frames)), limits)?;
             clip.notes.extend(notes);
             let parts = [(takes.len(), &take.name), (take.cast.len(), &clip.skeleton[0].name)];
@@ -39,6 +38,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         }
     }
     for character in characters.iter().filter(|_| takes.is_empty()) {
+        budget.admit(character.nodes(), 0)?;
         let mut rig = character.clip(None, limits)?;
         rig.animation = (characters.len() > 1).then(|| rig.skeleton[0].name.clone());
         clips.push(rig);

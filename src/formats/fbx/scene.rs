@@ -30,7 +30,7 @@ fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {
         |cause: &str| Error::new("fbx.damaged", format!("{cause}; copy or export it again"));
     // ufbx stops at a limit, so all that is known is that it was passed.
     let over = |code, what: String, key: &str| {
-        let advice = format!("if that is intended, raise `{key}` under [limits] in the recipe");
+        let advice = Limits::advice(key);
         Error::new(code, format!("{what}; {advice}"))
     };
     match error.type_ {

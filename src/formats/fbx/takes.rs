@@ -6,7 +6,7 @@ use ufbx::{AnimCurve, AnimStack, Scene};
 
 use super::Character;
 use crate::formats::timing::{Timing, Wording};
-use crate::motion::Note;
+use crate::motion::{Error, Note, Result};
 
 /// What Autodesk's programs call the take that every scene starts with. Mixamo leaves it in.
 const DEFAULT_TAKE: &str = "Take 001";
@@ -27,6 +27,8 @@ pub(super) struct Take<'a> {
 pub(super) struct Frames {
     pub(super) start_s: f64,
     pub(super) fps: f64,
+    /// See [`Timing::sample_rate`].
+    pub(super) sample_rate: f64,
     pub(super) count: u64,
 }
 
@@ -74,7 +76,7 @@ impl<'a> Take<'a> {
         scene: &Scene,
         stated_fps: Option<f64>,
         one_of_several: bool,
-    ) -> (Frames, Vec<Note>) {
+    ) -> Result<(Frames, Vec<Note>)> {
         // A lone key holds for all time, so its own says nothing of when the motion is.
         let mut timed = curves.to_vec();
         timed.retain(|curve| curve.keyframes.len() > 1);
@@ -95,16 +97,32 @@ impl<'a> Take<'a> {
         let mut times: Vec<_> = timed.iter().map(times).collect();
         times.dedup();
         let times: Vec<&[f32]> = times.iter().map(Vec::as_slice).collect();
-        let wording =
-            Wording { rate_chosen: "fbx.rate_chosen", between: "fbx.keys_between_frames" };
+        let wording = Wording {
+            rate_chosen: "fbx.rate_chosen",
+            between: "fbx.keys_between_frames",
+            odd_times: "fbx.odd_times",
+            retimed: "fbx.retimed",
+        };
         let scene_fps = Some(scene.settings.frames_per_second);
         let (timing, note) =
-            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, wording);
+            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, wording).map_err(
+                |error| {
+                    Error::new(
+                        error.code().to_owned(),
+                        format!("in {:?}, {}", self.name, error.message()),
+                    )
+                },
+            )?;
         let cut = is_cut.then(|| {
             let message = format!("left out keys beyond the take's range, {from:.3} to {to:.3} s");
             Note::new("fbx.take_range", message)
         });
-        let frames = Frames { start_s, fps: timing.fps, count: timing.frames };
-        (frames, note.into_iter().chain(cut).collect())
+        let frames = Frames {
+            start_s,
+            fps: timing.fps,
+            sample_rate: timing.sample_rate,
+            count: timing.frames,
+        };
+        Ok((frames, note.into_iter().chain(cut).collect()))
     }
 }

@@ -7,13 +7,17 @@ use super::container::invalid;
 use super::{Animation, Channel, Document, Property, extras};
 use crate::formats::Context;
 use crate::formats::timing::{Timing, USUAL_RATES, Wording};
-use crate::motion::{Error, Note, RawClip, Result, Unit, Up, make_distinct, note_renamed};
+use crate::motion::{Budget, Error, Note, RawClip, Result, Unit, Up, make_distinct, note_renamed};
 
 /// What Mixamo calls every take. It often has an empty one beside it.
 const MIXAMO_TAKE: &str = "mixamo.com";
 
-const WORDING: Wording =
-    Wording { rate_chosen: "gltf.rate_chosen", between: "gltf.keys_between_frames" };
+const WORDING: Wording = Wording {
+    rate_chosen: "gltf.rate_chosen",
+    between: "gltf.keys_between_frames",
+    odd_times: "gltf.odd_times",
+    retimed: "gltf.retimed",
+};
 
 /// The part of an animation that moves one character.
 struct Performance<'a> {
@@ -32,17 +36,18 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     }
     let (takes, skipped) = takes(&document, &characters);
 
-    let (mut clips, mut size) = (Vec::new(), 0_u64);
+    let (mut clips, mut budget) = (Vec::new(), Budget::new(context.limits, []));
     for (name, animation, performances) in &takes {
         let span = span(animation, name, &document)?;
         for performance in performances {
             let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
             let stated = context.overrides.fps.or_else(|| extras::rate(animation));
-            let (timing, note) = Timing::of(&channels, span, stated, None, WORDING);
+            let (timing, note) =
+                Timing::of(&channels, span, stated, None, WORDING).map_err(|error| {
+                    Error::new(error.code().to_owned(), format!("in {name:?}, {}", error.message()))
+                })?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
-            let nodes = performance.character.nodes.len() as u64;
-            size = size.saturating_add(timing.frames.saturating_mul(nodes));
-            context.limits.check_clip(1, size)?;
+            budget.admit(performance.character.nodes.len(), timing.frames)?;
 
             let mut clip = performance.clip(&document, Some(&timing), context)?;
             clip.notes.extend(note);
@@ -54,6 +59,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     }
     if takes.is_empty() {
         for character in &characters {
+            budget.admit(character.nodes.len(), 0)?;
             let mut rig =
                 Performance { character, channels: vec![] }.clip(&document, None, context)?;
             rig.animation = (characters.len() > 1).then(|| rig.skeleton[0].name.clone());

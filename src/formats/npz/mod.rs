@@ -25,8 +25,8 @@ pub(crate) use points::{first_lost_position, points};
 pub(super) use positions::read_npy;
 pub(super) use write::write;
 
-use super::Context;
-use crate::motion::{Error, RawClip, Result};
+use super::{Context, rate};
+use crate::motion::{Error, Note, RawClip, Result};
 
 /// Every layout, in the order that they are tried. Adding one is a module and a line here.
 const LAYOUTS: &[Layout] = &[amass::LAYOUT, named::LAYOUT, sequence::LAYOUT, positions::LAYOUT];
@@ -42,7 +42,26 @@ struct Layout {
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let archive = Archive::open(bytes, context.limits)?;
     let layout = LAYOUTS.iter().find(|layout| (layout.claims)(&archive));
-    Ok(vec![(layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?])
+    let clip = (layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?;
+    if context.overrides.fps.is_none() && clip.poses.frames() > 1 && !rate::is_plausible(clip.fps) {
+        return Err(odd_rate(clip.fps, &clip.notes));
+    }
+    Ok(vec![clip])
+}
+
+/// `notes` tell whether the rate was stated or came from a duration.
+fn odd_rate(fps: f64, notes: &[Note]) -> Error {
+    let complaint = if notes.iter().any(|note| note.code() == "npz.rate_from_duration") {
+        rate::complaint("`duration_sec`", fps, &[(fps * 1e3, "in milliseconds")])
+    } else {
+        let slips = [
+            (1.0 / fps, "the seconds a frame in place of the rate"),
+            (fps * 1e3, "frames a millisecond"),
+            (fps / 1e3, "multiplied by 1000"),
+        ];
+        rate::complaint("the stated rate", fps, &slips)
+    };
+    Error::new("npz.odd_rate", format!("{complaint}; {}", rate::ADVICE))
 }
 
 fn unknown(archive: &Archive) -> Error {

@@ -33,6 +33,10 @@ pub(crate) fn points(
     let fps = keys::rate(&archive, frames, overrides, &mut notes)?.ok_or_else(|| {
         Error::new("npz.no_rate", "this file states no frame rate; save `fps` beside the positions")
     })?;
+    // A simulation may step far faster than any capture, so only a slow rate is in doubt.
+    if overrides.fps.is_none() && frames > 1 && fps < 1.0 {
+        return Err(super::odd_rate(fps, &notes));
+    }
 
     let (metres, up) = (overrides.unit.map_or(1.0, Unit::metres), overrides.up.unwrap_or_default());
     let placed = |&at: &[f32; 3]| up.turn(Vec3::from(at.map(|x| (f64::from(x) * metres) as f32)));

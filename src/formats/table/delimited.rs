@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use csv::{ReaderBuilder, StringRecord};
+use regex::bytes::Regex;
 
 use super::{Row, Sheet, is_named, no_id_column};
 use crate::motion::{Error, Result};
@@ -16,6 +17,8 @@ struct Record {
     cells: Vec<String>,
     /// It runs over a line's end with an odd number of quotes, so it has swallowed other rows.
     unclosed: bool,
+    /// A cell goes on after its closing quote, so its quotes were part of the text and are lost.
+    half_quoted: bool,
 }
 
 impl Record {
@@ -28,8 +31,54 @@ impl Record {
     }
 }
 
+#[derive(Clone)]
+struct Dialect {
+    separator: u8,
+    /// Whether quotes enclose cells. If not, they are text.
+    quoting: bool,
+    /// Finds a cell that starts with a quote: what is within the quotes, and what follows them.
+    quoted_cell: Regex,
+}
+
+impl Dialect {
+    fn of(text: &str, separator: u8, id_names: &[&str]) -> Self {
+        let ends = format!(r"\x{separator:02x}\n");
+        let pattern = format!(r#"(?-u)(?:^|[{ends}])"((?:[^"]|"")*)"([^{ends}]*)"#);
+        let quoted_cell = Regex::new(&pattern).expect("it is well formed for any byte");
+        let mut dialect = Self { separator, quoting: true, quoted_cell };
+        dialect.quoting = separator != b'\t' || dialect.shows_quoting(text, id_names);
+        dialect
+    }
+
+    /// Plain TSV has no quoting. Spreadsheets quote the cells that need it, and R quotes all text,
+    /// the header included.
+    fn shows_quoting(&self, text: &str, id_names: &[&str]) -> bool {
+        let (mut any, mut all_needed, mut has_header) = (false, true, false);
+        for cell in self.quoted_cell.captures_iter(text.as_bytes()) {
+            let (inner, after) = (&cell[1], &cell[2]);
+            let spans_rows = inner.contains(&b'\n') && inner.contains(&b'\t');
+            if spans_rows || !after.trim_ascii().is_empty() {
+                return false;
+            }
+            any = true;
+            all_needed &= inner.iter().any(|byte| b"\"\t\n,;".contains(byte));
+            has_header = has_header || is_id(&String::from_utf8_lossy(inner), id_names);
+        }
+        any && (all_needed || has_header)
+    }
+
+    fn is_half_quoted(&self, record: &[u8]) -> bool {
+        let mut cells = self.quoted_cell.captures_iter(record);
+        cells.any(|cell| !cell[2].trim_ascii().is_empty())
+    }
+}
+
+fn is_id(cell: &str, id_names: &[&str]) -> bool {
+    id_names.iter().any(|name| is_named(cell, name))
+}
+
 pub(super) fn read(text: &str, id_names: &[&str]) -> Result<Sheet> {
-    let (separator, header) = find_header(text, id_names).ok_or_else(|| no_id_column(id_names))?;
+    let (dialect, header) = find_header(text, id_names).ok_or_else(|| no_id_column(id_names))?;
     let mut sheet = Sheet::default();
     let mut places = Vec::new();
     for name in &header.cells {
@@ -40,9 +89,14 @@ pub(super) fn read(text: &str, id_names: &[&str]) -> Result<Sheet> {
         places.push((!name.is_empty()).then_some(sheet.columns.len()));
         sheet.columns.extend((!name.is_empty()).then(|| name.clone()));
     }
-    for record in records(text, separator).filter(|record| record.line >= header.line) {
+    for record in records(text, dialect).filter(|record| record.line >= header.line) {
         if record.unclosed {
             return Err(record.fault("table.syntax", "a quote opens here and is not closed"));
+        }
+        if record.half_quoted {
+            let message = "a cell goes on after its closing quote; put quotes round the whole \
+                           cell, and double those within it";
+            return Err(record.fault("table.syntax", message));
         }
         // Tables that were joined end to end repeat their header.
         if record.filled() > 0 && record.cells != header.cells {
@@ -53,25 +107,25 @@ pub(super) fn read(text: &str, id_names: &[&str]) -> Result<Sheet> {
 }
 
 /// The fullest early row that names an id column, under the separator that makes it so.
-fn find_header(text: &str, id_names: &[&str]) -> Option<(u8, Record)> {
+fn find_header(text: &str, id_names: &[&str]) -> Option<(Dialect, Record)> {
     let first_line = text.lines().next().unwrap_or_default().trim_matches('"');
     let separators = match first_line.as_bytes() {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', stated, ..] => vec![*stated],
         _ => SEPARATORS.to_vec(),
     };
-    let is_id = |cell: &String| id_names.iter().any(|name| is_named(cell, name));
     let early = |separator| {
-        let filled = records(text, separator).filter(|record| record.filled() > 0);
-        filled.take(HEADER_ROWS).map(move |record| (separator, record))
+        let dialect = Dialect::of(text, separator, id_names);
+        let filled = records(text, dialect.clone()).filter(|record| record.filled() > 0);
+        filled.take(HEADER_ROWS).map(move |record| (dialect.clone(), record))
     };
     (separators.into_iter().flat_map(early))
-        .filter(|(_, record)| record.cells.iter().any(is_id))
+        .filter(|(_, record)| record.cells.iter().any(|cell| is_id(cell, id_names)))
         .min_by_key(|(_, record)| (Reverse(record.filled()), record.line))
 }
 
-fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+fn records(text: &str, dialect: Dialect) -> impl Iterator<Item = Record> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator);
+    builder.has_headers(false).flexible(true).delimiter(dialect.separator).quoting(dialect.quoting);
     let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), StringRecord::new());
     std::iter::from_fn(move || {
         let start = reader.position().clone();
@@ -84,6 +138,7 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
             line: start.line() as usize + blank_lines,
             cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
             unclosed: quotes % 2 == 1 && record.iter().any(|cell| cell.contains('\n')),
+            half_quoted: dialect.quoting && quotes > 0 && dialect.is_half_quoted(raw),
         })
     })
 }

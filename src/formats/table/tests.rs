@@ -33,6 +33,7 @@ fn a_fault_names_its_line() {
     for (text, code, line) in [
         ("clip_id,text\na,\"two\nlines\"\n\nb,walks, then runs\n", "table.syntax", Some(5)),
         ("clip_id,text\na,\"open\nb,\"shut\"\n", "table.syntax", Some(2)),
+        ("clip_id,text\na,b\nc,\"Hi\" he waves\n", "table.syntax", Some(3)),
         ("title\nclip_id,text,text\n", "table.syntax", Some(2)),
         ("{\"clip_id\": 1}\n{\"clip_id\": \n", "table.syntax", Some(2)),
         ("take,text\na,b\n", "table.no_column", None),
@@ -48,4 +49,21 @@ fn a_fault_names_its_line() {
 fn times_are_read_as_people_write_them() {
     assert_eq!(["1,5", "1.5", "1:02,5", "1:00:00"].map(time), [1.5, 1.5, 62.5, 3600.0].map(Some));
     assert_eq!(["-1", "-0:30", "nan", "inf", "1.000,5", "0:0:1:12"].map(time), [None; 6]);
+}
+
+#[test]
+fn a_tsv_cell_keeps_its_quotes_unless_its_writer_added_them() {
+    let texts = |text: String| {
+        Vec::from_iter(sheet(text).unwrap().rows.iter().map(|row| row.cells[1].1.clone()))
+    };
+    for cells in [
+        ["\"Hi\" he waves", "\"a, b\""],
+        ["\"moonwalk\"", "a 5\" step"],
+        ["\"opens", "shuts\""],
+        ["\"never shut", "plain"],
+    ] {
+        assert_eq!(texts(format!("clip_id\ttext\na\t{}\nb\t{}\n", cells[0], cells[1])), cells);
+    }
+    assert_eq!(texts("\"clip_id\"\t\"text\"\n\"a\"\t\"walks\"\n".into()), ["walks"]);
+    assert_eq!(texts("clip_id\ttext\na\t\"says \"\"hi\"\"\"\n".into()), ["says \"hi\""]);
 }

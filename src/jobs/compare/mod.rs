@@ -5,7 +5,7 @@ mod scored;
 mod scorer;
 mod source;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::to_value;
@@ -25,6 +25,8 @@ pub(crate) struct CompareResult {
     pub(crate) ok: bool,
     /// Of the reference.
     pub(crate) clips: usize,
+    /// The distinct recordings among those, which intervals resample.
+    pub(crate) takes: usize,
     /// Files or clips of the reference that could not be read, and count for no candidate.
     pub(crate) left_out: usize,
     pub(crate) candidates: Vec<Summary>,
@@ -97,6 +99,7 @@ pub(crate) fn compare_monitored(
     let result = CompareResult {
         ok: candidates.iter().all(|candidate| candidate.ok),
         clips: references.len(),
+        takes: BTreeSet::from_iter(references.iter().map(|clip| &clip.take)).len(),
         left_out: scored.left_out.len(),
         candidates,
         differences,

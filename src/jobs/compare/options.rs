@@ -37,6 +37,8 @@ pub(crate) struct CompareOptions {
     pub(crate) reference_length: Option<f32>,
     /// Frames.
     pub(crate) contact_tolerance: usize,
+    /// Whether to take a candidate's stored contacts at their word.
+    pub(crate) stored_contacts: bool,
     /// The bootstrap's.
     pub(crate) seed: u64,
     /// A file to write the page to.
@@ -58,6 +60,7 @@ impl Default for CompareOptions {
             warm_up: 0.0,
             reference_length: None,
             contact_tolerance: PairOptions::default().contact_tolerance_frames,
+            stored_contacts: false,
             seed: 0,
             report: None,
             reading: Overrides::default(),

@@ -117,6 +117,7 @@ impl<'a> Scorer<'a> {
             scene: self.scene.as_ref(),
             reference_length_m: self.options.reference_length,
             contact_tolerance_frames: self.options.contact_tolerance,
+            stored_contacts: self.options.stored_contacts,
         };
         let pair =
             pair(reference, candidate, &options).map_err(|error| (Cause::Mismatch, error))?;
@@ -142,7 +143,7 @@ impl<'a> Scorer<'a> {
                 notes.push(Note::new("compare.no_labels", "`labels` is not found in this id"));
             }
         }
-        (Reference { id, frames, fps, labels }, notes)
+        (Reference { take: self.reference.take(&id), id, frames, fps, labels }, notes)
     }
 }
 

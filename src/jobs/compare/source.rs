@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use crate::dataset::{ClipRow, Dataset, Shard, is_dataset};
 use crate::eval::compare::{Gaps, Track};
 use crate::formats::Context;
-use crate::motion::{Error, Limits, Overrides, Result};
+use crate::motion::{Error, Limits, Overrides, Result, take_of};
 use crate::pipeline::{Input, Reading, discover};
 
 /// A clip's id, with the clip or the reason that it cannot be read.
@@ -110,6 +110,16 @@ impl Source {
             Entry::File(_) => None,
         });
         rows.flat_map(|row| row.labels.keys()).map(String::as_str).collect()
+    }
+
+    /// The recording that the clip `id` was made from.
+    pub(super) fn take(&self, id: &str) -> String {
+        let mut entries = self.entries.get(stem(id)).into_iter().flatten();
+        let stored = entries.find_map(|entry| match entry {
+            Entry::Row(row) if row.clip_id == id => Some(&*row.source_clip_id),
+            _ => None,
+        });
+        take_of(stored.unwrap_or(id))
     }
 
     pub(super) fn load(&self, stem: &str, overrides: &Overrides, gaps: Gaps) -> Vec<Loaded> {

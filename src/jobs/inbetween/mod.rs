@@ -58,6 +58,7 @@ pub(crate) struct InbetweenResult {
     /// Test windows.
     pub(crate) windows: usize,
     pub(crate) test_clips: usize,
+    pub(crate) test_takes: usize,
     pub(crate) train_windows: usize,
     pub(crate) train_clips: usize,
     pub(crate) protocol: Protocol,
@@ -130,6 +131,7 @@ pub(crate) fn inbetween(
         lafan1: Lafan1::compare(&used, &benchmark.protocol, changes, &methods),
         windows: benchmark.test_windows().count(),
         test_clips: benchmark.test.len(),
+        test_takes: benchmark.test_takes(),
         train_windows: benchmark.train_windows,
         train_clips: benchmark.train_clips,
         protocol: benchmark.protocol.clone(),

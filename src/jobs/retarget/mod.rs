@@ -169,8 +169,7 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     let rule = to_value(&options.overrides).map_err(unusable)?;
     let mut stage = to_value(&options.stage).map_err(unusable)?;
     stage["op"] = OP.into();
-    let resample =
-        options.keying.rate.map(|fps| json!({ "op": "resample", "fps": fps, "low_pass": false }));
+    let resample = options.keying.rate.map(|fps| json!({ "op": "resample", "fps": fps }));
     let stages = Vec::from_iter([stage].into_iter().chain(resample));
     let recipe = json!({ "input": { "rule": [rule] }, "stage": stages });
     Recipe::new(&Settings::from_data(recipe), Path::new(""), &options.inputs, Some(&options.output))

@@ -2,6 +2,7 @@
 
 mod join;
 mod pieces;
+mod times;
 
 use std::path::PathBuf;
 
@@ -15,13 +16,12 @@ use crate::formats::table::{self, Row, Sheet};
 use crate::motion::{Error, Result};
 use crate::stages::Files;
 pub(super) use pieces::{cut, values_of};
+use times::{Time, TimeColumn, Times};
 
 const PLACE: &str = "input.table";
 
 /// The names that each column goes by unless the recipe gives one, the likeliest first.
 const ID: &[&str] = &["clip_id", "clip", "file", "filename", "file_name", "path", "id", "name"];
-const START: &[&str] = &["start", "start_s", "start_time", "start_time_s", "start_frame"];
-const END: &[&str] = &["end", "end_s", "end_time", "end_time_s", "end_frame"];
 const SPLIT: &[&str] = &["split"];
 
 /// A column that is `None` is looked for by its usual names, and one that is `""` is not used.
@@ -34,21 +34,7 @@ pub(crate) struct Options {
     end: Option<String>,
     split: Option<String>,
     times: Option<Times>,
-    #[serde(default)]
-    swap_sides: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Times {
-    Seconds,
-    Frames,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Time {
-    value: f64,
-    unit: Times,
+    swap_sides: Option<Vec<String>>,
 }
 
 pub(crate) struct Table {
@@ -85,9 +71,9 @@ impl Entry {
 }
 
 impl Table {
-    /// The columns whose left and right change places on mirrored clips.
-    pub(crate) fn swap_sides(&self) -> &[String] {
-        &self.options.swap_sides
+    /// The columns whose left and right change places on mirrored clips, if the recipe lists them.
+    pub(crate) fn swap_sides(&self) -> Option<&[String]> {
+        self.options.swap_sides.as_deref()
     }
 
     /// `value` is a path, or a table of [`Options`].
@@ -98,7 +84,7 @@ impl Table {
         let table = Self::read(&file.bytes, options).map_err(|fault| fault.in_file(&file.name))?;
         let labels: Vec<&str> = table.labels.iter().map(String::as_str).collect();
         if let Some(name) =
-            table.options.swap_sides.iter().find(|name| !table.labels.contains(name))
+            table.options.swap_sides.iter().flatten().find(|name| !table.labels.contains(name))
         {
             let message = format!("the table has no label `{name}`{}", choices(name, &labels));
             return Err(settings.bad_value(&format!("{PLACE}.swap_sides"), message));
@@ -112,10 +98,9 @@ impl Table {
         let columns = Columns {
             sheet: &sheet,
             id: sheet.column(&id_names).ok_or_else(|| table::no_id_column(&id_names))?,
-            start: column(&sheet, options.start.as_deref(), START)?,
-            end: column(&sheet, options.end.as_deref(), END)?,
+            start: TimeColumn::find(&sheet, "start", options.start.as_deref(), options.times)?,
+            end: TimeColumn::find(&sheet, "end", options.end.as_deref(), options.times)?,
             split: column(&sheet, options.split.as_deref(), SPLIT)?,
-            times: options.times,
         };
         let labels = (0..sheet.columns.len()).filter(|&column| columns.is_label(column));
         let listed = |row: &Row| columns.listed(row).map_err(|fault| fault.at_line(row.line));
@@ -145,15 +130,15 @@ fn column(sheet: &Sheet, stated: Option<&str>, usual: &[&str]) -> Result<Option<
 struct Columns<'a> {
     sheet: &'a Sheet,
     id: usize,
-    start: Option<usize>,
-    end: Option<usize>,
+    start: Option<TimeColumn>,
+    end: Option<TimeColumn>,
     split: Option<usize>,
-    times: Option<Times>,
 }
 
 impl Columns<'_> {
     fn is_label(&self, column: usize) -> bool {
-        ![Some(self.id), self.start, self.end, self.split].contains(&Some(column))
+        let [start, end] = [self.start, self.end].map(|time| Some(time?.index));
+        ![Some(self.id), start, end, self.split].contains(&Some(column))
     }
 
     fn listed(&self, row: &Row) -> Result<Listed> {
@@ -164,12 +149,11 @@ impl Columns<'_> {
         }
         let id = row.get(self.id);
         let id = id.ok_or_else(|| bad_cell(format!("this row has no `{}`", names[self.id])))?;
-        let (start, end) = (self.time(row, self.start)?, self.time(row, self.end)?);
-        if let Some((start, end)) = start.zip(end)
-            && start.unit == end.unit
-            && end.value <= start.value
-        {
-            let (start, end) = (start.value, end.value);
+        let time = |column: Option<TimeColumn>| column.and_then(|own| own.read(self.sheet, row));
+        let (start, end) = (time(self.start).transpose()?, time(self.end).transpose()?);
+        if start.zip(end).is_some_and(|(start, end)| end.is_not_after(start)) {
+            let cell = |column: Option<TimeColumn>| row.get(column?.index);
+            let [start, end] = [self.start, self.end].map(|own| cell(own).unwrap_or_default());
             return Err(bad_cell(format!("the end, {end}, is not after the start, {start}")));
         }
         let split = self.split.and_then(|column| row.get(column)).map(split_named).transpose()?;
@@ -177,22 +161,6 @@ impl Columns<'_> {
         let labels = labels.map(|(column, text)| (names[*column].clone(), text.clone())).collect();
         let entry = Entry { animation: None, start, end, split, labels };
         Ok(Listed { line: row.line, id: id.to_owned(), entry })
-    }
-
-    fn time(&self, row: &Row, column: Option<usize>) -> Result<Option<Time>> {
-        let Some((column, text)) = column.and_then(|at| Some((at, row.get(at)?))) else {
-            return Ok(None);
-        };
-        let name = &self.sheet.columns[column];
-        let by_name =
-            if name.to_lowercase().contains("frame") { Times::Frames } else { Times::Seconds };
-        let unit = self.times.unwrap_or(by_name);
-        let (value, expected) = match unit {
-            Times::Seconds => (table::time(text), "a time such as 2.5 or 1:02.5"),
-            Times::Frames => (table::frame(text), "a frame such as 1200, with no separator"),
-        };
-        let fault = || bad_cell(format!("`{name}` must be {expected}, or empty, not `{text}`"));
-        Ok(Some(Time { value: value.ok_or_else(fault)?, unit }))
     }
 }
 

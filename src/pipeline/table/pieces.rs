@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Time, Times};
-use crate::motion::{Clip, Error, Result};
+use super::{Entry, Time};
+use crate::motion::{Budget, Clip, Error, Result};
 
 /// The values that `rows` give for a label.
 pub(crate) fn values_of<'a>(rows: &[&'a Entry], label: &str) -> Vec<&'a str> {
@@ -12,7 +12,11 @@ pub(crate) fn values_of<'a>(rows: &[&'a Entry], label: &str) -> Vec<&'a str> {
 }
 
 /// A piece for each distinct range, in order of time, with its id. No range is the whole clip.
-pub(crate) fn cut(mut clip: Clip, rows: &[&Entry]) -> Vec<(String, Result<Clip>)> {
+pub(crate) fn cut(
+    mut clip: Clip,
+    rows: &[&Entry],
+    budget: &mut Budget,
+) -> Vec<(String, Result<Clip>)> {
     let mut ranges = BTreeMap::<_, Vec<&Entry>>::new();
     for row in rows {
         let is_cut = row.start.is_some() || row.end.is_some();
@@ -23,6 +27,16 @@ pub(crate) fn cut(mut clip: Clip, rows: &[&Entry]) -> Vec<(String, Result<Clip>)
         ranges.entry(range).or_default().push(row);
     }
     let whole = ranges.remove(&None).or_else(|| rows.is_empty().then(Vec::new));
+    budget.release(&clip);
+    if !ranges.is_empty() {
+        // Ranges may overlap, so the pieces can be far larger than the clip.
+        let lengths = ranges.keys().flatten().map(|(start, end)| end.saturating_sub(*start));
+        let lengths = lengths.chain(whole.as_ref().map(|_| clip.frames()));
+        let sizes = lengths.map(|frames| (clip.skeleton().len(), frames as u64));
+        if let Err(error) = budget.remaining().check_clips(sizes) {
+            return vec![(clip.id, Err(budget.explain(error)))];
+        }
+    }
     let mut pieces: Vec<_> = (ranges.iter())
         .filter_map(|(range, rows)| range.map(|(start, end)| piece(&clip, start, end, rows)))
         .collect();
@@ -30,16 +44,8 @@ pub(crate) fn cut(mut clip: Clip, rows: &[&Entry]) -> Vec<(String, Result<Clip>)
         label(&mut clip, &rows);
         pieces.insert(0, (clip.id.clone(), Ok(clip)));
     }
+    budget.keep(pieces.iter().filter_map(|(_, piece)| piece.as_ref().ok()));
     pieces
-}
-
-impl Time {
-    fn frame(self, fps: f64) -> usize {
-        match self.unit {
-            Times::Seconds => (self.value * fps).round() as usize,
-            Times::Frames => self.value.round() as usize,
-        }
-    }
 }
 
 fn piece(clip: &Clip, start: usize, end: usize, rows: &[&Entry]) -> (String, Result<Clip>) {

@@ -70,6 +70,21 @@ fn force_plates_agree() {
 }
 
 #[test]
+fn force_plates_agree_after_filtering_down() {
+    for (trial, fps, step) in [("gait2354_walk", 30, 2), ("rajagopal_walk", 25, 4)] {
+        let Some(path) = corpus(&format!("force_plates/{trial}.bvh")) else { return };
+        let found = touching(run(load(&path), "resample", json!({"fps": fps})));
+        let truth = labels(path.with_extension("json"));
+        for (side, name) in ["left", "right"].into_iter().enumerate() {
+            let marks = truth[name].as_str().unwrap().chars().step_by(step);
+            let pairs = foot_down(&found, side).zip(marks).filter(|pair| pair.1 != '?');
+            let score = f1(pairs.map(|(a, mark)| (a, mark == '1')));
+            assert!(score > 0.93, "{trial} {name}: {score}");
+        }
+    }
+}
+
+#[test]
 fn the_frame_rate_hardly_matters() {
     let at = |fps: u32| touching(run(sample(GAME_WALK), "resample", json!({"fps": fps})));
     let (coarse, fine) = (at(30), at(240));

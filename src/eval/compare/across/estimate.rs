@@ -52,8 +52,10 @@ impl Study<'_> {
             let row = |&clip: &usize| {
                 Vec::from_iter(columns.iter().map(|&score| value(clip, score).unwrap_or(f32::NAN)))
             };
-            let rows = clips.iter().map(row).filter(|row| row.iter().any(|value| !value.is_nan()));
-            let found = intervals(&Vec::from_iter(rows), self.seed);
+            let rows = clips.iter().map(|clip| (&*self.references[*clip].take, row(clip)));
+            let (takes, rows): (Vec<_>, Vec<_>) =
+                rows.filter(|(_, row)| row.iter().any(|value| !value.is_nan())).unzip();
+            let found = intervals(&rows, &takes, self.seed);
             let mut found: BTreeMap<_, _> = columns.iter().copied().zip(found).collect();
             for score in scores {
                 let values = clips.iter().filter_map(|&clip| value(clip, score));

@@ -12,11 +12,16 @@ use crate::motion::{Result, did_you_mean};
 pub(super) const FAILED_SHARE: &str = "failed_share";
 pub(super) const INCOMPLETE_SHARE: &str = "incomplete_share";
 
-/// The default has none of either.
-#[derive(Default)]
 pub(crate) struct Gates {
     pub(crate) thresholds: BTreeMap<Measure, f64>,
     gates: Vec<Gate>,
+}
+
+impl Default for Gates {
+    /// No thresholds, and no clip may fail.
+    fn default() -> Self {
+        Self { thresholds: BTreeMap::new(), gates: vec![Gate::no_failures()] }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -38,6 +43,10 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
+    fn no_failures() -> Self {
+        Self { is_default: true, ..Self::at_most(FAILED_SHARE, 0.0) }
+    }
+
     fn at_most(score: &str, max: f64) -> Self {
         Self { score: score.to_owned(), min: None, max: Some(max), is_default: false }
     }
@@ -88,7 +97,7 @@ impl Gates {
         }
         // Failed clips may be in no mean, so gates on means alone could be passed by failing.
         if gates.iter().all(|gate| gate.score != FAILED_SHARE) {
-            gates.insert(0, Gate { is_default: true, ..Gate::at_most(FAILED_SHARE, 0.0) });
+            gates.insert(0, Gate::no_failures());
         }
         Ok(Self { thresholds, gates })
     }

@@ -11,6 +11,8 @@ use crate::eval::compare::{Breakage, Curve, Pair};
 /// What is kept of a reference clip.
 pub(crate) struct Reference {
     pub(crate) id: String,
+    /// Shared by the mirror images, pieces and speed copies of one recording.
+    pub(crate) take: String,
     pub(crate) frames: usize,
     pub(crate) fps: f64,
     pub(crate) labels: BTreeMap<String, String>,

@@ -34,7 +34,7 @@ pub(super) fn pair(
         pair.add_penetration(&quality::clearances(&aligned, |at| clearance(scene, at)));
     }
     let (frames, tolerance) = (clock.reference_frames, options.contact_tolerance_frames);
-    pair.contacts = match stored(reference, candidate) {
+    pair.contacts = match stored(reference, candidate).filter(|_| options.stored_contacts) {
         Some([own, other]) => {
             Some(ContactScore::of([own, &clock.flags(other)], frames, tolerance, Source::Stored))
         }

@@ -41,11 +41,18 @@ pub(crate) struct PairOptions<'a> {
     pub(crate) reference_length_m: Option<f32>,
     /// In frames of the reference.
     pub(crate) contact_tolerance_frames: usize,
+    /// Whether to score the candidate's stored contacts, and not those that its motion shows.
+    pub(crate) stored_contacts: bool,
 }
 
 impl Default for PairOptions<'_> {
     fn default() -> Self {
-        Self { scene: None, reference_length_m: None, contact_tolerance_frames: 2 }
+        Self {
+            scene: None,
+            reference_length_m: None,
+            contact_tolerance_frames: 2,
+            stored_contacts: false,
+        }
     }
 }
 

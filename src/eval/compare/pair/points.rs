@@ -37,7 +37,8 @@ pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions
     let score = |both: [&Flags; 2], source| {
         ContactScore::of(both, clock.reference_frames, options.contact_tolerance_frames, source)
     };
-    pair.contacts = match (&reference.contacts, &candidate.contacts, near) {
+    let stored = reference.contacts.as_ref().filter(|_| options.stored_contacts);
+    pair.contacts = match (stored, &candidate.contacts, near) {
         (Some(own), Some(other), _) => Some(score([own, &clock.flags(other)], Source::Stored)),
         (Some(own), None, _) => {
             let message = "only the reference has `contacts`, so the candidate misses them all";
@@ -48,7 +49,14 @@ pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions
             let own = Nearness::of(&reference.positions, reference, scene);
             Some(score([&own.touching, &other.touching], Source::Scene))
         }
-        (None, _, None) => None,
+        (None, _, None) => {
+            if reference.contacts.is_some() {
+                let message = "contacts are not scored; give --scene to find them in the motion, \
+                               or --stored-contacts to take the candidate's word";
+                pair.note("compare.contacts_not_scored", message);
+            }
+            None
+        }
     };
     pair.doubled_seam = end == Breakage::EndedEarly && seam::in_points(candidate, frames, size);
     Ok(pair)

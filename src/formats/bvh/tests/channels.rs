@@ -67,8 +67,9 @@ fn signs_start_as_the_plain_product_and_stay_continuous_across_gaps() {
 fn each_root_is_a_clip() {
     let root = |name: &str| format!("ROOT {name}\n{{\nOFFSET 0 0 0\nCHANNELS 1 Xposition\n}}\n");
     let roots = ["actor", "ball", "actor"].map(root).concat();
-    let clips = read(format!("HIERARCHY\n{roots}MOTION\nFrames: 2\nFrame Time: 1\n1 2 3\n4 5 6\n"))
-        .unwrap();
+    let clips =
+        read(format!("HIERARCHY\n{roots}MOTION\nFrames: 2\nFrame Time: .1\n1 2 3\n4 5 6\n"))
+            .unwrap();
     let animations: Vec<_> = clips.iter().map(|clip| clip.animation.as_deref().unwrap()).collect();
     assert_eq!(animations, ["actor", "ball", "actor_2"]);
     assert_tip(&clips[1], &[[2.0, 0.0, 0.0], [5.0, 0.0, 0.0]]);

@@ -103,7 +103,7 @@ fn rounded_frame_times_snap_to_usual_rates() {
         ("0.03", 1.0 / 0.03, false),
         ("0.0333333350718021", 30.0, false),
         ("8.33333e-003", 120.0, false),
-        ("4", 0.25, false),
+        ("0.4", 2.5, false),
     ];
     for (time, fps, noted) in cases {
         let got = clip(ARM.replace("0.033333", time));

@@ -62,7 +62,7 @@ fn a_spin_is_written_without_jumps() {
 #[test]
 fn any_rate_reads_back() {
     let mut source = still(&[("a", None)]);
-    for fps in [30.0, 120.0, 30_000.0 / 1001.0, 29.97, 29.99, 100.0 / 3.0, 1234.5, 1e-9, 1e9] {
+    for fps in [30.0, 120.0, 30_000.0 / 1001.0, 29.97, 29.99, 100.0 / 3.0, 1234.5, 1.25, 5000.0] {
         source.set_motion(source.poses().clone(), fps);
         let back = clip(text(&source));
         // 29.97 is 30000/1001 to within float32 rounding, and may be read as that.

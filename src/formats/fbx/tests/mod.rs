@@ -254,7 +254,10 @@ fn limits_hold() {
     assert_eq!(code(&document, Limits { joint_frames: 8, ..usual }), "limit.joint_frames");
     let layer = document.take("long");
     document.animate(layer, 1, "Lcl Rotation|X", &[(0.0, 0.0), (0.01, 0.0), (1e8, 0.0)]);
-    assert_eq!(code(&document, usual), "limit.joint_frames");
+    assert_eq!(code(&document, usual), "fbx.odd_times");
+    let stated = Overrides { fps: Some(30.0), ..Overrides::default() };
+    let error = read_with(document.text().as_bytes(), &stated, &usual).unwrap_err();
+    assert_eq!(error.code(), "limit.joint_frames");
     (0..5000).for_each(|_| _ = document.node("prop", "Null", 0, ""));
     assert_eq!(code(&document, Limits { file_mb: 1, ..usual }), "limit.file_size");
 }
@@ -322,4 +325,23 @@ fn a_real_binary_file_moves_as_ufbx_evaluates_it() {
     assert!(worst < 2e-6, "{worst}");
     assert_eq!(try_read(&bytes[..bytes.len() / 2]).unwrap_err().code(), "fbx.damaged");
     damage(&bytes, 4999);
+}
+
+#[test]
+fn keys_timed_in_milliseconds_are_refused_until_their_rate_is_stated() {
+    let read = |step: f64, fps| {
+        let mut document = bending([""; 3]);
+        let layer = document.take("long");
+        let keys = Vec::from_iter((0..30).map(|key| (f64::from(key) * step, f64::from(key))));
+        document.animate(layer, 1, "Lcl Rotation|X", &keys);
+        let overrides = Overrides { fps, ..Overrides::default() };
+        let clips = read_with(document.text().as_bytes(), &overrides, &Limits::default());
+        clips.map(|mut clips| clips.pop().unwrap())
+    };
+    let error = read(40.0, None).unwrap_err();
+    assert!(error.to_string().contains("in milliseconds (25 fps)"), "{error}");
+    let (stated, meant) = (read(40.0, Some(25.0)).unwrap(), read(0.04, None).unwrap());
+    assert_eq!((stated.fps, stated.poses.frames()), (25.0, 30));
+    let mut pairs = stated.poses.rotations.iter().zip(&meant.poses.rotations);
+    assert!(pairs.all(|(a, b)| crate::math::angle_between(a, b) < 1e-4));
 }

@@ -64,7 +64,37 @@ fn each_fault_has_its_code() {
         assert_eq!(file.refusal(), code, "{place}");
     }
     assert_eq!(File::arm().slide("", 0, &[1.0, 0.0]).refusal(), "gltf.invalid");
-    assert_eq!(File::arm().slide("", 0, &[0.0, 1e30]).refusal(), "limit.joint_frames");
+    assert_eq!(File::arm().slide("", 0, &[0.0, 1e30]).refusal(), "gltf.odd_times");
+    assert_eq!(File::arm().slide("", 0, &[0.0, 590.0, 1170.0]).refusal(), "limit.joint_frames");
     let chain = (1..=600).map(|next| json!({ "children": [next] })).chain([json!({})]);
     assert_eq!(File::new(chain.collect()).refusal(), "limit.depth");
+}
+
+#[test]
+fn animations_that_each_fit_the_limit_must_also_fit_together() {
+    let mut file = File::arm();
+    assert!(file.slide("a", 0, &[0.0, 590.0]).read().is_ok());
+    assert_eq!(file.slide("b", 0, &[0.0, 590.0]).refusal(), "limit.joint_frames");
+}
+
+#[test]
+fn keys_timed_in_another_unit_are_refused_until_their_rate_is_stated() {
+    for (step, slip) in
+        [(33.333, "in milliseconds (30 fps)"), (1.0, "frame numbers"), (4e-5, "(25 fps)")]
+    {
+        let times = Vec::from_iter((0..40_u8).map(|key| f32::from(key) * step));
+        let mut file = File::arm();
+        let error = file.slide("walk", 0, &times).read().unwrap_err();
+        assert_eq!(error.code(), "gltf.odd_times");
+        assert!(error.message().contains(slip) && error.message().contains("`fps`"), "{error}");
+
+        let overrides = &Overrides { fps: Some(30.0), ..Overrides::default() };
+        let context =
+            Context { overrides, limits: &Limits::default(), side_files: &Folder::default() };
+        let clip = super::super::read(&file.glb(), &context).unwrap().remove(0);
+        assert_eq!((clip.fps, codes(&clip)), (30.0, vec!["gltf.retimed"]));
+        assert_eq!(Vec::from_iter(clip.poses.translations.iter().map(|at| at.x)), times);
+    }
+    let by_hand = File::arm().slide("", 0, &[0.0, 1.0, 2.0, 3.0]).clip();
+    assert_eq!(by_hand.frames(), 91);
 }

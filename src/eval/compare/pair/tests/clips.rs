@@ -85,16 +85,22 @@ fn a_sunken_copy_at_twice_the_rate_is_off_by_its_depth() {
 }
 
 #[test]
-fn stored_contacts_count_only_if_both_have_them() {
+fn stored_contacts_count_only_on_request_and_if_both_have_them() {
     let mut reference = conformed(Figure::person(3).still());
     let mut candidate = reference.clone();
     let labels = |row: [u8; 4]| Some(Flags { width: 4, values: row.repeat(reference.frames()) });
     let (own, other) = (labels([1, 1, 0, 0]), labels([1; 4]));
     candidate.annotations.source_contacts = other;
-    let score = plain(&reference, &candidate).contacts.unwrap();
-    assert_eq!((score.source, score.f1), (Source::Detected, Some(1.0)));
+    let trusting = |reference: &Clip| {
+        let options = PairOptions { stored_contacts: true, ..PairOptions::default() };
+        let [own, other] = [reference, &candidate].map(|clip| Track::Clip(clip.clone()));
+        pair(&own, &other, &options).unwrap().contacts.unwrap()
+    };
+    assert_eq!(trusting(&reference).source, Source::Detected);
     reference.annotations.source_contacts = own;
     let score = plain(&reference, &candidate).contacts.unwrap();
+    assert_eq!((score.source, score.f1), (Source::Detected, Some(1.0)));
+    let score = trusting(&reference);
     assert_eq!((score.source, score.precision), (Source::Stored, Some(0.5)));
 }
 

@@ -8,7 +8,8 @@ fn flagged(text: &str) -> Points {
 }
 
 fn scores(reference: &Points, candidate: &Points) -> [Option<f64>; 3] {
-    let score = compared(reference, candidate).contacts.unwrap();
+    let options = PairOptions { stored_contacts: true, ..PairOptions::default() };
+    let score = with(reference, candidate, &options).unwrap().contacts.unwrap();
     [score.consistency, score.precision, score.f1]
 }
 
@@ -46,4 +47,10 @@ fn a_contact_matches_only_in_its_own_column() {
     };
     assert_eq!(scores(&two([1, 0]), &two([0, 1])), [Some(0.0); 3]);
     assert_eq!(refusal(&two([1, 0]), &flagged("xxx")), "compare.point_mismatch");
+}
+
+#[test]
+fn a_candidate_s_word_is_not_taken_unasked() {
+    let pair = compared(&flagged("xx.."), &flagged("xx.."));
+    assert_eq!((pair.contacts, codes(&pair)), (None, vec!["compare.contacts_not_scored"]));
 }
