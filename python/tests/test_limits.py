@@ -21,6 +21,8 @@ MIB = 1 << 20
 MEMORY = 256 * MIB
 # Over the default `file_mb`.
 BOMB = 3072 * MIB
+# So that only `file_mb` stands in the way.
+MANY_FRAMES = "limits.joint_frames = 500_000_000"
 JUMP = SAMPLES / "studio/jump1_subject1.bvh"
 
 
@@ -131,11 +133,11 @@ def test_a_bomb_in_a_zip(tmp_path, stated, code):
 )  # fmt: skip
 def test_a_bomb_in_an_npz(tmp_path, kind, stated):
     path = write_npz(tmp_path, chain(4), BOMB // 64, kind, stated)
-    assert refusals(path) == ["limit.file_size"]
+    assert refusals(path, MANY_FRAMES) == ["limit.file_size"]
 
 
 def test_an_npz_whose_smaller_array_is_within_the_limit(tmp_path):
-    assert refusals(write_npz(tmp_path, chain(4), 40_000_000)) == ["limit.file_size"]
+    assert refusals(write_npz(tmp_path, chain(4), 40_000_000), MANY_FRAMES) == ["limit.file_size"]
 
 
 def test_a_gltf_accessor_of_implied_zeros(tmp_path):
@@ -205,7 +207,7 @@ def test_python_survives_keys_far_apart_and_endless_resampling(tmp_path):
         (lambda: posemill.load(path), "gltf.odd_times"),
         (lambda: posemill.load(path, fps=30), "limit.joint_frames"),
         (lambda: posemill.load(JUMP).apply("resample", fps=1e6), "limit.joint_frames"),
-        (lambda: posemill.load(JUMP).save(tmp_path / "a.glb", rate=1e6), "limit.joint_frames"),
+        (lambda: posemill.convert(JUMP, tmp_path / "a.glb", rate=1e6), "limit.joint_frames"),
     ]:
         with pytest.raises(posemill.Error) as caught:
             call()

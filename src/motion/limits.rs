@@ -6,8 +6,10 @@ use super::{Clip, Error, Result};
 
 /// A file may be in memory three times over while it is unpacked and parsed.
 const FILE_MB: u64 = 1024;
-/// The usual stages take about 180 bytes for each, and 330 with clip files in three formats.
+/// The usual stages take about 180 bytes for each, and up to 400 with clip files in three formats.
 const JOINT_FRAMES: u64 = 8_000_000;
+/// A frame has costs of its own, so a smaller skeleton counts as this many joints.
+const FEWEST_JOINTS: usize = 3;
 /// What a clip's own skeleton costs, as a number of its frames.
 const SKELETON_FRAMES: u64 = 2;
 /// What its labels, notes and row cost, in joint-frames.
@@ -61,7 +63,10 @@ impl Limits {
     }
 
     pub(crate) fn check_clip(&self, joints: usize, frames: u64) -> Result<()> {
-        let found = frames.saturating_mul(joints as u64);
+        self.check_joint_frames(joint_frames(joints, frames))
+    }
+
+    fn check_joint_frames(&self, found: u64) -> Result<()> {
         check("limit.joint_frames", found, self.joint_frames, "joint-frames", "joint_frames")
     }
 
@@ -142,7 +147,7 @@ impl Budget {
     }
 
     fn check(&self) -> Result<()> {
-        self.limits.check_clip(1, self.held)
+        self.limits.check_joint_frames(self.held)
     }
 }
 
@@ -154,8 +159,11 @@ impl Clip {
 
 /// In joint-frames. Very many short clips are mostly overhead.
 fn cost(joints: usize, frames: u64) -> u64 {
-    let frames = frames.saturating_add(SKELETON_FRAMES);
-    frames.saturating_mul(joints as u64).saturating_add(ROW_JOINT_FRAMES)
+    joint_frames(joints, frames.saturating_add(SKELETON_FRAMES)).saturating_add(ROW_JOINT_FRAMES)
+}
+
+fn joint_frames(joints: usize, frames: u64) -> u64 {
+    frames.saturating_mul(joints.max(FEWEST_JOINTS) as u64)
 }
 
 fn check(code: &'static str, found: u64, limit: u64, what: &str, key: &str) -> Result<()> {
