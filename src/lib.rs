@@ -26,6 +26,8 @@ mod retarget;
 
 mod augment;
 
+mod twins;
+
 mod features;
 
 mod eval;

@@ -18,6 +18,9 @@ class Body:
     arm: float
     hip_width: float
     shoulder_width: float
+    #: The elbows' bend in degrees at each key of a jump. With equal bends, the subjects' jumps
+    #: would be one take on four skeletons.
+    jump_bends: tuple[float, ...] = (12, 15, 45, 50, 35, 12)
 
     @property
     def leg(self) -> float:

@@ -40,7 +40,7 @@ def jump(body: Body) -> Performance:
     times = (STIR, CROUCH, TAKE_OFF + 0.08, LANDING - 0.05, DEEPEST + 0.04, UPRIGHT)
     leans, swings, bends = (
         [Key(time, degrees) for time, degrees in zip(times, curve)]
-        for curve in ((1, 40, 12, 12, 32, 1), (0, -45, 105, 50, 65, 0), (12, 15, 45, 50, 35, 12))
+        for curve in ((1, 40, 12, 12, 32, 1), (0, -45, 105, 50, 65, 0), body.jump_bends)
     )
 
     def trunk(time: float) -> Trunk:

@@ -16,6 +16,7 @@ def run(
     output: _Path | None,
     jobs: int | None,
     strict: bool,
+    force: bool,
     progress: bool,
     deal: Callable[[list[bytes]], Generator[tuple[int, bytes] | None]] | None,
 ) -> tuple[PathLike[str], str | None, list[str]]: ...

@@ -32,13 +32,15 @@ def run(
     output: PathLike | None = None,
     jobs: int | None = None,
     strict: bool = False,
+    force: bool = False,
     executor: Executor | _DaskClient | None = None,
 ) -> Dataset:
     """Builds the dataset that a recipe describes, doing only what is missing or stale.
 
     `recipe` is a TOML file, or the same as a dict whose paths start from the working folder.
     `inputs` and `output` replace the recipe's paths. Refused inputs give one
-    `RefusedInputsWarning`, or with `strict` an error; the dataset is written either way.
+    `RefusedInputsWarning`, or with `strict` an error; the dataset is written either way. A dataset
+    in the output that shares no input with this run is replaced only with `force`.
 
     `executor`, a `concurrent.futures.Executor` or a Dask `Client`, builds the shards on workers
     that share the file system. `jobs` is the number of threads: by default one for each core, or
@@ -51,7 +53,7 @@ def run(
     paths = [] if inputs is None else listed(inputs, "inputs")
     deal = None if executor is None else partial(_deal, _ready(executor))
     progress = sys.stderr is not None and sys.stderr.isatty()
-    folder, refused, others = _native.run(recipe, paths, output, jobs, strict, progress, deal)
+    folder, refused, others = _native.run(recipe, paths, output, jobs, strict, force, progress, deal)
     if refused:
         warnings.warn(refused, RefusedInputsWarning, stacklevel=2)
     for message in others:

@@ -231,6 +231,7 @@ def test_a_broken_reference_counts_for_no_candidate():
     result = posemill.compare("reference", folder("a", {"good": [1, 1], "bad": [1, 1]}))
     assert (result["clips"], result["left_out"], result["candidates"][0]["failed"]) == (1, 1, 0)
     assert [note["code"] for note in result["notes"]] == ["compare.broken_reference"]
+    assert not result["ok"]
 
 
 def test_a_doubled_seam_is_flagged():

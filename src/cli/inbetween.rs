@@ -113,5 +113,5 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     if options.report.is_some() {
         result.page(&paths, &options)?;
     }
-    Ok(Verdict::Success)
+    Ok(if result.ok { Verdict::Success } else { Verdict::Failure })
 }

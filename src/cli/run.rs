@@ -37,11 +37,14 @@ pub(super) struct Arguments {
     /// Check the recipe and count the work, but write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Replace a dataset that shares no input with this run, or whose inputs cannot be reached
+    #[arg(long)]
+    force: bool,
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
-    let Arguments { recipe, input, output: folder, jobs, part, strict, dry_run } = arguments;
-    let options = RunOptions { inputs: input, output: folder, jobs };
+    let Arguments { recipe, input, output: folder, jobs, part, strict, dry_run, force } = arguments;
+    let options = RunOptions { inputs: input, output: folder, jobs, force };
     let schedule = Schedule { part, dry_run, ..Schedule::default() };
     let (started, bar) = (Instant::now(), progress_bar());
     let outcome = run_monitored(&recipe, &options, schedule, &bar);
@@ -78,6 +81,7 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
         }
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
+    lines.extend(outcome.removal());
     lines.extend(summary(&outcome.contents));
     lines.extend(passed_over(&outcome.passed_over));
     lines.extend(outcome.report.iter().map(|path| format!("\nReport: {}", path.display())));

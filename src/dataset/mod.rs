@@ -13,6 +13,7 @@ mod frames;
 mod journal;
 mod load;
 mod manifest;
+mod origins;
 mod pages;
 mod reader;
 mod rows;
@@ -43,6 +44,7 @@ pub(crate) use journal::{
     HIDDEN, JOURNAL, Journal, PENDING, is_in_frames, pending_path, staged_path,
 };
 pub(crate) use manifest::{FileEntry, Manifest, SkeletonEntry, stays_inside};
+pub(crate) use origins::StoredClip;
 pub(crate) use pages::Compression;
 pub(crate) use reader::{Dataset, is_dataset};
 pub(crate) use rows::{ClipRow, GaitRows, Rejected};

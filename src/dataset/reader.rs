@@ -9,6 +9,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{ArrayRef, ArrowPrimitiveType, RecordBatch};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::frames::Shard;
@@ -117,11 +118,26 @@ impl Dataset {
     pub(super) fn for_each_row(
         &self,
         table: &str,
+        visit: impl FnMut(&Cells) -> Option<()>,
+    ) -> Result<()> {
+        self.for_each_part_row(table, |_| true, visit)
+    }
+
+    /// As [`Dataset::for_each_row`], with only the columns that `is_wanted`.
+    pub(super) fn for_each_part_row(
+        &self,
+        table: &str,
+        is_wanted: impl Fn(&str) -> bool,
         mut visit: impl FnMut(&Cells) -> Option<()>,
     ) -> Result<()> {
         let (file, path) = self.open_listed(table)?;
-        let mut batches =
-            decoded(&path, || ParquetRecordBatchReaderBuilder::try_new(file)?.build())?;
+        let mut batches = decoded(&path, || {
+            let reader = ParquetRecordBatchReaderBuilder::try_new(file)?;
+            let columns = reader.schema().fields().iter().enumerate();
+            let wanted = columns.filter(|(_, field)| is_wanted(field.name())).map(|(at, _)| at);
+            let mask = ProjectionMask::roots(reader.parquet_schema(), wanted);
+            reader.with_projection(mask).build()
+        })?;
         while let Some(batch) = decoded(&path, || batches.next().transpose())? {
             for row in 0..batch.num_rows() {
                 visit(&Cells { batch: &batch, row })
@@ -156,14 +172,13 @@ pub(super) struct Cells<'a> {
 
 impl Cells<'_> {
     fn clip_row(&self) -> Option<ClipRow> {
-        let split = self.text("split")?;
         let orders = self.list("rotation_orders")?;
         let notes = self.pairs("notes")?.into_iter();
         Some(ClipRow {
             clip_id: self.text("clip_id")?,
             source: self.text("source")?,
             skeleton: self.text("skeleton")?,
-            split: Split::ALL.into_iter().find(|known| known.name() == split)?,
+            split: self.split()?,
             shard: self.text("shard")?,
             row: self.number::<Int64Type>("row")?.try_into().ok()?,
             frames: self.number::<Int64Type>("frames")?.try_into().ok()?,
@@ -171,6 +186,8 @@ impl Cells<'_> {
             up: self.text("up")?.parse().ok()?,
             metres_per_unit: self.number::<Float64Type>("metres_per_unit")?,
             source_clip_id: self.text("source_clip_id")?,
+            take: self.text("take").unwrap_or_default(),
+            group: self.text("group").unwrap_or_default(),
             source_start_s: self.number::<Float64Type>("source_start_s")?,
             speed: self.number::<Float64Type>("speed")?,
             mirrored: self.batch.column_by_name("mirrored")?.as_boolean_opt()?.value(self.row),
@@ -188,6 +205,11 @@ impl Cells<'_> {
             notes: notes.map(|(code, message)| Note::new(code, message)).collect(),
             measures: self.measures()?,
         })
+    }
+
+    pub(super) fn split(&self) -> Option<Split> {
+        let name = self.text("split")?;
+        Split::ALL.into_iter().find(|known| known.name() == name)
     }
 
     pub(super) fn text(&self, name: &str) -> Option<String> {
@@ -215,7 +237,7 @@ impl Cells<'_> {
         pairs.map(|(name, value)| Some((name?.to_owned(), value?))).collect()
     }
 
-    fn pairs(&self, name: &str) -> Option<Vec<(String, String)>> {
+    pub(super) fn pairs(&self, name: &str) -> Option<Vec<(String, String)>> {
         let list = self.list(name)?;
         let [first, second] = list.as_struct_opt()?.columns() else { return None };
         let pairs = first.as_string_opt::<i32>()?.iter().zip(second.as_string_opt::<i32>()?);

@@ -23,6 +23,10 @@ pub(crate) struct ClipRow {
     pub(crate) metres_per_unit: f64,
     /// The id of the clip as it was read, before any stage.
     pub(crate) source_clip_id: String,
+    /// The key of that clip's motion, in hexadecimal. Empty in a dataset that has no keys.
+    pub(crate) take: String,
+    /// Clips with the same group share a split. Empty in a dataset that has no groups.
+    pub(crate) group: String,
     pub(crate) source_start_s: f64,
     pub(crate) speed: f64,
     pub(crate) mirrored: bool,

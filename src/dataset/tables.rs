@@ -106,6 +106,8 @@ fn clip_columns(rows: &[ClipRow]) -> Columns {
         ("labels", pair_lists(["key", "value"], labels)),
         ("notes", pair_lists(["code", "message"], notes)),
         ("measures", measure_lists(rows)),
+        ("take", strings(rows, |row| row.take.clone())),
+        ("group", strings(rows, |row| row.group.clone())),
     ]
 }
 

@@ -16,6 +16,8 @@ pub struct RunOptions {
     pub output: Option<PathBuf>,
     /// Threads to use; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// Replace a dataset that shares no input with this run, or whose inputs cannot be reached.
+    pub force: bool,
 }
 
 /// What a run made.
@@ -63,7 +65,11 @@ pub(crate) fn run_monitored(
     monitor: &dyn Monitor,
 ) -> Result<Outcome> {
     let recipe = Recipe::read(recipe, &options.inputs, options.output.as_deref())?;
-    pipeline::run(&recipe, Schedule { jobs: options.jobs, ..schedule }, monitor)
+    pipeline::run(
+        &recipe,
+        Schedule { jobs: options.jobs, force: options.force, ..schedule },
+        monitor,
+    )
 }
 
 #[cfg(test)]

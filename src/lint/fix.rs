@@ -51,13 +51,13 @@ fn mend(document: &Document, is_on: impl Fn(&'static str) -> bool) -> Document {
 }
 
 fn thin(document: &Document, is_on: impl Fn(&'static str) -> bool) -> Document {
-    let mut thinned = document.clone();
+    let (mut thinned, posed) = (document.clone(), stillness::Posed::of(document));
     for clip in &mut thinned.animations {
         if is_on("lint.idle_tail") {
             stillness::cut_idle_tail(clip);
         }
         if is_on("lint.static_channel") {
-            stillness::thin_static_channels(document, clip);
+            stillness::thin_static_channels(document, &posed, clip);
         }
     }
     thinned

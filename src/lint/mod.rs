@@ -25,7 +25,7 @@ use crate::formats::gltf::Document;
 
 /// All that can be told from one file, and from the model if there is one. The caller names the file.
 pub(crate) fn check(document: &Document, model: Option<&Model>) -> Vec<Finding> {
-    let bones = Bones::of(document);
+    let (bones, posed) = (Bones::of(document), stillness::Posed::of(document));
     let mut findings = names::check_bones(document, &bones);
     findings.extend(skeleton::check_rest_pose(document, &bones));
     findings.extend(model.into_iter().flat_map(|model| model.check(document, &bones)));
@@ -36,7 +36,7 @@ pub(crate) fn check(document: &Document, model: Option<&Model>) -> Vec<Finding> 
             keys::check(document, clip, &timeline),
             skeleton::check_scales(document, &bones, clip, &timeline),
             skeleton::mixed_skins(document, &bones, clip).into_iter().collect(),
-            stillness::check(document, clip, &timeline),
+            stillness::check(document, &posed, clip, &timeline),
         ];
         findings.extend(found.into_iter().flatten().map(|finding| finding.in_clip(&name)));
     }

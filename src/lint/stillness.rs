@@ -1,5 +1,7 @@
 //! Keys that say nothing: channels that never change, and clips that go on after all has stopped.
 
+use std::collections::HashSet;
+
 use nalgebra::Vector4;
 
 use super::keys::{is_playable, is_spline, part, shared_targets};
@@ -13,8 +15,25 @@ const NOISE_FLOOR: f32 = 1e-6;
 /// Seconds. A shorter hold is how a motion settles.
 const LONGEST_HOLD: f32 = 0.25;
 
-pub(super) fn check(document: &Document, clip: &Animation, timeline: &Timeline) -> Vec<Finding> {
-    let needless = static_channels(document, clip).into_iter().map(|(index, remedy)| {
+/// The nodes' properties that some clip takes out of the rest pose. A channel that holds one of
+/// them at rest is needed, or an engine would keep the previous clip's pose.
+pub(super) struct Posed(HashSet<(usize, Property)>);
+
+impl Posed {
+    pub(super) fn of(document: &Document) -> Self {
+        let channels = document.animations.iter().flat_map(|clip| &clip.channels);
+        let posing = channels.filter(|channel| remedy(document, channel) != Some(Remedy::Drop));
+        Self(posing.map(|channel| (channel.node, channel.property)).collect())
+    }
+}
+
+pub(super) fn check(
+    document: &Document,
+    posed: &Posed,
+    clip: &Animation,
+    timeline: &Timeline,
+) -> Vec<Finding> {
+    let needless = static_channels(document, posed, clip).into_iter().map(|(index, remedy)| {
         let channel = &clip.channels[index];
         let (part, keys) = (part(channel), channel.times.len());
         let message = match remedy {
@@ -66,25 +85,31 @@ enum Remedy {
     KeepEnds,
 }
 
-/// The channels that have needless keys, by rising index.
-fn static_channels(document: &Document, clip: &Animation) -> Vec<(usize, Remedy)> {
-    let channels = &clip.channels;
-    let remedy = |channel: &Channel| {
-        let rest = &document.nodes[channel.node].rest;
-        let rest = match channel.property {
-            Property::Translation => rest.translation.as_slice(),
-            Property::Rotation => rest.rotation.coords.as_slice(),
-            Property::Scale => rest.scale.as_slice(),
-            Property::Weights => return None,
-        };
-        let at_rest = same(channel.property, rest, channel.value(0));
-        (is_playable(channel) && settles_at(channel) == 0).then_some(if at_rest {
-            Remedy::Drop
-        } else {
-            Remedy::KeepEnds
-        })
+/// `None` for a channel that moves.
+fn remedy(document: &Document, channel: &Channel) -> Option<Remedy> {
+    let rest = &document.nodes[channel.node].rest;
+    let rest = match channel.property {
+        Property::Translation => rest.translation.as_slice(),
+        Property::Rotation => rest.rotation.coords.as_slice(),
+        Property::Scale => rest.scale.as_slice(),
+        Property::Weights => return None,
     };
-    let mut remedies: Vec<_> = channels.iter().map(remedy).collect();
+    let at_rest = same(channel.property, rest, channel.value(0));
+    (is_playable(channel) && settles_at(channel) == 0).then_some(if at_rest {
+        Remedy::Drop
+    } else {
+        Remedy::KeepEnds
+    })
+}
+
+/// The channels that have needless keys, by rising index.
+fn static_channels(document: &Document, posed: &Posed, clip: &Animation) -> Vec<(usize, Remedy)> {
+    let channels = &clip.channels;
+    let safe_remedy = |channel: &Channel| {
+        let is_posed = posed.0.contains(&(channel.node, channel.property));
+        remedy(document, channel).map(|own| if is_posed { Remedy::KeepEnds } else { own })
+    };
+    let mut remedies: Vec<_> = channels.iter().map(safe_remedy).collect();
     shared_targets(clip).into_iter().flatten().for_each(|rival| remedies[rival] = None);
 
     // A clip lasts as long as its keys, so some channel must stay to mark each end.
@@ -102,8 +127,8 @@ fn static_channels(document: &Document, clip: &Animation) -> Vec<(usize, Remedy)
         .collect()
 }
 
-pub(super) fn thin_static_channels(document: &Document, clip: &mut Animation) {
-    for (index, remedy) in static_channels(document, clip).into_iter().rev() {
+pub(super) fn thin_static_channels(document: &Document, posed: &Posed, clip: &mut Animation) {
+    for (index, remedy) in static_channels(document, posed, clip).into_iter().rev() {
         if remedy == Remedy::Drop {
             clip.channels.remove(index);
         } else {

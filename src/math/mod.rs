@@ -2,6 +2,7 @@
 //!
 //! Results must not depend on the machine, so transcendental functions come from `libm`.
 
+mod disjoint_sets;
 mod ease;
 mod euler;
 pub(crate) mod filter;
@@ -11,6 +12,7 @@ mod quat;
 pub(crate) mod stats;
 mod turn;
 
+pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use ease::ease;
 pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
 pub(crate) use matrix::{SixD, from_matrix, from_six_d, to_matrix, to_six_d};

@@ -24,13 +24,25 @@ pub(crate) struct Derived {
     pub(crate) met_mirror: bool,
 }
 
+/// A run of tags, and what ends it.
+static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"((?:@mirror|@x+\d+(?:\.\d+)?|@\d+-\d+)+)($|[#.])").expect("it is well formed")
+});
+
 /// An id without its tags. Files that were written from derived clips have nothing else to tell
 /// which take they are of.
 pub(crate) fn take_of(id: &str) -> String {
-    static TAGS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:@mirror|@x+\d+(?:\.\d+)?|@\d+-\d+)+($|[#.])").expect("it is well formed")
-    });
-    TAGS.replace_all(id, "$1").into_owned()
+    if id.contains('@') { TAGS.replace_all(id, "$2").into_owned() } else { id.to_owned() }
+}
+
+/// How much faster than its take a clip plays, by the tags in its id.
+pub(crate) fn speed_of(id: &str) -> f64 {
+    if !id.contains('@') {
+        return 1.0;
+    }
+    let runs = TAGS.captures_iter(id).filter_map(|found| found.get(1));
+    let tags = runs.flat_map(|run| run.as_str().split('@')).filter(|tag| tag.starts_with('x'));
+    tags.filter_map(|tag| tag.trim_start_matches('x').parse::<f64>().ok()).product()
 }
 
 impl Clip {
@@ -69,13 +81,14 @@ impl Clip {
 
 #[cfg(test)]
 mod tests {
-    use super::take_of;
+    use super::{speed_of, take_of};
 
     #[test]
     fn a_take_is_an_id_without_tags_and_with_any_other_at_sign() {
         for id in ["a/walk", "a/walk@mirror", "a/walk@0-9@mirror@x1.1@xx2@60-120"] {
             assert_eq!(take_of(id), "a/walk");
         }
+        assert_eq!(speed_of("a@x3/walk@0-9@mirror@x1.5@xx2@60-120"), 3.0);
         assert_eq!(take_of("hero@mirror#Run@x0.9"), "hero#Run");
         for id in ["Ybot@walk", "Ybot@mirror_dance", "day@1-2/walk"] {
             assert_eq!(take_of(id), id);

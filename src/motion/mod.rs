@@ -24,7 +24,7 @@ pub(crate) use annotations::{
 pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_humanoid};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
-pub(crate) use derived::take_of;
+pub(crate) use derived::{speed_of, take_of};
 pub use error::{Error, Result};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;

@@ -17,6 +17,10 @@ impl Note {
         Self { code: code.into(), message: message.into() }
     }
 
+    pub(crate) fn reword(&mut self, change: impl FnOnce(&str) -> String) {
+        self.message = change(&self.message);
+    }
+
     /// A stable name for the kind of note, such as `clean.calibration_frame`.
     pub fn code(&self) -> &str {
         &self.code

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
 
 use super::clip_files::FileSink;
-use super::duplicates::Dropped;
 use super::inputs::Reads;
 use super::mill::{Milled, MilledClip, mill};
 use super::ordered::for_each_in_order;
 use super::plan::Task;
-use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space};
+use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space, signatures_path};
+use super::split::Placements;
 use super::stamp::Stamp;
 use super::workspace::Workspace;
 use super::{Input, Monitor, Recipe};
@@ -38,12 +38,12 @@ pub(crate) struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    pub(crate) fn build(&self, task: &Task, dropped: Dropped) -> Result<Receipt> {
+    pub(crate) fn build(&self, task: &Task, placements: &Placements) -> Result<Receipt> {
         let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
         let work = |batch: &[Input]| -> Result<Vec<(u64, Milled)>> {
             let milled = |input: &Input| {
                 self.monitor.proceed()?;
-                Ok((input.bytes, mill(input, self.recipe, &dropped)))
+                Ok((input.bytes, mill(input, self.recipe, placements)))
             };
             batch.iter().map(milled).collect()
         };
@@ -53,7 +53,6 @@ impl Builder<'_> {
                 sink.take(milled)
             })
         })?;
-        sink.findings.dropped = dropped;
         let receipt = sink.finish(task.key)?;
         self.workspace.store(&self.workspace.receipt(task.key), &receipt)?;
         Ok(receipt)
@@ -79,6 +78,9 @@ struct Sink<'a> {
     compression: Compression,
     shards: BTreeMap<(String, Split), OpenShard>,
     records: Spool,
+    signatures: Spool,
+    /// How many have been taken.
+    inputs: usize,
     files: FileSink,
     reads: Reads,
     findings: Findings,
@@ -87,19 +89,24 @@ struct Sink<'a> {
 
 struct OpenShard {
     writer: ShardWriter,
+    frames: u64,
     stats: Stats,
     spaces: Vec<(Space, u64)>,
 }
 
 impl<'a> Sink<'a> {
     fn new(workspace: &'a Workspace, compression: Compression) -> Result<Self> {
-        let path = workspace.scratch();
-        let records = Spool::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))?;
+        let spool = || {
+            let path = workspace.scratch();
+            Spool::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))
+        };
         Ok(Self {
             workspace,
             compression,
             shards: BTreeMap::new(),
-            records,
+            records: spool()?,
+            signatures: spool()?,
+            inputs: 0,
             files: FileSink::default(),
             reads: Reads::default(),
             findings: Findings::default(),
@@ -110,7 +117,13 @@ impl<'a> Sink<'a> {
     fn take(&mut self, milled: Milled) -> Result<()> {
         self.reads.merge(milled.reads);
         self.times.merge(&milled.times);
-        self.findings.motions.extend(milled.motions);
+        for (mut take, signature) in milled.takes {
+            take.input = self.inputs;
+            self.findings.takes.push(take);
+            let written = self.signatures.write_all(bytemuck::cast_slice(&signature.samples));
+            written.map_err(|cause| Error::writing(self.signatures.path(), &cause))?;
+        }
+        self.inputs += 1;
         self.findings.rejected.extend(milled.rejected);
         milled.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
         if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>()
@@ -139,13 +152,19 @@ impl<'a> Sink<'a> {
                     self.compression,
                 )?;
                 self.findings.skeletons.insert(row.skeleton.clone(), skeleton);
-                slot.insert(OpenShard { writer, stats: Stats::default(), spaces: Vec::new() })
+                slot.insert(OpenShard {
+                    writer,
+                    frames: 0,
+                    stats: Stats::default(),
+                    spaces: Vec::new(),
+                })
             }
         };
         if row.split == Split::Train {
             shard.stats.merge(&frames.stats);
         }
         count_space(&mut shard.spaces, (row.metres_per_unit, row.up), 1);
+        shard.frames += row.frames;
         row.row = shard.writer.push(frames)?;
         let mut line = serde_json::to_vec(&record).expect("plain data has a JSON form");
         line.push(b'\n');
@@ -154,19 +173,27 @@ impl<'a> Sink<'a> {
 
     fn finish(mut self, task: Checksum) -> Result<Receipt> {
         let mut shards = Vec::new();
-        for ((skeleton, split), OpenShard { writer, stats, spaces }) in self.shards {
+        for ((skeleton, split), OpenShard { writer, frames, stats, spaces }) in self.shards {
             let (scratch, checksum) = writer.finish()?;
             let path = shard_path(&skeleton, split, checksum);
             let stamp = keep(&scratch, &self.workspace.pending(&path), checksum)?;
-            shards.push(ShardRecord { path, stamp, skeleton, split, stats, spaces });
+            shards.push(ShardRecord { path, stamp, skeleton, split, frames, stats, spaces });
         }
-        let checksum =
-            self.records.finish().map_err(|cause| Error::writing(self.records.path(), &cause))?;
-        let records = keep(self.records.path(), &self.workspace.records(checksum), checksum)?;
+        let workspace = self.workspace;
+        let records = close(&mut self.records, |content| workspace.records(content))?;
+        let signatures =
+            close(&mut self.signatures, |content| signatures_path(workspace, content))?;
         self.times.note_memory();
         let Self { reads, findings, times, files, .. } = self;
-        Ok(Receipt { task, reads, records, shards, files: files.records, findings, times })
+        let files = files.records;
+        Ok(Receipt { task, reads, records, signatures, shards, files, findings, times })
     }
+}
+
+/// Ends a file and moves it to the `place` that its content gives it.
+fn close(spool: &mut Spool, place: impl Fn(Checksum) -> PathBuf) -> Result<Stamp> {
+    let checksum = spool.finish().map_err(|cause| Error::writing(spool.path(), &cause))?;
+    keep(spool.path(), &place(checksum), checksum)
 }
 
 fn keep(scratch: &Path, path: &Path, checksum: Checksum) -> Result<Stamp> {

@@ -4,11 +4,11 @@ use std::sync::Mutex;
 use std::thread;
 
 use super::build::Builder;
-use super::duplicates::{self, Dropped};
 use super::ordered::{for_each_in_order, pool};
 use super::plan::Task;
 use super::receipt::Receipt;
 use super::remote::{Executor, delegate};
+use super::split::{Placement, Placements};
 use super::workspace::Workspace;
 use super::{Monitor, Recipe};
 use crate::motion::Result;
@@ -48,7 +48,7 @@ impl Crew<'_> {
         &self,
         tasks: &[Task],
         mut receipts: Vec<Option<Receipt>>,
-        dropped: &Dropped,
+        placements: &Placements,
     ) -> Result<Vec<Receipt>> {
         let stale: Vec<_> =
             tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
@@ -56,13 +56,17 @@ impl Crew<'_> {
             .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
         match self.executor {
             _ if stale.is_empty() => {}
-            Some(executor) => delegate(self, executor, stale, dropped)?,
-            None => self.build(stale, dropped)?,
+            Some(executor) => delegate(self, executor, stale, placements)?,
+            None => self.build(stale, placements)?,
         }
         Ok(receipts.into_iter().flatten().collect())
     }
 
-    fn build(&self, stale: Vec<(&Task, &mut Option<Receipt>)>, dropped: &Dropped) -> Result<()> {
+    fn build(
+        &self,
+        stale: Vec<(&Task, &mut Option<Receipt>)>,
+        placements: &Placements,
+    ) -> Result<()> {
         // A second writer keeps the workers busy while the first waits for the disk.
         let writers =
             (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
@@ -78,7 +82,7 @@ impl Crew<'_> {
         let next = || queue.lock().ok()?.next();
         let write = || {
             while let Some((task, receipt)) = next() {
-                let built = builder.build(task, own_share(dropped, task));
+                let built = builder.build(task, placements);
                 // A failure here is a stop or the output's, such as a full disk, so the others stop too.
                 *receipt = Some(built.inspect_err(|_| while next().is_some() {})?);
             }
@@ -93,30 +97,37 @@ impl Crew<'_> {
         })
     }
 
-    /// Copies are known only once every input is read, so the tasks that hold one are built again.
-    pub(super) fn drop_duplicates(
+    /// Builds again each task that placed a take otherwise than `placements`, which has every take's.
+    pub(super) fn correct(
         &self,
         tasks: &[Task],
         receipts: Vec<Receipt>,
+        placements: &[Placement],
     ) -> Result<Vec<Receipt>> {
-        let dropped =
-            duplicates::to_drop(receipts.iter().flat_map(|receipt| &receipt.findings.motions));
-        let if_right = |(task, receipt): (&Task, Receipt)| {
-            (receipt.findings.dropped == own_share(&dropped, task)).then_some(receipt)
+        let (mut rest, mut corrections) = (placements, Placements::new());
+        let if_right = |receipt: Receipt| {
+            let takes = &receipt.findings.takes;
+            let own = rest.split_off(..takes.len()).unwrap_or_default();
+            if takes.iter().map(|take| &take.placement).eq(own) {
+                return Some(receipt);
+            }
+            corrections.extend(takes.iter().map(|take| take.clip_id.clone()).zip(own.to_vec()));
+            None
         };
-        self.complete(tasks, tasks.iter().zip(receipts).map(if_right).collect(), &dropped)
+        let receipts = receipts.into_iter().map(if_right).collect();
+        self.complete(tasks, receipts, &corrections)
     }
 }
 
-/// The entries of `dropped` that may be clips of `task`.
-pub(super) fn own_share(dropped: &Dropped, task: &Task) -> Dropped {
+/// The entries of `placements` that may be clips of `task`.
+pub(super) fn own_share(placements: &Placements, task: &Task) -> Placements {
     let clips_of = |id: &String| {
-        let animations = dropped.range(format!("{id}#")..format!("{id}$"));
-        dropped.get_key_value(id).into_iter().chain(animations)
+        let animations = placements.range(format!("{id}#")..format!("{id}$"));
+        placements.get_key_value(id).into_iter().chain(animations)
     };
     task.inputs
         .iter()
         .flat_map(|input| clips_of(&input.id))
-        .map(|(id, kept)| (id.clone(), kept.clone()))
+        .map(|(id, placement)| (id.clone(), placement.clone()))
         .collect()
 }

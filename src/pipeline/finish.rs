@@ -1,6 +1,6 @@
 //! Making the files that span all tasks: the tables, the statistics, the card and the manifest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 
 use serde_json::Value;
@@ -8,9 +8,10 @@ use serde_json::Value;
 use super::crew::Crew;
 use super::ordered::pool;
 use super::receipt::{Receipt, Space, count_space};
+use super::split::Assignment;
 use super::stamp::Stamp;
 use super::workspace::Workspace;
-use super::{Recipe, clip_files, duplicates};
+use super::{Recipe, clip_files};
 use crate::dataset::{
     CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
     MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Spool, Stats, card,
@@ -29,6 +30,7 @@ pub(crate) struct Finished {
     pub(crate) files: Vec<(String, Stamp)>,
     pub(crate) contents: Contents,
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
+    pub(super) ids: Ids,
 }
 
 /// The files beside the shards that `recipe` makes.
@@ -42,6 +44,7 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
 pub(super) fn finish(
     crew: &Crew,
     receipts: &[Receipt],
+    assignment: &Assignment,
     with_card: bool,
     scenery: Option<&Scenery>,
     survey: Option<&mut Survey>,
@@ -56,7 +59,7 @@ pub(super) fn finish(
         contents: Contents::default(),
         survey,
     };
-    finisher.tables(crew, receipts, &skeletons)?;
+    let ids = finisher.tables(crew, receipts, assignment, &skeletons)?;
     let files = receipts.iter().flat_map(|receipt| &receipt.files);
     finisher.files.extend(clip_files::settle(files, workspace)?);
     finisher.rejected(receipts)?;
@@ -75,7 +78,7 @@ pub(super) fn finish(
         checksum: stamp.checksum,
     };
     let manifest = Manifest::new(
-        recipe.resolved(),
+        recipe.published(),
         skeletons.clone(),
         finisher.files.iter().map(entry).collect(),
     );
@@ -83,7 +86,7 @@ pub(super) fn finish(
         MANIFEST,
         &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"),
     )?;
-    Ok(Finished { files: finisher.files, contents: finisher.contents, skeletons })
+    Ok(Finished { files: finisher.files, contents: finisher.contents, skeletons, ids })
 }
 
 struct Finisher<'a> {
@@ -98,15 +101,14 @@ impl Finisher<'_> {
         &mut self,
         crew: &Crew,
         receipts: &[Receipt],
+        assignment: &Assignment,
         skeletons: &BTreeMap<String, SkeletonEntry>,
-    ) -> Result<()> {
+    ) -> Result<Ids> {
         let Crew { recipe, workspace, monitor, jobs, .. } = *crew;
         let pool = pool(jobs.min(RECORD_THREADS))?;
-        let kept = receipts.iter().flat_map(|receipt| {
-            let findings = &receipt.findings;
-            findings.motions.iter().filter(|motion| !findings.dropped.contains_key(&motion.clip_id))
-        });
-        let (copies, spaces) = (duplicates::notes(kept), usual_spaces(receipts));
+        let takes = receipts.iter().flat_map(|receipt| &receipt.findings.takes).enumerate();
+        let takes: HashMap<_, _> = takes.map(|(at, own)| (&*own.clip_id, (at, own.key))).collect();
+        let spaces = usual_spaces(receipts);
         let mut clips = ClipTable::create(workspace.pending(CLIPS))?;
         let gait = recipe
             .adds(Annotation::Gait)
@@ -118,7 +120,9 @@ impl Finisher<'_> {
             receipt.for_each_clip(workspace, pool.as_ref(), |mut record| {
                 let row = &mut record.row;
                 ids.claim(row)?;
-                row.notes.extend(copies.get(row.source_clip_id.as_str()).cloned());
+                let (take, key) = takes[row.source_clip_id.as_str()];
+                (row.take, row.group) = (format!("{key:016x}"), assignment.groups[take].clone());
+                row.notes.extend(assignment.notes.get(&take).cloned());
                 row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
                 self.contents.add_clip(row);
                 if let Some(survey) = &mut self.survey {
@@ -132,7 +136,11 @@ impl Finisher<'_> {
         }
         self.add(CLIPS, clips.finish()?)?;
         let gait_files = gait.map(GaitTables::finish).transpose()?;
-        gait_files.into_iter().flatten().try_for_each(|(name, checksum)| self.add(name, checksum))
+        gait_files
+            .into_iter()
+            .flatten()
+            .try_for_each(|(name, checksum)| self.add(name, checksum))?;
+        Ok(ids)
     }
 
     fn rejected(&mut self, receipts: &[Receipt]) -> Result<()> {
@@ -169,9 +177,13 @@ impl Finisher<'_> {
 ///
 /// A file may be named as a stage names its results, and only here are all tasks' ids seen together.
 #[derive(Default)]
-struct Ids(BTreeMap<String, String>);
+pub(super) struct Ids(HashMap<String, String>);
 
 impl Ids {
+    pub(super) fn contains(&self, clip_id: &str) -> bool {
+        self.0.contains_key(clip_id)
+    }
+
     fn claim(&mut self, ClipRow { clip_id, source, .. }: &ClipRow) -> Result<()> {
         let Some(other) = self.0.insert(clip_id.clone(), source.clone()) else { return Ok(()) };
         let message = format!(

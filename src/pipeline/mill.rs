@@ -4,23 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::clip_files::{self, Encoded};
-use super::duplicates::{Dropped, Motion};
 use super::inputs::{Reading, Reads};
 use super::receipt::ClipRecord;
 use super::rules::stated_about;
-use super::table::cut;
-use super::{Input, Recipe};
+use super::split::{Placement, Placements, Take};
+use super::table::{Entry, cut};
+use super::{Input, Recipe, large};
 use crate::augment::SideLabels;
-use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Times};
-use crate::motion::{Budget, Clip, Error, Result};
+use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split, Times};
+use crate::motion::{Budget, Clip, Error, Limits, Result};
 use crate::report::run::Figures;
+use crate::twins::Signature;
 
 /// All that came of one input.
 pub(crate) struct Milled<T = MilledClip> {
     pub(crate) clips: Vec<T>,
     pub(crate) rejected: Vec<Rejected>,
     /// One for each clip as it was read.
-    pub(crate) motions: Vec<Motion>,
+    pub(crate) takes: Vec<(Take, Signature)>,
     pub(crate) reads: Reads,
     /// In the order of [`step_names`].
     pub(crate) times: Times,
@@ -45,25 +46,50 @@ pub(crate) trait Encode<T>: Fn(&Clip, ClipRow) -> Result<T> {}
 impl<T, F: Fn(&Clip, ClipRow) -> Result<T>> Encode<T> for F {}
 
 /// As [`mill_with`], for a shard.
-pub(crate) fn mill(input: &Input, recipe: &Recipe, dropped: &Dropped) -> Milled {
-    mill_with(input, recipe, dropped, &|clip: &Clip, row| {
+pub(crate) fn mill(input: &Input, recipe: &Recipe, placements: &Placements) -> Milled {
+    mill_with(input, recipe, Some(placements), &|clip: &Clip, row| {
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
         let mut row = ClipRow { skeleton: skeleton.id(), ..row };
         let files = clip_files::encode(clip, &input.id, &recipe.formats, &mut row.notes);
+        for note in &mut row.notes {
+            note.reword(|message| recipe.private.hide(message));
+        }
         let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
         Ok(MilledClip { record, skeleton, frames, files })
     })
 }
 
-/// Never fails: whatever goes wrong with an input is part of the result.
+/// Never fails: whatever goes wrong with an input is part of the result. `placements` is `None` for
+/// an output that has no splits.
 pub(crate) fn mill_with<T>(
     input: &Input,
     recipe: &Recipe,
-    dropped: &Dropped,
+    placements: Option<&Placements>,
     encode: &impl Encode<T>,
 ) -> Milled<T> {
-    let reading = Reading::new(input, &recipe.limits, &recipe.folder);
+    let met_limit = |milled: &Milled<T>| {
+        let sizes = ["limit.file_size", "limit.joint_frames"];
+        milled.rejected.iter().any(|rejected| sizes.contains(&&*rejected.code))
+    };
+    let work = |limits: &Limits| mill_within(input, recipe, limits, placements, encode);
+    let mut milled = large::within(&recipe.limits, work, met_limit);
+    if placements.is_some() {
+        for rejected in &mut milled.rejected {
+            rejected.message = recipe.private.hide(&rejected.message);
+        }
+    }
+    milled
+}
+
+fn mill_within<T>(
+    input: &Input,
+    recipe: &Recipe,
+    limits: &Limits,
+    placements: Option<&Placements>,
+    encode: &impl Encode<T>,
+) -> Milled<T> {
+    let reading = Reading::new(input, limits, &recipe.folder);
     let (overrides, labels) = stated_about(&input.below, &recipe.rules);
     let mut times = Times::default();
     let clips = times
@@ -73,9 +99,9 @@ pub(crate) fn mill_with<T>(
         reads: reading.into_reads(),
         clips: Vec::new(),
         rejected: Vec::new(),
-        motions: Vec::new(),
+        takes: Vec::new(),
         times,
-        budget: Budget::new(&recipe.limits, clips.iter().flat_map(|(_, clip)| clip)),
+        budget: Budget::new(limits, clips.iter().flat_map(|(_, clip)| clip)),
     };
     let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
     for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
@@ -85,7 +111,7 @@ pub(crate) fn mill_with<T>(
     }
     for (id, clip) in clips {
         let outcome = clip.and_then(|clip| {
-            guarded(|| mill_clip(clip, input, &labels, recipe, dropped, encode, &mut milled))
+            guarded(|| mill_clip(clip, input, &labels, recipe, placements, encode, &mut milled))
         });
         if let Err(error) = outcome {
             milled.rejected.push(Rejected::new(&input.source, &id, error));
@@ -99,7 +125,7 @@ fn mill_clip<T>(
     input: &Input,
     stated_labels: &BTreeMap<String, String>,
     recipe: &Recipe,
-    dropped: &Dropped,
+    placements: Option<&Placements>,
     encode: &impl Encode<T>,
     milled: &mut Milled<T>,
 ) -> Result<()> {
@@ -115,12 +141,11 @@ fn mill_clip<T>(
     if recipe.table.is_some() && rows.is_empty() {
         clip.note("table.no_row", "the recipe's table has no row for the clip");
     }
-    let (group, split) = recipe.split.place(&mut clip, &input.id, &rows)?;
-    let motion = Motion::of(&clip, group, split);
-    milled.motions.push(motion.clone());
-    if let Some(kept) = dropped.get(&clip.id) {
-        return Err(Error::new("filter.duplicate", format!("it has the same motion as {kept}")));
-    }
+    let split = match placements {
+        Some(placements) => place(&clip, input, &rows, recipe, placements, milled)?,
+        None => Split::Train,
+    };
+    let source_clip_id = clip.id.clone();
 
     let mut reject =
         |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
@@ -134,7 +159,7 @@ fn mill_clip<T>(
         }
         let row = ClipRow {
             source: input.source.clone(),
-            source_clip_id: motion.clip_id.clone(),
+            source_clip_id: source_clip_id.clone(),
             split,
             ..ClipRow::of(&clip)
         };
@@ -144,6 +169,30 @@ fn mill_clip<T>(
         }
     }
     Ok(())
+}
+
+/// Records the clip as a take, and gives its split. A copy that is to be dropped is an error.
+fn place<T>(
+    clip: &Clip,
+    input: &Input,
+    rows: &[&Entry],
+    recipe: &Recipe,
+    placements: &Placements,
+    milled: &mut Milled<T>,
+) -> Result<Split> {
+    let first = milled.takes.first().map(|(take, _)| take);
+    let (mut take, signature) = Take::of(clip, input, rows, first, &recipe.split)?;
+    if let Some(placement) = placements.get(&clip.id) {
+        take.placement = placement.clone();
+    }
+    let split = match &take.placement {
+        Placement::In(split) => Ok(*split),
+        Placement::CopyOf(kept) => {
+            Err(Error::new("filter.duplicate", format!("all its motion is in {kept}")))
+        }
+    };
+    milled.takes.push((take, signature));
+    split
 }
 
 fn run_stages(

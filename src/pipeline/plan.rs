@@ -49,6 +49,9 @@ pub(crate) fn fingerprint(recipe: &Recipe) -> Checksum {
     // Each input says where it is from, so naming one more path leaves the other tasks fresh.
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
+    // These only bear on where takes go, which is checked take by take.
+    settings["split"]["from"] = Value::Null;
+    settings["split"]["allow_leaks"] = Value::Null;
     // The same words in a recipe in another folder name other files.
     let place = |path| resolve(&recipe.folder, path).canonicalize().unwrap_or_default();
     let side_files = recipe.rules.iter().flat_map(Rule::side_files);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::commit::Previous;
 use super::crew::Crew;
-use super::finish::{Finished, finish};
+use super::finish::{Finished, Ids, finish};
 use super::mill::step_names;
 use super::receipt::Receipt;
 use super::report::{self, Author};
+use super::split::{Assignment, unmet_shares};
 use super::workspace::Workspace;
 use super::{Outcome, Recipe};
 use crate::dataset::{CARD, Checksum, Contents, Costs, REPORT, STATS, Split, Times, counted};
@@ -30,22 +31,34 @@ pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Conte
     Ok(contents)
 }
 
-pub(super) fn publish(crew: &Crew, receipts: &[Receipt], outcome: &mut Outcome) -> Result<()> {
-    let Crew { recipe, workspace, monitor, .. } = *crew;
+/// Fails if there is nothing to publish.
+pub(super) fn check_kept(receipts: &[Receipt], workspace: &Workspace) -> Result<()> {
     if receipts.iter().all(|receipt| receipt.shards.is_empty()) {
         return Err(nothing_kept(&tally(receipts, workspace)?));
     }
+    Ok(())
+}
+
+/// `removed` lists the clips of the earlier dataset that are not among the new one's.
+pub(super) fn publish(
+    crew: &Crew,
+    receipts: &[Receipt],
+    assignment: &Assignment,
+    removed: impl FnOnce(&Ids) -> Option<Vec<String>>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let Crew { recipe, workspace, monitor, .. } = *crew;
     let mut previous = Previous::find(workspace)?;
     let with_card = !previous.card_is_users(&workspace.root);
     let report_is_users = recipe.output.report && report::author(&workspace.root) == Author::User;
     let mut with_report = recipe.output.report && !report_is_users;
-    outcome.warnings.extend(split_warnings(recipe, receipts));
+    outcome.warnings.extend(split_warnings(recipe, receipts, assignment));
     outcome.warnings.extend(format_warnings(receipts));
     let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
     let scenery = recipe.staging().into_scenery();
     let scenery = scenery.as_ref();
     let state = |with_report| {
-        Checksum::of_value(&(recipe.resolved(), &results, scenery, with_card, with_report))
+        Checksum::of_value(&(recipe.published(), &results, scenery, with_card, with_report))
     };
     outcome.contents = match previous.if_current(state(with_report), &workspace.root) {
         Some(contents) => {
@@ -54,7 +67,9 @@ pub(super) fn publish(crew: &Crew, receipts: &[Receipt], outcome: &mut Outcome) 
         }
         None => {
             let mut survey = with_report.then(Survey::default);
-            let mut finished = finish(crew, receipts, with_card, scenery, survey.as_mut())?;
+            let mut finished =
+                finish(crew, receipts, assignment, with_card, scenery, survey.as_mut())?;
+            outcome.removed = removed(&finished.ids);
             outcome.costs = costs(recipe, receipts);
             drop(workspace.jot(&workspace.hidden(TIMES), &outcome.costs));
             let added = survey.map(|survey| {
@@ -71,8 +86,13 @@ pub(super) fn publish(crew: &Crew, receipts: &[Receipt], outcome: &mut Outcome) 
         }
     };
     outcome.report = with_report.then(|| workspace.root.join(REPORT));
-    let files =
-        |receipt: &Receipt| [workspace.receipt(receipt.task), receipt.records_path(workspace)];
+    let files = |done: &Receipt| {
+        [
+            workspace.receipt(done.task),
+            done.records_path(workspace),
+            done.signatures_path(workspace),
+        ]
+    };
     workspace.sweep(receipts.iter().flat_map(files));
 
     for (name, what, is_users) in [(CARD, "card", !with_card), (REPORT, "report", report_is_users)]
@@ -86,13 +106,14 @@ pub(super) fn publish(crew: &Crew, receipts: &[Receipt], outcome: &mut Outcome) 
     Ok(())
 }
 
-fn split_warnings(recipe: &Recipe, receipts: &[Receipt]) -> Vec<String> {
-    let motions = receipts.iter().flat_map(|receipt| &receipt.findings.motions);
-    let groups: Vec<_> =
-        motions.filter_map(|motion| Some((motion.group.as_deref()?, motion.split))).collect();
-    let mut warnings = Vec::from_iter(recipe.split.warnings(&groups));
-    if receipts.iter().flat_map(|receipt| &receipt.shards).all(|shard| shard.split != Split::Train)
-    {
+fn split_warnings(recipe: &Recipe, receipts: &[Receipt], assignment: &Assignment) -> Vec<String> {
+    let mut frames = BTreeMap::new();
+    for shard in receipts.iter().flat_map(|receipt| &receipt.shards) {
+        *frames.entry(shard.split).or_default() += shard.frames;
+    }
+    let mut warnings = assignment.warnings.clone();
+    warnings.extend(unmet_shares(&recipe.split, assignment, &frames));
+    if !frames.contains_key(&Split::Train) {
         warnings.push(format!("no clip is in train, so {STATS} is empty"));
     }
     warnings
@@ -130,9 +151,9 @@ fn add_report(
         inputs: outcome.inputs,
         contents: &finished.contents,
         skeletons: &finished.skeletons,
-        warnings: &outcome.warnings,
+        warnings: &Vec::from_iter(outcome.warnings.iter().map(|text| recipe.private.hide(text))),
         costs: &outcome.costs,
-        recipe: recipe.resolved(),
+        recipe: recipe.published(),
         scenery,
         locate: &|shard| workspace.locate(shard),
     };

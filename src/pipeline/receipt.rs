@@ -9,9 +9,9 @@ use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
-use super::duplicates::{Dropped, Motion};
 use super::inputs::Reads;
 use super::ordered::for_each_in_order;
+use super::split::Take;
 use super::stamp::Stamp;
 use super::workspace::{Workspace, recall};
 use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
@@ -28,6 +28,8 @@ pub(crate) struct Receipt {
     pub(crate) reads: Reads,
     /// Of the file with a [`ClipRecord`] on each line.
     pub(crate) records: Stamp,
+    /// Of the file with the samples of each take's signature, one take after another.
+    pub(crate) signatures: Stamp,
     pub(crate) shards: Vec<ShardRecord>,
     pub(crate) files: Vec<FileRecord>,
     pub(crate) findings: Findings,
@@ -39,12 +41,10 @@ pub(crate) struct Receipt {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Findings {
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
-    pub(crate) motions: Vec<Motion>,
+    pub(crate) takes: Vec<Take>,
     pub(crate) rejected: Vec<Rejected>,
     /// By extension: how many clips the format refused, and the first of them with its cause.
     pub(crate) unwritten: BTreeMap<String, (u64, String)>,
-    /// The duplicates that it was told to leave out.
-    pub(crate) dropped: Dropped,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +54,7 @@ pub(crate) struct ShardRecord {
     pub(crate) stamp: Stamp,
     pub(crate) skeleton: String,
     pub(crate) split: Split,
+    pub(crate) frames: u64,
     pub(crate) stats: Stats,
     /// The source's unit in metres and its up axis, and how many clips have them.
     pub(crate) spaces: Vec<(Space, u64)>,
@@ -85,7 +86,9 @@ impl Receipt {
         let is_whole =
             |shard: &mut ShardRecord| shard.stamp.still_fits(&workspace.locate(&shard.path));
         let records = receipt.records_path(workspace);
+        let signatures = receipt.signatures_path(workspace);
         let fresh = receipt.records.still_fits(&records)
+            && receipt.signatures.still_fits(&signatures)
             && receipt.shards.iter_mut().all(is_whole)
             && receipt.files.iter_mut().all(|file| file.find(workspace).is_some())
             && receipt.reads.still_hold();
@@ -100,10 +103,14 @@ impl Receipt {
         workspace.records(self.records.checksum)
     }
 
-    fn stamps(&self) -> (Reads, Stamp, Vec<Stamp>) {
+    pub(crate) fn signatures_path(&self, workspace: &Workspace) -> PathBuf {
+        signatures_path(workspace, self.signatures.checksum)
+    }
+
+    fn stamps(&self) -> (Reads, [Stamp; 2], Vec<Stamp>) {
         let shards = self.shards.iter().map(|shard| shard.stamp);
         let files = self.files.iter().map(|file| file.stamp);
-        (self.reads.clone(), self.records, shards.chain(files).collect())
+        (self.reads.clone(), [self.records, self.signatures], shards.chain(files).collect())
     }
 
     /// Of all that the task adds to the dataset.
@@ -141,4 +148,8 @@ impl Receipt {
             records.map_err(unreadable)?.into_iter().try_for_each(&mut visit)
         })
     }
+}
+
+pub(super) fn signatures_path(workspace: &Workspace, content: Checksum) -> PathBuf {
+    workspace.records(content).with_extension("signatures")
 }

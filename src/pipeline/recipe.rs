@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::inputs::Reads;
+use super::privacy::{PrivateFolders, shorten_paths};
 use super::rules::Rule;
 use super::split::SplitRule;
 use super::stage_files::StageFiles;
@@ -43,6 +44,7 @@ pub(crate) struct Recipe {
     pub(crate) formats: Vec<&'static Format>,
     pub(crate) limits: Limits,
     pub(super) encoding_warning: Option<String>,
+    pub(super) private: PrivateFolders,
 }
 
 pub(crate) struct Step {
@@ -170,7 +172,9 @@ impl Recipe {
             formats: Vec::new(),
             limits,
             encoding_warning: settings.encoding_warning(),
+            private: PrivateFolders::default(),
         };
+        recipe.private = PrivateFolders::of(recipe.resolved());
         recipe.formats = clip_files::formats(settings, &recipe.output.clips, &recipe.steps)?;
         recipe.split.check(settings, &recipe.label_names())?;
         measures::check(settings, &recipe.steps, &recipe.label_names())?;
@@ -211,7 +215,14 @@ impl Recipe {
         staging
     }
 
-    /// The recipe with every default filled in, as the manifest stores it.
+    /// [`Recipe::resolved`] as a dataset stores it, without the folders above absolute paths.
+    pub(super) fn published(&self) -> Value {
+        let mut recipe = self.resolved();
+        shorten_paths(&mut recipe);
+        recipe
+    }
+
+    /// The recipe with every default filled in.
     pub(crate) fn resolved(&self) -> Value {
         json!({
             "version": 1,

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::crew::{Crew, own_share};
-use super::duplicates::Dropped;
 use super::inputs::{Parcel, PathText, not_shared};
 use super::ordered::threads;
 use super::plan::{BUILD, Task, fingerprint};
 use super::receipt::Receipt;
+use super::split::Placements;
 use super::workspace::{Workspace, recall};
 use super::{Monitor, Recipe};
 use crate::dataset::Checksum;
@@ -49,7 +49,7 @@ struct Order {
     ticket: PathText,
     key: Checksum,
     inputs: Parcel,
-    dropped: Dropped,
+    placements: Placements,
 }
 
 /// Fills in the receipt of each task. `jobs` is a task's threads.
@@ -57,7 +57,7 @@ pub(super) fn delegate(
     crew: &Crew,
     executor: &dyn Executor,
     mut stale: Vec<(&Task, &mut Option<Receipt>)>,
-    dropped: &Dropped,
+    placements: &Placements,
 ) -> Result<()> {
     let Crew { recipe, workspace, monitor, jobs, .. } = *crew;
     let (output, path) = (absolute(&workspace.root)?, absolute(&workspace.scratch())?);
@@ -75,7 +75,7 @@ pub(super) fn delegate(
             ticket: path.as_path().into(),
             key: task.key,
             inputs: Parcel::of(task.inputs),
-            dropped: own_share(dropped, task),
+            placements: own_share(placements, task),
         };
         Ok(order.pack())
     };
@@ -102,7 +102,8 @@ fn accept(result: &[u8], task: &Task, workspace: &Workspace) -> Result<Receipt> 
     let receipt = receipt.filter(|receipt| receipt.task == task.key).ok_or_else(garbled)?;
     let shards = receipt.shards.iter().map(|shard| workspace.pending(&shard.path));
     let files = receipt.files.iter().map(|file| file.waiting(workspace));
-    match shards.chain(files).chain([receipt.records_path(workspace)]).find(|path| !path.exists()) {
+    let own = [receipt.records_path(workspace), receipt.signatures_path(workspace)];
+    match shards.chain(files).chain(own).find(|path| !path.exists()) {
         Some(path) => Err(not_shared("a worker wrote it, but it cannot be seen here", &path)),
         None => Ok(receipt),
     }
@@ -136,7 +137,7 @@ pub(crate) fn carry_out(order: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>> 
         jobs: threads(ticket.jobs, inputs.len()),
         executor: None,
     };
-    let receipts = crew.complete(&[task], vec![None], &order.dropped)?;
+    let receipts = crew.complete(&[task], vec![None], &order.placements)?;
     Ok(serde_json::to_vec(&receipts[0]).expect("plain data has a JSON form"))
 }
 

@@ -10,16 +10,17 @@ use serde::Serialize;
 use super::Recipe;
 use super::commit::{self, Previous};
 use super::crew::Crew;
-use super::duplicates::Dropped;
-use super::finish::top_files;
-use super::inputs::{Found, discover_except};
+use super::finish::{Ids, top_files};
+use super::history::History;
+use super::inputs::{Found, Input, discover_except};
 use super::ordered::threads;
 use super::plan::{Task, plan};
-use super::publish::{costs, publish, tally};
-use super::recipe::Duplicates;
+use super::publish::{check_kept, costs, publish, tally};
+use super::receipt::Receipt;
 use super::remote::Executor;
+use super::split::{Located, Move, assign, find_twins};
 use super::workspace::Workspace;
-use crate::dataset::{Amount, Contents, Costs};
+use crate::dataset::{Amount, Contents, Costs, counted};
 use crate::motion::{Error, Result};
 
 /// Is told how far a run has come, in bytes of input, and may stop it.
@@ -41,6 +42,8 @@ pub(crate) struct Schedule {
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) part: Option<Part>,
     pub(crate) dry_run: bool,
+    /// Replace the dataset in the output folder even if its inputs are gone.
+    pub(crate) force: bool,
 }
 
 /// Every `count`th task, from `index` on.
@@ -78,12 +81,28 @@ pub(crate) struct Outcome {
     pub(crate) total: Amount,
     #[serde(flatten)]
     pub(crate) contents: Contents,
+    /// The clips that the replaced dataset had and this one lacks. `None` if there was none.
+    pub(crate) removed: Option<Vec<String>>,
+    /// The clips that are in another split than they were.
+    pub(crate) moved: Vec<Move>,
     pub(crate) warnings: Vec<String>,
     /// The page, if the dataset has one.
     pub(crate) report: Option<PathBuf>,
     /// Of all the tasks, whenever and wherever they were built.
     #[serde(flatten)]
     pub(crate) costs: Costs,
+}
+
+impl Outcome {
+    /// Says how many clips a rerun removed.
+    pub(crate) fn removal(&self) -> Option<String> {
+        let removed = self.removed.as_ref()?;
+        let example = removed.first().map_or(String::new(), |id| format!(", such as `{id}`"));
+        Some(format!(
+            "removed {} of the earlier dataset{example}",
+            counted(removed.len() as u64, "clip")
+        ))
+    }
 }
 
 pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
@@ -113,6 +132,7 @@ pub(crate) fn run_on(
     if let Some(table) = &recipe.table {
         warnings.extend(table.join(&mut found.inputs)?);
     }
+    found.inputs.iter_mut().for_each(Input::shorten_source);
     let mut tasks = plan(&found.inputs, recipe);
     if let Some(part) = schedule.part {
         tasks = tasks.into_iter().skip(part.index).step_by(part.count).collect();
@@ -130,6 +150,10 @@ pub(crate) fn run_on(
         commit::recover(&workspace)?;
         workspace.clear_scratch();
     }
+    let history = History::read(recipe, &mut warnings)?;
+    if schedule.part.is_none() && !schedule.force {
+        history.check_inputs(&found.inputs)?;
+    }
     let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
     let crew = Crew { recipe, workspace: &workspace, monitor, jobs, executor };
     let fresh = crew.fresh_receipts(&tasks, !schedule.dry_run)?;
@@ -143,6 +167,8 @@ pub(crate) fn run_on(
         passed_over: found.passed_over.clone(),
         total: Amount::default(),
         contents: Contents::default(),
+        removed: None,
+        moved: Vec::new(),
         warnings,
         report: None,
         costs: Costs::default(),
@@ -151,16 +177,16 @@ pub(crate) fn run_on(
         return Ok(outcome);
     }
 
-    let built = crew.complete(&tasks, fresh, &Dropped::new()).and_then(|receipts| {
-        match recipe.duplicates {
-            Duplicates::Drop if publishes => crew.drop_duplicates(&tasks, receipts),
-            _ => Ok(receipts),
-        }
-    });
+    let is_stale = fresh.iter().any(Option::is_none);
+    let placements = if is_stale { history.placements() } else { Default::default() };
+    let built = crew.complete(&tasks, fresh, &placements);
     if publishes {
+        let done = built.and_then(|receipts| {
+            split_and_publish(&crew, &tasks, receipts, &history, schedule.force, &mut outcome)
+        });
         // After a failure such as a full disk, half-written shards should not stay behind.
         workspace.clear_scratch();
-        publish(&crew, &built?, &mut outcome)?;
+        done?;
     } else {
         let receipts = built?;
         outcome.contents = tally(&receipts, &workspace)?;
@@ -170,19 +196,61 @@ pub(crate) fn run_on(
     Ok(outcome)
 }
 
+/// Gives every take its final split, builds again what was placed otherwise, and publishes.
+fn split_and_publish(
+    crew: &Crew,
+    tasks: &[Task],
+    receipts: Vec<Receipt>,
+    history: &History,
+    force: bool,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let Crew { recipe, workspace, monitor, .. } = *crew;
+    let by_task: Vec<_> = receipts.iter().map(|receipt| receipt.findings.takes.clone()).collect();
+    let takes = Located::all(tasks, &by_task);
+    let history = history.matched(&takes);
+    if !force && !takes.is_empty() {
+        history.check_takes(recipe)?;
+    }
+    let twins = find_twins(&takes, &receipts, workspace, monitor)?;
+    let assignment = assign(recipe, &takes, &twins, &history.binding())?;
+    let receipts = crew.correct(tasks, receipts, &assignment.placements)?;
+    check_unchanged(&takes, &receipts)?;
+    check_kept(&receipts, workspace)?;
+
+    let moves = history.reference().map(|earlier| earlier.moves(&takes, &assignment.placements));
+    outcome.moved = moves.unwrap_or_default();
+    outcome.removed = history.own.as_ref().map(|_| Vec::new());
+    let removed = |ids: &Ids| Some(history.own.as_ref()?.removed(&takes, |id| ids.contains(id)));
+    publish(crew, &receipts, &assignment, removed, outcome)?;
+    outcome.warnings.extend(Move::warning(&outcome.moved));
+    Ok(())
+}
+
+/// The splits were given to the takes as they were first read.
+fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
+    let mut now = receipts.iter().flat_map(|receipt| &receipt.findings.takes);
+    let is_same = takes.iter().all(|own| now.next().is_some_and(|now| now.is_same(own.take)));
+    if is_same && now.next().is_none() {
+        return Ok(());
+    }
+    Err(Error::new("input.changed", "an input changed while the run was under way; run again"))
+}
+
 /// Returns warnings.
 pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
-    if found.inputs.is_empty() {
+    if found.inputs.is_empty() || !found.empty_paths.is_empty() {
+        let paths = if found.inputs.is_empty() { &recipe.paths } else { &found.empty_paths };
         let hint = if found.left_out > 0 {
             " but results in the output folder, which are not inputs; choose another output"
         } else if found.passed_over.contains_key(".zip") {
             "; a zip archive is read only if a path names it"
         } else {
-            ""
+            "; if that is a drive, mount it, and if it is no longer needed, leave it out"
         };
         return Err(Error::new(
             "input.no_motion",
-            format!("there are no motion files in {}{hint}", recipe.paths.join(", ")),
+            format!("there are no motion files in {}{hint}", paths.join(", ")),
         ));
     }
     let idle = recipe

@@ -29,6 +29,7 @@ fn run(
     output: Option<PathBuf>,
     jobs: Option<NonZeroUsize>,
     strict: bool,
+    force: bool,
     progress: bool,
     deal: Option<Py<PyAny>>,
 ) -> PyResult<(PathBuf, Option<String>, Vec<String>)> {
@@ -47,11 +48,15 @@ fn run(
         };
         let dealer = deal.as_ref().map(|deal| Dealer { deal, stop, raised: &raised });
         let executor = dealer.as_ref().map(|dealer| dealer as &dyn Executor);
-        let schedule = Schedule { jobs, ..Schedule::default() };
+        let schedule = Schedule { jobs, force, ..Schedule::default() };
         pipeline::run_on(&recipe?, schedule, &Watch { stop, bar: &bar }, executor)
     });
     bar.finish_and_clear();
-    let outcome = outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+    let mut outcome =
+        outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+    if outcome.removed.as_ref().is_some_and(|removed| !removed.is_empty()) {
+        outcome.warnings.extend(outcome.removal());
+    }
 
     let (refused, folder) = (outcome.contents.refusals(), outcome.output.display());
     let title = format!("{}; see {folder}/rejected.jsonl", counted(refused, "input"));

@@ -30,10 +30,12 @@ impl Stage for Clean {
             let message = "dropped the first frame, a pose unrelated to the motion after it";
             clip.note("clean.calibration_frame", message);
         }
+        if self.drop_calibration {
+            drop_blended_start(&mut clip);
+        }
         if self.repair_spikes {
             repair_spikes(&mut clip);
         }
-        note_blended_start(&mut clip);
         note_frozen_stretches(&mut clip);
         note_closing_frame(&mut clip);
         Ok(vec![clip])
@@ -55,12 +57,13 @@ fn repair_spikes(clip: &mut Clip) {
     }
 }
 
-fn note_blended_start(clip: &mut Clip) {
+fn drop_blended_start(clip: &mut Clip) {
     if let Some(settled) = repair::blended_start(clip) {
         let time = source_time(clip, settled);
         let message = format!(
-            "kept a start that leaps out of an unrelated pose; the motion begins at {time}"
+            "dropped a start that leaps out of an unrelated pose; the motion begins at {time}"
         );
+        *clip = clip.slice(settled..clip.frames());
         clip.note("clean.blended_start", message);
     }
 }

@@ -61,7 +61,7 @@ fn a_dataset_scores_as_its_files_do_and_brings_its_split() {
 fn stating_what_is_true_of_lafan1_is_no_departure_from_it() {
     let project = Project::new();
     project.write("in/walk1_subject1.bvh", sample(WALK));
-    project.write("in/walk1_subject5.bvh", sample(WALK));
+    project.write("in/walk1_subject5.bvh", sample("studio/walk1_subject2"));
     let recipe = repository("pipelines/lafan1.toml");
     project.posemill(&["run", &recipe, "--input", "in", "--output", "out"]).exits(0);
     let reasons = |arguments| result(&project, arguments)["lafan1"]["not_comparable"].clone();
@@ -117,7 +117,7 @@ fn a_glob_that_matches_nothing_is_named() {
 fn a_bad_file_is_named_and_the_run_goes_on() {
     let project = Project::with_samples();
     project.write("in/broken.bvh", "HIERARCHY");
-    let ran = run(&project, "in --test *subject3 --details").exits(0);
+    let ran = run(&project, "in --test *subject3 --details").exits(1);
     for part in ["broken.bvh", "[inbetween.other_skeleton]", "[inbetween.facing]"] {
         assert_has(&ran.stderr, part);
     }
@@ -163,4 +163,21 @@ fn what_does_not_fit_is_explained() {
     ] {
         run(&project, arguments).fails_with(&format!("inbetween.{code}"));
     }
+}
+
+#[test]
+fn twins_of_test_clips_are_not_trained_on_and_an_unread_file_fails_the_run() {
+    let project = Project::with_samples();
+    let plain = result(&project, "in/studio --test *subject3");
+    project.write("in/studio/renamed.bvh", sample("studio/walk1_subject3"));
+    project.write("in/studio/run1_subject3@x1.1.bvh", sample(WALK).replacen("0 10 0", "0 11 0", 1));
+    project.remove(&format!("in/{WALK}.bvh"));
+    let guarded = result(&project, "in/studio --test *subject3");
+    assert_eq!(guarded["train_clips"], plain["train_clips"].as_u64().unwrap() - 1);
+    assert_has(&guarded["notes"].to_string(), "did not train on 2 clips");
+
+    project.write("in/studio/turn1_subject3.bvh", "HIERARCHY");
+    let ran =
+        project.posemill(&["inbetween", "in/studio", "--test", "*subject3", "--json"]).exits(1);
+    assert_eq!(ran.json()["ok"], false);
 }

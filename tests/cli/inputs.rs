@@ -21,7 +21,7 @@ fn an_id_starts_below_the_input_folder() {
         (&["in/other", "in/other/jump.bvh"], &["jump"]),
     ];
     for (paths, ids) in cases {
-        let dataset = project.build(&[&["--input"], paths].concat());
+        let dataset = project.build(&[&["--force", "--input"], paths].concat());
         assert_eq!(dataset.ids(), ids, "{paths:?}");
         for source in dataset.column("source") {
             assert!(source.starts_with("in/") && project.path(source).is_file());

@@ -27,7 +27,8 @@ fn named_groups_are_held_out_and_the_rest_is_train() {
         assert_eq!(clip["split"], split);
         assert_has(text(&clip["shard"]), &format!("frames/{}/{split}-", text(&clip["skeleton"])));
     }
-    assert_eq!([dataset.noted("labels.no_match"), dataset.noted("split.no_label")], [["odd"]; 2]);
+    let refused = &dataset.rejected()[0];
+    assert_eq!([&refused["clip_id"], &refused["code"]], ["odd", "split.no_label"]);
 }
 
 #[test]
@@ -96,12 +97,13 @@ fn duplicates_are_noted_and_dropped_only_on_request() {
     let recipe = "output.shard_mb = 0.001\nsplit.test = ['d']\n";
     project.recipe(recipe);
     let dataset = project.build(&[]);
-    assert_eq!(dataset.noted("duplicate.motion"), ["a", "b"]);
-    assert_eq!(dataset.noted("duplicate.across_splits"), ["c", "d"]);
+    assert_eq!(dataset.noted("duplicate.motion"), ["a", "b", "c", "d"]);
+    assert_eq!(dataset.ids_in("test"), ["c", "d"]);
 
     project.recipe(&format!("{recipe}input.duplicates = 'drop'"));
     let dataset = project.build(&["--strict"]);
     assert_eq!(dataset.ids(), ["a", "c", "e"]);
+    assert_eq!(dataset.ids_in("test"), ["c"]);
     let codes: Vec<_> = dataset.rejected().iter().map(|line| line["code"].clone()).collect();
     assert_eq!(codes, ["filter.duplicate"; 2]);
 

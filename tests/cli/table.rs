@@ -50,10 +50,12 @@ fn each_range_cuts_a_piece_in_its_source_s_split() {
 fn a_column_can_group_and_nothing_crosses_splits_silently() {
     let rows = format!("{WALK},ann,\n{RUN},ann,train\n{JUMP},ann,\n{JUMP},bob,\n");
     let project = project(&format!("id,actor,split\n{rows}"), "split = {by='actor', test=['ann']}");
-    assert_has(&project.try_run(&[]).stderr, "such as `ann`");
-    let dataset = project.dataset("out");
+    assert_has(&project.try_run(&[]).fails_with("split.leak"), "(ann, train)");
+    project.recipe("input.table = 't.csv'\nsplit = {by='actor', test=['ann'], allow_leaks=true}");
+    let dataset = project.build(&[]);
     assert_eq!(dataset.ids_in("test"), [WALK]);
-    assert_eq!(dataset.rejected()[0]["code"], "split.conflict");
+    let jump = dataset.rejected().into_iter().find(|line| line["clip_id"] == JUMP);
+    assert_eq!(jump.unwrap()["code"], "split.conflict");
 }
 
 #[test]
@@ -128,7 +130,12 @@ fn adding_files_moves_no_piece_or_twin_to_another_split() {
         .write("t.csv", format!("id,start_frame,end_frame,who,text\n{}", String::from_iter(rows)));
     project.recipe("input.table = 't.csv'\nstage = [{op='mirror'}]\nsplit = {by='who', test=0.5}");
     let with = |takes: std::ops::Range<u8>| {
-        takes.for_each(|n| project.write(&format!("in/t{n}.bvh"), sample(RUN)));
+        for n in takes {
+            let (theme, subject) = (["walk", "run", "jump"][usize::from(n / 4)], 1 + n % 4);
+            let rig = if subject == 4 { "game" } else { "studio" };
+            let take = sample(&format!("{rig}/{theme}1_subject{subject}"));
+            project.write(&format!("in/t{n}.bvh"), take);
+        }
         project.build(&[])
     };
     let (before, after) = (with(5..9), with(0..12));

@@ -160,10 +160,17 @@ impl<'a> Layout<'a> {
         let fault = if frames == 0 {
             (left_over > 0).then_some(self.open)
         } else if self.first_misfit.is_some() {
-            let one_cut_line = self.lines == 1 && frames < declared;
+            // On one line, a cut at the end cannot be told from a value lost in the middle.
+            if self.lines == 1 && frames < declared && left_over > 0 {
+                let message = format!(
+                    "the frames are on one line and {left_over} values are left over, so one may be \
+                     missing anywhere; if only the end was cut off, remove those {left_over}"
+                );
+                return Err(self.open.start.error("bvh.short_frame", message));
+            }
             let flows_freely =
                 (frames, left_over) == (declared, 0) && 2 * self.whole_lines < self.lines;
-            self.first_misfit.filter(|_| !one_cut_line && !flows_freely)
+            self.first_misfit.filter(|_| !flows_freely)
         } else {
             // Rows that all have half or twice the values add up too, but not to the declared count.
             let lines_are_frames = self.lines.abs_diff(declared) <= frames.abs_diff(declared);

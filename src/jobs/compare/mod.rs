@@ -21,7 +21,7 @@ use scorer::Scorer;
 
 #[derive(Serialize)]
 pub(crate) struct CompareResult {
-    /// Whether every candidate is.
+    /// Whether every candidate is, and all of the reference was read.
     pub(crate) ok: bool,
     /// Of the reference.
     pub(crate) clips: usize,
@@ -97,7 +97,7 @@ pub(crate) fn compare_monitored(
         }
     }
     let result = CompareResult {
-        ok: candidates.iter().all(|candidate| candidate.ok),
+        ok: scored.left_out.is_empty() && candidates.iter().all(|candidate| candidate.ok),
         clips: references.len(),
         takes: BTreeSet::from_iter(references.iter().map(|clip| &clip.take)).len(),
         left_out: scored.left_out.len(),

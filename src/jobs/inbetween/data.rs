@@ -1,5 +1,6 @@
 //! Reading the clips and telling training from test.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use globset::GlobMatcher;
@@ -8,10 +9,12 @@ use serde_json::Value;
 
 use super::sources::Sources;
 use super::{InbetweenOptions, stats};
-use crate::dataset::Split;
+use crate::dataset::{Split, counted};
 use crate::eval::inbetween::{Benchmark, Outline, Proceed, TrainingClips, Used};
-use crate::motion::{Clip, Error, Note, Result, Unit, Up};
+use crate::math::DisjointSets;
+use crate::motion::{Clip, Error, Note, Result, Unit, Up, take_of};
 use crate::pipeline::glob;
+use crate::twins::{self, Signature};
 
 /// The word in a clip's id that holds it out when nothing else says what to test on.
 const TEST_SUBJECT: &str = "subject5";
@@ -30,6 +33,8 @@ pub(super) struct Data<'a> {
     test: Vec<Clip>,
     /// One for each file that could not be read, and each glob that matches nothing.
     notes: Vec<Note>,
+    /// Files and shards that could not be read.
+    pub(super) unread: usize,
     /// How the frames may differ from those in the source files.
     pub(super) changes: Vec<String>,
 }
@@ -42,19 +47,25 @@ impl<'a> Data<'a> {
     ) -> Result<Self> {
         let globs = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
         let sources = Sources::find(paths, &options.reading, proceed)?;
-        let division =
-            Division { test: globs.0, train: globs.1, has_split: sources.have_test_split() };
+        let has_split = sources.have_test_split();
+        let mut division =
+            Division { test: globs.0, train: globs.1, has_split, twins_of_test: HashSet::new() };
         let (mut ids, mut train, mut test, mut notes) = (vec![], vec![], vec![], vec![]);
-        let sort = |clip: Clip, split| match division.place(&clip.id, split) {
-            Some(Split::Test) => (clip.id.clone(), None, Some(clip)),
-            Some(_) => (clip.id.clone(), Some(Outline::of(&clip)), None),
-            None => (clip.id.clone(), None, None),
+        let mut signatures = Vec::new();
+        let sort = |clip: Clip, split| {
+            let take = (clip.id.clone(), Signature::of(&clip, clip.provenance.speed));
+            match division.place(&clip.id, split) {
+                Some(Split::Test) => (take, None, Some(clip)),
+                Some(_) => (take, Some(Outline::of(&clip)), None),
+                None => (take, None, None),
+            }
         };
         sources.read(proceed, sort, |batch| {
             for read in batch {
                 match read {
-                    Ok((id, outline, clip)) => {
+                    Ok(((id, signature), outline, clip)) => {
                         ids.push(id);
+                        signatures.push(signature);
                         train.extend(outline);
                         test.extend(clip);
                     }
@@ -62,6 +73,18 @@ impl<'a> Data<'a> {
                 }
             }
         })?;
+        let unread = notes.len();
+        division.twins_of_test = twins_of(&test, &ids, &signatures, proceed)?;
+        let twins: Vec<_> =
+            train.extract_if(.., |clip| division.twins_of_test.contains(&clip.id)).collect();
+        notes.extend(twins.first().map(|first| {
+            let message = format!(
+                "did not train on {} that show the take of a test clip, first {}",
+                counted(twins.len() as u64, "clip"),
+                first.id
+            );
+            Note::new("inbetween.twins_of_test", message)
+        }));
 
         let place = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(", ");
         let Some(example) = ids.first() else {
@@ -83,7 +106,7 @@ impl<'a> Data<'a> {
         let recipes = sources.datasets.iter().map(|stored| &stored.dataset.manifest.recipe);
         let by_options = changing_keys(&rule).map(|key| format!("an option set `{key}`"));
         let changes = by_options.chain(recipes.flat_map(changes)).collect();
-        Ok(Self { sources, division, train, test, notes, changes })
+        Ok(Self { sources, division, train, test, notes, unread, changes })
     }
 
     pub(super) fn used(&self) -> Vec<Used> {
@@ -118,6 +141,24 @@ impl<'a> Data<'a> {
     }
 }
 
+/// Those of `ids` that share a take with a test clip, by the tags in their ids or by their motion.
+fn twins_of(
+    test: &[Clip],
+    ids: &[String],
+    signatures: &[Signature],
+    proceed: Proceed,
+) -> Result<HashSet<String>> {
+    let (mut sets, mut takes) = (DisjointSets::new(ids.len()), HashMap::new());
+    for (index, id) in ids.iter().enumerate() {
+        sets.join(*takes.entry(take_of(id)).or_insert(index), index);
+    }
+    twins::find(signatures, proceed)?.iter().for_each(|pair| sets.join(pair.longer, pair.shorter));
+    let roots = sets.roots();
+    let held_out: HashSet<_> = test.iter().map(|clip| roots[takes[&take_of(&clip.id)]]).collect();
+    let twins = ids.iter().zip(&roots).filter(|(_, root)| held_out.contains(root));
+    Ok(twins.map(|(id, _)| id.clone()).collect())
+}
+
 /// The clips of a damaged shard share one note.
 fn note_refusal(error: &Error, notes: &mut Vec<Note>) {
     let note = Note::new(error.code().to_owned(), format!("left out {}", error.sentence()));
@@ -131,6 +172,8 @@ struct Division {
     train: Patterns,
     /// Whether a dataset says what to test on.
     has_split: bool,
+    /// The ids of the test clips and of all that share a take with one.
+    twins_of_test: HashSet<String>,
 }
 
 impl Division {
@@ -140,7 +183,8 @@ impl Division {
         if self.test.fit(id).unwrap_or(held_out) {
             return Some(Split::Test);
         }
-        self.train.fit(id).unwrap_or(split == Split::Train).then_some(Split::Train)
+        let is_training = self.train.fit(id).unwrap_or(split == Split::Train);
+        (is_training && !self.twins_of_test.contains(id)).then_some(Split::Train)
     }
 }
 

@@ -55,6 +55,8 @@ pub(crate) struct InbetweenOptions {
 
 #[derive(Serialize)]
 pub(crate) struct InbetweenResult {
+    /// Whether all the data was read. If not, the scores are those of the rest.
+    pub(crate) ok: bool,
     /// Test windows.
     pub(crate) windows: usize,
     pub(crate) test_clips: usize,
@@ -108,9 +110,10 @@ pub(crate) fn inbetween(
     let read = || {
         let mut data = Data::read(paths, options, proceed)?;
         let (used, changes) = (data.used(), std::mem::take(&mut data.changes));
-        Ok((used, changes, data.into_benchmark(options, learns || destination.is_some(), proceed)?))
+        let (ok, kept) = (data.unread == 0, learns || destination.is_some());
+        Ok((ok, used, changes, data.into_benchmark(options, kept, proceed)?))
     };
-    let (used, mut changes, benchmark) = read_consistently(paths, |_| false, read)?;
+    let (ok, used, mut changes, benchmark) = read_consistently(paths, |_| false, read)?;
     let mut notes = benchmark.notes.clone();
     let unit = benchmark.test[0].provenance.unit;
     let mut entrants = baselines(&names, &benchmark)?;
@@ -128,6 +131,7 @@ pub(crate) fn inbetween(
         changes.push("the statistics are not those of the training windows".to_owned());
     }
     Ok(InbetweenResult {
+        ok,
         lafan1: Lafan1::compare(&used, &benchmark.protocol, changes, &methods),
         windows: benchmark.test_windows().count(),
         test_clips: benchmark.test.len(),

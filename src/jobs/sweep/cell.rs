@@ -139,7 +139,7 @@ impl Maker<'_> {
         let inputs = written.as_ref().unwrap_or(&self.options.inputs);
         let was_reused = std::mem::take(&mut cell.reused);
         let recipe = varied.recipe((&self.plan.grid, index), inputs, &dataset)?;
-        let schedule = Schedule { jobs: self.threads, ..Schedule::default() };
+        let schedule = Schedule { jobs: self.threads, force: true, ..Schedule::default() };
         let outcome = pipeline::run(&recipe, schedule, self.monitor)?;
         cell.reused = was_reused && outcome.inputs_reused == outcome.inputs;
         cell.time_s += outcome.costs.times.iter().map(|step| step.total_s).sum::<f64>();

@@ -148,7 +148,7 @@ impl Plan {
                         .check_apart(&resolve(&recipe.paths_folder, path.as_ref()))
                         .map_err(blame)?;
                 }
-                let schedule = Schedule { dry_run: true, ..Schedule::default() };
+                let schedule = Schedule { dry_run: true, force: true, ..Schedule::default() };
                 warnings.extend(pipeline::run(&recipe, schedule, monitor).map_err(blame)?.warnings);
             }
         }

@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use super::{ClipFile, Exported};
 use crate::dataset::ClipRow;
 use crate::motion::{Clip, Result};
-use crate::pipeline::duplicates::Dropped;
 use crate::pipeline::inputs::discover_except;
 use crate::pipeline::mill::mill_with;
 use crate::pipeline::ordered::{for_each_in_order, pool, threads};
@@ -26,7 +25,7 @@ pub(crate) fn gather(
         Ok((ClipFile::new(clip, row, name.clone().into_owned()), clip.clone()))
     };
     let work = |input: &Input| {
-        monitor.proceed().map(|()| (input.bytes, mill_with(input, recipe, &Dropped::new(), &keep)))
+        monitor.proceed().map(|()| (input.bytes, mill_with(input, recipe, None, &keep)))
     };
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));

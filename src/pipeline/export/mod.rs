@@ -13,7 +13,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::duplicates::Dropped;
 use super::inputs::{Found, Reads, discover_except};
 use super::mill::{Milled, mill_with};
 use super::ordered::{for_each_in_order, pool, threads};
@@ -212,7 +211,7 @@ impl Exporter<'_> {
     fn work(&self, input: &Input) -> Progress {
         self.receipt_if_fresh(input).map(Progress::Fresh).unwrap_or_else(|| {
             let encode = |clip: &Clip, row| self.encode(input, clip, row);
-            Progress::Milled(mill_with(input, self.recipe, &Dropped::new(), &encode))
+            Progress::Milled(mill_with(input, self.recipe, None, &encode))
         })
     }
 

@@ -16,9 +16,11 @@ use crate::formats::{self, Format};
 use crate::motion::{Error, Result};
 use crate::pipeline::Monitor;
 use crate::pipeline::ordered::{for_each_in_order, pool, threads};
+use crate::pipeline::privacy::private_start;
 use crate::pipeline::recipe::resolve;
 
 const NOT_FOUND: &str = "there is no such file or folder";
+const DANGLING: &str = "this link leads nowhere; mount its drive, or remove the link";
 
 /// Files that a thread looks up at a time.
 const BATCH_FILES: usize = 1024;
@@ -31,7 +33,11 @@ pub(crate) struct Found {
     pub(crate) passed_over: BTreeMap<String, u64>,
     /// How many were left out on request.
     pub(crate) left_out: usize,
+    /// Those of the named paths that hold no motion file.
+    pub(crate) empty_paths: Vec<String>,
     seen: HashSet<PathBuf>,
+    /// Motion files met so far, including those that an earlier path led to.
+    met: usize,
 }
 
 /// `paths` start from `folder`. Nothing below `output` is an input.
@@ -54,8 +60,11 @@ pub(crate) fn discover_except(
         monitor.proceed()?;
         let path = resolve(folder, spelled.as_ref());
         let (prefix, pattern) = split_glob(spelled);
+        let (first, met) = (found.inputs.len(), found.met);
         if path.is_dir() {
             found.walk(spelled, &path, None, output.as_deref(), monitor)?;
+        } else if is_dangling(&path) {
+            return Err(Error::new("input.not_found", DANGLING).in_file(path.display()));
         } else if path.symlink_metadata().is_ok() {
             let name = path.file_name().unwrap_or_default();
             let absolute = real_folder(path.parent().unwrap_or(&path))?.join(name);
@@ -70,6 +79,9 @@ pub(crate) fn discover_except(
             let error = || Error::new("input.not_found", NOT_FOUND).in_file(path.display());
             return Err(if folder.as_os_str().is_empty() { error() } else { not_found(&path) });
         }
+        let private_bytes = private_start(spelled).len();
+        found.inputs[first..].iter_mut().for_each(|input| input.private_bytes = private_bytes);
+        found.empty_paths.extend((found.met == met).then(|| spelled.clone()));
     }
     found.left_out = found.inputs.extract_if(.., |input| is_left_out(&input.path)).count();
     find_sizes(&mut found.inputs, jobs, monitor)?;
@@ -137,15 +149,14 @@ impl Found {
                 Err(cause) if cause.loop_ancestor().is_some() => continue,
                 Err(cause) => {
                     let path = cause.path().unwrap_or(&root).to_owned();
-                    let fault = cause.into_io_error().filter(|_| path.is_dir());
+                    let fault = walk_fault(&path, cause);
                     (path, fault)
                 }
             };
             let below = below(&path);
             let source = join(spelled, &below);
-            if let Some(cause) = fault {
-                let place = Place::Unreachable(Error::reading(source.as_ref(), &cause));
-                self.add(Input::new(source, below, path, 0, place));
+            if let Some(fault) = fault {
+                self.add(Input::new(source, below, path, 0, Place::Unreachable(fault)));
             } else if fits(&below) || below.match_indices('/').any(|(end, _)| fits(&below[..end])) {
                 matched += 1;
                 if (matcher.is_some() && fits(&below) && is_zip(&below)) || self.is_motion(&below) {
@@ -193,10 +204,31 @@ impl Found {
 
     /// A file that two paths lead to is one input.
     fn add(&mut self, input: Input) {
+        self.met += 1;
         if self.seen.insert(input.path.clone()) {
             self.inputs.push(input);
         }
     }
+}
+
+fn is_dangling(path: &Path) -> bool {
+    path.is_symlink() && path.try_exists().is_ok_and(|exists| !exists)
+}
+
+/// Why a folder could not be walked, or a link that may have led to motion be followed. Any other
+/// file's fault shows when it is read.
+fn walk_fault(path: &Path, cause: walkdir::Error) -> Option<Error> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    // A folder may be named like `v1.2`, so only an extension of letters rules one out.
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    let is_other_file = Format::of(&name).is_none()
+        && !is_zip(&name)
+        && extension.is_some_and(|own| own.starts_with(char::is_alphabetic) && own.len() <= 4);
+    if is_dangling(path) && !is_other_file && !is_clutter(&name) {
+        return Some(Error::new("input.not_found", DANGLING));
+    }
+    let cause = cause.into_io_error().filter(|_| path.is_dir())?;
+    Some(Error::new("io.read", format!("cannot read it: {cause}")))
 }
 
 /// An archive that was never fetched is a pointer or a web page, like any other file.
@@ -205,12 +237,12 @@ fn refuse_impostor(path: &Path) -> Result<()> {
     let mut start = Vec::new();
     let read = super::reading::open(path)
         .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
-    read.map_err(|cause| Error::reading(path, &cause))?;
+    read.map_err(|cause| Error::new("io.read", format!("cannot read it: {cause}")))?;
     formats::refuse_impostor(&start)
 }
 
 /// The folder before a glob's first wildcard, and the rest, which is empty if there is none.
-fn split_glob(spelled: &str) -> (&str, &str) {
+pub(crate) fn split_glob(spelled: &str) -> (&str, &str) {
     let Some(wildcard) = spelled.find(['*', '?', '[', '{']) else { return (spelled, "") };
     spelled
         .split_at(spelled[..wildcard].rfind(std::path::is_separator).map_or(0, |slash| slash + 1))

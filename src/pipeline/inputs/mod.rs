@@ -10,7 +10,7 @@ mod reading;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use discover::{Found, discover, discover_except, glob};
+pub(crate) use discover::{Found, discover, discover_except, glob, split_glob};
 pub(crate) use parcel::{Parcel, PathText, not_shared};
 pub(crate) use reading::{Reading, Reads};
 
@@ -29,6 +29,8 @@ pub(crate) struct Input {
     pub(crate) below: String,
     /// Unpacked.
     pub(crate) bytes: u64,
+    /// Bytes at the start of `source` that name the folders above an absolute input path.
+    private_bytes: usize,
     /// What the recipe's table says of it.
     pub(super) rows: Vec<Entry>,
     /// Why the id is not simply `below` without its extension.
@@ -59,6 +61,7 @@ impl Input {
             source,
             below,
             bytes,
+            private_bytes: 0,
             rows: Vec::new(),
             id_note: None,
             path,
@@ -69,6 +72,16 @@ impl Input {
     /// Absolute. For an entry of an archive, as if the archive were a folder.
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Makes `source` fit to be published, by starting it at its input folder's own name.
+    pub(super) fn shorten_source(&mut self) {
+        self.source.drain(..std::mem::take(&mut self.private_bytes));
+    }
+
+    /// Why it could not even be looked at, as for a dangling link.
+    pub(super) fn fault(&self) -> Option<&Error> {
+        if let Place::Unreachable(error) = &self.place { Some(error) } else { None }
     }
 
     /// The id of one of its clips, less the extension that a shared id may have taken on.

@@ -62,7 +62,7 @@ enum Address {
 
 impl Parcel {
     pub(crate) fn of(inputs: &[Input]) -> Self {
-        let item = |Input { id, source, below, bytes, rows, id_note, path, place }| {
+        let item = |Input { id, source, below, bytes, rows, id_note, path, place, .. }| {
             let place = match place {
                 Place::Disk => Address::Disk,
                 Place::Zipped(archive, name) => Address::Zipped(archive.path().into(), name),
@@ -99,7 +99,7 @@ impl Parcel {
                 }
                 Address::Unreachable(error) => Place::Unreachable(error),
             };
-            Ok(Input { id, source, below, bytes, rows, id_note, path, place })
+            Ok(Input { id, source, below, bytes, private_bytes: 0, rows, id_note, path, place })
         };
         self.0.into_iter().map(input).collect()
     }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Entry, Listed, Table};
-use crate::dataset::counted;
+use crate::dataset::{Split, counted};
 use crate::formats::stem;
 use crate::motion::{Error, Result};
 use crate::pipeline::Input;
+use crate::pipeline::split::is_slip_for;
 
 /// A table may have been written for the same takes in another format.
 const EXTENSIONS: [&str; 10] =
@@ -26,7 +27,7 @@ impl Table {
             let (found, animation) = index.find(&row.id);
             refuse_ambiguity(row, found, inputs).map_err(blame)?;
             if found.is_empty() {
-                strays.push(format!("`{}` on line {}", row.id, row.line));
+                strays.push(row);
             }
             for &input in found {
                 let entry = Entry { animation: animation.map(str::to_owned), ..row.entry.clone() };
@@ -37,7 +38,9 @@ impl Table {
         for (input, rows) in inputs.iter_mut().zip(joined) {
             input.rows = rows.into_iter().map(|(_, entry)| entry).collect();
         }
-        Ok(self.warnings(&strays, inputs))
+        refuse_slips(&strays, inputs).map_err(|fault| fault.in_file(&name))?;
+        let strays = strays.iter().map(|row| format!("`{}` on line {}", row.id, row.line));
+        Ok(self.warnings(&Vec::from_iter(strays), inputs))
     }
 
     fn warnings(&self, strays: &[String], inputs: &[Input]) -> Vec<String> {
@@ -114,6 +117,29 @@ impl Index {
         let by_id = self.ids.get(name).or_else(|| self.ids.get(stem));
         by_id.or_else(|| self.tails.get(name)).or_else(|| self.tails.get(stem)).map(Vec::as_slice)
     }
+}
+
+/// A held-out row with a misspelt id would leave its clip to be trained on.
+fn refuse_slips(strays: &[&Listed], inputs: &[Input]) -> Result<()> {
+    /// More strays or unlisted inputs than this are no slip, but a table of other takes.
+    const MOST: usize = 200;
+    let name = |path: &str| {
+        let path = stem(path.replace('\\', "/").as_ref());
+        path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    };
+    let unlisted = inputs.iter().filter(|input| input.rows.is_empty()).take(MOST);
+    let unlisted: Vec<_> = unlisted.map(|input| (name(&input.below), &input.id)).collect();
+    let is_held_out = |row: &&&Listed| row.entry.split.is_some_and(|split| split != Split::Train);
+    for row in strays.iter().filter(is_held_out).take(MOST) {
+        if let Some((_, id)) = unlisted.iter().find(|(own, _)| is_slip_for(&name(&row.id), own)) {
+            let message = format!(
+                "the held-out `{}` is no input, and `{id}` has no row; mend the id, or add a row",
+                row.id
+            );
+            return Err(Error::new("split.unknown_group", message).at_line(row.line));
+        }
+    }
+    Ok(())
 }
 
 /// One take in two formats is no ambiguity.

@@ -97,13 +97,13 @@ fn a_spike_is_placed_by_its_time_in_the_source() {
 }
 
 #[test]
-fn a_calibration_pose_of_two_frames_is_noted_and_kept() {
+fn a_calibration_pose_of_two_frames_is_dropped() {
     let mut clip = sample(WALK);
     clip.poses_mut().translations[..2].fill(Vec3::new(5.0, 0.0, 5.0));
     let cleaned = clean(clip.clone());
     assert_eq!(codes(&cleaned, "clean"), ["clean.blended_start"]);
     assert!(cleaned.notes().last().unwrap().message().ends_with("at 0.067 s"));
-    assert_eq!(cleaned.poses(), clip.poses());
+    assert_eq!(*cleaned.poses(), clip.poses().slice(2..clip.frames()));
 }
 
 #[test]

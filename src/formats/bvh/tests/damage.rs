@@ -14,12 +14,12 @@ fn the_declared_count_is_not_believed() {
 #[test]
 fn a_last_row_that_is_cut_short_is_dropped() {
     let (head, rows) = head_and_rows();
-    for text in [ARM.to_owned(), head.to_owned() + &rows.replace('\n', " ")] {
-        for lost in ["90.0\n", " -90.0\n", " 0 0 -90.0\n"] {
-            let got = clip(&text[..text.len() - lost.len()]);
-            assert_tip(&got, &HAND[..3]);
-            assert_eq!(codes(&got.notes)[0], "bvh.cut_frame");
-        }
+    let one_line = head.to_owned() + &rows.replace('\n', " ");
+    for lost in ["90.0\n", " -90.0\n", " 0 0 -90.0\n"] {
+        let got = clip(&ARM[..ARM.len() - lost.len()]);
+        assert_tip(&got, &HAND[..3]);
+        assert_eq!(codes(&got.notes)[0], "bvh.cut_frame");
+        assert_eq!(refusal(&one_line[..one_line.len() - lost.len()]), "bvh.short_frame 25");
     }
 }
 

@@ -136,3 +136,16 @@ fn a_dropped_calibration_frame_is_left_out_of_both_but_no_other_start_is() {
     let pair = plain(&walk, &walk.slice(1..walk.frames()));
     assert!(pair.broken_at.is_some() && codes(&pair).contains(&"compare.late_start"));
 }
+
+#[test]
+fn the_whole_source_of_a_trimmed_reference_is_not_scored_out_of_step() {
+    let walk = crate::load_all("data/samples/studio/walk1_subject1.bvh").unwrap().remove(0);
+    let trimmed = walk.slice(15..100);
+    let [reference, whole] = [&trimmed, &walk].map(|clip| Track::Clip(clip.clone()));
+    let error = pair(&reference, &whole, &PairOptions::default()).unwrap_err();
+    assert_eq!(error.code(), "compare.out_of_step");
+    // What a model makes of the reference starts at 0 s in its own file.
+    let mut output = trimmed.clone();
+    output.provenance.start_s = 0.0;
+    assert_curve(&plain(&trimmed, &output), Measure::PositionRmse, &[0.0; 85]);
+}

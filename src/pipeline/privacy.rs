@@ -1,0 +1,82 @@
+//! Keeping the folders above a recipe's absolute paths out of the files that people publish.
+
+use std::path::{Component, Path};
+
+use serde_json::Value;
+
+use super::inputs::split_glob;
+
+/// Keys whose text may start with a slash without being a path.
+const NOT_PATHS: [&str; 6] = ["labels", "match", "keep", "drop", "test", "validation"];
+
+/// The start of each absolute path in a recipe, the longest first.
+#[derive(Default)]
+pub(crate) struct PrivateFolders(Vec<String>);
+
+impl PrivateFolders {
+    pub(super) fn of(mut recipe: Value) -> Self {
+        let mut folders = Vec::new();
+        for_each_path(&mut recipe, &mut |path| folders.push(private_start(path).to_owned()));
+        // A lone slash is private to nobody, and is part of every other path.
+        folders.retain(|folder| folder.len() > 1);
+        folders.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        folders.dedup();
+        Self(folders)
+    }
+
+    /// A message without them.
+    pub(super) fn hide(&self, message: &str) -> String {
+        let may_hold_path = message.contains(std::path::is_separator);
+        let folders = self.0.iter().filter(|folder| may_hold_path && message.contains(*folder));
+        folders.fold(message.to_owned(), |message, folder| message.replace(folder, ""))
+    }
+}
+
+/// Cuts each absolute path in a recipe down to its last name.
+pub(super) fn shorten_paths(recipe: &mut Value) {
+    for_each_path(recipe, &mut |path| _ = path.drain(..private_start(path).len()));
+}
+
+/// All of an absolute path before its last name, which for a glob is the last before a wildcard.
+/// Nothing of a relative path.
+pub(super) fn private_start(path: &str) -> &str {
+    let start = Path::new(path).components().next();
+    if !(Path::new(path).has_root() || start == Some(Component::Normal("~".as_ref()))) {
+        return "";
+    }
+    let named = if Path::new(path).exists() { path } else { split_glob(path).0 };
+    let named = named.trim_end_matches(std::path::is_separator);
+    let named = named.strip_suffix("/.").unwrap_or(named);
+    &path[..named.rfind(std::path::is_separator).map_or(0, |slash| slash + 1)]
+}
+
+fn for_each_path(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_path(item, visit)),
+        Value::Object(table) => {
+            let paths = table.iter_mut().filter(|(key, _)| !NOT_PATHS.contains(&key.as_str()));
+            paths.for_each(|(_, item)| for_each_path(item, visit));
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::private_start;
+
+    #[test]
+    fn a_path_keeps_its_own_name() {
+        for (path, kept) in [
+            ("/home/ann/day1", "day1"),
+            ("/home/ann/day1/", "day1/"),
+            ("/home/ann/day1/.", "day1/."),
+            ("/home/ann/day1/*/t*.bvh", "day1/*/t*.bvh"),
+            ("~/capture/all.zip", "all.zip"),
+            ("../day1/take.bvh", "../day1/take.bvh"),
+        ] {
+            assert_eq!(&path[private_start(path).len()..], kept);
+        }
+    }
+}

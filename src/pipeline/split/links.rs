@@ -1,0 +1,73 @@
+//! Which of a run's takes are twins, from the signatures that its tasks stored.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufReader, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Located, file_names};
+use crate::dataset::Checksum;
+use crate::motion::{Error, Result};
+use crate::pipeline::Monitor;
+use crate::pipeline::receipt::Receipt;
+use crate::pipeline::workspace::{Workspace, recall};
+use crate::twins::{self, Sample, Signature, Twins};
+
+/// In the hidden folder: the [`Links`] of the last run, which an unchanged rerun takes as they are.
+const CACHE: &str = "twins.json";
+
+/// Pairs of takes, by their places in the run.
+#[derive(Serialize, Deserialize)]
+pub(in crate::pipeline) struct Links {
+    /// Of the tasks and their signatures.
+    source: Checksum,
+    pub(super) by_motion: Vec<Twins>,
+    pub(super) by_name: Vec<(usize, usize)>,
+}
+
+/// `takes` are those of `receipts`, in order.
+pub(in crate::pipeline) fn find_twins(
+    takes: &[Located],
+    receipts: &[Receipt],
+    workspace: &Workspace,
+    monitor: &dyn Monitor,
+) -> Result<Links> {
+    let tasks: Vec<_> = receipts.iter().map(|done| (done.task, done.signatures.checksum)).collect();
+    let contents: Vec<_> = takes.iter().map(|own| (&own.take.clip_id, own.take.content)).collect();
+    let (source, cache) = (Checksum::of_value(&(tasks, contents)), workspace.hidden(CACHE));
+    if let Some(links) = recall::<Links>(&cache).filter(|links| links.source == source) {
+        return Ok(links);
+    }
+    let by_motion = by_motion(receipts, workspace, monitor)?;
+    let links = Links { source, by_motion, by_name: file_names::pairs(takes) };
+    // Without it, the next run only has more to do.
+    drop(workspace.jot(&cache, &links));
+    Ok(links)
+}
+
+fn by_motion(
+    receipts: &[Receipt],
+    workspace: &Workspace,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Twins>> {
+    let (mut signatures, mut equal) = (Vec::new(), Vec::new());
+    let mut first_with = HashMap::new();
+    for receipt in receipts {
+        let path = receipt.signatures_path(workspace);
+        let unreadable = |cause| Error::reading(&path, &cause);
+        let mut file = BufReader::new(File::open(&path).map_err(unreadable)?);
+        for take in &receipt.findings.takes {
+            let mut samples = vec![Sample::default(); take.samples];
+            file.read_exact(bytemuck::cast_slice_mut(&mut samples)).map_err(unreadable)?;
+            let index = signatures.len();
+            let first = *first_with.entry(take.content).or_insert(index);
+            if first != index {
+                equal.push(Twins { longer: first, shorter: index, is_copy: true });
+                samples = Vec::new();
+            }
+            signatures.push(Signature { samples });
+        }
+    }
+    Ok([twins::find(&signatures, || monitor.proceed())?, equal].concat())
+}
