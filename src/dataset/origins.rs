@@ -1,15 +1,19 @@
 //! Where each clip came from and which split it is in: the little that a rerun needs of a dataset.
 
+use arrow_array::types::{Float64Type, Int64Type};
+
 use super::{CLIPS, Dataset, Split};
 use crate::motion::Result;
 
-const COLUMNS: [&str; 5] = ["clip_id", "source", "source_clip_id", "split", "take"];
+const COLUMNS: [&str; 7] =
+    ["clip_id", "source", "source_clip_id", "split", "take", "frames", "fps"];
 
 pub(crate) struct StoredClip {
     pub(crate) clip_id: String,
     pub(crate) source: String,
     pub(crate) source_clip_id: String,
     pub(crate) split: Split,
+    pub(crate) seconds: f64,
     /// `None` in a dataset that has no keys.
     pub(crate) take: Option<u64>,
     /// Its value of the label that was asked for.
@@ -28,6 +32,8 @@ impl Dataset {
                 source: cells.text("source")?,
                 source_clip_id: cells.text("source_clip_id")?,
                 split: cells.split()?,
+                seconds: cells.number::<Int64Type>("frames")? as f64
+                    / cells.number::<Float64Type>("fps")?,
                 take: cells.text("take").and_then(|key| u64::from_str_radix(&key, 16).ok()),
                 label: labels.find(|(key, _)| Some(&**key) == label).map(|(_, value)| value),
             });

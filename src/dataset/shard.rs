@@ -21,6 +21,9 @@ const ROW_GROUP_BYTES: usize = 8 << 20;
 /// Joint-frames that are encoded at a time, so that their values stay in cache.
 const BLOCK_JOINT_FRAMES: usize = 32 << 10;
 
+/// Rows of `clip_id` that are written at a time.
+const ID_RUN: usize = 128;
+
 /// `clip_id` and `frame` come before the list columns.
 const KEY_COLUMNS: usize = 2;
 
@@ -138,10 +141,21 @@ impl ShardWriter {
         }
         let lists = self.file.schema_descr().columns()[KEY_COLUMNS..].to_vec();
         let mut group = self.file.next_row_group()?;
-        let ids = blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len()]);
+        // Each clone of an id counts a reference, so one short run of them is written repeatedly.
+        let runs =
+            blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len().min(ID_RUN)]);
+        let runs: Vec<_> = runs.collect();
+        let ids = blocks.iter().zip(&runs).flat_map(|(block, run)| {
+            block
+                .frames
+                .clone()
+                .step_by(ID_RUN)
+                .map(|start| &run[..ID_RUN.min(block.frames.end - start)])
+        });
         write_keys::<ByteArrayType>(&mut group, ids)?;
-        let frames =
-            blocks.iter().map(|block| block.frames.clone().map(|frame| frame as i32).collect());
+        let frames = blocks
+            .iter()
+            .map(|block| Vec::from_iter(block.frames.clone().map(|frame| frame as i32)));
         write_keys::<Int32Type>(&mut group, frames)?;
         for (index, column) in lists.into_iter().enumerate() {
             let pages = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.pages[index]));
@@ -156,11 +170,11 @@ impl ShardWriter {
 
 fn write_keys<T: DataType>(
     group: &mut SerializedRowGroupWriter<Spool>,
-    batches: impl Iterator<Item = Vec<T::T>>,
+    batches: impl Iterator<Item = impl AsRef<[T::T]>>,
 ) -> Result<(), ParquetError> {
     let mut column = group.next_column()?.expect("the schema starts with the key columns");
     for batch in batches {
-        column.typed::<T>().write_batch(&batch, None, None)?;
+        column.typed::<T>().write_batch(batch.as_ref(), None, None)?;
     }
     column.close()
 }

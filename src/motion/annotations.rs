@@ -126,12 +126,28 @@ impl Gait {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "EventFields", into = "EventFields")]
 pub(crate) struct Event {
     /// An index into the body's contact points.
     pub(crate) point: usize,
     pub(crate) kind: EventKind,
     /// A strike's first frame down, or a lift-off's first frame up.
     pub(crate) frame: usize,
+}
+
+/// A run passes every event through JSON, where field names would be most of the work.
+type EventFields = (usize, bool, usize);
+
+impl From<Event> for EventFields {
+    fn from(Event { point, kind, frame }: Event) -> Self {
+        (point, kind == EventKind::Strike, frame)
+    }
+}
+
+impl From<EventFields> for Event {
+    fn from((point, is_strike, frame): EventFields) -> Self {
+        Self { point, kind: if is_strike { EventKind::Strike } else { EventKind::LiftOff }, frame }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -79,7 +79,7 @@ impl MatchedHistory<'_> {
     /// Fails if the output holds a dataset of other takes. Renamed files are the same takes, so this
     /// is known only once they are read.
     pub(super) fn check_takes(&self, recipe: &Recipe) -> Result<()> {
-        if !self.own.as_ref().is_some_and(Matched::is_empty) {
+        if self.own.as_ref().is_none_or(|own| own.shares_input) {
             return Ok(());
         }
         let message = "this holds a dataset that shares no input with this run, so it was left as \

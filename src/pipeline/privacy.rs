@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::inputs::split_glob;
 
 /// Keys whose text may start with a slash without being a path.
-const NOT_PATHS: [&str; 6] = ["labels", "match", "keep", "drop", "test", "validation"];
+const NOT_PATHS: [&str; 4] = ["labels", "match", "keep", "drop"];
 
 /// The start of each absolute path in a recipe, the longest first.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::inputs::Reads;
 use super::privacy::{PrivateFolders, shorten_paths};
 use super::rules::Rule;
-use super::split::SplitRule;
+use super::split::{SplitRule, normal_path};
 use super::stage_files::StageFiles;
 use super::table::Table;
 use super::{clip_files, measures};
@@ -193,7 +193,8 @@ impl Recipe {
     /// The labels in a clip's id, or `None` if the recipe's pattern is not found there.
     pub(crate) fn labels_in(&self, id: &str) -> Option<BTreeMap<String, String>> {
         let Some(pattern) = &self.labels else { return Some(BTreeMap::new()) };
-        let found = pattern.captures(id)?;
+        let id = normal_path(id);
+        let found = pattern.captures(&id)?;
         let label = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().to_owned()));
         Some(pattern.capture_names().flatten().filter_map(label).collect())
     }

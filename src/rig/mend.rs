@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use multiversion::multiversion;
+
 use crate::math::{Quat, Vec3, from_wxyz, make_continuous, slerp, to_wxyz};
 use crate::motion::{Error, Note, Poses, RawClip, Result, Skeleton, Unit};
 
@@ -65,11 +67,14 @@ fn is_unit(q: &Quat) -> bool {
 }
 
 /// Whether all are of unit length, and whether all are continuous: a clean clip's only pass.
+#[multiversion(targets("x86_64+avx+avx2"))]
 fn screen(rotations: &[Quat], joints: usize) -> (bool, bool) {
-    let start = (rotations[..joints].iter().all(is_unit), true);
-    rotations[joints..].iter().zip(rotations).fold(start, |(unit, continuous), (q, before)| {
-        (unit & is_unit(q), continuous & (q.coords.dot(&before.coords) >= 0.0))
-    })
+    let (mut stretched, mut flipped) = (0_u32, 0_u32);
+    for (q, before) in rotations[joints..].iter().zip(rotations) {
+        stretched |= u32::from(!is_unit(q));
+        flipped |= u32::from(q.coords.dot(&before.coords) < 0.0);
+    }
+    (stretched == 0 && rotations[..joints].iter().all(is_unit), flipped == 0)
 }
 
 /// Leaves a gap as NaN.

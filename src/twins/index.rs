@@ -33,7 +33,7 @@ struct Entry {
 impl Index {
     pub(super) fn insert(&mut self, landmark: &Landmark, clip: usize) {
         let own = self.entries.len() as u32;
-        let cell = coordinates(landmark).map(|value| value.round() as i8);
+        let cell = cell_at(coordinates(landmark));
         let previous = self.heads.insert(hash(landmark, cell), own).unwrap_or(own);
         self.entries.push(Entry { clip: clip as u32, time: landmark.time, previous });
     }
@@ -41,7 +41,7 @@ impl Index {
     /// The clip and time of landmarks with a similar shape.
     pub(super) fn near(&self, landmark: &Landmark) -> impl Iterator<Item = (usize, f32)> {
         let place = coordinates(landmark);
-        let home = place.map(|value| value.round() as i8);
+        let home = cell_at(place);
         let lean = |axis: usize| place[axis] - f32::from(home[axis]);
         let mut axes: [usize; AXES] = std::array::from_fn(|axis| axis);
         axes.sort_by(|&a, &b| lean(b).abs().total_cmp(&lean(a).abs()));
@@ -69,6 +69,11 @@ impl Index {
 fn coordinates(landmark: &Landmark) -> [f32; AXES] {
     let octaves = libm::log2f(landmark.variation);
     std::array::from_fn(|axis| landmark.shape.get(axis).map_or(octaves, |term| term / CELL))
+}
+
+fn cell_at(place: [f32; AXES]) -> [i8; AXES] {
+    // Truncating a positive number rounds without a call to the maths library.
+    place.map(|value| ((value + 64.5) as i32 - 64) as i8)
 }
 
 fn hash(landmark: &Landmark, cell: [i8; AXES]) -> u32 {

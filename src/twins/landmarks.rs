@@ -41,23 +41,24 @@ pub(super) struct Landmark {
     pub(super) variation: f32,
 }
 
-/// Those of the arms and then the legs. Extrema are in order of time.
-pub(super) fn landmarks(signature: &Signature) -> Vec<Landmark> {
-    let (mut found, samples) = (Vec::new(), signature.samples.len());
-    let narrowest = if samples < SHORT_SAMPLES { 4 } else { 1 };
-    let reaches = [1, 2, 4].into_iter().filter(|&part| part <= narrowest);
-    let reaches = reaches.map(|part| HALF_WINDOW as f32 / part as f32);
-    for limbs in [Limbs::Arms, Limbs::Legs] {
-        for reach in reaches.clone() {
-            let times = (0..FIXED_WINDOWS).map(|k| MARGIN as f32 + (2 * k + 1) as f32 * reach);
-            let times = times.filter(|time| time + reach + 1.0 < samples as f32);
-            found.extend(times.filter_map(|time| window(signature, limbs, time, reach, None)));
-        }
-        found.extend(extrema(signature, limbs).into_iter().filter_map(|(time, curvature)| {
-            window(signature, limbs, time, HALF_WINDOW as f32, Some(curvature))
-        }));
-    }
-    found
+/// The windows at fixed times, then the extrema of the arms and of the legs in order of time.
+pub(super) fn landmarks(signature: &Signature) -> impl Iterator<Item = Landmark> {
+    const LIMBS: [Limbs; 2] = [Limbs::Arms, Limbs::Legs];
+    let samples = signature.samples.len();
+    let parts: &[f32] = if samples < SHORT_SAMPLES { &[1.0, 0.5, 0.25] } else { &[1.0] };
+    let fixed = parts.iter().flat_map(move |part| {
+        let reach = part * HALF_WINDOW as f32;
+        let times = (0..FIXED_WINDOWS).map(move |k| MARGIN as f32 + (2 * k + 1) as f32 * reach);
+        let times = times.filter(move |time| time + reach + 1.0 < samples as f32);
+        times.flat_map(move |time| LIMBS.map(|limbs| (limbs, time, reach, None)))
+    });
+    let at_extrema = LIMBS.into_iter().flat_map(move |limbs| {
+        let extrema = extrema(signature, limbs).into_iter();
+        extrema.map(move |(time, curvature)| (limbs, time, HALF_WINDOW as f32, Some(curvature)))
+    });
+    (fixed.chain(at_extrema)).filter_map(|(limbs, time, reach, curvature)| {
+        window(signature, limbs, time, reach, curvature)
+    })
 }
 
 /// The few landmarks that a clip looks up. Any overlap with a longer clip holds its start or its
@@ -113,16 +114,21 @@ fn window(
     reach: f32,
     curvature: Option<f32>,
 ) -> Option<Landmark> {
-    let points: [Vec3; 7] =
-        std::array::from_fn(|k| signature.between(time + (k as f32 - 3.0) * reach / 3.0, limbs));
-    let mean = points.iter().sum::<Vec3>() / 7.0;
-    let terms = COSINES.map(|cosines| {
-        points.iter().zip(cosines).map(|(point, cosine)| (point - mean) * cosine).sum::<Vec3>()
-    });
+    let points: [Vec3; 7] = if reach == HALF_WINDOW as f32 {
+        signature.every(time - reach, HALF_WINDOW / 3, limbs)
+    } else {
+        std::array::from_fn(|k| signature.between(time + (k as f32 - 3.0) * reach / 3.0, limbs))
+    };
+    let mut terms = [Vec3::zeros(); 4];
+    for (term, cosines) in terms.iter_mut().zip(COSINES) {
+        for (point, cosine) in points.iter().zip(cosines) {
+            *term += (point - points[3]) * cosine;
+        }
+    }
     let length = terms.iter().map(Vec3::norm_squared).sum::<f32>().sqrt();
     // Each row of the transform has a squared length of 3.5, and there are 21 values.
     let variation = length / (3.5_f32 * 21.0).sqrt();
-    let shape = std::array::from_fn(|k| terms[k / 3][k % 3] / length);
+    let shape = std::array::from_fn(|k| terms[k / 3][k % 3] * (1.0 / length));
     (variation >= MIN_VARIATION).then_some(Landmark {
         time,
         limbs,

@@ -45,7 +45,7 @@ pub(crate) fn find<E>(
     for clip in longest_first {
         proceed()?;
         let own = &signatures[clip];
-        let landmarks = landmarks(own);
+        let landmarks = Vec::from_iter(landmarks(own));
         let found = twins_of(own, &landmarks, &index, signatures);
         let is_copy = found.values().any(|&likeness| likeness == Likeness::Copy);
         pairs.extend(found.into_iter().map(|(longer, likeness)| Twins {

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use multiversion::multiversion;
+
 use crate::math::Vec3;
+use crate::math::lanes::{LANES, Lanes};
 use crate::motion::{Clip, Role, Side, world_positions};
 
 /// Samples a second. After smoothing, little is left above 5 Hz.
@@ -36,6 +39,8 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
+    pub(crate) const RATE_HZ: f64 = RATE_HZ;
+
     /// `speed` is the number of seconds of the take that pass in one second of the clip.
     pub(crate) fn of(clip: &Clip, speed: f64) -> Self {
         let fps = clip.fps() / speed;
@@ -51,23 +56,14 @@ impl Signature {
                 Cow::Owned(world_positions(clip.skeleton(), &clip.poses().sample(frames)))
             }
         };
-        let frames = positions.chunks_exact(clip.skeleton().len());
         let mut smoother = Smoother::new(last_sample as usize + 1, stride as f64 / fps * RATE_HZ);
-        // The first frame is often a T-pose that other copies of the take have lost.
-        let frames = frames.enumerate().skip(usize::from(clip.frames() > stride));
-        match limb_joints(clip) {
-            Some(limbs) => frames.for_each(|(k, at)| smoother.add(k, limb_angles(at, &limbs))),
-            None => {
-                let bends = Bends::of(clip);
-                frames.for_each(|(k, at)| smoother.add(k, bends.angles(at)));
-            }
-        }
+        add_frames(&mut smoother, &positions, clip.skeleton().len(), &Angles::of(clip));
         Self { samples: smoother.finish() }
     }
 
     /// Whether it moves enough, for long enough, to be told from other clips.
     pub(crate) fn is_distinctive(&self) -> bool {
-        !super::landmarks(self).is_empty()
+        super::landmarks(self).next().is_some()
     }
 
     /// In degrees.
@@ -78,108 +74,143 @@ impl Signature {
 
     /// The Catmull-Rom value at `time`, which counts in samples.
     pub(super) fn between(&self, time: f32, limbs: Limbs) -> Vec3 {
-        let (sample, t) = (time as usize, time - (time as usize) as f32);
-        let last = self.samples.len() - 1;
-        let [a, b, c, d] = [sample.saturating_sub(1), sample, sample + 1, sample + 2]
-            .map(|sample| self.at(sample.min(last), limbs));
-        let cubic = (b - c) * 3.0 + d - a;
-        b + ((c - a) + (a * 2.0 - b * 5.0 + c * 4.0 - d + cubic * t) * t) * (0.5 * t)
+        let [value] = self.every(time, 0, limbs);
+        value
+    }
+
+    /// As [`Signature::between`], at `N` times that are `step` samples apart.
+    pub(super) fn every<const N: usize>(&self, time: f32, step: usize, limbs: Limbs) -> [Vec3; N] {
+        let (first, t) = (time as usize, time - (time as usize) as f32);
+        let (s, last) = (1.0 - t, self.samples.len() - 1);
+        let inner = |t: f32| 1.0 + t * t * (1.5 * t - 2.5);
+        let weights = [-0.5 * t * s * s, inner(t), inner(s), -0.5 * s * t * t];
+        let mut values = [Vec3::zeros(); N];
+        for (k, value) in values.iter_mut().enumerate() {
+            for (near, weight) in weights.into_iter().enumerate() {
+                let sample = (first + k * step + near).saturating_sub(1).min(last);
+                *value += self.at(sample, limbs) * weight;
+            }
+        }
+        values
     }
 }
 
-/// The three joints of the left arm, the right arm, the left leg and the right leg.
-fn limb_joints(clip: &Clip) -> Option<[[usize; 3]; 4]> {
-    let arm = |side| [Role::Shoulder(side), Role::Elbow(side), Role::Wrist(side)];
-    let leg = |side| [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
-    let roles = [arm(Side::Left), arm(Side::Right), leg(Side::Left), leg(Side::Right)];
-    clip.body.is_humanoid().then(|| roles.map(|limb| limb.map(|role| clip.body.roles[&role])))
-}
+/// The angles between bones that make up the channels. Each is the two joints of one bone, those of
+/// the other, the channel, and the angle's weight in it.
+struct Angles(Vec<([usize; 2], [usize; 2], usize, f32)>);
 
-fn limb_angles(at: &[Vec3], limbs: &[[usize; 3]; 4]) -> [f32; 6] {
-    let upper = limbs.map(|[top, middle, _]| at[middle] - at[top]);
-    let lower = limbs.map(|[_, middle, end]| at[end] - at[middle]);
-    let bends = chords(upper, lower);
-    let spreads =
-        chords([upper[0], lower[0], upper[2], lower[2]], [upper[1], lower[1], upper[3], lower[3]]);
-    let [elbows, knees] = [0, 2].map(|left| 0.5 * (bends[left] + bends[left + 1]));
-    [elbows, spreads[0], spreads[1], knees, spreads[2], spreads[3]]
-}
-
-/// The distance between each pair of directions on the unit sphere. Pairs come together so that the
-/// square roots are taken in one vector instruction.
-fn chords<const N: usize>(a: [Vec3; N], b: [Vec3; N]) -> [f32; N] {
-    let dots: [f32; N] = std::array::from_fn(|i| a[i].dot(&b[i]));
-    let squares: [f32; N] = std::array::from_fn(|i| a[i].norm_squared() * b[i].norm_squared());
-    std::array::from_fn(|i| (2.0 - 2.0 * dots[i] / (squares[i] + 1e-20).sqrt()).max(0.0).sqrt())
-}
-
-/// For a body that is not humanoid: every bend between two bones, pooled into the arms' channels by
-/// how far the joint is from the tip of its chain. Both sides fall into the same channel.
-struct Bends {
-    /// A joint's parent, the joint and its child; then the channel and the weight.
-    bends: Vec<([usize; 3], usize, f32)>,
-}
-
-impl Bends {
+impl Angles {
     fn of(clip: &Clip) -> Self {
+        if clip.body.is_humanoid() { Self::of_limbs(clip) } else { Self::of_bends(clip) }
+    }
+
+    fn of_limbs(clip: &Clip) -> Self {
+        let arm = |side| [Role::Shoulder(side), Role::Elbow(side), Role::Wrist(side)];
+        let leg = |side| [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
+        let mut angles = Vec::new();
+        for (first, roles) in [(0, Side::BOTH.map(arm)), (3, Side::BOTH.map(leg))] {
+            let joints = roles.map(|limb| limb.map(|role| clip.body.roles[&role]));
+            let [left, right] = joints.map(|[top, middle, end]| ([top, middle], [middle, end]));
+            angles.extend([
+                (left.0, left.1, first, 0.5),
+                (right.0, right.1, first, 0.5),
+                (left.0, right.0, first + 1, 1.0),
+                (left.1, right.1, first + 2, 1.0),
+            ]);
+        }
+        Self(angles)
+    }
+
+    /// For a body that is not humanoid: every bend between two bones, pooled into the arms' channels
+    /// by how far the joint is from the tip of its chain. Both sides fall into the same channel.
+    fn of_bends(clip: &Clip) -> Self {
         let skeleton = clip.skeleton();
-        let mut heights = vec![0; skeleton.len()];
-        let mut bends = Vec::new();
+        let (mut heights, mut angles) = (vec![0; skeleton.len()], Vec::new());
         for child in (1..skeleton.len()).rev() {
             let Some(joint) = skeleton[child].parent else { continue };
             heights[joint] = heights[joint].max(heights[child] + 1);
             // The bone from a dummy root to the hips is not part of the body.
             if let Some(parent) = skeleton[joint].parent.filter(|_| joint > clip.body.hips) {
                 let length = skeleton[joint].offset.norm().min(skeleton[child].offset.norm());
-                bends.push(([parent, joint, child], heights[child] % 3, length));
+                angles.push(([parent, joint], [joint, child], heights[child] % 3, length));
             }
         }
         let mut totals = [f32::MIN_POSITIVE; 3];
-        bends.iter().for_each(|&(_, channel, length)| totals[channel] += length);
-        bends.iter_mut().for_each(|(_, channel, length)| *length /= totals[*channel]);
-        Self { bends }
+        angles.iter().for_each(|&(.., channel, length)| totals[channel] += length);
+        angles.iter_mut().for_each(|(.., channel, length)| *length /= totals[*channel]);
+        Self(angles)
     }
+}
 
-    fn angles(&self, at: &[Vec3]) -> [f32; 6] {
-        let mut angles = [0.0; 6];
-        for &([parent, joint, child], channel, weight) in &self.bends {
-            angles[channel] +=
-                weight * chords([at[joint] - at[parent]], [at[child] - at[joint]])[0];
+/// `positions` has `joints` entries a frame.
+#[multiversion(targets("x86_64+avx+avx2"))]
+fn add_frames(smoother: &mut Smoother, positions: &[Vec3], joints: usize, angles: &Angles) {
+    let frames = positions.len() / joints;
+    // The first frame is often a T-pose that other copies of the take have lost.
+    for first in (usize::from(frames > 1)..frames).step_by(LANES) {
+        let rows = Lanes::row_starts(first, frames, joints);
+        let mut channels = [Lanes::default(); 6];
+        for &(one, other, channel, weight) in &angles.0 {
+            let chord = chord(bone(positions, rows, one), bone(positions, rows, other));
+            channels[channel] = channels[channel] + chord * Lanes::splat(weight);
         }
-        angles
+        for lane in 0..LANES.min(frames - first) {
+            let [a, b, c, d, e, f] = &channels;
+            let values =
+                [a.0[lane], b.0[lane], c.0[lane], d.0[lane], e.0[lane], f.0[lane], 1.0, 0.0];
+            smoother.add(first + lane, Lanes(values));
+        }
     }
+}
+
+#[inline(always)]
+fn bone(positions: &[Vec3], rows: [usize; LANES], [from, to]: [usize; 2]) -> [Lanes; 3] {
+    Lanes::gather(|lane| (positions[rows[lane] + to] - positions[rows[lane] + from]).into())
+}
+
+/// The distance between two directions on the unit sphere.
+#[inline(always)]
+fn chord(a: [Lanes; 3], b: [Lanes; 3]) -> Lanes {
+    let along = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    let squares =
+        (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]) * (b[0] * b[0] + b[1] * b[1] + b[2] * b[2]);
+    Lanes::from_fn(|lane| {
+        let cosine = along.0[lane] / (squares.0[lane] + 1e-20).sqrt();
+        (2.0 - 2.0 * cosine).abs().sqrt()
+    })
 }
 
 /// Resamples to [`RATE_HZ`] through a cubic B-spline and then a 1-2-1 filter. Together they are
 /// close to a Gaussian of 0.06 s, so the source's own rate leaves almost no trace.
 struct Smoother {
     /// Weighted sums of the six channels and of 1, from one sample before the first.
-    sums: Vec<[f32; 8]>,
+    sums: Vec<Lanes>,
     samples_per_frame: f64,
 }
 
 impl Smoother {
     fn new(samples: usize, samples_per_frame: f64) -> Self {
-        Self { sums: vec![[0.0; 8]; samples + 4], samples_per_frame }
+        Self { sums: vec![Lanes::default(); samples + 4], samples_per_frame }
     }
 
-    fn add(&mut self, frame: usize, [a, b, c, d, e, f]: [f32; 6]) {
+    #[inline(always)]
+    fn add(&mut self, frame: usize, values: Lanes) {
         let time = frame as f64 * self.samples_per_frame;
-        let (sample, t) = (time as usize, (time - (time as usize) as f64) as f32);
-        let (s, values) = (1.0 - t, [a, b, c, d, e, f, 1.0, 0.0]);
-        let inner = |t: f32| 4.0 + t * t * (3.0 * t - 6.0);
+        let sample = time as i32;
+        let t = (time - f64::from(sample)) as f32;
+        let (s, inner) = (1.0 - t, |t: f32| 4.0 + t * t * (3.0 * t - 6.0));
         let weights = [s * s * s, inner(t), inner(s), t * t * t];
-        for (sums, weight) in self.sums[sample..].iter_mut().zip(weights) {
-            *sums = std::array::from_fn(|i| sums[i] + weight * values[i]);
+        for (sums, weight) in self.sums[sample as usize..][..4].iter_mut().zip(weights) {
+            *sums = *sums + values * Lanes::splat(weight);
         }
     }
 
     fn finish(self) -> Vec<Sample> {
-        let sample = |near: &[[f32; 8]]| {
-            let sums: [f32; 8] =
-                std::array::from_fn(|i| near[0][i] + 2.0 * near[1][i] + near[2][i]);
-            let scale = PER_DEGREE.to_degrees() / sums[6];
-            std::array::from_fn(|i| (sums[i] * scale + 0.5) as i16)
+        let sample = |near: &[Lanes]| {
+            let sums = near[0] + near[1] + near[1] + near[2];
+            let scaled =
+                sums * Lanes::splat(PER_DEGREE.to_degrees() / sums.0[6]) + Lanes::splat(0.5);
+            std::array::from_fn(|channel| scaled.0[channel] as i16)
         };
         self.sums.windows(3).take(self.sums.len() - 4).map(sample).collect()
     }

@@ -30,6 +30,7 @@ fn a_link_that_now_dangles_stops_the_run() {
     fs::rename(project.path("drive"), project.path("unmounted")).unwrap();
 
     assert_has(&project.try_run(&[]).fails_with("input.lost"), "in/more");
+    project.try_run(&["--input", "./in"]).fails_with("input.lost");
     project.try_run(&["--input", "in/walk.bvh", "in/more"]).fails_with("input.not_found");
     assert_eq!(project.dataset("out").clips.len(), 2);
     assert_eq!(project.run(&["--force"])["removed"], json!(["more/run"]));
@@ -83,6 +84,7 @@ fn no_published_file_names_the_folders_above_an_absolute_path() {
             "input.paths = ['{home}/day1', '{home}/jump.bvh', '{home}/all.zip']
             input.table = '{home}/takes.csv'
             input.rule = [{{skeleton = '{home}/rig.json'}}, {{match = 'lost*', skeleton = '{home}/no.json'}}]
+            split.test = ['{home}/jump.bvh']
             stage = [{{op = 'retarget', to = '{home}/jump.bvh'}}]
             output = {{path = '{home}/out', clips = ['glb', 'npz']}}"
         ),

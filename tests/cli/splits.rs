@@ -102,13 +102,13 @@ fn duplicates_are_noted_and_dropped_only_on_request() {
 
     project.recipe(&format!("{recipe}input.duplicates = 'drop'"));
     let dataset = project.build(&["--strict"]);
-    assert_eq!(dataset.ids(), ["a", "c", "e"]);
-    assert_eq!(dataset.ids_in("test"), ["c"]);
+    assert_eq!(dataset.ids(), ["a", "d", "e"]);
+    assert_eq!(dataset.ids_in("test"), ["d"]);
     let codes: Vec<_> = dataset.rejected().iter().map(|line| line["code"].clone()).collect();
     assert_eq!(codes, ["filter.duplicate"; 2]);
 
     project.remove("in/a.bvh");
-    assert_eq!(project.build(&[]).ids(), ["b", "c", "e"]);
+    assert_eq!(project.build(&[]).ids(), ["b", "d", "e"]);
 }
 
 #[test]

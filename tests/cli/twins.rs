@@ -245,3 +245,49 @@ fn a_dataset_of_the_first_release_keeps_its_splits() {
     assert_eq!(dataset.ids_in("test"), ["studio/run1_subject3"]);
     assert_eq!(dataset.ids_in("validation"), ["game/run1_subject4"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn edited_takes_behind_a_link_keep_their_splits() {
+    let project = Project::with_samples();
+    std::os::unix::fs::symlink(project.path("in/studio"), project.path("linked")).unwrap();
+    project.recipe(HALF);
+    let before = splits(&project.build(&["--input", "linked"]));
+    for name in before.keys() {
+        let path = format!("linked/{name}");
+        let shorter = |rows: Vec<&str>| rows[2..].iter().map(|&row| row.into()).collect();
+        project.write(&path, with_rows(&project.read(&path), shorter));
+    }
+    assert_eq!(project.run(&["--input", "linked"])["removed"], json!([]));
+    assert_eq!(splits(&project.dataset("out")), before);
+}
+
+#[test]
+fn a_twin_that_links_two_subjects_never_moves_one_into_test() {
+    for (from, to) in [("subject1", "subject2"), ("subject2", "subject1")] {
+        let project = Project::with_samples();
+        let rule = |seed| format!("{BY_SUBJECT}{HALF}split.seed = {seed}");
+        let split =
+            |dataset: &Dataset, who| dataset.clip(&format!("studio/run1_{who}"))["split"].clone();
+        let parted = (0..20).find(|&seed| {
+            project.recipe(&rule(seed));
+            let dataset = project.build(&[]);
+            [split(&dataset, from), split(&dataset, to)] == ["test", "train"]
+        });
+        assert!(parted.is_some());
+        project.write(&format!("in/copy_{to}.bvh"), sample(&format!("studio/run1_{from}")));
+        let dataset = project.build(&[]);
+        assert_eq!([split(&dataset, from), split(&dataset, to)], ["train"; 2]);
+    }
+}
+
+#[test]
+fn rows_and_patterns_fit_a_name_in_either_unicode_form() {
+    let project = Project::new();
+    project.write("in/zoe\u{301}_1.bvh", sample(WALK));
+    project.write("t.csv", "id,split\nzoé_1,test\n");
+    project.recipe("input.table = 't.csv'\ninput.labels = '(?<who>[a-zé]+)_'");
+    let dataset = project.build(&[]);
+    assert_eq!(dataset.column("split"), ["test"]);
+    assert_eq!(dataset.labels(dataset.ids()[0]), json!({"who": "zoé"}));
+}

@@ -36,7 +36,7 @@ pub(in crate::pipeline) fn assign(
 ) -> Result<Assignment> {
     let rule = &recipe.split;
     let copies = match recipe.duplicates {
-        Duplicates::Drop => copies(takes, links),
+        Duplicates::Drop => copies(takes, links, rule),
         Duplicates::Keep => vec![None; takes.len()],
     };
     let mut sets = DisjointSets::new(takes.len());
@@ -58,7 +58,7 @@ pub(in crate::pipeline) fn assign(
         }
     }
 
-    let mut warnings = warnings::about_lists(rule, takes, &splits)?;
+    let mut warnings = warnings::about_lists(rule, takes, &splits, &copies)?;
     if !conflicts.is_empty() {
         let groups = counted(conflicts.len() as u64, "group");
         let first = assigner.describe(conflicts[0], links);
@@ -111,14 +111,15 @@ fn join_by_label_or_file(
     }
 }
 
-/// The split that each take had, or else that its value of the `by` label had.
+/// The split that each take's value of the `by` label had, so that a relabelled clip joins its new
+/// subject. Failing that, the split that the take itself had.
 fn earlier_splits(takes: &[Located], earlier: &[&Matched], rule: &SplitRule) -> Vec<Option<Split>> {
     let mut splits = vec![None; takes.len()];
     for dataset in earlier {
         let of_labels = dataset.earlier().splits_of_labels();
         for ((split, own), &had) in splits.iter_mut().zip(takes).zip(&dataset.splits) {
-            let of_label = || of_labels.get(&folded(own.take.labels.first()?)).copied();
-            *split = split.or(had).or_else(of_label).filter(|&split| rule.may_keep(split));
+            let of_label = own.take.labels.first().and_then(|label| of_labels.get(&folded(label)));
+            *split = split.or(of_label.copied()).or(had).filter(|&split| rule.may_keep(split));
         }
     }
     splits
@@ -158,13 +159,6 @@ impl Assigner<'_> {
         (format!("{key:016x}"), self.rule.split_of_key(key))
     }
 
-    /// The split whose list names the take's label or file.
-    fn listed(&self, take: usize) -> Option<Split> {
-        let Located { take, input } = self.takes[take];
-        let of_label = take.labels.iter().find_map(|label| self.rule.listing_label(label));
-        of_label.or_else(|| self.rule.listing_file(input))
-    }
-
     /// With `by`, a split that is given as a list holds no other group.
     fn is_closed(&self, split: Split) -> bool {
         self.rule.by.is_some() && !self.rule.list(split).is_empty()
@@ -183,11 +177,11 @@ impl Assigner<'_> {
         // A copy that was held out by name leaves its place to the one that is kept.
         let inherited = dropped.iter().filter_map(|&take| self.stated(take));
         let inherited = inherited.filter(|_| self.rule.by.is_none()).max();
-        Ok(inherited.or_else(|| self.earlier_split(members, by_share)).unwrap_or(by_share))
+        Ok(inherited.or_else(|| self.earlier_split(members)).unwrap_or(by_share))
     }
 
     fn stated(&self, take: usize) -> Option<Split> {
-        self.takes[take].take.official.or_else(|| self.listed(take))
+        self.takes[take].stated(self.rule)
     }
 
     /// A take that only a twin would draw into `split`, although its own label is not on the list.
@@ -202,11 +196,10 @@ impl Assigner<'_> {
     }
 
     /// Where a group's takes were in different splits it goes towards train, since a model may have
-    /// been trained on them already. But one relabelled clip does not move a whole subject.
-    fn earlier_split(&self, members: &[usize], by_share: Split) -> Option<Split> {
+    /// been trained on them already.
+    fn earlier_split(&self, members: &[usize]) -> Option<Split> {
         let had = members.iter().filter_map(|&take| self.had[take]);
-        let had = had.filter(|&split| !self.is_closed(split));
-        had.min_by_key(|&split| (self.rule.by.is_some() && split != by_share, split))
+        had.filter(|&split| !self.is_closed(split)).min()
     }
 
     /// The split of a take whose group is allowed to leak.

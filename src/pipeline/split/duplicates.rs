@@ -1,9 +1,10 @@
 //! Takes that occur more than once: which to drop, and the notes of those that stay.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::Located;
 use super::links::Links;
+use super::{Located, SplitRule};
 use crate::dataset::Split;
 use crate::math::DisjointSets;
 use crate::motion::Note;
@@ -11,8 +12,9 @@ use crate::motion::Note;
 /// Samples of a signature by which two copies of a whole take may differ in length.
 const SAME_LENGTH: usize = 2;
 
-/// For each take to drop, the one that is kept in its place: the first by id of the whole copies.
-pub(super) fn copies(takes: &[Located], links: &Links) -> Vec<Option<usize>> {
+/// For each take to drop, the one that is kept in its place. Of the whole copies, that is one that
+/// the user holds out, or else the first by id.
+pub(super) fn copies(takes: &[Located], links: &Links, rule: &SplitRule) -> Vec<Option<usize>> {
     let mut sets = DisjointSets::new(takes.len());
     let pairs = links.by_motion.iter().filter(|twins| twins.is_copy);
     pairs.for_each(|twins| sets.join(twins.longer, twins.shorter));
@@ -20,7 +22,8 @@ pub(super) fn copies(takes: &[Located], links: &Links) -> Vec<Option<usize>> {
     for members in sets.members() {
         let length = |&take: &usize| takes[take].take.samples;
         let longest = members.iter().map(length).max().unwrap_or_default();
-        let kept = members.iter().find(|take| length(take) + SAME_LENGTH >= longest).copied();
+        let whole = members.iter().copied().filter(|take| length(take) + SAME_LENGTH >= longest);
+        let kept = whole.min_by_key(|&take| Reverse(takes[take].stated(rule).unwrap_or_default()));
         members.iter().filter(|&&take| Some(take) != kept).for_each(|&take| copies[take] = kept);
     }
     copies

@@ -11,6 +11,9 @@ use crate::dataset::{Dataset, Split, StoredClip, counted};
 use crate::motion::Result;
 use crate::pipeline::Input;
 
+/// Seconds by which the lengths of a take and of its stored clip may differ, from rounding.
+const SAME_LENGTH_S: f64 = 0.15;
+
 pub(in crate::pipeline) struct Earlier {
     clips: Vec<StoredClip>,
     /// Whether its `[split]` picked the groups that this recipe's does.
@@ -46,6 +49,8 @@ pub(in crate::pipeline) struct Matched<'a> {
     takes: Vec<Option<usize>>,
     /// For each take, the split that it had.
     pub(super) splits: Vec<Option<Split>>,
+    /// Whether any take is surely one of its own.
+    pub(in crate::pipeline) shares_input: bool,
 }
 
 impl Earlier {
@@ -70,9 +75,11 @@ impl Earlier {
     ) -> Option<&'a Input> {
         let mut inputs = inputs.peekable();
         inputs.peek()?;
-        let sources = self.clips.iter().flat_map(|clip| Path::new(&clip.source).ancestors());
-        let sources: HashSet<_> = sources.collect();
-        inputs.find(|input| sources.contains(Path::new(&input.source)))
+        let sources: Vec<_> = self.clips.iter().map(|clip| without_dots(&clip.source)).collect();
+        let folders = sources.iter().flat_map(|source| Path::new(source).ancestors());
+        let folders: HashSet<_> = folders.collect();
+        let is_source = |path: &String| tails(path).any(|tail| folders.contains(Path::new(tail)));
+        inputs.find(|input| paths_of(input).iter().any(is_source))
     }
 
     /// The split of each value of the `by` label, by its folded spelling.
@@ -98,28 +105,34 @@ impl Earlier {
             by_key.entry(own.take.key).or_insert(index);
         }
         let by_path = std::cell::LazyCell::new(|| Paths::of(takes));
+        // Each match comes with whether it is sure: a name alone may be that of another take.
         let take_of = |clip: &StoredClip| {
             let same_id = by_id.get(&*clip.source_clip_id).copied();
-            let Some(key) = clip.take else { return by_path.find(clip).or(same_id) };
-            let same_key = same_id.filter(|&index| takes[index].take.key == key);
-            same_key.or_else(|| by_key.get(&key).copied()).or_else(|| by_path.find(clip))
+            let same_key = clip.take.and_then(|key| {
+                same_id.filter(|&at| takes[at].take.key == key).or(by_key.get(&key).copied())
+            });
+            // Unrelated sets often hold the same T-pose.
+            let by_motion = same_key.map(|take| (take, takes[take].take.samples > 1));
+            let by_name = || by_path.find(clip, same_id).or(same_id.map(|take| (take, false)));
+            let (take, is_sure) = by_motion.or_else(by_name)?;
+            let is_as_long = (takes[take].take.seconds() - clip.seconds).abs() < SAME_LENGTH_S;
+            let is_unmoved = || by_path.find(clip, same_id).is_some_and(|(_, is_whole)| is_whole);
+            Some((take, is_sure || (clip.take.is_none() && is_as_long) || is_unmoved()))
         };
         let found: Vec<_> = self.clips.iter().map(take_of).collect();
+        let shares_input = found.iter().flatten().any(|&(_, is_sure)| is_sure);
+        let found: Vec<_> = found.into_iter().map(|own| Some(own?.0)).collect();
         let mut splits = vec![None; takes.len()];
         for (clip, take) in self.clips.iter().zip(&found) {
             if let &Some(take) = take {
                 splits[take] = Some(splits[take].map_or(clip.split, |own| clip.split.min(own)));
             }
         }
-        Matched { earlier: self, takes: found, splits }
+        Matched { earlier: self, takes: found, splits, shares_input }
     }
 }
 
 impl Matched<'_> {
-    pub(in crate::pipeline) fn is_empty(&self) -> bool {
-        self.splits.iter().all(Option::is_none)
-    }
-
     pub(in crate::pipeline) fn earlier(&self) -> &Earlier {
         self.earlier
     }
@@ -177,27 +190,43 @@ impl<'a> Paths<'a> {
     fn of(takes: &'a [Located<'a>]) -> Self {
         let mut by_tail = HashMap::<_, Vec<_>>::new();
         for (index, own) in takes.iter().enumerate() {
-            for tail in tails(&normal_path(&own.input.path().to_string_lossy())) {
-                by_tail.entry(tail.to_owned()).or_default().push(index);
+            let paths = paths_of(own.input);
+            for tail in paths.iter().flat_map(|path| tails(path)) {
+                let sharing: &mut Vec<_> = by_tail.entry(tail.to_owned()).or_default();
+                if sharing.last() != Some(&index) {
+                    sharing.push(index);
+                }
             }
         }
         Self { takes, by_tail }
     }
 
-    /// A clip with a key needs its whole source to match. For one without, the longest tail that
-    /// names one file will do, since its folder may have moved.
-    fn find(&self, clip: &StoredClip) -> Option<usize> {
-        let source = normal_path(&clip.source);
-        let parts: Vec<_> = source.split('/').filter(|part| !matches!(*part, "." | "")).collect();
-        let below_dots = parts.iter().rposition(|part| matches!(*part, ".." | "~"));
-        let source = parts[below_dots.map_or(0, |last| last + 1)..].join("/");
-        let mut tails = tails(&source).take(if clip.take.is_some() { 1 } else { usize::MAX });
-        let found = tails.find_map(|tail| self.by_tail.get(tail))?;
-        let is_same_clip = |&&index: &&usize| {
-            let animation = self.takes[index].animation();
-            clip.source_clip_id.ends_with(animation)
+    /// The take with the longest tail of the clip's source, and whether that is all of the source.
+    /// Among several, only `same_id` will do.
+    fn find(&self, clip: &StoredClip, same_id: Option<usize>) -> Option<(usize, bool)> {
+        let source = without_dots(&clip.source);
+        let (tail, found) =
+            tails(&source).find_map(|tail| Some((tail, self.by_tail.get(tail)?)))?;
+        let is_same_clip =
+            |&take: &usize| clip.source_clip_id.ends_with(self.takes[take].animation());
+        let only = || {
+            let mut same = found.iter().copied().filter(is_same_clip);
+            same.next().filter(|_| same.next().is_none())
         };
-        let mut same = found.iter().filter(is_same_clip);
-        same.next().filter(|_| same.next().is_none()).copied()
+        let take = same_id.filter(|take| found.binary_search(take).is_ok()).or_else(only)?;
+        Some((take, tail == source))
     }
+}
+
+/// Where the file is, and how the recipe names it. A link makes the two differ.
+fn paths_of(input: &Input) -> [String; 2] {
+    [&input.path().to_string_lossy(), &*input.source].map(without_dots)
+}
+
+/// The part of a path that is the same however it is spelled: what follows any `..` or `~`.
+fn without_dots(path: &str) -> String {
+    let path = normal_path(path);
+    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "." | "")).collect();
+    let last_dots = parts.iter().rposition(|part| matches!(*part, ".." | "~"));
+    parts[last_dots.map_or(0, |last| last + 1)..].join("/")
 }

@@ -21,7 +21,7 @@ pub(super) use earlier::{Earlier, Matched};
 pub(super) use links::find_twins;
 pub(crate) use rule::SplitRule;
 use serde::{Deserialize, Serialize};
-pub(super) use spelling::is_slip_for;
+pub(super) use spelling::{is_slip_for, normal_path};
 pub(super) use warnings::unmet_shares;
 
 use super::Input;
@@ -92,6 +92,10 @@ impl Take {
         Ok((take, signature))
     }
 
+    fn seconds(&self) -> f64 {
+        self.samples as f64 / Signature::RATE_HZ
+    }
+
     /// Whether both come of reading the same motion.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         (&self.clip_id, self.key, self.content) == (&other.clip_id, other.key, other.content)
@@ -128,6 +132,12 @@ impl<'a> Located<'a> {
             takes.iter().map(move |take| Self { take, input: &inputs[take.input] })
         };
         tasks.iter().zip(takes).flat_map(of_task).collect()
+    }
+
+    /// The split that the table gives it, or else the one whose list names its label or its file.
+    fn stated(&self, rule: &SplitRule) -> Option<Split> {
+        let of_label = || self.take.labels.iter().find_map(|label| rule.listing_label(label));
+        self.take.official.or_else(of_label).or_else(|| rule.listing_file(self.input))
     }
 
     /// `#name` for one of a file's several clips, and otherwise empty.

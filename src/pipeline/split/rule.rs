@@ -1,6 +1,6 @@
 //! `[split]`: which groups of clips are held out.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -15,6 +15,7 @@ use crate::formats::stem;
 use crate::motion::{Clip, Error, Result};
 use crate::pipeline::Input;
 use crate::pipeline::measures::check_label;
+use crate::pipeline::privacy::private_start;
 use crate::pipeline::table::{Entry, values_of};
 
 pub(super) const HELD_OUT: [Split; 2] = [Split::Validation, Split::Test];
@@ -36,7 +37,7 @@ pub(crate) struct SplitRule {
     listed: OnceLock<HashMap<String, Split>>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged, try_from = "Value")]
 enum Choice {
     Groups(Vec<String>),
@@ -121,9 +122,14 @@ impl SplitRule {
 
     /// Whether it picks the same groups as the `[split]` table of a manifest's recipe.
     pub(super) fn picks_as(&self, stored: &Value) -> bool {
+        let picks = |rule: &Self, split| {
+            // A manifest holds an absolute path from its last name on.
+            let names = rule.list(split).iter().map(|name| &name[private_start(name).len()..]);
+            (rule.share(split), BTreeSet::from_iter(names.map(|name| rule.spelling(name))))
+        };
         Self::deserialize(stored).is_ok_and(|stored| {
-            (&stored.by, &stored.validation, &stored.test, stored.seed)
-                == (&self.by, &self.validation, &self.test, self.seed)
+            (&stored.by, stored.seed) == (&self.by, self.seed)
+                && HELD_OUT.iter().all(|&split| picks(&stored, split) == picks(self, split))
         })
     }
 

@@ -39,7 +39,7 @@ pub(crate) fn is_slip_for(typed: &str, known: &str) -> bool {
 }
 
 /// A path with forward slashes, in one Unicode form.
-pub(super) fn normal_path(path: &str) -> String {
+pub(crate) fn normal_path(path: &str) -> String {
     let path = path.replace('\\', "/");
     if path.is_ascii() { path } else { path.nfc().collect() }
 }

@@ -17,13 +17,15 @@ pub(super) fn about_lists(
     rule: &SplitRule,
     takes: &[Located],
     splits: &[Split],
+    copies: &[Option<usize>],
 ) -> Result<Vec<String>> {
     if HELD_OUT.iter().all(|&split| rule.list(split).is_empty()) {
         return Ok(Vec::new());
     }
     let mut found = BTreeMap::<String, BTreeSet<Split>>::new();
-    for (own, &split) in takes.iter().zip(splits) {
+    for ((own, &split), copy) in takes.iter().zip(splits).zip(copies) {
         let names = match rule.by {
+            Some(_) if copy.is_some() => continue,
             Some(_) => own.take.labels.iter().map(|label| rule.spelling(label)).collect(),
             None => rule.names_of_file(own.input),
         };

@@ -7,7 +7,7 @@ use crate::dataset::{Split, counted};
 use crate::formats::stem;
 use crate::motion::{Error, Result};
 use crate::pipeline::Input;
-use crate::pipeline::split::is_slip_for;
+use crate::pipeline::split::{is_slip_for, normal_path};
 
 /// A table may have been written for the same takes in another format.
 const EXTENSIONS: [&str; 10] =
@@ -82,10 +82,10 @@ impl Index {
     fn new(inputs: &[Input]) -> Self {
         let mut index = Self { ids: HashMap::new(), tails: HashMap::new() };
         for (number, input) in inputs.iter().enumerate() {
-            index.ids.insert(input.id.clone(), vec![number]);
+            index.ids.insert(normal_path(&input.id), vec![number]);
             let paths = [input.path(), input.source.as_ref()];
             for path in paths.into_iter().flat_map(|path| [path.into(), stem(path)]) {
-                let path = path.to_string_lossy().replace('\\', "/");
+                let path = normal_path(&path.to_string_lossy());
                 for start in path.match_indices('/').map(|(slash, _)| slash + 1).chain([0]) {
                     let sharing = index.tails.entry(path[start..].to_owned()).or_default();
                     if sharing.last() != Some(&number) {
@@ -108,7 +108,7 @@ impl Index {
     }
 
     fn files(&self, name: &str) -> Option<&[usize]> {
-        let name = name.replace('\\', "/");
+        let name = normal_path(name);
         let name = name.trim_start_matches("./");
         let has_extension = (name.rsplit_once('.'))
             .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()));
