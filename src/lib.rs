@@ -4,6 +4,8 @@
 //! [`save`] read and write single files as [`Clip`]s.
 
 // The layers, lowest first. A module imports only from those above it.
+mod base;
+
 mod math;
 
 mod motion;
@@ -69,7 +71,8 @@ pub mod fuzz;
 #[cfg_attr(not(test), allow(dead_code))]
 mod testing;
 
+pub use base::{Error, Note, Result};
 pub use jobs::{RunOptions, RunSummary, SaveOptions, load_all, run, save, save_with, verify};
-pub use motion::{Clip, Error, Note, Result};
+pub use motion::Clip;
 /// The version whose arrays a [`Clip`] gives.
 pub use ndarray;

@@ -99,4 +99,4 @@ def _deal(
 
 def _posemill_task(order: bytes) -> bytes:
     """Runs in a worker. Its name is what Dask's logs and dashboard show."""
-    return _native.carry_out(order)
+    return _native.execute_task(order)

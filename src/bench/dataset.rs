@@ -2,8 +2,9 @@
 
 use super::stages::prepared;
 use super::{Sample, Step};
+use crate::base::Result;
 use crate::dataset::{Compression, EncodedClip, ShardWriter};
-use crate::motion::{Clip, Result};
+use crate::motion::Clip;
 
 pub(super) fn steps(sample: &Sample) -> Vec<Step<'_>> {
     let clips = || prepared(sample, vec!["contacts", "gait"]);

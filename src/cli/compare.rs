@@ -7,10 +7,9 @@ use clap::Args;
 use super::inbetween::grid::{Grid, Style};
 use super::output::{Output, Verdict, message};
 use super::reading::Reading;
-use crate::dataset::counted;
+use crate::base::{Result, counted};
 use crate::eval::compare::across::Span;
 use crate::jobs::{CompareOptions, CompareResult, compare};
-use crate::motion::Result;
 use crate::report::comparison::{Cell, Table, headlines, title};
 
 #[derive(Args)]

@@ -8,9 +8,8 @@ use serde_json::json;
 use super::keying::KeyingFlags;
 use super::output::{Output, Verdict};
 use super::reading::Reading;
-use crate::dataset::counted;
+use crate::base::{Result, counted};
 use crate::jobs::{ConvertOptions, Converted, Motion, convert};
-use crate::motion::Result;
 
 #[derive(Args)]
 pub(super) struct Arguments {

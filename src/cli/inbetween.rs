@@ -9,9 +9,9 @@ use clap::Args;
 
 use super::output::{Output, Verdict, message};
 use super::reading::{Reading, word};
+use crate::base::Result;
 use crate::eval::inbetween::{Facing, Protocol};
 use crate::jobs::{InbetweenOptions, inbetween};
-use crate::motion::Result;
 use grid::Style;
 
 #[derive(Args)]

@@ -8,9 +8,8 @@ use indicatif::DecimalBytes;
 use super::output::{Output, Verdict, table};
 use super::reading::Reading;
 use super::summary::summary;
-use crate::dataset::counted;
+use crate::base::{Result, counted};
 use crate::jobs::{ClipFacts, DatasetFacts, Inspection, inspect};
-use crate::motion::Result;
 
 #[derive(Args)]
 pub(super) struct Arguments {

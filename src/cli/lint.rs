@@ -7,10 +7,9 @@ use clap::Args;
 
 use super::output::{Output, Verdict};
 use super::reading::Reading;
-use crate::dataset::counted;
+use crate::base::{Result, counted};
 use crate::jobs::{LintOptions, LintResult, lint};
 use crate::lint::{Finding, Severity};
-use crate::motion::Result;
 
 /// How many findings of one code in one file are printed. The rest are counted.
 const ERRORS_SHOWN: usize = 10;

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::motion::{Error, Result};
+use crate::base::{Error, Result};
 
 /// How a command that ran to its end turned out.
 pub(super) enum Verdict {

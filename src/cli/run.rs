@@ -10,10 +10,9 @@ use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 
 use super::output::{Output, Verdict, message};
 use super::summary::summary;
-use crate::dataset::counted;
+use crate::base::{Monitor, Result, counted};
 use crate::jobs::{RunOptions, run_monitored};
-use crate::motion::Result;
-use crate::pipeline::{Monitor, Outcome, Part, Schedule};
+use crate::pipeline::{Outcome, Part, Schedule};
 
 #[derive(Args)]
 pub(super) struct Arguments {

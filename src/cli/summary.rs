@@ -1,12 +1,13 @@
 //! A dataset's contents as text, for `run` and `inspect`.
 
 use super::output::table;
-use crate::dataset::{Causes, Contents, counted};
+use crate::base::counted;
+use crate::dataset::{CountsByCode, DatasetSummary};
 
 /// Past this many skeletons, only the splits are listed.
 const MOST_SKELETONS: usize = 8;
 
-pub(super) fn summary(contents: &Contents) -> Vec<String> {
+pub(super) fn summary(contents: &DatasetSummary) -> Vec<String> {
     let mut lines = if contents.skeletons.len() <= MOST_SKELETONS {
         let rows = contents.skeletons.iter().flat_map(|(id, splits)| {
             splits.iter().map(move |(split, amount)| {
@@ -34,7 +35,7 @@ pub(super) fn summary(contents: &Contents) -> Vec<String> {
 }
 
 /// The commonest first, each with its first case.
-pub(crate) fn causes(title: &str, noun: &str, causes: &Causes) -> Vec<String> {
+pub(crate) fn causes(title: &str, noun: &str, causes: &CountsByCode) -> Vec<String> {
     if causes.is_empty() {
         return Vec::new();
     }

@@ -11,10 +11,10 @@ use super::inbetween::grid::{Grid as Table, Style};
 use super::output::{Output, Verdict, message};
 use super::run::done_before;
 use super::summary::causes;
-use crate::dataset::{Cause, counted};
+use crate::base::{Code, Result, counted};
+use crate::dataset::Cause;
 use crate::eval::sweep::{Cell, Group, Interaction, Score, Status, Times, spelled, spelled_all};
 use crate::jobs::{SweepOptions, SweepResult, read_plan, sweep};
-use crate::motion::Result;
 use crate::report::digits;
 use crate::report::sweep::{percent, signed};
 
@@ -163,14 +163,13 @@ fn table(
 fn faults(cells: &[Cell]) -> Vec<String> {
     let mut all = BTreeMap::new();
     for cell in cells {
-        let Some((code, message)) = cell.code.clone().zip(cell.message.as_ref()) else { continue };
+        let Some((code, message)) = cell.code.zip(cell.message.as_ref()) else { continue };
         let first = || Cause { count: 0, example: format!("{}: {message}", cell.folder) };
-        all.entry(code).or_insert_with(first).count += 1;
+        all.entry(code.to_string()).or_insert_with(first).count += 1;
     }
     let mut lines = causes("Not ok", "cell", &all);
     let is_kept = |cell: &Cell| {
-        cell.reused
-            && matches!(cell.code.as_deref(), Some("sweep.program_failed" | "sweep.timed_out"))
+        cell.reused && matches!(cell.code, Some(Code::SweepProgramFailed | Code::SweepTimedOut))
     };
     if cells.iter().any(is_kept) {
         lines.push("  Failures from before were kept; --retry runs them again".to_owned());

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::{Output, Verdict, message};
-use crate::dataset::{Journal, counted};
+use crate::base::{Error, Result, counted};
+use crate::dataset::Journal;
 use crate::jobs::{verdict, verify};
-use crate::motion::{Error, Result};
 
 #[derive(Args)]
 pub(super) struct Arguments {

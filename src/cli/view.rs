@@ -7,8 +7,8 @@ use clap::{Args, value_parser};
 
 use super::output::{Output, Verdict, message};
 use super::reading::Reading;
+use crate::base::Result;
 use crate::jobs::{ViewOptions, view};
-use crate::motion::Result;
 use crate::report::Strip;
 
 #[derive(Args)]

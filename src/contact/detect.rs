@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bearing::{Bearing, keep_within};
 use super::runs::{fill_gaps, runs};
+use super::support::{Bearing, keep_within};
 use super::track::{Track, tracks};
 use crate::math::filter::{lesser, sliding_min};
 use crate::motion::{Clip, Contacts, Flags};

@@ -1,6 +1,7 @@
 //! When a hand is held close to some part of the body.
 
-use crate::motion::{Clip, Error, Flags, Result, Role, Side};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Flags, Role, Side};
 
 /// Left and right: whether the wrist is within `metres` of `target`, a role or a joint's name.
 /// `None` for a skeleton that lacks a wrist.
@@ -12,7 +13,7 @@ pub(crate) fn hands_near(clip: &Clip, target: &str, metres: f32) -> Result<Optio
     let joint = clip.joint_called(target).map_err(|hint| {
         let message =
             format!("`hands_near` is `{target}`, no role or joint of this skeleton{hint}");
-        Error::new("contacts.unknown_joint", message)
+        Error::new(Code::ContactsUnknownJoint, message)
     })?;
     let of_frame = |frame| {
         let at = clip.positions_at(frame);

@@ -2,7 +2,8 @@
 
 use super::detect::{Thresholds, with_planted};
 use super::track::{Part, tracks};
-use crate::motion::{Clip, Contacts, Error, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Contacts};
 
 /// Left foot, right foot, left hand, right hand.
 const LIMBS: usize = 4;
@@ -11,7 +12,7 @@ const LIMBS: usize = 4;
 pub(crate) fn from_labels(clip: &Clip, thresholds: &Thresholds) -> Result<Contacts> {
     const ADVICE: &str = "use `method = \"detect\"` in the `contacts` stage";
     let labels = clip.annotations.source_contacts.as_ref().ok_or_else(|| {
-        Error::new("contacts.no_labels", format!("the file has no contact labels; {ADVICE}"))
+        Error::new(Code::ContactsNoLabels, format!("the file has no contact labels; {ADVICE}"))
     })?;
     let (tracks, ground_velocity) = tracks(clip);
     let limbs: Option<Vec<usize>> = tracks.iter().map(|track| limb(track.part)).collect();
@@ -25,7 +26,7 @@ pub(crate) fn from_labels(clip: &Clip, thresholds: &Thresholds) -> Result<Contac
                 labels.width,
                 tracks.len()
             );
-            return Err(Error::new("contacts.label_count", message));
+            return Err(Error::new(Code::ContactsLabelCount, message));
         }
     };
     let touching = columns.into_iter().map(|column| labels.column(column).collect());

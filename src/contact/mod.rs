@@ -3,7 +3,6 @@
 //! Every threshold is in seconds and leg lengths (L), so neither the frame rate nor the size of the
 //! body changes a result.
 
-mod bearing;
 mod detect;
 mod gait;
 mod ground;
@@ -11,12 +10,13 @@ mod hands;
 mod labels;
 mod preset;
 mod runs;
+mod support;
 mod track;
 
-pub(crate) use bearing::lowest_heights;
 pub(crate) use detect::{Thresholds, detect};
 pub(crate) use gait::gait;
 pub(crate) use hands::hands_near;
 pub(crate) use labels::from_labels;
 pub(crate) use preset::{Preset, foot};
 pub(crate) use runs::runs;
+pub(crate) use support::lowest_heights;

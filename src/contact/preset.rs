@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::motion::{Clip, Contacts, Error, Result, Role, Side};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Contacts, Role, Side};
 
 /// Frames a second. Enough for a rounded frame time, and too little to let 29.97 pass for 30.
 const RATE_TOLERANCE: f64 = 0.01;
@@ -61,7 +62,7 @@ impl Preset {
             "{name}'s contact rule is for {fps} fps, but the clip has {found:.2}; \
              put a `resample` stage with `fps = {fps}` before `contacts`"
         );
-        Err(Error::new("contacts.wrong_rate", message))
+        Err(Error::new(Code::ContactsWrongRate, message))
     }
 
     fn no_feet(self) -> Error {
@@ -70,7 +71,7 @@ impl Preset {
              and no `contact_points` in an [[input.rule]], or use `method = \"detect\"`",
             self.name
         );
-        Error::new("contacts.no_feet", message)
+        Error::new(Code::ContactsNoFeet, message)
     }
 }
 

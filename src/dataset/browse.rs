@@ -7,8 +7,9 @@ use arrow_array::types::{Float32Type, UInt8Type};
 use super::columns::{Column, Dtype, POSITIONS, TRANSLATIONS};
 use super::frames::{Frames, Shard};
 use super::{ClipRow, Dataset, GaitRows, MANIFEST, SkeletonEntry, damaged, load};
+use crate::base::{Code, Error, Result};
 use crate::features::Kind;
-use crate::motion::{Clip, Error, Feature, Features, Result};
+use crate::motion::{Clip, Feature, Features};
 
 /// A column's name, its shape with the frames first, and its values.
 pub(crate) type Array = (String, Vec<usize>, Vec<f32>);
@@ -116,6 +117,6 @@ impl Dataset {
 
     pub(crate) fn changed(&self) -> Error {
         let message = "the dataset's files have changed since it was opened; open it again";
-        Error::new("dataset.changed", message).in_file(self.root.display())
+        Error::new(Code::DatasetChanged, message).in_file(self.root.display())
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::manifest::CONVENTIONS;
-use super::{CLIP_FILES, CLIPS, Contents, FRAMES, SkeletonEntry};
+use super::{CLIP_FILES, CLIPS, DatasetSummary, FRAMES, SkeletonEntry};
 
 /// `formats` are the extensions of its clips' own files.
 pub(crate) fn card(
     skeletons: &BTreeMap<String, SkeletonEntry>,
-    contents: &Contents,
+    contents: &DatasetSummary,
     formats: &[String],
 ) -> String {
     let mut text = String::new();
@@ -20,7 +20,7 @@ pub(crate) fn card(
 fn write_card(
     out: &mut String,
     skeletons: &BTreeMap<String, SkeletonEntry>,
-    contents: &Contents,
+    contents: &DatasetSummary,
     formats: &[String],
 ) -> std::fmt::Result {
     let frames =

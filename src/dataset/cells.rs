@@ -13,8 +13,8 @@ use parquet::file::properties::WriterProperties;
 use serde_json::Value;
 
 use super::{Compression, unwritable};
+use crate::base::{Code, Result};
 use crate::eval::sweep::{Cell, Grid, TIME, spelled};
-use crate::motion::Result;
 
 /// The columns that are neither parameters nor scores.
 pub(crate) const OWN_COLUMNS: [&str; 7] =
@@ -35,7 +35,7 @@ pub(crate) fn encode(path: &Path, grid: &Grid, cells: &[Cell]) -> Result<Vec<u8>
     let own = [
         whole(|cell| cell.seed.map(i64::from)),
         text(|cell| Some(cell.status.name())),
-        text(|cell| cell.code.as_deref()),
+        text(|cell| cell.code.map(Code::name)),
         text(|cell| cell.message.as_deref()),
         score(TIME),
         whole(|cell| Some(cell.clips as i64)),

@@ -92,7 +92,7 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Column, Valu
     let positions =
         Values::Floats(bytemuck::cast_slice(&clip.world_positions()[span(joints)]).into());
     let mut translations: Vec<[f32; 3]> = Vec::new();
-    if poses.movers().len() > 1 {
+    if poses.translated_joints().len() > 1 {
         for frame in frames.clone() {
             translations.extend(
                 (0..joints)

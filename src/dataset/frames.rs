@@ -14,8 +14,9 @@ use parquet::file::metadata::PageIndexPolicy;
 use super::columns::{CLIP_ID, FRAME, ROOT_POSITION, ROTATIONS, TRANSLATIONS};
 use super::journal::Location;
 use super::{ClipRow, SkeletonEntry, damaged, decoded};
+use crate::base::{Error, Result};
 use crate::math::{Vec3, from_wxyz};
-use crate::motion::{Error, Joint, Limits, Poses, Result, Skeleton};
+use crate::motion::{Joint, Limits, Poses, Skeleton};
 
 pub(crate) struct Shard {
     /// For messages.
@@ -105,24 +106,30 @@ impl Frames {
         let skeleton = skeleton(clip, entry)?;
         let (frames, joints) = (self.0.num_rows(), skeleton.len());
         let rotations = self.values::<Float32Type>(ROTATIONS)?.as_chunks().0;
-        let (movers, translations) = match self.values::<Float32Type>(TRANSLATIONS)? {
+        let (translated_joints, translations) = match self.values::<Float32Type>(TRANSLATIONS)? {
             [] => (vec![0], self.values::<Float32Type>(ROOT_POSITION)?),
             all => ((0..joints).collect(), all),
         };
-        if rotations.len() != frames * joints || translations.len() != frames * movers.len() * 3 {
+        if rotations.len() != frames * joints
+            || translations.len() != frames * translated_joints.len() * 3
+        {
             return None;
         }
         let rotations = rotations.iter().copied().map(from_wxyz).collect();
-        let mut poses =
-            Poses::new(joints, rotations, movers, bytemuck::cast_slice(translations).to_vec());
+        let mut poses = Poses::new(
+            joints,
+            rotations,
+            translated_joints,
+            bytemuck::cast_slice(translations).to_vec(),
+        );
         let moves = |&joint: &usize| {
             joint == 0
                 || (0..frames).any(|frame| {
                     poses.translation(&skeleton, frame, joint) != skeleton[joint].offset
                 })
         };
-        let movers = poses.movers().iter().copied().filter(moves).collect();
-        poses.set_movers(&skeleton, movers);
+        let translated_joints = poses.translated_joints().iter().copied().filter(moves).collect();
+        poses.set_translated_joints(&skeleton, translated_joints);
         Some((skeleton, poses))
     }
 }

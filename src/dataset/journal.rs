@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Checksum, FRAMES, is_clip_file};
+use super::{FRAMES, is_clip_file};
+use crate::base::Checksum;
 
 /// In a dataset's folder: all that is not published.
 pub(crate) const HIDDEN: &str = ".posemill";

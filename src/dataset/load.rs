@@ -11,9 +11,10 @@ use super::columns::{CONTACTS, HANDS_NEAR, PHASE, PLANTED, SOURCE_CONTACTS};
 use super::frames::{Frames, Shard};
 use super::reader::Cells;
 use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
+use crate::base::{Error, Result};
 use crate::math::Vec3;
+use crate::motion::Unit;
 use crate::motion::{Annotations, Clip, Contacts, Cycle, Event, Flags, Gait, Provenance};
-use crate::motion::{Error, Result, Unit};
 use crate::rig;
 
 impl Dataset {
@@ -95,7 +96,7 @@ pub(super) fn clip(
     gait: GaitRows,
 ) -> Option<Clip> {
     let (skeleton, mut poses) = frames.motion(row, entry)?;
-    if !(row.fps.is_normal() && row.fps > 0.0 && rig::readmit(&skeleton, &mut poses)) {
+    if !(row.fps.is_normal() && row.fps > 0.0 && rig::revalidate(&skeleton, &mut poses)) {
         return None;
     }
     let roles = entry.roles.iter().map(|(&role, name)| Some((role, skeleton.find(name)?)));

@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::columns::Column;
 use super::snapshot::CurrentManifest;
-use super::{Checksum, Journal, MANIFEST, damaged};
-use crate::motion::{Clip, Error, Result, Role};
+use super::{Journal, MANIFEST, damaged};
+use crate::base::{Checksum, Code, Error, Result};
+use crate::motion::{Clip, Role};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -118,7 +119,7 @@ impl Manifest {
         let CurrentManifest { bytes, .. } = CurrentManifest::read(dataset, journal).map_err(|cause| match cause.kind() {
             std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory => {
                 let message = format!("no {MANIFEST} here, so this is not a finished dataset; `posemill run` makes one");
-                Error::new("dataset.not_found", message).in_file(dataset.display())
+                Error::new(Code::DatasetNotFound, message).in_file(dataset.display())
             }
             _ => Error::reading(&path, &cause),
         })?;
@@ -129,7 +130,7 @@ impl Manifest {
             let message = format!(
                 "the dataset has format {version}, but this posemill knows only {FORMAT_VERSION}; upgrade it"
             );
-            return Err(Error::new("dataset.newer_format", message).in_file(path.display()));
+            return Err(Error::new(Code::DatasetNewerFormat, message).in_file(path.display()));
         }
         let manifest: Self = serde_json::from_value(json).map_err(|cause| damaged(&path, cause))?;
         match manifest.files.iter().find(|file| !stays_inside(&file.path)) {

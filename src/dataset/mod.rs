@@ -5,10 +5,8 @@
 mod browse;
 mod card;
 pub(crate) mod cells;
-mod checksum;
 mod chunk;
 mod columns;
-mod contents;
 mod frames;
 mod journal;
 mod load;
@@ -20,6 +18,7 @@ mod rows;
 mod shard;
 mod snapshot;
 mod stats;
+mod summary;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -34,11 +33,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::{Checksum, Code, Error, Result};
 #[cfg(feature = "python")]
 pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
-pub(crate) use checksum::{Checksum, Spool};
-pub(crate) use contents::{Amount, Cause, Causes, Contents, counted, duration};
 pub(crate) use frames::Shard;
 pub(crate) use journal::{
     HIDDEN, JOURNAL, Journal, PENDING, is_in_frames, pending_path, staged_path,
@@ -51,10 +49,9 @@ pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
 pub(crate) use snapshot::read_consistently;
 pub(crate) use stats::Stats;
+pub(crate) use summary::{Cause, CountsByCode, DatasetSummary, Totals};
 pub(crate) use tables::{ClipTable, GaitTables};
-pub(crate) use times::{Costs, Times};
-
-use crate::motion::{Error, Result};
+pub(crate) use times::{Times, Timings};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const CARD: &str = "README.md";
@@ -112,5 +109,5 @@ fn decoded<T, E: std::fmt::Display>(path: &Path, read: impl FnOnce() -> Result<T
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
     let message = format!("{cause}; delete the file and run the recipe again to rebuild it");
-    Error::new("dataset.damaged", message).in_file(path.display())
+    Error::new(Code::DatasetDamaged, message).in_file(path.display())
 }

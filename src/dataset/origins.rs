@@ -3,7 +3,7 @@
 use arrow_array::types::{Float64Type, Int64Type};
 
 use super::{CLIPS, Dataset, Split};
-use crate::motion::Result;
+use crate::base::Result;
 
 const COLUMNS: [&str; 7] =
     ["clip_id", "source", "source_clip_id", "split", "take", "frames", "fps"];

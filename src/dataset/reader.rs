@@ -16,10 +16,9 @@ use super::frames::Shard;
 use super::journal::{Journal, Location};
 use super::snapshot::CurrentManifest;
 use super::{
-    CLIPS, Checksum, ClipRow, Contents, FileEntry, Manifest, REJECTED, SCENERY, Split, damaged,
-    decoded,
+    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, SCENERY, Split, damaged, decoded,
 };
-use crate::motion::{Error, Note, Result};
+use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::scene::Scenery;
 
 #[derive(Clone)]
@@ -56,7 +55,7 @@ impl Dataset {
             let unreadable = |cause: std::io::Error| match cause.kind() {
                 std::io::ErrorKind::NotFound => {
                     let message = "the file is missing; run the recipe again to rebuild it";
-                    Error::new("dataset.missing_file", message).in_file(path.display())
+                    Error::new(Code::DatasetMissingFile, message).in_file(path.display())
                 }
                 _ => Error::reading(path, &cause),
             };
@@ -151,8 +150,8 @@ impl Dataset {
         Shard::open(self.check(self.listed(name)?, false)?)
     }
 
-    pub(crate) fn contents(&self) -> Result<Contents> {
-        let mut contents = Contents::default();
+    pub(crate) fn contents(&self) -> Result<DatasetSummary> {
+        let mut contents = DatasetSummary::default();
         self.for_each_clip(|clip| contents.add_clip(&clip))?;
         let (file, path) = self.open_listed(REJECTED)?;
         let unreadable = |cause| Error::reading(&path, &cause);
@@ -202,7 +201,7 @@ impl Cells<'_> {
                 .collect(),
             ground_velocity: self.floats("ground_velocity")?,
             labels: self.pairs("labels")?.into_iter().collect(),
-            notes: notes.map(|(code, message)| Note::new(code, message)).collect(),
+            notes: notes.map(|(code, message)| Note::stored(code, message)).collect(),
             measures: self.measures()?,
         })
     }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Split;
+use crate::base::{Error, Note, Severity};
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Cycle, Error, Event, Note, Up};
+use crate::motion::{Clip, Cycle, Event, Up};
 
 /// A row of `clips.parquet`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -113,7 +114,7 @@ impl Rejected {
             clip_id: clip_id.to_owned(),
             code: error.code().to_owned(),
             message: error.sentence(),
-            filtered: error.code().starts_with("filter."),
+            filtered: error.kind().severity() == Severity::Filtered,
         }
     }
 }

@@ -12,8 +12,9 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use super::chunk::Chunk;
 use super::columns::{self, Column, Values};
 use super::pages::{self, Compression, ListPage};
-use super::{Checksum, Spool, Stats, unwritable};
-use crate::motion::{Clip, Error, Result};
+use super::{Stats, unwritable};
+use crate::base::{Checksum, Code, Error, HashingWriter, Result};
+use crate::motion::Clip;
 
 /// A row group is written once this much is waiting; it bounds the memory of writer and readers.
 const ROW_GROUP_BYTES: usize = 8 << 20;
@@ -56,7 +57,7 @@ impl EncodedClip {
                     encoded.stats.add(&column.name, values, width)?;
                 }
                 let pages = pages::encode(&column, &values, frames.len(), compression).map_err(
-                    |cause| Error::new("io.write", format!("cannot compress it: {cause}")),
+                    |cause| Error::new(Code::IoWrite, format!("cannot compress it: {cause}")),
                 )?;
                 block.pages.push(pages);
                 if start == 0 {
@@ -71,7 +72,7 @@ impl EncodedClip {
 
 /// One shard under way. Its bytes follow from its clips and from the calls to `flush`.
 pub(crate) struct ShardWriter {
-    file: SerializedFileWriter<Spool>,
+    file: SerializedFileWriter<HashingWriter>,
     compression: Compression,
     waiting: Vec<Block>,
     waiting_bytes: usize,
@@ -93,7 +94,11 @@ impl ShardWriter {
                 .build();
             add_encoded_arrow_schema_to_metadata(&schema, &mut properties);
             let root = ArrowSchemaConverter::new().convert(&schema)?.root_schema_ptr();
-            SerializedFileWriter::new(Spool::create(path.clone())?, root, Arc::new(properties))
+            SerializedFileWriter::new(
+                HashingWriter::create(path.clone())?,
+                root,
+                Arc::new(properties),
+            )
         };
         let file = start().map_err(|cause| unwritable(&path, cause))?;
         Ok(Self { file, compression, waiting: Vec::new(), waiting_bytes: 0, rows: 0 })
@@ -169,7 +174,7 @@ impl ShardWriter {
 }
 
 fn write_keys<T: DataType>(
-    group: &mut SerializedRowGroupWriter<Spool>,
+    group: &mut SerializedRowGroupWriter<HashingWriter>,
     batches: impl Iterator<Item = impl AsRef<[T::T]>>,
 ) -> Result<(), ParquetError> {
     let mut column = group.next_column()?.expect("the schema starts with the key columns");

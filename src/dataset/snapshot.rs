@@ -6,8 +6,8 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::journal::{Journal, staged_path};
-use super::{Checksum, Dataset, MANIFEST};
-use crate::motion::{Error, Result};
+use super::{Dataset, MANIFEST};
+use crate::base::{Checksum, Code, Error, Result};
 
 /// Each further attempt takes another commit during the read.
 const ATTEMPTS: usize = 20;
@@ -69,7 +69,7 @@ pub(crate) fn read_consistently<T>(
         attempts += 1;
         if attempts == ATTEMPTS {
             let message = "runs keep replacing the dataset while it is read; wait for them to end";
-            return Err(Error::new("dataset.changed", message).in_file(replaced.display()));
+            return Err(Error::new(Code::DatasetChanged, message).in_file(replaced.display()));
         }
     }
 }

@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 /// Dividing by a smaller deviation would only magnify float32 rounding, so 1 is stored instead.
 const LEAST_DEVIATION: f64 = 1e-5;
@@ -30,7 +30,7 @@ impl Stats {
         let moments = moments(rows, width);
         if !moments.mean.iter().all(|mean| mean.is_finite()) {
             let message = format!("`{column}` is too large for float32; check the file's unit");
-            return Err(Error::new("clip.out_of_range", message));
+            return Err(Error::new(Code::ClipOutOfRange, message));
         }
         self.merge_column(column, &moments);
         Ok(())

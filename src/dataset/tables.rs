@@ -14,8 +14,9 @@ use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
-use super::{CYCLES, Checksum, ClipRow, Compression, EVENTS, GaitRows, Spool, unwritable};
-use crate::motion::{Cycle, Error, EventKind, Result};
+use super::{CYCLES, ClipRow, Compression, EVENTS, GaitRows, unwritable};
+use crate::base::{Checksum, Error, HashingWriter, Result};
+use crate::motion::{Cycle, EventKind};
 
 const BATCH_ROWS: usize = 1024;
 const ROW_GROUP_ROWS: usize = 32 << 10;
@@ -24,7 +25,7 @@ type Columns = Vec<(&'static str, ArrayRef)>;
 
 /// A Parquet file with one row for each `R`.
 pub(crate) struct Table<R> {
-    writer: ArrowWriter<Spool>,
+    writer: ArrowWriter<HashingWriter>,
     columns: fn(&[R]) -> Columns,
     waiting: Vec<R>,
 }
@@ -36,7 +37,7 @@ impl<R> Table<R> {
                 .set_compression(Compression::Zstd.codec())
                 .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
             ArrowWriter::try_new(
-                Spool::create(path.clone())?,
+                HashingWriter::create(path.clone())?,
                 batch(columns(&[]))?.schema(),
                 Some(properties.build()),
             )

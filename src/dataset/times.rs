@@ -25,7 +25,7 @@ struct Step {
 
 /// [`Times`] as users see them.
 #[derive(Clone, Debug, Default, Serialize)]
-pub(crate) struct Costs {
+pub(crate) struct Timings {
     pub(crate) times: Vec<StepTime>,
     /// Of the largest process that took part. Only Linux tells it.
     pub(crate) peak_memory_bytes: Option<u64>,
@@ -78,9 +78,9 @@ impl Times {
     }
 
     /// Steps that nothing reached are left out.
-    pub(crate) fn costs(&self, names: impl Iterator<Item = &'static str>) -> Costs {
+    pub(crate) fn costs(&self, names: impl Iterator<Item = &'static str>) -> Timings {
         let times = names.zip(&self.steps).filter_map(|(name, step)| step.summary(name));
-        Costs { times: times.collect(), peak_memory_bytes: self.peak_bytes }
+        Timings { times: times.collect(), peak_memory_bytes: self.peak_bytes }
     }
 
     fn step(&mut self, index: usize) -> &mut Step {

@@ -10,8 +10,9 @@ use walkdir::WalkDir;
 use super::columns::{Dtype, POSITIONS};
 use super::frames::Frames;
 use super::{CARD, CLIPS, ClipRow, Dataset, FRAMES, FileEntry, SkeletonEntry, damaged};
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Error, Result, world_positions};
+use crate::motion::world_positions;
 use crate::rig::STORED_ROUNDING;
 
 /// Metres between stored positions and forward kinematics. Positions that were shifted from far
@@ -49,11 +50,11 @@ impl Dataset {
 
     /// The usual advice, to delete the file, would cost the user their own text.
     fn spare_edited_card(&self, entry: &FileEntry, error: Error) -> Error {
-        if entry.path != CARD || error.code() != "dataset.damaged" {
+        if entry.path != CARD || error.kind() != Code::DatasetDamaged {
             return error;
         }
         let message = "the card was edited; run the recipe again, which keeps your text and takes the card off the manifest";
-        Error::new("dataset.card_edited", message).in_file(self.root.join(CARD).display())
+        Error::new(Code::DatasetCardEdited, message).in_file(self.root.join(CARD).display())
     }
 
     fn check_clip_table(&self, clips: &BTreeMap<String, Vec<ClipRow>>) -> Result<()> {
@@ -106,7 +107,7 @@ impl Dataset {
         files
             .filter(|file| !file.file_type().is_dir() && !listed.contains(file.path()))
             .filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."))
-            .map(|file| Error::new("dataset.stray_file", message).in_file(file.path().display()))
+            .map(|file| Error::new(Code::DatasetStrayFile, message).in_file(file.path().display()))
             .collect()
     }
 }

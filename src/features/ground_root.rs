@@ -102,7 +102,7 @@ fn faced_headings(clip: &Clip) -> Option<Vec<f32>> {
 /// How far the hips have turned about the vertical from the rest pose, which is taken to face +Z.
 fn hips_headings(clip: &Clip) -> Vec<f32> {
     let (skeleton, hips) = (clip.skeleton(), clip.body.hips);
-    let rest = (skeleton.lineage(hips))
+    let rest = (skeleton.ancestors(hips))
         .fold(Quat::identity(), |below, joint| skeleton[joint].rest_rotation * below);
     let turns = (0..clip.frames()).map(|frame| clip.world_rotation(frame, hips) * rest.inverse());
     turns.map(|turn| 2.0 * libm::atan2f(turn.j, turn.w)).collect()

@@ -8,8 +8,9 @@ use std::cell::OnceCell;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::{Code, Note};
 use crate::math::{Quat, SixD, Vec3, to_axis_angle, to_matrix, to_six_d, to_wxyz};
-use crate::motion::{Clip, Feature, Features, Note, world_rotations};
+use crate::motion::{Clip, Feature, Features, world_rotations};
 use ground_root::GroundRoot;
 pub(crate) use kind::Kind;
 
@@ -56,7 +57,7 @@ pub(crate) fn of(clip: &Clip, options: &Options) -> (Features, Option<Note>) {
              give its `roles` in an [[input.rule]]",
             clip.skeleton()[clip.body.hips].name
         );
-        Note::new("features.no_facing", message)
+        Note::new(Code::FeaturesNoFacing, message)
     });
     (Features { columns, omit_positions: !options.positions }, note)
 }

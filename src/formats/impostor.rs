@@ -1,6 +1,6 @@
 //! What failed downloads leave under a motion file's name.
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 /// Says what the file really is, which helps more than a parser's complaint about its first word.
 pub(crate) fn refuse_impostor(bytes: &[u8]) -> Result<()> {
@@ -9,11 +9,11 @@ pub(crate) fn refuse_impostor(bytes: &[u8]) -> Result<()> {
         text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))
     };
     let (code, message) = if text.is_empty() {
-        ("file.empty", "the file is empty")
+        (Code::FileEmpty, "the file is empty")
     } else if starts_with("version https://git-lfs") {
-        ("file.lfs_pointer", "this is a Git LFS pointer, not the motion; run `git lfs pull`")
+        (Code::FileLfsPointer, "this is a Git LFS pointer, not the motion; run `git lfs pull`")
     } else if starts_with("<!doctype html") || starts_with("<html") {
-        ("file.web_page", "this is a web page, not the motion; download the raw file")
+        (Code::FileWebPage, "this is a web page, not the motion; download the raw file")
     } else {
         return Ok(());
     };

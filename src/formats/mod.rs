@@ -20,7 +20,8 @@ use std::sync::Arc;
 pub(crate) use bvh::scan_numbers;
 pub(crate) use impostor::refuse_impostor;
 
-use crate::motion::{Clip, Error, Limits, Note, Overrides, RawClip, Result};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::{Clip, Limits, Overrides, RawClip};
 
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
@@ -122,7 +123,7 @@ impl Format {
             let known: Vec<_> =
                 FORMATS.iter().map(|format| format!(".{}", format.extension)).collect();
             let message = format!("the name must end in one of {}", known.join(", "));
-            Error::new("file.unknown_format", message).in_file(name)
+            Error::new(Code::FileUnknownFormat, message).in_file(name)
         })
     }
 
@@ -132,7 +133,7 @@ impl Format {
             Some(format) => format.writer().map(|_| format),
             None => {
                 let message = format!("the name must end in one of {}", written_extensions());
-                Err(Error::new("file.unknown_format", message))
+                Err(Error::new(Code::FileUnknownFormat, message))
             }
         }
         .map_err(|error| error.in_file(name))
@@ -151,7 +152,7 @@ impl Format {
         self.write.ok_or_else(|| {
             let (this, others) = (self.extension, written_extensions());
             let message = format!(".{this} is read but not written; choose one of {others}");
-            Error::new("file.read_only_format", message)
+            Error::new(Code::FileReadOnlyFormat, message)
         })
     }
 

@@ -2,8 +2,9 @@
 
 use nalgebra::{Matrix3, Matrix4};
 
+use crate::base::{Code, Note, Result};
 use crate::math::{Quat, Vec3, from_wxyz};
-use crate::motion::{Joint, Limits, Note, Poses, RawClip, Result, Skeleton};
+use crate::motion::{Joint, Limits, Poses, RawClip, Skeleton};
 
 /// A share of a length. Exporters write 0.999999 for 1, and float32 products are off by as much.
 const ROUNDING: f32 = 1e-5;
@@ -101,9 +102,9 @@ impl Tree {
             let rests = |at: &Vec3| (at - offset).norm() <= ROUNDING * offset.norm();
             joint == 0 || !translations.iter().skip(joint).step_by(joints).all(rests)
         };
-        let movers = (0..joints).filter(moves).collect();
+        let translated_joints = (0..joints).filter(moves).collect();
         let mut poses = Poses::new(joints, rotations, (0..joints).collect(), translations);
-        poses.set_movers(&skeleton, movers);
+        poses.set_translated_joints(&skeleton, translated_joints);
         notes.extend(scales.notes(self));
         Ok(RawClip { notes, ..RawClip::new(skeleton, poses, fps) })
     }
@@ -225,9 +226,9 @@ impl Scales {
         let uneven = "a scale differs between axes, so the bones below it change as they turn";
         let mirrored = "a negative scale mirrors the bones below it";
         [
-            note("node.scale_folded", self.any, "folded scale into the bones below it"),
-            note("node.uneven_scale", self.uneven, uneven),
-            note("node.mirrored", self.mirrored, mirrored),
+            note(Code::NodeScaleFolded, self.any, "folded scale into the bones below it"),
+            note(Code::NodeUnevenScale, self.uneven, uneven),
+            note(Code::NodeMirrored, self.mirrored, mirrored),
         ]
         .into_iter()
         .flatten()

@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 
-use crate::motion::{Error, Result, did_you_mean};
+use crate::base::{Code, Error, Result, did_you_mean};
 
 /// The `version` that a settings file has unless it says otherwise.
 const VERSION: u64 = 1;
@@ -32,7 +32,7 @@ impl Settings {
             let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
             let hint =
                 if has_backslash { "; put text with backslashes in 'single quotes'" } else { "" };
-            Error::new("settings.syntax", format!("{}{hint}", cause.message()))
+            Error::new(Code::SettingsSyntax, format!("{}{hint}", cause.message()))
                 .at_line(line)
                 .in_file(name)
         })?;
@@ -87,7 +87,7 @@ impl Settings {
                         format!("`version` must be a bare number, as in `version = {VERSION}`")
                     }
                 };
-                Err(self.error("version", "settings.version", message))
+                Err(self.error("version", Code::SettingsVersion, message))
             }
             _ => Ok(self),
         }
@@ -121,7 +121,7 @@ impl Settings {
             self.unknown_key(&place, first, &known)
         } else if complaint.starts_with("missing field") {
             let table = if key.is_empty() { "the file".to_owned() } else { format!("`{key}`") };
-            self.error(&place, "settings.missing_key", format!("{table} needs `{first}`"))
+            self.error(&place, Code::SettingsMissingKey, format!("{table} needs `{first}`"))
         } else if complaint.starts_with("unknown variant") {
             self.bad_value(&place, format!("`{key}` cannot be `{first}`{}", choices(first, &known)))
         } else {
@@ -131,19 +131,14 @@ impl Settings {
 
     pub(crate) fn unknown_key(&self, place: &str, key: &str, known: &[&str]) -> Error {
         let message = format!("`{key}` is not a key here{}", choices(key, known));
-        self.error(place, "settings.unknown_key", message)
+        self.error(place, Code::SettingsUnknownKey, message)
     }
 
     pub(crate) fn bad_value(&self, place: &str, message: impl Into<String>) -> Error {
-        self.error(place, "settings.bad_value", message)
+        self.error(place, Code::SettingsBadValue, message)
     }
 
-    pub(crate) fn error(
-        &self,
-        place: &str,
-        code: &'static str,
-        message: impl Into<String>,
-    ) -> Error {
+    pub(crate) fn error(&self, place: &str, code: Code, message: impl Into<String>) -> Error {
         match &self.file {
             Some((name, text)) => Error::new(code, message)
                 .at_line(line_at(text, offset_of(text, place)))

@@ -1,7 +1,7 @@
 //! The frames at which to sample an animation. Its keys have times in seconds, and no rate.
 
 use super::rate;
-use crate::motion::{Error, Note, Result};
+use crate::base::{Code, Error, Note, Result};
 
 /// Keys a second. Fewer are poses set by hand, and the motion lies between them.
 const SLOWEST_BAKE: f64 = 9.5;
@@ -24,10 +24,10 @@ pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 12
 
 /// A format's codes for what is said of its rate.
 pub(super) struct Wording {
-    pub(super) rate_chosen: &'static str,
-    pub(super) between: &'static str,
-    pub(super) odd_times: &'static str,
-    pub(super) retimed: &'static str,
+    pub(super) rate_chosen: Code,
+    pub(super) between: Code,
+    pub(super) odd_times: Code,
+    pub(super) retimed: Code,
 }
 
 pub(super) struct Timing {
@@ -123,7 +123,7 @@ fn odd_rate(times: &[f32]) -> Option<f64> {
     times.windows(2).all(is_even).then_some(1.0 / step)
 }
 
-fn odd_times(what: &str, fps: f64, code: &'static str) -> Error {
+fn odd_times(what: &str, fps: f64, code: Code) -> Error {
     let counts_frames = (fps - 1.0).abs() < ROUNDED_TIME;
     let complaint = if counts_frames {
         rate::complaint(what, fps, &[]) + "; the times may be frame numbers"
@@ -135,7 +135,7 @@ fn odd_times(what: &str, fps: f64, code: &'static str) -> Error {
 }
 
 /// `keys` ascend.
-fn check_pauses(keys: &[f32], code: &'static str) -> Result<()> {
+fn check_pauses(keys: &[f32], code: Code) -> Result<()> {
     let mut pauses = keys.windows(2).map(|pair| f64::from(pair[1]) - f64::from(pair[0]));
     let Some(pause) = pauses.find(|&pause| pause > LONGEST_PAUSE) else { return Ok(()) };
     let message = format!(

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::{Error, Result};
 use crate::formats::{SideFile, SideFiles};
-use crate::motion::{Error, Result};
 
 const BETWEEN: &[u8] = b"\n==>";
 

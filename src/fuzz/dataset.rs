@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use serde_json::json;
 
 use super::repository;
+use crate::base::{Checksum, Result};
 use crate::dataset::windows::Windows;
-use crate::dataset::{Checksum, Dataset, MANIFEST, Manifest};
+use crate::dataset::{Dataset, MANIFEST, Manifest};
 use crate::formats::settings::Settings;
-use crate::motion::Result;
 use crate::pipeline::{self, Recipe, Schedule};
 use crate::testing::assert_invariants;
 

@@ -6,9 +6,10 @@ use zip::write::SimpleFileOptions;
 
 use super::bundle::Bundle;
 use super::{LIMITS, shipped};
+use crate::base::Result;
 use crate::formats::npz::archive::ArchiveWriter;
 use crate::formats::{Context, Format};
-use crate::motion::{Clip, Overrides, Result};
+use crate::motion::{Clip, Overrides};
 use crate::rig;
 use crate::testing::assert_invariants;
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::library::{GlbWriter, only_for_glb};
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Note, Result};
 use crate::formats::gltf::write::Keying;
 use crate::formats::{Format, Written, stem};
-use crate::motion::{Clip, Limits, Note, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::output::{InputFiles, Policy, Replace, save_side_file};
 use crate::pipeline::Input;
 

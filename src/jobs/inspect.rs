@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::dataset::{Amount, Contents, Dataset, SkeletonEntry};
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Role, Unit, Up};
+use crate::base::{Code, Error, Note, Result};
+use crate::dataset::{Dataset, DatasetSummary, SkeletonEntry, Totals};
+use crate::motion::{Clip, Limits, Overrides, Role, Unit, Up};
 use crate::pipeline::Input;
 
 #[derive(Serialize)]
@@ -39,9 +40,9 @@ pub(crate) struct DatasetFacts {
     pub(crate) written_by: String,
     pub(crate) bytes: u64,
     #[serde(flatten)]
-    pub(crate) total: Amount,
+    pub(crate) total: Totals,
     #[serde(flatten)]
-    pub(crate) contents: Contents,
+    pub(crate) contents: DatasetSummary,
     /// The names of the frame columns, by skeleton.
     pub(crate) columns: BTreeMap<String, Vec<String>>,
     pub(crate) recipe: Value,
@@ -52,10 +53,10 @@ pub(crate) fn inspect(paths: &[PathBuf], overrides: &Overrides) -> Result<Inspec
     if let [path] = paths
         && path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir()
     {
-        let facts = Dataset::read(path, dataset_facts).map_err(|error| match error.code() {
-            "dataset.not_found" => {
+        let facts = Dataset::read(path, dataset_facts).map_err(|error| match error.kind() {
+            Code::DatasetNotFound => {
                 let message = format!("{}. To inspect motion files, name them", error.message());
-                Error::new("dataset.not_found", message).in_file(path.display())
+                Error::new(Code::DatasetNotFound, message).in_file(path.display())
             }
             _ => error,
         })?;

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use crate::base::{Code, Error, Note, Result};
 use crate::contact::{Thresholds, detect};
 use crate::formats::gltf::write::{Contents, Keying, Library, Model};
 use crate::formats::{Context, Format, SideFiles};
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::output::Policy;
 use crate::pipeline::{Input, Reading};
 use crate::repair::anti_alias;
@@ -22,7 +23,7 @@ impl<'a> GlbWriter<'a> {
     /// `None` for another format, which takes no options.
     pub(super) fn new(format: &Format, keying: &'a Keying) -> Result<Option<Self>> {
         if keying.rate.is_some_and(|rate| !(rate.is_finite() && rate > 0.0)) {
-            return Err(Error::new("settings.bad_value", "`rate` must be a number above 0"));
+            return Err(Error::new(Code::SettingsBadValue, "`rate` must be a number above 0"));
         }
         match Contents::of(format.extension) {
             None if *keying != Keying::default() => Err(only_for_glb(format)),
@@ -39,7 +40,7 @@ impl<'a> GlbWriter<'a> {
         let model = if is_model(path) {
             Model::read(&file.name, &file.bytes, self.contents, &context)
         } else {
-            Err(Error::new("file.unknown_format", "a model must be a .glb, .gltf or .vrm file"))
+            Err(Error::new(Code::FileUnknownFormat, "a model must be a .glb, .gltf or .vrm file"))
         };
         self.model = Some(model.map_err(|error| error.in_file(&file.name))?);
         Ok(())
@@ -86,7 +87,7 @@ impl<'a> GlbWriter<'a> {
         }
         if clip.body.contact_points.is_empty() {
             let message = "wrote no events, as the skeleton has no known feet or hands";
-            return Ok(Some(Note::new("contacts.no_points", message)));
+            return Ok(Some(Note::new(Code::ContactsNoPoints, message)));
         }
         clip.annotations.contacts = Some(detect(clip, &Thresholds::default()));
         Ok(None)
@@ -104,5 +105,5 @@ pub(super) fn only_for_glb(format: &Format) -> Error {
          are for .glb and .anim.glb, not .{}",
         format.extension
     );
-    Error::new("output.not_glb", message)
+    Error::new(Code::OutputNotGlb, message)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::motion::Result;
+use crate::base::Result;
 use crate::output::{Policy, Replace, Signature};
 
 /// A page can be made again, so it replaces an earlier one unasked.

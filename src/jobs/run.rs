@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use crate::motion::Result;
-use crate::pipeline::{self, Monitor, Outcome, Recipe, Schedule};
+use crate::base::{Monitor, Result};
+use crate::pipeline::{self, Outcome, Recipe, Schedule};
 
 /// Changes to a recipe for one run. The default changes nothing.
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::base::{Error, Monitor, Result};
 use crate::dataset::{Dataset, read_consistently};
-use crate::motion::{Error, Result};
-use crate::pipeline::Monitor;
 
 /// Checks a dataset's checksums and invariants, and returns one problem for each bad file.
 ///

@@ -1,10 +1,8 @@
 //! One fault, and where it is.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
-use crate::motion::Error;
+use crate::base::{Code, Error};
 
 /// Errors come first when sorted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -18,7 +16,7 @@ pub(crate) enum Severity {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Finding {
-    pub(crate) code: Cow<'static, str>,
+    pub(crate) code: Code,
     pub(crate) severity: Severity,
     pub(crate) file: String,
     pub(crate) clip: Option<String>,
@@ -32,9 +30,9 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn error(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
         Self {
-            code: code.into(),
+            code,
             severity: Severity::Error,
             file: String::new(),
             clip: None,
@@ -45,7 +43,7 @@ impl Finding {
         }
     }
 
-    pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 
@@ -56,7 +54,7 @@ impl Finding {
             (_, Some(line)) => format!("line {line}: {}", cause.message()),
             _ => cause.message().to_owned(),
         };
-        Self::error(cause.code().to_owned(), message).in_file(file)
+        Self::error(cause.kind(), message).in_file(file)
     }
 
     pub(crate) fn in_file(self, file: impl Into<String>) -> Self {

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::{Finding, Rules, keys, names, skeleton, stillness};
+use crate::base::Code;
 use crate::formats::gltf::Document;
 
 /// Each file with its mechanical faults mended, except those whose codes the rules turn off.
 pub(crate) fn fix(files: &[(&str, &Document)], rules: &Rules) -> Vec<Document> {
     let is_on = |code| rules.grade(Finding::warning(code, "")).is_some();
-    let mended: Vec<_> = files.iter().map(|(_, document)| mend(document, is_on)).collect();
+    let mended: Vec<_> = files.iter().map(|(_, document)| repair(document, is_on)).collect();
     let mut thinned: Vec<_> = mended.iter().map(|document| thin(document, is_on)).collect();
 
     // A rule may need a channel that is static, or a length that ends in a hold.
@@ -30,12 +31,12 @@ pub(crate) fn fix(files: &[(&str, &Document)], rules: &Rules) -> Vec<Document> {
     thinned
 }
 
-fn mend(document: &Document, is_on: impl Fn(&'static str) -> bool) -> Document {
+fn repair(document: &Document, is_on: impl Fn(Code) -> bool) -> Document {
     let mut document = document.clone();
-    if is_on("lint.repeated_channel") {
+    if is_on(Code::LintRepeatedChannel) {
         document.animations.iter_mut().for_each(keys::drop_copies);
     }
-    let (lengths, signs) = (is_on("lint.quaternion_norm"), is_on("lint.quaternion_flip"));
+    let (lengths, signs) = (is_on(Code::LintQuaternionNorm), is_on(Code::LintQuaternionFlip));
     if lengths {
         document.nodes.iter_mut().for_each(|node| skeleton::normalise(&mut node.rest));
     }
@@ -50,13 +51,13 @@ fn mend(document: &Document, is_on: impl Fn(&'static str) -> bool) -> Document {
     document
 }
 
-fn thin(document: &Document, is_on: impl Fn(&'static str) -> bool) -> Document {
+fn thin(document: &Document, is_on: impl Fn(Code) -> bool) -> Document {
     let (mut thinned, posed) = (document.clone(), stillness::Posed::of(document));
     for clip in &mut thinned.animations {
-        if is_on("lint.idle_tail") {
+        if is_on(Code::LintIdleTail) {
             stillness::cut_idle_tail(clip);
         }
-        if is_on("lint.static_channel") {
+        if is_on(Code::LintStaticChannel) {
             stillness::thin_static_channels(document, &posed, clip);
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use nalgebra::Vector4;
 
 use super::{Finding, Severity, Timeline};
+use crate::base::Code;
 use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property};
 
 /// A length further than this from 1 is more than the rounding of four decimals or of 16 bits.
@@ -28,7 +29,7 @@ pub(super) fn check(document: &Document, clip: &Animation, timeline: &Timeline) 
         let (channel, same) = (&clip.channels[rivals[0]], all_same(clip, &rivals));
         let outcome = if same { "they are copies" } else { "players differ on which one wins" };
         let message = format!("{} channels drive its {}; {outcome}", rivals.len(), part(channel));
-        let finding = Finding::error("lint.repeated_channel", message).fixable(same);
+        let finding = Finding::error(Code::LintRepeatedChannel, message).fixable(same);
         findings.push(finding.on_bone(&document.nodes[channel.node].unique_name));
     }
     findings
@@ -89,7 +90,7 @@ fn not_finite(channel: &Channel) -> Option<(usize, Finding)> {
     });
     let (first, count) = (keys.next()?, 1 + keys.count());
     let message = format!("{count} key(s) of its {} hold NaN or infinity", part(channel));
-    Some((first, Finding::error("lint.not_finite", message)))
+    Some((first, Finding::error(Code::LintNotFinite, message)))
 }
 
 fn disorder(channel: &Channel) -> Option<(usize, Finding)> {
@@ -100,7 +101,7 @@ fn disorder(channel: &Channel) -> Option<(usize, Finding)> {
         let key = (1..times.len()).find(|&key| times[key] <= times[key - 1])?;
         (key, format!("its {part} has a key at {} s after one at {} s", times[key], times[key - 1]))
     };
-    Some((key, Finding::error("lint.key_order", message)))
+    Some((key, Finding::error(Code::LintKeyOrder, message)))
 }
 
 /// The keys of a rotation, in float64, where the square of any float32 is finite.
@@ -115,7 +116,7 @@ pub(super) fn wrong_length(what: &str, length: f64) -> Option<Finding> {
     (length.is_finite() && miss > NEARLY_UNIT).then(|| {
         let message = format!("{what} has length {length:.4}, not 1");
         let severity = if miss > COARSELY_UNIT { Severity::Error } else { Severity::Warning };
-        let finding = Finding { severity, ..Finding::error("lint.quaternion_norm", message) };
+        let finding = Finding { severity, ..Finding::error(Code::LintQuaternionNorm, message) };
         finding.fixable(length > ZERO_LENGTH)
     })
 }
@@ -135,7 +136,7 @@ fn flips(channel: &Channel) -> Option<(usize, Finding)> {
     let mut keys = pairs.filter(|(_, (before, q))| before.dot(q) < 0.0).map(|(key, _)| key + 1);
     let (first, count) = (keys.next()?, 1 + keys.count());
     let message = format!("its quaternion changes sign {count} time(s), which can spin a blend");
-    Some((first, Finding::warning("lint.quaternion_flip", message).fixable(can_rescale(channel))))
+    Some((first, Finding::warning(Code::LintQuaternionFlip, message).fixable(can_rescale(channel))))
 }
 
 /// A spline runs through the components, so a key's length and sign shape its curve.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::skeleton::{Bones, keyed, spelled};
 use super::{Finding, Severity};
+use crate::base::{Code, did_you_mean};
 use crate::formats::gltf::{Document, Trs};
 use crate::math::{Quat, angle_between};
-use crate::motion::did_you_mean;
 
 /// Degrees: under 2 mm at the end of a limb a metre long.
 const SAME_TURN: f32 = 0.1;
@@ -57,7 +57,7 @@ impl Model {
         }
         findings.extend(lacking.into_iter().map(|name| {
             Finding::warning(
-                "lint.model_missing_bone",
+                Code::LintModelMissingBone,
                 "the model has this bone; the file lacks it",
             )
             .on_bone(name)
@@ -86,7 +86,7 @@ impl Model {
             let own = quoted(own.map(|parent| &*file.nodes[parent].unique_name));
             let wanted = quoted(wanted.map(|parent| self.name(parent)));
             let message = format!("its parent is {own}, but in the model {wanted}");
-            Finding::error("lint.model_hierarchy", message)
+            Finding::error(Code::LintModelHierarchy, message)
         })
     }
 
@@ -106,7 +106,7 @@ impl Model {
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
         let message = format!("compared with the model's, its rest pose {}", parts.join(" and "));
-        (!parts.is_empty()).then(|| Finding::error("lint.model_bind_pose", message))
+        (!parts.is_empty()).then(|| Finding::error(Code::LintModelBindPose, message))
     }
 }
 
@@ -115,5 +115,5 @@ fn unknown(name: &str, is_keyed: bool, lacking: &[&str]) -> Finding {
     let hint = did_you_mean(name, lacking.iter().copied());
     let message = format!("the model has no node of this name{hint}");
     let severity = if is_keyed { Severity::Error } else { Severity::Warning };
-    Finding { severity, ..Finding::error("lint.model_unknown_bone", message) }
+    Finding { severity, ..Finding::error(Code::LintModelUnknownBone, message) }
 }

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::Finding;
 use super::skeleton::Bones;
+use crate::base::Code;
 use crate::formats::gltf::Document;
 
 /// What Blender, Maya, Mixamo and Unreal call a clip that nobody named.
@@ -28,10 +29,10 @@ pub(super) fn check_clips(document: &Document) -> Vec<Finding> {
     for (index, clip) in document.animations.iter().enumerate() {
         let repeated = (!clip.name.is_empty() && !seen.insert(&clip.name)).then(|| {
             let message = format!("animations[{index}] has the name of an earlier clip");
-            Finding::error("lint.repeated_clip_name", message)
+            Finding::error(Code::LintRepeatedClipName, message)
         });
         let accidental = clip_accident(document, &clip.name)
-            .map(|message| Finding::warning("lint.accidental_name", message));
+            .map(|message| Finding::warning(Code::LintAccidentalName, message));
         let found = repeated.into_iter().chain(accidental);
         findings.extend(found.map(|finding| finding.in_clip(clip_name(document, index))));
     }
@@ -62,11 +63,11 @@ pub(super) fn check_bones(document: &Document, bones: &Bones) -> Vec<Finding> {
         let first = *first_named.entry((bones.skeleton(index), &node.name)).or_insert(index);
         let finding = if first != index && !node.name.is_empty() {
             let message = format!("nodes[{first}] and nodes[{index}] are both {:?}", node.name);
-            Some(Finding::error("lint.repeated_bone_name", message))
+            Some(Finding::error(Code::LintRepeatedBoneName, message))
         } else {
             let parent = node.parent.map_or("", |parent| &document.nodes[parent].name);
             bone_accident(&node.name, parent)
-                .map(|message| Finding::warning("lint.accidental_name", message))
+                .map(|message| Finding::warning(Code::LintAccidentalName, message))
         };
         findings.extend(finding.map(|finding| finding.on_bone(&node.unique_name)));
     }

@@ -1,6 +1,7 @@
 //! Motion from formats that hold frames and not keys, in the shape that the checks take.
 
 use super::{Finding, Model};
+use crate::base::Code;
 use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Node, Property, Trs};
 use crate::math::Vec3;
 use crate::motion::{Overrides, RawClip, Roles};
@@ -20,15 +21,15 @@ impl Sampled {
             let guess = || Some(rig::conform_rig(clip.clone(), overrides).ok()?.provenance.unit);
             overrides.unit.or(clip.unit).or_else(guess)
         });
-        let noted = |codes: &[&str]| {
+        let noted = |codes: &[Code]| {
             let mut notes = clips.iter().flat_map(|clip| &clip.notes);
-            let note = notes.find(|note| codes.contains(&note.code()))?;
+            let note = notes.find(|note| codes.iter().any(|&code| note.is(code)))?;
             Some(format!("reading it {}", note.message()))
         };
-        let renamed = noted(&["skeleton.joints_renamed"])
-            .map(|message| Finding::error("lint.repeated_bone_name", message));
-        let scaled = noted(&["node.scale_folded", "bvh.scale_folded"]).map(|message| {
-            Finding::warning("lint.scale_not_one", format!("a scale is not 1; {message}"))
+        let renamed = noted(&[Code::SkeletonJointsRenamed])
+            .map(|message| Finding::error(Code::LintRepeatedBoneName, message));
+        let scaled = noted(&[Code::NodeScaleFolded, Code::BvhScaleFolded]).map(|message| {
+            Finding::warning(Code::LintScaleNotOne, format!("a scale is not 1; {message}"))
         });
         let mended = renamed.into_iter().chain(scaled).collect();
         let document = document_of(clips, stem, unit.map_or(1.0, |unit| unit.metres() as f32));
@@ -38,10 +39,10 @@ impl Sampled {
     /// As [`check`](super::check), less what the reader brought about and the file does not say.
     /// `has_signs` is whether the format can hold quaternions.
     pub(crate) fn check(&self, model: Option<&Model>, has_signs: bool) -> Vec<Finding> {
-        let applies = |finding: &Finding| match &*finding.code {
-            "lint.static_channel" => false,
-            "lint.quaternion_flip" => has_signs,
-            "lint.accidental_name" => finding.clip.is_none() || self.has_names,
+        let applies = |finding: &Finding| match finding.code {
+            Code::LintStaticChannel => false,
+            Code::LintQuaternionFlip => has_signs,
+            Code::LintAccidentalName => finding.clip.is_none() || self.has_names,
             _ => true,
         };
         let findings = super::check(&self.document, model).into_iter().filter(applies);
@@ -99,7 +100,7 @@ fn channels(clip: &RawClip, node_of: &[usize], metres: f32) -> Vec<Channel> {
         let value = |frame| <[f32; 4]>::from(poses.rotations_at(frame)[joint].coords);
         channel(joint, Property::Rotation, frames.clone().flat_map(value).collect())
     });
-    let translations = poses.movers().iter().enumerate().map(|(slot, &joint)| {
+    let translations = poses.translated_joints().iter().enumerate().map(|(slot, &joint)| {
         let value = |frame| <[f32; 3]>::from(poses.translations_at(frame)[slot] * metres);
         channel(joint, Property::Translation, frames.clone().flat_map(value).collect())
     });

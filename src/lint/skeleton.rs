@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::keys::{is_playable, wrong_length};
 use super::stillness::{same, settles_at};
 use super::{Finding, Timeline};
+use crate::base::Code;
 use crate::formats::gltf::{Animation, Document, Property, Trs};
 use crate::math::{Quat, Vec3, angle_between};
 
@@ -25,14 +26,14 @@ impl Bones {
         let keyed = keyed(document);
         let mut is_bone: Vec<bool> = (0..nodes.len())
             .map(|node| {
-                let driven = animations.is_empty() || document.lineage(node).any(|at| keyed[at]);
+                let driven = animations.is_empty() || document.ancestors(node).any(|at| keyed[at]);
                 skins.is_empty() && !nodes[node].has_mesh && driven
             })
             .collect();
         skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| is_bone[joint] = true);
 
         let top = |node: usize| {
-            let above = document.lineage(node).filter(|&at| is_bone[at] || skins.is_empty());
+            let above = document.ancestors(node).filter(|&at| is_bone[at] || skins.is_empty());
             above.last().filter(|_| is_bone[node])
         };
         let mut skeletons: Vec<_> = (0..nodes.len()).map(top).collect();
@@ -72,18 +73,18 @@ pub(super) fn keyed(document: &Document) -> Vec<bool> {
 pub(super) fn check_rest_pose(document: &Document, bones: &Bones) -> Vec<Finding> {
     let mut is_above = vec![false; document.nodes.len()];
     for top in bones.nodes() {
-        document.lineage(top).for_each(|node| is_above[node] = true);
+        document.ancestors(top).for_each(|node| is_above[node] = true);
     }
     let mut findings = Vec::new();
     for (index, node) in document.nodes.iter().enumerate() {
         let Trs { translation, rotation, scale } = &node.rest;
         let mut found = Vec::from_iter(rest_length(&node.rest));
         if !translation.iter().chain(&rotation.coords).chain(scale).all(|part| part.is_finite()) {
-            found.push(Finding::error("lint.not_finite", "its rest pose holds NaN or infinity"));
+            found.push(Finding::error(Code::LintNotFinite, "its rest pose holds NaN or infinity"));
         } else if bones.has(index) && !is_one(scale) {
             let message = format!("its scale at rest is {}, not 1", spelled(scale));
-            found.push(Finding::warning("lint.scale_not_one", message));
-        } else if is_above[index] && !document.lineage(index).any(|at| bones.has(at)) {
+            found.push(Finding::warning(Code::LintScaleNotOne, message));
+        } else if is_above[index] && !document.ancestors(index).any(|at| bones.has(at)) {
             found.extend(unapplied(&node.rest, !document.skins.is_empty()));
         }
         findings.extend(found.into_iter().map(|finding| finding.on_bone(&node.unique_name)));
@@ -114,7 +115,7 @@ fn unapplied(rest: &Trs, is_skinned: bool) -> Option<Finding> {
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     let message = format!("this node is above the bones, and {}", parts.join(" and "));
-    (!parts.is_empty()).then(|| Finding::warning("lint.armature_transform", message))
+    (!parts.is_empty()).then(|| Finding::warning(Code::LintArmatureTransform, message))
 }
 
 pub(super) fn check_scales(
@@ -132,7 +133,7 @@ pub(super) fn check_scales(
         let changes = |&key: &usize| (scale(key) - scale(0)).amax() > SCALE_NOISE * scale(0).amax();
         let finding = if let Some(key) = (1..=settles_at(channel)).find(changes) {
             let (from, to) = (spelled(&scale(0)), spelled(&scale(key)));
-            Finding::warning("lint.scale_animated", format!("its scale goes from {from} to {to}"))
+            Finding::warning(Code::LintScaleAnimated, format!("its scale goes from {from} to {to}"))
                 .at_frame(timeline.frame(channel.times[key]))
         } else if is_one(&scale(0))
             || same(Property::Scale, node.rest.scale.as_slice(), channel.value(0))
@@ -140,7 +141,7 @@ pub(super) fn check_scales(
             return None;
         } else {
             let message = format!("its scale is held at {}, not 1", spelled(&scale(0)));
-            Finding::warning("lint.scale_not_one", message)
+            Finding::warning(Code::LintScaleNotOne, message)
         };
         Some(finding.on_bone(&node.unique_name))
     });
@@ -158,7 +159,7 @@ pub(super) fn mixed_skins(document: &Document, bones: &Bones, clip: &Animation) 
     let mut examples = examples.into_values();
     let (first, second) = (examples.next()?, examples.next()?);
     let message = format!("the clip also keys {first:?}, a joint of an unrelated skin");
-    Some(Finding::warning("lint.mixed_skins", message).on_bone(second))
+    Some(Finding::warning(Code::LintMixedSkins, message).on_bone(second))
 }
 
 fn is_one(scale: &Vec3) -> bool {

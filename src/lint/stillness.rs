@@ -6,6 +6,7 @@ use nalgebra::Vector4;
 
 use super::keys::{is_playable, is_spline, part, shared_targets};
 use super::{Finding, Timeline};
+use crate::base::Code;
 use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property};
 
 /// A share of a value's size. Baking through float32 matrices leaves noise of nearly this much.
@@ -40,14 +41,14 @@ pub(super) fn check(
             Remedy::Drop => format!("its {part} is keyed, but never leaves the rest pose"),
             Remedy::KeepEnds => format!("its {part} has {keys} keys of one value"),
         };
-        let finding = Finding::warning("lint.static_channel", message).fixable(true);
+        let finding = Finding::warning(Code::LintStaticChannel, message).fixable(true);
         finding.on_bone(&document.nodes[channel.node].unique_name)
     });
     let tail = idle_from(clip).map(|time| {
         let (frame, last) = (timeline.frame(time), timeline.frames() - 1);
         let seconds = timeline.end() - time;
         let message = format!("nothing moves from here to frame {last}, {seconds:.2} s later");
-        Finding::warning("lint.idle_tail", message).at_frame(frame).fixable(can_shorten(clip))
+        Finding::warning(Code::LintIdleTail, message).at_frame(frame).fixable(can_shorten(clip))
     });
     tail.into_iter().chain(needless).collect()
 }

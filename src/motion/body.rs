@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::did_you_mean;
 use crate::math::Vec3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -149,7 +150,7 @@ impl FromStr for Role {
 
     fn from_str(text: &str) -> Result<Self, String> {
         Self::all().find(|role| role.to_string() == text).ok_or_else(|| {
-            let hint = super::did_you_mean(text, Self::all().map(|role| role.to_string()));
+            let hint = did_you_mean(text, Self::all().map(|role| role.to_string()));
             format!("`{text}` is not a role such as `hips` or `left_knee`{hint}")
         })
     }

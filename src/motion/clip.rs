@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::derived::Derived;
 use super::poses::rows;
-use super::{Annotations, Body, ContactPoint, Note, Poses, Skeleton, Unit, Up, kinematics};
+use super::{Annotations, Body, ContactPoint, Poses, Skeleton, Unit, Up, kinematics};
+use crate::base::{Code, Note, did_you_mean};
 use crate::math::{Quat, Vec3, to_wxyz};
 
 /// Metres from the origin. Positions made further out carry over 0.01 mm of float32 rounding.
@@ -130,7 +131,7 @@ impl Clip {
         }
     }
 
-    pub(crate) fn note(&mut self, code: &'static str, message: impl Into<String>) {
+    pub(crate) fn note(&mut self, code: Code, message: impl Into<String>) {
         self.notes.push(Note::new(code, message));
     }
 
@@ -143,7 +144,7 @@ impl Clip {
         let by_role = text.parse().ok().and_then(|role| self.body.joint(role));
         by_role.or_else(|| self.skeleton.find(text)).ok_or_else(|| {
             let roles = self.body.roles.keys().map(ToString::to_string);
-            super::did_you_mean(text, roles.chain(self.names().map(str::to_owned)))
+            did_you_mean(text, roles.chain(self.names().map(str::to_owned)))
         })
     }
 
@@ -209,7 +210,7 @@ impl Clip {
     /// For a joint or two; [`kinematics::world_rotations`] is quicker for all of them.
     pub(crate) fn world_rotation(&self, frame: usize, joint: usize) -> Quat {
         let local = self.poses.rotations_at(frame);
-        self.skeleton.lineage(joint).fold(Quat::identity(), |below, joint| local[joint] * below)
+        self.skeleton.ancestors(joint).fold(Quat::identity(), |below, joint| local[joint] * below)
     }
 
     /// A copy of some frames, at least one, with their annotations.
@@ -237,17 +238,21 @@ impl Clip {
         if by.amax() > FAR_M {
             self.positions.take();
         }
-        let movers = self.poses.movers().len();
-        self.poses.translations.iter_mut().step_by(movers).for_each(|root| *root += by);
+        let translated_joints = self.poses.translated_joints().len();
+        self.poses.translations.iter_mut().step_by(translated_joints).for_each(|root| *root += by);
         self.positions.get_mut().into_iter().flatten().for_each(|position| *position += by);
     }
 
     /// Turns the whole motion about the world's origin.
     pub(crate) fn turn(&mut self, by: &Quat) {
         let poses = self.poses_mut();
-        let (joints, movers) = (poses.joints(), poses.movers().len());
+        let (joints, translated_joints) = (poses.joints(), poses.translated_joints().len());
         poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = by * *root);
-        poses.translations.iter_mut().step_by(movers).for_each(|root| *root = by * *root);
+        poses
+            .translations
+            .iter_mut()
+            .step_by(translated_joints)
+            .for_each(|root| *root = by * *root);
         if let Some(contacts) = &mut self.annotations.contacts {
             contacts.ground_velocity = by * contacts.ground_velocity;
         }

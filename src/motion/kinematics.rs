@@ -20,7 +20,7 @@ fn world_positions_in_lanes(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
     let mut world = vec![Placement::default(); joints];
     for first in (0..frames).step_by(LANES) {
         let rotations = Lanes::row_starts(first, frames, joints);
-        let translations = Lanes::row_starts(first, frames, poses.movers().len());
+        let translations = Lanes::row_starts(first, frames, poses.translated_joints().len());
         for (index, joint) in skeleton.iter().enumerate() {
             let [x, y, z, w] =
                 Lanes::gather(|lane| poses.rotations[rotations[lane] + index].coords.into());

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Clip, Error, Result};
+use super::Clip;
+use crate::base::{Code, Error, Result};
 
 /// A file may be in memory three times over while it is unpacked and parsed.
 const FILE_MB: u64 = 1024;
@@ -51,15 +52,15 @@ fn from_environment<T: std::str::FromStr>(key: &str) -> Option<T> {
 impl Limits {
     pub(crate) fn check_file(&self, bytes: u64) -> Result<()> {
         let found = bytes.div_ceil(1 << 20);
-        check("limit.file_size", found, self.file_mb, "MiB of data", "file_mb")
+        check(Code::LimitFileSize, found, self.file_mb, "MiB of data", "file_mb")
     }
 
     pub(crate) fn check_joints(&self, joints: usize) -> Result<()> {
-        check("limit.joints", joints as u64, self.joints as u64, "joints", "joints")
+        check(Code::LimitJoints, joints as u64, self.joints as u64, "joints", "joints")
     }
 
     pub(crate) fn check_depth(&self, depth: usize) -> Result<()> {
-        check("limit.depth", depth as u64, self.depth as u64, "joints in one chain", "depth")
+        check(Code::LimitDepth, depth as u64, self.depth as u64, "joints in one chain", "depth")
     }
 
     pub(crate) fn check_clip(&self, joints: usize, frames: u64) -> Result<()> {
@@ -67,7 +68,7 @@ impl Limits {
     }
 
     fn check_joint_frames(&self, found: u64) -> Result<()> {
-        check("limit.joint_frames", found, self.joint_frames, "joint-frames", "joint_frames")
+        check(Code::LimitJointFrames, found, self.joint_frames, "joint-frames", "joint_frames")
     }
 
     /// For clips that will be in memory together, each given as its joints and its frames.
@@ -131,7 +132,7 @@ impl Budget {
 
     /// An error from [`Self::remaining`] names a limit that the user never set.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        if self.held == 0 || error.code() != "limit.joint_frames" {
+        if self.held == 0 || error.kind() != Code::LimitJointFrames {
             return error;
         }
         let (held, limit) = (self.held, self.limits.joint_frames);
@@ -139,7 +140,7 @@ impl Budget {
             "the file's other clips take {held} of its {limit} joint-frames, so {}",
             error.message()
         );
-        Error::new("limit.joint_frames", message)
+        Error::new(Code::LimitJointFrames, message)
     }
 
     fn hold(&mut self, joints: usize, frames: u64) {
@@ -166,7 +167,7 @@ fn joint_frames(joints: usize, frames: u64) -> u64 {
     frames.saturating_mul(joints.max(FEWEST_JOINTS) as u64)
 }
 
-fn check(code: &'static str, found: u64, limit: u64, what: &str, key: &str) -> Result<()> {
+fn check(code: Code, found: u64, limit: u64, what: &str, key: &str) -> Result<()> {
     if found <= limit {
         return Ok(());
     }

@@ -1,14 +1,12 @@
-//! Skeletons, clips and forward kinematics, and the notes and errors that travel with them.
+//! Skeletons, clips and forward kinematics.
 
 mod annotations;
 mod body;
 mod clip;
 mod derived;
-mod error;
 mod kinematics;
 mod labels;
 mod limits;
-mod note;
 mod overrides;
 mod points;
 mod poses;
@@ -16,7 +14,6 @@ mod raw;
 mod resample;
 mod skeleton;
 mod space;
-mod suggest;
 
 pub(crate) use annotations::{
     Annotations, Contacts, Cycle, Event, EventKind, Feature, Features, Flags, Gait,
@@ -25,17 +22,14 @@ pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_h
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
 pub(crate) use derived::{speed_of, take_of};
-pub use error::{Error, Result};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};
 pub(crate) use labels::is_key_of;
 pub(crate) use limits::{Budget, Limits};
-pub use note::Note;
 pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};
 pub(crate) use points::Points;
 pub(crate) use poses::Poses;
 pub(crate) use raw::RawClip;
 pub(crate) use skeleton::{Joint, Skeleton, make_distinct, note_renamed};
 pub(crate) use space::{Unit, Up};
-pub(crate) use suggest::did_you_mean;

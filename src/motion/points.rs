@@ -1,6 +1,7 @@
 //! Plain point trajectories, as from a cloth or physics rollout.
 
-use super::{Flags, Note};
+use super::Flags;
+use crate::base::Note;
 use crate::math::Vec3;
 
 /// Points without a skeleton, in metres. Unlike a clip, it may have no frames, and may hold NaN.

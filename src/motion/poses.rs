@@ -9,7 +9,7 @@ use crate::math::{Quat, Vec3};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Poses {
     joints: usize,
-    movers: Vec<usize>,
+    translated_joints: Vec<usize>,
     /// One for each joint and frame, local to the parent.
     pub(crate) rotations: Vec<Quat>,
     /// One for each mover and frame, in the parent's space. They replace the joint's offset.
@@ -17,16 +17,18 @@ pub(crate) struct Poses {
 }
 
 impl Poses {
-    /// `movers` ascends and starts with joint 0.
+    /// `translated_joints` ascends and starts with joint 0.
     pub(crate) fn new(
         joints: usize,
         rotations: Vec<Quat>,
-        movers: Vec<usize>,
+        translated_joints: Vec<usize>,
         translations: Vec<Vec3>,
     ) -> Self {
-        debug_assert!(movers.first() == Some(&0) && movers.is_sorted_by(|a, b| a < b));
-        debug_assert_eq!(rotations.len() * movers.len(), translations.len() * joints);
-        Self { joints, movers, rotations, translations }
+        debug_assert!(
+            translated_joints.first() == Some(&0) && translated_joints.is_sorted_by(|a, b| a < b)
+        );
+        debug_assert_eq!(rotations.len() * translated_joints.len(), translations.len() * joints);
+        Self { joints, translated_joints, rotations, translations }
     }
 
     pub(crate) fn frames(&self) -> usize {
@@ -38,13 +40,13 @@ impl Poses {
     }
 
     /// The joints that have translations, in the order that a frame holds them. The first is 0.
-    pub(crate) fn movers(&self) -> &[usize] {
-        &self.movers
+    pub(crate) fn translated_joints(&self) -> &[usize] {
+        &self.translated_joints
     }
 
     /// The place of `joint` among the movers.
     pub(crate) fn slot(&self, joint: usize) -> Option<usize> {
-        self.movers.binary_search(&joint).ok()
+        self.translated_joints.binary_search(&joint).ok()
     }
 
     pub(crate) fn rotations_at(&self, frame: usize) -> &[Quat] {
@@ -53,7 +55,7 @@ impl Poses {
 
     /// One for each mover.
     pub(crate) fn translations_at(&self, frame: usize) -> &[Vec3] {
-        &self.translations[frame * self.movers.len()..][..self.movers.len()]
+        &self.translations[frame * self.translated_joints.len()..][..self.translated_joints.len()]
     }
 
     /// Where any joint sits in its parent's space, whether it moves or not.
@@ -64,23 +66,33 @@ impl Poses {
     pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
         Self {
             joints: self.joints,
-            movers: self.movers.clone(),
+            translated_joints: self.translated_joints.clone(),
             rotations: rows(&self.rotations, self.joints, &frames).to_vec(),
-            translations: rows(&self.translations, self.movers.len(), &frames).to_vec(),
+            translations: rows(&self.translations, self.translated_joints.len(), &frames).to_vec(),
         }
     }
 
-    /// Makes `movers` the joints with translations. A new one starts at its offset.
-    pub(crate) fn set_movers(&mut self, skeleton: &Skeleton, movers: Vec<usize>) {
-        if movers == self.movers {
+    /// Makes `translated_joints` the joints with translations. A new one starts at its offset.
+    pub(crate) fn set_translated_joints(
+        &mut self,
+        skeleton: &Skeleton,
+        translated_joints: Vec<usize>,
+    ) {
+        if translated_joints == self.translated_joints {
             return;
         }
-        let mut translations = Vec::with_capacity(self.frames() * movers.len());
+        let mut translations = Vec::with_capacity(self.frames() * translated_joints.len());
         for frame in 0..self.frames() {
-            translations
-                .extend(movers.iter().map(|&joint| self.translation(skeleton, frame, joint)));
+            translations.extend(
+                translated_joints.iter().map(|&joint| self.translation(skeleton, frame, joint)),
+            );
         }
-        *self = Self::new(self.joints, std::mem::take(&mut self.rotations), movers, translations);
+        *self = Self::new(
+            self.joints,
+            std::mem::take(&mut self.rotations),
+            translated_joints,
+            translations,
+        );
     }
 }
 

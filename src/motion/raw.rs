@@ -1,6 +1,7 @@
 //! Motion as a reader found it.
 
-use super::{Flags, Note, Poses, Roles, Skeleton, Unit, Up};
+use super::{Flags, Poses, Roles, Skeleton, Unit, Up};
+use crate::base::Note;
 
 /// Motion in the file's own unit and axes, before `rig` checks it and makes it a [`Clip`].
 ///

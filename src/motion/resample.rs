@@ -1,6 +1,7 @@
 //! Poses between frames.
 
-use super::{Clip, Flags, Limits, Poses, Result};
+use super::{Clip, Flags, Limits, Poses};
+use crate::base::Result;
 use crate::math::{Vec3, make_continuous, slerp};
 
 /// Frames. A time this near a frame is that frame, and only rounding says otherwise.
@@ -10,7 +11,7 @@ impl Poses {
     /// The poses at `places`, which count in frames and are held to the first and last.
     pub(crate) fn sample(&self, places: impl ExactSizeIterator<Item = f64>) -> Self {
         let mut rotations = Vec::with_capacity(places.len() * self.joints());
-        let mut translations = Vec::with_capacity(places.len() * self.movers().len());
+        let mut translations = Vec::with_capacity(places.len() * self.translated_joints().len());
         for place in places {
             let place = place.clamp(0.0, (self.frames() - 1) as f64);
             let frame = (place + ON_FRAME) as usize;
@@ -27,7 +28,7 @@ impl Poses {
         }
         // Samples far apart can be over half a turn from each other.
         make_continuous(&mut rotations, self.joints());
-        Self::new(self.joints(), rotations, self.movers().to_vec(), translations)
+        Self::new(self.joints(), rotations, self.translated_joints().to_vec(), translations)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
-use super::{Error, Limits, Note, Result};
+use super::Limits;
+use crate::base::{Code, Error, Note, Result};
 use crate::math::{Quat, RotationOrder, Vec3};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +47,7 @@ impl Skeleton {
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
         if joints.is_empty() {
-            return Err(Error::new("skeleton.empty", "the skeleton has no joints"));
+            return Err(Error::new(Code::SkeletonEmpty, "the skeleton has no joints"));
         }
         limits.check_joints(joints.len())?;
         let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
@@ -57,11 +58,11 @@ impl Skeleton {
                 Some(parent) if parent < index => depths[parent] + 1,
                 None => {
                     let message = format!("joint {name:?} is a second root; a clip has one tree");
-                    return Err(Error::new("skeleton.several_roots", message));
+                    return Err(Error::new(Code::SkeletonSeveralRoots, message));
                 }
                 Some(_) => {
                     let message = format!("joint {name:?} must come after its parent");
-                    return Err(Error::new("skeleton.order", message));
+                    return Err(Error::new(Code::SkeletonOrder, message));
                 }
             };
             limits.check_depth(depth)?;
@@ -69,7 +70,7 @@ impl Skeleton {
             let lengths = joint.offset.iter().chain(joint.end_site.iter().flatten());
             if !lengths.chain(&joint.rest_rotation.coords).all(|value| value.is_finite()) {
                 let message = format!("the rest pose of joint {name:?} is not finite");
-                return Err(Error::new("skeleton.not_finite", message));
+                return Err(Error::new(Code::SkeletonNotFinite, message));
             }
         }
         let names = joints.iter_mut().map(|joint| &mut joint.name).enumerate().collect();
@@ -86,13 +87,13 @@ impl Skeleton {
     }
 
     /// `joint`, its parent, and so on up to the root.
-    pub(crate) fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn ancestors(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&joint| self[joint].parent)
     }
 
     /// The joints from `top` down to `end`, both included. `None` unless `end` hangs from `top`.
     pub(crate) fn chain(&self, top: usize, end: usize) -> Option<Vec<usize>> {
-        let mut chain: Vec<usize> = self.lineage(end).take_while(|&joint| joint >= top).collect();
+        let mut chain: Vec<usize> = self.ancestors(end).take_while(|&joint| joint >= top).collect();
         chain.reverse();
         (chain.first() == Some(&top)).then_some(chain)
     }
@@ -138,7 +139,7 @@ pub(crate) fn note_renamed(renamed: &[(String, String)]) -> Option<Note> {
     let (count, (old, new)) = (renamed.len(), renamed.first()?);
     let message =
         format!("renamed {count} repeated or empty joint name(s), first {old:?} to {new:?}");
-    Some(Note::new("skeleton.joints_renamed", message))
+    Some(Note::new(Code::SkeletonJointsRenamed, message))
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::paths::entry_path;
 use super::{InputFiles, Signature, TempFile};
-use crate::dataset::{Checksum, Dataset, MANIFEST, REPORT, is_dataset};
+use crate::base::{Checksum, Code, Error, Note, Result};
+use crate::dataset::{Dataset, MANIFEST, REPORT, is_dataset};
 use crate::formats::SideFile;
-use crate::motion::{Error, Note, Result};
 
 /// Which files a result may replace, beyond an empty one and one that has the same bytes.
 #[derive(Clone, Copy)]
@@ -88,11 +88,11 @@ impl<'a> Policy<'a> {
         let Ok(found) = entry.symlink_metadata() else { return Ok(Existing::Nothing) };
         if self.inputs.is_some_and(|inputs| inputs.contains(path)) {
             let message = "this is an input, which would be lost; choose another output";
-            return refuse(Error::new("output.is_input", message));
+            return refuse(Error::new(Code::OutputIsInput, message));
         }
         if !found.is_file() && !found.is_symlink() {
             let message = "a folder or a device has this name; choose another name";
-            return refuse(Error::new("output.foreign_file", message));
+            return refuse(Error::new(Code::OutputForeignFile, message));
         }
         let old = content.filter(|_| entry.is_file()).and_then(|_| Checksum::of_file(&entry).ok());
         if old.is_some() && old == content {
@@ -142,22 +142,22 @@ pub(crate) fn save_side_file(clip_path: &Path, side_file: &SideFile) -> Result<O
         "{} beside it is another skeleton's and was left as it is; posemill does not need it",
         side_file.name
     );
-    Ok((!is_same()).then(|| Note::new("output.side_file_kept", message)))
+    Ok((!is_same()).then(|| Note::new(Code::OutputSideFileKept, message)))
 }
 
 pub(crate) fn foreign(path: &Path) -> Error {
     let message = "posemill did not write this file as it is now, and will not replace it; \
                    move it, or choose another output";
-    Error::new("output.foreign_file", message).in_file(path.display())
+    Error::new(Code::OutputForeignFile, message).in_file(path.display())
 }
 
 fn exists() -> Error {
     let message = "this file exists and holds something else, which would be lost; choose another \
                    name, or replace it with `--force` (`overwrite=True` in Python)";
-    Error::new("output.exists", message)
+    Error::new(Code::OutputExists, message)
 }
 
 fn in_dataset() -> Error {
     let message = "this file is part of a dataset, and only a run replaces it; choose another name";
-    Error::new("output.in_dataset", message)
+    Error::new(Code::OutputInDataset, message)
 }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::dataset::{Checksum, cells};
+use crate::base::Checksum;
+use crate::dataset::cells;
 
 /// The zip comment of an in-betweening export, which is the file's last bytes.
 pub(crate) const EXPORT_COMMENT: &str = "Exported by posemill";

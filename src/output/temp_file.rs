@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::{Builder, TempPath};
 
-use crate::motion::{Error, Result};
+use crate::base::{Error, Result};
 
 /// Hidden, so that globs and posemill's own search for inputs pass over the file.
 const PREFIX: &str = ".posemill-";

@@ -8,17 +8,16 @@ use std::path::{Path, PathBuf};
 use rayon::ThreadPool;
 
 use super::clip_files::FileSink;
-use super::inputs::Reads;
-use super::mill::{Milled, MilledClip, mill};
-use super::ordered::for_each_in_order;
+use super::fingerprint::FileFingerprint;
+use super::inputs::Dependencies;
 use super::plan::Task;
+use super::process::{Processed, ProcessedClip, process_input};
 use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space, signatures_path};
 use super::split::Placements;
-use super::stamp::Stamp;
 use super::workspace::Workspace;
-use super::{Input, Monitor, Recipe};
-use crate::dataset::{Checksum, Compression, ShardWriter, Split, Spool, Stats, Times, shard_path};
-use crate::motion::{Error, Result};
+use super::{Input, Recipe};
+use crate::base::{Checksum, Error, HashingWriter, Monitor, Result, for_each_in_order};
+use crate::dataset::{Compression, ShardWriter, Split, Stats, Times, shard_path};
 use crate::output::rename;
 
 /// Small inputs go to a thread together, since handing over costs as much as a short clip.
@@ -40,21 +39,21 @@ pub(crate) struct Builder<'a> {
 impl Builder<'_> {
     pub(crate) fn build(&self, task: &Task, placements: &Placements) -> Result<Receipt> {
         let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
-        let work = |batch: &[Input]| -> Result<Vec<(u64, Milled)>> {
-            let milled = |input: &Input| {
+        let work = |batch: &[Input]| -> Result<Vec<(u64, Processed)>> {
+            let processed = |input: &Input| {
                 self.monitor.proceed()?;
-                Ok((input.bytes, mill(input, self.recipe, placements)))
+                Ok((input.bytes, process_input(input, self.recipe, placements)))
             };
-            batch.iter().map(milled).collect()
+            batch.iter().map(processed).collect()
         };
         for_each_in_order(batches(task.inputs), self.pool, self.window, work, |batch| {
-            batch?.into_iter().try_for_each(|(bytes, milled)| {
+            batch?.into_iter().try_for_each(|(bytes, processed)| {
                 self.monitor.advance(bytes);
-                sink.take(milled)
+                sink.take(processed)
             })
         })?;
         let receipt = sink.finish(task.key)?;
-        self.workspace.store(&self.workspace.receipt(task.key), &receipt)?;
+        self.workspace.write_json_synced(&self.workspace.receipt(task.key), &receipt)?;
         Ok(receipt)
     }
 }
@@ -77,12 +76,12 @@ struct Sink<'a> {
     workspace: &'a Workspace,
     compression: Compression,
     shards: BTreeMap<(String, Split), OpenShard>,
-    records: Spool,
-    signatures: Spool,
+    records: HashingWriter,
+    signatures: HashingWriter,
     /// How many have been taken.
     inputs: usize,
     files: FileSink,
-    reads: Reads,
+    reads: Dependencies,
     findings: Findings,
     times: Times,
 }
@@ -98,7 +97,7 @@ impl<'a> Sink<'a> {
     fn new(workspace: &'a Workspace, compression: Compression) -> Result<Self> {
         let spool = || {
             let path = workspace.scratch();
-            Spool::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))
+            HashingWriter::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))
         };
         Ok(Self {
             workspace,
@@ -108,24 +107,24 @@ impl<'a> Sink<'a> {
             signatures: spool()?,
             inputs: 0,
             files: FileSink::default(),
-            reads: Reads::default(),
+            reads: Dependencies::default(),
             findings: Findings::default(),
             times: Times::default(),
         })
     }
 
-    fn take(&mut self, milled: Milled) -> Result<()> {
-        self.reads.merge(milled.reads);
-        self.times.merge(&milled.times);
-        for (mut take, signature) in milled.takes {
+    fn take(&mut self, processed: Processed) -> Result<()> {
+        self.reads.merge(processed.reads);
+        self.times.merge(&processed.times);
+        for (mut take, signature) in processed.takes {
             take.input = self.inputs;
             self.findings.takes.push(take);
             let written = self.signatures.write_all(bytemuck::cast_slice(&signature.samples));
             written.map_err(|cause| Error::writing(self.signatures.path(), &cause))?;
         }
         self.inputs += 1;
-        self.findings.rejected.extend(milled.rejected);
-        milled.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
+        self.findings.rejected.extend(processed.rejected);
+        processed.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
         if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>()
             > WAITING_BYTES
         {
@@ -134,8 +133,8 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    fn take_clip(&mut self, clip: MilledClip) -> Result<()> {
-        let MilledClip { mut record, skeleton, frames, files } = clip;
+    fn take_clip(&mut self, clip: ProcessedClip) -> Result<()> {
+        let ProcessedClip { mut record, skeleton, frames, files } = clip;
         for (names, bytes) in files.files {
             self.files.push(names, &bytes, self.workspace)?;
         }
@@ -191,12 +190,15 @@ impl<'a> Sink<'a> {
 }
 
 /// Ends a file and moves it to the `place` that its content gives it.
-fn close(spool: &mut Spool, place: impl Fn(Checksum) -> PathBuf) -> Result<Stamp> {
+fn close(
+    spool: &mut HashingWriter,
+    place: impl Fn(Checksum) -> PathBuf,
+) -> Result<FileFingerprint> {
     let checksum = spool.finish().map_err(|cause| Error::writing(spool.path(), &cause))?;
     keep(spool.path(), &place(checksum), checksum)
 }
 
-fn keep(scratch: &Path, path: &Path, checksum: Checksum) -> Result<Stamp> {
+fn keep(scratch: &Path, path: &Path, checksum: Checksum) -> Result<FileFingerprint> {
     rename(scratch, path)?;
-    Stamp::of(path, checksum).map_err(|cause| Error::reading(path, &cause))
+    FileFingerprint::of(path, checksum).map_err(|cause| Error::reading(path, &cause))
 }

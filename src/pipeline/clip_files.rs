@@ -10,13 +10,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::export::file_name;
+use super::fingerprint::FileFingerprint;
 use super::recipe::Step;
-use super::stamp::Stamp;
 use super::workspace::Workspace;
-use crate::dataset::{CLIP_FILES, Checksum};
+use crate::base::{Checksum, Code, Error, Note, Result};
+use crate::dataset::CLIP_FILES;
 use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Clip, Error, Note, Result};
+use crate::motion::Clip;
 use crate::output::Durability;
 
 /// Bytes of a name that come from the clip's id. With any ending, that is within every disk's 255.
@@ -83,7 +84,7 @@ pub(super) fn encode(
             Ok(written) => written,
             Err(error) => {
                 let message = format!("it has no .{extension} file: {}", error.message());
-                notes.push(Note::new("output.format_refused", message));
+                notes.push(Note::new(Code::OutputFormatRefused, message));
                 encoded.refusals.push((extension, format!("{}: {}", clip.id, error.message())));
                 continue;
             }
@@ -117,14 +118,14 @@ fn shortened(stem: &str) -> &str {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct FileRecord {
     names: Names,
-    pub(super) stamp: Stamp,
+    pub(super) stamp: FileFingerprint,
 }
 
 /// Puts a task's files in the workspace.
 #[derive(Default)]
 pub(super) struct FileSink {
     pub(super) records: Vec<FileRecord>,
-    written: BTreeMap<PathBuf, Stamp>,
+    written: BTreeMap<PathBuf, FileFingerprint>,
 }
 
 impl FileSink {
@@ -141,11 +142,11 @@ impl FileSink {
 }
 
 /// Has `bytes` wait to be published as `name`.
-fn stage_file(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<Stamp> {
+fn stage_file(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<FileFingerprint> {
     let checksum = Checksum::of(bytes);
     let path = workspace.staged(name, checksum);
     workspace.temp_file(&path, bytes, Durability::Synced)?.rename_to(&path)?;
-    Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
+    FileFingerprint::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
 }
 
 impl FileRecord {
@@ -161,15 +162,15 @@ impl FileRecord {
             true => vec![waiting],
             false => [&self.names.usual, &self.names.own].map(|n| workspace.root.join(n)).into(),
         };
-        places.into_iter().find(|path| self.stamp.still_fits(path))
+        places.into_iter().find(|path| self.stamp.is_unchanged(path))
     }
 
     /// Leaves it either published as `name` or waiting for that.
-    fn ready_as(mut self, name: &str, workspace: &Workspace) -> Result<Stamp> {
+    fn ready_as(mut self, name: &str, workspace: &Workspace) -> Result<FileFingerprint> {
         let published = workspace.root.join(name);
         let found = self.find(workspace).ok_or_else(|| {
             let message = "the file changed while the run was under way; run again";
-            Error::new("dataset.damaged", message).in_file(published.display())
+            Error::new(Code::DatasetDamaged, message).in_file(published.display())
         })?;
         if found == published || found == workspace.staged(name, self.stamp.checksum) {
             return Ok(self.stamp);
@@ -183,10 +184,10 @@ impl FileRecord {
 }
 
 /// Gives each file its path. Where several want one name, in any letter case, none gets it.
-pub(super) fn settle<'a>(
+pub(super) fn assign_names<'a>(
     records: impl Iterator<Item = &'a FileRecord>,
     workspace: &Workspace,
-) -> Result<BTreeMap<String, Stamp>> {
+) -> Result<BTreeMap<String, FileFingerprint>> {
     let mut claims = BTreeMap::<String, Vec<&FileRecord>>::new();
     for record in records {
         claims.entry(record.names.usual.to_lowercase()).or_default().push(record);
@@ -208,7 +209,7 @@ pub(super) fn settle<'a>(
             let name = if is_free { &record.names.usual } else { &record.names.own };
             if files.insert(name.clone(), record.clone().ready_as(name, workspace)?).is_some() {
                 let message = format!("two clips would both be {name}; rename the input of one");
-                return Err(Error::new("run.repeated_id", message));
+                return Err(Error::new(Code::RunRepeatedId, message));
             }
         }
     }

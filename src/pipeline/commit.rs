@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use self::frames::{FileSystem, Frames};
 use self::steps::{Checkpoint, Plan};
+use super::fingerprint::FileFingerprint;
 use super::finish::Finished;
 use super::report::{self, Author};
-use super::stamp::Stamp;
-use super::workspace::{Workspace, recall};
-use crate::dataset::{CARD, Checksum, Contents, JOURNAL, Journal, MANIFEST, Manifest, PENDING};
+use super::workspace::{Workspace, read_json};
+use crate::base::{Checksum, Code, Result};
+use crate::dataset::{CARD, DatasetSummary, JOURNAL, Journal, MANIFEST, Manifest, PENDING};
 use crate::dataset::{HIDDEN, REPORT, is_clip_file, stays_inside};
-use crate::motion::Result;
 use crate::output::{DeferredSignals, Policy, Replace, foreign, rename, sync_folder};
 
 const PUBLISHED: &str = "published.json";
@@ -31,9 +31,9 @@ const PUBLISHED: &str = "published.json";
 struct Commit {
     /// Of all that the dataset was made from.
     state: Checksum,
-    files: Vec<(String, Stamp)>,
+    files: Vec<(String, FileFingerprint)>,
     obsolete: Vec<String>,
-    contents: Contents,
+    contents: DatasetSummary,
 }
 
 impl Commit {
@@ -54,10 +54,10 @@ impl Commit {
         checkpoint()?;
 
         let _deferred = DeferredSignals::begin();
-        workspace.store(&workspace.hidden(JOURNAL), self)?;
+        workspace.write_json_synced(&workspace.hidden(JOURNAL), self)?;
         sync_folder(&root.join(HIDDEN));
         checkpoint()?;
-        plan.carry_out(system, checkpoint)
+        plan.execute_task(system, checkpoint)
     }
 }
 
@@ -72,7 +72,7 @@ impl Previous {
     pub(crate) fn find(workspace: &Workspace) -> Result<Self> {
         let commit = [JOURNAL, PUBLISHED]
             .into_iter()
-            .find_map(|name| recall::<Commit>(&workspace.hidden(name)));
+            .find_map(|name| read_json::<Commit>(&workspace.hidden(name)));
         let stamped = commit.iter().flat_map(|commit| &commit.files);
         let mut own: BTreeMap<_, _> =
             stamped.map(|(path, stamp)| (path.clone(), stamp.checksum)).collect();
@@ -82,7 +82,7 @@ impl Previous {
                 own.extend(manifest.files.into_iter().map(|file| (file.path, file.checksum)));
                 own.entry(MANIFEST.to_owned()).or_insert(Checksum::of(b""));
             }
-            Err(error) if error.code() == "dataset.newer_format" => return Err(error),
+            Err(error) if error.kind() == Code::DatasetNewerFormat => return Err(error),
             Err(_) => {}
         }
         own.retain(|path, _| stays_inside(path));
@@ -104,7 +104,11 @@ impl Previous {
 
     /// Fails if a clip's file would replace one of the user's, which an edited one is, or if
     /// anything but a folder is on the way to it.
-    fn check_clip_files(&self, files: &[(String, Stamp)], workspace: &Workspace) -> Result<()> {
+    fn check_clip_files(
+        &self,
+        files: &[(String, FileFingerprint)],
+        workspace: &Workspace,
+    ) -> Result<()> {
         // Some disks find a file under a name in another letter case.
         let mut own = BTreeMap::<_, Vec<_>>::new();
         for (path, &checksum) in self.own.iter().filter(|(path, _)| is_clip_file(path)) {
@@ -139,10 +143,10 @@ impl Previous {
     }
 
     /// What the dataset holds, if it was made from `state` and all its files are intact.
-    pub(crate) fn if_current(&mut self, state: Checksum, root: &Path) -> Option<Contents> {
+    pub(crate) fn if_current(&mut self, state: Checksum, root: &Path) -> Option<DatasetSummary> {
         let commit = self.commit.as_mut().filter(|commit| commit.state == state)?;
         let intact =
-            commit.files.iter_mut().all(|(path, stamp)| stamp.still_fits(&root.join(path)));
+            commit.files.iter_mut().all(|(path, stamp)| stamp.is_unchanged(&root.join(path)));
         intact.then(|| commit.contents.clone())
     }
 
@@ -151,7 +155,7 @@ impl Previous {
         new: Finished,
         state: Checksum,
         workspace: &Workspace,
-    ) -> Result<Contents> {
+    ) -> Result<DatasetSummary> {
         self.check_clip_files(&new.files, workspace)?;
         let mut own = self.own;
         own.remove(CARD);
@@ -211,7 +215,7 @@ fn resume(root: &Path, system: FileSystem, checkpoint: Checkpoint) -> Result<()>
         frames.stage(&plan, system)?;
         checkpoint()?;
     }
-    plan.carry_out(system, checkpoint)
+    plan.execute_task(system, checkpoint)
 }
 
 #[cfg(test)]

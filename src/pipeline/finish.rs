@@ -5,18 +5,18 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::crew::Crew;
-use super::ordered::pool;
+use super::fingerprint::FileFingerprint;
 use super::receipt::{Receipt, Space, count_space};
+use super::scheduler::Scheduler;
 use super::split::Assignment;
-use super::stamp::Stamp;
 use super::workspace::Workspace;
 use super::{Recipe, clip_files};
+use crate::base::{Checksum, Code, Error, HashingWriter, Note, Result, pool};
 use crate::dataset::{
-    CARD, CLIPS, CYCLES, Checksum, ClipRow, ClipTable, Contents, EVENTS, FileEntry, GaitTables,
-    MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Spool, Stats, card,
+    CARD, CLIPS, CYCLES, ClipRow, ClipTable, DatasetSummary, EVENTS, FileEntry, GaitTables,
+    MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Stats, card,
 };
-use crate::motion::{Error, Note, Result, Unit};
+use crate::motion::Unit;
 use crate::report::run::Survey;
 use crate::scene::Scenery;
 use crate::stages::Annotation;
@@ -27,8 +27,8 @@ const RECORD_THREADS: usize = 2;
 /// A dataset whose files all wait in the workspace, or are in place from an earlier run.
 pub(crate) struct Finished {
     /// By path in the dataset, with the manifest last.
-    pub(crate) files: Vec<(String, Stamp)>,
-    pub(crate) contents: Contents,
+    pub(crate) files: Vec<(String, FileFingerprint)>,
+    pub(crate) contents: DatasetSummary,
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
     pub(super) ids: Ids,
 }
@@ -42,26 +42,26 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
 
 /// `survey` is shown each clip and each rejection.
 pub(super) fn finish(
-    crew: &Crew,
+    scheduler: &Scheduler,
     receipts: &[Receipt],
     assignment: &Assignment,
     with_card: bool,
     scenery: Option<&Scenery>,
     survey: Option<&mut Survey>,
 ) -> Result<Finished> {
-    let Crew { recipe, workspace, .. } = *crew;
+    let Scheduler { recipe, workspace, .. } = *scheduler;
     let skeletons: BTreeMap<String, SkeletonEntry> =
         receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
     let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
     let mut finisher = Finisher {
         workspace,
         files: shards.map(|shard| (shard.path.clone(), shard.stamp)).collect(),
-        contents: Contents::default(),
+        contents: DatasetSummary::default(),
         survey,
     };
-    let ids = finisher.tables(crew, receipts, assignment, &skeletons)?;
+    let ids = finisher.tables(scheduler, receipts, assignment, &skeletons)?;
     let files = receipts.iter().flat_map(|receipt| &receipt.files);
-    finisher.files.extend(clip_files::settle(files, workspace)?);
+    finisher.files.extend(clip_files::assign_names(files, workspace)?);
     finisher.rejected(receipts)?;
     finisher.write(STATS, &stats(receipts).to_string())?;
     if let Some(scenery) = scenery {
@@ -72,7 +72,7 @@ pub(super) fn finish(
         finisher.write(CARD, &card(&skeletons, &finisher.contents, &recipe.output.clips))?;
     }
     finisher.files.sort_by(|a, b| a.0.cmp(&b.0));
-    let entry = |(path, stamp): &(String, Stamp)| FileEntry {
+    let entry = |(path, stamp): &(String, FileFingerprint)| FileEntry {
         path: path.clone(),
         size: stamp.size,
         checksum: stamp.checksum,
@@ -91,20 +91,20 @@ pub(super) fn finish(
 
 struct Finisher<'a> {
     workspace: &'a Workspace,
-    files: Vec<(String, Stamp)>,
-    contents: Contents,
+    files: Vec<(String, FileFingerprint)>,
+    contents: DatasetSummary,
     survey: Option<&'a mut Survey>,
 }
 
 impl Finisher<'_> {
     fn tables(
         &mut self,
-        crew: &Crew,
+        scheduler: &Scheduler,
         receipts: &[Receipt],
         assignment: &Assignment,
         skeletons: &BTreeMap<String, SkeletonEntry>,
     ) -> Result<Ids> {
-        let Crew { recipe, workspace, monitor, jobs, .. } = *crew;
+        let Scheduler { recipe, workspace, monitor, jobs, .. } = *scheduler;
         let pool = pool(jobs.min(RECORD_THREADS))?;
         let takes = receipts.iter().flat_map(|receipt| &receipt.findings.takes).enumerate();
         let takes: HashMap<_, _> = takes.map(|(at, own)| (&*own.clip_id, (at, own.key))).collect();
@@ -158,7 +158,7 @@ impl Finisher<'_> {
 
     fn write(&mut self, name: &str, text: &str) -> Result<()> {
         let path = self.workspace.pending(name);
-        let written = Spool::create(path.clone()).and_then(|mut spool| {
+        let written = HashingWriter::create(path.clone()).and_then(|mut spool| {
             spool.write_all(text.as_bytes())?;
             spool.finish()
         });
@@ -167,7 +167,8 @@ impl Finisher<'_> {
 
     fn add(&mut self, name: &str, checksum: Checksum) -> Result<()> {
         let path = self.workspace.pending(name);
-        let stamp = Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))?;
+        let stamp =
+            FileFingerprint::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))?;
         self.files.push((name.to_owned(), stamp));
         Ok(())
     }
@@ -190,7 +191,7 @@ impl Ids {
             "{other} and {source} both give a clip with the id `{clip_id}`, so nothing was \
              written; rename one of the files, or leave it out"
         );
-        Err(Error::new("run.repeated_id", message))
+        Err(Error::new(Code::RunRepeatedId, message))
     }
 }
 
@@ -227,5 +228,5 @@ fn unusual_space(clip: &ClipRow, usual: Space) -> Option<Note> {
         describe(own)?,
         describe(usual)?
     );
-    Some(Note::new("rig.differs_from_others", message))
+    Some(Note::new(Code::RigDiffersFromOthers, message))
 }

@@ -1,10 +1,9 @@
 //! What a run owes to earlier datasets: their splits, and not replacing one by mistake.
 
-use super::recipe::resolve;
 use super::split::{Earlier, Located, Matched, Placements};
 use super::{Input, Recipe};
+use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::{CLIPS, is_dataset};
-use crate::motion::{Error, Result};
 
 pub(super) struct History {
     /// The dataset that is in the output folder.
@@ -54,7 +53,7 @@ impl History {
                 "{cause}. The dataset has clips from here, so it was left as it is; to go on \
                  without them, pass --force"
             );
-            return Err(Error::new("input.lost", message).in_file(lost.path().display()));
+            return Err(Error::new(Code::InputLost, message).in_file(lost.path().display()));
         }
         Ok(())
     }
@@ -84,6 +83,6 @@ impl MatchedHistory<'_> {
         }
         let message = "this holds a dataset that shares no input with this run, so it was left as \
                        it is; choose another output, or pass --force to replace it";
-        Err(Error::new("output.other_dataset", message).in_file(recipe.output.path.display()))
+        Err(Error::new(Code::OutputOtherDataset, message).in_file(recipe.output.path.display()))
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::recipe::Step;
+use crate::base::{Code, Result, did_you_mean};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Result, did_you_mean};
 use crate::quality::PREFIX;
 use crate::stages::{Asked, LENGTH, OPS, QUALITY, Stage};
 
@@ -27,7 +27,11 @@ pub(super) fn check(settings: &Settings, steps: &[Step], labels: &[&str]) -> Res
                      or add another `{QUALITY}` after it",
                     step.op
                 );
-                return Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
+                return Err(settings.error(
+                    &format!("{place}.op"),
+                    Code::RecipeStageOrder,
+                    message,
+                ));
             }
             taken.retain(|name| !name.starts_with(PREFIX));
         }
@@ -52,7 +56,7 @@ pub(super) fn check_asked(
     if let Some((op, _)) = name.split_once('.').filter(|_| known.iter().any(|own| own == name)) {
         let later = if op == QUALITY { ", and after any that changes the motion" } else { "" };
         let message = format!("`{name}` needs a `{op}` stage before `{}`{later}", step.op);
-        return Err(settings.error(&place, "recipe.stage_order", message));
+        return Err(settings.error(&place, Code::RecipeStageOrder, message));
     }
     let known: Vec<&str> = known.iter().map(String::as_str).chain([LENGTH]).collect();
     // Names are compared from their starts, so one that lacks its stage is tried with one too.

@@ -3,17 +3,16 @@
 mod build;
 mod clip_files;
 mod commit;
-mod crew;
 mod export;
+mod fingerprint;
 mod finish;
 mod history;
 mod inputs;
 mod large;
 mod measures;
-mod mill;
-mod ordered;
 mod plan;
 mod privacy;
+mod process;
 mod publish;
 mod receipt;
 mod recipe;
@@ -21,25 +20,24 @@ mod remote;
 mod report;
 mod rules;
 mod run;
+mod scheduler;
 #[cfg(feature = "python")]
 pub(crate) mod single;
 mod split;
 mod stage_files;
-mod stamp;
 mod table;
 mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, StaleFile, StaleReason, Writer, export, gather};
 pub(crate) use inputs::{Input, Reading, discover, glob};
-pub(crate) use ordered::pool;
 pub(crate) use plan::BUILD;
-pub(crate) use recipe::{Recipe, label_pattern, resolve};
+pub(crate) use recipe::{Recipe, label_pattern};
 pub(crate) use rules::Rule;
-pub(crate) use run::{Monitor, Outcome, Part, Schedule, run};
+pub(crate) use run::{Outcome, Part, Schedule, run};
 pub(crate) use stage_files::StageFiles;
-pub(crate) use workspace::{Workspace, recall};
+pub(crate) use workspace::{Workspace, read_json};
 #[cfg(feature = "python")]
 pub(crate) use {
-    remote::{Executor, Take, carry_out},
+    remote::{Executor, Take, execute_task},
     run::run_on,
 };

@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 
 use super::commit::Previous;
-use super::crew::Crew;
 use super::finish::{Finished, Ids, finish};
-use super::mill::step_names;
+use super::process::step_names;
 use super::receipt::Receipt;
 use super::report::{self, Author};
+use super::scheduler::Scheduler;
 use super::split::{Assignment, unmet_shares};
 use super::workspace::Workspace;
 use super::{Outcome, Recipe};
-use crate::dataset::{CARD, Checksum, Contents, Costs, REPORT, STATS, Split, Times, counted};
-use crate::motion::{Error, Result};
+use crate::base::{Checksum, Code, Error, Result, counted};
+use crate::dataset::{CARD, DatasetSummary, REPORT, STATS, Split, Times, Timings};
 use crate::report::run::{Run, Survey};
 use crate::scene::Scenery;
 
-/// In the hidden folder: the [`Costs`] of the published dataset.
+/// In the hidden folder: the [`Timings`] of the published dataset.
 const TIMES: &str = "times.json";
 
-pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<Contents> {
-    let mut contents = Contents::default();
+pub(super) fn tally(receipts: &[Receipt], workspace: &Workspace) -> Result<DatasetSummary> {
+    let mut contents = DatasetSummary::default();
     for receipt in receipts {
         receipt.findings.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
         receipt.for_each_clip(workspace, None, |record| {
@@ -41,13 +41,13 @@ pub(super) fn check_kept(receipts: &[Receipt], workspace: &Workspace) -> Result<
 
 /// `removed` lists the clips of the earlier dataset that are not among the new one's.
 pub(super) fn publish(
-    crew: &Crew,
+    scheduler: &Scheduler,
     receipts: &[Receipt],
     assignment: &Assignment,
     removed: impl FnOnce(&Ids) -> Option<Vec<String>>,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let Crew { recipe, workspace, monitor, .. } = *crew;
+    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
     let mut previous = Previous::find(workspace)?;
     let with_card = !previous.card_is_users(&workspace.root);
     let report_is_users = recipe.output.report && report::author(&workspace.root) == Author::User;
@@ -68,10 +68,10 @@ pub(super) fn publish(
         None => {
             let mut survey = with_report.then(Survey::default);
             let mut finished =
-                finish(crew, receipts, assignment, with_card, scenery, survey.as_mut())?;
+                finish(scheduler, receipts, assignment, with_card, scenery, survey.as_mut())?;
             outcome.removed = removed(&finished.ids);
             outcome.costs = costs(recipe, receipts);
-            drop(workspace.jot(&workspace.hidden(TIMES), &outcome.costs));
+            drop(workspace.write_json(&workspace.hidden(TIMES), &outcome.costs));
             let added = survey.map(|survey| {
                 add_report(survey, &mut finished, recipe, scenery, workspace, outcome)
             });
@@ -130,7 +130,7 @@ fn format_warnings(receipts: &[Receipt]) -> Vec<String> {
     all.into_iter().map(warning).collect()
 }
 
-pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Costs {
+pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Timings {
     let mut times = Times::default();
     receipts.iter().for_each(|receipt| times.merge(&receipt.times));
     times.note_memory();
@@ -162,14 +162,14 @@ fn add_report(
     Ok(())
 }
 
-fn nothing_kept(contents: &Contents) -> Error {
+fn nothing_kept(contents: &DatasetSummary) -> Error {
     let refused = contents.refused.iter().map(|cause| ("input", cause));
     let causes = refused.chain(contents.filtered.iter().map(|cause| ("clip", cause)));
     let causes = causes.map(|(noun, (code, cause))| {
         format!("\n  {} with {code}, such as {}", counted(cause.count, noun), cause.example)
     });
     Error::new(
-        "run.nothing_kept",
+        Code::RunNothingKept,
         format!("no clip was kept, so nothing was written:{}", causes.collect::<String>()),
     )
 }

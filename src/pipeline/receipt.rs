@@ -9,13 +9,13 @@ use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
-use super::inputs::Reads;
-use super::ordered::for_each_in_order;
+use super::fingerprint::FileFingerprint;
+use super::inputs::Dependencies;
 use super::split::Take;
-use super::stamp::Stamp;
-use super::workspace::{Workspace, recall};
-use crate::dataset::{Checksum, ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
-use crate::motion::{Error, Result, Up};
+use super::workspace::{Workspace, read_json};
+use crate::base::{Checksum, Error, Result, for_each_in_order};
+use crate::dataset::{ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
+use crate::motion::Up;
 use crate::report::run::Figures;
 
 /// Records that a thread parses at a time, and such batches that may be under way.
@@ -25,11 +25,11 @@ const BATCHES: usize = 4;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Receipt {
     pub(crate) task: Checksum,
-    pub(crate) reads: Reads,
+    pub(crate) reads: Dependencies,
     /// Of the file with a [`ClipRecord`] on each line.
-    pub(crate) records: Stamp,
+    pub(crate) records: FileFingerprint,
     /// Of the file with the samples of each take's signature, one take after another.
-    pub(crate) signatures: Stamp,
+    pub(crate) signatures: FileFingerprint,
     pub(crate) shards: Vec<ShardRecord>,
     pub(crate) files: Vec<FileRecord>,
     pub(crate) findings: Findings,
@@ -51,7 +51,7 @@ pub(crate) struct Findings {
 pub(crate) struct ShardRecord {
     /// In the dataset.
     pub(crate) path: String,
-    pub(crate) stamp: Stamp,
+    pub(crate) stamp: FileFingerprint,
     pub(crate) skeleton: String,
     pub(crate) split: Split,
     pub(crate) frames: u64,
@@ -81,20 +81,20 @@ pub(crate) struct ClipRecord {
 impl Receipt {
     /// The task's receipt, if all that it read and all that it wrote are still as they were.
     pub(crate) fn if_fresh(task: Checksum, workspace: &Workspace, may_write: bool) -> Option<Self> {
-        let mut receipt: Self = recall(&workspace.receipt(task))?;
+        let mut receipt: Self = read_json(&workspace.receipt(task))?;
         let before = receipt.stamps();
         let is_whole =
-            |shard: &mut ShardRecord| shard.stamp.still_fits(&workspace.locate(&shard.path));
+            |shard: &mut ShardRecord| shard.stamp.is_unchanged(&workspace.locate(&shard.path));
         let records = receipt.records_path(workspace);
         let signatures = receipt.signatures_path(workspace);
-        let fresh = receipt.records.still_fits(&records)
-            && receipt.signatures.still_fits(&signatures)
+        let fresh = receipt.records.is_unchanged(&records)
+            && receipt.signatures.is_unchanged(&signatures)
             && receipt.shards.iter_mut().all(is_whole)
             && receipt.files.iter_mut().all(|file| file.find(workspace).is_some())
-            && receipt.reads.still_hold();
+            && receipt.reads.are_unchanged();
         if fresh && may_write && receipt.stamps() != before {
             // This only spares the next run from hashing files that were merely touched.
-            drop(workspace.store(&workspace.receipt(task), &receipt));
+            drop(workspace.write_json_synced(&workspace.receipt(task), &receipt));
         }
         fresh.then_some(receipt)
     }
@@ -107,7 +107,7 @@ impl Receipt {
         signatures_path(workspace, self.signatures.checksum)
     }
 
-    fn stamps(&self) -> (Reads, [Stamp; 2], Vec<Stamp>) {
+    fn stamps(&self) -> (Dependencies, [FileFingerprint; 2], Vec<FileFingerprint>) {
         let shards = self.shards.iter().map(|shard| shard.stamp);
         let files = self.files.iter().map(|file| file.stamp);
         (self.reads.clone(), [self.records, self.signatures], shards.chain(files).collect())

@@ -7,17 +7,19 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::inputs::Reads;
+use super::inputs::Dependencies;
 use super::privacy::{PrivateFolders, shorten_paths};
 use super::rules::Rule;
-use super::split::{SplitRule, normal_path};
+use super::split::SplitRule;
 use super::stage_files::StageFiles;
 use super::table::Table;
 use super::{clip_files, measures};
+use crate::base::spelling::normal_path;
+use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::Compression;
 use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Clip, Error, Limits, Result};
+use crate::motion::{Clip, Limits};
 use crate::quality;
 use crate::scene::Staging;
 use crate::stages::{Annotation, Files, OPS, Stage};
@@ -37,7 +39,7 @@ pub(crate) struct Recipe {
     pub(crate) duplicates: Duplicates,
     pub(crate) steps: Vec<Step>,
     /// The files that the stages took in.
-    pub(crate) stage_files: Reads,
+    pub(crate) stage_files: Dependencies,
     pub(crate) split: SplitRule,
     pub(crate) output: Output,
     /// Those that `output.clips` names.
@@ -132,14 +134,14 @@ impl Recipe {
         };
         if paths.is_empty() {
             let message = "[input] needs `paths`, a list of files, folders, globs or zip archives";
-            return Err(settings.error("input", "settings.missing_key", message));
+            return Err(settings.error("input", Code::SettingsMissingKey, message));
         }
         let path = match output {
             Some(path) => path.to_owned(),
             None if table.path.as_os_str().is_empty() => {
                 return Err(settings.error(
                     "output",
-                    "settings.missing_key",
+                    Code::SettingsMissingKey,
                     "[output] needs `path`, the dataset's folder",
                 ));
             }
@@ -166,7 +168,7 @@ impl Recipe {
             rules: rules.collect::<Result<_>>()?,
             duplicates: input.duplicates,
             steps: steps(settings, stage, &files)?,
-            stage_files: files.into_reads(),
+            stage_files: files.into_dependencies(),
             split,
             output: Output { path, ..table },
             formats: Vec::new(),
@@ -242,26 +244,6 @@ impl Recipe {
     }
 }
 
-/// A path from a settings file in `folder`, where a leading `~` is the home folder.
-pub(crate) fn resolve(folder: &Path, path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(below), Some(home)) => home.join(below),
-        _ => joined(folder, path),
-    }
-}
-
-/// `out` rather than `pipelines/../out`, unless a link makes those two differ.
-fn joined(folder: &Path, path: &Path) -> PathBuf {
-    let is_plain = folder.file_name().is_some()
-        && folder.components().as_path().symlink_metadata().is_ok_and(|found| found.is_dir());
-    match (path.strip_prefix(".."), folder.parent()) {
-        (Ok(rest), Some(above)) if is_plain && rest.components().next().is_some() => {
-            joined(above, rest)
-        }
-        _ => folder.join(path),
-    }
-}
-
 pub(crate) fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
     let problem = match Regex::new(pattern) {
         Ok(regex) if regex.capture_names().flatten().next().is_some() => return Ok(regex),
@@ -304,7 +286,7 @@ impl Step {
         let mut step = step(settings, place, table)?;
         let (op, effect) = (step.op, step.stage.effect());
         let misplaced =
-            |message| Err(settings.error(&format!("{place}.op"), "recipe.stage_order", message));
+            |message| Err(settings.error(&format!("{place}.op"), Code::RecipeStageOrder, message));
         if present.contains(&Annotation::Features) {
             return misplaced(format!(
                 "`{op}` comes after `features`, which describes the finished motion; \
@@ -339,11 +321,11 @@ fn step(settings: &Settings, place: &str, mut table: Map<String, Value>) -> Resu
     let names: Vec<&str> = OPS.iter().map(|op| op.name).collect();
     let Some(Value::String(name)) = table.shift_remove("op") else {
         let message = format!("a stage needs `op`, one of: {}", names.join(", "));
-        return Err(settings.error(place, "settings.missing_key", message));
+        return Err(settings.error(place, Code::SettingsMissingKey, message));
     };
     let op = OPS.iter().find(|op| op.name == name).ok_or_else(|| {
         let message = format!("`{name}` is not a stage{}", choices(&name, &names));
-        settings.error(&format!("{place}.op"), "recipe.unknown_op", message)
+        settings.error(&format!("{place}.op"), Code::RecipeUnknownOp, message)
     })?;
     let (stage, resolved) =
         (op.build)(table.into()).map_err(|mismatch| settings.mismatch(place, &mismatch))?;

@@ -11,30 +11,28 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::crew::{Crew, own_share};
-use super::inputs::{Parcel, PathText, not_shared};
-use super::ordered::threads;
+use super::Recipe;
+use super::inputs::{PathText, SerializedInputs, not_shared};
 use super::plan::{BUILD, Task, fingerprint};
 use super::receipt::Receipt;
+use super::scheduler::{Scheduler, own_share};
 use super::split::Placements;
-use super::workspace::{Workspace, recall};
-use super::{Monitor, Recipe};
-use crate::dataset::Checksum;
+use super::workspace::{Workspace, read_json};
+use crate::base::{Checksum, Code, Error, Monitor, Result, threads};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Result};
 
 /// Is shown an order's index and its result.
 pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
-/// Has [`carry_out`] called somewhere else.
+/// Has [`execute_task`] called somewhere else.
 pub(crate) trait Executor: Sync {
     /// Returns once `take` has had every order's result, or at the first failure.
-    fn execute(&self, orders: Vec<Vec<u8>>, take: Take) -> Result<()>;
+    fn execute(&self, specs: Vec<Vec<u8>>, take: Take) -> Result<()>;
 }
 
 /// What a run's tasks have in common. It is a file for as long as their results are wanted.
 #[derive(Serialize, Deserialize)]
-struct Ticket {
+struct RunSpec {
     recipe: Value,
     folder: PathText,
     paths: Vec<String>,
@@ -43,45 +41,45 @@ struct Ticket {
 
 /// One task. It is sent compressed, after the name of the build.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct TaskSpec {
     output: PathText,
     /// Its name is new each time, so no executor can answer from a cache.
-    ticket: PathText,
+    run_spec: PathText,
     key: Checksum,
-    inputs: Parcel,
+    inputs: SerializedInputs,
     placements: Placements,
 }
 
 /// Fills in the receipt of each task. `jobs` is a task's threads.
 pub(super) fn delegate(
-    crew: &Crew,
+    scheduler: &Scheduler,
     executor: &dyn Executor,
     mut stale: Vec<(&Task, &mut Option<Receipt>)>,
     placements: &Placements,
 ) -> Result<()> {
-    let Crew { recipe, workspace, monitor, jobs, .. } = *crew;
+    let Scheduler { recipe, workspace, monitor, jobs, .. } = *scheduler;
     let (output, path) = (absolute(&workspace.root)?, absolute(&workspace.scratch())?);
-    let ticket = Ticket {
+    let run_spec = RunSpec {
         recipe: recipe.written.clone(),
         folder: absolute(&recipe.folder)?.as_path().into(),
         paths: recipe.paths.clone(),
         jobs: NonZeroUsize::new(jobs),
     };
-    workspace.store(&path, &ticket)?;
-    let order = |task: &Task| {
+    workspace.write_json_synced(&path, &run_spec)?;
+    let spec = |task: &Task| {
         monitor.proceed()?;
-        let order = Order {
+        let spec = TaskSpec {
             output: output.as_path().into(),
-            ticket: path.as_path().into(),
+            run_spec: path.as_path().into(),
             key: task.key,
-            inputs: Parcel::of(task.inputs),
+            inputs: SerializedInputs::of(task.inputs),
             placements: own_share(placements, task),
         };
-        Ok(order.pack())
+        Ok(spec.pack())
     };
-    let orders = stale.iter().map(|(task, _)| order(task)).collect::<Result<_>>();
-    let done = orders.and_then(|orders| {
-        executor.execute(orders, &mut |index, result| {
+    let specs = stale.iter().map(|(task, _)| spec(task)).collect::<Result<_>>();
+    let done = specs.and_then(|specs| {
+        executor.execute(specs, &mut |index, result| {
             let (task, receipt) = &mut stale[index];
             **receipt = Some(accept(result, task, workspace)?);
             monitor.advance(task.bytes());
@@ -109,54 +107,54 @@ fn accept(result: &[u8], task: &Task, workspace: &Workspace) -> Result<Receipt> 
     }
 }
 
-/// Builds the task that `order` describes, and returns its receipt.
+/// Builds the task that `spec` describes, and returns its receipt.
 #[cfg_attr(not(feature = "python"), expect(dead_code))]
-pub(crate) fn carry_out(order: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let order = Order::unpack(order)?;
-    let (output, path) = (PathBuf::from(order.output), PathBuf::from(order.ticket));
-    let ticket: Ticket = recall(&path).ok_or_else(|| {
+pub(crate) fn execute_task(spec: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>> {
+    let spec = TaskSpec::unpack(spec)?;
+    let (output, path) = (PathBuf::from(spec.output), PathBuf::from(spec.run_spec));
+    let run_spec: RunSpec = read_json(&path).ok_or_else(|| {
         not_shared("a worker does not see the run's files in this folder", &output)
     })?;
-    let (settings, folder) = (Settings::from_data(ticket.recipe), PathBuf::from(ticket.folder));
+    let (settings, folder) = (Settings::from_data(run_spec.recipe), PathBuf::from(run_spec.folder));
     let recipe =
-        Recipe::new(&settings, &folder, &ticket.paths, Some(&output)).map_err(|fault| {
+        Recipe::new(&settings, &folder, &run_spec.paths, Some(&output)).map_err(|fault| {
             not_shared(
                 &format!("a worker cannot follow the recipe ({})", fault.sentence()),
                 &folder,
             )
         })?;
-    let inputs = order.inputs.open()?;
+    let inputs = spec.inputs.open()?;
     let task = Task::new(&inputs, fingerprint(&recipe));
-    if task.key != order.key {
+    if task.key != spec.key {
         return Err(not_shared("a worker sees other archives, rigs or skeletons", &folder));
     }
-    let crew = Crew {
+    let scheduler = Scheduler {
         recipe: &recipe,
         workspace: &Workspace::unlocked(&output),
-        monitor: &WhileWanted { ticket: &path, monitor },
-        jobs: threads(ticket.jobs, inputs.len()),
+        monitor: &WhileWanted { run_spec: &path, monitor },
+        jobs: threads(run_spec.jobs, inputs.len()),
         executor: None,
     };
-    let receipts = crew.complete(&[task], vec![None], &order.placements)?;
+    let receipts = scheduler.complete(&[task], vec![None], &spec.placements)?;
     Ok(serde_json::to_vec(&receipts[0]).expect("plain data has a JSON form"))
 }
 
 /// Executors cannot cancel a task that has begun, so it stops itself once its ticket is gone.
 struct WhileWanted<'a> {
-    ticket: &'a Path,
+    run_spec: &'a Path,
     monitor: &'a dyn Monitor,
 }
 
 impl Monitor for WhileWanted<'_> {
     fn proceed(&self) -> Result<()> {
-        if !self.ticket.try_exists().unwrap_or(true) {
-            return Err(Error::new("run.stopped", "the run that sent this task has ended"));
+        if !self.run_spec.try_exists().unwrap_or(true) {
+            return Err(Error::new(Code::RunStopped, "the run that sent this task has ended"));
         }
         self.monitor.proceed()
     }
 }
 
-impl Order {
+impl TaskSpec {
     fn pack(&self) -> Vec<u8> {
         let json = serde_json::to_vec(self).expect("plain data has a JSON form");
         let packed = zstd::encode_all(&json[..], 0).expect("memory can be read and written");
@@ -170,7 +168,7 @@ impl Order {
                  install the same wheel everywhere and restart the workers",
                 env!("CARGO_PKG_VERSION")
             );
-            Error::new("run.other_build", message)
+            Error::new(Code::RunOtherBuild, message)
         })?;
         let json = zstd::decode_all(packed).map_err(|_| garbled())?;
         serde_json::from_slice(&json).map_err(|_| garbled())
@@ -178,5 +176,5 @@ impl Order {
 }
 
 fn garbled() -> Error {
-    Error::new("run.executor", "the executor did not pass a task or its result on unchanged")
+    Error::new(Code::RunExecutor, "the executor did not pass a task or its result on unchanged")
 }

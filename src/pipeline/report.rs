@@ -5,10 +5,10 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::stamp::Stamp;
+use super::fingerprint::FileFingerprint;
 use super::workspace::Workspace;
-use crate::dataset::{REPORT, Spool};
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, HashingWriter, Result};
+use crate::dataset::REPORT;
 use crate::output::{is_sealed, seal};
 
 /// Who wrote the report that is in a dataset's folder.
@@ -33,15 +33,15 @@ pub(super) fn author(root: &Path) -> Author {
 pub(super) fn prepare(
     workspace: &Workspace,
     render: impl FnOnce() -> Result<String>,
-) -> Result<Stamp> {
+) -> Result<FileFingerprint> {
     let page = catch_unwind(AssertUnwindSafe(render)).unwrap_or_else(|_| {
-        Err(Error::new("internal.panic", "it met a bug in posemill; please report it"))
+        Err(Error::new(Code::InternalPanic, "it met a bug in posemill; please report it"))
     })?;
     let path = workspace.pending(REPORT);
-    let written = Spool::create(path.clone()).and_then(|mut spool| {
+    let written = HashingWriter::create(path.clone()).and_then(|mut spool| {
         spool.write_all(page.as_bytes())?;
         spool.write_all(seal(page.as_bytes()).as_bytes())?;
-        Stamp::of(&path, spool.finish()?)
+        FileFingerprint::of(&path, spool.finish()?)
     });
     written.map_err(|cause| {
         // On a full disk, the commit needs the room.

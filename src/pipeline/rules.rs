@@ -7,8 +7,9 @@ use globset::GlobMatcher;
 use serde_json::{Map, Value};
 
 use super::inputs::glob;
+use crate::base::Result;
 use crate::formats::settings::Settings;
-use crate::motion::{Overrides, Result};
+use crate::motion::Overrides;
 
 pub(crate) struct Rule {
     /// `None` matches every file.
@@ -76,7 +77,7 @@ impl Rule {
 }
 
 /// What all the rules that match a file say. Later rules win, key by key.
-pub(crate) fn stated_about(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<String, String>) {
+pub(crate) fn overrides_for(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<String, String>) {
     let (mut all, mut labels) = (Overrides::default(), BTreeMap::new());
     for rule in rules.iter().filter(|rule| rule.matches(path)) {
         let later = rule.overrides.clone();

@@ -9,32 +9,18 @@ use serde::Serialize;
 
 use super::Recipe;
 use super::commit::{self, Previous};
-use super::crew::Crew;
 use super::finish::{Ids, top_files};
 use super::history::History;
 use super::inputs::{Found, Input, discover_except};
-use super::ordered::threads;
 use super::plan::{Task, plan};
 use super::publish::{check_kept, costs, publish, tally};
 use super::receipt::Receipt;
 use super::remote::Executor;
+use super::scheduler::Scheduler;
 use super::split::{Located, Move, assign, find_twins};
 use super::workspace::Workspace;
-use crate::dataset::{Amount, Contents, Costs, counted};
-use crate::motion::{Error, Result};
-
-/// Is told how far a run has come, in bytes of input, and may stop it.
-pub(crate) trait Monitor: Sync {
-    fn expect(&self, _bytes: u64) {}
-    fn advance(&self, _bytes: u64) {}
-
-    /// Is asked between inputs, and never during a commit. An error ends the run.
-    fn proceed(&self) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Monitor for () {}
+use crate::base::{Code, Error, Monitor, Result, counted, threads};
+use crate::dataset::{DatasetSummary, Timings, Totals};
 
 /// How a run is carried out. None of it changes the result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,9 +64,9 @@ pub(crate) struct Outcome {
     /// Files that were not taken for motion, by extension.
     pub(crate) passed_over: BTreeMap<String, u64>,
     #[serde(flatten)]
-    pub(crate) total: Amount,
+    pub(crate) total: Totals,
     #[serde(flatten)]
-    pub(crate) contents: Contents,
+    pub(crate) contents: DatasetSummary,
     /// The clips that the replaced dataset had and this one lacks. `None` if there was none.
     pub(crate) removed: Option<Vec<String>>,
     /// The clips that are in another split than they were.
@@ -90,7 +76,7 @@ pub(crate) struct Outcome {
     pub(crate) report: Option<PathBuf>,
     /// Of all the tasks, whenever and wherever they were built.
     #[serde(flatten)]
-    pub(crate) costs: Costs,
+    pub(crate) costs: Timings,
 }
 
 impl Outcome {
@@ -155,8 +141,8 @@ pub(crate) fn run_on(
         history.check_inputs(&found.inputs)?;
     }
     let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
-    let crew = Crew { recipe, workspace: &workspace, monitor, jobs, executor };
-    let fresh = crew.fresh_receipts(&tasks, !schedule.dry_run)?;
+    let scheduler = Scheduler { recipe, workspace: &workspace, monitor, jobs, executor };
+    let fresh = scheduler.fresh_receipts(&tasks, !schedule.dry_run)?;
     let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
     let mut outcome = Outcome {
         output: output.clone(),
@@ -165,13 +151,13 @@ pub(crate) fn run_on(
         input_bytes: tasks.iter().map(Task::bytes).fold(0, u64::saturating_add),
         inputs_reused: reused.map(|(task, _)| task.inputs.len() as u64).sum(),
         passed_over: found.passed_over.clone(),
-        total: Amount::default(),
-        contents: Contents::default(),
+        total: Totals::default(),
+        contents: DatasetSummary::default(),
         removed: None,
         moved: Vec::new(),
         warnings,
         report: None,
-        costs: Costs::default(),
+        costs: Timings::default(),
     };
     if schedule.dry_run {
         return Ok(outcome);
@@ -179,10 +165,10 @@ pub(crate) fn run_on(
 
     let is_stale = fresh.iter().any(Option::is_none);
     let placements = if is_stale { history.placements() } else { Default::default() };
-    let built = crew.complete(&tasks, fresh, &placements);
+    let built = scheduler.complete(&tasks, fresh, &placements);
     if publishes {
         let done = built.and_then(|receipts| {
-            split_and_publish(&crew, &tasks, receipts, &history, schedule.force, &mut outcome)
+            split_and_publish(&scheduler, &tasks, receipts, &history, schedule.force, &mut outcome)
         });
         // After a failure such as a full disk, half-written shards should not stay behind.
         workspace.clear_scratch();
@@ -198,14 +184,14 @@ pub(crate) fn run_on(
 
 /// Gives every take its final split, builds again what was placed otherwise, and publishes.
 fn split_and_publish(
-    crew: &Crew,
+    scheduler: &Scheduler,
     tasks: &[Task],
     receipts: Vec<Receipt>,
     history: &History,
     force: bool,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let Crew { recipe, workspace, monitor, .. } = *crew;
+    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
     let by_task: Vec<_> = receipts.iter().map(|receipt| receipt.findings.takes.clone()).collect();
     let takes = Located::all(tasks, &by_task);
     let history = history.matched(&takes);
@@ -214,7 +200,7 @@ fn split_and_publish(
     }
     let twins = find_twins(&takes, &receipts, workspace, monitor)?;
     let assignment = assign(recipe, &takes, &twins, &history.binding())?;
-    let receipts = crew.correct(tasks, receipts, &assignment.placements)?;
+    let receipts = scheduler.correct(tasks, receipts, &assignment.placements)?;
     check_unchanged(&takes, &receipts)?;
     check_kept(&receipts, workspace)?;
 
@@ -222,7 +208,7 @@ fn split_and_publish(
     outcome.moved = moves.unwrap_or_default();
     outcome.removed = history.own.as_ref().map(|_| Vec::new());
     let removed = |ids: &Ids| Some(history.own.as_ref()?.removed(&takes, |id| ids.contains(id)));
-    publish(crew, &receipts, &assignment, removed, outcome)?;
+    publish(scheduler, &receipts, &assignment, removed, outcome)?;
     outcome.warnings.extend(Move::warning(&outcome.moved));
     Ok(())
 }
@@ -234,7 +220,7 @@ fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
     if is_same && now.next().is_none() {
         return Ok(());
     }
-    Err(Error::new("input.changed", "an input changed while the run was under way; run again"))
+    Err(Error::new(Code::InputChanged, "an input changed while the run was under way; run again"))
 }
 
 /// Returns warnings.
@@ -249,7 +235,7 @@ pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>
             "; if that is a drive, mount it, and if it is no longer needed, leave it out"
         };
         return Err(Error::new(
-            "input.no_motion",
+            Code::InputNoMotion,
             format!("there are no motion files in {}{hint}", paths.join(", ")),
         ));
     }

@@ -6,10 +6,11 @@ use serde_json::{Map, Value};
 
 use super::measures::{check_asked, every_measure};
 use super::recipe::Step;
-use super::rules::{Rule, stated_about};
+use super::rules::{Rule, overrides_for};
 use crate::augment::SideLabels;
+use crate::base::Result;
 use crate::formats::settings::Settings;
-use crate::motion::{Clip, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::quality::PREFIX;
 use crate::stages::{Annotation, Files};
 
@@ -19,7 +20,7 @@ pub(crate) fn stated(table: Map<String, Value>) -> Result<(Overrides, BTreeMap<S
     if table.contains_key("match") {
         return Err(settings.unknown_key("match", "match", &[]));
     }
-    Ok(stated_about("", &[Rule::new(&settings, "", table)?]))
+    Ok(overrides_for("", &[Rule::new(&settings, "", table)?]))
 }
 
 /// Runs a `[[stage]]` table on a clip that has the annotations in `present`, and adds to those.

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::path::Path;
 
-use super::inputs::{Input, Reading, Reads};
-use super::recipe::resolve;
+use super::inputs::{Dependencies, Input, Reading};
+use crate::base::{Code, Result, resolve};
 use crate::formats::{SideFile, SideFiles};
-use crate::motion::{Clip, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::rig;
 use crate::stages::Files;
 
@@ -17,7 +17,7 @@ pub(crate) struct StageFiles<'a> {
     /// What paths start from.
     folder: &'a Path,
     limits: &'a Limits,
-    reads: RefCell<Reads>,
+    reads: RefCell<Dependencies>,
 }
 
 impl<'a> StageFiles<'a> {
@@ -25,7 +25,7 @@ impl<'a> StageFiles<'a> {
         Self { folder, limits, reads: RefCell::default() }
     }
 
-    pub(crate) fn into_reads(self) -> Reads {
+    pub(crate) fn into_dependencies(self) -> Dependencies {
         self.reads.into_inner()
     }
 
@@ -35,7 +35,7 @@ impl<'a> StageFiles<'a> {
         input.source = path.display().to_string();
         let reading = Reading::new(&input, self.limits, self.folder);
         let result = read(&reading).map_err(|error| error.in_file(&input.source));
-        self.reads.borrow_mut().merge(reading.into_reads());
+        self.reads.borrow_mut().merge(reading.into_dependencies());
         result
     }
 }
@@ -47,8 +47,8 @@ impl Files for StageFiles<'_> {
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {
         self.read(path, |reading| {
-            let clips = reading.raw_clips(overrides).or_else(|error| match error.code() {
-                "npz.no_rate" => {
+            let clips = reading.raw_clips(overrides).or_else(|error| match error.kind() {
+                Code::NpzNoRate => {
                     reading.raw_clips(&Overrides { fps: Some(RIG_FPS), ..overrides.clone() })
                 }
                 _ => Err(error),

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::dataset::{Checksum, HIDDEN, PENDING, pending_path, staged_path};
-use crate::motion::{Error, Result};
+use crate::base::{Checksum, Code, Error, Result};
+use crate::dataset::{HIDDEN, PENDING, pending_path, staged_path};
 use crate::output::{Durability, TempFile};
 
 /// Receipts and clip records, one of each a task.
@@ -39,13 +39,13 @@ impl Workspace {
             Err(TryLockError::WouldBlock) => {
                 let message =
                     "another posemill run is writing here; wait for it, or choose another output";
-                Err(Error::new("output.busy", message).in_file(root.display()))
+                Err(Error::new(Code::OutputBusy, message).in_file(root.display()))
             }
             Err(TryLockError::Error(cause)) => {
                 let message = format!(
                     "cannot lock it ({cause}); choose an output on a file system with locks"
                 );
-                Err(Error::new("output.no_lock", message).in_file(path.display()))
+                Err(Error::new(Code::OutputNoLock, message).in_file(path.display()))
             }
         }
     }
@@ -101,23 +101,18 @@ impl Workspace {
             .map_err(|cause| Error::writing(path, &cause))
     }
 
-    pub(crate) fn store(&self, path: &Path, value: &impl Serialize) -> Result<()> {
-        self.write_json(path, value, Durability::Synced)
+    pub(crate) fn write_json_synced(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        self.write_as(path, value, Durability::Synced)
     }
 
-    /// As [`Workspace::store`] but without waiting for the disk, for what can be made again.
-    pub(crate) fn jot(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+    /// As [`Workspace::write_json_synced`] but without waiting for the disk, for what can be made again.
+    pub(crate) fn write_json(&self, path: &Path, value: &impl Serialize) -> Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))
             .map_err(|cause| Error::writing(path, &cause))?;
-        self.write_json(path, value, Durability::Cached)
+        self.write_as(path, value, Durability::Cached)
     }
 
-    fn write_json(
-        &self,
-        path: &Path,
-        value: &impl Serialize,
-        durability: Durability,
-    ) -> Result<()> {
+    fn write_as(&self, path: &Path, value: &impl Serialize, durability: Durability) -> Result<()> {
         let json = serde_json::to_vec(value).expect("plain data has a JSON form");
         self.temp_file(path, &json, durability)?.rename_to(path)
     }
@@ -154,7 +149,7 @@ impl Drop for Workspace {
 }
 
 /// `None` if the file is missing or is not what this build writes; either way its work is redone.
-pub(crate) fn recall<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 

@@ -8,10 +8,9 @@ use serde::Deserialize;
 
 use super::clip::NativeClip;
 use super::values::{parse, table};
+use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Quat, Vec3, from_wxyz};
-use crate::motion::{
-    Error, Joint, Limits, Poses, RawClip, Result, Skeleton, Unit, Up, did_you_mean,
-};
+use crate::motion::{Joint, Limits, Poses, RawClip, Skeleton, Unit, Up};
 use crate::pipeline::single::stated;
 use crate::rig::conform;
 
@@ -45,7 +44,7 @@ fn from_arrays(
 ) -> PyResult<NativeClip> {
     let (tree, (overrides, labels)): (Tree, _) = (parse(tree)?, stated(table(rule)?)?);
     let fps =
-        overrides.fps.ok_or_else(|| Error::new("settings.missing_key", "a clip needs `fps`"))?;
+        overrides.fps.ok_or_else(|| Error::new(Code::SettingsMissingKey, "a clip needs `fps`"))?;
     let mut notes = Vec::new();
     let skeleton = Skeleton::new(joints(&tree, &arrays)?, &Limits::default(), &mut notes)?;
     let poses = poses(&skeleton, &arrays)?;
@@ -64,7 +63,7 @@ fn joints(tree: &Tree, arrays: &Arrays<'_>) -> Result<Vec<Joint>> {
     let count = tree.names.len();
     if tree.parents.len() != count {
         let message = format!("there are {count} `names` but {} `parents`", tree.parents.len());
-        return Err(Error::new("clip.shape", message));
+        return Err(Error::new(Code::ClipShape, message));
     }
     let offsets = vectors("offsets", &arrays.offsets, &[count])?;
     let mut joints: Vec<_> = (tree.names.iter().zip(&tree.parents).zip(offsets))
@@ -80,7 +79,10 @@ fn joints(tree: &Tree, arrays: &Arrays<'_>) -> Result<Vec<Joint>> {
     for (name, &tip) in &tree.end_sites {
         let joint = tree.names.iter().position(|own| own == name).ok_or_else(|| {
             let hint = did_you_mean(name, &tree.names);
-            Error::new("rig.unknown_joint", format!("`end_sites` names no joint in `{name}`{hint}"))
+            Error::new(
+                Code::RigUnknownJoint,
+                format!("`end_sites` names no joint in `{name}`{hint}"),
+            )
         })?;
         joints[joint].end_site = Some(tip.into());
     }
@@ -100,17 +102,17 @@ fn poses(skeleton: &Skeleton, arrays: &Arrays<'_>) -> Result<Poses> {
         }
     };
     Limits::default().check_clip(joints, frames as u64)?;
-    let (movers, translations) = match (&arrays.root_position, &arrays.translations) {
+    let (translated_joints, translations) = match (&arrays.root_position, &arrays.translations) {
         (None, None) => (1, vec![skeleton[0].offset; frames]),
         (Some(root), None) => (1, vectors("root_position", root, &[frames])?),
         (None, Some(all)) => (joints, vectors("translations", all, &[frames, joints])?),
         (Some(_), Some(_)) => {
             let message = "`translations` holds the root's too; give it or `root_position`";
-            return Err(Error::new("settings.bad_value", message));
+            return Err(Error::new(Code::SettingsBadValue, message));
         }
     };
     let rotations = quaternions("rotations", &arrays.rotations, &[frames, joints])?;
-    Ok(Poses::new(joints, rotations, (0..movers).collect(), translations))
+    Ok(Poses::new(joints, rotations, (0..translated_joints).collect(), translations))
 }
 
 fn vectors(name: &str, array: &Floats<'_>, shape: &[usize]) -> Result<Vec<Vec3>> {
@@ -137,7 +139,7 @@ fn rows<const N: usize, T>(
 
 fn wrong_shape(name: &str, found: &[usize], wanted: &str) -> Error {
     let message = format!("`{name}` must have the shape ({wanted}), not ({})", listed(found));
-    Error::new("clip.shape", message)
+    Error::new(Code::ClipShape, message)
 }
 
 fn listed(shape: &[usize]) -> String {

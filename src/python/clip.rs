@@ -9,9 +9,10 @@ use pyo3::prelude::*;
 use serde::Serialize;
 
 use super::values::to_python;
+use crate::base::Note;
 use crate::dataset::SkeletonEntry;
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Flags, Gait, Note, Role};
+use crate::motion::{Clip, Flags, Gait, Role};
 use crate::stages::Annotation;
 
 #[pyclass(frozen, name = "Clip", module = "posemill._native")]

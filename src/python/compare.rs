@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::interrupt::interruptible;
 use super::values::{table, to_python};
+use crate::base::Result;
 use crate::cli::compare::lines;
 use crate::formats::settings::Settings;
 use crate::jobs::{CompareOptions, compare_monitored};
-use crate::motion::Result;
 
 /// The result as `--json` has it, each candidate's means, the text without and with `--details`,
 /// and the page.

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use crate::motion::Error;
+use crate::base::Error;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {

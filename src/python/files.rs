@@ -9,8 +9,9 @@ use serde_json::json;
 use super::clip::NativeClip;
 use super::interrupt::{Stop, interruptible};
 use super::values::{parse, table, to_python};
+use crate::base::Result;
 use crate::jobs::{self, ConvertOptions, Motion};
-use crate::motion::{Limits, Result};
+use crate::motion::Limits;
 use crate::pipeline::Input;
 use crate::pipeline::single::stated;
 

@@ -8,9 +8,8 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Monitor, Result};
 use crate::output::install_signal_handlers;
-use crate::pipeline::Monitor;
 
 /// Between looks at Python's signals: too short to notice, too long to cost anything.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -22,7 +21,7 @@ pub(super) struct Stop(AtomicBool);
 impl Monitor for Stop {
     fn proceed(&self) -> Result<()> {
         if self.0.load(Ordering::Relaxed) {
-            return Err(Error::new("run.stopped", "the work was stopped before its end"));
+            return Err(Error::new(Code::RunStopped, "the work was stopped before its end"));
         }
         Ok(())
     }

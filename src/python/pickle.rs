@@ -8,11 +8,10 @@ use pyo3::types::PyBytes;
 use serde::{Deserialize, Serialize};
 
 use super::clip::NativeClip;
+use crate::base::{Code, Error, Note, Result};
 use crate::math::{from_wxyz, to_wxyz};
-use crate::motion::{
-    Annotations, Body, Clip, ContactPoint, Contacts, Error, Features, Flags, Gait,
-};
-use crate::motion::{Joint, Limits, Note, Poses, Provenance, Result, Roles, Sides, Skeleton};
+use crate::motion::{Annotations, Body, Clip, ContactPoint, Contacts, Features, Flags, Gait};
+use crate::motion::{Joint, Limits, Poses, Provenance, Roles, Sides, Skeleton};
 use crate::stages::Annotation;
 
 /// A clip without its poses, which go beside it as they are in memory.
@@ -21,7 +20,7 @@ struct Head {
     id: String,
     fps: f64,
     joints: Vec<PlainJoint>,
-    movers: Vec<usize>,
+    translated_joints: Vec<usize>,
     roles: Roles,
     sides: Sides,
     contact_points: Vec<(String, usize, [f32; 3])>,
@@ -57,7 +56,7 @@ impl Head {
             id: clip.id.clone(),
             fps: clip.fps(),
             joints: clip.skeleton().iter().cloned().map(joint).collect(),
-            movers: clip.poses().movers().to_vec(),
+            translated_joints: clip.poses().translated_joints().to_vec(),
             roles,
             sides,
             contact_points: (contact_points.into_iter())
@@ -92,8 +91,12 @@ impl Head {
         let limits = Limits { joints: usize::MAX, depth: usize::MAX, ..Limits::default() };
         let joints = self.joints.into_iter().map(joint).collect();
         let skeleton = Skeleton::new(joints, &limits, &mut Vec::new())?;
-        let poses =
-            Poses::new(skeleton.len(), values(rotations), self.movers, values(translations));
+        let poses = Poses::new(
+            skeleton.len(),
+            values(rotations),
+            self.translated_joints,
+            values(translations),
+        );
         let Self { roles, sides, leg_length, hips, .. } = self;
         let contact_points = (self.contact_points.into_iter())
             .map(|(name, joint, offset)| ContactPoint { name, joint, offset: offset.into() })
@@ -135,7 +138,7 @@ fn unpack(
 ) -> PyResult<NativeClip> {
     let unreadable = |cause| {
         let message = format!("this posemill cannot read the pickle ({cause}); keep clips as npz");
-        Error::new("clip.pickle", message)
+        Error::new(Code::ClipPickle, message)
     };
     Ok(py.detach(|| {
         serde_json::from_slice::<Head>(head).map_err(unreadable)?.into_clip(rotations, translations)

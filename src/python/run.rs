@@ -10,11 +10,10 @@ use pyo3::types::{PyBytes, PyList, PyMapping};
 
 use super::interrupt::{Stop, interruptible, protect_commits};
 use super::values;
+use crate::base::{Code, Error, Monitor, Result, counted};
 use crate::cli::{causes, progress_bar};
-use crate::dataset::counted;
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Result};
-use crate::pipeline::{self, Executor, Monitor, Recipe, Schedule, Take};
+use crate::pipeline::{self, Executor, Recipe, Schedule, Take};
 
 /// Returns the dataset's folder, a summary of the refusals if there are any, and other warnings.
 ///
@@ -63,15 +62,15 @@ fn run(
     let summary = causes(&title, "input", &outcome.contents.refused).join("\n");
     let summary = (refused > 0).then(|| format!("refused {}", summary.trim_start()));
     match summary {
-        Some(summary) if strict => Err(Error::new("run.strict", summary).into()),
+        Some(summary) if strict => Err(Error::new(Code::RunStrict, summary).into()),
         _ => Ok((outcome.output, summary, outcome.warnings)),
     }
 }
 
 /// Builds one task, in a worker.
 #[pyfunction]
-fn carry_out(py: Python<'_>, order: &[u8]) -> PyResult<Vec<u8>> {
-    Ok(interruptible(py, |stop| pipeline::carry_out(order, stop))??)
+fn execute_task(py: Python<'_>, order: &[u8]) -> PyResult<Vec<u8>> {
+    Ok(interruptible(py, |stop| pipeline::execute_task(order, stop))??)
 }
 
 enum Source {
@@ -125,12 +124,12 @@ impl Executor for Dealer<'_> {
         });
         done.map_err(|raised| {
             self.raised.get_or_init(|| raised);
-            Error::new("run.executor", "a task failed")
+            Error::new(Code::RunExecutor, "a task failed")
         })
     }
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(run, module)?)?;
-    module.add_function(wrap_pyfunction!(carry_out, module)?)
+    module.add_function(wrap_pyfunction!(execute_task, module)?)
 }

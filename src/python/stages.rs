@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 
 use super::clip::NativeClip;
 use super::values::{table, to_python};
+use crate::base::{Code, Error, Result};
 use crate::formats::SideFile;
-use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::pipeline::{StageFiles, single};
 use crate::stages::{Files, OPS};
 
@@ -30,7 +31,7 @@ impl Files for FilesAndClips<'_> {
             Some(rig) if *overrides == Overrides::default() => Ok(rig.get().clip.clone()),
             Some(_) => {
                 let message = "a Clip's unit and up axis are settled; state them when you load it";
-                Err(Error::new("settings.bad_value", message))
+                Err(Error::new(Code::SettingsBadValue, message))
             }
         }
     }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
+use crate::base::{Code, Error};
 use crate::formats::settings::Settings;
-use crate::motion::Error;
 
 /// Levels of nesting. Far more than any recipe has, and it stops a list that holds itself.
 const DEEPEST: usize = 32;
@@ -47,7 +47,7 @@ fn value_at(object: &Bound<'_, PyAny>, place: &[String]) -> PyResult<Value> {
     let refuse = |problem: &str| -> PyErr {
         let key =
             if place.is_empty() { "the value".into() } else { format!("`{}`", place.join(".")) };
-        Error::new("settings.bad_value", format!("{key} {problem}")).into()
+        Error::new(Code::SettingsBadValue, format!("{key} {problem}")).into()
     };
     let below = |step: String, item: &Bound<'_, PyAny>| value_at(item, &[place, &[step]].concat());
     if place.len() > DEEPEST {

@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 
 use super::clip::NativeClip;
 use super::values::{parse, table};
+use crate::base::Result;
 use crate::jobs::{Selection, Source, ViewOptions};
-use crate::motion::Result;
 use crate::pipeline::single::stated;
 
 /// Of motion. A notebook keeps every page that it shows, so this is less than the command's.

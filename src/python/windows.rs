@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::dataset::{NativeDataset, arrays};
 use super::values::{parse, to_python};
+use crate::base::Result;
 use crate::dataset::windows::Windows;
-use crate::motion::Result;
 
 #[pyclass(frozen, name = "Windows", module = "posemill._native")]
 struct NativeWindows(Windows);

@@ -59,7 +59,7 @@ pub(super) fn least_clearances(paths: &[Vec<Vec3>], clearance: impl Fn(Vec3) -> 
 /// The most that a bone differs from its median length, in metres.
 pub(super) fn stretch(clip: &Clip) -> Finding {
     let (poses, is_bone) = (clip.poses(), bones(clip));
-    let bones = poses.movers().iter().enumerate().filter(|&(_, &joint)| is_bone[joint]);
+    let bones = poses.translated_joints().iter().enumerate().filter(|&(_, &joint)| is_bone[joint]);
     let findings = bones.map(|(slot, _)| {
         let lengths = (0..clip.frames()).map(|frame| poses.translations_at(frame)[slot].norm());
         let usual = median(&mut lengths.clone().collect::<Vec<_>>()).unwrap_or_default();

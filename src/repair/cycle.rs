@@ -114,7 +114,7 @@ pub(crate) fn close(clip: &mut Clip, seam: Seam, fade_s: f32, weight: f32) -> Ve
     let turns: Vec<Gap> = rotation_gaps(clip, all.clone(), seam).collect();
     let shift =
         |slot: usize| Gap::of(|frame| clip.poses().translations_at(frame)[slot], &all, seam);
-    let mut shifts: Vec<Gap> = (0..clip.poses().movers().len()).map(shift).collect();
+    let mut shifts: Vec<Gap> = (0..clip.poses().translated_joints().len()).map(shift).collect();
     let travel = take_out_travel(clip, &mut shifts);
 
     let poses = clip.poses_mut();
@@ -132,7 +132,7 @@ fn take_out_travel(clip: &Clip, shifts: &mut [Gap]) -> Vec3 {
         let back = above * shifts[slot].pose;
         Some((slot, above, Vec3::new(-back.x, 0.0, -back.z)))
     };
-    let ways = clip.skeleton().lineage(clip.body.hips).filter_map(way);
+    let ways = clip.skeleton().ancestors(clip.body.hips).filter_map(way);
     let longest = ways.max_by(|a, b| a.2.norm().total_cmp(&b.2.norm()));
     match longest.filter(|way| way.2.norm() >= LEAST_TRAVEL * clip.body.leg_length) {
         Some((slot, above, travel)) => {

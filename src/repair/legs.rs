@@ -49,7 +49,7 @@ impl Leg {
     pub(crate) fn of(clip: &Clip, side: Side, hinge: Option<Vec3>) -> Option<Self> {
         let joint = |role: fn(Side) -> Role| clip.body.joint(role(side));
         let (hip, knee, ankle) = (joint(Role::Hip)?, joint(Role::Knee)?, joint(Role::Ankle)?);
-        let hangs = |joint, from| clip.skeleton().lineage(joint).skip(1).any(|j| j == from);
+        let hangs = |joint, from| clip.skeleton().ancestors(joint).skip(1).any(|j| j == from);
         let normal = |frame| {
             let at = clip.positions_at(frame);
             let normal = (at[knee] - at[hip]).cross(&(at[ankle] - at[knee]));
@@ -167,15 +167,16 @@ fn dip_to_reach(limb: &TwoBone, goal: &Goal, lift: f32) -> f32 {
 pub(super) fn lift_pelvis(clip: &mut Clip, legs: &[(Leg, Vec<Goal>)], lifts: &[f32]) {
     let (skeleton, poses) = (clip.skeleton(), clip.poses());
     let carries_legs = |&joint: &usize| {
-        legs.iter().all(|(leg, _)| skeleton.lineage(leg.hip).any(|above| above == joint))
+        legs.iter().all(|(leg, _)| skeleton.ancestors(leg.hip).any(|above| above == joint))
     };
     let with_slot = |joint| Some((joint, poses.slot(joint)?));
-    let carrier = skeleton.lineage(clip.body.hips).filter(carries_legs).find_map(with_slot);
+    let carrier = skeleton.ancestors(clip.body.hips).filter(carries_legs).find_map(with_slot);
     let (joint, slot) = carrier.unwrap_or_default();
-    let (parent, movers) = (skeleton[joint].parent, poses.movers().len());
+    let (parent, translated_joints) = (skeleton[joint].parent, poses.translated_joints().len());
     for (frame, &lift) in lifts.iter().enumerate() {
         let above = parent.map_or(Quat::identity(), |parent| clip.world_rotation(frame, parent));
-        clip.poses_mut().translations[frame * movers + slot] += above.inverse() * Vec3::y() * lift;
+        clip.poses_mut().translations[frame * translated_joints + slot] +=
+            above.inverse() * Vec3::y() * lift;
     }
 }
 

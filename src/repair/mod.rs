@@ -1,13 +1,13 @@
 //! Changes that put a clip right: faults of capture, and its place in the world.
 
 pub(crate) mod arm;
-mod calibration;
 pub(crate) mod cycle;
 pub(crate) mod envelope;
 mod floor;
 pub(crate) mod foot_lock;
 pub(crate) mod ground;
 pub(crate) mod holds;
+mod leading_pose;
 mod legs;
 pub(crate) mod look;
 mod prune;
@@ -17,8 +17,8 @@ mod smooth;
 mod spikes;
 mod travel;
 
-pub(crate) use calibration::{blended_start, starts_with_calibration};
 pub(crate) use floor::floor_height;
+pub(crate) use leading_pose::{blended_start, starts_with_calibration};
 pub(crate) use legs::{Goal, Leg, place_ankles, turn_in_world};
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, Vec3, make_continuous};
-use crate::motion::{Clip, Error, Joint, Limits, Poses, Result, Skeleton};
+use crate::motion::{Clip, Joint, Limits, Poses, Skeleton};
 
 /// Metres. A shorter bone has no direction, so it makes no End Site.
 const SHORTEST_TIP: f32 = 1e-6;
@@ -16,7 +17,7 @@ pub(crate) fn keep_joints(clip: &mut Clip, keep: &[bool], limits: &Limits) -> Re
     let kept: Vec<usize> = (0..old.len()).filter(|&joint| keep[joint]).collect();
     let renumbered = |joint: usize| kept.binary_search(&joint).ok();
     // The new number of the joint itself, or of the nearest above it that is kept.
-    let anchor = |joint: usize| old.lineage(joint).find_map(renumbered);
+    let anchor = |joint: usize| old.ancestors(joint).find_map(renumbered);
     let rest = fold_dropped(old, keep, |joint| (old[joint].offset, old[joint].rest_rotation));
 
     let joints: Vec<Joint> = (kept.iter())
@@ -71,18 +72,18 @@ fn kept_poses(skeleton: &Skeleton, poses: &Poses, keep: &[bool], kept: &[usize])
     let moves = |joint: usize| {
         poses.slot(joint).is_some() || skeleton[joint].parent.is_some_and(|parent| !keep[parent])
     };
-    let movers: Vec<usize> = (0..kept.len()).filter(|&new| moves(kept[new])).collect();
+    let translated_joints: Vec<usize> = (0..kept.len()).filter(|&new| moves(kept[new])).collect();
     let mut rotations = Vec::with_capacity(poses.frames() * kept.len());
-    let mut translations = Vec::with_capacity(poses.frames() * movers.len());
+    let mut translations = Vec::with_capacity(poses.frames() * translated_joints.len());
     for frame in 0..poses.frames() {
         let placed = fold_dropped(skeleton, keep, |joint| {
             (poses.translation(skeleton, frame, joint), poses.rotations_at(frame)[joint])
         });
         rotations.extend(kept.iter().map(|&joint| placed[joint].1));
-        translations.extend(movers.iter().map(|&new| placed[kept[new]].0));
+        translations.extend(translated_joints.iter().map(|&new| placed[kept[new]].0));
     }
     make_continuous(&mut rotations, kept.len());
-    Poses::new(kept.len(), rotations, movers, translations)
+    Poses::new(kept.len(), rotations, translated_joints, translations)
 }
 
 /// For a joint that loses all below it: the longest of the nearest bones that it had.
@@ -91,7 +92,7 @@ fn tip(skeleton: &Skeleton, keep: &[bool], rest: &[Placement], joint: usize) -> 
         return None;
     }
     let below: Vec<(usize, usize)> = (joint + 1..skeleton.len())
-        .filter_map(|other| Some((other, skeleton.lineage(other).position(|up| up == joint)?)))
+        .filter_map(|other| Some((other, skeleton.ancestors(other).position(|up| up == joint)?)))
         .collect();
     if below.iter().any(|&(other, _)| keep[other]) {
         return None;
@@ -115,10 +116,10 @@ fn refuse_forest(joints: &[Joint]) -> Result<()> {
             let (one, other) = (&one.name, &other.name);
             let message =
                 format!("nothing would join {one:?} to {other:?}; keep a joint above both");
-            Err(Error::new("joints.several_roots", message))
+            Err(Error::new(Code::JointsSeveralRoots, message))
         }
         (None, _) => {
-            Err(Error::new("joints.none_left", "no joint is left; check `keep` and `drop`"))
+            Err(Error::new(Code::JointsNoneLeft, "no joint is left; check `keep` and `drop`"))
         }
     }
 }

@@ -35,9 +35,9 @@ pub(crate) fn anti_alias(clip: &mut Clip, fps: f64) {
 fn low_pass_from(clip: &mut Clip, first: usize, cutoff_hz: f64) -> bool {
     let Some(filter) = LowPass::new(cutoff_hz, clip.fps()) else { return false };
     let poses = clip.poses_mut();
-    let (joints, movers) = (poses.joints(), poses.movers().len());
+    let (joints, translated_joints) = (poses.joints(), poses.translated_joints().len());
     filter.smooth_rotations(&mut poses.rotations[first * joints..], joints);
-    filter.smooth_vectors(&mut poses.translations[first * movers..], movers);
+    filter.smooth_vectors(&mut poses.translations[first * translated_joints..], translated_joints);
     if first > 0 {
         make_continuous(&mut poses.rotations, joints);
     }

@@ -28,9 +28,9 @@ pub(crate) fn repair_spikes(clip: &mut Clip) -> Vec<Spike> {
     let least_move = LEAST_MOVE.max(excursion(IMPOSSIBLE_ACCELERATION)) * clip.body.leg_length;
 
     let (poses, joints) = (clip.poses(), clip.skeleton().len());
-    let movers = poses.movers().to_vec();
+    let translated_joints = poses.translated_joints().to_vec();
     let turns = find(&poses.rotations, joints, least_turn);
-    let moves = find(&poses.translations, movers.len(), least_move);
+    let moves = find(&poses.translations, translated_joints.len(), least_move);
     let mut spikes = Vec::new();
     for &(index, value) in &turns {
         clip.poses_mut().rotations[index] = value;
@@ -38,7 +38,10 @@ pub(crate) fn repair_spikes(clip: &mut Clip) -> Vec<Spike> {
     }
     for &(index, value) in &moves {
         clip.poses_mut().translations[index] = value;
-        spikes.push(Spike { frame: index / movers.len(), joint: movers[index % movers.len()] });
+        spikes.push(Spike {
+            frame: index / translated_joints.len(),
+            joint: translated_joints[index % translated_joints.len()],
+        });
     }
     if !turns.is_empty() {
         // The way to a spike and back can go once round, which flips every later sign.

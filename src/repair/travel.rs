@@ -19,9 +19,9 @@ pub(crate) fn mean_position(clip: &Clip, joint: usize) -> Vec3 {
 /// no rotation changes. Returns whether there was such a root.
 pub(crate) fn move_travel_to_root(clip: &mut Clip) -> bool {
     let skeleton = clip.skeleton().clone();
-    let chain: Vec<usize> = skeleton.lineage(clip.body.hips).collect();
+    let chain: Vec<usize> = skeleton.ancestors(clip.body.hips).collect();
     let (below_root, poses) = (&chain[..chain.len() - 1], clip.poses());
-    let mut root_path = poses.translations.iter().step_by(poses.movers().len());
+    let mut root_path = poses.translations.iter().step_by(poses.translated_joints().len());
     let reach = STILL_ROOT * clip.body.leg_length;
     if below_root.iter().all(|&joint| poses.slot(joint).is_none())
         || root_path.any(|at| (at - poses.translations[0]).norm() > reach)
@@ -33,22 +33,22 @@ pub(crate) fn move_travel_to_root(clip: &mut Clip) -> bool {
     let moves = |&joint: &usize| {
         !below_root.contains(&joint) && (poses.slot(joint).is_some() || is_branch(joint))
     };
-    let movers: Vec<usize> = (0..skeleton.len()).filter(moves).collect();
+    let translated_joints: Vec<usize> = (0..skeleton.len()).filter(moves).collect();
     let links = Link::along(&skeleton, &chain);
-    let mut translations = Vec::with_capacity(clip.frames() * movers.len());
+    let mut translations = Vec::with_capacity(clip.frames() * translated_joints.len());
     let mut local = Vec::new();
     for frame in 0..clip.frames() {
         local.clear();
         local.extend((0..skeleton.len()).map(|joint| poses.translation(&skeleton, frame, joint)));
         collapse(&links, poses.rotations_at(frame), &mut local);
-        translations.extend(movers.iter().map(|&joint| local[joint]));
+        translations.extend(translated_joints.iter().map(|&joint| local[joint]));
     }
     let (rest, mut offsets): (Vec<_>, Vec<_>) =
         skeleton.iter().map(|joint| (joint.rest_rotation, joint.offset)).unzip();
     collapse(&links, &rest, &mut offsets);
 
     let poses = clip.poses_mut();
-    poses.set_movers(&skeleton, movers);
+    poses.set_translated_joints(&skeleton, translated_joints);
     poses.translations = translations;
     clip.rest_pose_mut().iter_mut().zip(offsets).for_each(|(joint, offset)| joint.offset = offset);
     true

@@ -5,11 +5,10 @@ use serde_json::{Value, json};
 use super::comparison::{Table, headlines, title};
 use super::plot::{Plot, Point, Scale, Series};
 use super::render;
-use crate::dataset::counted;
+use crate::base::{Note, counted};
 use crate::eval::compare::Measure;
 use crate::eval::compare::across::{Difference, Gates, MeanCurve, Score, Span, Spans, Summary};
 use crate::eval::summary::FEWEST_CLIPS;
-use crate::motion::Note;
 
 /// About one for each pixel of a chart's width.
 const POINTS: usize = 300;

@@ -8,11 +8,10 @@ use super::playback::{Mark, Show, Track};
 use super::plot::{Plot, Point, Scale, Series};
 use super::render;
 use super::scores::{L2P, SHOWN, Shown, beside_published, label, legend, rows};
-use crate::dataset::counted;
+use crate::base::{Note, counted};
 use crate::eval::inbetween::{Benchmark, Lafan1, MethodReport, Window, Worst};
 use crate::eval::summary::FEWEST_CLIPS;
 use crate::math::Vec3;
-use crate::motion::Note;
 
 /// For each method and gap.
 const WINDOWS_SHOWN: usize = 3;

@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 use serde::Serialize;
 
-use crate::dataset::{counted, duration};
+use crate::base::{counted, duration};
 
 macro_rules! asset {
     ($name:literal) => {

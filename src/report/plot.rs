@@ -6,7 +6,7 @@
 use serde::Serialize;
 
 use super::page::digits;
-use crate::dataset::counted;
+use crate::base::counted;
 
 /// About as many as can be labelled on a telephone.
 const STEPS: f64 = 4.0;

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::playback::{Mark, Show, Track};
 use super::plot::Plot;
 use super::render;
-use crate::dataset::{Amount, Causes};
-use crate::motion::{Clip, Result};
+use crate::base::Result;
+use crate::dataset::{CountsByCode, Totals};
+use crate::motion::Clip;
 use crate::retarget::{Miss, Report};
 use crate::stages::retarget::NamedMap;
 
@@ -30,12 +31,12 @@ const MEASURES: [Measure; 4] = [
 
 pub(crate) struct RetargetPage<'a> {
     pub(crate) rig: &'a str,
-    pub(crate) total: Amount,
+    pub(crate) total: Totals,
     /// Each with its number of clips and the first of them.
     pub(crate) maps: Vec<(&'a NamedMap, u64, &'a str)>,
     pub(crate) clips: Vec<RetargetedClip<'a>>,
-    pub(crate) notes: &'a Causes,
-    pub(crate) refused: &'a Causes,
+    pub(crate) notes: &'a CountsByCode,
+    pub(crate) refused: &'a CountsByCode,
     pub(crate) warnings: &'a [String],
     /// A table of all that was asked for.
     pub(crate) settings: Value,
@@ -140,7 +141,7 @@ mod tests {
     use std::cell::RefCell;
 
     use super::*;
-    use crate::motion::Error;
+    use crate::base::Error;
 
     #[test]
     fn a_large_batch_lists_and_replays_only_its_worst_clips() {
@@ -153,10 +154,10 @@ mod tests {
             map: 0,
             report,
         });
-        let (none, asked) = (Causes::new(), RefCell::new(Vec::new()));
+        let (none, asked) = (CountsByCode::new(), RefCell::new(Vec::new()));
         let page = RetargetPage {
             rig: "rig",
-            total: Amount { clips: 100_000, frames: 3_000_000, seconds: 1e5 },
+            total: Totals { clips: 100_000, frames: 3_000_000, seconds: 1e5 },
             maps: Vec::new(),
             clips: clips.collect(),
             notes: &none,
@@ -166,7 +167,7 @@ mod tests {
         };
         let html = page.render(|clip| {
             asked.borrow_mut().push(clip.id.to_owned());
-            Err(Error::new("io.read", "gone"))
+            Err(Error::new(crate::base::Code::IoRead, "gone"))
         });
         assert_eq!(
             asked.take(),

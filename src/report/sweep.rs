@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::page::digits;
 use super::render;
 use super::scatter::Scatter;
+use crate::base::Note;
 use crate::eval::summary::FEWEST_CLIPS;
 use crate::eval::sweep::{
     Analysis, Cell, Grid, Group, Interaction, MainEffect, Score, Setting, Status, TIME, spelled,
     spelled_all,
 };
-use crate::motion::Note;
 
 /// Heat maps of each score.
 const MAPS: usize = 6;

@@ -6,8 +6,8 @@ use std::ptr;
 use serde::Serialize;
 
 use super::{Show, Track, render};
-use crate::dataset::counted;
-use crate::motion::{Clip, Note};
+use crate::base::{Code, Note, counted};
+use crate::motion::Clip;
 use crate::scene::{Scenery, Sketch};
 
 /// Frames a second. Any fewer and a blend between them no longer looks like the motion.
@@ -93,8 +93,8 @@ impl ViewPage<'_> {
             );
             notes.extend((count > 0).then(|| Note::new(code, message)));
         };
-        tell("view.thinned", thinned, "blended over some frames");
-        tell("view.cut", cut, "left out the end");
+        tell(Code::ViewThinned, thinned, "blended over some frames");
+        tell(Code::ViewCut, cut, "left out the end");
         tracks
     }
 }

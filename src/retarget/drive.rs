@@ -104,7 +104,7 @@ fn share_twist(rig: &Rig, limb: &Limb, drives: &mut [Drive]) {
         let (Some(above), Drive::Hold) = (above, drives[joint]) else { continue };
         let at = pose.positions[joint] - pose.positions[lower];
         let place = (at.dot(&bone) / bone.norm_squared().max(f32::EPSILON)).clamp(0.0, 1.0);
-        let in_chain = skeleton.lineage(end).any(|above| above == joint);
+        let in_chain = skeleton.ancestors(end).any(|above| above == joint);
         if in_chain || (at - place * bone).norm() < ON_THE_BONE * bone.norm() {
             // Turning about the line to the end leaves the end where it is.
             let line = if in_chain { bone - at } else { bone };

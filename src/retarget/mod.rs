@@ -23,7 +23,8 @@ pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::{Miss, Report};
 pub(crate) use rig::Rig;
 
-use crate::motion::{Clip, Result};
+use crate::base::Result;
+use crate::motion::Clip;
 
 pub(crate) struct Retargeted {
     /// On the rig's skeleton, with a frame for each of the source's.

@@ -2,8 +2,9 @@
 
 use super::axes::{Limb, arc, within};
 use super::calibration::{Anatomy, Calibration, Pose, Reference};
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Clip, Error, Result, Role, Side};
+use crate::motion::{Clip, Role, Side};
 
 /// Leg lengths. A joint whose position channels keep it further than this from its offset has its
 /// true place in those channels.
@@ -34,14 +35,14 @@ impl Rig {
         if self.anatomy.reference != Reference::Statistics || !stays_at_rest(&self.clip) {
             return Ok(self);
         }
-        if is_heap(&self.clip) {
+        if is_collapsed_rest_pose(&self.clip) {
             let message = "the rig has no motion and its rest pose does not stand, so nothing shows \
                 how its joints lie in the body; use a file with motion on this skeleton as the rig";
-            return Err(Error::new("retarget.rig_not_standing", message));
+            return Err(Error::new(Code::RetargetRigNotStanding, message));
         }
         let message = "its only pose is no T- or A-pose, so results may lean or stoop; a file \
             with motion makes a better rig";
-        self.clip.note("retarget.rig", message);
+        self.clip.note(Code::RetargetRig, message);
         Ok(self)
     }
 
@@ -115,7 +116,7 @@ fn stays_at_rest(clip: &Clip) -> bool {
 }
 
 /// Whether a humanoid's leg fails to point away from its trunk, as when all bones lie along one axis.
-fn is_heap(clip: &Clip) -> bool {
+fn is_collapsed_rest_pose(clip: &Clip) -> bool {
     let at = |role: Role| clip.positions_at(0)[clip.body.roles[&role]];
     let both = |role: fn(Side) -> Role| Side::BOTH.map(|side| at(role(side))).iter().sum::<Vec3>();
     let trunk = both(Role::Shoulder) - both(Role::Hip);

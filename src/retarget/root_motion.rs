@@ -3,8 +3,9 @@
 use super::Rig;
 use super::axes::{about, twist_angle};
 use super::options::RootMotion;
+use crate::base::{Code, Error, Result};
 use crate::math::{Vec3, make_continuous};
-use crate::motion::{Clip, Error, Result};
+use crate::motion::Clip;
 
 /// `clip` comes with its travel on the hips, and every joint above them still.
 pub(super) fn apply(clip: &mut Clip, rig: &Rig, choice: RootMotion) -> Result<()> {
@@ -16,19 +17,19 @@ pub(super) fn apply(clip: &mut Clip, rig: &Rig, choice: RootMotion) -> Result<()
     if choice == RootMotion::Extract && parent.is_none() {
         let message = "the rig has no root bone above its hips to take the root motion; \
                        keep it on the hips, or use a rig with one";
-        return Err(Error::new("retarget.no_root_bone", message));
+        return Err(Error::new(Code::RetargetNoRootBone, message));
     }
     let (above, origin) =
         parent.map(|p| (clip.world_rotation(0, p), clip.positions_at(0)[p])).unwrap_or_default();
     let skeleton = clip.skeleton().clone();
     let poses = clip.poses_mut();
-    let mut movers = poses.movers().to_vec();
-    let slot = movers.binary_search(&hips).unwrap_or_else(|slot| {
-        movers.insert(slot, hips);
+    let mut translated_joints = poses.translated_joints().to_vec();
+    let slot = translated_joints.binary_search(&hips).unwrap_or_else(|slot| {
+        translated_joints.insert(slot, hips);
         slot
     });
-    let width = movers.len();
-    poses.set_movers(&skeleton, movers);
+    let width = translated_joints.len();
+    poses.set_translated_joints(&skeleton, translated_joints);
 
     let frames = poses.rotations.chunks_exact_mut(joints);
     for (rotations, translations) in frames.zip(poses.translations.chunks_exact_mut(width)) {

@@ -5,8 +5,9 @@ use super::calibration::Anatomy;
 use super::drive::{Drive, drives};
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
+use crate::base::{Code, Result};
 use crate::math::{Quat, Vec3, make_continuous, middle, slerp};
-use crate::motion::{Clip, Poses, Provenance, Result, Role, Side};
+use crate::motion::{Clip, Poses, Provenance, Role, Side};
 
 pub(super) fn transfer(
     source: &Clip,
@@ -34,7 +35,7 @@ pub(super) fn transfer(
         "calibrated the source from {}{given}, and the rig from {}",
         theirs.reference, ours.reference
     );
-    clip.note("retarget.calibration", message);
+    clip.note(Code::RetargetCalibration, message);
     Ok(clip)
 }
 
@@ -121,7 +122,7 @@ impl<'a> Transfer<'a> {
         for shoulder in trunks[1].shoulders {
             let chain = target.skeleton().chain(target.body.hips, shoulder).unwrap_or_default();
             let carries_leg =
-                |joint| target.skeleton().lineage(trunks[1].hips[0]).any(|above| above == joint);
+                |joint| target.skeleton().ancestors(trunks[1].hips[0]).any(|above| above == joint);
             self.leaning.extend(chain.into_iter().filter(|&j| j != shoulder && !carries_leg(j)));
         }
         self.leaning.sort_unstable();
@@ -135,11 +136,11 @@ impl<'a> Transfer<'a> {
         let (skeleton, offsets) = (self.rig.clip.skeleton(), &self.rig.offsets);
         let (joints, hips) = (skeleton.len(), self.rig.clip.body.hips);
         let moves = |&j: &usize| j == 0 || j == hips || offsets[j] != skeleton[j].offset;
-        let movers: Vec<usize> = (0..joints).filter(moves).collect();
+        let translated_joints: Vec<usize> = (0..joints).filter(moves).collect();
         let scale = self.rig.clip.body.leg_length / self.source.body.leg_length;
 
         let mut rotations = Vec::with_capacity(self.source.frames() * joints);
-        let mut translations = Vec::with_capacity(self.source.frames() * movers.len());
+        let mut translations = Vec::with_capacity(self.source.frames() * translated_joints.len());
         let mut frames = vec![Quat::identity(); self.source.skeleton().len()];
         let (mut world, mut at) = (vec![Quat::identity(); joints], vec![Vec3::zeros(); joints]);
         for frame in 0..self.source.frames() {
@@ -156,11 +157,12 @@ impl<'a> Transfer<'a> {
             }));
             let shift = scale * middle(positions, self.anchors[0]) - middle(&at, self.anchors[1]);
             let travel = offsets[hips] + parent(hips).inverse() * shift;
-            translations
-                .extend(movers.iter().map(|&j| if j == hips { travel } else { offsets[j] }));
+            translations.extend(
+                translated_joints.iter().map(|&j| if j == hips { travel } else { offsets[j] }),
+            );
         }
         make_continuous(&mut rotations, joints);
-        Poses::new(joints, rotations, movers, translations)
+        Poses::new(joints, rotations, translated_joints, translations)
     }
 
     /// Each source joint's anatomical frame in the world.

@@ -1,9 +1,10 @@
 //! What follows from the roles: size, contact points and facing.
 
 use super::survey::Survey;
+use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Vec3, direction};
-use crate::motion::{Body, Clip, ContactPoint, Error, Result, Role, Roles, Side, Sides};
-use crate::motion::{Poses, Skeleton, Unit, did_you_mean, is_humanoid};
+use crate::motion::{Body, Clip, ContactPoint, Role, Roles, Side, Sides};
+use crate::motion::{Poses, Skeleton, Unit, is_humanoid};
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
 const LEG_PER_REACH: f32 = 0.7;
@@ -102,7 +103,7 @@ pub(super) fn find_joint(skeleton: &Skeleton, name: &str, key: &str) -> Result<u
     skeleton.find(name).ok_or_else(|| {
         let hint = did_you_mean(name, skeleton.iter().map(|joint| &joint.name));
         let message = format!("`{key}` names {name:?}, which is no joint of this skeleton{hint}");
-        Error::new("rig.unknown_joint", message)
+        Error::new(Code::RigUnknownJoint, message)
     })
 }
 

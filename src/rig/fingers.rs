@@ -38,7 +38,7 @@ pub(super) fn find(survey: &Survey, wrist: usize, side: Side) -> Vec<(Role, usiz
 fn digits(survey: &Survey, wrist: usize) -> Vec<Digit> {
     let leaves = survey.subtree(wrist).into_iter().filter(|&j| survey.children[j].is_empty());
     let digit = |leaf: usize| {
-        let run = survey.skeleton.lineage(leaf);
+        let run = survey.skeleton.ancestors(leaf);
         let run = run.take_while(|&joint| joint != wrist && survey.children[joint].len() <= 1);
         let mut joints: Vec<_> = run.filter(|&j| !names::is_connector(survey.name(j))).collect();
         joints.reverse();

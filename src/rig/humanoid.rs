@@ -115,7 +115,7 @@ fn pelvis(survey: &Survey, legs: &Limbs, arms: &Limbs) -> usize {
     let is_near = |&joint: &usize| survey.path_length(joint, legs.fork) < PELVIS_SIZE * legs.length;
     let base = survey.common_ancestor(legs.fork, arms.fork);
     // A 3ds Max biped hangs its thighs from the first spine joint, below the pelvis.
-    let named = first_named(survey, survey.skeleton.lineage(base).take(2), names::HIPS);
+    let named = first_named(survey, survey.skeleton.ancestors(base).take(2), names::HIPS);
     named.filter(is_near).or(Some(base).filter(is_near)).unwrap_or(legs.fork)
 }
 

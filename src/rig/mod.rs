@@ -5,8 +5,8 @@ mod builtin;
 mod fingers;
 mod humanoid;
 mod limb;
-mod mend;
 mod names;
+mod repair;
 mod roles;
 mod sides;
 mod survey;
@@ -20,11 +20,12 @@ pub(crate) mod tests;
 pub(crate) use body::facing_by;
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
-pub(crate) use mend::{STORED_ROUNDING, readmit};
 pub(crate) use names::side_of_name;
+pub(crate) use repair::{STORED_ROUNDING, revalidate};
 
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Body, Clip, Error, Overrides, Poses, Provenance, RawClip, Result};
+use crate::motion::{Body, Clip, Overrides, Poses, Provenance, RawClip};
 use crate::motion::{Skeleton, Unit, Up};
 use survey::Survey;
 
@@ -36,15 +37,15 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     if raw.poses.frames() == 0 {
         let message = "the file has a skeleton but no frames; export it with its motion, or use \
                        it as the rig of `retarget`";
-        return Err(Error::new("clip.no_frames", message));
+        return Err(Error::new(Code::ClipNoFrames, message));
     }
-    mend::mend(&mut raw, overrides.unit)?;
+    repair::repair(&mut raw, overrides.unit)?;
     let RawClip { mut skeleton, mut poses, mut notes, .. } = raw;
 
     let survey = Survey::of(&skeleton, &poses);
     let (roles, sides) = roles::assign(&survey, raw.roles, &overrides.roles, &mut notes)?;
     let size = body::Size::of(&survey, &roles);
-    let unit = unit::settle(overrides.unit.or(raw.unit), &size, &mut notes);
+    let unit = unit::choose(overrides.unit.or(raw.unit), &size, &mut notes);
     let up = overrides.up.unwrap_or_else(|| match raw.up {
         Some(stated) => up::check(stated, &survey, &roles, &size, &mut notes),
         None => up::guess(&survey, &roles, &size, &mut notes),
@@ -52,7 +53,7 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
 
     scale_to_metres(&mut skeleton, &mut poses, unit);
     turn_upright(&mut skeleton, &mut poses, up);
-    drop_still_movers(&skeleton, &mut poses);
+    drop_still_translations(&skeleton, &mut poses);
 
     let points = overrides.contact_points.as_deref();
     let body = Body { sides, ..body::assemble(&skeleton, roles, points, &size, unit)? };
@@ -73,7 +74,10 @@ pub(crate) fn conform_rig(mut raw: RawClip, overrides: &Overrides) -> Result<Cli
     raw.source_contacts = None;
     let mut clip = conform(raw, overrides)?;
     stand_on_floor(&mut clip);
-    clip.note("rig.rest_pose", "the rig has no frames, so its rest pose is taken to stand upright");
+    clip.note(
+        Code::RigRestPose,
+        "the rig has no frames, so its rest pose is taken to stand upright",
+    );
     Ok(clip)
 }
 
@@ -105,21 +109,27 @@ fn turn_upright(skeleton: &mut Skeleton, poses: &mut Poses, up: Up) {
     if up == Up::Y {
         return;
     }
-    let (turn, joints, movers) = (up.to_y_up(), poses.joints(), poses.movers().len());
+    let (turn, joints, translated_joints) =
+        (up.to_y_up(), poses.joints(), poses.translated_joints().len());
     let root = &mut skeleton.rest_pose_mut()[0];
     root.offset = up.turn(root.offset);
     root.rest_rotation = turn * root.rest_rotation;
     poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = turn * *root);
-    poses.translations.iter_mut().step_by(movers).for_each(|root| *root = up.turn(*root));
+    poses
+        .translations
+        .iter_mut()
+        .step_by(translated_joints)
+        .for_each(|root| *root = up.turn(*root));
 }
 
 /// Many files give every joint position channels that only repeat its offset.
-fn drop_still_movers(skeleton: &Skeleton, poses: &mut Poses) {
+fn drop_still_translations(skeleton: &Skeleton, poses: &mut Poses) {
     let moves = |slot: usize, joint: usize| {
-        let mut track = poses.translations[slot..].iter().step_by(poses.movers().len());
+        let mut track = poses.translations[slot..].iter().step_by(poses.translated_joints().len());
         joint == 0 || track.any(|at| (at - skeleton[joint].offset).amax() > STILL_JOINT)
     };
-    let movers = poses.movers().iter().copied().enumerate();
-    let movers = movers.filter(|&(slot, joint)| moves(slot, joint)).map(|(_, joint)| joint);
-    poses.set_movers(skeleton, movers.collect());
+    let translated_joints = poses.translated_joints().iter().copied().enumerate();
+    let translated_joints =
+        translated_joints.filter(|&(slot, joint)| moves(slot, joint)).map(|(_, joint)| joint);
+    poses.set_translated_joints(skeleton, translated_joints.collect());
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::body::find_joint;
 use super::humanoid;
 use super::survey::Survey;
-use crate::motion::{Note, Result, Role, Roles, Side, Sides, is_humanoid};
+use crate::base::{Code, Note, Result};
+use crate::motion::{Role, Roles, Side, Sides, is_humanoid};
 
 pub(super) fn assign(
     survey: &Survey,
@@ -49,7 +50,7 @@ pub(super) fn assign(
         let message = format!(
             "the skeleton is not humanoid: {reason}; a rule can give `roles` or `contact_points`"
         );
-        notes.push(Note::new("rig.not_humanoid", message));
+        notes.push(Note::new(Code::RigNotHumanoid, message));
     }
     Ok((roles, sides))
 }
@@ -59,14 +60,14 @@ fn sides_note(sides: Sides) -> Option<Note> {
     Some(match sides {
         Sides::Stated | Sides::NamesAndGeometry | Sides::Names => return None,
         Sides::Geometry => {
-            Note::new("rig.sides", "left and right were told from the way knees and feet bend")
+            Note::new(Code::RigSides, "left and right were told from the way knees and feet bend")
         }
         Sides::Disputed => Note::new(
-            "rig.sides_disputed",
+            Code::RigSidesDisputed,
             format!("left and right follow the way knees and feet bend, not the names; {ADVICE}"),
         ),
         Sides::Unsure => {
-            Note::new("rig.sides_doubt", format!("left and right may be swapped; {ADVICE}"))
+            Note::new(Code::RigSidesDoubt, format!("left and right may be swapped; {ADVICE}"))
         }
     })
 }

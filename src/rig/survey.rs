@@ -25,7 +25,7 @@ impl<'a> Survey<'a> {
     pub(super) fn of(skeleton: &'a Skeleton, poses: &Poses) -> Self {
         let poses = sample(poses);
         let mut bone: Vec<f32> = skeleton.iter().map(|joint| joint.offset.norm()).collect();
-        for (slot, &joint) in poses.movers().iter().enumerate() {
+        for (slot, &joint) in poses.translated_joints().iter().enumerate() {
             let lengths =
                 (0..poses.frames()).map(|frame| poses.translations_at(frame)[slot].norm());
             bone[joint] = stats::median(&mut lengths.collect::<Vec<_>>()).unwrap_or_default();
@@ -69,7 +69,7 @@ impl<'a> Survey<'a> {
     /// A vector of a joint's space in world space, in one frame of the sample.
     pub(super) fn in_world(&self, frame: usize, joint: usize, vector: Vec3) -> Vec3 {
         let local: &[Quat] = self.poses.rotations_at(frame);
-        self.skeleton.lineage(joint).fold(vector, |vector, joint| local[joint] * vector)
+        self.skeleton.ancestors(joint).fold(vector, |vector, joint| local[joint] * vector)
     }
 
     /// `start`, then the child that reaches furthest, and so on. It passes helper joints by.
@@ -90,7 +90,7 @@ impl<'a> Survey<'a> {
 
     /// Whether `joint` is `top` or lies below it.
     pub(super) fn holds(&self, top: usize, joint: usize) -> bool {
-        self.skeleton.lineage(joint).any(|above| above == top)
+        self.skeleton.ancestors(joint).any(|above| above == top)
     }
 
     /// The lowest joint that holds both.
@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
     /// The length of the bones between two joints, which no pose changes.
     pub(super) fn path_length(&self, a: usize, b: usize) -> f32 {
         let top = self.common_ancestor(a, b);
-        let up_from = |joint| self.skeleton.lineage(joint).take_while(move |&above| above != top);
+        let up_from = |joint| self.skeleton.ancestors(joint).take_while(move |&above| above != top);
         up_from(a).chain(up_from(b)).map(|joint| self.bone[joint]).sum()
     }
 }
@@ -113,10 +113,10 @@ impl<'a> Survey<'a> {
 fn sample(poses: &Poses) -> Poses {
     let count = poses.frames().min(SAMPLE);
     let mut rotations = Vec::with_capacity(count * poses.joints());
-    let mut translations = Vec::with_capacity(count * poses.movers().len());
+    let mut translations = Vec::with_capacity(count * poses.translated_joints().len());
     for frame in (0..count).map(|i| (2 * i + 1) * poses.frames() / (2 * count)) {
         rotations.extend_from_slice(poses.rotations_at(frame));
         translations.extend_from_slice(poses.translations_at(frame));
     }
-    Poses::new(poses.joints(), rotations, poses.movers().to_vec(), translations)
+    Poses::new(poses.joints(), rotations, poses.translated_joints().to_vec(), translations)
 }

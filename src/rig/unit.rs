@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::body::Size;
-use crate::motion::{Note, Unit};
+use crate::base::{Code, Note};
+use crate::motion::Unit;
 
 /// Metres of thigh plus shin. Narrow enough that at most one known unit gives it.
 const ADULT_LEG: RangeInclusive<f64> = 0.6..=1.05;
@@ -17,7 +18,7 @@ const COMMON: [&str; 3] = ["m", "cm", "mm"];
 const RARE_UNIT_HANDICAP: f64 = 1.4;
 
 /// The unit that a rule or the file states, or else a guess.
-pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -> Unit {
+pub(super) fn choose(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -> Unit {
     let leg = |unit: Unit| f64::from(size.leg) * unit.metres();
     let fits = |&unit: &Unit| size.has_legs && ADULT_LEG.contains(&leg(unit));
     let fitting = Unit::KNOWN.into_iter().map(|(unit, ..)| unit).find(fits);
@@ -33,12 +34,12 @@ pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -
             };
             let message =
                 format!("in {unit}, as stated, a leg is {:.3} m long; {advice}", leg(unit));
-            notes.push(Note::new("rig.odd_size", message));
+            notes.push(Note::new(Code::RigOddSize, message));
         }
         return unit;
     }
     if let Some(unit) = fitting {
-        notes.push(Note::new("rig.unit", format!("took lengths as {unit}, from the legs")));
+        notes.push(Note::new(Code::RigUnit, format!("took lengths as {unit}, from the legs")));
         return unit;
     }
     // Without legs, the size is too rough a measure to speak for a rare unit.
@@ -54,6 +55,6 @@ pub(super) fn settle(stated: Option<Unit>, size: &Size, notes: &mut Vec<Note>) -
         "there are no legs to measure"
     };
     let message = format!("took lengths as {unit}, but {reason}; set `unit` in a rule");
-    notes.push(Note::new("rig.unit_doubt", message));
+    notes.push(Note::new(Code::RigUnitDoubt, message));
     unit
 }

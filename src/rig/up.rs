@@ -4,8 +4,9 @@
 
 use super::body::Size;
 use super::survey::Survey;
+use crate::base::{Code, Note};
 use crate::math::{Vec3, direction, middle, stats};
-use crate::motion::{Note, Role, Roles, Side, Up, is_humanoid};
+use crate::motion::{Role, Roles, Side, Up, is_humanoid};
 
 /// Leg lengths that a joint may sink into the floor, as hands and toes do in real captures.
 const SINKING: f32 = 0.09;
@@ -51,9 +52,9 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
     notes.push(if doubt {
         let message = format!("took {up} as up, on little evidence; set `up` in a rule");
-        Note::new("rig.up_doubt", message)
+        Note::new(Code::RigUpDoubt, message)
     } else {
-        Note::new("rig.up", format!("took {up} as up, from the motion"))
+        Note::new(Code::RigUp, format!("took {up} as up, from the motion"))
     });
     up
 }
@@ -68,11 +69,11 @@ pub(super) fn check(
 ) -> Up {
     let mut verdict = Vec::new();
     let found = if is_humanoid(roles) { guess(survey, roles, size, &mut verdict) } else { stated };
-    if found != stated && verdict.iter().all(|note| note.code() == "rig.up") {
+    if found != stated && verdict.iter().all(|note| note.is(Code::RigUp)) {
         let message = format!(
             "took {stated} as up, as the file states, but the body stands along {found}; if wrong, set `up` in a rule"
         );
-        notes.push(Note::new("rig.odd_up", message));
+        notes.push(Note::new(Code::RigOddUp, message));
     }
     stated
 }

@@ -4,7 +4,7 @@ use parry3d::bounding_volume::Aabb;
 use parry3d::query::PointQueryWithLocation;
 use parry3d::shape::{TriMesh, TriMeshFlags, TrianglePointLocation};
 
-use super::sweep::{Sweep, face_normal};
+use super::sphere_cast::{Sweep, face_normal};
 use super::{Hit, from_parry, to_parry};
 use crate::math::{Quat, Vec3};
 

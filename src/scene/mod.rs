@@ -8,7 +8,7 @@ mod mesh;
 mod plane;
 mod scenery;
 mod sketch;
-mod sweep;
+mod sphere_cast;
 #[cfg(test)]
 mod tests;
 
@@ -24,7 +24,7 @@ pub(crate) use mesh::Mesh;
 pub(crate) use plane::Plane;
 pub(crate) use scenery::{Goal, Scenery, Staging};
 pub(crate) use sketch::Sketch;
-use sweep::Sweep;
+use sphere_cast::Sweep;
 
 use crate::math::Vec3;
 

@@ -54,7 +54,7 @@ impl Aim<'_> {
     pub(super) fn carrier(&self, clip: &Clip, moved: &[usize]) -> Result<Option<usize>, Unfit> {
         let Some(name) = self.target_joint else { return Ok(None) };
         let joint = find_joint(clip, "target_joint", name).map_err(Unfit::Unknown)?;
-        if clip.skeleton().lineage(joint).any(|above| moved.contains(&above)) {
+        if clip.skeleton().ancestors(joint).any(|above| moved.contains(&above)) {
             let op = self.op;
             return Err(Unfit::Moved(format!(
                 "`target_joint` is `{name}`, which `{op}` itself moves"

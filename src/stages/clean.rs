@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, Effect, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair::{self, ClosingFrame};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ impl Stage for Clean {
         if self.drop_calibration && repair::starts_with_calibration(&clip) {
             clip = clip.slice(1..clip.frames());
             let message = "dropped the first frame, a pose unrelated to the motion after it";
-            clip.note("clean.calibration_frame", message);
+            clip.note(Code::CleanCalibrationFrame, message);
         }
         if self.drop_calibration {
             drop_blended_start(&mut clip);
@@ -53,7 +54,7 @@ fn repair_spikes(clip: &mut Clip) {
         let (count, name) = (spikes.len(), &clip.skeleton()[first.joint].name);
         let time = source_time(clip, first.frame);
         let message = format!("repaired {count} one-frame spike(s), first in {name:?} at {time}");
-        clip.note("clean.spikes", message);
+        clip.note(Code::CleanSpikes, message);
     }
 }
 
@@ -64,7 +65,7 @@ fn drop_blended_start(clip: &mut Clip) {
             "dropped a start that leaps out of an unrelated pose; the motion begins at {time}"
         );
         *clip = clip.slice(settled..clip.frames());
-        clip.note("clean.blended_start", message);
+        clip.note(Code::CleanBlendedStart, message);
     }
 }
 
@@ -76,7 +77,7 @@ fn note_frozen_stretches(clip: &mut Clip) {
         let message = format!(
             "kept {count} stretch(es) in which nothing moves, the longest from {first} to {last}"
         );
-        clip.note("clean.frozen", message);
+        clip.note(Code::CleanFrozen, message);
     }
 }
 
@@ -86,5 +87,5 @@ fn note_closing_frame(clip: &mut Clip) {
         Some(ClosingFrame::RepeatsPrevious) => "the one before it",
         None => return,
     };
-    clip.note("clean.closing_frame", format!("kept a last frame that repeats {repeated}"));
+    clip.note(Code::CleanClosingFrame, format!("kept a last frame that repeats {repeated}"));
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
+use crate::base::{Code, Result};
 use crate::contact::{self, Preset, Thresholds};
-use crate::motion::{self, Clip, Flags, Limits, Result, Role, Side};
+use crate::motion::{self, Clip, Flags, Limits, Role, Side};
 
 /// Even a sprint has a foot down in more than this share of its frames.
 const LEAST_TOUCHING: f32 = 0.3;
@@ -74,7 +75,7 @@ impl Stage for Contacts {
         if clip.body.contact_points.is_empty() {
             let message = "found no contacts, as the skeleton has no known feet or hands; \
                            name its `contact_points` in an [[input.rule]]";
-            clip.note("contacts.no_points", message);
+            clip.note(Code::ContactsNoPoints, message);
             return Ok(vec![clip]);
         }
         let thresholds = Thresholds {
@@ -103,7 +104,7 @@ impl Contacts {
         if clip.annotations.hands_near.is_none() {
             let message = "left out `hands_near`, as the skeleton has no known wrists; \
                            give its `roles` in an [[input.rule]]";
-            clip.note("contacts.no_hands", message);
+            clip.note(Code::ContactsNoHands, message);
         }
         Ok(())
     }
@@ -115,7 +116,7 @@ fn by_preset(clip: &mut Clip, preset: Preset, thresholds: &Thresholds) -> Result
     preset.overwrite(clip, &mut contacts)?;
     if Side::BOTH.into_iter().any(|side| clip.body.joint(Role::Toe(side)).is_none()) {
         clip.note(
-            "contacts.no_toes",
+            Code::ContactsNoToes,
             "a foot has no toe joint, so its ankle stands for the toe too",
         );
     }
@@ -125,7 +126,7 @@ fn by_preset(clip: &mut Clip, preset: Preset, thresholds: &Thresholds) -> Result
 fn note_moving_ground(clip: &mut Clip, speed: f32) {
     if speed > 0.0 {
         let message = format!("the clip moves in place; took its ground to pass at {speed:.2} m/s");
-        clip.note("contacts.in_place", message);
+        clip.note(Code::ContactsInPlace, message);
     }
 }
 
@@ -139,6 +140,6 @@ fn note_if_airborne(clip: &mut Clip, touching: &Flags) {
              and `touching_speed`",
             100.0 * share
         );
-        clip.note("contacts.mostly_airborne", message);
+        clip.note(Code::ContactsMostlyAirborne, message);
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair::cycle::{LEAST_FRAMES, Seam, best_cycle, close, mismatch};
 
 /// Degrees between the ends of a joint. Closing more than this makes up a movement.
@@ -49,7 +50,7 @@ impl Stage for Loop {
         let frames = clip.frames();
         if frames < LEAST_FRAMES {
             let message = format!("left as it was: a loop needs {LEAST_FRAMES} frames or more");
-            clip.note("loop.too_short", message);
+            clip.note(Code::LoopTooShort, message);
             return Ok(vec![clip]);
         }
         let is_on = self.weight > 0.0;
@@ -75,7 +76,7 @@ impl Stage for Loop {
         if clip.frames() < frames {
             let (first, last) = (kept.start, kept.start + clip.frames() - 1);
             clip.note(
-                "loop.cut",
+                Code::LoopCut,
                 format!("kept frames {first} to {last} of {frames} as the cycle"),
             );
         }
@@ -85,7 +86,7 @@ impl Stage for Loop {
                  `search_s`, or `trim` it first",
                 before[0]
             );
-            clip.note("loop.far_apart", message);
+            clip.note(Code::LoopFarApart, message);
         }
         Ok(vec![clip])
     }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
+use crate::base::Result;
 use crate::features::{self, Options};
-use crate::motion::{Clip, Limits, Result};
+use crate::motion::{Clip, Limits};
 
 /// Far more samples than any controller takes, yet no wider than the other columns.
 const MOST_SAMPLES: usize = 64;

@@ -8,14 +8,15 @@ use serde_json::{Map, Value};
 
 use super::pattern::Pattern;
 use super::{Asked, BadOption, Effect, Stage};
-use crate::motion::{Clip, Error, Limits, Result, Role, Side, is_key_of};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Limits, Role, Side, is_key_of};
 use crate::quality::{FAULTS, PREFIX};
 
 /// The one name in `min` and `max` that is no stage's measure.
 pub(crate) const LENGTH: &str = "length_s";
 
 /// Notes that put every measure in doubt. Nothing else would show those of a clip that is set aside.
-const DOUBTS: [&str; 4] = ["rig.unit_doubt", "rig.odd_size", "rig.up_doubt", "rig.odd_up"];
+const DOUBTS: [Code; 4] = [Code::RigUnitDoubt, Code::RigOddSize, Code::RigUpDoubt, Code::RigOddUp];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -96,17 +97,18 @@ impl Stage for Filter {
         let by_absence = self.absence_reasons(&mut clip);
         let reasons = [by_label.as_slice(), &by_measure, &by_absence].concat().join("; ");
         if !by_label.is_empty() {
-            return Err(Error::new("filter.label", reasons));
+            return Err(Error::new(Code::FilterLabel, reasons));
         }
         if !by_measure.is_empty() {
-            let doubts = clip.notes().iter().filter(|note| DOUBTS.contains(&note.code()));
+            let doubts =
+                clip.notes().iter().filter(|note| DOUBTS.iter().any(|&code| note.is(code)));
             let doubts: String =
                 doubts.map(|note| format!("; it may be misread: {note}")).collect();
-            return Err(Error::new("filter.measure", reasons + &doubts));
+            return Err(Error::new(Code::FilterMeasure, reasons + &doubts));
         }
         if !by_absence.is_empty() {
             let advice = "to keep such clips, set `keep_unmeasured = true`";
-            return Err(Error::new("filter.no_measure", format!("{reasons}; {advice}")));
+            return Err(Error::new(Code::FilterNoMeasure, format!("{reasons}; {advice}")));
         }
         Ok(vec![clip])
     }
@@ -141,7 +143,7 @@ impl Filter {
                 reasons.push(format!("it has no `{name}` to judge by"));
             } else {
                 let message = format!("kept it, though it has no `{name}` to judge by");
-                clip.note("filter.unmeasured", message);
+                clip.note(Code::FilterUnmeasured, message);
             }
         }
         reasons

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::stretches::{listed, stretch};
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
 
 /// L/s of slide that are too little to speak of.
@@ -73,7 +74,7 @@ impl Stage for FootLock {
         } else {
             let message = "no foot is ever planted; if the feet slide, raise `planted_speed` and \
                            `touching_speed` of `contacts`, and `slide_speed`";
-            clip.note("foot_lock.never_planted", message);
+            clip.note(Code::FootLockNeverPlanted, message);
         }
         for foot in feet.iter().filter(|foot| !foot.missed.is_empty()) {
             note_unreachable(&mut clip, foot);
@@ -91,7 +92,7 @@ impl FootLock {
                 "planted feet still move at {after:.2} m/s, from {before:.2}; unless they really \
                  slide, raise `slide_speed` or `max_shift`"
             );
-            clip.note("foot_lock.still_sliding", message);
+            clip.note(Code::FootLockStillSliding, message);
         }
     }
 }
@@ -99,7 +100,7 @@ impl FootLock {
 fn note_no_legs(clip: &mut Clip) {
     let message = "left as it was: found no heel on a leg whose knee bends; give the hips, knees \
                    and ankles as `roles` in an [[input.rule]]";
-    clip.note("foot_lock.no_legs", message);
+    clip.note(Code::FootLockNoLegs, message);
 }
 
 fn note_unreachable(clip: &mut Clip, foot: &Locked) {
@@ -109,5 +110,5 @@ fn note_unreachable(clip: &mut Clip, foot: &Locked) {
         foot.miss,
         listed(foot.missed.iter().map(stretch))
     );
-    clip.note("foot_lock.unreachable", message);
+    clip.note(Code::FootLockUnreachable, message);
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
+use crate::base::{Code, Result};
 use crate::contact;
-use crate::motion::{Clip, Limits, Result};
+use crate::motion::{Clip, Limits};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,7 +43,7 @@ impl Stage for Gait {
         if clip.annotations.gait.is_none() {
             let message = "found no gait, as the skeleton has no known left and right foot; \
                            if it has two legs, give their `roles` in an [[input.rule]]";
-            clip.note("gait.no_feet", message);
+            clip.note(Code::GaitNoFeet, message);
         }
         Ok(vec![clip])
     }

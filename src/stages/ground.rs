@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::scene::SceneOption;
 use super::stretches::{listed, stretch};
 use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair::ground::{Grounded, Options, Span, Unfit, put_on_ground};
 use crate::scene::Staging;
 
@@ -107,12 +108,12 @@ impl Stage for Ground {
         match put_on_ground(&mut clip, self.scene.get(), &options) {
             Ok(done) => self.record(&mut clip, &done),
             Err(Unfit::NoLegs) => clip.note(
-                "ground.no_legs",
+                Code::GroundNoLegs,
                 "left as it was: found no foot on a leg whose knee bends; give the hips, knees and \
                  ankles as `roles` in an [[input.rule]]",
             ),
             Err(Unfit::NeverPlanted) => clip.note(
-                "ground.never_planted",
+                Code::GroundNeverPlanted,
                 "left as it was: no foot is ever planted; if the feet slide, put `contacts` first and \
                  raise its `planted_speed` and `touching_speed`",
             ),
@@ -139,7 +140,7 @@ impl Ground {
                  `tolerance` or `drift_speed`",
                 of_feet(&done.off_floor)
             );
-            clip.note("ground.off_floor", message);
+            clip.note(Code::GroundOffFloor, message);
         }
         if !done.no_hit.is_empty() {
             let message = format!(
@@ -147,7 +148,7 @@ impl Ground {
                  where the scene is, or raise `cast_height_m` and `cast_distance_m`",
                 of_feet(&done.no_hit)
             );
-            clip.note("ground.no_hit", message);
+            clip.note(Code::GroundNoHit, message);
         }
         if !done.unreachable.is_empty() {
             let message = format!(
@@ -155,7 +156,7 @@ impl Ground {
                 done.miss,
                 of_feet(&done.unreachable)
             );
-            clip.note("ground.unreachable", message);
+            clip.note(Code::GroundUnreachable, message);
         }
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Limits, Result, Role, did_you_mean};
+use crate::base::{Code, Result, did_you_mean};
+use crate::motion::{Clip, Limits, Role};
 use crate::repair;
 
 /// Stands for every joint below a wrist.
@@ -32,7 +33,7 @@ impl Selector {
             clip.body.roles.iter().any(|(role, &at)| at == joint && matches!(role, Role::Wrist(_)))
         };
         let matches = |&joint: &usize| match text.as_str() {
-            FINGERS => skeleton.lineage(joint).skip(1).any(is_wrist),
+            FINGERS => skeleton.ancestors(joint).skip(1).any(is_wrist),
             _ => self.0.matches(&skeleton[joint].name),
         };
         (0..skeleton.len()).filter(matches).collect()
@@ -43,7 +44,7 @@ impl Selector {
         let text = &self.0.text;
         if text != FINGERS || !clip.body.is_humanoid() {
             let hint = did_you_mean(text, clip.names());
-            clip.note("joints.no_match", format!("`{text}` matches no joint{hint}"));
+            clip.note(Code::JointsNoMatch, format!("`{text}` matches no joint{hint}"));
         }
     }
 }

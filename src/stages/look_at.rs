@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::aim::{Aim, Unfit, missed};
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Error, Limits, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair::look::{Look, Neck};
 use crate::retarget::Anatomy;
 use crate::scene::Staging;
@@ -75,11 +76,11 @@ impl Stage for LookAt {
         if !chosen.contains(&true) {
             let message =
                 format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
-            clip.note("look_at.no_frames", message);
+            clip.note(Code::LookAtNoFrames, message);
         }
         if !clip.body.is_humanoid() {
             let message = "the skeleton is not humanoid; took its head to face +Z at rest";
-            clip.note("look_at.facing_guessed", message);
+            clip.note(Code::LookAtFacingGuessed, message);
         }
         let errors = |clip: &Clip| -> Vec<f32> {
             neck.errors(clip, &targets).into_iter().map(f32::to_degrees).collect()
@@ -97,7 +98,7 @@ impl Stage for LookAt {
         aim.measure(&mut clip, "miss_deg", &misses, &chosen);
         if let Some((most, frames)) = missed(&misses, &chosen, NEAR_ENOUGH_DEG) {
             let message = format!("the head is up to {most:.0} degrees off its target in {frames}");
-            clip.note("look_at.unreachable", message);
+            clip.note(Code::LookAtUnreachable, message);
         }
         Ok(vec![clip])
     }
@@ -114,11 +115,11 @@ impl LookAt {
     fn joints(&self, clip: &Clip) -> Result<(Neck, Option<usize>)> {
         let neck = Neck::of(clip, &Anatomy::of(clip).frames).ok_or_else(|| {
             let message = "the skeleton has no known head; give its `roles` in an [[input.rule]]";
-            Error::new("look_at.no_head", message)
+            Error::new(Code::LookAtNoHead, message)
         })?;
         let carrier = self.aim().carrier(clip, &neck.joints).map_err(|unfit| match unfit {
-            Unfit::Unknown(message) => Error::new("look_at.unknown_joint", message),
-            Unfit::Moved(message) => Error::new("look_at.target_moves", message),
+            Unfit::Unknown(message) => Error::new(Code::LookAtUnknownJoint, message),
+            Unfit::Moved(message) => Error::new(Code::LookAtTargetMoves, message),
         })?;
         Ok((neck, carrier))
     }

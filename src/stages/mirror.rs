@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, Effect, Stage};
 use crate::augment;
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::scene::Staging;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ impl Stage for Mirror {
                     "made no mirrored twin, as {cause}; check `roles` and `contact_points` in an \
                      [[input.rule]], or `retarget` first"
                 );
-                clip.note("mirror.no_twin", message);
+                clip.note(Code::MirrorNoTwin, message);
                 Ok(vec![clip])
             }
         }

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::scene::SceneOption;
 use super::{BadFile, BadOption, Effect, Files, Stage};
+use crate::base::Result;
 use crate::math::Vec3;
-use crate::motion::{Clip, Limits, Result};
+use crate::motion::{Clip, Limits};
 use crate::quality;
 use crate::scene::Staging;
 

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::aim::{Aim, Unfit, find_joint, missed};
 use super::scene::SceneOption;
 use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Clip, Error, Limits, Result, Role, Side};
+use crate::motion::{Clip, Limits, Role, Side};
 use crate::repair::arm::Arm;
 use crate::repair::reach::{self, Obstacles, Reached};
 use crate::retarget::Rig;
@@ -113,11 +114,11 @@ impl Stage for Reach {
         if !chosen.contains(&true) {
             let message =
                 format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
-            clip.note("reach.no_frames", message);
+            clip.note(Code::ReachNoFrames, message);
         }
         if mode != Mode::Static && self.body && !clip.body.is_humanoid() {
             let message = "the skeleton is not humanoid, so hands were not kept out of its body";
-            clip.note("reach.no_body", message);
+            clip.note(Code::ReachNoBody, message);
         }
         let targets = aim.has_target().then(|| aim.targets(&clip, carrier));
         let obstacles = (mode != Mode::Static)
@@ -151,7 +152,7 @@ impl Reach {
 
     /// The arms to turn, and the joint that carries the target.
     fn joints(&self, clip: &Clip) -> Result<(Vec<Arm>, Option<usize>)> {
-        let unknown = |message| Error::new("reach.unknown_joint", message);
+        let unknown = |message| Error::new(Code::ReachUnknownJoint, message);
         let hand = self.hand.as_deref().map(|name| find_joint(clip, "hand", name));
         let hand = hand.transpose().map_err(unknown)?;
         let rig = Rig::new(clip.clone());
@@ -162,12 +163,12 @@ impl Reach {
             let what =
                 self.hand.as_ref().map_or("the skeleton has".into(), |n| format!("`{n}` is"));
             let message = format!("{what} no wrist below a known elbow and shoulder");
-            return Err(Error::new("reach.no_arm", message));
+            return Err(Error::new(Code::ReachNoArm, message));
         }
         let shoulders: Vec<usize> = arms.iter().map(|arm| arm.shoulder).collect();
         let carrier = self.aim().carrier(clip, &shoulders).map_err(|unfit| match unfit {
             Unfit::Unknown(message) => unknown(message),
-            Unfit::Moved(message) => Error::new("reach.target_moves", message),
+            Unfit::Moved(message) => Error::new(Code::ReachTargetMoves, message),
         })?;
         Ok((arms, carrier))
     }
@@ -197,7 +198,7 @@ impl Reach {
         if let Some((most, frames)) = missed(&misses, chosen, NEAR_ENOUGH * clip.body.leg_length) {
             let name = &clip.skeleton()[wrist].name;
             let message = format!("`{name}` is up to {most:.3} m from its goal in {frames}");
-            clip.note("reach.unreachable", message);
+            clip.note(Code::ReachUnreachable, message);
         }
     }
 }

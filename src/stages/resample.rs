@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::Result;
+use crate::motion::{Clip, Limits};
 use crate::repair;
 
 #[derive(Debug, Serialize, Deserialize)]

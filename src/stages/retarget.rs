@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadFile, Effect, Files, Stage};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::settings::Settings;
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result, Unit, Up};
+use crate::motion::{Clip, Limits, Overrides, Unit, Up};
 use crate::retarget::{Calibration, JointMap, Options, Report, Retargeted, Rig, RootMotion};
 use crate::retarget::{StatedMap, retarget};
 use crate::rig::{BUILTIN, builtin};
@@ -134,7 +135,7 @@ impl Stage for Retarget {
             if !value.is_finite() {
                 let message =
                     "the result's lengths or speeds are too large to hold; check the unit and rate";
-                return Err(Error::new("retarget.overflow", message));
+                return Err(Error::new(Code::RetargetOverflow, message));
             }
             clip.measures.insert(format!("{OP}.{name}"), value);
         }
@@ -170,7 +171,7 @@ impl Retarget {
                 self.to,
                 BUILTIN.join(", ")
             );
-            return Err(Error::new("retarget.unknown_rig", message));
+            return Err(Error::new(Code::RetargetUnknownRig, message));
         }
         files.rig(path, &Overrides { unit: self.rig_unit, up: self.rig_up, ..Overrides::default() })
     }
@@ -209,7 +210,7 @@ fn rig_note(rig: &Clip) -> Option<Note> {
         "in reading the rig, whose guesses `rig_unit` and `rig_up` overrule: {}",
         guesses.join("; ")
     );
-    (!guesses.is_empty()).then(|| Note::new("retarget.rig", message))
+    (!guesses.is_empty()).then(|| Note::new(Code::RetargetRig, message))
 }
 
 fn unreachable_note(report: &Report) -> Option<Note> {
@@ -224,5 +225,5 @@ fn unreachable_note(report: &Report) -> Option<Note> {
         count => format!(", and {count} more by less"),
     };
     let message = format!("goals were missed: {}{rest}", worst.collect::<Vec<_>>().join(", "));
-    (!misses.is_empty()).then(|| Note::new("retarget.unreachable", message))
+    (!misses.is_empty()).then(|| Note::new(Code::RetargetUnreachable, message))
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BadOption, Effect, Stage};
+use crate::base::{Code, Result};
 use crate::math::{Quat, Vec3, horizontal};
-use crate::motion::{Clip, Limits, Result};
+use crate::motion::{Clip, Limits};
 use crate::scene::Staging;
 use crate::{repair, rig};
 
@@ -64,7 +65,7 @@ impl Stage for Root {
         if repair::move_travel_to_root(&mut clip) {
             let (from, to) = (&clip.skeleton()[hips].name, &clip.skeleton()[0].name);
             let message = format!("moved the travel from {from:?} onto the still root {to:?}");
-            clip.note("root.travel_moved", message);
+            clip.note(Code::RootTravelMoved, message);
         }
         if self.face_forward {
             // A turn far from the origin would round every position coarsely.
@@ -94,7 +95,7 @@ fn face_forward(clip: &mut Clip) {
     let Some(facing) = (0..clip.frames()).find_map(|frame| rig::facing(clip, frame)) else {
         let message = "left the clip unturned, as nothing shows which way the skeleton faces; \
                        give its `roles` in an [[input.rule]]";
-        return clip.note("root.no_facing", message);
+        return clip.note(Code::RootNoFacing, message);
     };
     let turn = Quat::from_axis_angle(&Vec3::y_axis(), -libm::atan2f(facing.x, facing.z));
     clip.turn(&turn);

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::augment;
-use crate::motion::{Clip, Error, Limits, Result, Side};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Limits, Side};
 
 /// The length of a piece unless the recipe gives one: about two strides.
 const USUAL_SECONDS: f64 = 2.0;
@@ -53,7 +54,7 @@ impl Stage for Segment {
         let mut pieces: Vec<Clip> = spans.into_iter().map(|span| clip.piece(span)).collect();
         if let Some(last) = pieces.last_mut().filter(|_| unused > 0) {
             let message = format!("{unused} of the {} frames are in no piece", clip.frames());
-            last.note("segment.left_out", message);
+            last.note(Code::SegmentLeftOut, message);
         }
         Ok(pieces)
     }
@@ -77,7 +78,7 @@ impl Segment {
                 "it has {frames} frames and a piece takes {length}; to keep it, set \
                  `keep_remainder = true`"
             );
-            return Err(Error::new("filter.too_short", message));
+            return Err(Error::new(Code::FilterTooShort, message));
         }
         Ok(spans)
     }
@@ -88,7 +89,7 @@ fn cycles(clip: &Clip, side: Side) -> Result<Vec<Range<usize>>> {
     let spans: Vec<_> = all.filter(|c| c.side == side).map(|c| c.start..c.end).collect();
     if spans.is_empty() {
         let message = format!("it has no whole gait cycle of the {} foot", side.name());
-        return Err(Error::new("filter.no_cycle", message));
+        return Err(Error::new(Code::FilterNoCycle, message));
     }
     Ok(spans)
 }

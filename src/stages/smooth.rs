@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
-use crate::motion::{Clip, Limits, Result};
+use crate::base::{Code, Result};
+use crate::motion::{Clip, Limits};
 use crate::repair;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ impl Stage for Smooth {
         if !repair::low_pass(&mut clip, self.cutoff_hz) {
             let (fps, cutoff) = (clip.fps(), self.cutoff_hz);
             let message = format!("left as it was: {fps} fps holds nothing above {cutoff} Hz");
-            clip.note("smooth.rate_too_low", message);
+            clip.note(Code::SmoothRateTooLow, message);
         }
         Ok(vec![clip])
     }

@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::{Error, Result};
 use crate::formats::SideFile;
-use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::scene::Staging;
 
 /// A step of a recipe. The implementing type is its options, each with a default.

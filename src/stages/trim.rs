@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{BadOption, Effect, Stage};
 use crate::augment::{idle_frames, t_pose_frames};
-use crate::motion::{Clip, Error, Limits, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Limits};
 
 /// Frames. A time this near a frame is that frame, as when it was written with few decimals.
 const ON_FRAME: f64 = 0.01;
@@ -51,11 +52,11 @@ impl Stage for Trim {
         if self.t_pose {
             let ends =
                 [t_pose_frames(&clip, kept.clone()), t_pose_frames(&clip, kept.clone().rev())];
-            kept = cut(&mut clip, kept, ends, ("trim.t_pose", "a T-pose"))?;
+            kept = cut(&mut clip, kept, ends, (Code::TrimTPose, "a T-pose"))?;
         }
         if self.idle {
             let ends = [idle_frames(&clip, kept.clone()), idle_frames(&clip, kept.clone().rev())];
-            kept = cut(&mut clip, kept, ends, ("trim.idle", "idling"))?;
+            kept = cut(&mut clip, kept, ends, (Code::TrimIdle, "idling"))?;
         }
         Ok(vec![if kept.len() == clip.frames() { clip } else { clip.slice(kept) }])
     }
@@ -74,7 +75,7 @@ impl Trim {
         Some(before(self.start_s)..end).filter(|kept| !kept.is_empty()).ok_or_else(|| {
             let seconds = frames as f64 / clip.fps();
             let message = format!("none of its {seconds:.3} s lies between `start_s` and `end_s`");
-            Error::new("filter.too_short", message)
+            Error::new(Code::FilterTooShort, message)
         })
     }
 }
@@ -84,10 +85,10 @@ fn cut(
     clip: &mut Clip,
     kept: Range<usize>,
     [lead, tail]: [usize; 2],
-    (code, what): (&'static str, &str),
+    (code, what): (Code, &str),
 ) -> Result<Range<usize>> {
     if lead + tail >= kept.len() {
-        return Err(Error::new("filter.no_motion", format!("it holds nothing but {what}")));
+        return Err(Error::new(Code::FilterNoMotion, format!("it holds nothing but {what}")));
     }
     if lead + tail > 0 {
         clip.note(

@@ -145,7 +145,7 @@ fn precision_and_recall_on_the_corpus() {
             }
         }
         let (mut right, mut wrong) = (0, 0);
-        let mut recall =
+        let mut read_json =
             |name: &str, originals: &[Clip], copies: Vec<Option<Clip>>, owners: &[usize]| {
                 let owners: Vec<_> =
                     owners.iter().zip(&copies).filter(|pair| pair.1.is_some()).collect();
@@ -175,8 +175,8 @@ fn precision_and_recall_on_the_corpus() {
         let own: Vec<_> = (0..cuts.len()).collect();
         for (name, stages) in changes() {
             let copies = variants(&cuts, &stages);
-            let whole = recall(name, &cuts, copies.clone(), &own);
-            let inside = recall(&format!("{name}, within its take"), &takes, copies, &owners);
+            let whole = read_json(name, &cuts, copies.clone(), &own);
+            let inside = read_json(&format!("{name}, within its take"), &takes, copies, &owners);
             assert!(whole > 0.99 && inside > least_inside, "{name}");
         }
         println!("{seconds} s: {right} right pairs, {wrong} wrong");

@@ -2,6 +2,7 @@
 
 use super::across_x;
 use super::twins::Twins;
+use crate::base::Code;
 use crate::motion::{Clip, ContactPoint, Flags};
 
 /// The twin of each of [`ContactPoint::HUMANOID`].
@@ -26,7 +27,7 @@ pub(super) fn swap(clip: &mut Clip, twins: &Twins) -> Result<(), String> {
             clip.annotations.source_contacts = Some(labels);
         } else {
             let message = "left out the file's contact labels, whose sides are not known";
-            clip.note("mirror.labels_dropped", message);
+            clip.note(Code::MirrorLabelsDropped, message);
         }
     }
     if let Some(hands) = &mut clip.annotations.hands_near {

@@ -67,7 +67,7 @@ pub(super) fn flips(clip: &Clip, twins: &Twins) -> Vec<Flip> {
         clip.body.is_humanoid()
             && roles.any(|(role, &at)| at == joint && !matches!(role, Role::Finger(..)))
     };
-    let above_hips: Vec<usize> = skeleton.lineage(clip.body.hips).skip(1).collect();
+    let above_hips: Vec<usize> = skeleton.ancestors(clip.body.hips).skip(1).collect();
 
     let mut built = vec![Flip::world(); skeleton.len()];
     let mut flips = built.clone();

@@ -1,6 +1,7 @@
 //! Which labels of a mirrored clip change sides.
 
 use super::side_words::{is_among, swap_sides, words};
+use crate::base::Code;
 use crate::formats::Format;
 use crate::motion::{Clip, is_key_of, take_of};
 
@@ -49,7 +50,7 @@ impl SideLabels<'_> {
             let message = format!(
                 "the clip is mirrored, but `{key}` names a side as it was; a table's `swap_sides` swaps it"
             );
-            clip.note("labels.side_not_swapped", message);
+            clip.note(Code::LabelsSideNotSwapped, message);
         }
     }
 }

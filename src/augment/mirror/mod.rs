@@ -6,6 +6,7 @@ mod labels;
 mod side_words;
 mod twins;
 
+use crate::base::Code;
 use crate::math::{Quat, Vec3};
 use crate::motion::{Clip, Poses};
 use axes::Flip;
@@ -43,9 +44,9 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
         }
     }
 
-    let places_body: Vec<usize> = skeleton.lineage(clip.body.hips).collect();
+    let places_body: Vec<usize> = skeleton.ancestors(clip.body.hips).collect();
     let moves = |joint| poses.slot(joint).is_some();
-    let movers: Vec<usize> = (0..skeleton.len())
+    let translated_joints: Vec<usize> = (0..skeleton.len())
         .filter(|&joint| moves(joint) || twins.of(joint).is_some_and(moves))
         .collect();
     let translation = |frame, joint: usize| {
@@ -58,9 +59,9 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
         skeleton[joint].offset + outer.of(moved - skeleton[twin].offset)
     };
     let translations = (0..poses.frames())
-        .flat_map(|frame| movers.iter().map(move |&joint| translation(frame, joint)))
+        .flat_map(|frame| translated_joints.iter().map(move |&joint| translation(frame, joint)))
         .collect();
-    Poses::new(skeleton.len(), rotations, movers, translations)
+    Poses::new(skeleton.len(), rotations, translated_joints, translations)
 }
 
 /// Compares the image with the true reflection of the joints' positions, and tells what it lacks.
@@ -85,7 +86,7 @@ fn judge(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
             "the skeleton's sides differ, so {:?} is {miss:.3} m from its true reflection",
             name(joint)
         );
-        image.note("mirror.asymmetric", message);
+        image.note(Code::MirrorAsymmetric, message);
     }
     let mut lone = (0..clip.skeleton().len()).filter(|&joint| twins.of(joint).is_none());
     if let Some(first) = lone.next() {
@@ -94,7 +95,7 @@ fn judge(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
             1 + lone.count(),
             name(first)
         );
-        image.note("mirror.lone_joints", message);
+        image.note(Code::MirrorLoneJoints, message);
     }
     Ok(())
 }

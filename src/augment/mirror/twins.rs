@@ -25,9 +25,9 @@ impl Twins {
 
     /// Joins two joints and all above them, unless the two chains do not match.
     fn join_lineages(&mut self, skeleton: &Skeleton, a: usize, b: usize) -> bool {
-        let pairs = || skeleton.lineage(a).zip(skeleton.lineage(b));
+        let pairs = || skeleton.ancestors(a).zip(skeleton.ancestors(b));
         let fits = |a, b| self.of(a).is_none_or(|twin| twin == b);
-        let matches = skeleton.lineage(a).count() == skeleton.lineage(b).count()
+        let matches = skeleton.ancestors(a).count() == skeleton.ancestors(b).count()
             && pairs().all(|(a, b)| fits(a, b) && fits(b, a));
         if matches {
             pairs().for_each(|(a, b)| self.join(a, b));

@@ -1,7 +1,7 @@
 //! The benchmark's result for people: the means, what qualifies them, and on request the details.
 
 use super::grid::{Grid, Style};
-use crate::dataset::counted;
+use crate::base::counted;
 use crate::eval::inbetween::{MethodReport, Table};
 use crate::eval::summary::{FEWEST_CLIPS, Interval};
 use crate::jobs::InbetweenResult;

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{Options, Window, Windows, bad_option};
+use crate::base::{Code, Error, Result};
 use crate::dataset::SkeletonEntry;
 use crate::dataset::columns::{HIPS_POSITION, POSITIONS, ROTATIONS, TRANSLATIONS};
 use crate::eval::inbetween::{Facing, Protocol, level, mean_on_ground, turn_to_x};
 use crate::math::{Quat, Vec3, from_wxyz};
-use crate::motion::{Error, Result, Role, Side};
+use crate::motion::{Role, Side};
 use crate::rig;
 
 /// Windows that are looked at to see which way the hips' Y axis points.
@@ -80,7 +81,7 @@ impl Aligner {
         if lacks {
             let message =
                 "this skeleton has no hips to face by; pass `facing=\"none\"` to centre alone";
-            return Err(Error::new("windows.no_facing", message));
+            return Err(Error::new(Code::WindowsNoFacing, message));
         }
         Ok(options.align.map(|align| Self { align, facing, anchor, roles }))
     }
@@ -111,8 +112,8 @@ impl Aligner {
     fn root_axis(&self, window: &mut Window) -> Result<Vec3> {
         let local = self.rotations(window)?;
         let hips = self.roles.get(&Role::Hips).copied();
-        let lineage = std::iter::successors(hips, |&joint| parent(window.entry, joint));
-        Ok(lineage.fold(Quat::identity(), |below, joint| local[joint] * below) * Vec3::y())
+        let ancestors = std::iter::successors(hips, |&joint| parent(window.entry, joint));
+        Ok(ancestors.fold(Quat::identity(), |below, joint| local[joint] * below) * Vec3::y())
     }
 
     fn positions(&self, window: &mut Window) -> Result<Vec<Vec3>> {
@@ -154,7 +155,7 @@ impl Windows {
         }
         let message = "the hips' Y axis is upright, not forward as in LAFAN1; pass \
                        `facing=\"anatomical\"` as the benchmark would, or insist on \"root_axis\"";
-        Err(Error::new("windows.no_facing", message))
+        Err(Error::new(Code::WindowsNoFacing, message))
     }
 }
 

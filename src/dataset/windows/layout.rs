@@ -2,12 +2,12 @@
 
 use super::align::Placement;
 use super::{Options, bad_option};
+use crate::base::{Code, Error, Result};
 use crate::dataset::columns::{self, Column, Dtype};
 use crate::dataset::{Dataset, SkeletonEntry};
 use crate::features::Kind;
 use crate::math::{Quat, SixD, Vec3, from_matrix, from_six_d, from_wxyz};
 use crate::math::{to_axis_angle, to_matrix, to_six_d, to_wxyz};
-use crate::motion::{Error, Result};
 
 pub(crate) struct Layout {
     pub(crate) name: String,
@@ -70,7 +70,10 @@ impl Layout {
                     _ => "is not in the dataset",
                 };
                 let names: Vec<_> = offered.clone().map(|column| &column.name).collect();
-                Error::new("windows.column", format!("{name:?} {why}; `columns=` takes {names:?}"))
+                Error::new(
+                    Code::WindowsColumn,
+                    format!("{name:?} {why}; `columns=` takes {names:?}"),
+                )
             })
         };
         names.iter().map(|name| layout(find(name)?)).collect()
@@ -131,7 +134,7 @@ fn moves(column: &Column, dataset: &Dataset) -> Result<Option<(Quantity, Reach)>
             "this posemill cannot tell how {:?} turns; leave it out with `columns=`",
             column.name
         );
-        Error::new("windows.column", message)
+        Error::new(Code::WindowsColumn, message)
     };
     let six_d = || six_d(dataset).map(Quantity::SixD).ok_or_else(unknown);
     Ok(Some(match column.name.as_str() {

@@ -13,9 +13,9 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::columns::{ROOT_POSITION, TRANSLATIONS};
-use super::{Checksum, Dataset, SkeletonEntry};
+use super::{Dataset, SkeletonEntry};
+use crate::base::{Checksum, Code, Error, Result};
 use crate::eval::inbetween::Facing;
-use crate::motion::{Error, Result};
 use align::{Align, Aligner};
 use layout::Layout;
 use select::{Rate, Selection, Span, Splits};
@@ -145,5 +145,5 @@ impl Window<'_> {
 }
 
 fn bad_option(message: impl Into<String>) -> Error {
-    Error::new("windows.option", message)
+    Error::new(Code::WindowsOption, message)
 }

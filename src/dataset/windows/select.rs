@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::{Align, Options};
+use crate::base::{Code, Error, Result, counted};
 use crate::dataset::columns::{POSITIONS, TRANSLATIONS};
-use crate::dataset::{ClipRow, Dataset, Split, counted};
-use crate::motion::{Error, Result};
+use crate::dataset::{ClipRow, Dataset, Split};
 
 /// Rates within this share of each other count as one, as do 29.97 and 30.
 const SAME_RATE: f64 = 2e-3;
@@ -117,7 +117,7 @@ impl Selection {
                  with `fps=`, pass `fps=\"any\"`, or add a `resample` stage",
                 chosen.rates
             );
-            return Err(Error::new("windows.mixed_rates", message));
+            return Err(Error::new(Code::WindowsMixedRates, message));
         }
         Ok(chosen)
     }
@@ -136,7 +136,7 @@ fn refuse_several_splits(dataset: &Dataset) -> Result<()> {
         "the dataset has the splits {:?}; choose one with `split=`, or mix them with `split=\"all\"`",
         Vec::from_iter(names)
     );
-    Err(Error::new("windows.mixed_splits", message))
+    Err(Error::new(Code::WindowsMixedSplits, message))
 }
 
 fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
@@ -146,7 +146,7 @@ fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
         Some(id) => {
             let ids: Vec<_> = known.keys().collect();
             let message = format!("there is no skeleton {id:?}; `skeleton=` takes one of {ids:?}");
-            return Err(Error::new("windows.skeleton", message));
+            return Err(Error::new(Code::WindowsSkeleton, message));
         }
         None => {}
     }
@@ -165,7 +165,7 @@ fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
             "the clips have several skeletons; choose one with `skeleton=`, or add a `retarget` stage: {}",
             list.join(", ")
         );
-        return Err(Error::new("windows.skeleton", message));
+        return Err(Error::new(Code::WindowsSkeleton, message));
     }
     clips.into_keys().next().ok_or_else(|| no_clips(options))
 }
@@ -194,5 +194,5 @@ fn no_clips(options: &Options) -> Error {
 }
 
 fn none(message: String) -> Error {
-    Error::new("windows.none", message)
+    Error::new(Code::WindowsNone, message)
 }

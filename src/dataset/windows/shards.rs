@@ -8,16 +8,16 @@ use std::sync::{Arc, RwLock};
 use std::time::UNIX_EPOCH;
 
 use super::page_index::PageIndex;
+use crate::base::{Error, Result};
 use crate::dataset::journal::Location;
 use crate::dataset::{Dataset, damaged, decoded};
-use crate::motion::{Error, Result};
 
 /// Page indexes are kept up to this size, which is enough for some 50 GB of shards. Those of
 /// further shards are read anew for each window.
 const KEPT_INDEX_BYTES: usize = 64 << 20;
 
 /// A file's size, and when it was last written in nanoseconds.
-type Stamp = (u64, u128);
+type FileFingerprint = (u64, u128);
 
 pub(super) struct Shards {
     shards: Vec<Shard>,
@@ -26,7 +26,7 @@ pub(super) struct Shards {
 
 struct Shard {
     location: Location,
-    stamp: Stamp,
+    stamp: FileFingerprint,
     /// Only ever tried, never waited for: a fork may have copied it while it was held.
     index: RwLock<Option<Arc<PageIndex>>>,
 }
@@ -49,7 +49,7 @@ impl Shards {
         Ok(Self { shards, kept_bytes: AtomicUsize::new(0) })
     }
 
-    pub(super) fn stamps(&self) -> Vec<Stamp> {
+    pub(super) fn stamps(&self) -> Vec<FileFingerprint> {
         self.shards.iter().map(|shard| shard.stamp).collect()
     }
 
@@ -89,7 +89,7 @@ impl OpenShard<'_> {
     }
 }
 
-fn stamp(metadata: &Metadata) -> Stamp {
+fn stamp(metadata: &Metadata) -> FileFingerprint {
     let written = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     (metadata.len(), written.unwrap_or_default().as_nanos())
 }

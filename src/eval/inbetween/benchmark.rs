@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::outline::joints_of;
 use super::statistics::Moments;
 use super::{Facing, Outline, Protocol, Statistics, Training, Window};
+use crate::base::{Code, Error, Note, Result};
 use crate::eval::summary::Tally;
-use crate::motion::{Clip, Error, Note, Result, Role, Side, take_of};
+use crate::motion::{Clip, Role, Side, take_of};
 
 /// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
 const ACROSS_TRUNK: f64 = 0.7;
@@ -72,7 +73,7 @@ impl Benchmark {
         })?;
         if !train.outlines.iter().map(|outline| outline.frames).eq(frames) {
             let message = "a training file changed while it was being read; run again";
-            return Err(Error::new("input.changed", message));
+            return Err(Error::new(Code::InputChanged, message));
         }
 
         let own = moments.statistics();
@@ -82,7 +83,7 @@ impl Benchmark {
                  than {} frames; change --train, --test or --train-window, or give --stats",
                 protocol.train_window
             );
-            Error::new("inbetween.no_training", message)
+            Error::new(Code::InbetweenNoTraining, message)
         })?;
         let mut benchmark = Self {
             protocol,
@@ -119,7 +120,7 @@ impl Benchmark {
 
     fn check_statistics(&self) -> Result<Option<Note>> {
         let (weights, skeleton) = (self.weights(), self.test[0].skeleton());
-        let unfit = |message: String| Err(Error::new("inbetween.bad_stats", message));
+        let unfit = |message: String| Err(Error::new(Code::InbetweenBadStats, message));
         if weights.len() != 3 * skeleton.len() {
             let (values, joints) = (weights.len(), skeleton.len());
             return unfit(format!(
@@ -138,7 +139,7 @@ impl Benchmark {
                 "L2P leaves out {} coordinate(s) whose deviation is 0, first {axis} of {joint:?}",
                 still.len()
             );
-            Note::new("inbetween.zero_deviation", message)
+            Note::new(Code::InbetweenZeroDeviation, message)
         }))
     }
 }
@@ -168,7 +169,7 @@ impl Census {
             "{} window(s) face straight up or down and were not turned, first {}",
             self.unturned, self.first_unturned?
         );
-        Some(Note::new("inbetween.no_heading", message))
+        Some(Note::new(Code::InbetweenNoHeading, message))
     }
 }
 
@@ -180,10 +181,10 @@ fn keep_long_enough(test: &mut Vec<Clip>, window: usize, notes: &mut Vec<Note>) 
             "a test clip must be longer than the window of {window} frames, but the longest has \
              {longest}; lower --test-window and --gaps"
         );
-        return Err(Error::new("inbetween.no_windows", message));
+        return Err(Error::new(Code::InbetweenNoWindows, message));
     }
     let ids = short.iter().map(Clip::id);
-    notes.extend(left_out("inbetween.short_clips", ids, "test clip(s) too short for a window"));
+    notes.extend(left_out(Code::InbetweenShortClips, ids, "test clip(s) too short for a window"));
     Ok(())
 }
 
@@ -199,22 +200,18 @@ fn keep_one_skeleton(
             "the test clips {} and {} have different joints; choose one skeleton's with --test",
             model.id, other.id
         );
-        return Err(Error::new("inbetween.mixed_skeletons", message));
+        return Err(Error::new(Code::InbetweenMixedSkeletons, message));
     }
     let others: Vec<Outline> = train.extract_if(.., |clip| differs(clip)).collect();
     notes.extend(left_out(
-        "inbetween.other_skeleton",
+        Code::InbetweenOtherSkeleton,
         others.iter().map(|clip| clip.id.as_str()),
         "training clip(s) with other joints",
     ));
     Ok(())
 }
 
-fn left_out<'a>(
-    code: &'static str,
-    mut ids: impl Iterator<Item = &'a str>,
-    what: &str,
-) -> Option<Note> {
+fn left_out<'a>(code: Code, mut ids: impl Iterator<Item = &'a str>, what: &str) -> Option<Note> {
     let first = ids.next()?;
     Some(Note::new(code, format!("left out {} {what}, first {first}", 1 + ids.count())))
 }
@@ -237,12 +234,12 @@ fn settle_facing<'a>(
         Facing::RootAxis => (asked, "its heading is mostly noise; try --facing anatomical"),
         Facing::Anatomical if !has_hips => {
             let message = "this skeleton has no left and right hip to face by; use --facing none";
-            return Err(Error::new("inbetween.no_facing", message));
+            return Err(Error::new(Code::InbetweenNoFacing, message));
         }
         Facing::Anatomical | Facing::None => return Ok(asked),
     };
     let message = format!("the hips' Y axis is upright, not forward as in LAFAN1, so {outcome}");
-    notes.push(Note::new("inbetween.facing", message));
+    notes.push(Note::new(Code::InbetweenFacing, message));
     Ok(facing)
 }
 
@@ -250,5 +247,5 @@ fn mixed_rates<'a>(model: &Outline, mut clips: impl Iterator<Item = &'a Outline>
     let other = clips.find(|clip| (clip.fps / model.fps - 1.0).abs() > SAME_RATE)?;
     let [first, second] = [model, other].map(|clip| format!("{} has {:.1} fps", clip.id, clip.fps));
     let message = format!("gaps count frames, but {first} and {second}; resample them in a recipe");
-    Some(Note::new("inbetween.mixed_rates", message))
+    Some(Note::new(Code::InbetweenMixedRates, message))
 }

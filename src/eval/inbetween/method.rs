@@ -1,8 +1,9 @@
 //! What a method is given and what it returns.
 
 use super::{Protocol, Window};
+use crate::base::Result;
 use crate::math::Vec3;
-use crate::motion::{Clip, Poses, Result, Skeleton};
+use crate::motion::{Clip, Poses, Skeleton};
 
 /// Anything that fills gaps: a baseline, a file of predictions or a model.
 pub(crate) trait Method {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 /// Frames. Far beyond any use, and low enough that sums and the table of cosines stay small.
 const LONGEST_GAP: usize = 2000;
@@ -72,6 +72,6 @@ impl Protocol {
         } else {
             return Ok(self);
         };
-        Err(Error::new("inbetween.bad_protocol", fault))
+        Err(Error::new(Code::InbetweenBadProtocol, fault))
     }
 }

@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::metrics::Errors;
 use super::score::{Score, Scores, score};
 use super::{Benchmark, Entrant, Prediction, Proceed, Window};
+use crate::base::Result;
 use crate::eval::summary::{Interval, Tally, by_take, interval, paired_interval};
 use crate::math::Vec3;
 use crate::math::stats::quantile;
-use crate::motion::{Clip, Result, take_of, world_positions};
+use crate::motion::{Clip, take_of, world_positions};
 
 /// A gap at which every window failed has no entry.
 pub(crate) type ByGap<T> = BTreeMap<usize, T>;

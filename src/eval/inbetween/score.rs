@@ -6,8 +6,8 @@ use super::baselines::hold;
 use super::metrics::{Errors, Truth};
 use super::spectrum::Transform;
 use super::{Benchmark, Entrant, Prediction, Proceed, Query, Window};
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, make_continuous};
-use crate::motion::{Error, Result};
 
 /// Windows. Enough to keep a model busy, while the frames in memory stay a few megabytes.
 const BATCH: usize = 64;
@@ -73,7 +73,7 @@ pub(super) fn score(
             if answers.len() != queries.len() {
                 let (got, asked) = (answers.len(), queries.len());
                 let message = format!("`{name}` gave {got} answers for {asked} windows");
-                return Err(Error::new("inbetween.bad_method", message));
+                return Err(Error::new(Code::InbetweenBadMethod, message));
             }
             let all = answers.into_par_iter().zip(&queries).zip(&truths);
             let judged = all.map(|((answer, query), truth)| judge(answer, query, truth, &weights));

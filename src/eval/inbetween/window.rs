@@ -54,9 +54,14 @@ impl<'a> Window<'a> {
     /// Local rotations and translations, with joint 0 in the window's space.
     pub(crate) fn poses(&self, frames: Range<usize>) -> Poses {
         let mut poses = self.clip.poses().slice(self.start + frames.start..self.start + frames.end);
-        let (turn, joints, movers) = (self.turn(), poses.joints(), poses.movers().len());
+        let (turn, joints, translated_joints) =
+            (self.turn(), poses.joints(), poses.translated_joints().len());
         poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = turn * *root);
-        poses.translations.iter_mut().step_by(movers).for_each(|root| *root = self.place(root));
+        poses
+            .translations
+            .iter_mut()
+            .step_by(translated_joints)
+            .for_each(|root| *root = self.place(root));
         poses
     }
 

@@ -17,8 +17,8 @@ pub(crate) use effects::{Group, Interaction, MainEffect};
 pub(crate) use front::Setting;
 pub(crate) use grid::{Grid, Parameter, spelled, spelled_all};
 
+use crate::base::{Code, Error};
 use crate::math::stats::quantile;
-use crate::motion::Error;
 use effects::Observed;
 
 /// The score that every cell has.
@@ -55,7 +55,7 @@ pub(crate) struct Cell {
     pub(crate) seed: Option<u32>,
     pub(crate) status: Status,
     /// With `message`, why the status is not `ok`.
-    pub(crate) code: Option<String>,
+    pub(crate) code: Option<Code>,
     pub(crate) message: Option<String>,
     pub(crate) time_s: f64,
     /// How many were scored.
@@ -76,7 +76,7 @@ impl Cell {
     pub(crate) fn mark(&mut self, status: Status, fault: &Error) {
         if self.status == Status::Ok {
             self.status = status;
-            self.code = Some(fault.code().to_owned());
+            self.code = Some(fault.kind());
             self.message = Some(fault.sentence());
         }
     }

@@ -4,8 +4,9 @@ use encoding_rs::WINDOWS_1252;
 
 use super::numbers;
 use super::text::{Cursor, is_blank, is_line_end, quoted, starts_with};
+use crate::base::{Code, Error, Note, Result};
 use crate::math::{Axis, RotationOrder, Turn, Vec3};
-use crate::motion::{Error, Joint, Limits, Note, Result};
+use crate::motion::{Joint, Limits};
 
 /// Three each of position, rotation and scale.
 const MOST_CHANNELS: usize = 9;
@@ -66,7 +67,7 @@ fn find_first_root(mut cursor: Cursor) -> Result<Cursor> {
         None => {
             let first = quoted(start.peek());
             let message = format!("this is not BVH: expected HIERARCHY, but found {first}");
-            Err(Error::new("bvh.no_hierarchy", message))
+            Err(Error::new(Code::BvhNoHierarchy, message))
         }
     }
 }
@@ -139,7 +140,7 @@ impl Parser<'_, '_> {
         str::from_utf8(bytes).map(str::to_owned).unwrap_or_else(|_| {
             let name = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
             let message = format!("names that are not UTF-8 were read as Latin-1, first {name:?}");
-            self.note_once("bvh.latin1_names", message);
+            self.note_once(Code::BvhLatin1Names, message);
             name
         })
     }
@@ -203,7 +204,7 @@ impl Parser<'_, '_> {
         }
         if *joint.end_site.get_or_insert(tip) != tip {
             let message = format!("joint {:?} has several End Sites; kept the first", joint.name);
-            self.note_once("bvh.several_end_sites", message);
+            self.note_once(Code::BvhSeveralEndSites, message);
         }
         self.expect("}")
     }
@@ -212,8 +213,8 @@ impl Parser<'_, '_> {
         if self.cursor.eat(keyword) { Ok(()) } else { Err(self.cursor.unexpected(keyword)) }
     }
 
-    fn note_once(&mut self, code: &'static str, message: String) {
-        if self.notes.iter().all(|note| note.code() != code) {
+    fn note_once(&mut self, code: Code, message: String) {
+        if self.notes.iter().all(|note| !note.is(code)) {
             self.notes.push(Note::new(code, message));
         }
     }

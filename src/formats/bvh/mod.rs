@@ -17,7 +17,8 @@ pub(crate) use self::numbers::scan as scan_numbers;
 use self::text::Cursor;
 pub(super) use self::write::write;
 use super::Context;
-use crate::motion::{RawClip, Result};
+use crate::base::Result;
+use crate::motion::RawClip;
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 

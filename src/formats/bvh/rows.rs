@@ -6,8 +6,9 @@
 use super::hierarchy::Hierarchy;
 use super::numbers::{self, Stop};
 use super::text::{Cursor, is_blank, quoted};
+use crate::base::{Code, Error, Note, Result};
 use crate::math::lanes::LANES;
-use crate::motion::{Error, Limits, Note, Result};
+use crate::motion::Limits;
 
 /// Values that are parsed before they are converted: 16 KiB, which stays in the nearest cache.
 const BLOCK_VALUES: usize = 4096;
@@ -84,14 +85,14 @@ fn not_a_number(mut cursor: Cursor) -> Error {
     let word = quoted(cursor.take_while(|byte| !is_blank(byte)));
     let message =
         format!("{word} stands among the frames, but is not a number; correct or remove it");
-    cursor.error("bvh.not_a_number", message)
+    cursor.error(Code::BvhNotANumber, message)
 }
 
 fn miscount(declared: usize, frames: usize) -> Option<Note> {
     (declared != frames).then(|| {
         let message =
             format!("the header declares {declared} frames; read the {frames} that are there");
-        Note::new("bvh.frame_count", message)
+        Note::new(Code::BvhFrameCount, message)
     })
 }
 
@@ -166,7 +167,7 @@ impl<'a> Layout<'a> {
                     "the frames are on one line and {left_over} values are left over, so one may be \
                      missing anywhere; if only the end was cut off, remove those {left_over}"
                 );
-                return Err(self.open.start.error("bvh.short_frame", message));
+                return Err(self.open.start.error(Code::BvhShortFrame, message));
             }
             let flows_freely =
                 (frames, left_over) == (declared, 0) && 2 * self.whole_lines < self.lines;
@@ -177,7 +178,7 @@ impl<'a> Layout<'a> {
             self.first_unusual.filter(|_| lines_are_frames && (self.lines > 1 || declared == 1))
         };
         if let Some(Row { start, values }) = fault {
-            let code = if values < self.width { "bvh.short_frame" } else { "bvh.long_frame" };
+            let code = if values < self.width { Code::BvhShortFrame } else { Code::BvhLongFrame };
             let message = format!(
                 "this frame has {values} values, but the hierarchy declares {}; correct or remove it",
                 self.width
@@ -187,12 +188,12 @@ impl<'a> Layout<'a> {
         if left_over > 0 {
             let message =
                 format!("dropped the last frame, which has {left_over} of {} values", self.width);
-            notes.push(Note::new("bvh.cut_frame", message));
+            notes.push(Note::new(Code::BvhCutFrame, message));
         }
         if self.lines != frames + usize::from(left_over > 0) {
             let message =
                 format!("read {frames} frames from {} line(s), by counting values", self.lines);
-            notes.push(Note::new("bvh.line_breaks", message));
+            notes.push(Note::new(Code::BvhLineBreaks, message));
         }
         notes.extend(miscount(declared, frames));
         Ok(frames)

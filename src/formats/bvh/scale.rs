@@ -2,8 +2,9 @@
 
 use nalgebra::Matrix3;
 
+use crate::base::{Code, Note};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Note, Poses, Skeleton};
+use crate::motion::{Poses, Skeleton};
 
 /// A share of a length. Exporters write 0.999999 for 1, and float32 products are off by as much.
 const ROUNDING: f32 = 1e-5;
@@ -18,8 +19,8 @@ pub(super) fn fold(
 ) -> Option<Note> {
     let differs = |scale: &Vec3| scale.iter().any(|factor| (factor - 1.0).abs() > ROUNDING);
     let first = scaled[scales.iter().position(differs)? % scaled.len()];
-    let (joints, had_channels) = (skeleton.len(), poses.movers().to_vec());
-    poses.set_movers(skeleton, (0..joints).collect());
+    let (joints, had_channels) = (skeleton.len(), poses.translated_joints().to_vec());
+    poses.set_translated_joints(skeleton, (0..joints).collect());
 
     let mut at_rest = None;
     for (frame, scales) in scales.chunks_exact(scaled.len()).enumerate() {
@@ -41,10 +42,10 @@ pub(super) fn fold(
         had_channels.contains(&joint)
             || !poses.translations[joint..].iter().step_by(joints).all(rests)
     };
-    poses.set_movers(skeleton, (0..joints).filter(moves).collect());
+    poses.set_translated_joints(skeleton, (0..joints).filter(moves).collect());
     let name = &skeleton[first].name;
     let message = format!("folded scale channels into the bones below them, first on {name:?}");
-    Some(Note::new("bvh.scale_folded", message))
+    Some(Note::new(Code::BvhScaleFolded, message))
 }
 
 /// For each joint, what its own and its ancestors' scales do to a vector in its space.

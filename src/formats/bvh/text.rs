@@ -2,7 +2,7 @@
 //!
 //! The text stays bytes. Only names need decoding, and lines are counted only for an error.
 
-use crate::motion::Error;
+use crate::base::{Code, Error};
 
 /// Bytes of a word that a message shows.
 const LONGEST_QUOTE: usize = 40;
@@ -88,7 +88,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// An error on this line.
-    pub(super) fn error(&self, code: &'static str, message: impl Into<String>) -> Error {
+    pub(super) fn error(&self, code: Code, message: impl Into<String>) -> Error {
         Error::new(code, message).at_line(self.line())
     }
 
@@ -98,9 +98,9 @@ impl<'a> Cursor<'a> {
         let word = self.word();
         let message = format!("expected {expected}, but found {}", quoted(word));
         if word.is_empty() {
-            return before.error("bvh.truncated", message + "; copy or export the file again");
+            return before.error(Code::BvhTruncated, message + "; copy or export the file again");
         }
-        self.error("bvh.syntax", message)
+        self.error(Code::BvhSyntax, message)
     }
 
     pub(super) fn line(&self) -> usize {

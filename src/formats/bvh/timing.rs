@@ -2,8 +2,8 @@
 
 use super::numbers;
 use super::text::{Cursor, quoted};
+use crate::base::{Code, Note, Result};
 use crate::formats::rate;
-use crate::motion::{Note, Result};
 
 /// The share by which a rate may be moved to a usual one. 0.03 s stays 33.33 fps.
 const WIDEST_SNAP: f64 = 1e-3;
@@ -73,7 +73,7 @@ impl Header<'_> {
                  `fps` in an [[input.rule]]",
                 quoted(word)
             );
-            let error = self.frame_time.error("bvh.frame_time", message);
+            let error = self.frame_time.error(Code::BvhFrameTime, message);
             return if frames == 0 { Ok(IDLE_FPS) } else { Err(error) };
         };
         if !rate::is_plausible(fps) {
@@ -84,13 +84,13 @@ impl Header<'_> {
             ];
             let complaint = rate::complaint(&format!("Frame Time {}", quoted(word)), fps, &slips);
             let message = format!("{complaint}; {}", rate::ADVICE);
-            let error = self.frame_time.error("bvh.frame_time", message);
+            let error = self.frame_time.error(Code::BvhFrameTime, message);
             return if frames <= 1 { Ok(IDLE_FPS) } else { Err(error) };
         }
         if snap > QUIET_SNAP {
             let (time, shown) = (quoted(word), (fps * 1e3).round() / 1e3);
             let message = format!("took Frame Time {time} to mean {shown} fps; `fps` overrides it");
-            notes.push(Note::new("bvh.rate_snapped", message));
+            notes.push(Note::new(Code::BvhRateSnapped, message));
         }
         Ok(fps)
     }

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
-use super::channels::collapsed_movers;
+use super::channels::collapsed_joints;
 use super::timing::frame_time;
+use crate::base::{Code, Note, Result};
 use crate::formats::Written;
 use crate::math::{Vec3, to_euler};
-use crate::motion::{Clip, Joint, Limits, Note, Result, Skeleton};
+use crate::motion::{Clip, Joint, Limits, Skeleton};
 
 /// Six decimals: a micrometre in a file of metres, and finer than float32 for most angles.
 const DECIMALS: usize = 6;
@@ -22,17 +23,21 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     let mut notes = Vec::new();
     let (mut joints, translations) = in_source_space(clip);
     notes.extend(make_names_safe(&mut joints));
-    notes.extend(keep_channels_absolute(&mut joints, clip.poses().movers(), &translations));
+    notes.extend(keep_channels_absolute(
+        &mut joints,
+        clip.poses().translated_joints(),
+        &translations,
+    ));
     let limits = Limits { joints: joints.len(), depth: joints.len(), ..Limits::default() };
     let skeleton = Skeleton::new(joints, &limits, &mut notes)?;
 
     let order = depth_first(&skeleton);
     if !order.is_sorted() {
         let message = "wrote the joints in depth-first order, as BVH requires; match them by name";
-        notes.push(Note::new("bvh.joints_reordered", message));
+        notes.push(Note::new(Code::BvhJointsReordered, message));
     }
     let mut text = Text::default();
-    text.hierarchy(&skeleton, &order, clip.poses().movers());
+    text.hierarchy(&skeleton, &order, clip.poses().translated_joints());
     text.motion(clip, &order, &translations);
     Ok(Written { bytes: text.bytes, side_files: Vec::new(), notes })
 }
@@ -47,7 +52,8 @@ fn in_source_space(clip: &Clip) -> (Vec<Joint>, Vec<Vec3>) {
         end_site: joint.end_site.map(in_units),
         ..joint.clone()
     });
-    let translations = clip.poses().movers().iter().cycle().zip(&clip.poses().translations);
+    let translations =
+        clip.poses().translated_joints().iter().cycle().zip(&clip.poses().translations);
     (joints.collect(), translations.map(|(&joint, &v)| convert(joint, v)).collect())
 }
 
@@ -66,17 +72,17 @@ fn make_names_safe(joints: &mut [Joint]) -> Option<Note> {
         }
     }
     let message = format!("changed names that BVH cannot hold, first {}", first?);
-    Some(Note::new("bvh.joints_renamed", message))
+    Some(Note::new(Code::BvhJointsRenamed, message))
 }
 
 /// Moves any OFFSET that would make the reader add the position channels to it.
 fn keep_channels_absolute(
     joints: &mut [Joint],
-    movers: &[usize],
+    translated_joints: &[usize],
     translations: &[Vec3],
 ) -> Option<Note> {
-    let collapsed = collapsed_movers(joints, movers, translations);
-    for (&joint, &at_first) in movers.iter().zip(translations) {
+    let collapsed = collapsed_joints(joints, translated_joints, translations);
+    for (&joint, &at_first) in translated_joints.iter().zip(translations) {
         if collapsed.contains(&joint) {
             joints[joint].offset = at_first;
         }
@@ -86,7 +92,7 @@ fn keep_channels_absolute(
         "joints that stay near their parent's origin, first {name:?}, have their first position \
          as OFFSET, so that their channels are not taken as additions to it"
     );
-    Some(Note::new("bvh.offsets_moved", message))
+    Some(Note::new(Code::BvhOffsetsMoved, message))
 }
 
 fn depth_first(skeleton: &Skeleton) -> Vec<usize> {
@@ -113,15 +119,18 @@ struct Text {
 }
 
 impl Text {
-    fn hierarchy(&mut self, skeleton: &Skeleton, order: &[usize], movers: &[usize]) {
+    fn hierarchy(&mut self, skeleton: &Skeleton, order: &[usize], translated_joints: &[usize]) {
         self.line("HIERARCHY");
         for &index in order {
             let joint = &skeleton[index];
-            self.close_to(skeleton.lineage(index).count() - 1);
+            self.close_to(skeleton.ancestors(index).count() - 1);
             let keyword = if index == 0 { "ROOT" } else { "JOINT" };
             self.open(&format!("{keyword} {}", joint.name), joint.offset);
-            let start =
-                if movers.contains(&index) { "6 Xposition Yposition Zposition" } else { "3" };
+            let start = if translated_joints.contains(&index) {
+                "6 Xposition Yposition Zposition"
+            } else {
+                "3"
+            };
             let [a, b, c] = joint.order.axes();
             self.line(&format!("CHANNELS {start} {a:?}rotation {b:?}rotation {c:?}rotation"));
             // Some programs lose a leaf that has no End Site.
@@ -142,7 +151,9 @@ impl Text {
 
         let to_source_up = clip.provenance.up.to_y_up().inverse();
         let mut angles = vec![None; skeleton.len()];
-        for (frame, translations) in translations.chunks_exact(poses.movers().len()).enumerate() {
+        for (frame, translations) in
+            translations.chunks_exact(poses.translated_joints().len()).enumerate()
+        {
             for &joint in order {
                 if let Some(slot) = poses.slot(joint) {
                     self.values(translations[slot].cast().into());

@@ -6,10 +6,11 @@ use ufbx::{Anim, InheritMode, Node, Scene};
 
 use super::scene::mirror_axis;
 use super::takes::Frames;
+use crate::base::{Code, Note, Result};
 use crate::formats::nodes::{Tree, TreeNode, Trs};
 use crate::formats::timing::USUAL_RATES;
 use crate::math::{Vec3, from_wxyz};
-use crate::motion::{Limits, Note, RawClip, Result};
+use crate::motion::{Limits, RawClip};
 
 /// Seconds. Sampling this much late keeps rounding from delaying a stepped key by a frame.
 const LATE: f64 = 1e-9;
@@ -27,7 +28,7 @@ pub(super) struct Character<'a> {
 }
 
 /// `node`, its parent and so on, without the scene's own root.
-fn lineage(node: &Node) -> impl Iterator<Item = &Node> {
+fn ancestors(node: &Node) -> impl Iterator<Item = &Node> {
     std::iter::successors(Some(node), |node| node.parent.as_deref()).filter(|node| !node.is_root)
 }
 
@@ -45,27 +46,27 @@ impl<'a> Character<'a> {
             nodes().filter(|node| node.bone.is_some()).chain(skinning).collect();
         if bones.is_empty() {
             bones = nodes().filter(|node| node.camera.is_none() && node.light.is_none()).collect();
-            bones.retain(|node| !node.children.is_empty() || lineage(node).nth(1).is_some());
+            bones.retain(|node| !node.children.is_empty() || ancestors(node).nth(1).is_some());
         }
         let mut is_bone = vec![false; scene.nodes.len()];
         bones.iter().for_each(|bone| is_bone[index(bone)] = true);
         let mut kept = is_bone.clone();
-        bones.iter().flat_map(|bone| lineage(bone)).for_each(|node| kept[index(node)] = true);
+        bones.iter().flat_map(|bone| ancestors(bone)).for_each(|node| kept[index(node)] = true);
 
         // Top bones with one parent, as in a Blender armature, are one skeleton with that as its root.
         let is_top = |node: &&Node| {
-            is_bone[index(node)] && !lineage(node).skip(1).any(|above| is_bone[index(above)])
+            is_bone[index(node)] && !ancestors(node).skip(1).any(|above| is_bone[index(above)])
         };
         let mut families = BTreeMap::<usize, Vec<&Node>>::new();
         for top in nodes().filter(is_top) {
-            families.entry(index(lineage(top).nth(1).unwrap_or(top))).or_default().push(top);
+            families.entry(index(ancestors(top).nth(1).unwrap_or(top))).or_default().push(top);
         }
         let mut is_root = vec![false; scene.nodes.len()];
         for (parent, tops) in families {
             is_root[if tops.len() == 1 { index(tops[0]) } else { parent }] = true;
         }
         let roots = nodes().filter(|node| {
-            is_root[index(node)] && !lineage(node).skip(1).any(|above| is_root[index(above)])
+            is_root[index(node)] && !ancestors(node).skip(1).any(|above| is_root[index(above)])
         });
         let mut all: Vec<_> =
             roots.map(|root| Self::new(root, &kept, mirror_axis(scene))).collect();
@@ -78,7 +79,7 @@ impl<'a> Character<'a> {
     }
 
     fn new(root: &'a Node, kept: &[bool], mirror_axis: Option<usize>) -> Self {
-        let above: Vec<&Node> = lineage(root).skip(1).collect();
+        let above: Vec<&Node> = ancestors(root).skip(1).collect();
         let chain = above.iter().rev().enumerate().map(|(at, &node)| (node, at.checked_sub(1)));
         let mut nodes: Vec<_> = chain.collect();
         let mut waiting = vec![(root, above.len().checked_sub(1))];
@@ -138,15 +139,16 @@ impl<'a> Character<'a> {
             self.inherit(locals, &mut withheld);
         })?;
         clip.start_s = start_s;
-        if withheld.any && clip.notes.iter().all(|note| note.code() != "node.scale_folded") {
-            clip.notes.push(Note::new("node.scale_folded", "folded scale into the bones below it"));
+        if withheld.any && clip.notes.iter().all(|note| !note.is(Code::NodeScaleFolded)) {
+            clip.notes
+                .push(Note::new(Code::NodeScaleFolded, "folded scale into the bones below it"));
         }
         if let Some(node) = withheld.inexact {
             let message = format!(
                 "the children of {:?} inherit its uneven scale in different ways, so bones further down are approximate",
                 tree.nodes[node].name
             );
-            clip.notes.push(Note::new("fbx.mixed_inheritance", message));
+            clip.notes.push(Note::new(Code::FbxMixedInheritance, message));
         }
         Ok(clip)
     }

@@ -10,7 +10,8 @@ use character::Character;
 use takes::Take;
 
 use super::Context;
-use crate::motion::{Budget, Error, Note, RawClip, Result, Unit, make_distinct};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::{Budget, RawClip, Unit, make_distinct};
 
 /// A clip for each take and each skeleton that it moves, or else each skeleton with no frames.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
@@ -19,7 +20,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let characters = Character::all(&scene);
     if characters.is_empty() {
         let message = "the file has no bones and no tree of nodes; export it with its skeleton";
-        return Err(Error::new("fbx.no_skeleton", message));
+        return Err(Error::new(Code::FbxNoSkeleton, message));
     }
     let (takes, skipped) = Take::all(&scene, &characters);
 
@@ -52,7 +53,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     if let Some(first) = skipped.first() {
         let message =
             format!("skipped {} take(s) that move no joint, first {first:?}", skipped.len());
-        clips[0].notes.push(Note::new("fbx.takes_skipped", message));
+        clips[0].notes.push(Note::new(Code::FbxTakesSkipped, message));
     }
     Ok(clips)
 }

@@ -2,8 +2,9 @@
 
 use ufbx::{AllocatorOpts, CoordinateAxis, ErrorType, LoadOpts, Scene, SceneRoot};
 
+use crate::base::{Code, Error, Note, Result};
 use crate::math::Vec3;
-use crate::motion::{Error, Limits, Note, Result, Up};
+use crate::motion::{Limits, Up};
 
 /// Only nodes and curves are read, and no file but this one.
 pub(super) fn load(bytes: &[u8], limits: &Limits) -> Result<SceneRoot> {
@@ -27,7 +28,7 @@ pub(super) fn load(bytes: &[u8], limits: &Limits) -> Result<SceneRoot> {
 
 fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {
     let damaged =
-        |cause: &str| Error::new("fbx.damaged", format!("{cause}; copy or export it again"));
+        |cause: &str| Error::new(Code::FbxDamaged, format!("{cause}; copy or export it again"));
     // ufbx stops at a limit, so all that is known is that it was passed.
     let over = |code, what: String, key: &str| {
         let advice = Limits::advice(key);
@@ -35,13 +36,15 @@ fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {
     };
     match error.type_ {
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => over(
-            "limit.file_size",
+            Code::LimitFileSize,
             format!("it needs over {} MiB unpacked", limits.file_mb),
             "file_mb",
         ),
-        ErrorType::NodeDepthLimit => {
-            over("limit.depth", format!("it has over {} nodes in one chain", limits.depth), "depth")
-        }
+        ErrorType::NodeDepthLimit => over(
+            Code::LimitDepth,
+            format!("it has over {} nodes in one chain", limits.depth),
+            "depth",
+        ),
         ErrorType::TruncatedFile => damaged("the file is cut short"),
         _ => damaged(&format!("this is not FBX, or is damaged ({})", error.description)),
     }
@@ -78,14 +81,14 @@ pub(super) fn notes(scene: &Scene) -> Vec<Note> {
     let mut notes = Vec::new();
     if mirror_axis(scene).is_some() {
         let message = "the file states left-handed axes, so its sideways axis was reversed";
-        notes.push(Note::new("fbx.left_handed", message));
+        notes.push(Note::new(Code::FbxLeftHanded, message));
     }
     if has(ufbx::WarningType::BadUnicode) {
-        notes.push(Note::new("fbx.bad_names", "bytes of text that are not UTF-8 became U+FFFD"));
+        notes.push(Note::new(Code::FbxBadNames, "bytes of text that are not UTF-8 became U+FFFD"));
     }
     if has(ufbx::WarningType::TruncatedArray) || has(ufbx::WarningType::DuplicateObjectId) {
         let message = "the file has arrays cut short or objects that share an id, and was read on";
-        notes.push(Note::new("fbx.mended", message));
+        notes.push(Note::new(Code::FbxMended, message));
     }
     notes
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use ufbx::{AnimCurve, AnimStack, Scene};
 
 use super::Character;
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::timing::{Timing, Wording};
-use crate::motion::{Error, Note, Result};
 
 /// What Autodesk's programs call the take that every scene starts with. Mixamo leaves it in.
 const DEFAULT_TAKE: &str = "Take 001";
@@ -98,24 +98,21 @@ impl<'a> Take<'a> {
         times.dedup();
         let times: Vec<&[f32]> = times.iter().map(Vec::as_slice).collect();
         let wording = Wording {
-            rate_chosen: "fbx.rate_chosen",
-            between: "fbx.keys_between_frames",
-            odd_times: "fbx.odd_times",
-            retimed: "fbx.retimed",
+            rate_chosen: Code::FbxRateChosen,
+            between: Code::FbxKeysBetweenFrames,
+            odd_times: Code::FbxOddTimes,
+            retimed: Code::FbxRetimed,
         };
         let scene_fps = Some(scene.settings.frames_per_second);
         let (timing, note) =
             Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, wording).map_err(
                 |error| {
-                    Error::new(
-                        error.code().to_owned(),
-                        format!("in {:?}, {}", self.name, error.message()),
-                    )
+                    Error::new(error.kind(), format!("in {:?}, {}", self.name, error.message()))
                 },
             )?;
         let cut = is_cut.then(|| {
             let message = format!("left out keys beyond the take's range, {from:.3} to {to:.3} s");
-            Note::new("fbx.take_range", message)
+            Note::new(Code::FbxTakeRange, message)
         });
         let frames = Frames {
             start_s,

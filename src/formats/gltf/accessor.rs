@@ -5,7 +5,8 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, buffer::View};
 
 use super::container::{Container, invalid};
-use crate::motion::{Error, Limits, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::Limits;
 
 pub(super) struct Accessors<'a> {
     container: &'a Container,
@@ -110,7 +111,7 @@ impl<'a> Accessors<'a> {
             compression.map_or(error, |name| {
                 let advice = "export it without compression, or unpack it with `gltfpack -noq`";
                 Error::new(
-                    "gltf.compressed",
+                    Code::GltfCompressed,
                     format!("the animation is packed by {name}; {advice}"),
                 )
             })
@@ -121,7 +122,7 @@ impl<'a> Accessors<'a> {
                 "bufferViews[{index}] runs past the {} bytes of its buffer; copy or export it again",
                 buffer.len()
             );
-            Error::new("gltf.damaged", message)
+            Error::new(Code::GltfDamaged, message)
         })?;
         Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
     }

@@ -37,12 +37,12 @@ impl Document {
         let mut wanted = if has_bones { bones.clone() } else { animated };
         for (node, wanted) in wanted.iter_mut().enumerate() {
             // A plain node beside the skeleton, such as a camera, is no part of it.
-            let hangs_on = !has_bones || self.lineage(node).any(|above| bones[above]);
+            let hangs_on = !has_bones || self.ancestors(node).any(|above| bones[above]);
             *wanted |= hangs_on && !self.nodes[node].has_mesh;
         }
         let mut kept = vec![false; self.nodes.len()];
         for node in (0..self.nodes.len()).filter(|&node| wanted[node]) {
-            self.lineage(node).for_each(|above| kept[above] = true);
+            self.ancestors(node).for_each(|above| kept[above] = true);
         }
         let mut characters: Vec<_> =
             roots.into_iter().map(|root| self.character(root, &kept)).collect();
@@ -66,7 +66,7 @@ impl Document {
             }
             shared.values().filter_map(|path| path.last()).for_each(|&root| is_root[root] = true);
         }
-        let is_top = |&node: &usize| !self.lineage(node).skip(1).any(|above| is_root[above]);
+        let is_top = |&node: &usize| !self.ancestors(node).skip(1).any(|above| is_root[above]);
         (0..self.nodes.len()).filter(|&node| is_root[node]).filter(is_top).collect()
     }
 
@@ -88,7 +88,7 @@ impl Document {
 
     /// From the top of its tree down to `node`.
     fn path_to(&self, node: usize) -> Vec<usize> {
-        let mut path: Vec<_> = self.lineage(node).collect();
+        let mut path: Vec<_> = self.ancestors(node).collect();
         path.reverse();
         path
     }

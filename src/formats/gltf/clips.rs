@@ -5,18 +5,19 @@ use std::collections::HashMap;
 use super::character::Character;
 use super::container::invalid;
 use super::{Animation, Channel, Document, Property, extras};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::timing::{Timing, USUAL_RATES, Wording};
-use crate::motion::{Budget, Error, Note, RawClip, Result, Unit, Up, make_distinct, note_renamed};
+use crate::motion::{Budget, RawClip, Unit, Up, make_distinct, note_renamed};
 
 /// What Mixamo calls every take. It often has an empty one beside it.
 const MIXAMO_TAKE: &str = "mixamo.com";
 
 const WORDING: Wording = Wording {
-    rate_chosen: "gltf.rate_chosen",
-    between: "gltf.keys_between_frames",
-    odd_times: "gltf.odd_times",
-    retimed: "gltf.retimed",
+    rate_chosen: Code::GltfRateChosen,
+    between: Code::GltfKeysBetweenFrames,
+    odd_times: Code::GltfOddTimes,
+    retimed: Code::GltfRetimed,
 };
 
 /// The part of an animation that moves one character.
@@ -32,7 +33,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let characters = document.characters();
     if characters.is_empty() {
         let message = "the file has no skeleton and no moving node; export it with its armature";
-        return Err(Error::new("gltf.no_skeleton", message));
+        return Err(Error::new(Code::GltfNoSkeleton, message));
     }
     let (takes, skipped) = takes(&document, &characters);
 
@@ -44,7 +45,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             let stated = context.overrides.fps.or_else(|| extras::rate(animation));
             let (timing, note) =
                 Timing::of(&channels, span, stated, None, WORDING).map_err(|error| {
-                    Error::new(error.code().to_owned(), format!("in {name:?}, {}", error.message()))
+                    Error::new(error.kind(), format!("in {name:?}, {}", error.message()))
                 })?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
             budget.admit(performance.character.nodes.len(), timing.frames)?;
@@ -71,7 +72,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     if let Some(first) = skipped.first() {
         let count = skipped.len();
         let message = format!("skipped {count} animation(s) that move no joint, first {first:?}");
-        clips[0].notes.push(Note::new("gltf.animations_skipped", message));
+        clips[0].notes.push(Note::new(Code::GltfAnimationsSkipped, message));
     }
     Ok(clips)
 }

@@ -6,8 +6,8 @@ use gltf::Glb;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::base::{Code, Error, Result};
 use crate::formats::Context;
-use crate::motion::{Error, Result};
 
 /// Magic, version and length.
 const GLB_HEADER: usize = 12;
@@ -64,7 +64,7 @@ pub(super) fn typed<T: DeserializeOwned>(value: &Value, place: impl Fn() -> Stri
 }
 
 pub(super) fn invalid(fault: impl std::fmt::Display) -> Error {
-    Error::new("gltf.invalid", format!("{fault}; export the file again"))
+    Error::new(Code::GltfInvalid, format!("{fault}; export the file again"))
 }
 
 pub(super) fn missing(key: &str, index: usize) -> Error {
@@ -73,7 +73,10 @@ pub(super) fn missing(key: &str, index: usize) -> Error {
 
 fn split(bytes: &[u8]) -> Result<Glb<'_>> {
     let damaged = |fault: String| {
-        Error::new("gltf.damaged", format!("the GLB is damaged: {fault}; copy or export it again"))
+        Error::new(
+            Code::GltfDamaged,
+            format!("the GLB is damaged: {fault}; copy or export it again"),
+        )
     };
     let word = |at: usize| {
         let word = bytes.get(at..).and_then(<[u8]>::first_chunk);
@@ -97,7 +100,7 @@ fn parse_json(text: &[u8]) -> Result<Value> {
     let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let json: Value = serde_json::from_slice(&text[..end]).map_err(|cause| {
         let message = format!("this is not valid JSON: {cause}; copy or export it again");
-        Error::new("gltf.damaged", message)
+        Error::new(Code::GltfDamaged, message)
     })?;
     let version = match &json["asset"]["version"] {
         Value::String(version) => version.clone(),
@@ -111,7 +114,7 @@ fn parse_json(text: &[u8]) -> Result<Value> {
 
 fn other_version(version: impl std::fmt::Display) -> Error {
     let message = format!("this is glTF {version}, and only glTF 2 is read; convert it to glTF 2");
-    Error::new("gltf.version", message)
+    Error::new(Code::GltfVersion, message)
 }
 
 pub(super) fn fetch(uri: &str, context: &Context) -> Result<Vec<u8>> {
@@ -133,7 +136,7 @@ pub(super) fn fetch(uri: &str, context: &Context) -> Result<Vec<u8>> {
         }
     }
     let message = format!("its buffer {decoded:?} is not there; copy it with the file");
-    Err(Error::new("gltf.missing_buffer", message))
+    Err(Error::new(Code::GltfMissingBuffer, message))
 }
 
 /// `path` with `/` between its parts, unless it could lead out of the folder or to a network.
@@ -146,7 +149,7 @@ fn below_folder(path: &str) -> Result<String> {
             "its buffer {path:?} is not in the file's own folder, so it is not read; move it there \
              and correct `uri`, or export as GLB"
         );
-        return Err(Error::new("gltf.outside_buffer", message));
+        return Err(Error::new(Code::GltfOutsideBuffer, message));
     }
     Ok(parts.join("/"))
 }

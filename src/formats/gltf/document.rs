@@ -4,10 +4,11 @@ use nalgebra::{Quaternion, Vector4};
 use serde_json::Value;
 
 use super::{Container, parse};
+use crate::base::Result;
 use crate::formats::Context;
 pub(crate) use crate::formats::nodes::Trs;
 use crate::math::{Quat, Vec3, slerp};
-use crate::motion::{Result, Roles};
+use crate::motion::Roles;
 
 /// Every index in it is in range, and the nodes form trees.
 #[derive(Clone, Debug)]
@@ -89,7 +90,7 @@ impl Document {
     }
 
     /// `node`, its parent, and so on up to the root.
-    pub(crate) fn lineage(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 }

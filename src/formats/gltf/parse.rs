@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::accessor::Accessors;
 use super::container::{Container, invalid, missing, typed};
 use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, extras, vrm};
+use crate::base::Result;
 use crate::math::{Quat, Vec3};
-use crate::motion::{Limits, Result, make_distinct};
+use crate::motion::{Limits, make_distinct};
 
 pub(super) fn document(container: &Container, limits: &Limits) -> Result<Document> {
     let nodes = nodes(container, limits)?;

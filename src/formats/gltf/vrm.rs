@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::container::missing;
-use crate::motion::{Finger, Result, Role, Roles};
+use crate::base::Result;
+use crate::motion::{Finger, Role, Roles};
 
 /// Role to node. Empty for plain glTF.
 pub(super) fn roles(json: &Value, nodes: usize) -> Result<Roles> {

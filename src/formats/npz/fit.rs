@@ -1,8 +1,9 @@
 //! Poses whose forward kinematics give a file's own positions, even where its skeleton does not.
 
 use super::reading::{Reading, Rotations, Tracks};
+use crate::base::{Code, Note};
 use crate::math::{Vec3, stats};
-use crate::motion::{Note, Poses, Skeleton};
+use crate::motion::{Poses, Skeleton};
 
 /// The share of the body's reach by which a joint may stray and still count as rigid: 0.1 mm on
 /// a person.
@@ -18,7 +19,7 @@ pub(super) struct Storage<'a> {
     /// The relative rounding of its numbers.
     pub(super) precision: f32,
     /// Joints that it says leave their offsets.
-    pub(super) movers: &'a [usize],
+    pub(super) translated_joints: &'a [usize],
 }
 
 /// Where the positions disagree with `skeleton`, they win: a bone of another constant shape gets
@@ -31,7 +32,7 @@ pub(super) fn poses(
 ) -> Poses {
     let mut poses = with_every_translation(skeleton, tracks, storage.reading);
     let bones: Vec<(usize, Bone)> = (1..skeleton.len())
-        .filter(|joint| !storage.movers.contains(joint))
+        .filter(|joint| !storage.translated_joints.contains(joint))
         .filter_map(|joint| Some((joint, Bone::measure(&poses, joint)?)))
         .collect();
     notes.extend(match_size(skeleton, &bones));
@@ -52,17 +53,19 @@ pub(super) fn poses(
     notes.extend(worst(skeleton, &reshaped).map(|worst| {
         let message =
             format!("took offsets from `positions`, which differ from the skeleton {worst}");
-        Note::new("npz.offsets_from_positions", message)
+        Note::new(Code::NpzOffsetsFromPositions, message)
     }));
     notes.extend(worst(skeleton, &sliding).map(|worst| {
         let message = format!("kept `positions` as translations, since bones change shape {worst}");
-        Note::new("npz.translations_from_positions", message)
+        Note::new(Code::NpzTranslationsFromPositions, message)
     }));
 
     let moves = |joint: &usize| {
-        *joint == 0 || storage.movers.contains(joint) || sliding.iter().any(|(it, _)| it == joint)
+        *joint == 0
+            || storage.translated_joints.contains(joint)
+            || sliding.iter().any(|(it, _)| it == joint)
     };
-    poses.set_movers(skeleton, (0..skeleton.len()).filter(moves).collect());
+    poses.set_translated_joints(skeleton, (0..skeleton.len()).filter(moves).collect());
     notes.extend(lost_positions(tracks, &poses));
     poses
 }
@@ -125,7 +128,7 @@ fn match_size(skeleton: &mut Skeleton, bones: &[(usize, Bone)]) -> Option<Note> 
         joint.end_site = joint.end_site.map(|site| site * scale);
     }
     let message = format!("scaled the skeleton by {scale:.4} to the size of `positions`");
-    Some(Note::new("npz.skeleton_scaled", message))
+    Some(Note::new(Code::NpzSkeletonScaled, message))
 }
 
 /// The length of the longest chain of bones.
@@ -152,6 +155,6 @@ fn lost_positions(tracks: &Tracks, poses: &Poses) -> Option<Note> {
     let count = lost.count();
     (count > 0).then(|| {
         let message = format!("{count} position(s) are not finite; took them from the rotations");
-        Note::new("npz.positions_from_rotations", message)
+        Note::new(Code::NpzPositionsFromRotations, message)
     })
 }

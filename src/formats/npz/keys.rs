@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::archive::{Archive, Array};
 use super::metadata::Metadata;
 use super::skeleton_json::{self, Entry, Listed};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
-use crate::motion::{Error, Note, Overrides, Result};
+use crate::motion::Overrides;
 
 pub(super) const POSITIONS: &[&str] = &[
     "positions",
@@ -60,7 +61,7 @@ pub(super) fn optional<'a>(
             return Ok(Some(array));
         }
         let message = format!("passed over: `{key}` is a pickle, and those are never run");
-        notes.push(Note::new("npz.ignored", message));
+        notes.push(Note::new(Code::NpzIgnored, message));
     }
     Ok(None)
 }
@@ -71,7 +72,7 @@ pub(super) fn size(positions: &Array, context: &Context) -> Result<(usize, usize
         positions.shape()
     else {
         let message = format!("{}, but must be (frames, joints, 3)", positions.description());
-        return Err(Error::new("npz.shape", message));
+        return Err(Error::new(Code::NpzShape, message));
     };
     context.limits.check_joints(joints)?;
     context.limits.check_clip(joints, frames as u64)?;
@@ -106,7 +107,7 @@ pub(super) fn rate(
 
 pub(super) fn no_rate(cause: &str) -> Error {
     Error::new(
-        "npz.no_rate",
+        Code::NpzNoRate,
         format!("{cause}; set `fps` in an [[input.rule]], or with no recipe give --fps"),
     )
 }
@@ -167,7 +168,7 @@ pub(super) fn skeleton_by_rule(
             listed.source,
             listed.columns.len()
         );
-        return Err(Error::new("npz.skeleton_mismatch", message));
+        return Err(Error::new(Code::NpzSkeletonMismatch, message));
     }
     Ok(Some(listed))
 }
@@ -177,7 +178,7 @@ fn check_one_a_joint(array: &Array, joints: usize) -> Result<()> {
         return Ok(());
     }
     let message = format!("{}, but must be ({joints},), one for each joint", array.description());
-    Err(Error::new("npz.shape", message))
+    Err(Error::new(Code::NpzShape, message))
 }
 
 /// Frame-major rows of `N` numbers, with each frame's joints in the order of `columns`.

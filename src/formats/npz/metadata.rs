@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::archive::Archive;
 use super::skeleton_json::Entry;
-use crate::motion::{Error, Note, Overrides, QuaternionOrder, Result, RotationSpace, Unit, Up};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::{Overrides, QuaternionOrder, RotationSpace, Unit, Up};
 
 /// Seconds. Durations are often rounded to hundredths, which says nothing against the rate.
 const DURATION_ROUNDING: f64 = 0.005_001;
@@ -30,7 +31,8 @@ pub(super) struct OwnBlock {
     /// In the unit and axes of the arrays.
     pub(super) joints: Vec<Entry>,
     /// The joints that leave their offsets.
-    pub(super) movers: Vec<usize>,
+    #[serde(rename = "movers")]
+    pub(super) translated_joints: Vec<usize>,
 }
 
 impl Metadata {
@@ -67,7 +69,7 @@ impl Metadata {
             return self.fps.ok_or_else(|| {
                 let message =
                     "`metadata` has no `fps` above 0; add it, or set `fps` in an [[input.rule]]";
-                Error::new("npz.no_rate", message)
+                Error::new(Code::NpzNoRate, message)
             });
         };
         let agrees = |fps: &f64| {
@@ -79,7 +81,7 @@ impl Metadata {
                 "`metadata` states {stated}, but {frames} frames in {seconds:.3} s; took \
                  {measured:.3} fps, which `fps` in an [[input.rule]] overrides"
             );
-            notes.push(Note::new("npz.rate_from_duration", message));
+            notes.push(Note::new(Code::NpzRateFromDuration, message));
             measured
         }))
     }
@@ -89,7 +91,7 @@ fn object(archive: &Archive) -> Result<Map<String, Value>> {
     const ADVICE: &str =
         "save `json.dumps({\"fps\": ...})` there, or set `fps` in an [[input.rule]]";
     let unreadable =
-        |cause: String| Error::new("npz.bad_metadata", format!("`metadata` {cause}; {ADVICE}"));
+        |cause: String| Error::new(Code::NpzBadMetadata, format!("`metadata` {cause}; {ADVICE}"));
     let array = archive.array("metadata")?;
     if array.holds_objects() {
         return Err(unreadable("is a pickle, and those are never run".to_owned()));
@@ -124,5 +126,5 @@ impl Fields<'_> {
 }
 
 fn ignored(cause: &str) -> Note {
-    Note::new("npz.ignored", format!("passed over: {cause}"))
+    Note::new(Code::NpzIgnored, format!("passed over: {cause}"))
 }

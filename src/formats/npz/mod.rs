@@ -26,7 +26,8 @@ pub(super) use positions::read_npy;
 pub(super) use write::write;
 
 use super::{Context, rate};
-use crate::motion::{Error, Note, RawClip, Result};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::RawClip;
 
 /// Every layout, in the order that they are tried. Adding one is a module and a line here.
 const LAYOUTS: &[Layout] = &[amass::LAYOUT, named::LAYOUT, sequence::LAYOUT, positions::LAYOUT];
@@ -51,7 +52,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
 
 /// `notes` tell whether the rate was stated or came from a duration.
 fn odd_rate(fps: f64, notes: &[Note]) -> Error {
-    let complaint = if notes.iter().any(|note| note.code() == "npz.rate_from_duration") {
+    let complaint = if notes.iter().any(|note| note.is(Code::NpzRateFromDuration)) {
         rate::complaint("`duration_sec`", fps, &[(fps * 1e3, "in milliseconds")])
     } else {
         let slips = [
@@ -61,17 +62,17 @@ fn odd_rate(fps: f64, notes: &[Note]) -> Error {
         ];
         rate::complaint("the stated rate", fps, &slips)
     };
-    Error::new("npz.odd_rate", format!("{complaint}; {}", rate::ADVICE))
+    Error::new(Code::NpzOddRate, format!("{complaint}; {}", rate::ADVICE))
 }
 
 fn unknown(archive: &Archive) -> Error {
     if archive.has("J_regressor") {
         let message = "this is a body model, not motion; name it with `body_model` in a rule";
-        return Error::new("npz.not_motion", message);
+        return Error::new(Code::NpzNotMotion, message);
     }
     if archive.has("betas") && archive.has("gender") {
         let message = "this holds a body's shape but no `poses`; read the takes beside it";
-        return Error::new("npz.not_motion", message);
+        return Error::new(Code::NpzNotMotion, message);
     }
     let known: Vec<_> = LAYOUTS.iter().map(|layout| layout.summary).collect();
     let message = format!(
@@ -79,7 +80,7 @@ fn unknown(archive: &Archive) -> Error {
         archive.contents(),
         known.join(" or ")
     );
-    Error::new("npz.unknown_layout", message)
+    Error::new(Code::NpzUnknownLayout, message)
 }
 
 /// Whether a file in a folder is one of those that AMASS and HumanML3D keep beside their motion.

@@ -5,9 +5,10 @@ use super::fit::{self, Storage};
 use super::keys::{self, PARENTS, POSITIONS, RATES, ROTATIONS, by_joint};
 use super::reading::{self, Reading, Tracks};
 use super::{Layout, tree};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::math::{from_matrix, to_wxyz};
-use crate::motion::{Error, Note, QuaternionOrder, RawClip, Result, RotationSpace};
+use crate::motion::{QuaternionOrder, RawClip, RotationSpace};
 
 pub(super) const LAYOUT: Layout = Layout {
     summary: "named joints (`positions`, `quaternions`, `joint_names`, `parents`, `fps`)",
@@ -65,12 +66,12 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
         let found = if are_matrices { format!("{space} matrices") } else { reading.to_string() };
         let message =
             format!("read `{}` as {found}, to fit `{}`", rotations.key(), positions.key());
-        notes.push(Note::new("npz.rotation_reading", message));
+        notes.push(Note::new(Code::NpzRotationReading, message));
     }
     if reading::lacks_offsets(&skeleton) {
         fit::measure_offsets(&mut skeleton, &tracks, reading);
     }
-    let storage = Storage { reading, precision, movers: &[] };
+    let storage = Storage { reading, precision, translated_joints: &[] };
     let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
     Ok(RawClip { notes, ..RawClip::new(skeleton, poses, fps) })
 }
@@ -85,7 +86,7 @@ fn holds_matrices(rotations: &Array, positions: &Array) -> Result<bool> {
             let (found, given) = (rotations.description(), positions.description());
             let message =
                 format!("{found}, but {given}; it must differ only by ending in 4 or 3, 3");
-            Err(Error::new("npz.shape", message))
+            Err(Error::new(Code::NpzShape, message))
         }
     }
 }

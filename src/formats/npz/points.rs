@@ -4,8 +4,9 @@ use super::archive::{Archive, Array, Number};
 use super::keys::{self, PARENTS, POSITIONS, RATES, ROTATIONS};
 use super::sequence::LIKELY;
 use super::{amass, smpl};
+use crate::base::{Code, Error, Note, Result};
 use crate::math::Vec3;
-use crate::motion::{Error, Flags, Limits, Note, Overrides, Points, Result, Unit};
+use crate::motion::{Flags, Limits, Overrides, Points, Unit};
 
 /// Beside the positions and the rate.
 const KEYS: &[&str] =
@@ -31,7 +32,10 @@ pub(crate) fn points(
     }
     let mut notes = Vec::from_iter(unknown_keys(&archive, array.key()));
     let fps = keys::rate(&archive, frames, overrides, &mut notes)?.ok_or_else(|| {
-        Error::new("npz.no_rate", "this file states no frame rate; save `fps` beside the positions")
+        Error::new(
+            Code::NpzNoRate,
+            "this file states no frame rate; save `fps` beside the positions",
+        )
     })?;
     // A simulation may step far faster than any capture, so only a slow rate is in doubt.
     if overrides.fps.is_none() && frames > 1 && fps < 1.0 {
@@ -86,7 +90,7 @@ fn unknown_keys(archive: &Archive, positions: &str) -> Option<Note> {
     let unknown: Vec<_> = archive.keys().filter(|key| !known.contains(key)).collect();
     (!unknown.is_empty()).then(|| {
         let (unknown, read) = (unknown.join("`, `"), KEYS.join("`, `"));
-        Note::new("points.unknown_keys", format!("passed over `{unknown}`; points have `{read}`"))
+        Note::new(Code::PointsUnknownKeys, format!("passed over `{unknown}`; points have `{read}`"))
     })
 }
 
@@ -157,9 +161,9 @@ fn contacts(array: &Array, frames: usize) -> Result<Flags> {
 }
 
 fn wrong_shape(array: &Array, wanted: &str) -> Error {
-    Error::new("npz.shape", format!("{}, but must be {wanted}", array.description()))
+    Error::new(Code::NpzShape, format!("{}, but must be {wanted}", array.description()))
 }
 
 fn bad_value(message: String) -> Error {
-    Error::new("points.bad_value", message)
+    Error::new(Code::PointsBadValue, message)
 }

@@ -6,9 +6,10 @@ use super::keys::{self, POSITIONS};
 use super::reading::{self, Reading, Tracks};
 use super::skeleton_json::Listed;
 use super::{Layout, aim, smpl};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::math::{Vec3, stats};
-use crate::motion::{Error, Note, QuaternionOrder, RawClip, Result, RotationSpace, Skeleton, Up};
+use crate::motion::{QuaternionOrder, RawClip, RotationSpace, Skeleton, Up};
 
 pub(super) const LAYOUT: Layout = Layout { summary: "`positions` alone", claims, read };
 
@@ -43,7 +44,7 @@ pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Ve
              `new_joints` instead",
             array.description()
         );
-        return Err(Error::new("npz.not_motion", message));
+        return Err(Error::new(Code::NpzNotMotion, message));
     }
     let (_, joints) = keys::size(&array, context)?;
     let listed = keys::skeleton_by_rule(joints, context, &mut notes)?;
@@ -77,18 +78,18 @@ fn clip(
     if is_assumed || lacks_offsets {
         fit::measure_offsets(&mut skeleton, &tracks, reading);
     }
-    let storage = Storage { reading, precision: array.precision(), movers: &[] };
+    let storage = Storage { reading, precision: array.precision(), translated_joints: &[] };
     let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
     let message = "fitted rotations to the positions; the twist of each bone about its length, \
                    and the rotation of the last joint of each chain, are unknown";
-    notes.push(Note::new("npz.rotations_fitted", message));
+    notes.push(Note::new(Code::NpzRotationsFitted, message));
     Ok(RawClip { up: is_assumed.then_some(Up::Y), notes, ..RawClip::new(skeleton, poses, fps) })
 }
 
 fn as_smpl(array: &Array, context: &Context) -> Result<(Skeleton, Vec<Vec3>)> {
     let refusal = |cause: &str| {
         let advice = "name a skeleton.json with `skeleton` in an [[input.rule]]";
-        Error::new("npz.no_skeleton", format!("{}, {cause}; {advice}", array.description()))
+        Error::new(Code::NpzNoSkeleton, format!("{}, {cause}; {advice}", array.description()))
     };
     if keys::size(array, context)?.1 != smpl::BODY {
         return Err(refusal("and only 22 joints are taken to be SMPL's"));
@@ -116,7 +117,7 @@ fn assumptions(of_rate: bool, of_up: bool) -> Note {
         }
     }
     let message = format!("assumed as in HumanML3D: {taken}; an [[input.rule]] can set {keys}");
-    Note::new("npz.assumed_humanml3d", message)
+    Note::new(Code::NpzAssumedHumanml3d, message)
 }
 
 /// The first without gaps.

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, Vec3, angle_between, from_wxyz};
 use crate::motion::QuaternionOrder::{self, Wxyz, Xyzw};
 use crate::motion::RotationSpace::{self, Local, World};
-use crate::motion::{Error, Result, Skeleton};
+use crate::motion::Skeleton;
 
 /// Frames compared, spread over the clip. Wrong readings show in nearly every frame.
 pub(super) const SAMPLED_FRAMES: usize = 64;
@@ -109,12 +110,12 @@ pub(super) fn choose(
             "under no reading of `rotations` do the skeleton's bones point along `positions`; \
              check that the skeleton is this file's, or {ADVICE}"
         );
-        return Err(Error::new("npz.no_reading_fits", message));
+        return Err(Error::new(Code::NpzNoReadingFits, message));
     };
     if let Some(rival) = left[1..].iter().find(|&&it| differ(skeleton, tracks, [first, it])) {
         let message =
             format!("`positions` fit `rotations` both as {first} and as {rival}; {ADVICE}");
-        return Err(Error::new("npz.ambiguous_rotations", message));
+        return Err(Error::new(Code::NpzAmbiguousRotations, message));
     }
     Ok(first)
 }

@@ -7,9 +7,10 @@ use super::keys::{self, by_joint};
 use super::metadata::Metadata;
 use super::reading::{self, Reading, Tracks};
 use super::skeleton_json::{self, Listed};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::math::Vec3;
-use crate::motion::{Error, Flags, Note, Overrides, RawClip, Result, Skeleton, Unit, Up};
+use crate::motion::{Flags, Overrides, RawClip, Skeleton, Unit, Up};
 
 pub(super) const LAYOUT: Layout =
     Layout { summary: "a Sequence (`positions`, `rotations`, `metadata`)", claims, read };
@@ -37,7 +38,7 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     let storage = Storage {
         reading: choose_reading(&skeleton, &tracks, &metadata, overrides, &mut notes)?,
         precision: arrays.positions.precision().max(arrays.rotations.precision()),
-        movers: metadata.posemill.as_ref().map_or(&[], |own| &own.movers),
+        translated_joints: metadata.posemill.as_ref().map_or(&[], |own| &own.translated_joints),
     };
     let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
     let source_contacts = arrays.contacts.map(|array| flags(&array, &mut notes)).transpose()?;
@@ -71,7 +72,7 @@ impl<'a> Arrays<'a> {
         let (positions, rotations) = (archive.array("positions")?, archive.array("rotations")?);
         let &[frames, joints, 3] = positions.shape() else {
             let message = format!("{}, but must be (frames, joints, 3)", positions.description());
-            return Err(Error::new("npz.shape", message));
+            return Err(Error::new(Code::NpzShape, message));
         };
         context.limits.check_joints(joints)?;
         context.limits.check_clip(joints, frames as u64)?;
@@ -82,7 +83,7 @@ impl<'a> Arrays<'a> {
             }
             let wanted = format!("{shape:?}").replace('[', "(").replace(']', ")");
             let (found, given) = (array.description(), positions.description());
-            Err(Error::new("npz.shape", format!("{found}, but must be {wanted}, since {given}")))
+            Err(Error::new(Code::NpzShape, format!("{found}, but must be {wanted}, since {given}")))
         };
         let mut optional = |key: &str, width: usize| {
             let array = keys::optional(archive, &[key], notes)?;
@@ -103,7 +104,7 @@ impl<'a> Arrays<'a> {
                 listed.source,
                 listed.columns.len()
             );
-            return Err(Error::new("npz.skeleton_mismatch", message));
+            return Err(Error::new(Code::NpzSkeletonMismatch, message));
         }
         Ok(Tracks {
             positions: by_joint::<3, Vec3>(&self.positions, &listed.columns)?,
@@ -149,7 +150,7 @@ fn choose_reading(
     };
     if reading != expected {
         let message = format!("read `rotations` as {reading}, not {expected}, to fit `positions`");
-        notes.push(Note::new("npz.rotation_reading", message));
+        notes.push(Note::new(Code::NpzRotationReading, message));
     }
     Ok(reading)
 }
@@ -159,7 +160,7 @@ fn flags(contacts: &Array, notes: &mut Vec<Note>) -> Result<Flags> {
     let unsure = values.iter().filter(|&&value| value != 0.0 && value != 1.0).count();
     if unsure > 0 {
         let message = format!("{unsure} `contacts` are neither 0 nor 1; took {LIKELY} and up as 1");
-        notes.push(Note::new("npz.contacts_rounded", message));
+        notes.push(Note::new(Code::NpzContactsRounded, message));
     }
     let values = values.iter().map(|&value| u8::from(value >= LIKELY)).collect();
     Ok(Flags { width: CONTACT_COLUMNS, values })
@@ -177,12 +178,12 @@ fn restore_unit(raw: &mut RawClip, unit: Unit) {
 
 /// From Y up to the axes of the file that ours was made from. Only the root was turned.
 fn restore_up(raw: &mut RawClip, up: Up) {
-    let (back, joints, movers) =
-        (up.to_y_up().inverse(), raw.poses.joints(), raw.poses.movers().len());
+    let (back, joints, translated_joints) =
+        (up.to_y_up().inverse(), raw.poses.joints(), raw.poses.translated_joints().len());
     let root = &mut raw.skeleton.rest_pose_mut()[0];
     let rotations = raw.poses.rotations.iter_mut().step_by(joints);
     rotations.chain([&mut root.rest_rotation]).for_each(|rotation| *rotation = back * *rotation);
-    let places = raw.poses.translations.iter_mut().step_by(movers);
+    let places = raw.poses.translations.iter_mut().step_by(translated_joints);
     places.chain([&mut root.offset]).for_each(|place| *place = up.turn_back(*place));
     raw.up = Some(up);
 }

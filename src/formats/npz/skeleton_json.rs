@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::{Code, Error, Note, Result, did_you_mean};
 use crate::formats::{Context, SideFile, encoding};
 use crate::math::{Quat, from_wxyz, to_wxyz};
-use crate::motion::{Error, Joint, Limits, Note, Result, Skeleton, did_you_mean};
+use crate::motion::{Joint, Limits, Skeleton};
 
 pub(super) const FILE_NAME: &str = "skeleton.json";
-const CODE: &str = "npz.bad_skeleton";
+const CODE: Code = Code::NpzBadSkeleton;
 
 /// A joint as JSON has it.
 #[derive(Deserialize, Serialize)]
@@ -58,14 +59,14 @@ pub(super) fn find(context: &Context) -> Result<SideFile> {
         places += &format!(" or {shared} in a folder above");
     }
     let advice = format!("put {places}, or name one with `skeleton` in an [[input.rule]]");
-    Err(Error::new("npz.no_skeleton", format!("this npz has no skeleton; {advice}")))
+    Err(Error::new(Code::NpzNoSkeleton, format!("this npz has no skeleton; {advice}")))
 }
 
 pub(super) fn read(file: &SideFile, limits: &Limits, notes: &mut Vec<Note>) -> Result<Listed> {
     let (text, guessed) = encoding::text(&file.bytes);
     if guessed {
         let message = format!("{} is not UTF-8, and was read as Latin-1", file.name);
-        notes.push(Note::new("npz.latin1_names", message));
+        notes.push(Note::new(Code::NpzLatin1Names, message));
     }
     let document: Document = serde_json::from_str(&text).map_err(|cause| {
         let place = format!(" at line {} column {}", cause.line(), cause.column());
@@ -100,7 +101,7 @@ pub(super) fn build(
     let skeleton = Skeleton::new(columns.iter().map(joint).collect::<Result<_>>()?, limits, notes)?;
     if !columns.is_sorted() {
         let message = format!("{source} lists joints before their parents; put the parents first");
-        notes.push(Note::new("npz.joints_reordered", message));
+        notes.push(Note::new(Code::NpzJointsReordered, message));
     }
     Ok(Listed { skeleton, columns, source: source.to_owned() })
 }
@@ -194,8 +195,9 @@ fn parents_first(parents: &[Option<usize>]) -> Result<Vec<usize>, Fault> {
     }
     let (mut order, mut placed) = (Vec::new(), vec![false; parents.len()]);
     for joint in 0..parents.len() {
-        let lineage = std::iter::successors(Some(joint), |&joint| parents[joint]);
-        let waiting: Vec<_> = lineage.take_while(|&j| !placed[j]).take(parents.len() + 1).collect();
+        let ancestors = std::iter::successors(Some(joint), |&joint| parents[joint]);
+        let waiting: Vec<_> =
+            ancestors.take_while(|&j| !placed[j]).take(parents.len() + 1).collect();
         if let Some(&looped) = waiting.get(parents.len()) {
             return Err((looped, "is its own ancestor; the root's parent must be -1".to_owned()));
         }

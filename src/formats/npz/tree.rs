@@ -2,8 +2,9 @@
 
 use super::fit::{RIGID, ROUNDINGS};
 use super::reading::{Reading, SAMPLED_FRAMES, Tracks};
+use crate::base::{Code, Error, Note, Result};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Error, Joint, Limits, Note, Result, RotationSpace, Skeleton};
+use crate::motion::{Joint, Limits, RotationSpace, Skeleton};
 
 /// A frame without gaps.
 struct Frame<'a> {
@@ -43,7 +44,7 @@ pub(super) fn find(
         "the file lists no parents; hung each joint from the one that it is rigidly fixed \
          to{doubts}, which `skeleton` in an [[input.rule]] overrides"
     );
-    notes.push(Note::new("npz.parents_from_motion", message));
+    notes.push(Note::new(Code::NpzParentsFromMotion, message));
     let parents = [None].into_iter().chain(tree.parents.into_iter().map(Some));
     let joints = names.into_iter().zip(parents);
     let joints = joints.map(|(name, parent)| Joint::new(name, parent, Vec3::zeros()));
@@ -52,7 +53,7 @@ pub(super) fn find(
 
 fn unproven(cause: &str) -> Error {
     let advice = "name a skeleton.json with `skeleton` in an [[input.rule]]";
-    Error::new("npz.no_skeleton", format!("this npz lists no parents, and {cause}; {advice}"))
+    Error::new(Code::NpzNoSkeleton, format!("this npz lists no parents, and {cause}; {advice}"))
 }
 
 fn sample(tracks: &Tracks, joints: usize) -> Vec<Frame<'_>> {

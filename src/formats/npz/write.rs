@@ -5,9 +5,10 @@ use super::metadata::{Metadata, OwnBlock};
 use super::reading::Reading;
 use super::sequence::CONTACT_COLUMNS;
 use super::skeleton_json;
+use crate::base::{Code, Note, Result};
 use crate::formats::Written;
 use crate::math::{Vec3, to_wxyz};
-use crate::motion::{Clip, ContactPoint, Note, Result, Unit, Up};
+use crate::motion::{Clip, ContactPoint, Unit, Up};
 
 pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     let (frames, joints, mut notes) = (clip.frames(), clip.skeleton().len(), Vec::new());
@@ -57,7 +58,7 @@ fn contacts(clip: &Clip, notes: &mut Vec<Note>) -> Option<Vec<u8>> {
     let sets = usize::from(detected.is_some()) + usize::from(supplied.is_some());
     if sets > usize::from(written.is_some()) {
         let message = "left out contacts: an npz holds one set, for two feet and two hands";
-        notes.push(Note::new("npz.contacts_left_out", message));
+        notes.push(Note::new(Code::NpzContactsLeftOut, message));
     }
     written
 }
@@ -74,7 +75,7 @@ fn metadata(clip: &Clip) -> Metadata {
             source_unit: clip.provenance.unit,
             source_up: clip.provenance.up,
             joints: clip.skeleton().iter().map(Into::into).collect(),
-            movers: clip.poses().movers().to_vec(),
+            translated_joints: clip.poses().translated_joints().to_vec(),
         }),
     }
 }

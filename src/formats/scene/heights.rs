@@ -2,14 +2,15 @@
 
 use super::description::HeightField;
 use super::{FURTHEST_M, check_room, is_in_range};
+use crate::base::{Code, Error, Result};
 use crate::formats::npz::archive::Array;
 use crate::formats::refuse_impostor;
-use crate::motion::{Error, Limits, Result};
+use crate::motion::Limits;
 use crate::scene::Mesh;
 
 /// `room` is the most triangles that it may have.
 pub(super) fn read(bytes: &[u8], field: &HeightField, room: usize) -> Result<Mesh> {
-    let bad = |message: String| Error::new("scene.bad_height_field", message);
+    let bad = |message: String| Error::new(Code::SceneBadHeightField, message);
     refuse_impostor(bytes)?;
     if !bytes.starts_with(b"\x93NUMPY") {
         return Err(bad("this is not an npy file; save the heights with `numpy.save`".into()));

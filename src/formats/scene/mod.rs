@@ -14,8 +14,8 @@ use description::{FURTHEST_M, Point};
 
 use super::SideFile;
 use super::settings::Settings;
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, Vec3, from_wxyz};
-use crate::motion::{Error, Result};
 use crate::scene::{Capsule, Mesh, Plane, Scene, Shape};
 
 /// In a scene's height fields and meshes together. One field of 1025 by 1025 heights fits.
@@ -61,7 +61,7 @@ impl Description {
         if shapes.is_empty() {
             let message =
                 "the scene is empty; add a plane, box, sphere, capsule, height_field or mesh";
-            return Err(settings.error("", "scene.empty", message));
+            return Err(settings.error("", Code::SceneEmpty, message));
         }
         Ok(Scene::new(shapes))
     }
@@ -117,5 +117,5 @@ fn check_room(triangles: usize, room: usize) -> Result<()> {
          where the motion is, or make it coarser",
         triangles.saturating_add(MOST_TRIANGLES - room)
     );
-    Err(Error::new("scene.too_large", message))
+    Err(Error::new(Code::SceneTooLarge, message))
 }

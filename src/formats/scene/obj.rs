@@ -6,9 +6,9 @@ use tobj::{LoadError, LoadOptions};
 
 use super::polygon::{MOST_CORNERS, triangulate};
 use super::{FURTHEST_M, check_room, description, is_in_range};
+use crate::base::{Code, Error, Result};
 use crate::formats::{encoding, refuse_impostor};
 use crate::math::Vec3;
-use crate::motion::{Error, Result};
 use crate::scene::Mesh;
 
 /// The share of a mesh's area that, facing down with none facing up to match, marks ground that is
@@ -117,5 +117,5 @@ fn refuse_upside_down(mesh: &Mesh) -> Result<()> {
 }
 
 fn bad(message: impl Into<String>) -> Error {
-    Error::new("scene.bad_mesh", message)
+    Error::new(Code::SceneBadMesh, message)
 }

@@ -6,7 +6,7 @@ use csv::{ReaderBuilder, StringRecord};
 use regex::bytes::Regex;
 
 use super::{Row, Sheet, is_named, no_id_column};
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Rows in which the header is looked for: more than any title takes.
@@ -26,7 +26,7 @@ impl Record {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
-    fn fault(&self, code: &'static str, message: impl Into<String>) -> Error {
+    fn fault(&self, code: Code, message: impl Into<String>) -> Error {
         Error::new(code, message).at_line(self.line)
     }
 }
@@ -84,19 +84,19 @@ pub(super) fn read(text: &str, id_names: &[&str]) -> Result<Sheet> {
     for name in &header.cells {
         if sheet.columns.contains(name) {
             let message = format!("two columns are named `{name}`; rename one");
-            return Err(header.fault("table.syntax", message));
+            return Err(header.fault(Code::TableSyntax, message));
         }
         places.push((!name.is_empty()).then_some(sheet.columns.len()));
         sheet.columns.extend((!name.is_empty()).then(|| name.clone()));
     }
     for record in records(text, dialect).filter(|record| record.line >= header.line) {
         if record.unclosed {
-            return Err(record.fault("table.syntax", "a quote opens here and is not closed"));
+            return Err(record.fault(Code::TableSyntax, "a quote opens here and is not closed"));
         }
         if record.half_quoted {
             let message = "a cell goes on after its closing quote; put quotes round the whole \
                            cell, and double those within it";
-            return Err(record.fault("table.syntax", message));
+            return Err(record.fault(Code::TableSyntax, message));
         }
         // Tables that were joined end to end repeat their header.
         if record.filled() > 0 && record.cells != header.cells {
@@ -155,7 +155,7 @@ fn row(record: &Record, places: &[Option<usize>]) -> Result<Row> {
                 let message = format!(
                     "`{cell}` is under no column's name; put quotes round text that has the separator in it"
                 );
-                return Err(record.fault("table.syntax", message));
+                return Err(record.fault(Code::TableSyntax, message));
             }
         }
     }

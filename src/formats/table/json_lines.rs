@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use super::{Row, Sheet};
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 pub(super) fn read(text: &str) -> Result<Sheet> {
     let (mut sheet, mut places) = (Sheet::default(), HashMap::new());
@@ -13,7 +13,7 @@ pub(super) fn read(text: &str) -> Result<Sheet> {
         let object: Map<String, Value> = serde_json::from_str(text).map_err(|cause| {
             let message =
                 format!("each line must be one JSON object; see character {}", cause.column());
-            Error::new("table.syntax", message).at_line(line)
+            Error::new(Code::TableSyntax, message).at_line(line)
         })?;
         let mut cells = Vec::new();
         for (key, value) in object.into_iter().filter(|(key, _)| !key.is_empty()) {

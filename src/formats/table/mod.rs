@@ -6,7 +6,7 @@ mod json_lines;
 mod tests;
 
 use super::encoding;
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Sheet {
@@ -42,7 +42,7 @@ impl Row {
 pub(crate) fn read(bytes: &[u8], id_names: &[&str]) -> Result<Sheet> {
     let (text, guessed) = encoding::text(bytes);
     if text.contains('\0') {
-        return Err(Error::new("table.not_text", "it is not text; save the sheet as CSV"));
+        return Err(Error::new(Code::TableNotText, "it is not text; save the sheet as CSV"));
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let sheet = if text.trim_start().starts_with('{') {
@@ -68,7 +68,7 @@ pub(crate) fn no_id_column(id_names: &[&str]) -> Error {
          table = {{ path = \"...\", id = \"take\" }}",
         id_names.join("`, `")
     );
-    Error::new("table.no_column", message)
+    Error::new(Code::TableNoColumn, message)
 }
 
 /// As [`time`], but no clock time, and nothing like `1,200`, which may be 1200 or 1.2.

@@ -11,10 +11,9 @@ use serde::Serialize;
 use serde_json::to_value;
 
 use super::page::{check_page, save_page, settings};
+use crate::base::{Monitor, Note, Result};
 use crate::dataset::read_consistently;
 use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
-use crate::motion::{Note, Result};
-use crate::pipeline::Monitor;
 use crate::report::ComparePage;
 pub(crate) use options::CompareOptions;
 use scorer::Scorer;

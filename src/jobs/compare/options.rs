@@ -6,11 +6,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::base::{Code, Error, Result};
 use crate::eval::compare::PairOptions;
 use crate::eval::compare::across::{Gates, Spans};
 use crate::formats::settings::Settings;
 use crate::formats::{SideFile, scene};
-use crate::motion::{Error, Limits, Overrides, Result};
+use crate::motion::{Limits, Overrides};
 use crate::pipeline::{Rule, StageFiles, label_pattern};
 use crate::scene::Scene;
 use crate::stages::Files;
@@ -95,7 +96,7 @@ impl CompareOptions {
         } else {
             return Ok(());
         };
-        Err(Error::new("settings.bad_value", fault))
+        Err(Error::new(Code::SettingsBadValue, fault))
     }
 
     pub(super) fn spans(&self) -> Spans {

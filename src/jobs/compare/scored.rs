@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::dataset::counted;
+use crate::base::{Code, Error, Note, Result, counted};
 use crate::eval::compare::Curve;
 use crate::eval::compare::across::{Cause, CurveSums, Outcome, Reference, Span, Spans};
-use crate::motion::{Error, Note, Result};
 
 /// Stands for the reference in notes, as a candidate's name does for it.
 const REFERENCE: &str = "the reference";
@@ -16,7 +15,7 @@ pub(super) struct Scored {
     pub(super) left_out: Vec<Error>,
     pub(super) entrants: Vec<Entrant>,
     /// By whom they are about and their code: how many there were, and the first.
-    notes: BTreeMap<(String, String), (u64, String)>,
+    notes: BTreeMap<(String, String), (u64, Note)>,
 }
 
 #[derive(Default)]
@@ -53,12 +52,11 @@ impl Entrant {
             }
             Err((cause, error)) => {
                 if cause == Cause::Mismatch && self.first_mismatch.is_none() {
-                    let named =
-                        Error::new(error.code().to_owned(), format!("{id}: {}", error.message()));
+                    let named = Error::new(error.kind(), format!("{id}: {}", error.message()));
                     self.first_mismatch = Some(named.in_file(&self.name));
                 }
                 self.outcomes.push(Outcome::absent(cause, error.to_string()));
-                vec![Note::new(error.code().to_owned(), error.sentence())]
+                vec![Note::new(error.kind(), error.sentence())]
             }
         }
     }
@@ -74,7 +72,9 @@ impl Scored {
         let mut remark = |who: &str, about: &str, notes: Vec<Note>| {
             for note in notes {
                 let entry = all.entry((who.to_owned(), note.code().to_owned()));
-                entry.or_insert_with(|| (0, format!("{about}: {}", note.message()))).0 += 1;
+                entry
+                    .or_insert_with(|| (0, note.reworded(format!("{about}: {}", note.message()))))
+                    .0 += 1;
             }
         };
         for reference in batch.references {
@@ -84,7 +84,7 @@ impl Scored {
                     self.references.push(reference);
                 }
                 Err(error) => {
-                    let note = Note::new(error.code().to_owned(), error.sentence());
+                    let note = Note::new(error.kind(), error.sentence());
                     remark(REFERENCE, "left out", vec![note]);
                     self.left_out.push(error);
                 }
@@ -110,7 +110,7 @@ impl Scored {
             .all(|clip| spans.frames(Span::Whole, clip.frames, clip.fps).is_none())
         {
             let message = "`warm_up` is longer than every clip of the reference";
-            return Err(Error::new("settings.bad_value", message));
+            return Err(Error::new(Code::SettingsBadValue, message));
         }
         let mut unfit =
             self.entrants.iter().filter(|one| !one.outcomes.iter().any(Outcome::was_compared));
@@ -119,15 +119,15 @@ impl Scored {
 
     /// One for each code and candidate.
     pub(super) fn notes(&self) -> Vec<Note> {
-        let note = |((who, code), (count, first)): (&(String, String), &(u64, String))| {
+        let note = |((who, _), (count, first)): (&(String, String), &(u64, Note))| {
             let others =
                 if *count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
-            Note::new(code.clone(), format!("{who}: {first}{others}"))
+            first.reworded(format!("{who}: {}{others}", first.message()))
         };
         let unpaired = self.entrants.iter().filter_map(|Entrant { name, unpaired, .. }| {
             let (first, clips) = (unpaired.first()?, counted(unpaired.len() as u64, "clip"));
             let message = format!("{name}: {clips} with no reference, such as {first}");
-            Some(Note::new("compare.unpaired", message))
+            Some(Note::new(Code::CompareUnpaired, message))
         });
         self.notes.iter().map(note).chain(unpaired).collect()
     }

@@ -9,11 +9,11 @@ use regex::Regex;
 use super::CompareOptions;
 use super::scored::{Attempt, Batch, Entrant, Scored};
 use super::source::{Loaded, Source, stem};
+use crate::base::{Code, Error, Monitor, Note, Result};
 use crate::eval::compare::across::{Cause, Gates, Outcome, Reference, Spans};
 use crate::eval::compare::{Gaps, PairOptions, Track, pair};
 use crate::formats::settings::choices;
-use crate::motion::{Error, Note, Overrides, Result};
-use crate::pipeline::Monitor;
+use crate::motion::Overrides;
 use crate::scene::Scene;
 
 /// Files for each thread whose curves wait to be summed in order: enough to keep the threads busy.
@@ -41,8 +41,10 @@ impl Candidate {
     /// One that cannot be opened has no clips.
     fn new(opened: Result<Source>, reference: &Source) -> Self {
         let absence = match &opened {
-            Ok(_) => (Cause::Missing, Error::new("compare.missing", "there is no clip of this id")),
-            Err(error) if error.code() == "input.not_found" => (Cause::Missing, error.clone()),
+            Ok(_) => {
+                (Cause::Missing, Error::new(Code::CompareMissing, "there is no clip of this id"))
+            }
+            Err(error) if error.kind() == Code::InputNotFound => (Cause::Missing, error.clone()),
             Err(error) => (Cause::Unreadable, error.clone()),
         };
         let mut source = opened.unwrap_or_default();
@@ -65,7 +67,7 @@ impl<'a> Scorer<'a> {
             reference.is_dataset() && candidates.iter().all(|own| own.source.is_dataset());
         if is_stored && options.reading != Overrides::default() {
             let message = "datasets are read already; put options such as --unit in their recipes";
-            return Err(Error::new("settings.bad_value", message));
+            return Err(Error::new(Code::SettingsBadValue, message));
         }
         Ok(Self { options, spans, gates, scene, pattern, reference, candidates })
     }
@@ -140,7 +142,7 @@ impl<'a> Scorer<'a> {
             };
             labels.extend(pattern.capture_names().flatten().filter_map(label));
             if found.is_none() {
-                notes.push(Note::new("compare.no_labels", "`labels` is not found in this id"));
+                notes.push(Note::new(Code::CompareNoLabels, "`labels` is not found in this id"));
             }
         }
         (Reference { take: self.reference.take(&id), id, frames, fps, labels }, notes)
@@ -174,7 +176,7 @@ fn check_labels(
         known if known.is_empty() => "; give `labels` a pattern to find it in the ids".to_owned(),
         known => choices(label, &known),
     };
-    Err(Error::new("settings.bad_value", format!("the reference has no label `{label}`{hint}")))
+    Err(Error::new(Code::SettingsBadValue, format!("the reference has no label `{label}`{hint}")))
 }
 
 /// The fewest last parts of the paths that tell them apart, or else the paths with a number.

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use crate::base::{Code, Error, Result};
 use crate::dataset::{ClipRow, Dataset, Shard, is_dataset};
 use crate::eval::compare::{Gaps, Track};
 use crate::formats::Context;
-use crate::motion::{Error, Limits, Overrides, Result, take_of};
+use crate::motion::{Limits, Overrides, take_of};
 use crate::pipeline::{Input, Reading, discover};
 
 /// A clip's id, with the clip or the reason that it cannot be read.
@@ -66,7 +67,7 @@ impl Source {
             inputs.into_iter().for_each(|input| source.add(Entry::File(input.into())));
         }
         if source.entries.is_empty() {
-            let error = Error::new("input.not_found", "there is no motion file in it");
+            let error = Error::new(Code::InputNotFound, "there is no motion file in it");
             return Err(error.in_file(path.display()));
         }
         Ok(source)

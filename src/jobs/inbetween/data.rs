@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use super::sources::Sources;
 use super::{InbetweenOptions, stats};
-use crate::dataset::{Split, counted};
+use crate::base::{Code, Error, Note, Result, counted};
+use crate::dataset::Split;
 use crate::eval::inbetween::{Benchmark, Outline, Proceed, TrainingClips, Used};
 use crate::math::DisjointSets;
-use crate::motion::{Clip, Error, Note, Result, Unit, Up, take_of};
+use crate::motion::{Clip, Unit, Up, take_of};
 use crate::pipeline::glob;
 use crate::twins::{self, Signature};
 
@@ -83,14 +84,14 @@ impl<'a> Data<'a> {
                 counted(twins.len() as u64, "clip"),
                 first.id
             );
-            Note::new("inbetween.twins_of_test", message)
+            Note::new(Code::InbetweenTwinsOfTest, message)
         }));
 
         let place = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(", ");
         let Some(example) = ids.first() else {
             let cause = notes.first().map_or("give BVH or npz files", Note::message);
             let message = format!("no motion could be read here; {cause}");
-            return Err(Error::new("inbetween.no_clips", message).in_file(place));
+            return Err(Error::new(Code::InbetweenNoClips, message).in_file(place));
         };
         if test.is_empty() {
             let sought = match options.test[..] {
@@ -98,7 +99,7 @@ impl<'a> Data<'a> {
                 _ => format!("matches {}", options.test.join(" or ")),
             };
             let message = format!("no clip {sought}; give --test a glob for ids such as {example}");
-            return Err(Error::new("inbetween.no_test_clips", message).in_file(place));
+            return Err(Error::new(Code::InbetweenNoTestClips, message).in_file(place));
         }
         notes.extend(division.test.unused("--test", &ids));
         notes.extend(division.train.unused("--train", &ids));
@@ -161,7 +162,7 @@ fn twins_of(
 
 /// The clips of a damaged shard share one note.
 fn note_refusal(error: &Error, notes: &mut Vec<Note>) {
-    let note = Note::new(error.code().to_owned(), format!("left out {}", error.sentence()));
+    let note = Note::new(error.kind(), format!("left out {}", error.sentence()));
     if !notes.contains(&note) {
         notes.push(note);
     }
@@ -233,7 +234,7 @@ impl Patterns {
     fn unused(&self, flag: &str, ids: &[String]) -> impl Iterator<Item = Note> {
         let is_unused = |glob: &&GlobMatcher| !ids.iter().any(|id| matches(glob, id));
         self.0.iter().filter(is_unused).map(move |glob| {
-            Note::new("inbetween.unused_glob", format!("{flag} {} matches no clip", glob.glob()))
+            Note::new(Code::InbetweenUnusedGlob, format!("{flag} {} matches no clip", glob.glob()))
         })
     }
 }

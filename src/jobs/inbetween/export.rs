@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self};
 use std::path::{Path, PathBuf};
 
+use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::contact::{Preset, foot};
-use crate::dataset::Checksum;
 use crate::eval::inbetween::{Benchmark, Window};
 use crate::formats::npz::archive::ArchiveWriter;
 use crate::math::{Vec3, to_wxyz};
-use crate::motion::{Clip, Error, Note, Result, Side, Unit};
+use crate::motion::{Clip, Side, Unit};
 use crate::output::{EXPORT_COMMENT, InputFiles, Policy, Replace, Signature, TempFile};
 
 type Writer<'a> = ArchiveWriter<&'a mut File>;
@@ -61,7 +61,7 @@ pub(super) fn export(
 
     let lacks_feet = Side::BOTH.into_iter().any(|side| foot(model, side).is_none());
     let message = "the export has no contacts for a side with no ankle";
-    Ok(lacks_feet.then(|| Note::new("inbetween.no_contacts", message)))
+    Ok(lacks_feet.then(|| Note::new(Code::InbetweenNoContacts, message)))
 }
 
 fn stage(

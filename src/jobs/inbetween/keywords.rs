@@ -4,9 +4,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::InbetweenOptions;
+use crate::base::Result;
 use crate::eval::inbetween::Protocol;
 use crate::formats::settings::Settings;
-use crate::motion::{Overrides, Result};
+use crate::motion::Overrides;
 
 impl InbetweenOptions {
     /// One value stands for a list of one, and null for the default.

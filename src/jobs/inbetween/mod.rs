@@ -14,12 +14,13 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{json, to_value};
 
 use super::page::{check_page, save_page, settings, spelled};
+use crate::base::{Code, Error, Note, Result};
 use crate::dataset::read_consistently;
 use crate::eval::inbetween::{
     BASELINES, Benchmark, Entrant, Lafan1, MethodReport, Proceed, Protocol, report,
 };
 use crate::formats::settings::choices;
-use crate::motion::{Error, Note, Overrides, Result};
+use crate::motion::Overrides;
 use crate::report::InbetweenPage;
 use data::Data;
 use export::Destination;
@@ -161,7 +162,7 @@ pub(crate) fn inbetween_benchmark(
 fn check_name(Entrant { name, .. }: &Entrant) -> Result<()> {
     if BASELINES.iter().any(|baseline| baseline.name == name) {
         let message = format!("`{name}` is a baseline; give the model another name");
-        return Err(Error::new("inbetween.bad_method", message));
+        return Err(Error::new(Code::InbetweenBadMethod, message));
     }
     Ok(())
 }
@@ -170,7 +171,7 @@ fn baseline_names(asked: &[String]) -> Result<Vec<&'static str>> {
     let known: Vec<&str> = BASELINES.iter().map(|known| known.name).chain([ALL_METHODS]).collect();
     if let Some(name) = asked.iter().find(|name| !known.contains(&name.as_str())) {
         let message = format!("there is no method `{name}`{}", choices(name, &known));
-        return Err(Error::new("inbetween.unknown_method", message));
+        return Err(Error::new(Code::InbetweenUnknownMethod, message));
     }
     let chosen = BASELINES.iter().filter(|baseline| match asked {
         [] => baseline.by_default,

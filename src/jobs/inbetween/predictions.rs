@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::base::{Error, Note, Result};
 use crate::eval::inbetween::{Benchmark, Entrant, Findings, MethodReport, Predictions};
 use crate::formats::npz::archive::Archive;
-use crate::motion::{Error, Limits, Note, Result, Unit};
+use crate::motion::{Limits, Unit};
 
 #[derive(Serialize)]
 pub(crate) struct PredictionFile {
@@ -38,9 +39,10 @@ impl PredictionFile {
     }
 
     pub(super) fn notes(&self) -> impl Iterator<Item = Note> {
-        self.findings.notes.iter().map(|note| {
-            Note::new(note.code().to_owned(), format!("{}: {}", self.method, note.message()))
-        })
+        self.findings
+            .notes
+            .iter()
+            .map(|note| note.reworded(format!("{}: {}", self.method, note.message())))
     }
 
     /// A gap that the file does not try is no failure.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::base::{Code, Error, Result};
 use crate::dataset::{ClipRow, Dataset, Shard, Split, is_dataset};
 use crate::eval::inbetween::Proceed;
-use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::pipeline::{Input, discover};
 
 /// What a thread reads between two chances to stop, and before its clips are let go.
@@ -42,7 +43,7 @@ impl<'a> Sources<'a> {
         if let Some(path) = datasets.first().filter(|_| *overrides != Overrides::default()) {
             let message =
                 "a dataset's files are read already; put options such as --unit in its recipe";
-            return Err(Error::new("inbetween.already_read", message).in_file(path.display()));
+            return Err(Error::new(Code::InbetweenAlreadyRead, message).in_file(path.display()));
         }
         let spelled = Vec::from_iter(files.iter().map(|path| path.display().to_string()));
         let files = discover(&spelled, Path::new(""), Path::new(""))?.inputs;

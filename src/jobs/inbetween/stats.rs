@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use crate::base::{Code, Error, Result};
 use crate::eval::inbetween::Statistics;
 use crate::formats::npz::archive::Archive;
-use crate::motion::{Error, Limits, Result, Unit};
+use crate::motion::{Limits, Unit};
 
 /// `unit` is that of the values in the file.
 pub(super) fn read(path: &Path, unit: Unit) -> Result<Statistics> {
@@ -25,7 +26,7 @@ fn parse(bytes: &[u8], unit: Unit) -> Result<Statistics> {
     if mean.len() != deviation.len() || !is_finite || deviation.iter().any(|&value| value < 0.0) {
         let message =
             "`x_mean` and `x_std` must be finite and of one size, and `x_std` not negative";
-        return Err(Error::new("inbetween.bad_stats", message));
+        return Err(Error::new(Code::InbetweenBadStats, message));
     }
     Ok(Statistics { mean, deviation })
 }

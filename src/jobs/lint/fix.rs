@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{LintOptions, Subject};
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Code, Error, Result};
 use crate::formats::gltf::write::replace_animations;
 use crate::formats::gltf::{Container, Document};
 use crate::formats::{Context, Format};
 use crate::lint::{self, Finding, Model, Rules};
-use crate::motion::{Error, Limits, Overrides, Result};
+use crate::motion::{Limits, Overrides};
 use crate::output::{InputFiles, Policy, Replace};
 use crate::pipeline::{Input, Reading};
 
@@ -84,7 +84,7 @@ fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
         let mut taken = HashSet::new();
         if let Some(path) = targets.iter().find(|&path| !taken.insert(path)) {
             let problem = "two inputs would have this copy; rename one";
-            return Err(Error::new("lint.cannot_fix", problem).in_file(path.display()));
+            return Err(Error::new(Code::LintCannotFix, problem).in_file(path.display()));
         }
         return Ok(targets);
     }
@@ -93,7 +93,7 @@ fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
         0 | 1 => return Ok(vec![output.to_owned()]),
         _ => "there are several files to mend; give `--fix` a folder",
     };
-    Err(Error::new("lint.cannot_fix", problem).in_file(output.display()))
+    Err(Error::new(Code::LintCannotFix, problem).in_file(output.display()))
 }
 
 /// A binary file keeps its name, so that the folder of copies can stand in for the inputs.
@@ -111,7 +111,7 @@ fn copy(
     overrides: &Overrides,
 ) -> Result<(Vec<u8>, Document)> {
     let refuse =
-        |cause| Err(Error::new("lint.cannot_fix", format!("no copy was written: {cause}")));
+        |cause| Err(Error::new(Code::LintCannotFix, format!("no copy was written: {cause}")));
     if !subject.is_gltf {
         return refuse("only glTF is mended; `convert` writes this format with sound rotations");
     }

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::base::{Code, Error, Monitor, Result};
 use crate::formats::SideFiles;
 use crate::formats::settings::Settings;
 use crate::lint::{Finding, Model, Rules, Severity};
-use crate::motion::{Error, Limits, Overrides, Result};
-use crate::pipeline::{Input, Monitor, Reading, discover};
+use crate::motion::{Limits, Overrides};
+use crate::pipeline::{Input, Reading, discover};
 use fix::Fixed;
 use subject::Subject;
 
@@ -92,7 +93,7 @@ fn find_inputs(options: &LintOptions) -> (Vec<Input>, Vec<Finding>) {
     let output = options.fix.as_deref().unwrap_or(Path::new(""));
     let find = |paths: &[String]| {
         let found = discover(paths, Path::new(""), output)?.inputs;
-        let nothing = || Error::new("input.not_found", "there is no motion file in it");
+        let nothing = || Error::new(Code::InputNotFound, "there is no motion file in it");
         if found.is_empty() { Err(nothing()) } else { Ok(found) }
     };
     let (mut paths, mut findings) = (Vec::new(), Vec::new());

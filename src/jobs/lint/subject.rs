@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use crate::base::Result;
 use crate::formats::gltf::Document;
 use crate::formats::{Context, refuse_impostor, stem};
 use crate::lint::{self, Finding, Model, Rules, Sampled};
-use crate::motion::{Limits, Overrides, Result};
+use crate::motion::{Limits, Overrides};
 use crate::pipeline::{Input, Reading};
 
 pub(super) struct Subject<'a> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{MapResult, RetargetOptions, load_stage};
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 use crate::output::{Policy, Replace};
 use crate::pipeline::{Recipe, discover};
 
@@ -14,7 +14,7 @@ pub(super) fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Res
         let count = found.inputs.len();
         let message =
             format!("a calibration is saved from one input, not {count}; name the whole take");
-        return Err(Error::new("retarget.several_sources", message));
+        return Err(Error::new(Code::RetargetSeveralSources, message));
     };
     load_stage(options, recipe)?;
     options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
@@ -27,7 +27,7 @@ pub(super) fn save_map(path: &Path, maps: &[MapResult]) -> Result<()> {
             "the clips were written but no map was saved, since {} and {} need different ones; name inputs on one skeleton",
             first.example, other.example
         );
-        return Err(Error::new("retarget.several_sources", message));
+        return Err(Error::new(Code::RetargetSeveralSources, message));
     }
     save_text(path, &first.map.toml)
 }

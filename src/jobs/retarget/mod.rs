@@ -13,13 +13,14 @@ use self::editable::{calibration, save_map, save_text};
 use self::report::page;
 use super::library::{GlbWriter, is_model, only_for_glb};
 use super::page::{check_page, save_page};
-use crate::dataset::{Amount, Causes, Checksum, Contents};
+use crate::base::{Checksum, Code, Error, Monitor, Result};
+use crate::dataset::{CountsByCode, DatasetSummary, Totals};
 use crate::formats::Format;
 use crate::formats::gltf::write::{Keying, Model, clip_names};
 use crate::formats::settings::Settings;
-use crate::motion::{Clip, Error, Overrides, Result};
+use crate::motion::{Clip, Overrides};
 use crate::output::{InputFiles, Policy, Replace};
-use crate::pipeline::{ClipFile, Exported, Input, Monitor, Recipe, StageFiles, Writer};
+use crate::pipeline::{ClipFile, Exported, Input, Recipe, StageFiles, Writer};
 use crate::pipeline::{export, gather};
 use crate::retarget::Report;
 use crate::stages::Stage;
@@ -48,12 +49,12 @@ pub(crate) struct RetargetOptions {
 pub(crate) struct RetargetResult {
     #[serde(flatten)]
     pub(crate) exported: Exported,
-    pub(crate) total: Amount,
+    pub(crate) total: Totals,
     /// Each distinct one, in order of first use.
     pub(crate) maps: Vec<MapResult>,
     pub(crate) clips: Vec<ClipResult>,
-    pub(crate) notes: Causes,
-    pub(crate) refused: Causes,
+    pub(crate) notes: CountsByCode,
+    pub(crate) refused: CountsByCode,
 }
 
 #[derive(Serialize)]
@@ -102,7 +103,7 @@ pub(crate) fn retarget(
     }?;
     let Tally { total, maps, clips, mut contents } = tally;
     exported.rejected.iter().for_each(|rejected| contents.add_rejected(rejected));
-    let Contents { notes, refused, .. } = contents;
+    let DatasetSummary { notes, refused, .. } = contents;
     let result = RetargetResult { exported, total, maps, clips, notes, refused };
     if let Some(path) = options.report.take() {
         save_page(&path, &page(&result, &mut options, &recipe)?)?;
@@ -165,7 +166,7 @@ fn load_stage(options: &mut RetargetOptions, recipe: &Recipe) -> Result<()> {
 
 fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     // Only a path that is not Unicode has no JSON form.
-    let unusable = |cause| Error::new("io.read", format!("{cause}; rename the file"));
+    let unusable = |cause| Error::new(Code::IoRead, format!("{cause}; rename the file"));
     let rule = to_value(&options.overrides).map_err(unusable)?;
     let mut stage = to_value(&options.stage).map_err(unusable)?;
     stage["op"] = OP.into();
@@ -177,16 +178,16 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
 
 #[derive(Default)]
 struct Tally {
-    total: Amount,
+    total: Totals,
     maps: Vec<MapResult>,
     clips: Vec<ClipResult>,
-    contents: Contents,
+    contents: DatasetSummary,
 }
 
 impl Tally {
     fn add(&mut self, mut file: ClipFile) {
         let seconds = file.frames as f64 / file.fps;
-        self.total = self.total.plus(Amount { clips: 1, frames: file.frames, seconds });
+        self.total = self.total.plus(Totals { clips: 1, frames: file.frames, seconds });
         self.contents.add_notes(&file.clip_id, &file.notes);
         let details = file.details.remove(OP).map(serde_json::from_value);
         // Only a receipt that was edited by hand lacks them.

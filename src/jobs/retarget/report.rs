@@ -3,8 +3,8 @@
 use serde_json::{json, to_value};
 
 use super::{ClipResult, RetargetOptions, RetargetResult, load_stage};
+use crate::base::{Code, Error, Result};
 use crate::jobs::page::settings;
-use crate::motion::{Error, Result};
 use crate::pipeline::Recipe;
 use crate::report::{RetargetPage, RetargetedClip};
 use crate::stages::Stage;
@@ -18,7 +18,7 @@ pub(super) fn page(
     load_stage(options, recipe)?;
     let RetargetOptions { inputs, overrides, stage, output, format, .. } = &*options;
     let replay = |clip: &RetargetedClip| {
-        let changed = || Error::new("io.read", "its file has changed; run the command again");
+        let changed = || Error::new(Code::IoRead, "its file has changed; run the command again");
         let input = result.exported.sources.iter().find(|input| input.source == clip.source);
         let sources = input.ok_or_else(changed)?.load(overrides, &recipe.limits)?;
         let source = sources.into_iter().find(|found| found.id() == clip.id).ok_or_else(changed)?;

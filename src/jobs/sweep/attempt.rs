@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::CELLS;
 use super::contents::checksum;
 use super::process::Process;
-use crate::dataset::Checksum;
-use crate::motion::{Error, Result};
-use crate::pipeline::Monitor;
+use crate::base::{Checksum, Code, Error, Monitor, Result};
 
 /// In the cell's folder: what the program fills, and all that it prints.
 pub(super) const WRITTEN: &str = "output";
@@ -76,7 +74,7 @@ impl Attempt {
         let failed = |problem: String| {
             let said = last_line(&log).map(|line| format!(": {line}")).unwrap_or_default();
             Ending::Failed(Error::new(
-                "sweep.program_failed",
+                Code::SweepProgramFailed,
                 format!("the program {problem}{said}"),
             ))
         };

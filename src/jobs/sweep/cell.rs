@@ -10,10 +10,10 @@ use super::measures::{Scored, measured};
 use super::plan::Plan;
 use super::reference::Compared;
 use super::{CELLS, SweepOptions};
-use crate::dataset::{Checksum, MANIFEST};
+use crate::base::{Checksum, Code, Error, Monitor, Note, Result};
+use crate::dataset::MANIFEST;
 use crate::eval::sweep::{Cell, Status};
-use crate::motion::{Error, Note, Result};
-use crate::pipeline::{self, Monitor, Schedule, Workspace, recall};
+use crate::pipeline::{self, Schedule, Workspace, read_json};
 
 /// In a cell's folder.
 const DATASET: &str = "dataset";
@@ -60,9 +60,11 @@ impl Maker<'_> {
         let mut made = Made { cell, ..Made::default() };
         if let Err(fault) = self.fill(index, &mut made) {
             self.monitor.proceed()?;
-            let status = match fault.code() {
-                code if code == "io.write" || code.starts_with("output.") => return Err(fault),
-                "sweep.timed_out" => Status::TimedOut,
+            let status = match fault.kind() {
+                code if code == Code::IoWrite || code.name().starts_with("output.") => {
+                    return Err(fault);
+                }
+                Code::SweepTimedOut => Status::TimedOut,
                 _ => Status::Failed,
             };
             made.cell.mark(status, &fault);
@@ -80,11 +82,11 @@ impl Maker<'_> {
         };
         let seed = made.cell.seed;
         let record = self.record(reference.key(seed, content));
-        let compared: Compared = match recall(&record) {
+        let compared: Compared = match read_json(&record) {
             Some(compared) => compared,
             None => {
                 let compared = reference.compare(seed, &candidate, self.monitor)?;
-                self.workspace.jot(&record, &compared)?;
+                self.workspace.write_json(&record, &compared)?;
                 compared
             }
         };
@@ -100,7 +102,7 @@ impl Maker<'_> {
         let (call, root, limit_s) = (&calls[index], &self.workspace.root, program.timeout_s);
         let (record, retry) = (self.record(call.key), self.options.retry);
         let attempt =
-            match recall::<Attempt>(&record).filter(|own| own.stands(root, limit_s, retry)) {
+            match read_json::<Attempt>(&record).filter(|own| own.stands(root, limit_s, retry)) {
                 Some(attempt) => attempt,
                 None => {
                     let command = |output: &Path| {
@@ -109,7 +111,7 @@ impl Maker<'_> {
                         command
                     };
                     let attempt = Attempt::make(root, call.key, command, limit_s, self.monitor)?;
-                    self.workspace.jot(&record, &attempt)?;
+                    self.workspace.write_json(&record, &attempt)?;
                     cell.reused = false;
                     attempt
                 }
@@ -120,7 +122,7 @@ impl Maker<'_> {
             Ending::Failed(fault) => Err(fault),
             Ending::TimedOut => {
                 let message = format!("the program was ended at its limit of {} s", cell.time_s);
-                Err(Error::new("sweep.timed_out", message))
+                Err(Error::new(Code::SweepTimedOut, message))
             }
         }
     }

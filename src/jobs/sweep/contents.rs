@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::dataset::Checksum;
-use crate::motion::{Error, Result};
+use crate::base::{Checksum, Code, Error, Result};
 use crate::output::real_path;
 
 /// Of a file, or of the names and contents of all below a folder but what is hidden or a cache.
@@ -51,7 +50,7 @@ impl Sources {
     pub(super) fn check_apart(&self, path: &Path) -> Result<()> {
         if self.output.starts_with(real_path(path)) {
             let message = "the sweep's output is in this folder; choose one outside it";
-            return Err(Error::new("output.is_input", message).in_file(path.display()));
+            return Err(Error::new(Code::OutputIsInput, message).in_file(path.display()));
         }
         Ok(())
     }

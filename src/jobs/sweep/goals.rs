@@ -5,9 +5,9 @@ use serde::Deserialize;
 use super::levels::repeated;
 use super::measures::WORST_CLIP;
 use super::plan::Plan;
+use crate::base::{Code, Result};
 use crate::eval::sweep::{Goal, TIME};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::Result;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub(super) fn goals(settings: &Settings, table: ScoreTable) -> Result<(Vec<Goal>
     if goals.is_empty() {
         let message =
             "[score] needs `minimize` or `maximize`, a list of measures or of scores of [compare]";
-        return Err(settings.error("score", "settings.missing_key", message));
+        return Err(settings.error("score", Code::SettingsMissingKey, message));
     }
     if let Some(name) = repeated(goals.iter().map(|goal| goal.score.clone()).chain([cost.clone()]))
     {

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::program::OUTPUT;
+use crate::base::{Code, Result, counted};
 use crate::dataset::cells::OWN_COLUMNS;
-use crate::dataset::counted;
 use crate::eval::sweep::{Grid, Parameter, spelled};
 use crate::formats::settings::Settings;
-use crate::motion::Result;
 
 /// Each cell has a folder, and a row on the page.
 const MOST_CELLS: usize = 10_000;
@@ -28,7 +27,7 @@ pub(super) fn grid(
     }
     if parameters.is_empty() && seeds.is_empty() {
         let message = "the plan needs [grid], with a list of levels for each parameter";
-        return Err(settings.error("grid", "settings.missing_key", message));
+        return Err(settings.error("grid", Code::SettingsMissingKey, message));
     }
     if let Some(seed) = repeated(seeds.iter().map(u32::to_string)) {
         return Err(settings.bad_value("seeds", format!("`seeds` has {seed} twice")));
@@ -37,7 +36,7 @@ pub(super) fn grid(
     if grid.cells() > MOST_CELLS {
         let [found, most] = [grid.cells(), MOST_CELLS].map(|cells| counted(cells as u64, "cell"));
         let message = format!("the grid has {found}, and a sweep at most {most}; use fewer levels");
-        return Err(settings.error("grid", "sweep.too_large", message));
+        return Err(settings.error("grid", Code::SweepTooLarge, message));
     }
     Ok(grid)
 }

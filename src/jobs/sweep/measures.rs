@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::Result;
 use crate::dataset::Dataset;
 use crate::eval::summary::Tally;
-use crate::motion::Result;
 
 /// After a measure's name: its greatest value in any clip, in place of the mean.
 pub(super) const WORST_CLIP: &str = ".max";

@@ -22,12 +22,12 @@ use serde::Serialize;
 pub(crate) use plan::read_settings as read_plan;
 
 use super::page::{check_page, save_page};
-use crate::dataset::{cells, counted};
+use crate::base::{Code, Error, Monitor, Note, Result, counted, pool};
+use crate::dataset::cells;
 use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Note, Result};
 use crate::output::{Policy, Replace, Signature, real_path};
-use crate::pipeline::{Monitor, Workspace, pool};
+use crate::pipeline::Workspace;
 use crate::report::sweep::SweepPage;
 use cell::{Made, Maker};
 use plan::Plan;
@@ -125,7 +125,7 @@ struct Watch<'a> {
 impl Monitor for Watch<'_> {
     fn proceed(&self) -> Result<()> {
         if self.has_failed.load(Ordering::Relaxed) {
-            return Err(Error::new("run.stopped", "another cell met an error"));
+            return Err(Error::new(Code::RunStopped, "another cell met an error"));
         }
         self.monitor.proceed()
     }
@@ -178,7 +178,7 @@ fn notes(made: &[Made]) -> Vec<Note> {
         found.dedup_by_key(|(cell, _)| std::ptr::from_ref(*cell));
         let ((first, note), cells) = (found[0], counted(found.len() as u64, "cell"));
         let message = format!("in {cells}, such as {}: {}", first.folder, note.message());
-        Note::new(note.code().to_owned(), message)
+        note.reworded(message)
     };
     all.into_values().map(merged).collect()
 }
@@ -200,7 +200,7 @@ fn held_to_each_other(mut made: Vec<Made>, plan: &Plan) -> Vec<Cell> {
                 }
                 _ => continue,
             };
-            made.cell.mark(Status::Incomplete, &Error::new("sweep.incomplete", message));
+            made.cell.mark(Status::Incomplete, &Error::new(Code::SweepIncomplete, message));
         }
     }
     made.into_iter().map(|made| made.cell).collect()

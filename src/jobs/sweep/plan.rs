@@ -13,12 +13,11 @@ use super::levels::grid;
 use super::program::{Call, Program};
 use super::reference::Reference;
 use super::varied::Varied;
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Code, Error, Monitor, Result, resolve};
 use crate::eval::sweep::{Goal, Grid};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Result};
 use crate::output::real_path;
-use crate::pipeline::{self, Monitor, Schedule, resolve};
+use crate::pipeline::{self, Schedule};
 
 pub(super) const SEED: &str = "seed";
 pub(super) const SEED_MARK: &str = "{seed}";
@@ -69,7 +68,7 @@ impl Plan {
     ) -> Result<Self> {
         let document: Document = settings.parse("", settings.value.clone())?;
         let missing =
-            |place: &str, message: &str| settings.error(place, "settings.missing_key", message);
+            |place: &str, message: &str| settings.error(place, Code::SettingsMissingKey, message);
         let folder = settings.name().and_then(|name| Path::new(name).parent());
         let folder = folder.unwrap_or(Path::new(""));
         if document.recipe.is_none() && document.program.is_none() {

@@ -5,8 +5,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::motion::Result;
-use crate::pipeline::Monitor;
+use crate::base::{Monitor, Result};
 
 /// Between looks at a program lies a hundredth of its time so far, within these bounds.
 const PAUSES: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(20)];

@@ -10,11 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::Sources;
 use super::plan::SEED;
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Code, Error, Result, resolve};
 use crate::eval::sweep::{Grid, spelled};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Error, Result};
-use crate::pipeline::resolve;
 
 /// The placeholder for the folder that the program is to fill.
 pub(super) const OUTPUT: &str = "output";
@@ -60,7 +58,7 @@ impl Program {
         if !self.uses(OUTPUT) {
             let message = "[program] needs `command`: the program and each of its arguments, with \
                            `{output}` for the folder that it is to write";
-            return Err(settings.error(COMMAND, "settings.missing_key", message));
+            return Err(settings.error(COMMAND, Code::SettingsMissingKey, message));
         }
         if self.timeout_s <= 0.0 {
             return Err(settings.bad_value("program.timeout_s", "`timeout_s` must be above 0"));
@@ -142,7 +140,7 @@ fn find(name: &str, folder: &Path) -> Result<PathBuf> {
             "found no executable `{name}`; name one on PATH or by its path from the plan, and give \
              each argument as an item of its own"
         );
-        Error::new("sweep.no_program", message)
+        Error::new(Code::SweepNoProgram, message)
     })
 }
 

@@ -9,13 +9,14 @@ use serde_json::{Map, Value};
 use super::contents::Sources;
 use super::measures::Scored;
 use super::plan::SEED_MARK;
-use crate::dataset::{Checksum, counted, is_dataset};
+use crate::base::{Checksum, Code, Error, Monitor, Note, Result, counted, resolve};
+use crate::dataset::is_dataset;
 use crate::eval::compare::across::Verdict;
 use crate::eval::sweep::Grid;
 use crate::formats::settings::Settings;
 use crate::jobs::compare::{CompareOptions, CompareResult, compare_monitored};
-use crate::motion::{Error, Limits, Note, Overrides, Result};
-use crate::pipeline::{BUILD, Monitor, Rule, StageFiles, resolve};
+use crate::motion::{Limits, Overrides};
+use crate::pipeline::{BUILD, Rule, StageFiles};
 use crate::report::digits;
 use crate::stages::scene::SceneOption;
 
@@ -63,7 +64,7 @@ impl Reference {
         let spelled = stated.reference.to_string_lossy().into_owned();
         if spelled.is_empty() {
             let message = "[compare] needs `reference`: a file, a folder or a dataset";
-            return Err(settings.error("compare", "settings.missing_key", message));
+            return Err(settings.error("compare", Code::SettingsMissingKey, message));
         }
         let Overrides { skeleton, body_model, .. } = &mut stated.reading;
         for path in
@@ -130,7 +131,7 @@ impl Reference {
                 .unwrap_or_default();
             let clips = counted(result.clips as u64, "clip");
             Error::new(
-                "sweep.incomplete",
+                Code::SweepIncomplete,
                 format!("it has the whole of {} of {clips}{example}", summary.complete),
             )
         });
@@ -145,7 +146,7 @@ impl Reference {
 fn gate_missed(Verdict { gate, value, .. }: &Verdict) -> Error {
     let found = value.map_or("not measured in every clip".to_owned(), |value| digits(value, 3));
     Error::new(
-        "sweep.gate_missed",
+        Code::SweepGateMissed,
         format!("it misses the gate on `{}`, which is {found}", gate.score),
     )
 }
@@ -172,7 +173,8 @@ fn side_files(options: &CompareOptions, sources: &mut Sources) -> Result<Vec<Che
     let limits = Limits::default();
     let files = StageFiles::new(Path::new(""), &limits);
     SceneOption::from(options.scene.clone()).load(&files).map_err(|bad| bad.fault)?;
-    let mut contents = Vec::from_iter(files.into_reads().contents().map(|(_, content)| content));
+    let mut contents =
+        Vec::from_iter(files.into_dependencies().contents().map(|(_, content)| content));
     let Overrides { skeleton, body_model, .. } = &options.reading;
     for path in [&options.gates, skeleton, body_model].into_iter().flatten() {
         contents.push(sources.checksum(path)?);

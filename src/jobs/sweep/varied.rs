@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::plan::{SEED_MARK, read_settings};
+use crate::base::{Error, Result, resolve};
 use crate::eval::sweep::{Grid, spelled_all};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Error, Result};
-use crate::pipeline::{Recipe, resolve};
+use crate::pipeline::Recipe;
 
 /// A parameter that starts with one of these is a place in the recipe, and no stage's `op`.
 const TABLES: [&str; 5] = ["input", "stage", "split", "output", "limits"];
@@ -101,7 +101,7 @@ fn in_cell(fault: &Error, values: &Map<String, Value>) -> Error {
         return fault.clone();
     }
     let message = format!("{} (in the cell {})", fault.sentence(), spelled_all(values));
-    Error::new(fault.code().to_owned(), message)
+    Error::new(fault.kind(), message)
 }
 
 /// The index of the one stage with this `op`, or the end of a sentence on why there is none.

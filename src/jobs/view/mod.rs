@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use source::Source;
 
 use super::page::{check_page, save_page};
-use crate::motion::{Error, Note, Overrides, Result};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::Overrides;
 use crate::report::Strip;
 use crate::stages::scene::SceneOption;
 
@@ -47,11 +48,11 @@ pub(crate) fn view(
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
     if extension != "html" && extension != "svg" {
         let message = "the name must end in .html for the viewer, or in .svg for a strip of poses";
-        return Err(Error::new("view.format", message).in_file(output.display()));
+        return Err(Error::new(Code::ViewFormat, message).in_file(output.display()));
     }
     if extension == "svg" && options.scene.is_given() {
         let message = "a strip of poses shows no scene; let the name end in .html";
-        return Err(Error::new("view.format", message).in_file(output.display()));
+        return Err(Error::new(Code::ViewFormat, message).in_file(output.display()));
     }
     check_page(output)?;
     let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::ViewOptions;
 use super::source::{Source, spread};
-use crate::dataset::counted;
+use crate::base::{Code, Error, Note, Result, counted};
 use crate::math::Vec3;
-use crate::motion::{Clip, Error, Limits, Note, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::pipeline::{StageFiles, glob};
 use crate::report::{Excerpt, Strip, ViewPage};
 use crate::scene::{Scene, Scenery, Sketch};
@@ -58,7 +58,7 @@ impl Selection {
             let may_fail = matches!(source, Source::Found(_)) && !is_alone;
             let (clips, count, scenery) = match source.clips(&is_wanted, room, overrides) {
                 Err(error) if may_fail => {
-                    unread.push(Note::new("view.unread", error.to_string()));
+                    unread.push(Note::new(Code::ViewUnread, error.to_string()));
                     continue;
                 }
                 read => read?,
@@ -78,12 +78,12 @@ impl Selection {
             spread(kept, MOST_CLIPS).into_iter().map(prepared).collect::<Result<_>>()?;
         if let Some(first) = unread.first().filter(|_| excerpts.is_empty()) {
             let message = format!("no clip is left to show; {}", first.message());
-            return Err(Error::new("view.no_clips", message));
+            return Err(Error::new(Code::ViewNoClips, message));
         }
         if excerpts.is_empty() {
             let message = "no clip is left to show; check the globs, which are matched to ids, \
                            and that the start is before the clips end";
-            return Err(Error::new("view.no_clips", message));
+            return Err(Error::new(Code::ViewNoClips, message));
         }
         let in_step = options.overlay || (one_each && found <= MOST_IN_STEP);
         let mut selection =
@@ -115,7 +115,7 @@ impl Selection {
     pub(super) fn strip(&mut self, strip: Strip) -> String {
         if self.excerpts.len() > MOST_IN_STEP {
             // An earlier note would say that more were kept.
-            self.notes.retain(|note| note.code() != "view.left_out");
+            self.notes.retain(|note| !note.is(Code::ViewLeftOut));
             self.keep(MOST_IN_STEP);
         }
         strip.svg(&self.excerpts)
@@ -126,7 +126,7 @@ impl Selection {
         if self.excerpts.len() < self.found {
             let (kept, found) = (self.excerpts.len(), counted(self.found as u64, "clip"));
             let message = format!("kept {kept} of {found}; pick others by a glob for their ids");
-            self.notes.push(Note::new("view.left_out", message));
+            self.notes.push(Note::new(Code::ViewLeftOut, message));
         }
     }
 }
@@ -135,7 +135,7 @@ fn excerpt(clip: Clip, scenery: Scenery, options: &ViewOptions) -> Result<Excerp
     let (start, end) = (options.start.unwrap_or(0.0), options.end.unwrap_or(f64::INFINITY));
     if !(0.0..=end).contains(&start) {
         let message = format!("the start ({start} s) must be from 0 up to the end ({end} s)");
-        return Err(Error::new("view.time_range", message));
+        return Err(Error::new(Code::ViewTimeRange, message));
     }
     let frame = |seconds: f64| ((seconds * clip.fps()).round() as usize).min(clip.frames() - 1);
     Ok(Excerpt { frames: frame(start)..frame(end) + 1, clip, scenery })

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::base::{Code, Error, Result};
 use crate::dataset::{Dataset, is_dataset};
-use crate::motion::{Clip, Error, Limits, Overrides, Result};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::pipeline::{Input, discover};
 use crate::scene::Scenery;
 
@@ -23,7 +24,7 @@ impl Source {
                 let found = discover(&[path.display().to_string()], "".as_ref(), "".as_ref())?;
                 if found.inputs.is_empty() {
                     let message = "the folder is no dataset, and holds no motion files";
-                    return Err(Error::new("view.no_clips", message).in_file(path.display()));
+                    return Err(Error::new(Code::ViewNoClips, message).in_file(path.display()));
                 }
                 Ok(found.inputs.into_iter().map(|input| Self::Found(Box::new(input))).collect())
             }

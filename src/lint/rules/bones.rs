@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::library::Clip;
 use super::patterns::Pattern;
+use crate::base::Code;
 use crate::lint::Finding;
 
 pub(super) fn check(clip: &Clip) -> Vec<Finding> {
@@ -12,10 +13,10 @@ pub(super) fn check(clip: &Clip) -> Vec<Finding> {
         let bone = clip.bone(node);
         let finding = if keyed.contains(&node) {
             let message = format!("it is keyed, which `{}` forbids", clip.bar_on(bone)?);
-            Finding::error("lint.forbidden_bone", message)
+            Finding::error(Code::LintForbiddenBone, message)
         } else {
             clip.rules.iter().find(|rule| rule.must_key.matches(bone))?;
-            Finding::error("lint.unkeyed_bone", "it has no keys, but is in `must_key`")
+            Finding::error(Code::LintUnkeyedBone, "it has no keys, but is in `must_key`")
         };
         Some(finding.on_bone(bone))
     });
@@ -27,7 +28,7 @@ pub(super) fn check(clip: &Clip) -> Vec<Finding> {
     let wanted = clip.rules.iter().flat_map(|rule| &rule.must_key.0);
     findings.extend(wanted.filter(|pattern| !has(pattern)).map(|pattern| {
         let message = "the file has no such bone, but it is in `must_key`";
-        Finding::error("lint.unkeyed_bone", message).on_bone(&pattern.text)
+        Finding::error(Code::LintUnkeyedBone, message).on_bone(&pattern.text)
     }));
     findings
 }

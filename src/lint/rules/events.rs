@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::file::Tolerance;
 use super::library::Clip;
 use super::rounded;
+use crate::base::Code;
 use crate::lint::Finding;
 
 #[derive(Debug, Deserialize)]
@@ -31,7 +32,7 @@ impl Event {
         let subject = format!("event `{}` of {source}", self.name);
         let seconds = clip.timeline.seconds();
         let (last, end_ms) = ((seconds * fps).round(), seconds * 1e3);
-        let outside = |message| Finding::error("lint.event_outside", message);
+        let outside = |message| Finding::error(Code::LintEventOutside, message);
         let Some(frame) = self.frame else {
             let ms = self.ms.filter(|ms| !(0.0..=end_ms + slack_ms).contains(ms))?;
             let end = rounded(end_ms);
@@ -42,7 +43,7 @@ impl Event {
             let ms = self.ms.filter(|ms| (ms - due).abs() > slack_ms)?;
             let (due, fps) = (rounded(due), rounded(fps));
             let message = format!("{subject} says {ms} ms; its frame is {due} ms at {fps} fps");
-            Finding::error("lint.event_ms", message)
+            Finding::error(Code::LintEventMs, message)
         } else {
             outside(format!("{subject} is at frame {frame}; the clip has frames 0 to {last}"))
         };
@@ -75,7 +76,7 @@ pub(super) fn check(clip: &Clip, tolerance: &Tolerance) -> Vec<Finding> {
                 "event `{name}` is at {ms} ms in the rules, but {nearest} ms in its extras"
             );
             Some(
-                Finding::error("lint.event_moved", message)
+                Finding::error(Code::LintEventMoved, message)
                     .at_frame((due * fps / 1e3).round() as usize),
             )
         }));

@@ -6,9 +6,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::events::Event;
 use super::patterns::{Pattern, Patterns};
+use crate::base::Result;
 use crate::formats::settings::Settings;
 use crate::lint::CODES;
-use crate::motion::Result;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -90,8 +90,9 @@ impl Rules {
         }
         let mut rules: Self = settings.parse("", settings.value.clone())?;
         rules.file = settings.name().unwrap_or("rules").to_owned();
-        if let Some(code) = rules.severity.keys().find(|code| !CODES.contains(&code.as_str())) {
-            return Err(settings.unknown_key(&format!("severity.{code}"), code, CODES));
+        let codes = Vec::from_iter(CODES.iter().map(|code| code.name()));
+        if let Some(code) = rules.severity.keys().find(|code| !codes.contains(&code.as_str())) {
+            return Err(settings.unknown_key(&format!("severity.{code}"), code, &codes));
         }
         let mut tolerances = settings.value["tolerance"].as_object().into_iter().flatten();
         if let Some((key, _)) = tolerances.find(|(_, value)| value.as_f64() < Some(0.0)) {

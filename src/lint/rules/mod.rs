@@ -39,7 +39,7 @@ impl Rules {
 
     /// The finding as the `severity` table has it, or nothing if its code is off.
     pub(crate) fn grade(&self, finding: Finding) -> Option<Finding> {
-        let severity = match self.severity.get(&*finding.code) {
+        let severity = match self.severity.get(finding.code.name()) {
             Some(Level::Error) => Severity::Error,
             Some(Level::Warning) => Severity::Warning,
             Some(Level::Off) => return None,

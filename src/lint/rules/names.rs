@@ -3,8 +3,8 @@
 use super::file::Rules;
 use super::library::Library;
 use super::patterns::Pattern;
+use crate::base::{Code, did_you_mean};
 use crate::lint::Finding;
-use crate::motion::did_you_mean;
 
 pub(super) fn check(rules: &Rules, library: &Library) -> Vec<Finding> {
     let clips: Vec<&str> = library.clips.iter().map(|clip| clip.name.as_str()).collect();
@@ -17,13 +17,13 @@ pub(super) fn check(rules: &Rules, library: &Library) -> Vec<Finding> {
             findings.push(Finding::error(code, message).in_file(&rules.file));
         }
     };
-    look_up("lint.required_clip", "required", &rules.required.0, clips);
+    look_up(Code::LintRequiredClip, "required", &rules.required.0, clips);
     for (state, patterns) in &rules.states {
-        look_up("lint.state_clip", &format!("state `{state}`"), &patterns.0, clips);
+        look_up(Code::LintStateClip, &format!("state `{state}`"), &patterns.0, clips);
     }
     for (pattern, rule) in &rules.clips {
         let table = format!("[clips.{:?}]", pattern.text);
-        look_up("lint.no_match", &table, std::slice::from_ref(pattern), clips);
+        look_up(Code::LintNoMatch, &table, std::slice::from_ref(pattern), clips);
         let lists = [
             ("never_keys", &rule.never_keys, bones),
             ("must_key", &rule.must_key, bones),
@@ -33,7 +33,7 @@ pub(super) fn check(rules: &Rules, library: &Library) -> Vec<Finding> {
         ];
         let only = rule.only_keys.iter().map(|only| ("only_keys", only, bones));
         for (key, patterns, names) in only.chain(lists) {
-            look_up("lint.no_match", &format!("{table} {key}"), &patterns.0, names);
+            look_up(Code::LintNoMatch, &format!("{table} {key}"), &patterns.0, names);
         }
     }
     findings.extend(unused(rules, library));
@@ -48,6 +48,6 @@ fn unused(rules: &Rules, library: &Library) -> impl Iterator<Item = Finding> {
     };
     library.clips.iter().filter(move |clip| !is_used(&clip.name)).map(|clip| {
         let message = "no state plays this clip, and it is not required";
-        clip.place(Finding::warning("lint.unused_clip", message))
+        clip.place(Finding::warning(Code::LintUnusedClip, message))
     })
 }

@@ -10,6 +10,7 @@ use super::file::Tolerance;
 use super::library::{Clip, Library};
 use super::rounded;
 use super::timing::SLOWEST_BAKE;
+use crate::base::Code;
 use crate::formats::gltf::Trs;
 use crate::lint::{Finding, Timeline, pose_at};
 
@@ -40,11 +41,11 @@ pub(super) fn check_loop(clip: &Clip, tolerance: &Tolerance) -> Vec<Finding> {
     let finding = match worst(pose_gaps(clip, clip, tolerance), "") {
         Some((bone, gap)) => {
             let message = format!("the last pose is not the first: {gap}");
-            Some(Finding::error("lint.loop_pose", message).on_bone(bone))
+            Some(Finding::error(Code::LintLoopPose, message).on_bone(bone))
         }
         None => worst(kinks(clip, tolerance), "/s").map(|(bone, gap)| {
             let message = format!("the velocity jumps where the loop restarts: {gap}");
-            Finding::error("lint.loop_velocity", message).on_bone(bone)
+            Finding::error(Code::LintLoopVelocity, message).on_bone(bone)
         }),
     };
     Vec::from_iter(finding.map(|finding| finding.at_frame(clip.last_frame())))
@@ -65,7 +66,8 @@ pub(super) fn check_hand_offs(library: &Library, tolerance: &Tolerance) -> Vec<F
                 (other, clip, 0, format!("start where `{}` ends", other.name))
             };
             if let Some((bone, gap)) = worst(pose_gaps(from, to, tolerance), "") {
-                let finding = Finding::error("lint.hand_off", format!("it does not {what}: {gap}"));
+                let finding =
+                    Finding::error(Code::LintHandOff, format!("it does not {what}: {gap}"));
                 findings.push(clip.place(finding).on_bone(bone).at_frame(frame));
             }
         }
@@ -163,7 +165,7 @@ fn step_seconds(clip: &Clip) -> f64 {
 /// glTF is in metres, but an armature is often scaled, as by 0.01 for centimetres.
 fn mm_per_unit(clip: &Clip, node: usize) -> f64 {
     let scale = |node: usize| f64::from(clip.document.nodes[node].rest.scale.amax());
-    1e3 * clip.document.lineage(node).skip(1).map(scale).product::<f64>()
+    1e3 * clip.document.ancestors(node).skip(1).map(scale).product::<f64>()
 }
 
 fn change(from: &Trs, to: &Trs, mm_per_unit: f64) -> Change {

@@ -5,11 +5,12 @@ use std::f64::consts::TAU;
 use serde_json::{Value, json};
 
 use super::Rules;
+use crate::base::Result;
 use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property};
 use crate::formats::settings::Settings;
 use crate::formats::{Context, NoSideFiles};
 use crate::lint::{Finding, Severity};
-use crate::motion::{Limits, Overrides, Result};
+use crate::motion::{Limits, Overrides};
 
 const RULES: &str = include_str!("../../../data/weapon/rules.toml");
 const TAG_ADS: usize = 1;
@@ -231,7 +232,8 @@ fn clips_meet_on_the_bones_that_both_may_key() {
 fn severity_regrades_a_code() {
     let grade = |level: &str| {
         let rules = read(&format!("severity.'lint.fps' = '{level}'")).unwrap();
-        let findings = [Finding::error("lint.fps", ""), Finding::warning("lint.fps", "")];
+        let findings =
+            [Finding::error, Finding::warning].map(|make| make(crate::base::Code::LintFps, ""));
         findings.map(|finding| rules.grade(finding).map(|finding| finding.severity))
     };
     assert_eq!(grade("off"), [None; 2]);

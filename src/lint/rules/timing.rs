@@ -3,6 +3,7 @@
 use super::file::Rules;
 use super::library::Clip;
 use super::rounded;
+use crate::base::Code;
 use crate::lint::{Finding, Timeline};
 
 /// Fewer evenly spaced keys than this may be poses set by hand, which show no rate.
@@ -25,7 +26,7 @@ pub(super) fn check(clip: &Clip, rules: &Rules) -> Vec<Finding> {
             rule.seconds.filter(|&own| is_off(own * 1e3)).map(|own| format!("{own} s")),
         ];
         findings.extend(wrong.into_iter().flatten().map(|declared| {
-            Finding::error("lint.length", format!("it is {real}, but the rules say {declared}"))
+            Finding::error(Code::LintLength, format!("it is {real}, but the rules say {declared}"))
         }));
     }
     // Other tools use `frames` in their own ways, so it is only read beside an `fps`.
@@ -33,7 +34,7 @@ pub(super) fn check(clip: &Clip, rules: &Rules) -> Vec<Finding> {
         && (timeline.seconds() * fps + 1.0).round() != declared
     {
         let message = format!("it is {real}, but its extras say {declared} frames at {fps} fps");
-        findings.push(Finding::error("lint.extras_length", message));
+        findings.push(Finding::error(Code::LintExtrasLength, message));
     }
     findings
 }
@@ -46,7 +47,7 @@ fn rate(clip: &Clip, wanted: f64) -> Option<Finding> {
     let stated = clip.animation.extras["fps"].as_f64();
     let differs = |fps: &f64| (fps - wanted).abs() > SAME_RATE * wanted;
     let fault =
-        |what| Finding::error("lint.fps", format!("{what}, but the rules say {wanted} fps"));
+        |what| Finding::error(Code::LintFps, format!("{what}, but the rules say {wanted} fps"));
     if is_baked && differs(&own.fps) {
         Some(fault(format!("it is keyed at {} fps", rounded(own.fps))))
     } else if let Some(time) = own.first_off(wanted) {

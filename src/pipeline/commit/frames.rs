@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::steps::Plan;
+use crate::base::{Error, Result};
 use crate::dataset::{FRAMES, HIDDEN};
-use crate::motion::{Error, Result};
 use crate::output::{rename, sync_folder};
 
 /// In the hidden folder: where the old `frames/` goes if it cannot be exchanged with the new.

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::frames::{FileSystem, Frames};
 use super::{PUBLISHED, way_to};
-use crate::dataset::{CLIPS, Checksum, FRAMES, HIDDEN, JOURNAL, MANIFEST};
+use crate::base::{Checksum, Error, Result};
+use crate::dataset::{CLIPS, FRAMES, HIDDEN, JOURNAL, MANIFEST};
 use crate::dataset::{is_clip_file, is_in_frames, staged_path, stays_inside};
-use crate::motion::{Error, Result};
 use crate::output::{foreign, rename, sync_folder};
 
 /// Is called after each change to the disk. Tests fail in it, to stop where a kill could.
@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The journal exists, and the next `frames/` is staged if that changes.
-    pub(super) fn carry_out(&self, system: FileSystem, checkpoint: Checkpoint) -> Result<()> {
+    pub(super) fn execute_task(&self, system: FileSystem, checkpoint: Checkpoint) -> Result<()> {
         let (frames, hidden) = (Frames::of(self.root), self.root.join(HIDDEN));
         let is_top = |name: &str| !is_clip_file(name) && name != MANIFEST;
         if self.changes_frames() {

@@ -3,9 +3,9 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::*;
+use crate::base::Error;
 use crate::dataset::{CLIPS, Dataset, FRAMES, is_dataset, is_in_frames};
 use crate::formats::settings::Settings;
-use crate::motion::Error;
 use crate::pipeline::{Recipe, Schedule, run};
 
 const JUMPS: &str = "input.paths = ['data/samples/*/jump*']\n";
@@ -77,7 +77,7 @@ impl Change {
         }
         let old = files_below(root);
         build(recipe, root);
-        let commit = recall(&root.join(HIDDEN).join(PUBLISHED)).unwrap();
+        let commit = read_json(&root.join(HIDDEN).join(PUBLISHED)).unwrap();
         Self { recipe, old, new: files_below(root), commit }
     }
 
@@ -155,7 +155,9 @@ impl Change {
 
 fn stop_after(mut steps: usize) -> impl FnMut() -> Result<()> {
     move || {
-        steps = steps.checked_sub(1).ok_or_else(|| Error::new("run.stopped", "killed"))?;
+        steps = steps
+            .checked_sub(1)
+            .ok_or_else(|| Error::new(crate::base::Code::RunStopped, "killed"))?;
         Ok(())
     }
 }
@@ -265,7 +267,7 @@ fn a_journal_of_version_0_1_is_read_and_completed() {
     for moved in 0..=shards.len() {
         let folder = tempfile::tempdir().unwrap();
         let (root, workspace) = (folder.path(), change.staged_in(folder.path()));
-        let entry = |(name, stamp): &(String, Stamp)| serde_json::json!([name, { "size": stamp.size, "modified_ns": 1, "checksum": stamp.checksum }]);
+        let entry = |(name, stamp): &(String, FileFingerprint)| serde_json::json!([name, { "size": stamp.size, "modified_ns": 1, "checksum": stamp.checksum }]);
         let journal = serde_json::json!({
             "state": change.commit.state,
             "files": Vec::from_iter(change.commit.files.iter().map(entry)),

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::stale::Origin;
-use crate::dataset::Checksum;
-use crate::motion::{Error, Result};
+use crate::base::{Checksum, Code, Error, Result};
 use crate::output::{Durability, InputFiles, Policy, Replace, TempFile};
-use crate::pipeline::stamp::Stamp;
-use crate::pipeline::workspace::{Workspace, recall};
+use crate::pipeline::fingerprint::FileFingerprint;
+use crate::pipeline::workspace::{Workspace, read_json};
 
 /// In the workspace: a claim for each file.
 const CLAIMS: &str = "claims";
@@ -45,7 +44,7 @@ pub(super) struct Claim {
 impl Claim {
     /// `name` is below the output folder.
     pub(super) fn read(workspace: &Workspace, name: &Path) -> Option<Self> {
-        recall(&claim_path(workspace, name))
+        read_json(&claim_path(workspace, name))
     }
 }
 
@@ -73,7 +72,7 @@ impl Folder<'_> {
         name: &str,
         owner: Owner,
         origin: Origin,
-    ) -> Result<Stamp> {
+    ) -> Result<FileFingerprint> {
         let path = self.workspace.root.join(name);
         let refuse = |code, message: &str| Err(Error::new(code, message).in_file(path.display()));
         let old = path.is_file().then(|| Checksum::of_file(&path).ok()).flatten();
@@ -83,18 +82,18 @@ impl Folder<'_> {
         let mut contents = Vec::from_iter(old.filter(|_| is_own));
         let policy = Policy::new(Replace::Recorded(&contents)).sparing(&self.inputs);
         match (policy.check(&path, Some(checksum)), claim) {
-            (Err(error), Some(claim)) if error.code() == "output.foreign_file" && !is_own => {
+            (Err(error), Some(claim)) if error.kind() == Code::OutputForeignFile && !is_own => {
                 let message = format!(
                     "this holds a clip of {}, so a clip of {} cannot have the name; delete it, or choose another output",
                     claim.owner.input, owner.input
                 );
-                return refuse("output.name_taken", &message);
+                return refuse(Code::OutputNameTaken, &message);
             }
             (checked, _) => checked?,
         }
         if path.ancestors().take(name.split('/').count()).any(Path::is_symlink) {
             return refuse(
-                "output.foreign_file",
+                Code::OutputForeignFile,
                 "a link is in the way, and it could lead out of the output; move it, or choose another output",
             );
         }
@@ -102,9 +101,9 @@ impl Folder<'_> {
             .map_err(|cause| Error::writing(&path, &cause))?;
         contents.push(checksum);
         let claim = Claim { owner, contents, origin: Some(origin) };
-        self.workspace.jot(&claim_path(self.workspace, name.as_ref()), &claim)?;
+        self.workspace.write_json(&claim_path(self.workspace, name.as_ref()), &claim)?;
         Policy::new(Replace::Recorded(&claim.contents)).publish(file, &path, checksum)?;
-        Stamp::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
+        FileFingerprint::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
     }
 }
 

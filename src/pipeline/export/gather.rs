@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 
 use super::{ClipFile, Exported};
+use crate::base::{Monitor, Result, for_each_in_order, pool, threads};
 use crate::dataset::ClipRow;
-use crate::motion::{Clip, Result};
+use crate::motion::Clip;
 use crate::pipeline::inputs::discover_except;
-use crate::pipeline::mill::mill_with;
-use crate::pipeline::ordered::{for_each_in_order, pool, threads};
-use crate::pipeline::{Input, Monitor, Recipe};
+use crate::pipeline::process::process_with;
+use crate::pipeline::{Input, Recipe};
 
 /// Every clip of the inputs, in order. The recipe's output is the file, which is not touched.
 pub(crate) fn gather(
@@ -25,17 +25,17 @@ pub(crate) fn gather(
         Ok((ClipFile::new(clip, row, name.clone().into_owned()), clip.clone()))
     };
     let work = |input: &Input| {
-        monitor.proceed().map(|()| (input.bytes, mill_with(input, recipe, None, &keep)))
+        monitor.proceed().map(|()| (input.bytes, process_with(input, recipe, None, &keep)))
     };
 
     monitor.expect(found.inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add));
     let jobs = threads(jobs, found.inputs.len());
     let mut kept = (Vec::new(), Vec::new());
     for_each_in_order(&found.inputs, pool(jobs)?.as_ref(), 2 * jobs, work, |done| {
-        let (bytes, milled) = done?;
+        let (bytes, processed) = done?;
         monitor.advance(bytes);
-        kept.extend(milled.clips);
-        exported.rejected.extend(milled.rejected);
+        kept.extend(processed.clips);
+        exported.rejected.extend(processed.rejected);
         Ok(())
     })?;
     Ok((Exported { sources: found.inputs, ..exported }, kept.0, kept.1))

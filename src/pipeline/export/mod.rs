@@ -13,17 +13,17 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::inputs::{Found, Reads, discover_except};
-use super::mill::{Milled, mill_with};
-use super::ordered::{for_each_in_order, pool, threads};
+use super::fingerprint::FileFingerprint;
+use super::inputs::{Dependencies, Found, discover_except};
 use super::plan::fingerprint;
+use super::process::{Processed, process_with};
 use super::run::check_inputs;
-use super::stamp::Stamp;
-use super::workspace::{Workspace, recall};
-use super::{Input, Monitor, Recipe};
-use crate::dataset::{Checksum, ClipRow, Rejected, counted};
+use super::workspace::{Workspace, read_json};
+use super::{Input, Recipe};
+use crate::base::{Checksum, Monitor, Note, Result, counted, for_each_in_order, pool, threads};
+use crate::dataset::{ClipRow, Rejected};
 use crate::formats::{SideFile, Written};
-use crate::motion::{Clip, Note, Result};
+use crate::motion::Clip;
 use crate::output::save_side_file;
 pub(super) use folder::file_name;
 use folder::{Folder, Owner, Staged};
@@ -105,8 +105,8 @@ pub(crate) struct Writer<'a> {
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     key: Checksum,
-    reads: Reads,
-    files: Vec<(ClipFile, Stamp)>,
+    reads: Dependencies,
+    files: Vec<(ClipFile, FileFingerprint)>,
     rejected: Vec<Rejected>,
 }
 
@@ -120,7 +120,7 @@ struct Encoded {
 
 enum Progress {
     Fresh(Receipt),
-    Milled(Milled<Encoded>),
+    Processed(Processed<Encoded>),
 }
 
 /// Writes what is missing or stale, and shows `visit` every clip of the inputs, in order.
@@ -166,7 +166,7 @@ pub(crate) fn export(
                     exported.inputs_reused += 1;
                     receipt
                 }
-                Progress::Milled(milled) => exporter.publish(input, milled)?,
+                Progress::Processed(processed) => exporter.publish(input, processed)?,
             };
             monitor.advance(input.bytes);
             call.current.extend(receipt.files.iter().map(|(clip, _)| PathBuf::from(&clip.path)));
@@ -211,22 +211,22 @@ impl Exporter<'_> {
     fn work(&self, input: &Input) -> Progress {
         self.receipt_if_fresh(input).map(Progress::Fresh).unwrap_or_else(|| {
             let encode = |clip: &Clip, row| self.encode(input, clip, row);
-            Progress::Milled(mill_with(input, self.recipe, None, &encode))
+            Progress::Processed(process_with(input, self.recipe, None, &encode))
         })
     }
 
     fn receipt_if_fresh(&self, input: &Input) -> Option<Receipt> {
-        let mut receipt: Receipt = recall(&self.receipt_path(input))?;
+        let mut receipt: Receipt = read_json(&self.receipt_path(input))?;
         let (root, reads_before) = (&self.workspace.root, receipt.reads.clone());
         let fresh = receipt.key == self.key(input)
             && receipt
                 .files
                 .iter_mut()
-                .all(|(clip, stamp)| stamp.still_fits(&root.join(&clip.path)))
-            && receipt.reads.still_hold();
+                .all(|(clip, stamp)| stamp.is_unchanged(&root.join(&clip.path)))
+            && receipt.reads.are_unchanged();
         if fresh && receipt.reads != reads_before {
             // This only spares the next call from hashing inputs that were merely touched.
-            drop(self.workspace.jot(&self.receipt_path(input), &receipt));
+            drop(self.workspace.write_json(&self.receipt_path(input), &receipt));
         }
         fresh.then_some(receipt)
     }
@@ -244,8 +244,8 @@ impl Exporter<'_> {
     }
 
     /// Runs in the inputs' order, so that the same clip gets a contested name at any thread count.
-    fn publish(&self, input: &Input, milled: Milled<Encoded>) -> Result<Receipt> {
-        let Milled { clips, rejected, reads, .. } = milled;
+    fn publish(&self, input: &Input, processed: Processed<Encoded>) -> Result<Receipt> {
+        let Processed { clips, rejected, reads, .. } = processed;
         let mut receipt = Receipt { key: self.key(input), reads, files: Vec::new(), rejected };
         let mut all_placed = true;
         for Encoded { mut clip, staged, side_files } in clips {
@@ -267,7 +267,7 @@ impl Exporter<'_> {
         }
         // What was in the way may be gone by the next call.
         if all_placed {
-            self.workspace.jot(&self.receipt_path(input), &receipt)?;
+            self.workspace.write_json(&self.receipt_path(input), &receipt)?;
         }
         Ok(receipt)
     }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::folder::Claim;
-use crate::dataset::Checksum;
-use crate::pipeline::inputs::Reads;
-use crate::pipeline::stamp::size_and_time;
+use crate::base::Checksum;
+use crate::pipeline::fingerprint::size_and_time;
+use crate::pipeline::inputs::Dependencies;
 use crate::pipeline::workspace::Workspace;
 
 #[derive(Serialize)]
@@ -53,13 +53,13 @@ impl Method {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Origin {
     method: Method,
-    reads: Reads,
+    reads: Dependencies,
     /// The size and time of the zip archive that holds the input, if one does.
     archive: Option<(u64, u64)>,
 }
 
 impl Origin {
-    pub(super) fn new(method: &Method, input: &Path, reads: &Reads) -> Self {
+    pub(super) fn new(method: &Method, input: &Path, reads: &Dependencies) -> Self {
         Self { method: method.clone(), reads: reads.clone(), archive: archive_of(input) }
     }
 }
@@ -103,7 +103,7 @@ fn reason(claim: &mut Claim, method: &Method, call: &Call) -> Option<StaleReason
     let Some(origin) = &mut claim.origin else { return Some(StaleReason::OtherSettings) };
     if call.refused.contains(input) && origin.method.extension == method.extension {
         Some(StaleReason::InputRefused)
-    } else if origin.archive != archive || !origin.reads.still_hold() {
+    } else if origin.archive != archive || !origin.reads.are_unchanged() {
         Some(StaleReason::InputChanged)
     } else {
         (!origin.method.agrees_with(method)).then_some(StaleReason::OtherSettings)

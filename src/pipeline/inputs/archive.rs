@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Code, Error, Result};
 use crate::formats::Format;
-use crate::motion::{Error, Limits, Result};
+use crate::motion::Limits;
 
 pub(super) struct Archive {
     path: PathBuf,
@@ -43,7 +43,7 @@ impl Archive {
                 let entry = Entry { index, size: entry.size(), crc: entry.crc32() };
                 if entries.insert(parts.join("/"), entry).is_some() {
                     return Err(Error::new(
-                        "zip.unreadable",
+                        Code::ZipUnreadable,
                         format!("the archive holds {name} twice; unpack it first"),
                     ));
                 }
@@ -87,7 +87,7 @@ impl Archive {
             .map_err(|cause| unreadable(cause.into()))?;
         if bytes.len() as u64 != entry.size {
             return Err(Error::new(
-                "zip.unreadable",
+                Code::ZipUnreadable,
                 "the entry is not of the size that the archive states",
             ));
         }
@@ -98,10 +98,10 @@ impl Archive {
 fn unreadable(cause: ZipError) -> Error {
     match cause {
         ZipError::Io(cause) if cause.raw_os_error().is_some() => {
-            Error::new("io.read", format!("cannot read it: {cause}"))
+            Error::new(Code::IoRead, format!("cannot read it: {cause}"))
         }
         cause => Error::new(
-            "zip.unreadable",
+            Code::ZipUnreadable,
             format!(
                 "cannot unpack it ({cause}); fetch it again, or unpack it with another program"
             ),

@@ -3,18 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::base::Result;
 use crate::formats::npz::BodyModel;
-use crate::motion::{Limits, Result};
-use crate::pipeline::stamp::Stamp;
+use crate::motion::Limits;
+use crate::pipeline::fingerprint::FileFingerprint;
 
 /// Each is under a megabyte once reduced to its joints.
-static KNOWN: Mutex<Vec<(PathBuf, Stamp, Arc<BodyModel>)>> = Mutex::new(Vec::new());
+static KNOWN: Mutex<Vec<(PathBuf, FileFingerprint, Arc<BodyModel>)>> = Mutex::new(Vec::new());
 
 /// The model at the absolute `path`, read again only if the file has changed.
-pub(super) fn get(path: &Path, limits: &Limits) -> Result<Option<(Arc<BodyModel>, Stamp)>> {
+pub(super) fn get(
+    path: &Path,
+    limits: &Limits,
+) -> Result<Option<(Arc<BodyModel>, FileFingerprint)>> {
     // Held while reading, so that workers wait for one copy instead of each loading its own.
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known.retain_mut(|(other, stamp, _)| other != path || stamp.still_fits(path));
+    known.retain_mut(|(other, stamp, _)| other != path || stamp.is_unchanged(path));
     if let Some((_, stamp, model)) = known.iter().find(|(other, ..)| other == path) {
         return Ok(Some((model.clone(), *stamp)));
     }

@@ -12,12 +12,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::archive::Archive;
 use super::{Input, Place, ids};
+use crate::base::{Code, Error, Monitor, Result, for_each_in_order, pool, resolve, threads};
 use crate::formats::{self, Format};
-use crate::motion::{Error, Result};
-use crate::pipeline::Monitor;
-use crate::pipeline::ordered::{for_each_in_order, pool, threads};
 use crate::pipeline::privacy::private_start;
-use crate::pipeline::recipe::resolve;
 
 const NOT_FOUND: &str = "there is no such file or folder";
 const DANGLING: &str = "this link leads nowhere; mount its drive, or remove the link";
@@ -64,7 +61,7 @@ pub(crate) fn discover_except(
         if path.is_dir() {
             found.walk(spelled, &path, None, output.as_deref(), monitor)?;
         } else if is_dangling(&path) {
-            return Err(Error::new("input.not_found", DANGLING).in_file(path.display()));
+            return Err(Error::new(Code::InputNotFound, DANGLING).in_file(path.display()));
         } else if path.symlink_metadata().is_ok() {
             let name = path.file_name().unwrap_or_default();
             let absolute = real_folder(path.parent().unwrap_or(&path))?.join(name);
@@ -72,11 +69,11 @@ pub(crate) fn discover_except(
         } else if !pattern.is_empty() {
             let start = resolve(folder, prefix.as_ref());
             if found.walk(prefix, &start, Some(pattern), output.as_deref(), monitor)? == 0 {
-                return Err(Error::new("input.not_found", "no file matches this pattern")
+                return Err(Error::new(Code::InputNotFound, "no file matches this pattern")
                     .in_file(path.display()));
             }
         } else {
-            let error = || Error::new("input.not_found", NOT_FOUND).in_file(path.display());
+            let error = || Error::new(Code::InputNotFound, NOT_FOUND).in_file(path.display());
             return Err(if folder.as_os_str().is_empty() { error() } else { not_found(&path) });
         }
         let private_bytes = private_start(spelled).len();
@@ -111,7 +108,7 @@ fn find_sizes(
 /// `*` stays within a folder and `**` crosses any number.
 pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher> {
     let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-    Ok(glob.map_err(|cause| Error::new("input.bad_glob", cause.to_string()))?.compile_matcher())
+    Ok(glob.map_err(|cause| Error::new(Code::InputBadGlob, cause.to_string()))?.compile_matcher())
 }
 
 impl Found {
@@ -225,10 +222,10 @@ fn walk_fault(path: &Path, cause: walkdir::Error) -> Option<Error> {
         && !is_zip(&name)
         && extension.is_some_and(|own| own.starts_with(char::is_alphabetic) && own.len() <= 4);
     if is_dangling(path) && !is_other_file && !is_clutter(&name) {
-        return Some(Error::new("input.not_found", DANGLING));
+        return Some(Error::new(Code::InputNotFound, DANGLING));
     }
     let cause = cause.into_io_error().filter(|_| path.is_dir())?;
-    Some(Error::new("io.read", format!("cannot read it: {cause}")))
+    Some(Error::new(Code::IoRead, format!("cannot read it: {cause}")))
 }
 
 /// An archive that was never fetched is a pointer or a web page, like any other file.
@@ -237,7 +234,7 @@ fn refuse_impostor(path: &Path) -> Result<()> {
     let mut start = Vec::new();
     let read = super::reading::open(path)
         .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
-    read.map_err(|cause| Error::new("io.read", format!("cannot read it: {cause}")))?;
+    read.map_err(|cause| Error::new(Code::IoRead, format!("cannot read it: {cause}")))?;
     formats::refuse_impostor(&start)
 }
 
@@ -254,7 +251,7 @@ fn real_folder(folder: &Path) -> Result<PathBuf> {
 
 fn not_found(path: &Path) -> Error {
     let message = format!("{NOT_FOUND}; a recipe's paths start from the recipe's own folder");
-    Error::new("input.not_found", message).in_file(path.display())
+    Error::new(Code::InputNotFound, message).in_file(path.display())
 }
 
 /// Hidden files and folders, and what macOS leaves in archives and on foreign disks.

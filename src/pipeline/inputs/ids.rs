@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Input, without_extension};
+use crate::base::{Code, Note};
 use crate::formats::stem;
-use crate::motion::Note;
 
 /// How much of its path an input's id takes.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub(super) fn make_distinct(inputs: &mut [Input]) {
                     "the id is longer because another input is also `{}`",
                     without_extension(&input.below)
                 );
-                input.id_note = Some(Note::new("input.id_extended", message));
+                input.id_note = Some(Note::new(Code::InputIdExtended, message));
             }
         }
     }

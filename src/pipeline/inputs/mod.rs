@@ -4,19 +4,19 @@ mod archive;
 mod body_models;
 mod discover;
 mod ids;
-mod parcel;
 mod reading;
+mod serialized;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use discover::{Found, discover, discover_except, glob, split_glob};
-pub(crate) use parcel::{Parcel, PathText, not_shared};
-pub(crate) use reading::{Reading, Reads};
+pub(crate) use reading::{Dependencies, Reading};
+pub(crate) use serialized::{PathText, SerializedInputs, not_shared};
 
 use super::table::Entry;
+use crate::base::{Error, Note};
 use crate::formats::stem;
-use crate::motion::{Error, Note};
 
 /// One motion file.
 #[derive(Clone)]
@@ -92,7 +92,7 @@ impl Input {
         }
     }
 
-    /// All that bears on the result and that [`Reads`] does not record.
+    /// All that bears on the result and that [`Dependencies`] does not record.
     pub(crate) fn identity(&self) -> impl serde::Serialize + '_ {
         let content = match &self.place {
             Place::Disk => String::new(),

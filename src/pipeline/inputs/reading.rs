@@ -10,27 +10,26 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Place};
-use crate::dataset::Checksum;
+use crate::base::{Checksum, Code, Error, Result, resolve};
 use crate::formats::npz::BodyModel;
 use crate::formats::{Context, Format, SideFile, SideFiles};
-use crate::motion::{Clip, Error, Limits, Overrides, RawClip, Result};
-use crate::pipeline::recipe::resolve;
-use crate::pipeline::stamp::Stamp;
+use crate::motion::{Clip, Limits, Overrides, RawClip};
+use crate::pipeline::fingerprint::FileFingerprint;
 use crate::rig;
 
 /// Files on disk that a result depends on, by absolute path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Reads(BTreeMap<String, Seen>);
+pub(crate) struct Dependencies(BTreeMap<String, Seen>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Seen {
     Absent,
-    Content(Stamp),
+    Content(FileFingerprint),
     /// It could not be read, or changed under way: the next run must try again.
     Unsettled,
 }
 
-impl Reads {
+impl Dependencies {
     fn record(&mut self, path: String, seen: Seen) {
         let known = self.0.entry(path).or_insert_with(|| seen.clone());
         if *known != seen {
@@ -51,10 +50,10 @@ impl Reads {
     }
 
     /// Whether reading again would find the same.
-    pub(crate) fn still_hold(&mut self) -> bool {
+    pub(crate) fn are_unchanged(&mut self) -> bool {
         self.0.iter_mut().all(|(path, seen)| match seen {
             Seen::Absent => Path::new(path).try_exists().is_ok_and(|exists| !exists),
-            Seen::Content(stamp) => stamp.still_fits(path.as_ref()),
+            Seen::Content(stamp) => stamp.is_unchanged(path.as_ref()),
             Seen::Unsettled => false,
         })
     }
@@ -65,7 +64,7 @@ pub(crate) struct Reading<'a> {
     limits: &'a Limits,
     /// What the paths in overrides start from.
     folder: &'a Path,
-    reads: RefCell<Reads>,
+    reads: RefCell<Dependencies>,
 }
 
 type Conform = fn(RawClip, &Overrides) -> Result<Clip>;
@@ -98,7 +97,7 @@ impl<'a> Reading<'a> {
         Self { input, limits, folder, reads: RefCell::default() }
     }
 
-    pub(crate) fn into_reads(self) -> Reads {
+    pub(crate) fn into_dependencies(self) -> Dependencies {
         self.reads.into_inner()
     }
 
@@ -116,7 +115,7 @@ impl<'a> Reading<'a> {
         }
         if matches!(input.place, Place::Disk) && input.path.is_dir() {
             let advice = "name a motion file in it, or give the folder to `run` or `retarget`";
-            return Err(Error::new("file.is_folder", format!("this is a folder; {advice}")));
+            return Err(Error::new(Code::FileIsFolder, format!("this is a folder; {advice}")));
         }
         let format = Format::require(&input.source)?;
         let bytes = match &input.place {
@@ -125,7 +124,7 @@ impl<'a> Reading<'a> {
                 .inspect_err(|_| self.record(&input.path, Seen::Unsettled))?,
             _ => self.read_from_disk(&input.path)?,
         };
-        Ok((format, bytes.ok_or_else(|| Error::new("io.read", "there is no such file"))?))
+        Ok((format, bytes.ok_or_else(|| Error::new(Code::IoRead, "there is no such file"))?))
     }
 
     /// Each clip's id, with the clip or the reason that it was refused.
@@ -211,8 +210,8 @@ impl SideFiles for Reading<'_> {
         let absolute = std::path::absolute(resolve(self.folder, path))
             .map_err(|cause| Error::reading(path, &cause))?;
         let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
-        let bytes =
-            bytes.ok_or_else(|| Error::new("io.read", "there is no such file").in_file(&name))?;
+        let bytes = bytes
+            .ok_or_else(|| Error::new(Code::IoRead, "there is no such file").in_file(&name))?;
         Ok(SideFile { name, bytes })
     }
 
@@ -239,8 +238,12 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     }
 }
 
-pub(super) fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u8>, Stamp)>> {
-    let unreadable = |cause: io::Error| Error::new("io.read", format!("cannot read it: {cause}"));
+pub(super) fn read_stamped(
+    path: &Path,
+    limits: &Limits,
+) -> Result<Option<(Vec<u8>, FileFingerprint)>> {
+    let unreadable =
+        |cause: io::Error| Error::new(Code::IoRead, format!("cannot read it: {cause}"));
     let file = match open(path) {
         Err(cause)
             if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
@@ -253,10 +256,10 @@ pub(super) fn read_stamped(path: &Path, limits: &Limits) -> Result<Option<(Vec<u
     limits.check_file(before.len())?;
     let mut bytes = Vec::with_capacity(before.len() as usize + 1);
     (&file).take(before.len() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    let stamp = Stamp::new(&before, Checksum::of(&bytes));
+    let stamp = FileFingerprint::new(&before, Checksum::of(&bytes));
     if stamp.is_modified(&file.metadata().map_err(unreadable)?) {
         return Err(Error::new(
-            "input.changed",
+            Code::InputChanged,
             "the file changed while it was being read; run again",
         ));
     }

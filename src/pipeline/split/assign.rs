@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::duplicates::{copies, notes};
 use super::earlier::Matched;
 use super::links::Links;
-use super::spelling::folded;
 use super::{Located, Placement, SplitRule, file_names, warnings};
-use crate::dataset::{Split, counted};
+use crate::base::spelling::folded;
+use crate::base::{Code, Error, Note, Result, counted};
+use crate::dataset::Split;
 use crate::math::DisjointSets;
-use crate::motion::{Error, Note, Result};
 use crate::pipeline::Recipe;
 use crate::pipeline::recipe::Duplicates;
 
@@ -70,7 +70,7 @@ pub(in crate::pipeline) fn assign(
                  or the table, leave one clip out, or set `allow_leaks = true` under [split]:{}",
                 listed.collect::<String>()
             );
-            return Err(Error::new("split.leak", message));
+            return Err(Error::new(Code::SplitLeak, message));
         }
         warnings.push(format!("`allow_leaks` leaves {groups} in more than one split: {first}"));
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use super::links::Links;
 use super::{Located, SplitRule};
+use crate::base::{Code, Note};
 use crate::dataset::Split;
 use crate::math::DisjointSets;
-use crate::motion::Note;
 
 /// Samples of a signature by which two copies of a whole take may differ in length.
 const SAME_LENGTH: usize = 2;
@@ -46,9 +46,9 @@ pub(super) fn notes(
             let message = format!("{what} {}", takes[other].take.clip_id);
             if splits[own] != splits[other] {
                 let message = format!("{message}, which is in {}", splits[other].name());
-                notes.insert(own, Note::new("duplicate.across_splits", message));
+                notes.insert(own, Note::new(Code::DuplicateAcrossSplits, message));
             } else if own != other {
-                notes.entry(own).or_insert_with(|| Note::new("duplicate.motion", message));
+                notes.entry(own).or_insert_with(|| Note::new(Code::DuplicateMotion, message));
             }
         }
     }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::spelling::{folded, normal_path, tails};
 use super::{Located, Placement, Placements, SplitRule};
-use crate::dataset::{Dataset, Split, StoredClip, counted};
-use crate::motion::Result;
+use crate::base::spelling::{folded, normal_path, tails};
+use crate::base::{Result, counted};
+use crate::dataset::{Dataset, Split, StoredClip};
 use crate::pipeline::Input;
 
 /// Seconds by which the lengths of a take and of its stored clip may differ, from rounding.

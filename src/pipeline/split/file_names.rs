@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Located;
-use super::spelling::normal_path;
+use crate::base::spelling::normal_path;
 use crate::formats::{Format, stem};
 use crate::motion::take_of;
 use crate::pipeline::Input;

@@ -7,11 +7,9 @@ use std::io::{BufReader, Read};
 use serde::{Deserialize, Serialize};
 
 use super::{Located, file_names};
-use crate::dataset::Checksum;
-use crate::motion::{Error, Result};
-use crate::pipeline::Monitor;
+use crate::base::{Checksum, Error, Monitor, Result};
 use crate::pipeline::receipt::Receipt;
-use crate::pipeline::workspace::{Workspace, recall};
+use crate::pipeline::workspace::{Workspace, read_json};
 use crate::twins::{self, Sample, Signature, Twins};
 
 /// In the hidden folder: the [`Links`] of the last run, which an unchanged rerun takes as they are.
@@ -36,13 +34,13 @@ pub(in crate::pipeline) fn find_twins(
     let tasks: Vec<_> = receipts.iter().map(|done| (done.task, done.signatures.checksum)).collect();
     let contents: Vec<_> = takes.iter().map(|own| (&own.take.clip_id, own.take.content)).collect();
     let (source, cache) = (Checksum::of_value(&(tasks, contents)), workspace.hidden(CACHE));
-    if let Some(links) = recall::<Links>(&cache).filter(|links| links.source == source) {
+    if let Some(links) = read_json::<Links>(&cache).filter(|links| links.source == source) {
         return Ok(links);
     }
     let by_motion = by_motion(receipts, workspace, monitor)?;
     let links = Links { source, by_motion, by_name: file_names::pairs(takes) };
     // Without it, the next run only has more to do.
-    drop(workspace.jot(&cache, &links));
+    drop(workspace.write_json(&cache, &links));
     Ok(links)
 }
 

@@ -10,7 +10,6 @@ mod earlier;
 mod file_names;
 mod links;
 mod rule;
-mod spelling;
 mod warnings;
 
 use std::collections::BTreeMap;
@@ -21,14 +20,14 @@ pub(super) use earlier::{Earlier, Matched};
 pub(super) use links::find_twins;
 pub(crate) use rule::SplitRule;
 use serde::{Deserialize, Serialize};
-pub(super) use spelling::{is_slip_for, normal_path};
 pub(super) use warnings::unmet_shares;
 
 use super::Input;
 use super::plan::Task;
 use super::table::Entry;
-use crate::dataset::{Checksum, Split};
-use crate::motion::{Clip, Result, speed_of};
+use crate::base::{Checksum, Result};
+use crate::dataset::Split;
+use crate::motion::{Clip, speed_of};
 use crate::twins::{Signature, take_key};
 
 /// A clip as it was read, before any stage.

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::spelling::{folded, normal_path, tails};
+use crate::base::spelling::{folded, normal_path, tails};
+use crate::base::{Code, Error, Result};
 use crate::dataset::Split;
 use crate::formats::settings::Settings;
 use crate::formats::stem;
-use crate::motion::{Clip, Error, Result};
+use crate::motion::Clip;
 use crate::pipeline::Input;
 use crate::pipeline::measures::check_label;
 use crate::pipeline::privacy::private_start;
@@ -166,7 +167,7 @@ impl SplitRule {
                     "the clip has no `{by}` label, so its split is not known; label it by a \
                      pattern, a rule or the table"
                 );
-                return Err(Error::new("split.no_label", message));
+                return Err(Error::new(Code::SplitNoLabel, message));
             };
             let split = self.split_of_label(first);
             if let Some(other) = values.iter().find(|other| self.split_of_label(other) != split) {
@@ -174,7 +175,7 @@ impl SplitRule {
                     "its rows put it in the groups `{first}` and `{other}`, which are in different \
                      splits; split by a label that has one value for each clip"
                 );
-                return Err(Error::new("split.conflict", message));
+                return Err(Error::new(Code::SplitConflict, message));
             }
         }
         Ok(values.into_iter().map(str::to_owned).collect())

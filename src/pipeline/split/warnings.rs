@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::rule::HELD_OUT;
-use super::spelling::is_slip_for;
 use super::{Assignment, Located, Placement, SplitRule};
-use crate::dataset::{Split, counted};
-use crate::motion::{Error, Result};
+use crate::base::spelling::is_slip_for;
+use crate::base::{Code, Error, Result, counted};
+use crate::dataset::Split;
 
 /// A real share that is off by more than this part of the asked one is reported.
 const SHARE_TOLERANCE: f64 = 0.2;
@@ -45,7 +45,7 @@ pub(super) fn about_lists(
                         let message = format!(
                             "{message}, and `{meant}` would be trained on; mend the name, or take it off the list"
                         );
-                        return Err(Error::new("split.unknown_group", message));
+                        return Err(Error::new(Code::SplitUnknownGroup, message));
                     }
                     warnings.push(message);
                 }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Entry, Listed, Table};
-use crate::dataset::{Split, counted};
+use crate::base::spelling::{is_slip_for, normal_path};
+use crate::base::{Code, Error, Result, counted};
+use crate::dataset::Split;
 use crate::formats::stem;
-use crate::motion::{Error, Result};
 use crate::pipeline::Input;
-use crate::pipeline::split::{is_slip_for, normal_path};
 
 /// A table may have been written for the same takes in another format.
 const EXTENSIONS: [&str; 10] =
@@ -136,7 +136,7 @@ fn refuse_slips(strays: &[&Listed], inputs: &[Input]) -> Result<()> {
                 "the held-out `{}` is no input, and `{id}` has no row; mend the id, or add a row",
                 row.id
             );
-            return Err(Error::new("split.unknown_group", message).at_line(row.line));
+            return Err(Error::new(Code::SplitUnknownGroup, message).at_line(row.line));
         }
     }
     Ok(())
@@ -150,7 +150,7 @@ fn refuse_ambiguity(row: &Listed, found: &[usize], inputs: &[Input]) -> Result<(
     };
     let (one, other) = (&inputs[one].id, &inputs[other].id);
     let message = format!("`{}` may be `{one}` or `{other}`; write the whole id", row.id);
-    Err(Error::new("table.ambiguous_id", message))
+    Err(Error::new(Code::TableAmbiguousId, message))
 }
 
 fn refuse_second_split(entry: &Entry, earlier: &[(usize, Entry)], input: &Input) -> Result<()> {
@@ -163,5 +163,5 @@ fn refuse_second_split(entry: &Entry, earlier: &[(usize, Entry)], input: &Input)
         split.name(),
         other.name()
     );
-    Err(Error::new("table.split_conflict", message))
+    Err(Error::new(Code::TableSplitConflict, message))
 }

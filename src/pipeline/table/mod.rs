@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::StageFiles;
+use crate::base::{Code, Error, Result};
 use crate::dataset::Split;
 use crate::formats::settings::{Settings, choices};
 use crate::formats::table::{self, Row, Sheet};
-use crate::motion::{Error, Result};
 use crate::stages::Files;
 pub(super) use pieces::{cut, values_of};
 use times::{Time, TimeColumn, Times};
@@ -121,7 +121,7 @@ fn column(sheet: &Sheet, stated: Option<&str>, usual: &[&str]) -> Result<Option<
         Some(name) => sheet.column(&[name]).map(Some).ok_or_else(|| {
             let known: Vec<&str> = sheet.columns.iter().map(String::as_str).collect();
             let message = format!("no column is named `{name}`{}", choices(name, &known));
-            Error::new("table.no_column", message)
+            Error::new(Code::TableNoColumn, message)
         }),
     }
 }
@@ -174,5 +174,5 @@ fn split_named(text: &str) -> Result<Split> {
 }
 
 fn bad_cell(message: String) -> Error {
-    Error::new("table.bad_cell", message)
+    Error::new(Code::TableBadCell, message)
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Entry, Time};
-use crate::motion::{Budget, Clip, Error, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Budget, Clip};
 
 /// The values that `rows` give for a label.
 pub(crate) fn values_of<'a>(rows: &[&'a Entry], label: &str) -> Vec<&'a str> {
@@ -56,7 +57,7 @@ fn piece(clip: &Clip, start: usize, end: usize, rows: &[&Entry]) -> (String, Res
         let message = format!(
             "the table's range from frame {start} holds no frame, as {length}; check the row and `times`"
         );
-        return (id, Err(Error::new("table.empty_range", message)));
+        return (id, Err(Error::new(Code::TableEmptyRange, message)));
     }
     let mut piece = clip.piece(start..end);
     // One frame over is only rounding.
@@ -64,7 +65,7 @@ fn piece(clip: &Clip, start: usize, end: usize, rows: &[&Entry]) -> (String, Res
         && asked > frames + 1
     {
         piece.note(
-            "table.range_shortened",
+            Code::TableRangeShortened,
             format!("the range ends at frame {asked}, but {length}"),
         );
     }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{bad_cell, column};
+use crate::base::{Code, Error, Result};
 use crate::formats::table::{self, Row, Sheet};
-use crate::motion::{Error, Result};
 
 /// Words of a column's name that say nothing of its unit.
 const FILLERS: [&str; 8] = ["time", "timestamp", "t", "in", "at", "idx", "index", "number"];
@@ -88,7 +88,7 @@ impl TimeColumn {
                  `{key} = \"\"`",
                 sheet.columns[index]
             );
-            Error::new("table.unknown_unit", message)
+            Error::new(Code::TableUnknownUnit, message)
         })?;
         Ok(Some(Self { index, unit }))
     }

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 type Task = Box<dyn FnOnce(Python<'_>) + Send>;
 
@@ -48,7 +48,7 @@ impl Caller {
         drop(self.tasks.send(Box::new(move |py| drop(reply.send(task(py))))));
         answer.recv().expect("the calling thread serves until the job ends").map_err(|exception| {
             self.raised.replace(Some(exception));
-            Error::new("inbetween.bad_method", "Python raised an exception")
+            Error::new(Code::InbetweenBadMethod, "Python raised an exception")
         })
     }
 

@@ -4,8 +4,9 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::base::{Code, Error, Result};
 use crate::math::to_wxyz;
-use crate::motion::{Error, Poses, Result, Skeleton};
+use crate::motion::{Poses, Skeleton};
 
 /// Rows of equal length, with a rotation and a translation for every joint.
 pub(super) struct Frames {
@@ -22,7 +23,7 @@ impl Frames {
             let size = [frames, joints, width].into_iter().fold(rows, usize::saturating_mul);
             values.try_reserve_exact(size).map(|()| values).map_err(|_| {
                 let message = format!("{rows} windows do not fit in memory; raise the stride");
-                Error::new("inbetween.bad_protocol", message)
+                Error::new(Code::InbetweenBadProtocol, message)
             })
         };
         Ok(Self { shape: [rows, frames, joints], rotations: room(4)?, translations: room(3)? })

@@ -10,9 +10,10 @@ use pyo3::prelude::*;
 
 use super::caller::Caller;
 use super::frames::{Frames, describe};
+use crate::base::{Code, Error, Note, Result};
 use crate::eval::inbetween::{Method, MethodReport, Prediction, Query};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Error, Note, Poses, Result};
+use crate::motion::Poses;
 
 pub(super) struct Model<'a> {
     pub(super) name: String,
@@ -36,14 +37,14 @@ impl<'a> Model<'a> {
             let message = format!(
                 "{name}: {count} row(s) hold NaN, infinity or no rotation, so gap {gap} is not scored"
             );
-            Note::new("predictions.invalid", message)
+            Note::new(Code::PredictionsInvalid, message)
         });
         let held = self.held.get().map(|joint| {
             let message = format!(
                 "{name}: {joint:?} slides on its parent in the source, but was held still; return \
                  every joint's translation to move it"
             );
-            Note::new("inbetween.held_joints", message)
+            Note::new(Code::InbetweenHeldJoints, message)
         });
         invalid.chain(held).collect()
     }
@@ -76,7 +77,7 @@ impl<'a> Model<'a> {
         let wanted = Vec::from_iter(shapes.iter().map(|shape| format!("{shape:?}"))).join(" or ");
         let (name, found) = (&self.name, array.shape());
         let message = format!("`{name}` returned {what} of shape {found:?}, not {wanted}");
-        Err(Error::new("predictions.shape", message))
+        Err(Error::new(Code::PredictionsShape, message))
     }
 
     /// Joints that are not given stay where the context leaves them.
@@ -89,7 +90,7 @@ impl<'a> Model<'a> {
         let mut translations = Vec::new();
         for frame in given.outer_iter() {
             let frame = Vec::from_iter(frame.iter().copied());
-            for (&joint, held) in context.movers().iter().zip(last) {
+            for (&joint, held) in context.translated_joints().iter().zip(last) {
                 let point = frame.chunks_exact(3).nth(joint).map(Vec3::from_column_slice);
                 translations.push(point.unwrap_or_else(|| {
                     self.held.get_or_init(|| query.skeleton[joint].name.clone());
@@ -98,7 +99,7 @@ impl<'a> Model<'a> {
             }
         }
         let rotations = rotations.chunks_exact(4).map(rotation).collect();
-        Poses::new(joints, rotations, context.movers().to_vec(), translations)
+        Poses::new(joints, rotations, context.translated_joints().to_vec(), translations)
     }
 }
 

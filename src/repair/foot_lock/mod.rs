@@ -3,15 +3,15 @@
 //! Each foot is first given a path with its creep taken out, in direction and then in place. Heel,
 //! pelvis and knee then share the change in the leg's length.
 
+mod creep;
 mod grip;
 mod pitch;
-mod settle;
 
 use std::ops::Range;
 
+use self::creep::{Step, cancel_creep};
 use self::grip::{Foot, Grip};
 use self::pitch::Stand;
-use self::settle::{Step, settle};
 use super::holds::{HEEL, Hold, MISSED, hold_stances};
 use super::legs::{Goal, Leg, lift_pelvis, pelvis_lifts, turn_in_world};
 use crate::contact::runs;
@@ -122,7 +122,7 @@ impl Plan {
         let down = frames_of(&grips, |grip| grip.place > 0.0);
         let hold = |limit: f32, step: &dyn Fn(usize) -> Step| -> Vec<Hold> {
             hold_stances(clip, &down, options.fade_s, |stance| {
-                settle(&stance.skip(1).map(step).collect::<Vec<_>>(), limit)
+                cancel_creep(&stance.skip(1).map(step).collect::<Vec<_>>(), limit)
             })
         };
 

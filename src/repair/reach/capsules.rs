@@ -38,7 +38,7 @@ impl Figure {
         let at = clip.positions_at(0);
         let middle = (between(at, legs.map(|leg| leg[0])) + between(at, shoulders)) * 0.5;
         let away = |&joint: &usize| (at[joint] - middle).norm();
-        let spine = clip.skeleton().lineage(shoulders[0]);
+        let spine = clip.skeleton().ancestors(shoulders[0]);
         let waist = spine.min_by(|a, b| away(a).total_cmp(&away(b)))?;
         let head = body.joint(Role::Head).map(|head| {
             let up = |frame| {

@@ -63,7 +63,7 @@ impl<'a> Obstacles<'a> {
     fn probes(&self, clip: &Clip, wrist: usize) -> Vec<Probe> {
         let (skeleton, at) = (clip.skeleton(), clip.positions_at(0));
         let is_end = |&joint: &usize| {
-            skeleton.lineage(joint).any(|above| above == wrist)
+            skeleton.ancestors(joint).any(|above| above == wrist)
                 && skeleton.children(joint).next().is_none()
         };
         let tip = |joint: usize| {

@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::worst::{Offender, Worst};
 use super::{Figures, Run, advice, shortened};
+use crate::base::Result;
 use crate::dataset::{ClipRow, Shard};
-use crate::motion::Result;
 use crate::report::page::digits;
 use crate::report::playback::Mark;
 use crate::report::{Show, Track};

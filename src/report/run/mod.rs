@@ -19,8 +19,10 @@ pub(crate) use survey::Survey;
 use worst::Offender;
 
 use super::render;
-use crate::dataset::{Amount, Causes, ClipRow, Contents, Costs, SkeletonEntry, Split};
-use crate::motion::Result;
+use crate::base::Result;
+use crate::dataset::{
+    ClipRow, CountsByCode, DatasetSummary, SkeletonEntry, Split, Timings, Totals,
+};
 use crate::quality;
 use crate::scene::Scenery;
 
@@ -34,10 +36,10 @@ const RECIPE_LENGTH: usize = 50_000;
 pub(crate) struct Run<'a> {
     pub(crate) folder: &'a Path,
     pub(crate) inputs: u64,
-    pub(crate) contents: &'a Contents,
+    pub(crate) contents: &'a DatasetSummary,
     pub(crate) skeletons: &'a BTreeMap<String, SkeletonEntry>,
     pub(crate) warnings: &'a [String],
-    pub(crate) costs: &'a Costs,
+    pub(crate) costs: &'a Timings,
     pub(crate) recipe: Value,
     pub(crate) scenery: Option<&'a Scenery>,
     /// Where a shard can be read now.
@@ -48,7 +50,7 @@ impl Run<'_> {
     pub(crate) fn page(&self, survey: Survey) -> Result<String> {
         let (contents, total) = (self.contents, self.contents.total());
         let (shows, playing) = survey.candidates.play(self)?;
-        let causes = |causes: &Causes| {
+        let causes = |causes: &CountsByCode| {
             let mut sorted: Vec<_> = causes.iter().collect();
             sorted.sort_by_key(|(code, cause)| (advice::is_harmless(code), Reverse(cause.count)));
             let row = |code: &str, count| {
@@ -99,14 +101,14 @@ impl Run<'_> {
 
 /// A piece of HTML with no script or style, which takes on the notebook's look.
 #[cfg(feature = "python")]
-pub(crate) fn summary(folder: &Path, contents: &Contents) -> String {
+pub(crate) fn summary(folder: &Path, contents: &DatasetSummary) -> String {
     render("dataset.html", &json!({"overview": overview(folder, contents), "contents": contents}))
 }
 
-fn overview(folder: &Path, contents: &Contents) -> Value {
+fn overview(folder: &Path, contents: &DatasetSummary) -> Value {
     let (total, splits) = (contents.total(), contents.splits());
-    let sum = |splits: &BTreeMap<Split, Amount>| {
-        splits.values().copied().fold(Amount::default(), Amount::plus)
+    let sum = |splits: &BTreeMap<Split, Totals>| {
+        splits.values().copied().fold(Totals::default(), Totals::plus)
     };
     let skeletons = contents.skeletons.iter().map(|(id, splits)| (id.as_str(), sum(splits)));
     let splits = splits.iter().map(|(split, &amount)| (split.name(), amount));
@@ -124,15 +126,15 @@ fn overview(folder: &Path, contents: &Contents) -> Value {
 #[derive(Serialize)]
 struct Breakdown<'a> {
     title: &'a str,
-    rows: Vec<(&'a str, Amount)>,
+    rows: Vec<(&'a str, Totals)>,
     /// The clips that are in no row.
-    rest: Amount,
+    rest: Totals,
 }
 
 impl<'a> Breakdown<'a> {
-    fn in_order(title: &'a str, rows: Vec<(&'a str, Amount)>, total: Amount) -> Self {
-        let listed = rows.iter().fold(Amount::default(), |sum, row| sum.plus(row.1));
-        let rest = Amount {
+    fn in_order(title: &'a str, rows: Vec<(&'a str, Totals)>, total: Totals) -> Self {
+        let listed = rows.iter().fold(Totals::default(), |sum, row| sum.plus(row.1));
+        let rest = Totals {
             clips: total.clips - listed.clips,
             frames: total.frames.saturating_sub(listed.frames),
             seconds: (total.seconds - listed.seconds).max(0.0),
@@ -140,7 +142,7 @@ impl<'a> Breakdown<'a> {
         Self { title, rows, rest }
     }
 
-    fn largest(title: &'a str, mut rows: Vec<(&'a str, Amount)>, total: Amount) -> Self {
+    fn largest(title: &'a str, mut rows: Vec<(&'a str, Totals)>, total: Totals) -> Self {
         rows.sort_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
         rows.truncate(LISTED);
         Self::in_order(title, rows, total)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::clips::ClipList;
 use super::excerpts::Candidates;
 use super::{Breakdown, Figures, amounts, shortened};
-use crate::dataset::{Amount, ClipRow, Rejected};
+use crate::dataset::{ClipRow, Rejected, Totals};
 use crate::report::plot::Plot;
 
 const EXAMPLES: usize = 3;
@@ -20,7 +20,7 @@ pub(crate) struct Survey {
     /// By code.
     pub(super) examples: BTreeMap<String, Vec<String>>,
     /// By key and value.
-    labels: BTreeMap<String, BTreeMap<String, Amount>>,
+    labels: BTreeMap<String, BTreeMap<String, Totals>>,
     seconds: Vec<f64>,
     speeds: Vec<f64>,
     contact_shares: Vec<f64>,
@@ -40,7 +40,7 @@ impl Survey {
         for note in &clip.notes {
             self.add_example(note.code(), || format!("{}: {}", clip.clip_id, note.message()));
         }
-        let own = Amount { clips: 1, frames: clip.frames, seconds: clip.seconds() };
+        let own = Totals { clips: 1, frames: clip.frames, seconds: clip.seconds() };
         for (key, value) in &clip.labels {
             if self.labels.len() < MOST_LABELS || self.labels.contains_key(key) {
                 let values = self.labels.entry(key.clone()).or_default();
@@ -63,7 +63,7 @@ impl Survey {
         }
     }
 
-    pub(super) fn labels(&self, total: Amount) -> Vec<Breakdown<'_>> {
+    pub(super) fn labels(&self, total: Totals) -> Vec<Breakdown<'_>> {
         let counted = self.labels.iter().filter(|(_, values)| values.len() <= MOST_VALUES);
         let breakdowns = counted.map(|(key, values)| {
             let rows = values.iter().map(|(value, &amount)| (value.as_str(), amount));

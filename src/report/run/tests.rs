@@ -4,8 +4,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::excerpts::Candidates;
 use super::*;
+use crate::base::Note;
 use crate::dataset::ClipRow;
-use crate::motion::Note;
 
 #[test]
 fn every_code_that_a_run_can_give_has_advice() {
@@ -32,7 +32,7 @@ fn every_code_that_a_run_can_give_has_advice() {
 
 /// The page for 100,000 clips, without excerpts.
 fn large_page(caption: impl Fn(u64) -> String) -> String {
-    let (mut survey, mut contents) = (Survey::default(), Contents::default());
+    let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
     for index in 0..100_000_u64 {
         let random = xxh3_64(&index.to_le_bytes());
         let clip = ClipRow {
@@ -45,7 +45,7 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
             frames: 30 + random % 3000,
             fps: 30.0,
             labels: [("caption".to_owned(), caption(random))].into(),
-            notes: vec![Note::new("rig.unit", "read as centimetres")],
+            notes: vec![Note::new(crate::base::Code::RigUnit, "read as centimetres")],
             ..ClipRow::default()
         };
         let share = Some((random >> 40) as f32 / (1 << 24) as f32);
@@ -55,7 +55,7 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
     page_of(survey, &contents)
 }
 
-fn page_of(mut survey: Survey, contents: &Contents) -> String {
+fn page_of(mut survey: Survey, contents: &DatasetSummary) -> String {
     survey.candidates = Candidates::default();
     let run = Run {
         folder: "large".as_ref(),
@@ -63,7 +63,7 @@ fn page_of(mut survey: Survey, contents: &Contents) -> String {
         contents,
         skeletons: &BTreeMap::new(),
         warnings: &[],
-        costs: &Costs::default(),
+        costs: &Timings::default(),
         recipe: json!({}),
         scenery: None,
         locate: &|_| unreachable!(),
@@ -98,7 +98,7 @@ fn rows_that_do_not_fit_are_left_out_and_the_page_says_so() {
 
 #[test]
 fn before_is_plotted_ahead_of_after_and_what_is_always_zero_only_named() {
-    let (mut survey, mut contents) = (Survey::default(), Contents::default());
+    let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
     let measures = [("a.gap_after_m", 0.1), ("a.gap_before_m", 0.2), ("a.miss_m", 0.0)];
     let measures = measures.map(|(name, value)| (name.to_owned(), value)).into();
     let clip = ClipRow { frames: 30, fps: 30.0, measures, ..ClipRow::default() };

@@ -25,7 +25,7 @@ pub(super) fn calibrate(
     let bones: Vec<[Vec3; 2]> = sample.iter().map(|pose| pose.bones(limb)).collect();
     for bone in 0..2 {
         // Twist joints within the bone are measured like the joint that starts it.
-        let chain = clip.skeleton().lineage(joints[bone + 1]).skip(1);
+        let chain = clip.skeleton().ancestors(joints[bone + 1]).skip(1);
         for joint in chain.take_while(|&joint| joint >= joints[bone]) {
             let expected = sum_in(joint, &stance.poses, |pose| expected_hinge(pose, limb));
             let (mut along, mut hinge) = (Vec3::zeros(), ANATOMY_WEIGHT * direction(expected));

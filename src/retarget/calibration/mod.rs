@@ -12,8 +12,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::axes::{Limb, mean};
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, from_wxyz, to_wxyz};
-use crate::motion::{Clip, Error, Result, Side, Skeleton};
+use crate::motion::{Clip, Side, Skeleton};
 pub(super) use pose::Pose;
 pub(super) use reference::Reference;
 use reference::Stance;
@@ -55,7 +56,7 @@ impl Calibration {
                 let message = format!(
                     "the calibration {fault} joint {name:?}; save it again from a clip on this skeleton"
                 );
-                Error::new("retarget.bad_calibration", message)
+                Error::new(Code::RetargetBadCalibration, message)
             };
             let rotation = |wxyz| {
                 let q = from_wxyz(wxyz);

@@ -12,7 +12,7 @@ pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &Stance) -> Vec<Quat>
     let of_joint = |joint: usize| {
         // The shoulders may be turned against the hips, and the spine lies between the two.
         let turned = match chest {
-            Some(chest) if clip.skeleton().lineage(joint).any(|above| above == chest) => 1.0,
+            Some(chest) if clip.skeleton().ancestors(joint).any(|above| above == chest) => 1.0,
             Some(chest) if joint > hips && joint < chest => 0.5,
             _ => 0.0,
         };

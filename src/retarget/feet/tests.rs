@@ -44,8 +44,8 @@ fn in_place(mut clip: Clip) -> Clip {
     let (frames, hips) = (clip.frames(), clip.body.hips);
     let travel = clip.positions_at(frames - 1)[hips] - clip.positions_at(0)[hips];
     let step = Vec3::new(travel.x, 0.0, travel.z) / (frames - 1) as f32;
-    let movers = clip.poses().movers().len();
-    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    let translated_joints = clip.poses().translated_joints().len();
+    let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root -= step * frame as f32);
     clip
 }
@@ -100,8 +100,9 @@ fn a_body_without_legs_is_left_alone_and_one_frame_is_enough() {
 fn the_report_measures_a_known_drift_and_depth() {
     let source = sample("studio/walk1_subject1");
     let mut clip = source.clone();
-    let (movers, step) = (clip.poses().movers().len(), 2.0 / clip.fps() as f32);
-    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    let (translated_joints, step) =
+        (clip.poses().translated_joints().len(), 2.0 / clip.fps() as f32);
+    let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root += Vec3::new(step * frame as f32, -0.03, 0.0));
     let report = Report::of(&source, &clip, Vec::new());
     assert!((report.slide_m_per_s.unwrap() - 2.0).abs() < 0.03, "{report:?}");

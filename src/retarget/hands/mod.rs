@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::map::MappedChain;
 use super::report::Miss;
 use super::{JointMap, Options, Rig};
+use crate::base::Code;
 use crate::contact::runs;
 use crate::ik::chain;
 use crate::math::{Quat, Vec3, ease, make_continuous, slerp};
@@ -61,9 +62,8 @@ fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec
                 draw_in_together(clip, frame, [left, right], goals.into());
             }
         }
-        _ => {
-            clip.note("retarget.hands_unmatched", "`match_hands` skipped an arm that is not paired")
-        }
+        _ => clip
+            .note(Code::RetargetHandsUnmatched, "`match_hands` skipped an arm that is not paired"),
     }
     for (arm, goals) in &arms {
         arm.reach(clip, goals);
@@ -141,7 +141,7 @@ fn chain_goals(source: &Clip, clip: &Clip, chain: &MappedChain) -> Vec<Vec3> {
 
 /// The length of the bones from `base` down to `tip`.
 fn length(clip: &Clip, base: usize, tip: usize) -> f32 {
-    let below = clip.skeleton().lineage(tip).take_while(|&joint| joint != base);
+    let below = clip.skeleton().ancestors(tip).take_while(|&joint| joint != base);
     below.map(|joint| clip.poses().translation(clip.skeleton(), 0, joint).norm()).sum()
 }
 

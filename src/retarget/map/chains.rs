@@ -1,8 +1,9 @@
 //! The chains of a map file, found in the two skeletons.
 
 use super::stated::{StatedChain, StatedMap};
+use crate::base::{Code, Result};
 use crate::ik::chain::{Limit, Link};
-use crate::motion::{Result, Skeleton};
+use crate::motion::Skeleton;
 
 /// Joints of the rig that turn to bring a tip to where the source has one.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +39,7 @@ fn find_one(
         let message = format!(
             "{tip:?} does not hang from {base:?} in the {whose}; a chain's base must be above its tip"
         );
-        Err(map.error(&place(key), "map.bad_chain", message))
+        Err(map.error(&place(key), Code::MapBadChain, message))
     };
     let source_tip = map.joint(source, "source", &chain.source_tip, &place("source_tip"))?;
     let source_base = match &chain.source_base {
@@ -56,7 +57,7 @@ fn find_one(
                 let message = format!(
                     "{name:?} is not among the joints that turn, from `base` to the parent of `tip`"
                 );
-                return Err(map.error(&place, "map.bad_chain", message));
+                return Err(map.error(&place, Code::MapBadChain, message));
             }
         }
     }

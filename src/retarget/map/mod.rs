@@ -17,7 +17,8 @@ pub(crate) use chains::MappedChain;
 pub(crate) use stated::StatedMap;
 
 use super::Rig;
-use crate::motion::{Clip, Error, Result, Role, Sides};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Role, Sides};
 use text::Row;
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl fmt::Display for Confidence {
 
 /// Why a map is refused.
 struct Doubt {
-    code: &'static str,
+    code: Code,
     cause: String,
     remedy: String,
 }
@@ -106,7 +107,7 @@ fn found_pairs(source: &Clip, rig: &Clip) -> BTreeMap<usize, Option<usize>> {
     }
     if twins && rig.body.is_humanoid() {
         // Root bones and the joints within a spine or limb are the transfer's to drive.
-        for joint in rig.body.roles.values().flat_map(|&joint| rig.skeleton().lineage(joint)) {
+        for joint in rig.body.roles.values().flat_map(|&joint| rig.skeleton().ancestors(joint)) {
             follows.remove(&joint);
         }
     }
@@ -130,7 +131,7 @@ fn doubt(source: &Clip, rig: &Clip, stated: &StatedMap) -> Option<Doubt> {
             format!("the {whose} has no {}", lacks.collect::<Vec<_>>().join(", "))
         };
         let remedy = "pair the joints in a map file, under `[joints]` or `[[chain]]`".to_owned();
-        return Some(Doubt { code: "map.not_humanoid", cause, remedy });
+        return Some(Doubt { code: Code::MapNotHumanoid, cause, remedy });
     }
     // A stated limb says which side follows which, whatever the two are called.
     let is_stated =
@@ -151,7 +152,7 @@ fn doubt(source: &Clip, rig: &Clip, stated: &StatedMap) -> Option<Doubt> {
             "check the pairs below, then give a map file with `{whose}_sides = \"confirm\"` or \
              `{whose}_sides = \"swap\"`"
         );
-        Some(Doubt { code: "map.sides_doubt", cause, remedy })
+        Some(Doubt { code: Code::MapSidesDoubt, cause, remedy })
     })
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::are_twins;
 use super::stated::{StatedMap, Verdict};
-use crate::motion::{Body, Clip, Result, Role, Roles, Sides};
+use crate::base::{Code, Result};
+use crate::motion::{Body, Clip, Role, Roles, Sides};
 use crate::rig;
 
 impl StatedMap {
@@ -43,7 +44,7 @@ impl StatedMap {
         if swaps && holds_limb(&found, &stated, Role::mirrored) {
             let message = "`[joints]` pairs the limbs as they were before the swap; \
                            delete the lines of the arms and legs";
-            return Err(self.error("joints", "map.swap_undone", message.to_owned()));
+            return Err(self.error("joints", Code::MapSwapUndone, message.to_owned()));
         }
         let (roles, settled) = overlay(found, &stated);
         let sides =

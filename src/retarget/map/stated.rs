@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::{Code, Error, Result, did_you_mean};
 use crate::formats::settings::Settings;
-use crate::motion::{Error, Result, Role, Skeleton, did_you_mean};
+use crate::motion::{Role, Skeleton};
 
 /// Degrees. No turn is larger.
 const HALF_TURN: f32 = 180.0;
@@ -100,13 +101,13 @@ impl StatedMap {
             let hint = did_you_mean(name, skeleton.iter().map(|joint| &joint.name));
             self.error(
                 place,
-                "map.unknown_joint",
+                Code::MapUnknownJoint,
                 format!("the {whose} has no joint {name:?}{hint}"),
             )
         })
     }
 
-    pub(super) fn error(&self, place: &str, code: &'static str, message: String) -> Error {
+    pub(super) fn error(&self, place: &str, code: Code, message: String) -> Error {
         match self.file.as_ref().and_then(|(name, bytes)| Settings::from_toml(name, bytes).ok()) {
             Some(settings) => settings.error(place, code, message),
             None => Error::new(code, message),

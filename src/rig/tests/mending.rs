@@ -1,9 +1,10 @@
 //! Gaps, lengths, signs and absurd values.
 
 use super::figure::{FRAMES, Figure, conformed, parse};
+use crate::base::Error;
 use crate::math::{Quat, Vec3, angle_between, from_wxyz, to_wxyz};
-use crate::motion::{Clip, Error, Joint, RawClip};
-use crate::rig::{conform, readmit};
+use crate::motion::{Clip, Joint, RawClip};
+use crate::rig::{conform, revalidate};
 
 /// One joint that turns and travels at a steady rate, so that interpolation is exact.
 fn steady() -> RawClip {
@@ -94,7 +95,7 @@ fn stored_motion_is_let_back_in_with_rounding_but_no_other_fault() {
     let readmitted = |change: fn(&mut RawClip)| {
         let mut raw = steady();
         change(&mut raw);
-        readmit(&raw.skeleton, &mut raw.poses).then(|| raw.poses.rotations[1].coords.norm())
+        revalidate(&raw.skeleton, &mut raw.poses).then(|| raw.poses.rotations[1].coords.norm())
     };
     let length = readmitted(|raw| times(&mut raw.poses.rotations[1], 1.00005)).unwrap();
     assert!((length - 1.0).abs() < 1e-6);

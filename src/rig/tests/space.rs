@@ -90,13 +90,13 @@ fn a_single_standing_pose_shows_its_axis_wherever_the_floor_is() {
 fn position_channels_set_the_leg_length_and_go_if_they_repeat_the_offset() {
     let figure = Figure::person(3);
     let (mut raw, joints) = (figure.walking(), figure.0.len());
-    raw.poses.set_movers(&raw.skeleton, (0..joints).collect());
+    raw.poses.set_translated_joints(&raw.skeleton, (0..joints).collect());
     let knees = [figure.index("right_knee"), figure.index("left_knee")];
     for at in (0..FRAMES).flat_map(|frame| knees.map(|knee| frame * joints + knee)) {
         raw.poses.translations[at].y -= 0.05;
     }
     let clip = conformed(raw);
-    assert_eq!(clip.poses().movers(), [0, knees[0], knees[1]]);
+    assert_eq!(clip.poses().translated_joints(), [0, knees[0], knees[1]]);
     assert!((clip.body.leg_length - (LEG + 0.05)).abs() < 1e-5);
 }
 

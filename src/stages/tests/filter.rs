@@ -32,7 +32,7 @@ fn every_reason_is_given() {
 #[test]
 fn a_doubt_about_the_unit_goes_with_the_reasons() {
     let mut clip = walk();
-    clip.note("rig.odd_size", "its leg is 82 m");
+    clip.note(crate::base::Code::RigOddSize, "its leg is 82 m");
     let error = try_run(clip, "filter", json!({"max": {"quality.pop_m": 0.05}})).unwrap_err();
     assert!(error.message().ends_with("17; it may be misread: its leg is 82 m [rig.odd_size]"));
 }

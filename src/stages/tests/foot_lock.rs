@@ -10,11 +10,13 @@ const TOE: usize = 1;
 
 /// Moves the whole body by `(turn, shift)` of the seconds: a turn about the origin, then a shift.
 fn carried(mut clip: Clip, by: impl Fn(f32) -> (Quat, Vec3)) -> Clip {
-    let (joints, movers, fps) = (clip.poses().joints(), clip.poses().movers().len(), clip.fps());
+    let (joints, translated_joints, fps) =
+        (clip.poses().joints(), clip.poses().translated_joints().len(), clip.fps());
     for frame in 0..clip.frames() {
         let ((turn, shift), poses) = (by((frame as f64 / fps) as f32), clip.poses_mut());
         poses.rotations[frame * joints] = turn * poses.rotations[frame * joints];
-        poses.translations[frame * movers] = turn * poses.translations[frame * movers] + shift;
+        poses.translations[frame * translated_joints] =
+            turn * poses.translations[frame * translated_joints] + shift;
     }
     clip
 }
@@ -38,7 +40,7 @@ fn statue(end: usize) -> Clip {
     let rotations = poses.rotations_at(frame).repeat(181);
     let translations = poses.translations_at(frame).repeat(181);
     clip.set_motion(
-        Poses::new(poses.joints(), rotations, poses.movers().to_vec(), translations),
+        Poses::new(poses.joints(), rotations, poses.translated_joints().to_vec(), translations),
         60.0,
     );
     let origin = path(&clip, end)[0];

@@ -138,8 +138,9 @@ fn measure(clip: &Clip, name: &str) -> f32 {
 
 /// The clip with its root raised by `metres(seconds)`.
 fn raised(clip: &Clip, metres: impl Fn(f32) -> f32) -> Clip {
-    let (mut clip, movers, fps) = (clip.clone(), clip.poses().movers().len(), clip.fps() as f32);
-    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    let (mut clip, translated_joints, fps) =
+        (clip.clone(), clip.poses().translated_joints().len(), clip.fps() as f32);
+    let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| root.y += metres(frame as f32 / fps));
     clip
 }

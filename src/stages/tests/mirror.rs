@@ -36,7 +36,9 @@ fn with_odd_axes(clip: &Clip) -> Clip {
     for (joint, rotation) in (0..parents.len()).cycle().zip(&mut poses.rotations) {
         *rotation = outer(joint) * *rotation * axes(joint);
     }
-    for (&joint, place) in clip.poses().movers().iter().cycle().zip(&mut poses.translations) {
+    for (&joint, place) in
+        clip.poses().translated_joints().iter().cycle().zip(&mut poses.translations)
+    {
         *place = outer(joint) * *place;
     }
     odd

@@ -22,8 +22,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{OPS, Stage};
+use crate::base::Result;
 use crate::math::{Quat, Vec3};
-use crate::motion::{Body, Clip, ContactPoint, Joint, Limits, Poses, Result, Roles, Skeleton};
+use crate::motion::{Body, Clip, ContactPoint, Joint, Limits, Poses, Roles, Skeleton};
 use crate::testing::assert_invariants;
 
 fn build(op: &str, options: Value) -> Box<dyn Stage> {
@@ -111,8 +112,8 @@ fn hold_in_place(clip: &mut Clip) -> Vec3 {
     let (last, hips) = (clip.frames() - 1, clip.body.hips);
     let mut step = (clip.positions_at(last)[hips] - clip.positions_at(0)[hips]) / last as f32;
     step.y = 0.0;
-    let movers = clip.poses().movers().len();
-    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    let translated_joints = clip.poses().translated_joints().len();
+    let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root -= step * frame as f32);
     step * clip.fps() as f32
 }

@@ -28,8 +28,8 @@ impl Measured {
 
 /// The clip with `by(frame)` added to its root.
 fn moved(mut clip: Clip, by: impl Fn(usize) -> Vec3) -> Clip {
-    let movers = clip.poses().movers().len();
-    let roots = clip.poses_mut().translations.iter_mut().step_by(movers);
+    let translated_joints = clip.poses().translated_joints().len();
+    let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root += by(frame));
     clip
 }
@@ -187,12 +187,12 @@ fn jumps_and_spikes_are_pops() {
 fn a_longer_thigh_is_stretch_but_travelling_hips_are_not() {
     let mut clip = sample(GAME_WALK);
     let (skeleton, knee) = (clip.skeleton().clone(), clip.body.roles[&Role::Knee(Side::Left)]);
-    let mut movers = [clip.poses().movers(), &[knee]].concat();
-    movers.sort_unstable();
-    movers.dedup();
+    let mut translated_joints = [clip.poses().translated_joints(), &[knee]].concat();
+    translated_joints.sort_unstable();
+    translated_joints.dedup();
     let poses = clip.poses_mut();
-    poses.set_movers(&skeleton, movers);
-    let index = 70 * poses.movers().len() + poses.slot(knee).unwrap();
+    poses.set_translated_joints(&skeleton, translated_joints);
+    let index = 70 * poses.translated_joints().len() + poses.slot(knee).unwrap();
     poses.translations[index] += skeleton[knee].offset.normalize() * 0.03;
     Measured::of(clip).has("bone_stretch_m", 0.03, 1e-5).has("bone_stretch_frame", 70.0, 0.0);
 }

@@ -69,7 +69,7 @@ fn a_dummy_root_takes_the_travel_and_no_other_joint_moves() {
     before.body.hips = 2;
     let after = run(before.clone(), "root", json!({"origin": "none"}));
     assert_eq!(codes(&after, "root"), ["root.travel_moved"]);
-    assert_eq!(after.poses().movers(), [0, 3, 4, 5]);
+    assert_eq!(after.poses().translated_joints(), [0, 3, 4, 5]);
     for (joint, was) in [2, 2, 2, 3, 4, 5].into_iter().enumerate() {
         assert!(after.path(joint).zip(before.path(was)).all(|(a, b)| (a - b).norm() < 1e-5));
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Estimates, Outcome, Score, Span, Spans, Statistic};
+use crate::base::{Result, did_you_mean};
 use crate::eval::compare::{Curve, Measure};
 use crate::formats::settings::Settings;
-use crate::motion::{Result, did_you_mean};
 
 pub(super) const FAILED_SHARE: &str = "failed_share";
 pub(super) const INCOMPLETE_SHARE: &str = "incomplete_share";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reference;
-use crate::motion::Note;
+use crate::base::{Code, Note};
 
 /// Beyond this a label is more like a caption or a name, and is used only on request.
 const MOST_GROUPS: usize = 100;
@@ -60,7 +60,7 @@ pub(crate) fn groupings(
             "clips are not grouped by {}, for over {MOST_GROUPS} groups; ask with --by",
             too_fine.join(" or ")
         );
-        notes.push(Note::new("compare.many_groups", message));
+        notes.push(Note::new(Code::CompareManyGroups, message));
     }
     all
 }

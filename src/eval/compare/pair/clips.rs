@@ -4,9 +4,10 @@ use super::clock::{Clock, Span};
 use super::contacts::{ContactScore, Source};
 use super::curves::{Paths, add_positions, add_strain};
 use super::{Breakage, Measure, Pair, PairOptions, clearance, seam, skeletons};
+use crate::base::{Code, Result};
 use crate::contact::{self, Thresholds};
 use crate::math::angle_between;
-use crate::motion::{Clip, Flags, Result};
+use crate::motion::{Clip, Flags};
 use crate::quality;
 
 /// `end` says what follows the candidate's last frame.
@@ -116,10 +117,10 @@ fn note_reading(pair: &mut Pair, reference: &Clip, candidate: &Clip) {
     if own != other {
         let [own, other] = [own, other].map(|(unit, up)| format!("{unit} with {up} up"));
         let message = format!("the reference was read as {own}, but the candidate as {other}");
-        pair.note("compare.other_space", message);
+        pair.note(Code::CompareOtherSpace, message);
     }
     for (whose, clip) in [("reference", reference), ("candidate", candidate)] {
-        let filled = clip.notes.iter().filter(|note| note.code() == "clip.gaps_filled");
+        let filled = clip.notes.iter().filter(|note| note.is(Code::ClipGapsFilled));
         filled.for_each(|note| pair.quote(whose, note));
     }
 }

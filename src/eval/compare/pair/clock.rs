@@ -1,7 +1,8 @@
 //! The common times: the reference's frames, and where each falls among the candidate's.
 
 use super::Breakage;
-use crate::motion::{Error, Flags, Note, Result};
+use crate::base::{Code, Error, Note, Result};
+use crate::motion::Flags;
 
 /// Rates within this share are one rate, rounded in two ways, as a BVH frame time of 0.00833 is.
 const SAME_RATE: f64 = 5e-4;
@@ -39,7 +40,7 @@ impl Clock {
                 "the candidate has {theirs} fps and the reference {ours}, so frames would have to \
                  be made up; resample the reference to {theirs} fps, or correct the stated rate"
             );
-            return Err(Error::new("compare.rate_mismatch", message));
+            return Err(Error::new(Code::CompareRateMismatch, message));
         }
         let is_whole = (ratio / ratio.round() - 1.0).abs() <= SAME_RATE;
         let step = if is_whole { ratio.round() } else { ratio };
@@ -56,13 +57,13 @@ impl Clock {
         if step != 1.0 {
             let how = if is_whole { "passing over the frames between" } else { "by interpolation" };
             let message = format!("sampled the candidate's {theirs} fps at {ours}, {how}");
-            notes.push(Note::new("compare.resampled", message));
+            notes.push(Note::new(Code::CompareResampled, message));
         }
         if spare >= step {
             let seconds = spare / candidate.fps;
             let message =
                 format!("left out the candidate's {seconds:.3} s past the reference's end");
-            notes.push(Note::new("compare.longer", message));
+            notes.push(Note::new(Code::CompareLonger, message));
         }
         Ok(Self {
             fps: reference.fps,

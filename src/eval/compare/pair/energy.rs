@@ -2,6 +2,7 @@
 
 use super::clock::Clock;
 use super::{Measure, Pair};
+use crate::base::Code;
 use crate::motion::Points;
 
 pub(super) fn add(pair: &mut Pair, reference: &Points, candidate: &Points, clock: &Clock) {
@@ -21,7 +22,7 @@ pub(super) fn add(pair: &mut Pair, reference: &Points, candidate: &Points, clock
     } else if [reference, candidate].into_iter().flat_map(accounts).any(|it| it.is_some()) {
         let message = "left out the energy balance, which needs the candidate's `energy`, `work` \
                        and `dissipation`; save zeros for one that does not occur";
-        pair.note("compare.no_energy", message);
+        pair.note(Code::CompareNoEnergy, message);
     }
 }
 

@@ -4,9 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use super::curves::{Paths, add_strain, between};
 use super::{Measure, Pair};
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
 use crate::math::stats::median;
-use crate::motion::{Error, Points, Result};
+use crate::motion::Points;
 
 /// A triangle's height over its shared edge, below which it has no direction to speak of.
 const SLIVER: f64 = 1e-6;
@@ -33,7 +34,7 @@ fn check_rows<const N: usize>(
     };
     only(&reference, &candidate, "reference")
         .or_else(|| only(&candidate, &reference, "candidate"))
-        .map_or(Ok(()), |message| Err(Error::new("compare.topology_mismatch", message)))
+        .map_or(Ok(()), |message| Err(Error::new(Code::CompareTopologyMismatch, message)))
 }
 
 /// Sorted, whatever the order of the rows or within them.

@@ -24,8 +24,8 @@ pub(crate) use contacts::ContactScore;
 pub(crate) use measure::Measure;
 pub(crate) use track::{Gaps, Track};
 
+use crate::base::{Code, Error, Note, Result};
 use crate::math::Vec3;
-use crate::motion::{Error, Note, Result};
 use crate::quality::Penetration;
 use crate::scene::Scene;
 use clock::Clock;
@@ -92,7 +92,7 @@ pub(crate) struct Curve {
 pub(crate) fn pair(reference: &Track, candidate: &Track, options: &PairOptions) -> Result<Pair> {
     if let Some(length) = options.reference_length_m.filter(|l| !(l.is_normal() && *l > 0.0)) {
         let message = format!("the reference length must be a number above 0, not {length}");
-        return Err(Error::new("compare.bad_length", message));
+        return Err(Error::new(Code::CompareBadLength, message));
     }
     let mut pair = match (reference, candidate) {
         (Track::Broken(before), _) => {
@@ -160,14 +160,14 @@ impl Pair {
         self.add(Measure::Penetration, depths.into_iter().map(f64::from));
     }
 
-    fn note(&mut self, code: &'static str, message: impl Into<String>) {
+    fn note(&mut self, code: Code, message: impl Into<String>) {
         self.notes.push(Note::new(code, message));
     }
 
     /// Passes on a note that was made when one of the two was read.
     fn quote(&mut self, whose: &str, note: &Note) {
         let message = format!("in the {whose}, {}", note.message());
-        self.notes.push(Note::new(note.code().to_owned(), message));
+        self.notes.push(note.reworded(message));
     }
 }
 
@@ -179,7 +179,7 @@ fn clearance(scene: &Scene, at: Vec3) -> f32 {
 fn broken_reference(frame: usize) -> Error {
     let message =
         format!("frame {frame} of the reference is missing or not finite; repair or cut it");
-    Error::new("compare.broken_reference", message)
+    Error::new(Code::CompareBrokenReference, message)
 }
 
 fn other_kind(reference: &str, candidate: &str) -> Error {
@@ -187,5 +187,5 @@ fn other_kind(reference: &str, candidate: &str) -> Error {
         "the reference is {reference}, but the candidate is {candidate}; an npz is skeletal only \
          if it has rotations or `parents`"
     );
-    Error::new("compare.kind_mismatch", message)
+    Error::new(Code::CompareKindMismatch, message)
 }

@@ -6,8 +6,9 @@ use super::curves::{Paths, add_positions, between};
 use super::track::is_lost;
 use super::{Breakage, Pair, PairOptions, SKIN_M};
 use super::{broken_reference, clearance, energy, mesh, seam};
+use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Error, Flags, Points, Result};
+use crate::motion::{Flags, Points};
 use crate::scene::Scene;
 
 pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions) -> Result<Pair> {
@@ -42,7 +43,7 @@ pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions
         (Some(own), Some(other), _) => Some(score([own, &clock.flags(other)], Source::Stored)),
         (Some(own), None, _) => {
             let message = "only the reference has `contacts`, so the candidate misses them all";
-            pair.note("compare.no_contacts", message);
+            pair.note(Code::CompareNoContacts, message);
             Some(score([own, &Flags::zeros(0, own.width)], Source::Stored))
         }
         (None, _, Some((scene, other))) => {
@@ -53,7 +54,7 @@ pub(super) fn pair(reference: &Points, candidate: &Points, options: &PairOptions
             if reference.contacts.is_some() {
                 let message = "contacts are not scored; give --scene to find them in the motion, \
                                or --stored-contacts to take the candidate's word";
-                pair.note("compare.contacts_not_scored", message);
+                pair.note(Code::CompareContactsNotScored, message);
             }
             None
         }
@@ -77,7 +78,7 @@ fn check(reference: &Points, candidate: &Points) -> Result<()> {
             "the candidate has {other} {what} and the reference {own}; both must have the same, \
              in the same order"
         );
-        Err(Error::new("compare.point_mismatch", message))
+        Err(Error::new(Code::ComparePointMismatch, message))
     };
     same("points", [reference.points, candidate.points])?;
     if let (Some(own), Some(other)) = (&reference.contacts, &candidate.contacts) {
@@ -104,7 +105,7 @@ fn weights(reference: &Points) -> Result<Vec<f64>> {
     if weights.iter().all(|&weight| weight == 0.0) {
         let message = "each point of the reference is fixed or has no mass, which leaves nothing \
                        to compare; `fixed` is true for the points to leave out";
-        return Err(Error::new("compare.no_free_points", message));
+        return Err(Error::new(Code::CompareNoFreePoints, message));
     }
     Ok(weights)
 }
@@ -164,6 +165,6 @@ fn note_reading(pair: &mut Pair, reference: &Points, candidate: &Points) {
     if !keys.is_empty() {
         let keys = keys.join(", ");
         let message = format!("passed over the candidate's {keys}, which the reference decides");
-        pair.note("compare.candidate_keys", message);
+        pair.note(Code::CompareCandidateKeys, message);
     }
 }

@@ -15,7 +15,7 @@ const AT_REST: f64 = 0.1;
 
 /// By the joints below the hips, so that a loop may travel and turn.
 pub(super) fn in_clip(clip: &Clip) -> bool {
-    let carriers: Vec<usize> = clip.skeleton().lineage(clip.body.hips).collect();
+    let carriers: Vec<usize> = clip.skeleton().ancestors(clip.body.hips).collect();
     let joints: Vec<usize> = (0..clip.skeleton().len()).filter(|j| !carriers.contains(j)).collect();
     is_doubled(clip.frames(), |a, b| {
         let [a, b] = [a, b].map(|frame| clip.poses().rotations_at(frame));

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use super::clock::Clock;
-use crate::motion::{Clip, Error, Poses, Result, Skeleton};
+use crate::base::{Code, Error, Result};
+use crate::motion::{Clip, Poses, Skeleton};
 
 /// For each joint of the reference, the candidate's of that name. The two trees must be the same.
 pub(super) fn matching(reference: &Skeleton, candidate: &Skeleton) -> Result<Vec<usize>> {
     let mismatch = |cause: String| {
         let message = format!("{cause}; retarget the candidate to the reference's skeleton first");
-        Error::new("compare.skeleton_mismatch", message)
+        Error::new(Code::CompareSkeletonMismatch, message)
     };
     let counts = format!("it has {} joints and the reference {}", candidate.len(), reference.len());
     let by_name: HashMap<&str, usize> =
@@ -42,11 +43,15 @@ pub(super) fn aligned(reference: &Clip, candidate: &Clip, joints: &[usize], cloc
         joint.offset = candidate.skeleton()[other].offset;
     }
     let sampled = candidate.poses().sample(clock.places());
-    let (movers, slots): (Vec<usize>, Vec<usize>) =
+    let (translated_joints, slots): (Vec<usize>, Vec<usize>) =
         (0..).zip(joints).filter_map(|(own, &other)| Some((own, sampled.slot(other)?))).unzip();
     let rotations = reordered(&sampled.rotations, joints);
-    let poses =
-        Poses::new(joints.len(), rotations, movers, reordered(&sampled.translations, &slots));
+    let poses = Poses::new(
+        joints.len(),
+        rotations,
+        translated_joints,
+        reordered(&sampled.translations, &slots),
+    );
     Clip::new(skeleton, poses, clock.fps, reference.body.clone())
 }
 

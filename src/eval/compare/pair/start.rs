@@ -1,7 +1,8 @@
 //! Two clips of which only one has lost the start of their source.
 
 use super::{Breakage, Pair, PairOptions, clips};
-use crate::motion::{Clip, Error, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::Clip;
 use crate::repair::{blended_start, starts_with_calibration};
 
 /// Seconds. A reference that starts sooner than this has lost only its calibration frames.
@@ -23,7 +24,7 @@ pub(super) fn pair(
     let mut pair = clips::pair(reference, candidate, breakage, options)?;
     if cut_reference.or(cut_candidate).is_some() {
         let message = "left out a first frame that `clean` had dropped from only one of the two";
-        pair.note("compare.calibration_frame", message);
+        pair.note(Code::CompareCalibrationFrame, message);
     }
     let late_s = candidate.source_time_s(0) - reference.source_time_s(0);
     if late_s * reference.fps() > 0.5 {
@@ -31,7 +32,7 @@ pub(super) fn pair(
             "the candidate starts {late_s:.3} s later in its source than the reference does, so \
              the two may be out of step"
         );
-        pair.note("compare.late_start", message);
+        pair.note(Code::CompareLateStart, message);
     }
     Ok(pair)
 }
@@ -55,5 +56,5 @@ fn check_in_step(reference: &Clip, candidate: &Clip) -> Result<()> {
         "the reference starts {trimmed_s:.3} s into its source, but the candidate is long enough to \
          be all of that source; cut the candidate to the reference's frames"
     );
-    Err(Error::new("compare.out_of_step", message))
+    Err(Error::new(Code::CompareOutOfStep, message))
 }

@@ -1,8 +1,9 @@
 //! What is compared, and reading it without hiding where it breaks.
 
+use crate::base::{Code, Result};
 use crate::formats::{Context, Format, npz, refuse_impostor};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Clip, Overrides, Points, RawClip, Result};
+use crate::motion::{Clip, Overrides, Points, RawClip};
 use crate::rig;
 
 /// File units. A simulation that gets this far has blown up, a few steps before it overflows.
@@ -87,7 +88,7 @@ fn first_gap(raw: &RawClip, bytes: &[u8], context: &Context) -> Result<Option<us
         poses.rotations_at(frame).iter().any(is_none)
             || poses.translations_at(frame).iter().any(is_lost)
     });
-    let was_repaired = raw.notes.iter().any(|note| note.code() == "npz.positions_from_rotations");
+    let was_repaired = raw.notes.iter().any(|note| note.is(Code::NpzPositionsFromRotations));
     let in_file =
         if was_repaired { npz::first_lost_position(bytes, context.limits)? } else { None };
     Ok(in_poses.into_iter().chain(in_file).min())

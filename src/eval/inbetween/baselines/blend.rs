@@ -63,7 +63,7 @@ impl Blend {
             translations
                 .extend(origins.iter().zip(&travels).map(|(p, travel)| p + travel.at(weights)));
         }
-        Poses::new(from.len(), rotations, before.movers().to_vec(), translations)
+        Poses::new(from.len(), rotations, before.translated_joints().to_vec(), translations)
     }
 
     /// How much of the chord, the start's bump and the end's bump there is `step` frames in.

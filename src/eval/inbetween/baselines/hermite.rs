@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::Built;
 use super::blend::Blend;
+use crate::base::Result;
 use crate::eval::inbetween::{Method, Prediction, Query, Training};
-use crate::motion::Result;
 
 /// Chosen on subjects 1 to 4 of LAFAN1. Without the fading this is the cubic Hermite spline, which
 /// overshoots on long gaps.

@@ -4,9 +4,10 @@ use nalgebra::Quaternion;
 use rayon::prelude::*;
 
 use super::{Built, hold};
+use crate::base::Result;
 use crate::eval::inbetween::{Method, Prediction, Query, Training};
 use crate::math::Quat;
-use crate::motion::{Poses, Result};
+use crate::motion::Poses;
 
 /// The reference blends in a straight line where `1 - |dot|` is under this. `math::slerp` keeps to
 /// the arc for much longer, which would change the benchmark's numbers.
@@ -26,14 +27,14 @@ impl Method for Interpolation {
 
 pub(super) fn interpolate(query: &Query) -> Poses {
     let mut poses = hold(query);
-    let (joints, movers) = (poses.joints(), poses.movers().len());
+    let (joints, translated_joints) = (poses.joints(), poses.translated_joints().len());
     let weights = || (1..).map(|frame| frame as f32 / (query.gap + 1) as f32);
     for (joint, to) in query.target.rotations_at(0).iter().enumerate() {
         let arc = arc(poses.rotations[joint], *to);
         let track = poses.rotations[joint..].iter_mut().step_by(joints);
         track.zip(weights()).for_each(|(rotation, weight)| *rotation = arc(weight));
     }
-    for (frame, weight) in poses.translations.chunks_exact_mut(movers).zip(weights()) {
+    for (frame, weight) in poses.translations.chunks_exact_mut(translated_joints).zip(weights()) {
         for (at, to) in frame.iter_mut().zip(query.target.translations_at(0)) {
             *at += (to - *at) * weight;
         }

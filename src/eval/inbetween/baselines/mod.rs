@@ -13,7 +13,7 @@ mod zero_velocity;
 pub(super) use zero_velocity::hold;
 
 use super::{Method, Training};
-use crate::motion::Result;
+use crate::base::Result;
 
 /// Every baseline. Adding one is a file and a line here.
 #[rustfmt::skip]

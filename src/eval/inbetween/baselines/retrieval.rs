@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::Built;
 use super::damped_velocity::DAMPED;
 use super::nearest::Table;
+use crate::base::{Code, Error, Result};
 use crate::eval::inbetween::{Method, Prediction, Query, Training};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Clip, Error, Poses, Result, Skeleton, world_positions, world_rotations};
+use crate::motion::{Clip, Poses, Skeleton, world_positions, world_rotations};
 
 /// How many training gaps are averaged. From 8 to 32 it makes little difference.
 const NEIGHBOURS: usize = 16;
@@ -64,7 +65,7 @@ impl<'a> Library<'a> {
                 "retrieval has no training clip long enough for a gap of {gap} frames; change \
                  --train or --gaps, or leave it out of --methods"
             );
-            return Err(Error::new("inbetween.no_training", message));
+            return Err(Error::new(Code::InbetweenNoTraining, message));
         }
         let keys = Keys::far_apart(&examples);
         let mut table = Table::with_capacity(keys.width(), examples.len());
@@ -193,8 +194,10 @@ impl Misses {
             *sum += turn.coords * turn.w.signum();
         }
         let last = clip.poses().rotations_at(example.hidden - 1);
-        for (frame, sums) in self.shifts.chunks_exact_mut(like.movers().len()).enumerate() {
-            for (sum, &joint) in sums.iter_mut().zip(like.movers()) {
+        for (frame, sums) in
+            self.shifts.chunks_exact_mut(like.translated_joints().len()).enumerate()
+        {
+            for (sum, &joint) in sums.iter_mut().zip(like.translated_joints()) {
                 let at = |poses: &Poses| poses.translation(clip.skeleton(), frame, joint);
                 *sum += last[joint].inverse() * (at(&truth) - at(&guess));
             }
@@ -207,7 +210,8 @@ impl Misses {
         for (rotation, &sum) in poses.rotations.iter_mut().zip(&self.turns) {
             *rotation *= Quat::try_new(Quaternion::from(sum), 0.0).unwrap_or_else(Quat::identity);
         }
-        let spaces: Vec<Quat> = poses.movers().iter().map(|&joint| last[joint]).collect();
+        let spaces: Vec<Quat> =
+            poses.translated_joints().iter().map(|&joint| last[joint]).collect();
         let shifts = self.shifts.iter().zip(spaces.iter().cycle());
         for (translation, (sum, space)) in poses.translations.iter_mut().zip(shifts) {
             *translation += space * sum / self.count.max(1) as f32;

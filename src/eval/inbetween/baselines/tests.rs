@@ -2,9 +2,10 @@
 
 use super::BASELINES;
 use super::blend::Blend;
+use crate::base::Result;
 use crate::eval::inbetween::{Facing, Protocol, Query, Training, Window};
 use crate::math::{Quat, Vec3, angle_between};
-use crate::motion::{Body, Clip, Joint, Limits, Poses, Result, Roles, Sides, Skeleton};
+use crate::motion::{Body, Clip, Joint, Limits, Poses, Roles, Sides, Skeleton};
 
 const FRAMES: usize = 200;
 const STRONGER: [&str; 3] = ["damped_velocity", "hermite", "retrieval"];

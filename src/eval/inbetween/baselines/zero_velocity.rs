@@ -1,8 +1,9 @@
 //! The protocol's first baseline: stand still.
 
 use super::Built;
+use crate::base::Result;
 use crate::eval::inbetween::{Method, Prediction, Query, Training};
-use crate::motion::{Poses, Result};
+use crate::motion::Poses;
 
 pub(super) fn build(_: Training<'_>) -> Built<'_> {
     Ok(Box::new(ZeroVelocity))
@@ -22,7 +23,7 @@ pub(crate) fn hold(Query { context, gap, .. }: &Query) -> Poses {
     Poses::new(
         context.joints(),
         context.rotations_at(last).repeat(*gap),
-        context.movers().to_vec(),
+        context.translated_joints().to_vec(),
         context.translations_at(last).repeat(*gap),
     )
 }

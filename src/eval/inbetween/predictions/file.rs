@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array3, ArrayD, Axis, Slice};
 
+use crate::base::{Code, Error, Result};
 use crate::formats::npz::archive::{Archive, Array};
-use crate::motion::{Error, Result};
 
 const ROTATIONS: &str = "Q";
 
@@ -35,7 +35,7 @@ pub(super) fn keys(archive: &Archive) -> Result<Vec<(String, i64)>> {
              copy both from the test.npz that --export writes",
             archive.contents()
         );
-        return Err(Error::new("predictions.unkeyed", message));
+        return Err(Error::new(Code::PredictionsUnkeyed, message));
     }
     let (clips, starts) = (archive.array("clip")?, archive.array("start")?);
     if clips.shape().len() != 1 || clips.shape() != starts.shape() {
@@ -61,7 +61,7 @@ pub(super) fn gaps(archive: &Archive, sizes: &Sizes) -> Result<BTreeMap<usize, S
             Vec::from_iter(found.keys()),
             sizes.gaps
         );
-        return Err(Error::new("predictions.gap", message));
+        return Err(Error::new(Code::PredictionsGap, message));
     }
     Ok(found)
 }
@@ -82,7 +82,7 @@ fn plain_gaps(archive: &Archive, sizes: &Sizes) -> Result<Vec<usize>> {
     if fitting.len() > 1 && frames != sizes.window {
         let shape = rotations.description();
         let message = format!("{shape}, which suits gaps {fitting:?} alike; say which in `gap`");
-        return Err(Error::new("predictions.gap", message));
+        return Err(Error::new(Code::PredictionsGap, message));
     }
     Ok(fitting)
 }
@@ -108,7 +108,7 @@ impl Sizes<'_> {
             array.description(),
             context + 1,
         );
-        Error::new("predictions.window_length", message)
+        Error::new(Code::PredictionsWindowLength, message)
     }
 }
 
@@ -148,7 +148,7 @@ impl Hidden {
                 "nothing says where the root is; add `X{suffix}` or `positions{suffix}` to {}",
                 archive.contents()
             );
-            return Err(Error::new("predictions.no_root", message));
+            return Err(Error::new(Code::PredictionsNoRoot, message));
         };
         Ok(Self { width: rotations.dim().2 / joints, rotations, translations, positions })
     }
@@ -175,5 +175,5 @@ fn no_such_form(array: &Array, rows: usize, forms: &[&[usize]]) -> Error {
 }
 
 fn wrong_shape(message: String) -> Error {
-    Error::new("predictions.shape", message)
+    Error::new(Code::PredictionsShape, message)
 }

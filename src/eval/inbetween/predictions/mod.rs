@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Benchmark, Method, Prediction, Query, Window};
+use crate::base::{Code, Note, Result};
 use crate::formats::npz::archive::Archive;
 use crate::math::{Quat, Vec3, make_continuous};
-use crate::motion::{Note, Poses, Result, RotationSpace, Skeleton, Unit, world_rotations};
+use crate::motion::{Poses, RotationSpace, Skeleton, Unit, world_rotations};
 use file::{Hidden, Sizes, row_of};
 use reading::{Evidence, Reading, Seam};
 use rows::Rows;
@@ -68,7 +69,7 @@ impl Predictions {
             if suffix.is_empty() && !gaps.is_empty() {
                 let message = "the same frames are scored at several gaps, which flatters a model \
                                that saw any of them; state `gap`, or give `Q_5`, `Q_15` and so on";
-                notes.push(Note::new("predictions.every_gap", message));
+                notes.push(Note::new(Code::PredictionsEveryGap, message));
             }
             let all = matched.iter().map(ask);
             let invalid =
@@ -89,7 +90,7 @@ impl Findings {
     ) {
         let invalid: Vec<_> = invalid.collect();
         let what = format!("row(s) hold NaN, infinity or no rotation, so gap {gap} is not scored");
-        notes.extend(rows::listed(&invalid, &what).map(|m| Note::new("predictions.invalid", m)));
+        notes.extend(rows::listed(&invalid, &what).map(|m| Note::new(Code::PredictionsInvalid, m)));
         notes.retain(|note| !self.notes.contains(note));
         self.notes.extend(notes);
         self.invalid.insert(gap, invalid.len());
@@ -138,10 +139,12 @@ fn decode(hidden: &Hidden, reading: &Reading, row: usize, query: &Query) -> Opti
 
     let given = points(row_of(&hidden.translations, row), reading.unit)?;
     let translations = given.chunks_exact(given.len() / query.gap).flat_map(|frame| {
-        let movers = context.movers().iter().zip(context.translations_at(last));
-        movers.map(|(&joint, held)| *frame.get(joint).unwrap_or(held))
+        let translated_joints =
+            context.translated_joints().iter().zip(context.translations_at(last));
+        translated_joints.map(|(&joint, held)| *frame.get(joint).unwrap_or(held))
     });
-    let poses = Poses::new(joints, rotations, context.movers().to_vec(), translations.collect());
+    let poses =
+        Poses::new(joints, rotations, context.translated_joints().to_vec(), translations.collect());
     let positions = match &hidden.positions {
         Some(all) => Some(points(row_of(all, row), reading.unit)?),
         None => None,

@@ -5,9 +5,10 @@
 use nalgebra::Quaternion;
 
 use super::file::{Hidden, row_of};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::npz::archive::Archive;
 use crate::math::{Quat, SixD, Vec3, angle_between, from_matrix, from_six_d};
-use crate::motion::{Error, Note, Result, RotationSpace, Unit};
+use crate::motion::{RotationSpace, Unit};
 
 /// The usual reading stands unless another leaves under this share of its jump.
 const DECISIVE: f32 = 0.5;
@@ -116,10 +117,10 @@ impl Evidence<'_> {
 
         if stated_layout.is_none() && layout != layouts[0] {
             let message = guessed("layout", layout.0, layouts[0].0);
-            notes.push(Note::new("predictions.layout", message));
+            notes.push(Note::new(Code::PredictionsLayout, message));
         }
         if stated_space.is_none() && space != SPACES[0] {
-            notes.push(Note::new("predictions.space", guessed("space", space.0, SPACES[0].0)));
+            notes.push(Note::new(Code::PredictionsSpace, guessed("space", space.0, SPACES[0].0)));
         }
         let ((best_layout, best_space), best) = choose(turns.into_iter());
         if best < DECISIVE * turn {
@@ -127,7 +128,7 @@ impl Evidence<'_> {
         } else if turn > WILD_TURN && turn.is_finite() {
             let message = "however they are read, its rotations leap from the last context frame; \
                            check the order of joints, and that rows have the right `clip` and `start`";
-            notes.push(Note::new("predictions.leap", message));
+            notes.push(Note::new(Code::PredictionsLeap, message));
         }
         Ok((layout.1, space.1))
     }
@@ -140,7 +141,7 @@ impl Evidence<'_> {
         let (best, least) = choose([self.unit].into_iter().chain(others).map(miss));
         if !self.archive.has("unit") {
             if best != self.unit {
-                notes.push(Note::new("predictions.unit", guessed("unit", best, self.unit)));
+                notes.push(Note::new(Code::PredictionsUnit, guessed("unit", best, self.unit)));
             }
             return Ok(best);
         }
@@ -158,7 +159,7 @@ impl Evidence<'_> {
                        windows are centred over another length or not at all. It is scored as it \
                        is; predict from the test.npz that --export writes";
         (jump.is_finite() && jump > JUMP_STEPS * step + SLACK)
-            .then(|| Note::new("predictions.centring", message))
+            .then(|| Note::new(Code::PredictionsCentring, message))
     }
 
     fn stated<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
@@ -215,9 +216,9 @@ fn guessed(key: &str, found: impl std::fmt::Display, usual: impl std::fmt::Displ
 
 fn doubtful(better: &str) -> Note {
     let message = format!("read as it states, but {better} would carry on from the context better");
-    Note::new("predictions.doubtful", message)
+    Note::new(Code::PredictionsDoubtful, message)
 }
 
 fn misstated(message: String) -> Error {
-    Error::new("predictions.convention", message)
+    Error::new(Code::PredictionsConvention, message)
 }

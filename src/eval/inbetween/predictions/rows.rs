@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use super::Findings;
+use crate::base::{Code, Error, Note, Result};
 use crate::eval::inbetween::Window;
-use crate::motion::{Error, Note, Result};
 
 /// By clip and start frame, for the windows that have exactly one row.
 pub(super) struct Rows(BTreeMap<(String, usize), usize>);
@@ -31,7 +31,7 @@ impl Rows {
                 windows[0].clip.id(),
                 windows[0].start
             );
-            return Err(Error::new("predictions.no_match", message));
+            return Err(Error::new(Code::PredictionsNoMatch, message));
         }
 
         let having = |wanted: fn(usize) -> bool| -> Vec<(&str, usize)> {
@@ -40,11 +40,11 @@ impl Rows {
         let (missing, repeated) = (having(|rows| rows == 0), having(|rows| rows > 1));
         let notes = [
             listed(&missing, "window(s) have no row, so nothing is scored")
-                .map(|message| Note::new("predictions.missing", message)),
+                .map(|message| Note::new(Code::PredictionsMissing, message)),
             listed(&repeated, "window(s) have several rows, so nothing is scored")
-                .map(|message| Note::new("predictions.repeated", message)),
+                .map(|message| Note::new(Code::PredictionsRepeated, message)),
             listed(&unknown, "row(s) are for no test window, as with another length or stride")
-                .map(|message| Note::new("predictions.unknown", message)),
+                .map(|message| Note::new(Code::PredictionsUnknown, message)),
         ];
         let findings = Findings {
             gaps: Vec::new(),

@@ -9,7 +9,7 @@ fn each_joint_has_its_own_channels_in_its_own_order() {
     let joints = [("0 0 0", "Yr Zr Xr Zp Xp Yp"), ("1 0 0", ""), ("1 5 0", "Zr Yp"), ("1 0 0", "")];
     let got = clip(chain(&joints, &["90 0 0 30 10 20 90 2"]));
     assert_tip(&got, &[[10.0, 23.0, 28.0]]);
-    assert_eq!(got.poses.movers(), [0, 2]);
+    assert_eq!(got.poses.translated_joints(), [0, 2]);
     assert_eq!((got.skeleton[0].order.to_string(), got.skeleton[3].end_site), ("YZX".into(), None));
 }
 
@@ -47,7 +47,7 @@ fn scale_stretches_everything_below_it() {
 
     let even = clip(chain(&joints, &["0 0 0 0 0 0 2 2 2 90", "0 0 0 0 0 0 2 2 2 0"]));
     assert_tip(&even, &[[2.0, 2.0, 0.0], [4.0, 0.0, 0.0]]);
-    assert_eq!((even.poses.movers(), even.skeleton[2].offset.x), (&[0][..], 2.0));
+    assert_eq!((even.poses.translated_joints(), even.skeleton[2].offset.x), (&[0][..], 2.0));
     assert_eq!(codes(&even.notes), ["bvh.scale_folded"]);
 
     // The second bone takes the root's x scale when straight, and its y scale when bent.

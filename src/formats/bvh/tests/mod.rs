@@ -5,9 +5,10 @@ mod damage;
 pub(super) mod real_files;
 mod spellings;
 
+use crate::base::Result;
 use crate::formats::{Context, NoSideFiles};
 use crate::math::Vec3;
-use crate::motion::{Limits, Overrides, RawClip, Result, world_positions};
+use crate::motion::{Limits, Overrides, RawClip, world_positions};
 
 /// Three joints in a chain, 2 and 3 units apart. The frames are on lines 25 to 28.
 pub(super) const ARM: &str = "\

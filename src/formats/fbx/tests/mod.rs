@@ -4,9 +4,10 @@ mod document;
 
 use document::{Document, at, number, vector};
 
+use crate::base::{Note, Result};
 use crate::formats::{Context, NoSideFiles};
 use crate::math::Vec3;
-use crate::motion::{Limits, Note, Overrides, RawClip, Result, Up, world_positions};
+use crate::motion::{Limits, Overrides, RawClip, Up, world_positions};
 use crate::rig::{conform, conform_rig};
 use crate::testing::{assert_invariants, corpus};
 

@@ -9,8 +9,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::base::Result;
 use crate::formats::{Context, SideFile, SideFiles};
-use crate::motion::{Clip, Limits, Overrides, RawClip, Result};
+use crate::motion::{Clip, Limits, Overrides, RawClip};
 
 /// A glTF under construction, with one buffer.
 #[derive(Clone)]

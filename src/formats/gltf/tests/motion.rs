@@ -52,7 +52,7 @@ fn any_scale_is_baked_exactly_and_can_be_undone() {
         let want: Vec<_> =
             ["node.scale_folded"].into_iter().chain(note).chain(["gltf.rate_chosen"]).collect();
         assert_eq!(codes(&raw), want);
-        assert_eq!(raw.poses.movers().len() > 1, note == Some("node.uneven_scale"));
+        assert_eq!(raw.poses.translated_joints().len() > 1, note == Some("node.uneven_scale"));
 
         let (overrides, limits, side_files) = &Default::default();
         let context = Context { overrides, limits, side_files: side_files as &Folder };

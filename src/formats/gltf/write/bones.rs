@@ -78,7 +78,7 @@ fn sides(clip: &Clip) -> Vec<Option<Side>> {
 fn shapes(clip: &Clip, joint: usize) -> Vec<[Vec3; 6]> {
     let (skeleton, leg) = (clip.skeleton(), clip.body.leg_length);
     // The hips travel away from the joints above them, so no bone can join the two.
-    let travellers: Vec<_> = skeleton.lineage(clip.body.hips).collect();
+    let travellers: Vec<_> = skeleton.ancestors(clip.body.hips).collect();
     let children = skeleton.children(joint).filter(|child| !travellers.contains(child));
     let tips = children.map(|child| skeleton[child].offset).chain(skeleton[joint].end_site);
     let bone = |tip: Vec3| {

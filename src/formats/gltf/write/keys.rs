@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::Keying;
 use super::mask::bad_mask;
 use super::solve::Track;
+use crate::base::{Code, Error, Result};
 use crate::formats::gltf::{Animation, Channel, Interpolation, Property};
-use crate::motion::{Clip, Error, Result};
+use crate::motion::Clip;
 
 /// Every bone gets a rotation, so that no pose is left over from the clip that played before. Only
 /// the hips, the root and bones that leave their place get a translation.
@@ -61,7 +62,7 @@ fn times(clip: &Clip) -> Result<Vec<f32>> {
 pub(super) fn out_of_range(clip: &Clip, what: &str) -> Error {
     let message =
         format!("the {what} of {} do not fit 32-bit numbers; check its unit and rate", clip.id());
-    Error::new("glb.out_of_range", message)
+    Error::new(Code::GlbOutOfRange, message)
 }
 
 /// A whole rate is written without a fraction, for readers that want an integer.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
-use crate::motion::{Error, Result, Skeleton, did_you_mean};
+use crate::base::{Code, Error, Result, did_you_mean};
+use crate::motion::Skeleton;
 
 /// A glob of clip names, to globs of bone names. `!` before one bars its bones, and `/**` after one
 /// takes in all below them.
@@ -47,7 +48,7 @@ impl Masks {
 }
 
 pub(super) fn bad_mask(message: String) -> Error {
-    Error::new("glb.bad_mask", message)
+    Error::new(Code::GlbBadMask, message)
 }
 
 fn glob(pattern: &str) -> Result<GlobMatcher> {

@@ -17,8 +17,9 @@ pub(crate) use model::Model;
 pub(crate) use names::clip_names;
 pub(crate) use pack::replace_animations;
 
+use crate::base::{Note, Result};
 use crate::formats::Written;
-use crate::motion::{Clip, Note, Result};
+use crate::motion::Clip;
 
 /// What a file holds beside its animations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,12 +10,13 @@ use super::keys::out_of_range;
 use super::pack::pack;
 use super::repack::repack;
 use super::{Contents, bones};
+use crate::base::Result;
 use crate::formats::Context;
 use crate::formats::gltf::character::Character;
 use crate::formats::gltf::{Container, Document, Trs};
 use crate::formats::nodes::{Tree, TreeNode};
 use crate::math::Vec3;
-use crate::motion::{Clip, Result, Skeleton, Unit, Up};
+use crate::motion::{Clip, Skeleton, Unit, Up};
 
 /// What stays of a model, and of each of its nodes, without its meshes.
 const BARE_FILE: [&str; 7] =

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::motion::Note;
+use crate::base::{Code, Note};
 
 /// Bytes. Blender cuts a name at 63, and this leaves room for a number.
 const LONGEST: usize = 56;
@@ -27,7 +27,7 @@ pub(crate) fn clip_names<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<(String,
             }
         }
         let message = format!("named its animation {name:?}, to be short and distinct");
-        let note = (name != own).then(|| Note::new("glb.clip_renamed", message));
+        let note = (name != own).then(|| Note::new(Code::GlbClipRenamed, message));
         (name, Vec::from_iter(note))
     };
     ids.into_iter().map(name).collect()

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::binary::{Binary, push};
 use super::repack::repack;
+use crate::base::{Code, Error, Result};
 use crate::formats::Context;
 use crate::formats::gltf::{Animation, Channel, Container, Interpolation, Property, Trs};
-use crate::motion::{Error, Result};
 
 const GENERATOR: &str = "posemill";
 
@@ -45,7 +45,7 @@ pub(super) fn pack(
     let chunks = chunks.iter().filter(|(_, bytes)| !bytes.is_empty());
     let length = 12 + chunks.clone().map(|(_, bytes)| 8 + bytes.len()).sum::<usize>();
     let length = u32::try_from(length).map_err(|_| {
-        Error::new("glb.too_large", "a GLB holds at most 4 GB; write fewer clips to each")
+        Error::new(Code::GlbTooLarge, "a GLB holds at most 4 GB; write fewer clips to each")
     })?;
     let mut glb = [*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].concat();
     for (kind, bytes) in chunks {

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::binary::{Binary, push};
+use crate::base::{Code, Error, Result};
 use crate::formats::Context;
 use crate::formats::gltf::Container;
 use crate::formats::gltf::container::{fetch, invalid, missing};
-use crate::motion::{Error, Result};
 
 /// The starts of the names of extensions whose references to accessors and views are all found
 /// here. With any other in use nothing is dropped, since renumbering could break it.
@@ -44,13 +44,13 @@ pub(super) fn repack(
             let bytes = fetch(&uri, context).map_err(|_| {
                 let shown: String = uri.chars().take(SHOWN_URI).collect();
                 let message = format!("its image {shown:?} cannot be read from its own folder");
-                Error::new("glb.bad_image", format!("{message}; put it there, or export as GLB"))
+                Error::new(Code::GlbBadImage, format!("{message}; put it there, or export as GLB"))
             })?;
             if let Some(kind) = media_type(&bytes) {
                 image["mimeType"] = json!(kind);
             } else if image["mimeType"].is_null() {
                 let message = "an image is not PNG, JPEG, WebP or KTX2, so it cannot be embedded";
-                return Err(Error::new("glb.bad_image", format!("{message}; convert it")));
+                return Err(Error::new(Code::GlbBadImage, format!("{message}; convert it")));
             }
             image["bufferView"] = json!(binary.view(&mut json, &bytes));
         }

@@ -1,8 +1,9 @@
 //! A clip's joints as the nodes of a model, whose armature and scales stay at rest.
 
 use super::model::{Armature, Model};
+use crate::base::{Code, Error, Result};
 use crate::math::{Quat, Vec3};
-use crate::motion::{Clip, Error, Result};
+use crate::motion::Clip;
 
 /// Leg lengths by which a bone may differ from the model's: about a millimetre.
 const SAME_BONE: f32 = 1e-3;
@@ -34,7 +35,7 @@ impl Model {
         };
         let mut tracks: Vec<_> = bones.iter().enumerate().map(track).collect();
         let rest: Vec<_> = skeleton.iter().map(|bone| (bone.offset, bone.rest_rotation)).collect();
-        let above: Vec<_> = skeleton.lineage(bones[0]).skip(1).collect();
+        let above: Vec<_> = skeleton.ancestors(bones[0]).skip(1).collect();
         let still = AT_REST * self.in_file_units(clip.body.leg_length);
 
         for frame in 0..clip.frames() {
@@ -72,14 +73,14 @@ impl Model {
                 clip.id(),
                 self.owner
             );
-            Error::new("glb.other_skeleton", message)
+            Error::new(Code::GlbOtherSkeleton, message)
         };
         let unknown = |name: &str| refuse(format!("that has no bone {name:?}"));
         let root = &clip.skeleton()[0].name;
         let armature = self.armatures.iter().find(|it| it.skeleton.find(root).is_some());
         let armature = armature.ok_or_else(|| unknown(root))?;
         // The hips and the joints above them travel, so where they rest says nothing.
-        let travellers: Vec<_> = clip.skeleton().lineage(clip.body.hips).collect();
+        let travellers: Vec<_> = clip.skeleton().ancestors(clip.body.hips).collect();
 
         let mut bones = Vec::new();
         for (index, joint) in clip.skeleton().iter().enumerate() {

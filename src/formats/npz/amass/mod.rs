@@ -9,9 +9,10 @@ pub(in crate::formats) use write::write;
 
 use super::archive::{Archive, Array};
 use super::{Layout, keys, smpl};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::math::{Quat, Vec3};
-use crate::motion::{Error, Joint, Note, Poses, RawClip, Result, Skeleton, Unit, Up};
+use crate::motion::{Joint, Poses, RawClip, Skeleton, Unit, Up};
 
 pub(super) const LAYOUT: Layout =
     Layout { summary: "AMASS (`poses`, `trans`, `mocap_framerate`)", claims, read };
@@ -34,7 +35,7 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     let trans = keys::required(archive, TRANS)?;
     let &[frames, 3] = trans.shape() else {
         let message = format!("{}, but must be (frames, 3)", trans.description());
-        return Err(Error::new("npz.shape", message));
+        return Err(Error::new(Code::NpzShape, message));
     };
     let turns = axis_angles(archive, &trans, context)?;
     let fps = keys::rate(archive, frames, context.overrides, &mut notes)?
@@ -70,7 +71,7 @@ fn axis_angles(archive: &Archive, trans: &Array, context: &Context) -> Result<Ar
         _ => {
             let (found, given) = (part.description(), trans.description());
             let message = format!("{found}, but must be ({frames}, 3 * joints), since {given}");
-            Err(Error::new("npz.shape", message))
+            Err(Error::new(Code::NpzShape, message))
         }
     };
     let widths: Vec<usize> = parts.iter().map(width).collect::<Result<_>>()?;
@@ -79,7 +80,7 @@ fn axis_angles(archive: &Archive, trans: &Array, context: &Context) -> Result<Ar
         let found: Vec<_> = parts.iter().map(Array::description).collect();
         let message =
             format!("{}, but a pose must have 66, 72, 156 or 165 numbers", found.join(", "));
-        return Err(Error::new("npz.shape", message));
+        return Err(Error::new(Code::NpzShape, message));
     }
     context.limits.check_clip(total / 3, frames as u64)?;
     let mut all = Array2::zeros((frames, 0));
@@ -107,14 +108,14 @@ fn rest_pose(
             array.shape()
         else {
             let message = format!("{}, but must be ({count}, 3)", array.description());
-            return Err(Error::new("npz.shape", message));
+            return Err(Error::new(Code::NpzShape, message));
         };
         let offsets: Vec<Vec3> = keys::by_joint(&array, &[0])?;
         joints.iter_mut().zip(offsets).for_each(|(joint, offset)| joint.offset = offset);
     } else {
         let message = "posed a generic body, so joint positions are approximate; for the \
                        subject's own, set `body_model` in an [[input.rule]]";
-        notes.push(Note::new("npz.generic_body", message));
+        notes.push(Note::new(Code::NpzGenericBody, message));
     }
     Ok(joints)
 }

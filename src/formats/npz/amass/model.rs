@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Array3, Axis, s};
 
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::npz::archive::Archive;
 use crate::formats::npz::smpl;
 use crate::math::Vec3;
-use crate::motion::{Error, Joint, Limits, Note, Result};
+use crate::motion::{Joint, Limits};
 
-const CODE: &str = "npz.bad_body_model";
+const CODE: Code = Code::NpzBadBodyModel;
 /// The name of each model's folder and files, by its number of joints.
 const FAMILIES: [(usize, &str); 3] =
     [(smpl::SMPL_H, "smplh"), (smpl::SMPL_X, "smplx"), (smpl::SMPL, "smpl")];
@@ -155,7 +156,7 @@ fn gender(archive: &Archive) -> Result<&'static str> {
 }
 
 fn betas(archive: &Archive, most: usize, notes: &mut Vec<Note>) -> Result<Vec<f64>> {
-    let mut ignore = |what: String| notes.push(Note::new("npz.ignored", what));
+    let mut ignore = |what: String| notes.push(Note::new(Code::NpzIgnored, what));
     if !archive.has("betas") {
         ignore("there are no `betas`; took the model's mean shape".to_owned());
         return Ok(Vec::new());

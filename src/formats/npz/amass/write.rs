@@ -1,11 +1,12 @@
 //! A clip on SMPL's joints in the AMASS layout.
 
 use super::OWN_OFFSETS;
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Written;
 use crate::formats::npz::archive::ArchiveWriter;
 use crate::formats::npz::smpl;
 use crate::math::{Vec3, to_axis_angle};
-use crate::motion::{Clip, Error, Note, Result, Skeleton, Up};
+use crate::motion::{Clip, Skeleton, Up};
 
 /// The sizes of AMASS's own `betas` and `dmpls`, which its loaders expect.
 const BETAS: usize = 16;
@@ -43,12 +44,12 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
 
     let message = "wrote a neutral body with zero `betas`, and the pelvis's position as `trans`; \
                    a body model will add its own proportions and rest position";
-    let mut notes = vec![Note::new("npz.neutral_body", message)];
-    if poses.movers().len() > 1 {
-        let count = poses.movers().len() - 1;
+    let mut notes = vec![Note::new(Code::NpzNeutralBody, message)];
+    if poses.translated_joints().len() > 1 {
+        let count = poses.translated_joints().len() - 1;
         let message =
             format!("left out the translations of {count} joint(s): AMASS bones are rigid");
-        notes.push(Note::new("npz.translations_left_out", message));
+        notes.push(Note::new(Code::NpzTranslationsLeftOut, message));
     }
     Ok(Written { bytes: npz.finish()?, side_files: Vec::new(), notes })
 }
@@ -57,7 +58,7 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
 fn smpl_order(skeleton: &Skeleton) -> Result<Vec<usize>> {
     let refusal = |cause: String| {
         let advice = "retarget the clip to the rig `smpl22` first";
-        Error::new("npz.not_smpl", format!("AMASS holds only SMPL bodies, and {cause}; {advice}"))
+        Error::new(Code::NpzNotSmpl, format!("AMASS holds only SMPL bodies, and {cause}; {advice}"))
     };
     let count = if smpl::SIZES.contains(&skeleton.len()) { skeleton.len() } else { smpl::BODY };
     let (wanted, mut order) = (smpl::joints(count), Vec::<usize>::new());

@@ -7,7 +7,8 @@ use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
 
 use super::{Zip, damaged, header};
-use crate::motion::{Error, Limits, Result};
+use crate::base::{Code, Error, Result};
+use crate::motion::Limits;
 
 /// Bytes taken on the zip's word alone. Past this, memory is taken only as data really arrives.
 const TRUSTED_SIZE: u64 = 1 << 24;
@@ -83,7 +84,7 @@ impl<'a> Array<'a> {
         let Some((DType::Plain(stored), header)) = header.map(|header| (header.dtype(), header))
         else {
             let message = format!("`{key}` is an array of records; save it as a plain array");
-            return Err(Error::new("npz.type", message));
+            return Err(Error::new(Code::NpzType, message));
         };
         Ok(Self {
             key: key.to_owned(),
@@ -159,7 +160,7 @@ impl<'a> Array<'a> {
     pub(crate) fn text(&self) -> Result<String> {
         if self.header.len() != 1 {
             let message = format!("{}, but must be a single string", self.description());
-            return Err(Error::new("npz.shape", message));
+            return Err(Error::new(Code::NpzShape, message));
         }
         Ok(self.texts()?.into_iter().collect())
     }
@@ -200,10 +201,10 @@ impl<'a> Array<'a> {
         if self.holds_objects() {
             let message =
                 format!("`{key}` is a pickle, and those are never run; save it as {wanted}");
-            return Error::new("npz.pickle", message);
+            return Error::new(Code::NpzPickle, message);
         }
         Error::new(
-            "npz.type",
+            Code::NpzType,
             format!("`{key}` holds values of type {stored}; save it as {wanted}"),
         )
     }

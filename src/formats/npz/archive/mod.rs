@@ -12,7 +12,8 @@ use std::io::Cursor;
 pub(crate) use array::{Array, Number};
 pub(crate) use writer::ArchiveWriter;
 
-use crate::motion::{Error, Limits, Result, did_you_mean};
+use crate::base::{Code, Error, Result, did_you_mean};
+use crate::motion::Limits;
 
 /// Enough to recognise a file by, and still one line of a summary.
 const MOST_KEYS_SHOWN: usize = 16;
@@ -31,14 +32,14 @@ impl<'a> Archive<'a> {
     pub(crate) fn open(bytes: &'a [u8], limits: &Limits) -> Result<Self> {
         if bytes.starts_with(header::MAGIC) {
             let message = "this is one npy array, not an npz; save named arrays with `numpy.savez`";
-            return Err(Error::new("npz.not_an_archive", message));
+            return Err(Error::new(Code::NpzNotAnArchive, message));
         }
         let zip = Zip::new(Cursor::new(bytes)).map_err(|cause| {
             if bytes.starts_with(b"PK") {
                 return damaged("the archive", cause);
             }
             let message = "this is not a zip archive, as an npz is; save it with `numpy.savez`";
-            Error::new("npz.not_an_archive", message)
+            Error::new(Code::NpzNotAnArchive, message)
         })?;
         let entries = (zip.file_names().enumerate())
             .filter_map(|(index, name)| Some((name.ok()?.strip_suffix(".npy")?.to_owned(), index)))
@@ -70,7 +71,7 @@ impl<'a> Archive<'a> {
         let Some(&(_, index)) = self.entries.iter().find(|(known, _)| known == key) else {
             let hint = did_you_mean(key, self.keys());
             let message = format!("`{key}` is missing; this npz holds {}{hint}", self.contents());
-            return Err(Error::new("npz.missing_key", message));
+            return Err(Error::new(Code::NpzMissingKey, message));
         };
         Array::open(array::Source::Entry(self.zip.clone(), index), key, self.limits)
     }
@@ -78,5 +79,5 @@ impl<'a> Archive<'a> {
 
 fn damaged(what: impl Display, cause: impl Display) -> Error {
     let message = format!("{what} is damaged or cut short ({cause}); copy or save the file again");
-    Error::new("npz.damaged", message)
+    Error::new(Code::NpzDamaged, message)
 }

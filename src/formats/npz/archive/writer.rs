@@ -7,7 +7,7 @@ use npyz::{AutoSerialize, DType, Serialize, WriteOptions, WriterBuilder};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, System, ZipWriter};
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
 
 /// Bytes. No header that is written here is longer.
 const HEADER_ROOM: u64 = 1 << 12;
@@ -91,5 +91,5 @@ impl<W: Write + Seek> ArchiveWriter<W> {
 }
 
 fn unwritable(cause: impl std::fmt::Display) -> Error {
-    Error::new("io.write", format!("cannot make the npz: {cause}"))
+    Error::new(Code::IoWrite, format!("cannot make the npz: {cause}"))
 }

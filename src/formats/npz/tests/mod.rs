@@ -12,9 +12,10 @@ use nalgebra::{Isometry3, Translation3};
 use serde_json::{Value, json};
 
 use super::archive::ArchiveWriter;
+use crate::base::{Error, Note, Result};
 use crate::formats::{Context, SideFile, SideFiles};
 use crate::math::{Quat, Vec3, angle_between, to_wxyz};
-use crate::motion::{Error, Limits, Note, Overrides, RawClip, Result, world_positions};
+use crate::motion::{Limits, Overrides, RawClip, world_positions};
 
 const FRAMES: usize = 6;
 const JOINTS: [(&str, i32, [f32; 3]); 5] = [
@@ -43,7 +44,8 @@ impl SideFiles for Around {
     }
 
     fn named(&self, path: &Path) -> Result<SideFile> {
-        self.beside(path.to_str().unwrap())?.ok_or_else(|| Error::new("io.read", "no such file"))
+        self.beside(path.to_str().unwrap())?
+            .ok_or_else(|| Error::new(crate::base::Code::IoRead, "no such file"))
     }
 }
 

@@ -16,7 +16,10 @@ fn each_of_the_four_readings_is_told_from_the_positions() {
     for (xyzw, world) in READINGS {
         let notes: &[&str] = if xyzw || world { &["npz.rotation_reading"] } else { &[] };
         let raw = stored_as(Sample::new(), xyzw, world).read_true(notes);
-        assert_eq!((raw.fps, raw.unit, raw.up, raw.poses.movers()), (30.0, None, None, &[0][..]));
+        assert_eq!(
+            (raw.fps, raw.unit, raw.up, raw.poses.translated_joints()),
+            (30.0, None, None, &[0][..])
+        );
     }
 }
 
@@ -29,7 +32,7 @@ fn bad_quaternions_mislead_no_reading_and_are_left_for_repair() {
         }
         (sample.rotations[8], sample.rotations[17]) = ([0.0; 4], [f32::NAN; 4]);
         let raw = sample.read().unwrap();
-        assert_eq!(raw.poses.movers(), [0]);
+        assert_eq!(raw.poses.translated_joints(), [0]);
         for (index, (got, want)) in raw.poses.rotations.iter().zip(&sample.local).enumerate() {
             let is_gap = index == 8 || index == 17 || (world && index == 18);
             assert_eq!(got.coords.norm().is_normal(), !is_gap, "{index}");
@@ -78,19 +81,19 @@ fn a_joint_that_slides_keeps_its_positions() {
         positions[1..4].iter_mut().for_each(|position| position.z += frame as f32);
     }
     let raw = sample.read_true(&["npz.rotation_reading", "npz.translations_from_positions"]);
-    assert_eq!(raw.poses.movers(), [0, 1]);
+    assert_eq!(raw.poses.translated_joints(), [0, 1]);
 }
 
 #[test]
 fn a_skeleton_of_another_size_or_build_gives_way_to_the_positions() {
     let mut sample = Sample::new();
     sample.positions.iter_mut().for_each(|position| *position *= 100.0);
-    assert_eq!(sample.read_true(&["npz.skeleton_scaled"]).poses.movers(), [0]);
+    assert_eq!(sample.read_true(&["npz.skeleton_scaled"]).poses.translated_joints(), [0]);
 
     let mut joints = joint_list();
     joints[3]["offset"] = json!([0, -0.45, 0]);
     let sample = Sample::new().with_skeleton(skeleton_text(&joints));
-    assert_eq!(sample.read_true(&["npz.offsets_from_positions"]).poses.movers(), [0]);
+    assert_eq!(sample.read_true(&["npz.offsets_from_positions"]).poses.translated_joints(), [0]);
 }
 
 #[test]
@@ -105,7 +108,7 @@ fn the_rounding_of_float16_is_not_taken_for_sliding() {
     }
     npz.texts("metadata", &[1], &[r#"{"fps": 30}"#]).unwrap();
     let raw = sample.read_bytes(&npz.finish().unwrap()).unwrap();
-    assert_eq!((raw.poses.movers(), codes(&raw.notes)), (&[0][..], vec![]));
+    assert_eq!((raw.poses.translated_joints(), codes(&raw.notes)), (&[0][..], vec![]));
 }
 
 #[test]
@@ -113,7 +116,7 @@ fn a_lost_position_is_a_gap_only_at_the_root() {
     let mut sample = Sample::new();
     (sample.positions[5].x, sample.positions[12].y) = (f32::NAN, f32::NAN);
     let raw = sample.read().unwrap();
-    assert!(raw.poses.translations[1].x.is_nan() && raw.poses.movers() == [0]);
+    assert!(raw.poses.translations[1].x.is_nan() && raw.poses.translated_joints() == [0]);
     assert_eq!(codes(&raw.notes), ["npz.positions_from_rotations"]);
 }
 

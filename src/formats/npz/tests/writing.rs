@@ -57,7 +57,7 @@ fn our_npz_alone_gives_back_the_unit_axes_and_rest_pose_of_its_source() {
 
     let raw = alone().read_bytes(&bytes).unwrap();
     assert_eq!((raw.unit, raw.up, codes(&raw.notes)), (Unit::new(0.01), Some(Up::Z), vec![]));
-    assert_eq!(raw.poses.movers(), [0, 4]);
+    assert_eq!(raw.poses.translated_joints(), [0, 4]);
     let z_up_cm = |p: &Vec3| Vec3::new(p.x, -p.z, p.y) * 100.0;
     let want: Vec<_> = sample.positions.iter().map(z_up_cm).collect();
     assert_close(&world_positions(&raw.skeleton, &raw.poses), &want);
@@ -102,7 +102,7 @@ fn a_bvh_comes_back_from_npz_as_the_same_clip() {
         let source = load(name, &std::fs::read(path).unwrap());
         let back = load("clip.npz", &write(&source).unwrap().bytes);
         assert_eq!((back.provenance, back.fps()), (source.provenance, source.fps()));
-        assert_eq!(back.poses().movers(), source.poses().movers());
+        assert_eq!(back.poses().translated_joints(), source.poses().translated_joints());
         assert!(back.notes().iter().all(|note| !note.code().starts_with("npz.")));
         assert_close(back.world_positions(), source.world_positions());
         for (got, want) in back.skeleton().iter().zip(source.skeleton().iter()) {

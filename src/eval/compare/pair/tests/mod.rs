@@ -7,8 +7,9 @@ mod points;
 mod times;
 
 use super::{Measure, Pair, PairOptions, Track, pair};
+use crate::base::Result;
 use crate::math::Vec3;
-use crate::motion::{Points, Result};
+use crate::motion::Points;
 
 /// `at` gives the points at a time in seconds.
 fn moving<const N: usize>(frames: usize, fps: f64, at: impl Fn(f32) -> [[f32; 3]; N]) -> Points {

@@ -147,7 +147,7 @@ fn body_joints(clip: &Clip) -> Vec<usize> {
         let limbs = Side::BOTH.into_iter().flat_map(|side| [Role::Knee(side), Role::Elbow(side)]);
         joints.extend(limbs.chain([Role::Chest, Role::Head]).filter_map(|role| body.joint(role)));
     } else {
-        let hangs_from_hips = |&joint: &usize| skeleton.lineage(joint).any(|j| j == body.hips);
+        let hangs_from_hips = |&joint: &usize| skeleton.ancestors(joint).any(|j| j == body.hips);
         joints.extend((0..skeleton.len()).filter(hangs_from_hips));
     }
     joints

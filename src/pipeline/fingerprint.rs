@@ -7,10 +7,10 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Checksum;
+use crate::base::Checksum;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp {
+pub(crate) struct FileFingerprint {
     pub(crate) size: u64,
     modified_ns: u64,
     /// Only of an input. A commit renames and links posemill's own files, which would change it.
@@ -43,7 +43,7 @@ impl Inode {
     }
 }
 
-impl Stamp {
+impl FileFingerprint {
     /// Of an input.
     pub(crate) fn new(metadata: &Metadata, checksum: Checksum) -> Self {
         let (size, modified_ns) = size_and_time(metadata);
@@ -61,7 +61,7 @@ impl Stamp {
     }
 
     /// Whether `path` has the stamped content. If only its metadata differs, the stamp takes that on.
-    pub(crate) fn still_fits(&mut self, path: &Path) -> bool {
+    pub(crate) fn is_unchanged(&mut self, path: &Path) -> bool {
         let Ok(metadata) = fs::metadata(path) else { return false };
         let mut now = Self::new(&metadata, self.checksum);
         now.inode = self.inode.and(now.inode);
@@ -92,15 +92,15 @@ mod tests {
         let [first, second, copy] = ["a", "b", "c"].map(|name| folder.path().join(name));
         fs::write(&first, "one").unwrap();
         let wrong = Checksum::of(b"two");
-        let mut input = Stamp::new(&first.metadata().unwrap(), wrong);
-        let mut result = Stamp::of(&first, wrong).unwrap();
-        assert!(input.still_fits(&first));
+        let mut input = FileFingerprint::new(&first.metadata().unwrap(), wrong);
+        let mut result = FileFingerprint::of(&first, wrong).unwrap();
+        assert!(input.is_unchanged(&first));
 
         // Longer than a tick of the file system's clock.
         std::thread::sleep(std::time::Duration::from_millis(20));
         fs::hard_link(&first, &second).unwrap();
         fs::rename(&second, &copy).unwrap();
-        assert!(result.still_fits(&copy) && !input.still_fits(&copy));
+        assert!(result.is_unchanged(&copy) && !input.is_unchanged(&copy));
         assert!(!input.is_modified(&copy.metadata().unwrap()));
     }
 
@@ -109,8 +109,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [first, second] = ["a", "b"].map(|name| folder.path().join(name));
         [&first, &second].iter().for_each(|path| fs::write(path, "one").unwrap());
-        let mut stamp = Stamp::new(&first.metadata().unwrap(), Checksum::of(b"one"));
-        assert!(stamp.still_fits(&second));
-        assert_eq!(stamp, Stamp::new(&second.metadata().unwrap(), Checksum::of(b"one")));
+        let mut stamp = FileFingerprint::new(&first.metadata().unwrap(), Checksum::of(b"one"));
+        assert!(stamp.is_unchanged(&second));
+        assert_eq!(stamp, FileFingerprint::new(&second.metadata().unwrap(), Checksum::of(b"one")));
     }
 }

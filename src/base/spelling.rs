@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 /// One spelling for `Ann` and `ann`, `S 01` and `s1`, `7.0` and `7`, and both Unicode forms of `é`.
-pub(super) fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     let name: String = name.trim().nfkc().flat_map(char::to_lowercase).collect();
     // A spreadsheet turns 7 into 7.0.
     let name = name.strip_suffix(".0").filter(|rest| rest.parse::<u64>().is_ok()).unwrap_or(&name);
@@ -45,7 +45,7 @@ pub(crate) fn normal_path(path: &str) -> String {
 }
 
 /// The path, and what follows each of its slashes, the longest first.
-pub(super) fn tails(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn tails(path: &str) -> impl Iterator<Item = &str> {
     [path].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]))
 }
 

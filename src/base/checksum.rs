@@ -37,7 +37,7 @@ impl Checksum {
     }
 
     /// From the file's position to its end.
-    pub(super) fn of_open_file(file: &File) -> io::Result<Self> {
+    pub(crate) fn of_open_file(file: &File) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
         let mut hasher = Xxh3Default::new();
         loop {
@@ -80,7 +80,7 @@ impl From<Checksum> for String {
 /// A new file that is checksummed as it grows.
 ///
 /// It can give its handle back between bursts, so that a thousand may be under way at once.
-pub(crate) struct Spool {
+pub(crate) struct HashingWriter {
     path: PathBuf,
     file: Option<BufWriter<File>>,
     hasher: Box<Xxh3Default>,
@@ -89,7 +89,7 @@ pub(crate) struct Spool {
     rested_at: u64,
 }
 
-impl Spool {
+impl HashingWriter {
     pub(crate) fn create(path: PathBuf) -> io::Result<Self> {
         File::create(&path)?;
         Ok(Self { path, file: None, hasher: Box::default(), length: 0, rested_at: 0 })
@@ -137,7 +137,7 @@ fn start_storing(file: &File, from: u64) {
 #[cfg(not(target_os = "linux"))]
 fn start_storing(_: &File, _: u64) {}
 
-impl Write for Spool {
+impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file()?.write_all(bytes)?;
         self.hasher.update(bytes);
@@ -162,7 +162,7 @@ mod tests {
     #[test]
     fn a_spool_goes_on_where_it_rested() {
         let folder = tempfile::tempdir().unwrap();
-        let mut spool = Spool::create(folder.path().join("file")).unwrap();
+        let mut spool = HashingWriter::create(folder.path().join("file")).unwrap();
         spool.write_all(b"one ").unwrap();
         spool.rest().unwrap();
         spool.write_all(b"two").unwrap();

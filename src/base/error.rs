@@ -1,6 +1,6 @@
 //! The one error type.
 
-use std::borrow::Cow;
+use crate::base::Code;
 use std::fmt;
 use std::io;
 use std::path::Path;
@@ -18,20 +18,15 @@ pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Details {
-    code: Cow<'static, str>,
+    code: Code,
     message: String,
     file: Option<String>,
     line: Option<usize>,
 }
 
 impl Error {
-    pub(crate) fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        Self(Box::new(Details {
-            code: code.into(),
-            message: message.into(),
-            file: None,
-            line: None,
-        }))
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { code, message: message.into(), file: None, line: None }))
     }
 
     pub(crate) fn reading(path: &Path, cause: &io::Error) -> Self {
@@ -39,11 +34,11 @@ impl Error {
             io::ErrorKind::NotFound => "there is no such file".to_owned(),
             _ => format!("cannot read it: {cause}"),
         };
-        Self::new("io.read", message).in_file(path.display())
+        Self::new(Code::IoRead, message).in_file(path.display())
     }
 
     pub(crate) fn writing(path: &Path, cause: &io::Error) -> Self {
-        Self::new("io.write", format!("cannot write it: {cause}")).in_file(path.display())
+        Self::new(Code::IoWrite, format!("cannot write it: {cause}")).in_file(path.display())
     }
 
     /// Lines count from 1.
@@ -60,12 +55,16 @@ impl Error {
 
     /// The same fault, as seen from the line of a settings file that led to it.
     pub(crate) fn named_at(&self, file: &str, line: usize) -> Self {
-        Self::new(self.0.code.clone(), self.sentence()).at_line(line).in_file(file)
+        Self::new(self.0.code, self.sentence()).at_line(line).in_file(file)
     }
 
     /// A stable name for the kind of fault, such as `bvh.short_frame`.
     pub fn code(&self) -> &str {
-        &self.0.code
+        self.0.code.name()
+    }
+
+    pub(crate) fn kind(&self) -> Code {
+        self.0.code
     }
 
     /// The cause and what to do about it, without the place.

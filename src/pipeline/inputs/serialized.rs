@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::{Input, Place};
-use crate::motion::{Error, Note, Result};
+use crate::base::{Code, Error, Note, Result};
 use crate::pipeline::table::Entry;
 
 /// A path in JSON. Serde's own form fails on a name that is not Unicode.
@@ -38,7 +38,7 @@ impl From<PathText> for PathBuf {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Parcel(Vec<Item>);
+pub(crate) struct SerializedInputs(Vec<Item>);
 
 /// An [`Input`], field for field.
 #[derive(Serialize, Deserialize)]
@@ -60,7 +60,7 @@ enum Address {
     Unreachable(Error),
 }
 
-impl Parcel {
+impl SerializedInputs {
     pub(crate) fn of(inputs: &[Input]) -> Self {
         let item = |Input { id, source, below, bytes, rows, id_note, path, place, .. }| {
             let place = match place {
@@ -110,5 +110,5 @@ pub(crate) fn not_shared(problem: &str, path: &Path) -> Error {
         "{problem}; all machines must share the inputs and the output under the same paths, \
          and no input may change during the run"
     );
-    Error::new("run.not_shared", message).in_file(path.display())
+    Error::new(Code::RunNotShared, message).in_file(path.display())
 }

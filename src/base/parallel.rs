@@ -7,17 +7,30 @@ use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::motion::{Error, Result};
+use crate::base::{Code, Error, Result};
+
+/// Is told how far a run has come, in bytes of input, and may stop it.
+pub(crate) trait Monitor: Sync {
+    fn expect(&self, _bytes: u64) {}
+    fn advance(&self, _bytes: u64) {}
+
+    /// Is asked between inputs, and never during a commit. An error ends the run.
+    fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Monitor for () {}
 
 /// A thread takes whole inputs, so any more than there are of those would only sit idle.
-pub(super) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
+pub(crate) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
     asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(inputs)
 }
 
 /// `None` for a single thread.
 pub(crate) fn pool(threads: usize) -> Result<Option<ThreadPool>> {
     let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
-    pool.transpose().map_err(|cause| Error::new("run.threads", format!("{cause}; lower --jobs")))
+    pool.transpose().map_err(|cause| Error::new(Code::RunThreads, format!("{cause}; lower --jobs")))
 }
 
 /// Calls `take` on this thread with each item's result, in the items' order. At most `window`

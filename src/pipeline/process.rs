@@ -4,25 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::clip_files::{self, Encoded};
-use super::inputs::{Reading, Reads};
+use super::inputs::{Dependencies, Reading};
 use super::receipt::ClipRecord;
-use super::rules::stated_about;
+use super::rules::overrides_for;
 use super::split::{Placement, Placements, Take};
 use super::table::{Entry, cut};
 use super::{Input, Recipe, large};
 use crate::augment::SideLabels;
+use crate::base::{Code, Error, Result};
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split, Times};
-use crate::motion::{Budget, Clip, Error, Limits, Result};
+use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
 use crate::twins::Signature;
 
 /// All that came of one input.
-pub(crate) struct Milled<T = MilledClip> {
+pub(crate) struct Processed<T = ProcessedClip> {
     pub(crate) clips: Vec<T>,
     pub(crate) rejected: Vec<Rejected>,
     /// One for each clip as it was read.
     pub(crate) takes: Vec<(Take, Signature)>,
-    pub(crate) reads: Reads,
+    pub(crate) reads: Dependencies,
     /// In the order of [`step_names`].
     pub(crate) times: Times,
     budget: Budget,
@@ -32,7 +33,7 @@ pub(super) fn step_names(recipe: &Recipe) -> impl Iterator<Item = &'static str> 
     ["read"].into_iter().chain(recipe.steps.iter().map(|step| step.op)).chain(["encode"])
 }
 
-pub(crate) struct MilledClip {
+pub(crate) struct ProcessedClip {
     pub(crate) record: ClipRecord,
     pub(crate) skeleton: SkeletonEntry,
     pub(crate) frames: EncodedClip,
@@ -45,58 +46,61 @@ pub(crate) trait Encode<T>: Fn(&Clip, ClipRow) -> Result<T> {}
 
 impl<T, F: Fn(&Clip, ClipRow) -> Result<T>> Encode<T> for F {}
 
-/// As [`mill_with`], for a shard.
-pub(crate) fn mill(input: &Input, recipe: &Recipe, placements: &Placements) -> Milled {
-    mill_with(input, recipe, Some(placements), &|clip: &Clip, row| {
+/// As [`process_with`], for a shard.
+pub(crate) fn process_input(input: &Input, recipe: &Recipe, placements: &Placements) -> Processed {
+    process_with(input, recipe, Some(placements), &|clip: &Clip, row| {
         let frames = EncodedClip::new(clip, recipe.output.compression)?;
         let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
         let mut row = ClipRow { skeleton: skeleton.id(), ..row };
         let files = clip_files::encode(clip, &input.id, &recipe.formats, &mut row.notes);
         for note in &mut row.notes {
-            note.reword(|message| recipe.private.hide(message));
+            *note = note.reworded(recipe.private.hide(note.message()));
         }
         let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
-        Ok(MilledClip { record, skeleton, frames, files })
+        Ok(ProcessedClip { record, skeleton, frames, files })
     })
 }
 
 /// Never fails: whatever goes wrong with an input is part of the result. `placements` is `None` for
 /// an output that has no splits.
-pub(crate) fn mill_with<T>(
+pub(crate) fn process_with<T>(
     input: &Input,
     recipe: &Recipe,
     placements: Option<&Placements>,
     encode: &impl Encode<T>,
-) -> Milled<T> {
-    let met_limit = |milled: &Milled<T>| {
-        let sizes = ["limit.file_size", "limit.joint_frames"];
-        milled.rejected.iter().any(|rejected| sizes.contains(&&*rejected.code))
+) -> Processed<T> {
+    let met_limit = |processed: &Processed<T>| {
+        let sizes = [Code::LimitFileSize, Code::LimitJointFrames];
+        processed
+            .rejected
+            .iter()
+            .any(|rejected| sizes.iter().any(|code| code.name() == rejected.code))
     };
-    let work = |limits: &Limits| mill_within(input, recipe, limits, placements, encode);
-    let mut milled = large::within(&recipe.limits, work, met_limit);
+    let work = |limits: &Limits| process_within(input, recipe, limits, placements, encode);
+    let mut processed = large::within(&recipe.limits, work, met_limit);
     if placements.is_some() {
-        for rejected in &mut milled.rejected {
+        for rejected in &mut processed.rejected {
             rejected.message = recipe.private.hide(&rejected.message);
         }
     }
-    milled
+    processed
 }
 
-fn mill_within<T>(
+fn process_within<T>(
     input: &Input,
     recipe: &Recipe,
     limits: &Limits,
     placements: Option<&Placements>,
     encode: &impl Encode<T>,
-) -> Milled<T> {
+) -> Processed<T> {
     let reading = Reading::new(input, limits, &recipe.folder);
-    let (overrides, labels) = stated_about(&input.below, &recipe.rules);
+    let (overrides, labels) = overrides_for(&input.below, &recipe.rules);
     let mut times = Times::default();
     let clips = times
         .time(0, || guarded(|| reading.clips(&overrides)))
         .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
-    let mut milled = Milled {
-        reads: reading.into_reads(),
+    let mut processed = Processed {
+        reads: reading.into_dependencies(),
         clips: Vec::new(),
         rejected: Vec::new(),
         takes: Vec::new(),
@@ -106,52 +110,56 @@ fn mill_within<T>(
     let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
     for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
         let error =
-            Error::new("table.no_clip", "the table names it, but the file gave no such clip");
-        milled.rejected.push(Rejected::new(&input.source, id, error));
+            Error::new(Code::TableNoClip, "the table names it, but the file gave no such clip");
+        processed.rejected.push(Rejected::new(&input.source, id, error));
     }
     for (id, clip) in clips {
         let outcome = clip.and_then(|clip| {
-            guarded(|| mill_clip(clip, input, &labels, recipe, placements, encode, &mut milled))
+            guarded(|| {
+                process_clip(clip, input, &labels, recipe, placements, encode, &mut processed)
+            })
         });
         if let Err(error) = outcome {
-            milled.rejected.push(Rejected::new(&input.source, &id, error));
+            processed.rejected.push(Rejected::new(&input.source, &id, error));
         }
     }
-    milled
+    processed
 }
 
-fn mill_clip<T>(
+fn process_clip<T>(
     mut clip: Clip,
     input: &Input,
     stated_labels: &BTreeMap<String, String>,
     recipe: &Recipe,
     placements: Option<&Placements>,
     encode: &impl Encode<T>,
-    milled: &mut Milled<T>,
+    processed: &mut Processed<T>,
 ) -> Result<()> {
     match recipe.labels_in(&input.plain_id(&clip.id)) {
         Some(labels) => clip.labels = labels,
-        None => clip
-            .note("labels.no_match", "the recipe's `labels` pattern is not found in the clip's id"),
+        None => clip.note(
+            Code::LabelsNoMatch,
+            "the recipe's `labels` pattern is not found in the clip's id",
+        ),
     }
     clip.labels.extend(stated_labels.clone());
     let rows = input.rows.iter();
     let rows: Vec<_> =
         rows.filter(|row| row.clip_in(&input.id).is_none_or(|id| id == clip.id)).collect();
     if recipe.table.is_some() && rows.is_empty() {
-        clip.note("table.no_row", "the recipe's table has no row for the clip");
+        clip.note(Code::TableNoRow, "the recipe's table has no row for the clip");
     }
     let split = match placements {
-        Some(placements) => place(&clip, input, &rows, recipe, placements, milled)?,
+        Some(placements) => place(&clip, input, &rows, recipe, placements, processed)?,
         None => Split::Train,
     };
     let source_clip_id = clip.id.clone();
 
     let mut reject =
-        |id: &str, error| milled.rejected.push(Rejected::new(&input.source, id, error));
-    let pieces = cut(clip, &rows, &mut milled.budget).into_iter();
+        |id: &str, error| processed.rejected.push(Rejected::new(&input.source, id, error));
+    let pieces = cut(clip, &rows, &mut processed.budget).into_iter();
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
-    let (times, budget) = (&mut milled.times, &mut milled.budget);
+    let (times, budget) = (&mut processed.times, &mut processed.budget);
     for mut clip in run_stages(pieces.collect(), recipe, times, budget, &mut reject) {
         if clip.provenance.mirrored {
             let listed = recipe.table.as_ref().and_then(|table| table.swap_sides());
@@ -163,8 +171,8 @@ fn mill_clip<T>(
             split,
             ..ClipRow::of(&clip)
         };
-        match milled.times.time(recipe.steps.len() + 1, || encode(&clip, row)) {
-            Ok(encoded) => milled.clips.push(encoded),
+        match processed.times.time(recipe.steps.len() + 1, || encode(&clip, row)) {
+            Ok(encoded) => processed.clips.push(encoded),
             Err(error) => reject(&clip.id, error),
         }
     }
@@ -178,9 +186,9 @@ fn place<T>(
     rows: &[&Entry],
     recipe: &Recipe,
     placements: &Placements,
-    milled: &mut Milled<T>,
+    processed: &mut Processed<T>,
 ) -> Result<Split> {
-    let first = milled.takes.first().map(|(take, _)| take);
+    let first = processed.takes.first().map(|(take, _)| take);
     let (mut take, signature) = Take::of(clip, input, rows, first, &recipe.split)?;
     if let Some(placement) = placements.get(&clip.id) {
         take.placement = placement.clone();
@@ -188,10 +196,10 @@ fn place<T>(
     let split = match &take.placement {
         Placement::In(split) => Ok(*split),
         Placement::CopyOf(kept) => {
-            Err(Error::new("filter.duplicate", format!("all its motion is in {kept}")))
+            Err(Error::new(Code::FilterDuplicate, format!("all its motion is in {kept}")))
         }
     };
-    milled.takes.push((take, signature));
+    processed.takes.push((take, signature));
     split
 }
 
@@ -211,7 +219,10 @@ fn run_stages(
             {
                 Ok(clips) if clips.is_empty() => reject(
                     &id,
-                    Error::new("filter.nothing_left", format!("`{}` left nothing of it", step.op)),
+                    Error::new(
+                        Code::FilterNothingLeft,
+                        format!("`{}` left nothing of it", step.op),
+                    ),
                 ),
                 Ok(clips) => results.extend(clips),
                 Err(error) => reject(&id, error),
@@ -224,6 +235,6 @@ fn run_stages(
 /// A bug that one file meets must not cost the run its other files.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Error::new("internal.panic", "this file met a bug in posemill; please report it"))
+        Err(Error::new(Code::InternalPanic, "this file met a bug in posemill; please report it"))
     })
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use crate::base::{Code, Error, Note, Result};
 use crate::math::{Quat, Vec3, from_wxyz, make_continuous, slerp, to_wxyz};
-use crate::motion::{Error, Note, Poses, RawClip, Result, Skeleton, Unit};
+use crate::motion::{Poses, RawClip, Skeleton, Unit};
 
 /// Seconds. Over a longer gap, interpolation would invent motion.
 const LONGEST_GAP: f64 = 0.2;
@@ -21,7 +22,7 @@ const ZERO_LENGTH: f64 = 1e-6;
 const LARGEST_LENGTH: f32 = 1e12;
 
 /// Leaves every value finite and every rotation of unit length and continuous in sign.
-pub(super) fn mend(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
+pub(super) fn repair(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
     let joints = raw.poses.joints();
     let (all_unit, continuous) = screen(&raw.poses.rotations, joints);
     if !all_unit {
@@ -39,14 +40,14 @@ pub(super) fn mend(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
         let changes = make_continuous(&mut raw.poses.rotations, joints);
         if changes > 0 {
             let message = format!("undid {changes} quaternion sign flip(s) between frames");
-            raw.notes.push(Note::new("clip.quaternion_signs", message));
+            raw.notes.push(Note::new(Code::ClipQuaternionSigns, message));
         }
     }
     Ok(())
 }
 
 /// Whether what was stored as a clip's motion still is that. It mends nothing but rounding.
-pub(crate) fn readmit(skeleton: &Skeleton, poses: &mut Poses) -> bool {
+pub(crate) fn revalidate(skeleton: &Skeleton, poses: &mut Poses) -> bool {
     let mut near_unit = true;
     for q in &mut poses.rotations {
         let error = (q.coords.norm() - 1.0).abs();
@@ -90,7 +91,7 @@ fn normalise(raw: &mut RawClip) {
     }
     if count > 0 {
         let message = format!("scaled {count} quaternion(s) to unit length");
-        raw.notes.push(Note::new("clip.quaternion_lengths", message));
+        raw.notes.push(Note::new(Code::ClipQuaternionLengths, message));
     }
 }
 
@@ -126,13 +127,13 @@ impl Value for Vec3 {
 }
 
 fn fill_gaps(raw: &mut RawClip) -> Result<()> {
-    let (joints, movers) = (raw.poses.joints(), raw.poses.movers().to_vec());
+    let (joints, translated_joints) = (raw.poses.joints(), raw.poses.translated_joints().to_vec());
     let mut gaps = Vec::new();
     for (index, joint) in raw.skeleton.iter().enumerate() {
         let mut filled = fill(&mut raw.poses.rotations, index, joints, raw.fps, &joint.name)?;
-        if let Ok(slot) = movers.binary_search(&index) {
+        if let Ok(slot) = translated_joints.binary_search(&index) {
             let translations = &mut raw.poses.translations;
-            filled.extend(fill(translations, slot, movers.len(), raw.fps, &joint.name)?);
+            filled.extend(fill(translations, slot, translated_joints.len(), raw.fps, &joint.name)?);
         }
         gaps.extend(filled.into_iter().map(|gap| (gap.start, index)));
     }
@@ -140,7 +141,7 @@ fn fill_gaps(raw: &mut RawClip) -> Result<()> {
         let (count, name) = (gaps.len(), &raw.skeleton[joint].name);
         let message =
             format!("interpolated {count} short gap(s), the first at frame {frame} of {name:?}");
-        raw.notes.push(Note::new("clip.gaps_filled", message));
+        raw.notes.push(Note::new(Code::ClipGapsFilled, message));
     }
     Ok(())
 }
@@ -169,7 +170,7 @@ fn fill<T: Value>(
                 "joint {joint:?} has no valid {what} in frames {start} to {last}, and only gaps of \
                  up to {LONGEST_GAP} s beside valid frames are filled; repair or cut those frames"
             );
-            return Err(Error::new("clip.long_gap", message));
+            return Err(Error::new(Code::ClipLongGap, message));
         };
         for frame in start..end {
             let t = (frame + 1 - start) as f32 / (end + 1 - start) as f32;
@@ -188,7 +189,7 @@ fn check_range(raw: &RawClip, unchecked: usize, in_range: impl Fn(&Vec3) -> bool
             "joint {name:?} is too far away {place} for positions to be computed; \
              the file is damaged, or its `unit` is wrong"
         );
-        Err(Error::new("clip.out_of_range", message))
+        Err(Error::new(Code::ClipOutOfRange, message))
     };
     let mut rest = raw.skeleton.iter();
     if let Some(joint) =
@@ -196,9 +197,12 @@ fn check_range(raw: &RawClip, unchecked: usize, in_range: impl Fn(&Vec3) -> bool
     {
         return refuse(joint, "at rest".to_owned());
     }
-    let movers = raw.poses.movers();
+    let translated_joints = raw.poses.translated_joints();
     match raw.poses.translations[..unchecked].iter().position(|v| !in_range(v)) {
-        Some(at) => refuse(movers[at % movers.len()], format!("in frame {}", at / movers.len())),
+        Some(at) => refuse(
+            translated_joints[at % translated_joints.len()],
+            format!("in frame {}", at / translated_joints.len()),
+        ),
         None => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-//! The likely fix for a misspelt name.
+//! Phrases for messages: counts, durations, and the likely fix for a misspelt name.
 
 /// Jaro-Winkler similarity under which a suggestion is more likely to mislead than to help.
 const LEAST_SIMILARITY: f64 = 0.75;
@@ -16,4 +16,19 @@ pub(crate) fn did_you_mean(
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| format!("; did you mean `{}`?", name.as_ref()))
         .unwrap_or_default()
+}
+
+/// Such as `34.0 min`.
+pub(crate) fn duration(seconds: f64) -> String {
+    let (length, unit) = match seconds {
+        ..120.0 => (seconds, "s"),
+        ..7200.0 => (seconds / 60.0, "min"),
+        _ => (seconds / 3600.0, "h"),
+    };
+    format!("{length:.1} {unit}")
+}
+
+/// Such as `1 clip` or `1,200 clips`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }

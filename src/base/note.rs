@@ -1,5 +1,6 @@
 //! The record of a guess or a repair.
 
+use crate::base::Code;
 use std::borrow::Cow;
 use std::fmt;
 
@@ -8,17 +9,33 @@ use serde::{Deserialize, Serialize};
 /// A guess or a repair that was made, stored with its clip so that nothing changes silently.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
+    /// Text, since a dataset may hold codes of other releases.
     code: Cow<'static, str>,
     message: String,
 }
 
 impl Note {
-    pub(crate) fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code: code.name().into(), message: message.into() }
     }
 
-    pub(crate) fn reword(&mut self, change: impl FnOnce(&str) -> String) {
-        self.message = change(&self.message);
+    /// As a dataset holds it.
+    pub(crate) fn stored(code: String, message: String) -> Self {
+        Self { code: code.into(), message }
+    }
+
+    /// The same kind of note with another message.
+    pub(crate) fn reworded(&self, message: String) -> Self {
+        Self { code: self.code.clone(), message }
+    }
+
+    /// `None` for a code that only another release gives.
+    pub(crate) fn kind(&self) -> Option<Code> {
+        Code::named(&self.code)
+    }
+
+    pub(crate) fn is(&self, code: Code) -> bool {
+        self.code == code.name()
     }
 
     /// A stable name for the kind of note, such as `clean.calibration_frame`.

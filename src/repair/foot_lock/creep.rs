@@ -25,7 +25,7 @@ impl Step {
 ///
 /// The longest rest goes to the middle of where it was. From there outwards, the shift shrinks under
 /// cover of real movement, and a point that would be shifted beyond `limit` is dragged along.
-pub(super) fn settle(steps: &[Step], limit: f32) -> Vec<Vec3> {
+pub(super) fn cancel_creep(steps: &[Step], limit: f32) -> Vec<Vec3> {
     let mut shifts = vec![Vec3::zeros(); steps.len() + 1];
     for (index, step) in steps.iter().enumerate() {
         shifts[index + 1] = shifts[index] - step.creep;

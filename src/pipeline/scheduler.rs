@@ -3,21 +3,20 @@
 use std::sync::Mutex;
 use std::thread;
 
+use super::Recipe;
 use super::build::Builder;
-use super::ordered::{for_each_in_order, pool};
 use super::plan::Task;
 use super::receipt::Receipt;
 use super::remote::{Executor, delegate};
 use super::split::{Placement, Placements};
 use super::workspace::Workspace;
-use super::{Monitor, Recipe};
-use crate::motion::Result;
+use crate::base::{Monitor, Result, for_each_in_order, pool};
 
 /// One thread that writes keeps about this many busy that read.
 const WORKERS_A_WRITER: usize = 3;
 
 /// The threads of a run.
-pub(super) struct Crew<'a> {
+pub(super) struct Scheduler<'a> {
     pub(super) recipe: &'a Recipe,
     pub(super) workspace: &'a Workspace,
     pub(super) monitor: &'a dyn Monitor,
@@ -26,7 +25,7 @@ pub(super) struct Crew<'a> {
     pub(super) executor: Option<&'a dyn Executor>,
 }
 
-impl Crew<'_> {
+impl Scheduler<'_> {
     /// Each task's receipt, if it has one that still holds. That takes a look at every input.
     pub(super) fn fresh_receipts(
         &self,

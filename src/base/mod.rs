@@ -1,0 +1,20 @@
+//! What every layer needs and none owns: errors, notes and their codes, checksums, text and threads.
+
+mod checksum;
+mod code;
+mod codes;
+mod error;
+mod note;
+mod parallel;
+mod paths;
+pub(crate) mod spelling;
+mod text;
+
+pub(crate) use checksum::{Checksum, HashingWriter};
+pub(crate) use code::Severity;
+pub(crate) use codes::Code;
+pub use error::{Error, Result};
+pub use note::Note;
+pub(crate) use parallel::{Monitor, for_each_in_order, pool, threads};
+pub(crate) use paths::resolve;
+pub(crate) use text::{counted, did_you_mean, duration};
