@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::math::DisjointSets;
 use crate::motion::{Clip, Limits};
-use crate::pipeline::StageFiles;
+use crate::source::StageFiles;
 use crate::stages::OPS;
 use crate::testing::corpus;
 
@@ -135,7 +135,7 @@ fn precision_and_recall_on_the_corpus() {
     let folders =
         ["lafan1", "cmu", "bandai_namco", "rokoko", "vicon_motionbuilder", "force_plates"];
     let takes: Vec<_> = folders.iter().flat_map(|folder| clips_in(root.join(folder))).collect();
-    for (seconds, least_inside) in [(2.0, 0.75), (3.0, 0.95), (10.0, 0.99)] {
+    for (seconds, least_inside) in [(2.0, 0.98), (3.0, 0.99), (10.0, 0.99)] {
         let (mut cuts, mut owners) = (Vec::new(), Vec::new());
         for (owner, take) in takes.iter().enumerate() {
             let length = take.frames_in(seconds);
