@@ -44,6 +44,8 @@ mod output;
 
 mod report;
 
+mod source;
+
 mod pipeline;
 
 mod jobs;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::thread;
 
@@ -58,6 +59,13 @@ pub(crate) fn for_each_in_order<T: Send, R: Send>(
             take(result)?;
         }
         Ok(())
+    })
+}
+
+/// A bug that one file meets must not cost the run its other files.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::new(Code::InternalPanic, "this file met a bug in posemill; please report it"))
     })
 }
 

@@ -6,6 +6,7 @@ mod browse;
 mod card;
 pub(crate) mod cells;
 mod chunk;
+mod clip_reader;
 mod columns;
 mod frames;
 mod journal;
@@ -37,6 +38,7 @@ use crate::base::{Checksum, Code, Error, Result};
 #[cfg(feature = "python")]
 pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
+pub(crate) use clip_reader::ClipReader;
 pub(crate) use frames::Shard;
 pub(crate) use journal::{
     HIDDEN, JOURNAL, Journal, PENDING, is_in_frames, pending_path, staged_path,

@@ -10,7 +10,7 @@ use crate::formats::gltf::write::Keying;
 use crate::formats::{Format, Written, stem};
 use crate::motion::{Clip, Limits, Overrides};
 use crate::output::{InputFiles, Policy, Replace, save_side_file};
-use crate::pipeline::Input;
+use crate::source::Input;
 
 /// Reads every clip of a motion file, in the format that its extension names.
 ///

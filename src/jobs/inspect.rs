@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::{Code, Error, Note, Result};
 use crate::dataset::{Dataset, DatasetSummary, SkeletonEntry, Totals};
 use crate::motion::{Clip, Limits, Overrides, Role, Unit, Up};
-use crate::pipeline::Input;
+use crate::source::Input;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

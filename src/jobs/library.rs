@@ -8,8 +8,8 @@ use crate::formats::gltf::write::{Contents, Keying, Library, Model};
 use crate::formats::{Context, Format, SideFiles};
 use crate::motion::{Clip, Limits, Overrides};
 use crate::output::Policy;
-use crate::pipeline::{Input, Reading};
 use crate::repair::anti_alias;
+use crate::source::{Input, Reading};
 
 /// How clips become GLB files.
 pub(super) struct GlbWriter<'a> {

@@ -7,18 +7,17 @@ use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
 
+use super::Recipe;
 use super::clip_files::FileSink;
-use super::fingerprint::FileFingerprint;
-use super::inputs::Dependencies;
 use super::plan::Task;
 use super::process::{Processed, ProcessedClip, process_input};
 use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space, signatures_path};
 use super::split::Placements;
 use super::workspace::Workspace;
-use super::{Input, Recipe};
 use crate::base::{Checksum, Error, HashingWriter, Monitor, Result, for_each_in_order};
 use crate::dataset::{Compression, ShardWriter, Split, Stats, Times, shard_path};
 use crate::output::rename;
+use crate::source::{Dependencies, FileFingerprint, Input};
 
 /// Small inputs go to a thread together, since handing over costs as much as a short clip.
 const BATCH_BYTES: u64 = 512 << 10;

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::export::file_name;
-use super::fingerprint::FileFingerprint;
 use super::recipe::Step;
 use super::workspace::Workspace;
 use crate::base::{Checksum, Code, Error, Note, Result};
@@ -19,6 +18,7 @@ use crate::formats::Format;
 use crate::formats::settings::{Settings, choices};
 use crate::motion::Clip;
 use crate::output::Durability;
+use crate::source::FileFingerprint;
 
 /// Bytes of a name that come from the clip's id. With any ending, that is within every disk's 255.
 const STEM_BYTES: usize = 200;

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use self::frames::{FileSystem, Frames};
 use self::steps::{Checkpoint, Plan};
-use super::fingerprint::FileFingerprint;
 use super::finish::Finished;
 use super::report::{self, Author};
 use super::workspace::{Workspace, read_json};
@@ -22,6 +21,7 @@ use crate::base::{Checksum, Code, Result};
 use crate::dataset::{CARD, DatasetSummary, JOURNAL, Journal, MANIFEST, Manifest, PENDING};
 use crate::dataset::{HIDDEN, REPORT, is_clip_file, stays_inside};
 use crate::output::{DeferredSignals, Policy, Replace, foreign, rename, sync_folder};
+use crate::source::FileFingerprint;
 
 const PUBLISHED: &str = "published.json";
 

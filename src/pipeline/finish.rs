@@ -5,7 +5,6 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::fingerprint::FileFingerprint;
 use super::receipt::{Receipt, Space, count_space};
 use super::scheduler::Scheduler;
 use super::split::Assignment;
@@ -19,6 +18,7 @@ use crate::dataset::{
 use crate::motion::Unit;
 use crate::report::run::Survey;
 use crate::scene::Scenery;
+use crate::source::FileFingerprint;
 use crate::stages::Annotation;
 
 /// So many parse the clips' records as fast as one makes the tables of them.

@@ -1,9 +1,10 @@
 //! What a run owes to earlier datasets: their splits, and not replacing one by mistake.
 
+use super::Recipe;
 use super::split::{Earlier, Located, Matched, Placements};
-use super::{Input, Recipe};
 use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::{CLIPS, is_dataset};
+use crate::source::Input;
 
 pub(super) struct History {
     /// The dataset that is in the output folder.

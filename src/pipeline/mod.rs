@@ -4,11 +4,8 @@ mod build;
 mod clip_files;
 mod commit;
 mod export;
-mod fingerprint;
 mod finish;
 mod history;
-mod inputs;
-mod large;
 mod measures;
 mod plan;
 mod privacy;
@@ -18,23 +15,17 @@ mod receipt;
 mod recipe;
 mod remote;
 mod report;
-mod rules;
 mod run;
 mod scheduler;
 #[cfg(feature = "python")]
 pub(crate) mod single;
 mod split;
-mod stage_files;
-mod table;
 mod workspace;
 
 pub(crate) use export::{ClipFile, Exported, StaleFile, StaleReason, Writer, export, gather};
-pub(crate) use inputs::{Input, Reading, discover, glob};
 pub(crate) use plan::BUILD;
 pub(crate) use recipe::{Recipe, label_pattern};
-pub(crate) use rules::Rule;
 pub(crate) use run::{Outcome, Part, Schedule, run};
-pub(crate) use stage_files::StageFiles;
 pub(crate) use workspace::{Workspace, read_json};
 #[cfg(feature = "python")]
 pub(crate) use {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::rules::Rule;
-use super::{Input, Recipe};
+use super::Recipe;
 use crate::base::{Checksum, resolve};
+use crate::source::{Input, Rule};
 
 /// A range of inputs is cut in two while it is this many times `shard_mb`, which leaves pieces of
 /// about `shard_mb` on average.

@@ -1,10 +1,8 @@
 //! Keeping the folders above a recipe's absolute paths out of the files that people publish.
 
-use std::path::{Component, Path};
-
 use serde_json::Value;
 
-use super::inputs::split_glob;
+use crate::base::private_start;
 
 /// Keys whose text may start with a slash without being a path.
 const NOT_PATHS: [&str; 4] = ["labels", "match", "keep", "drop"];
@@ -37,19 +35,6 @@ pub(super) fn shorten_paths(recipe: &mut Value) {
     for_each_path(recipe, &mut |path| _ = path.drain(..private_start(path).len()));
 }
 
-/// All of an absolute path before its last name, which for a glob is the last before a wildcard.
-/// Nothing of a relative path.
-pub(super) fn private_start(path: &str) -> &str {
-    let start = Path::new(path).components().next();
-    if !(Path::new(path).has_root() || start == Some(Component::Normal("~".as_ref()))) {
-        return "";
-    }
-    let named = if Path::new(path).exists() { path } else { split_glob(path).0 };
-    let named = named.trim_end_matches(std::path::is_separator);
-    let named = named.strip_suffix("/.").unwrap_or(named);
-    &path[..named.rfind(std::path::is_separator).map_or(0, |slash| slash + 1)]
-}
-
 fn for_each_path(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
     match value {
         Value::String(text) => visit(text),
@@ -59,24 +44,5 @@ fn for_each_path(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
             paths.for_each(|(_, item)| for_each_path(item, visit));
         }
         _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::private_start;
-
-    #[test]
-    fn a_path_keeps_its_own_name() {
-        for (path, kept) in [
-            ("/home/ann/day1", "day1"),
-            ("/home/ann/day1/", "day1/"),
-            ("/home/ann/day1/.", "day1/."),
-            ("/home/ann/day1/*/t*.bvh", "day1/*/t*.bvh"),
-            ("~/capture/all.zip", "all.zip"),
-            ("../day1/take.bvh", "../day1/take.bvh"),
-        ] {
-            assert_eq!(&path[private_start(path).len()..], kept);
-        }
     }
 }

@@ -1,20 +1,18 @@
 //! One input's way through the recipe: read, label, run the stages, encode.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::Recipe;
 use super::clip_files::{self, Encoded};
-use super::inputs::{Dependencies, Reading};
 use super::receipt::ClipRecord;
-use super::rules::overrides_for;
 use super::split::{Placement, Placements, Take};
-use super::table::{Entry, cut};
-use super::{Input, Recipe, large};
 use crate::augment::SideLabels;
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, guarded};
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split, Times};
 use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
+use crate::source::table::{Entry, cut};
+use crate::source::{Dependencies, Input, Reading, large, overrides_for};
 use crate::twins::Signature;
 
 /// All that came of one input.
@@ -70,11 +68,7 @@ pub(crate) fn process_with<T>(
     encode: &impl Encode<T>,
 ) -> Processed<T> {
     let met_limit = |processed: &Processed<T>| {
-        let sizes = [Code::LimitFileSize, Code::LimitJointFrames];
-        processed
-            .rejected
-            .iter()
-            .any(|rejected| sizes.iter().any(|code| code.name() == rejected.code))
+        processed.rejected.iter().any(|rejected| large::is_about_size(&rejected.code))
     };
     let work = |limits: &Limits| process_within(input, recipe, limits, placements, encode);
     let mut processed = large::within(&recipe.limits, work, met_limit);
@@ -94,10 +88,10 @@ fn process_within<T>(
     encode: &impl Encode<T>,
 ) -> Processed<T> {
     let reading = Reading::new(input, limits, &recipe.folder);
-    let (overrides, labels) = overrides_for(&input.below, &recipe.rules);
+    let (overrides, labels) = overrides_for(&input.relative_path, &recipe.rules);
     let mut times = Times::default();
     let clips = times
-        .time(0, || guarded(|| reading.clips(&overrides)))
+        .time(0, || reading.clips(&overrides))
         .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut processed = Processed {
         reads: reading.into_dependencies(),
@@ -229,12 +223,5 @@ fn run_stages(
             }
         }
         results
-    })
-}
-
-/// A bug that one file meets must not cost the run its other files.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Error::new(Code::InternalPanic, "this file met a bug in posemill; please report it"))
     })
 }

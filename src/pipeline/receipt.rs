@@ -9,14 +9,13 @@ use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
-use super::fingerprint::FileFingerprint;
-use super::inputs::Dependencies;
 use super::split::Take;
 use super::workspace::{Workspace, read_json};
 use crate::base::{Checksum, Error, Result, for_each_in_order};
 use crate::dataset::{ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
 use crate::motion::Up;
 use crate::report::run::Figures;
+use crate::source::{Dependencies, FileFingerprint};
 
 /// Records that a thread parses at a time, and such batches that may be under way.
 const BATCH_RECORDS: usize = 256;

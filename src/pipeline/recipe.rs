@@ -7,12 +7,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::inputs::Dependencies;
 use super::privacy::{PrivateFolders, shorten_paths};
-use super::rules::Rule;
 use super::split::SplitRule;
-use super::stage_files::StageFiles;
-use super::table::Table;
 use super::{clip_files, measures};
 use crate::base::spelling::normal_path;
 use crate::base::{Code, Error, Result, resolve};
@@ -22,6 +18,8 @@ use crate::formats::settings::{Settings, choices};
 use crate::motion::{Clip, Limits};
 use crate::quality;
 use crate::scene::Staging;
+use crate::source::table::Table;
+use crate::source::{Dependencies, Rule, StageFiles};
 use crate::stages::{Annotation, Files, OPS, Stage};
 
 pub(crate) struct Recipe {

@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Recipe;
-use super::inputs::{PathText, SerializedInputs, not_shared};
 use super::plan::{BUILD, Task, fingerprint};
 use super::receipt::Receipt;
 use super::scheduler::{Scheduler, own_share};
@@ -20,6 +19,7 @@ use super::split::Placements;
 use super::workspace::{Workspace, read_json};
 use crate::base::{Checksum, Code, Error, Monitor, Result, threads};
 use crate::formats::settings::Settings;
+use crate::source::{PathText, SerializedInputs, not_shared};
 
 /// Is shown an order's index and its result.
 pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;

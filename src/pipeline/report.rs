@@ -5,11 +5,11 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::fingerprint::FileFingerprint;
 use super::workspace::Workspace;
 use crate::base::{Code, Error, HashingWriter, Result};
 use crate::dataset::REPORT;
 use crate::output::{is_sealed, seal};
+use crate::source::FileFingerprint;
 
 /// Who wrote the report that is in a dataset's folder.
 #[derive(Clone, Copy, PartialEq, Eq)]

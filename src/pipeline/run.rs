@@ -11,7 +11,6 @@ use super::Recipe;
 use super::commit::{self, Previous};
 use super::finish::{Ids, top_files};
 use super::history::History;
-use super::inputs::{Found, Input, discover_except};
 use super::plan::{Task, plan};
 use super::publish::{check_kept, costs, publish, tally};
 use super::receipt::Receipt;
@@ -21,6 +20,7 @@ use super::split::{Located, Move, assign, find_twins};
 use super::workspace::Workspace;
 use crate::base::{Code, Error, Monitor, Result, counted, threads};
 use crate::dataset::{DatasetSummary, Timings, Totals};
+use crate::source::{Input, OpenOptions, Source, Spec};
 
 /// How a run is carried out. None of it changes the result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,13 +105,15 @@ pub(crate) fn run_on(
     let output = &recipe.output.path;
     let previous = Previous::find(&Workspace::unlocked(output))?;
     let is_result = previous.results_in(output);
-    let mut found = discover_except(
-        &recipe.paths,
-        &recipe.paths_folder,
-        output,
-        is_result,
-        schedule.jobs,
-        monitor,
+    let mut found = Source::open(
+        &Spec::paths(&recipe.paths),
+        &OpenOptions {
+            folder: &recipe.paths_folder,
+            output,
+            is_left_out: &is_result,
+            jobs: schedule.jobs,
+            monitor,
+        },
     )?;
     let mut warnings = check_inputs(&found, recipe)?;
     warnings.extend(recipe.encoding_warning.clone());
@@ -224,26 +226,13 @@ fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
 }
 
 /// Returns warnings.
-pub(super) fn check_inputs(found: &Found, recipe: &Recipe) -> Result<Vec<String>> {
-    if found.inputs.is_empty() || !found.empty_paths.is_empty() {
-        let paths = if found.inputs.is_empty() { &recipe.paths } else { &found.empty_paths };
-        let hint = if found.left_out > 0 {
-            " but results in the output folder, which are not inputs; choose another output"
-        } else if found.passed_over.contains_key(".zip") {
-            "; a zip archive is read only if a path names it"
-        } else {
-            "; if that is a drive, mount it, and if it is no longer needed, leave it out"
-        };
-        return Err(Error::new(
-            Code::InputNoMotion,
-            format!("there are no motion files in {}{hint}", paths.join(", ")),
-        ));
-    }
+pub(super) fn check_inputs(found: &Source, recipe: &Recipe) -> Result<Vec<String>> {
+    found.check_found()?;
     let idle = recipe
         .rules
         .iter()
-        .filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.below)));
-    let example = &found.inputs[0].below;
+        .filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.relative_path)));
+    let example = &found.inputs[0].relative_path;
     let patterns = idle.filter_map(|rule| rule.pattern.as_ref());
     Ok(patterns
         .map(|pattern| {

@@ -6,12 +6,12 @@ use serde_json::{Map, Value};
 
 use super::measures::{check_asked, every_measure};
 use super::recipe::Step;
-use super::rules::{Rule, overrides_for};
 use crate::augment::SideLabels;
 use crate::base::Result;
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::quality::PREFIX;
+use crate::source::{Rule, overrides_for};
 use crate::stages::{Annotation, Files};
 
 /// The overrides and labels in the keys of an `[[input.rule]]` that is about one file.

@@ -12,8 +12,8 @@ use super::values::{parse, table, to_python};
 use crate::base::Result;
 use crate::jobs::{self, ConvertOptions, Motion};
 use crate::motion::Limits;
-use crate::pipeline::Input;
 use crate::pipeline::single::stated;
+use crate::source::Input;
 
 /// Runs a job, and gives what its command prints under `--json`.
 pub(super) fn as_json<T: Serialize + Send>(

@@ -11,7 +11,8 @@ use super::values::{table, to_python};
 use crate::base::{Code, Error, Result};
 use crate::formats::SideFile;
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::{StageFiles, single};
+use crate::pipeline::single;
+use crate::source::StageFiles;
 use crate::stages::{Files, OPS};
 
 /// Files from the working folder, and clips that stand in for some.

@@ -12,8 +12,9 @@ use crate::eval::compare::across::{Gates, Spans};
 use crate::formats::settings::Settings;
 use crate::formats::{SideFile, scene};
 use crate::motion::{Limits, Overrides};
-use crate::pipeline::{Rule, StageFiles, label_pattern};
+use crate::pipeline::label_pattern;
 use crate::scene::Scene;
+use crate::source::{Rule, StageFiles};
 use crate::stages::Files;
 
 /// The keys are the command's flags.

@@ -9,7 +9,7 @@ use crate::dataset::{ClipRow, Dataset, Shard, is_dataset};
 use crate::eval::compare::{Gaps, Track};
 use crate::formats::Context;
 use crate::motion::{Limits, Overrides, take_of};
-use crate::pipeline::{Input, Reading, discover};
+use crate::source::{Input, OpenOptions, Reading, Spec};
 
 /// A clip's id, with the clip or the reason that it cannot be read.
 pub(super) type Loaded = (String, Result<Track>);
@@ -61,7 +61,7 @@ impl Source {
             source.stored = Some(Stored { dataset, shards });
         } else {
             let inputs =
-                discover(&[path.display().to_string()], Path::new(""), Path::new(""))?.inputs;
+                crate::source::Source::open(&Spec::paths([path]), &OpenOptions::default())?.inputs;
             source.is_one_file =
                 matches!(&inputs[..], [one] if path.is_file() && one.path().is_file());
             inputs.into_iter().for_each(|input| source.add(Entry::File(input.into())));

@@ -14,7 +14,7 @@ use crate::dataset::Split;
 use crate::eval::inbetween::{Benchmark, Outline, Proceed, TrainingClips, Used};
 use crate::math::DisjointSets;
 use crate::motion::{Clip, Unit, Up, take_of};
-use crate::pipeline::glob;
+use crate::source::glob;
 use crate::twins::{self, Signature};
 
 /// The word in a clip's id that holds it out when nothing else says what to test on.

@@ -9,7 +9,7 @@ use crate::base::{Code, Error, Result};
 use crate::dataset::{ClipRow, Dataset, Shard, Split, is_dataset};
 use crate::eval::inbetween::Proceed;
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::{Input, discover};
+use crate::source::{Input, OpenOptions, Spec};
 
 /// What a thread reads between two chances to stop, and before its clips are let go.
 const BATCH_BYTES: u64 = 8 << 20;
@@ -46,7 +46,8 @@ impl<'a> Sources<'a> {
             return Err(Error::new(Code::InbetweenAlreadyRead, message).in_file(path.display()));
         }
         let spelled = Vec::from_iter(files.iter().map(|path| path.display().to_string()));
-        let files = discover(&spelled, Path::new(""), Path::new(""))?.inputs;
+        let files =
+            crate::source::Source::open(&Spec::paths(spelled), &OpenOptions::default())?.inputs;
         let datasets = datasets.into_iter().map(|path| Stored::open(path, proceed));
         Ok(Self { files, overrides, datasets: datasets.collect::<Result<_>>()? })
     }

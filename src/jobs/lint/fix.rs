@@ -14,7 +14,7 @@ use crate::formats::{Context, Format};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Limits, Overrides};
 use crate::output::{InputFiles, Policy, Replace};
-use crate::pipeline::{Input, Reading};
+use crate::source::{Input, Reading};
 
 /// The extensions under which a GLB may go.
 const BINARY: [&str; 3] = ["glb", "vrm", "vrma"];
@@ -98,7 +98,7 @@ fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
 
 /// A binary file keeps its name, so that the folder of copies can stand in for the inputs.
 fn copy_name(input: &Input) -> String {
-    match Format::of(&input.below).filter(|_| binary_extension(input.path()).is_some()) {
+    match Format::of(&input.relative_path).filter(|_| binary_extension(input.path()).is_some()) {
         Some(format) => format!("{}.{}", input.plain_id(&input.id), format.extension),
         None => format!("{}.glb", input.id),
     }

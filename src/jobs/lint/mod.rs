@@ -13,7 +13,7 @@ use crate::formats::SideFiles;
 use crate::formats::settings::Settings;
 use crate::lint::{Finding, Model, Rules, Severity};
 use crate::motion::{Limits, Overrides};
-use crate::pipeline::{Input, Reading, discover};
+use crate::source::{Input, OpenOptions, Reading, Spec};
 use fix::Fixed;
 use subject::Subject;
 
@@ -92,7 +92,11 @@ fn read_model(path: &Path) -> Result<Model> {
 fn find_inputs(options: &LintOptions) -> (Vec<Input>, Vec<Finding>) {
     let output = options.fix.as_deref().unwrap_or(Path::new(""));
     let find = |paths: &[String]| {
-        let found = discover(paths, Path::new(""), output)?.inputs;
+        let found = crate::source::Source::open(
+            &Spec::paths(paths),
+            &OpenOptions { output, ..OpenOptions::default() },
+        )?
+        .inputs;
         let nothing = || Error::new(Code::InputNotFound, "there is no motion file in it");
         if found.is_empty() { Err(nothing()) } else { Ok(found) }
     };

@@ -7,7 +7,7 @@ use crate::formats::gltf::Document;
 use crate::formats::{Context, refuse_impostor, stem};
 use crate::lint::{self, Finding, Model, Rules, Sampled};
 use crate::motion::{Limits, Overrides};
-use crate::pipeline::{Input, Reading};
+use crate::source::{Input, Reading};
 
 pub(super) struct Subject<'a> {
     pub(super) input: &'a Input,
@@ -81,7 +81,7 @@ fn parse(input: &Input, overrides: &Overrides) -> Result<Parsed> {
         refuse_impostor(&bytes)?;
         return Document::parse(&bytes, &context).map(Parsed::Keyed);
     }
-    let stem = stem(input.below.as_ref());
+    let stem = stem(input.relative_path.as_ref());
     let stem = stem.file_name().unwrap_or_default().to_string_lossy();
     let sampled = Sampled::new(&format.read(&bytes, &context)?, &stem, overrides);
     Ok(Parsed::Sampled { sampled, has_signs: format.extension == "npz" })

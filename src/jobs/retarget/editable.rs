@@ -5,11 +5,15 @@ use std::path::Path;
 use super::{MapResult, RetargetOptions, load_stage};
 use crate::base::{Code, Error, Result};
 use crate::output::{Policy, Replace};
-use crate::pipeline::{Recipe, discover};
+use crate::pipeline::Recipe;
+use crate::source::{OpenOptions, Spec};
 
 /// Of the first clip of the one input.
 pub(super) fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
-    let found = discover(&options.inputs, &recipe.paths_folder, &options.output)?;
+    let found = crate::source::Source::open(
+        &Spec::paths(&options.inputs),
+        &OpenOptions { output: &options.output, ..OpenOptions::default() },
+    )?;
     let [input] = &found.inputs[..] else {
         let count = found.inputs.len();
         let message =

@@ -20,9 +20,10 @@ use crate::formats::gltf::write::{Keying, Model, clip_names};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Overrides};
 use crate::output::{InputFiles, Policy, Replace};
-use crate::pipeline::{ClipFile, Exported, Input, Recipe, StageFiles, Writer};
+use crate::pipeline::{ClipFile, Exported, Recipe, Writer};
 use crate::pipeline::{export, gather};
 use crate::retarget::Report;
+use crate::source::{Input, StageFiles};
 use crate::stages::Stage;
 use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
 

@@ -16,8 +16,9 @@ use crate::eval::sweep::Grid;
 use crate::formats::settings::Settings;
 use crate::jobs::compare::{CompareOptions, CompareResult, compare_monitored};
 use crate::motion::{Limits, Overrides};
-use crate::pipeline::{BUILD, Rule, StageFiles};
+use crate::pipeline::BUILD;
 use crate::report::digits;
+use crate::source::{Rule, StageFiles};
 use crate::stages::scene::SceneOption;
 
 /// Those of `compare` that bear on one candidate's overall scores, beside those for reading.

@@ -10,9 +10,9 @@ use super::source::{Source, spread};
 use crate::base::{Code, Error, Note, Result, counted};
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::{StageFiles, glob};
 use crate::report::{Excerpt, Strip, ViewPage};
 use crate::scene::{Scene, Scenery, Sketch};
+use crate::source::{StageFiles, glob};
 use crate::stages::OPS;
 
 /// A longer list is of no use to choose from.

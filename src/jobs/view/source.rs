@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crate::base::{Code, Error, Result};
 use crate::dataset::{Dataset, is_dataset};
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::{Input, discover};
 use crate::scene::Scenery;
+use crate::source::{Input, OpenOptions, Spec};
 
 pub(crate) enum Source {
     Path(PathBuf),
@@ -21,7 +21,8 @@ impl Source {
     pub(super) fn searched(self) -> Result<Vec<Self>> {
         match self {
             Self::Path(path) if path.is_dir() && !is_dataset(&path) => {
-                let found = discover(&[path.display().to_string()], "".as_ref(), "".as_ref())?;
+                let found =
+                    crate::source::Source::open(&Spec::paths([&path]), &OpenOptions::default())?;
                 if found.inputs.is_empty() {
                     let message = "the folder is no dataset, and holds no motion files";
                     return Err(Error::new(Code::ViewNoClips, message).in_file(path.display()));

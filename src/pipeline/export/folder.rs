@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::stale::Origin;
 use crate::base::{Checksum, Code, Error, Result};
 use crate::output::{Durability, InputFiles, Policy, Replace, TempFile};
-use crate::pipeline::fingerprint::FileFingerprint;
 use crate::pipeline::workspace::{Workspace, read_json};
+use crate::source::FileFingerprint;
 
 /// In the workspace: a claim for each file.
 const CLAIMS: &str = "claims";

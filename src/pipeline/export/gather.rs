@@ -6,9 +6,9 @@ use super::{ClipFile, Exported};
 use crate::base::{Monitor, Result, for_each_in_order, pool, threads};
 use crate::dataset::ClipRow;
 use crate::motion::Clip;
-use crate::pipeline::inputs::discover_except;
+use crate::pipeline::Recipe;
 use crate::pipeline::process::process_with;
-use crate::pipeline::{Input, Recipe};
+use crate::source::{Input, OpenOptions, Spec};
 
 /// Every clip of the inputs, in order. The recipe's output is the file, which is not touched.
 pub(crate) fn gather(
@@ -17,8 +17,10 @@ pub(crate) fn gather(
     monitor: &dyn Monitor,
 ) -> Result<(Exported, Vec<ClipFile>, Vec<Clip>)> {
     let output = &recipe.output.path;
-    let found =
-        discover_except(&recipe.paths, &recipe.paths_folder, output, |_| false, jobs, monitor)?;
+    let found = crate::source::Source::open(
+        &Spec::paths(&recipe.paths),
+        &OpenOptions { output, jobs, monitor, ..OpenOptions::default() },
+    )?;
     let mut exported = Exported::of(&found, recipe)?;
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     let keep = |clip: &Clip, row: ClipRow| {

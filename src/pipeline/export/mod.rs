@@ -13,18 +13,17 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fingerprint::FileFingerprint;
-use super::inputs::{Dependencies, Found, discover_except};
+use super::Recipe;
 use super::plan::fingerprint;
 use super::process::{Processed, process_with};
 use super::run::check_inputs;
 use super::workspace::{Workspace, read_json};
-use super::{Input, Recipe};
 use crate::base::{Checksum, Monitor, Note, Result, counted, for_each_in_order, pool, threads};
 use crate::dataset::{ClipRow, Rejected};
 use crate::formats::{SideFile, Written};
 use crate::motion::Clip;
 use crate::output::save_side_file;
+use crate::source::{Dependencies, FileFingerprint, Input, OpenOptions, Source, Spec};
 pub(super) use folder::file_name;
 use folder::{Folder, Owner, Staged};
 pub(crate) use gather::gather;
@@ -79,7 +78,7 @@ impl ClipFile {
 
 impl Exported {
     /// Before any work.
-    fn of(found: &Found, recipe: &Recipe) -> Result<Self> {
+    fn of(found: &Source, recipe: &Recipe) -> Result<Self> {
         Ok(Self {
             output: recipe.output.path.clone(),
             inputs: found.inputs.len() as u64,
@@ -133,8 +132,16 @@ pub(crate) fn export(
 ) -> Result<Exported> {
     let output = &recipe.output.path;
     let is_result = folder::results_in(output);
-    let found =
-        discover_except(&recipe.paths, &recipe.paths_folder, output, is_result, jobs, monitor)?;
+    let found = Source::open(
+        &Spec::paths(&recipe.paths),
+        &OpenOptions {
+            folder: &recipe.paths_folder,
+            output,
+            is_left_out: &is_result,
+            jobs,
+            monitor,
+        },
+    )?;
     let mut exported = Exported::of(&found, recipe)?;
     if found.left_out > 0 {
         let results = counted(found.left_out as u64, "earlier result");

@@ -8,9 +8,8 @@ use walkdir::WalkDir;
 
 use super::folder::Claim;
 use crate::base::Checksum;
-use crate::pipeline::fingerprint::size_and_time;
-use crate::pipeline::inputs::Dependencies;
 use crate::pipeline::workspace::Workspace;
+use crate::source::{Dependencies, size_and_time};
 
 #[derive(Serialize)]
 pub(crate) struct StaleFile {

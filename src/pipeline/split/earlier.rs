@@ -9,7 +9,7 @@ use super::{Located, Placement, Placements, SplitRule};
 use crate::base::spelling::{folded, normal_path, tails};
 use crate::base::{Result, counted};
 use crate::dataset::{Dataset, Split, StoredClip};
-use crate::pipeline::Input;
+use crate::source::Input;
 
 /// Seconds by which the lengths of a take and of its stored clip may differ, from rounding.
 const SAME_LENGTH_S: f64 = 0.15;

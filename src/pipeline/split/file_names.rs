@@ -6,7 +6,7 @@ use super::Located;
 use crate::base::spelling::normal_path;
 use crate::formats::{Format, stem};
 use crate::motion::take_of;
-use crate::pipeline::Input;
+use crate::source::Input;
 
 /// The file's name without its extension, or the hash that tells apart clip files of one name.
 pub(super) fn name_of(input: &Input) -> String {

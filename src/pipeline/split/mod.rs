@@ -22,12 +22,12 @@ pub(crate) use rule::SplitRule;
 use serde::{Deserialize, Serialize};
 pub(super) use warnings::unmet_shares;
 
-use super::Input;
 use super::plan::Task;
-use super::table::Entry;
 use crate::base::{Checksum, Result};
 use crate::dataset::Split;
 use crate::motion::{Clip, speed_of};
+use crate::source::Input;
+use crate::source::table::Entry;
 use crate::twins::{Signature, take_key};
 
 /// A clip as it was read, before any stage.

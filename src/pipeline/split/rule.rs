@@ -9,15 +9,14 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::base::spelling::{folded, normal_path, tails};
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, private_start};
 use crate::dataset::Split;
 use crate::formats::settings::Settings;
 use crate::formats::stem;
 use crate::motion::Clip;
-use crate::pipeline::Input;
 use crate::pipeline::measures::check_label;
-use crate::pipeline::privacy::private_start;
-use crate::pipeline::table::{Entry, values_of};
+use crate::source::Input;
+use crate::source::table::{Entry, values_of};
 
 pub(super) const HELD_OUT: [Split; 2] = [Split::Validation, Split::Test];
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use globset::GlobMatcher;
 use serde_json::{Map, Value};
 
-use super::inputs::glob;
+use super::glob;
 use crate::base::Result;
 use crate::formats::settings::Settings;
 use crate::motion::Overrides;

@@ -9,12 +9,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Input, Place};
-use crate::base::{Checksum, Code, Error, Result, resolve};
+use super::FileFingerprint;
+use super::Input;
+use super::input::Place;
+use super::large;
+use crate::base::{Checksum, Code, Error, Result, guarded, resolve};
+use crate::dataset::ClipReader;
 use crate::formats::npz::BodyModel;
 use crate::formats::{Context, Format, SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides, RawClip};
-use crate::pipeline::fingerprint::FileFingerprint;
 use crate::rig;
 
 /// Files on disk that a result depends on, by absolute path.
@@ -44,7 +47,7 @@ impl Dependencies {
     /// Each file that was there, and its checksum.
     pub(crate) fn contents(&self) -> impl Iterator<Item = (&Path, Checksum)> {
         self.0.iter().filter_map(|(path, seen)| match seen {
-            Seen::Content(stamp) => Some((path.as_ref(), stamp.checksum)),
+            Seen::Content(fingerprint) => Some((path.as_ref(), fingerprint.checksum)),
             _ => None,
         })
     }
@@ -53,7 +56,7 @@ impl Dependencies {
     pub(crate) fn are_unchanged(&mut self) -> bool {
         self.0.iter_mut().all(|(path, seen)| match seen {
             Seen::Absent => Path::new(path).try_exists().is_ok_and(|exists| !exists),
-            Seen::Content(stamp) => stamp.is_unchanged(path.as_ref()),
+            Seen::Content(fingerprint) => fingerprint.is_unchanged(path.as_ref()),
             Seen::Unsettled => false,
         })
     }
@@ -70,7 +73,7 @@ pub(crate) struct Reading<'a> {
 type Conform = fn(RawClip, &Overrides) -> Result<Clip>;
 
 impl Input {
-    /// Every clip of the file; an error in any of them is an error.
+    /// Every clip of the input; an error in any of them is an error.
     pub(crate) fn load(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
         self.load_by(rig::conform, overrides, limits)
     }
@@ -86,9 +89,24 @@ impl Input {
         overrides: &Overrides,
         limits: &Limits,
     ) -> Result<Vec<Clip>> {
-        let clips = Reading::new(self, limits, Path::new("")).clips_by(conform, overrides);
-        let clips = clips.and_then(|clips| clips.into_iter().map(|(_, clip)| clip).collect());
-        clips.map_err(|error| error.in_file(&self.source))
+        let load = |limits: &Limits| {
+            let clips = Reading::new(self, limits, Path::new("")).clips_by(conform, overrides)?;
+            clips.into_iter().map(|(_, clip)| clip).collect::<Result<Vec<_>>>()
+        };
+        let met_limit = |clips: &Result<_>| {
+            clips.as_ref().is_err_and(|error| large::is_about_size(error.code()))
+        };
+        large::within(limits, load, met_limit).map_err(|error| error.in_file(&self.source))
+    }
+
+    /// What `parse` makes of a file's own bytes, for a command that must see them unrepaired.
+    pub(crate) fn parse<T>(
+        &self,
+        overrides: &Overrides,
+        limits: &Limits,
+        parse: impl FnOnce(&'static Format, &[u8], &Context) -> Result<T>,
+    ) -> Result<T> {
+        Reading::new(self, limits, Path::new("")).parse(overrides, parse)
     }
 }
 
@@ -102,9 +120,19 @@ impl<'a> Reading<'a> {
     }
 
     /// At least one clip, as the format's reader leaves it.
-    pub(crate) fn raw_clips(&self, overrides: &Overrides) -> Result<Vec<RawClip>> {
+    pub(super) fn raw_clips(&self, overrides: &Overrides) -> Result<Vec<RawClip>> {
+        self.parse(overrides, |format, bytes, context| format.read(bytes, context))
+    }
+
+    pub(crate) fn parse<T>(
+        &self,
+        overrides: &Overrides,
+        parse: impl FnOnce(&'static Format, &[u8], &Context) -> Result<T>,
+    ) -> Result<T> {
         let (format, bytes) = self.contents()?;
-        format.read(&bytes, &Context { overrides, limits: self.limits, side_files: self })
+        guarded(|| {
+            parse(format, &bytes, &Context { overrides, limits: self.limits, side_files: self })
+        })
     }
 
     /// The format that the file's name promises, and its bytes.
@@ -114,7 +142,7 @@ impl<'a> Reading<'a> {
             return Err(error.clone());
         }
         if matches!(input.place, Place::Disk) && input.path.is_dir() {
-            let advice = "name a motion file in it, or give the folder to `run` or `retarget`";
+            let advice = "name a motion file in it";
             return Err(Error::new(Code::FileIsFolder, format!("this is a folder; {advice}")));
         }
         let format = Format::require(&input.source)?;
@@ -138,12 +166,22 @@ impl<'a> Reading<'a> {
         overrides: &Overrides,
     ) -> Result<Vec<(String, Result<Clip>)>> {
         let input = self.input;
+        let ready = match &input.place {
+            Place::Stored(reader, index) => Some(self.stored_clip(reader, *index)?),
+            Place::Memory(clip) => Some(Clip::clone(clip)),
+            _ => None,
+        };
+        if let Some(mut clip) = ready {
+            clip.id.clone_from(&input.id);
+            clip.notes.extend(input.id_note.clone());
+            return Ok(vec![(input.id.clone(), Ok(clip))]);
+        }
         let checked = self.raw_clips(overrides)?.into_iter().map(|raw| {
             let id = raw
                 .animation
                 .as_ref()
                 .map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
-            let clip = conform(raw, overrides).map(|mut clip| {
+            let clip = guarded(|| conform(raw, overrides)).map(|mut clip| {
                 clip.id.clone_from(&id);
                 clip.notes.extend(input.id_note.clone());
                 clip
@@ -153,14 +191,21 @@ impl<'a> Reading<'a> {
         Ok(checked.collect())
     }
 
+    fn stored_clip(&self, reader: &ClipReader, index: usize) -> Result<Clip> {
+        let row = &reader.rows[index];
+        self.limits.check_clip(row.rotation_orders.len(), row.frames)?;
+        // A damaged shard may be rebuilt under the same name, so the next run must try again.
+        reader.clip(row).inspect_err(|_| self.record(&self.input.path, Seen::Unsettled))
+    }
+
     fn record(&self, path: &Path, seen: Seen) {
         self.reads.borrow_mut().record(path.to_string_lossy().into_owned(), seen);
     }
 
     /// `None` if there is no such file.
     fn read_from_disk(&self, path: &Path) -> Result<Option<Vec<u8>>> {
-        let (seen, bytes) = match read_stamped(path, self.limits) {
-            Ok(Some((bytes, stamp))) => (Seen::Content(stamp), Ok(Some(bytes))),
+        let (seen, bytes) = match read_fingerprinted(path, self.limits) {
+            Ok(Some((bytes, fingerprint))) => (Seen::Content(fingerprint), Ok(Some(bytes))),
             Ok(None) => (Seen::Absent, Ok(None)),
             Err(error) => (Seen::Unsettled, Err(error)),
         };
@@ -220,7 +265,7 @@ impl SideFiles for Reading<'_> {
             .map_err(|cause| Error::reading(path, &cause))?;
         let found = super::body_models::get(&absolute, limits);
         let seen = match &found {
-            Ok(Some((_, stamp))) => Seen::Content(*stamp),
+            Ok(Some((_, fingerprint))) => Seen::Content(*fingerprint),
             Ok(None) => Seen::Absent,
             Err(_) => Seen::Unsettled,
         };
@@ -238,7 +283,7 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     }
 }
 
-pub(super) fn read_stamped(
+pub(super) fn read_fingerprinted(
     path: &Path,
     limits: &Limits,
 ) -> Result<Option<(Vec<u8>, FileFingerprint)>> {
@@ -256,12 +301,12 @@ pub(super) fn read_stamped(
     limits.check_file(before.len())?;
     let mut bytes = Vec::with_capacity(before.len() as usize + 1);
     (&file).take(before.len() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    let stamp = FileFingerprint::new(&before, Checksum::of(&bytes));
-    if stamp.is_modified(&file.metadata().map_err(unreadable)?) {
+    let fingerprint = FileFingerprint::new(&before, Checksum::of(&bytes));
+    if fingerprint.is_modified(&file.metadata().map_err(unreadable)?) {
         return Err(Error::new(
             Code::InputChanged,
             "the file changed while it was being read; run again",
         ));
     }
-    Ok(Some((bytes, stamp)))
+    Ok(Some((bytes, fingerprint)))
 }

@@ -76,7 +76,7 @@ impl FileFingerprint {
 }
 
 /// In bytes, and in nanoseconds since 1970.
-pub(super) fn size_and_time(metadata: &Metadata) -> (u64, u64) {
+pub(crate) fn size_and_time(metadata: &Metadata) -> (u64, u64) {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     (metadata.len(), modified.unwrap_or_default().as_nanos() as u64)
 }
@@ -109,8 +109,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [first, second] = ["a", "b"].map(|name| folder.path().join(name));
         [&first, &second].iter().for_each(|path| fs::write(path, "one").unwrap());
-        let mut stamp = FileFingerprint::new(&first.metadata().unwrap(), Checksum::of(b"one"));
-        assert!(stamp.is_unchanged(&second));
-        assert_eq!(stamp, FileFingerprint::new(&second.metadata().unwrap(), Checksum::of(b"one")));
+        let mut fingerprint =
+            FileFingerprint::new(&first.metadata().unwrap(), Checksum::of(b"one"));
+        assert!(fingerprint.is_unchanged(&second));
+        assert_eq!(
+            fingerprint,
+            FileFingerprint::new(&second.metadata().unwrap(), Checksum::of(b"one"))
+        );
     }
 }

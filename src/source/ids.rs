@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Input, without_extension};
+use super::Input;
+use super::input::without_extension;
 use crate::base::{Code, Note};
+use crate::dataset::CLIPS;
 use crate::formats::stem;
 
 /// How much of its path an input's id takes.
@@ -17,7 +19,7 @@ struct Reach {
 pub(super) fn make_distinct(inputs: &mut [Input]) {
     let mut reaches: Vec<Reach> = inputs
         .iter()
-        .map(|input| Reach { parts: input.below.split('/').count(), extension: false })
+        .map(|input| Reach { parts: input.relative_path.split('/').count(), extension: false })
         .collect();
     loop {
         let mut sharing = BTreeMap::<&str, Vec<usize>>::new();
@@ -45,7 +47,7 @@ pub(super) fn make_distinct(inputs: &mut [Input]) {
                 input.id = id(input, *reach).unwrap_or_else(|| format!("{}~{rank}", input.id));
                 let message = format!(
                     "the id is longer because another input is also `{}`",
-                    without_extension(&input.below)
+                    without_extension(&input.relative_path)
                 );
                 input.id_note = Some(Note::new(Code::InputIdExtended, message));
             }
@@ -54,7 +56,12 @@ pub(super) fn make_distinct(inputs: &mut [Input]) {
 }
 
 fn id(input: &Input, reach: Reach) -> Option<String> {
-    let parts: Vec<_> = input.path.iter().map(|part| part.to_string_lossy()).collect();
+    let parts: Vec<_> = input
+        .path
+        .iter()
+        .filter(|part| *part != CLIPS)
+        .map(|part| part.to_string_lossy())
+        .collect();
     let path = parts[parts.len().checked_sub(reach.parts)?..].join("/");
     Some(if reach.extension { &path } else { without_extension(&path) }.replace("//", "/"))
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::FileFingerprint;
 use crate::base::Result;
 use crate::formats::npz::BodyModel;
 use crate::motion::Limits;
-use crate::pipeline::fingerprint::FileFingerprint;
 
 /// Each is under a megabyte once reduced to its joints.
 static KNOWN: Mutex<Vec<(PathBuf, FileFingerprint, Arc<BodyModel>)>> = Mutex::new(Vec::new());
@@ -18,12 +18,14 @@ pub(super) fn get(
 ) -> Result<Option<(Arc<BodyModel>, FileFingerprint)>> {
     // Held while reading, so that workers wait for one copy instead of each loading its own.
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known.retain_mut(|(other, stamp, _)| other != path || stamp.is_unchanged(path));
-    if let Some((_, stamp, model)) = known.iter().find(|(other, ..)| other == path) {
-        return Ok(Some((model.clone(), *stamp)));
+    known.retain_mut(|(other, fingerprint, _)| other != path || fingerprint.is_unchanged(path));
+    if let Some((_, fingerprint, model)) = known.iter().find(|(other, ..)| other == path) {
+        return Ok(Some((model.clone(), *fingerprint)));
     }
-    let Some((bytes, stamp)) = super::reading::read_stamped(path, limits)? else { return Ok(None) };
+    let Some((bytes, fingerprint)) = super::reading::read_fingerprinted(path, limits)? else {
+        return Ok(None);
+    };
     let model = Arc::new(BodyModel::read(&bytes, limits)?);
-    known.push((path.to_owned(), stamp, model.clone()));
-    Ok(Some((model, stamp)))
+    known.push((path.to_owned(), fingerprint, model.clone()));
+    Ok(Some((model, fingerprint)))
 }

@@ -6,6 +6,7 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::base::Code;
 use crate::motion::Limits;
 
 /// An input that needs more than this part of a limit is large.
@@ -17,7 +18,7 @@ static UNDER_WAY: Mutex<usize> = Mutex::new(0);
 static FREED: Condvar = Condvar::new();
 
 /// The result of `work` within `limits`. `met_limit` tells whether a limit cut a result short.
-pub(super) fn within<T>(
+pub(crate) fn within<T>(
     limits: &Limits,
     work: impl Fn(&Limits) -> T,
     met_limit: impl Fn(&T) -> bool,
@@ -31,6 +32,11 @@ pub(super) fn within<T>(
         let _slot = Slot::wait();
         work(limits)
     })
+}
+
+/// Whether a code is that of a limit on memory.
+pub(crate) fn is_about_size(code: &str) -> bool {
+    matches!(Code::named(code), Some(Code::LimitFileSize | Code::LimitJointFrames))
 }
 
 struct Slot;

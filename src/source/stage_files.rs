@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 
-use super::inputs::{Dependencies, Input, Reading};
+use super::{Dependencies, Input, Reading};
 use crate::base::{Code, Result, resolve};
 use crate::formats::{SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides};

@@ -9,10 +9,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Input;
 use super::archive::Archive;
-use super::{Input, Place};
+use super::input::Place;
+use super::table::Entry;
 use crate::base::{Code, Error, Note, Result};
-use crate::pipeline::table::Entry;
+use crate::dataset::{ClipReader, Dataset};
 
 /// A path in JSON. Serde's own form fails on a name that is not Unicode.
 #[derive(Serialize, Deserialize)]
@@ -45,7 +47,7 @@ pub(crate) struct SerializedInputs(Vec<Item>);
 struct Item {
     id: String,
     source: String,
-    below: String,
+    relative_path: String,
     bytes: u64,
     rows: Vec<Entry>,
     id_note: Option<Note>,
@@ -57,27 +59,48 @@ struct Item {
 enum Address {
     Disk,
     Zipped(PathText, String),
+    /// A dataset and a row of it.
+    Stored(PathText, usize),
     Unreachable(Error),
 }
 
 impl SerializedInputs {
     pub(crate) fn of(inputs: &[Input]) -> Self {
-        let item = |Input { id, source, below, bytes, rows, id_note, path, place, .. }| {
-            let place = match place {
-                Place::Disk => Address::Disk,
-                Place::Zipped(archive, name) => Address::Zipped(archive.path().into(), name),
-                Place::Unreachable(error) => Address::Unreachable(error),
+        let item =
+            |Input { id, source, relative_path, bytes, rows, id_note, path, place, .. }| {
+                let place = match place {
+                    Place::Disk => Address::Disk,
+                    Place::Zipped(archive, name) => Address::Zipped(archive.path().into(), name),
+                    Place::Stored(reader, row) => {
+                        let root = &reader.dataset.root;
+                        Address::Stored(
+                            std::path::absolute(root).as_deref().unwrap_or(root).into(),
+                            row,
+                        )
+                    }
+                    Place::Memory(_) => Address::Unreachable(not_shared("it is in memory", &path)),
+                    Place::Unreachable(error) => Address::Unreachable(error),
+                };
+                Item {
+                    id,
+                    source,
+                    relative_path,
+                    bytes,
+                    rows,
+                    id_note,
+                    path: path.as_path().into(),
+                    place,
+                }
             };
-            Item { id, source, below, bytes, rows, id_note, path: path.as_path().into(), place }
-        };
         Self(inputs.iter().cloned().map(item).collect())
     }
 
     /// Fails if a file is not as the sender saw it, which must not pass for a bad input.
     pub(crate) fn open(self) -> Result<Vec<Input>> {
         let mut archives = BTreeMap::<PathBuf, Arc<Archive>>::new();
+        let mut datasets = BTreeMap::<PathBuf, Arc<ClipReader>>::new();
         let unseen = |path: &Path| not_shared("a worker does not see it as the run did", path);
-        let input = |Item { id, source, below, bytes, rows, id_note, path, place }| {
+        let input = |Item { id, source, relative_path, bytes, rows, id_note, path, place }| {
             let path = PathBuf::from(path);
             let place = match place {
                 Address::Disk if fs::metadata(&path).map_or(0, |file| file.len()) == bytes => {
@@ -97,9 +120,32 @@ impl SerializedInputs {
                     }
                     Place::Zipped(archive.clone(), name)
                 }
+                Address::Stored(root, row) => {
+                    let reader = match datasets.entry(root.into()) {
+                        Occupied(known) => known.into_mut(),
+                        Vacant(slot) => {
+                            let opened = Dataset::read(slot.key(), ClipReader::new);
+                            slot.insert(Arc::new(opened.map_err(|_| unseen(&path))?))
+                        }
+                    };
+                    if row >= reader.rows.len() {
+                        return Err(unseen(&path));
+                    }
+                    Place::Stored(reader.clone(), row)
+                }
                 Address::Unreachable(error) => Place::Unreachable(error),
             };
-            Ok(Input { id, source, below, bytes, private_bytes: 0, rows, id_note, path, place })
+            Ok(Input {
+                id,
+                source,
+                relative_path,
+                bytes,
+                private_bytes: 0,
+                rows,
+                id_note,
+                path,
+                place,
+            })
         };
         self.0.into_iter().map(input).collect()
     }

@@ -15,7 +15,7 @@ use crate::dataset::Split;
 use crate::formats::settings::{Settings, choices};
 use crate::formats::table::{self, Row, Sheet};
 use crate::stages::Files;
-pub(super) use pieces::{cut, values_of};
+pub(crate) use pieces::{cut, values_of};
 use times::{Time, TimeColumn, Times};
 
 const PLACE: &str = "input.table";

@@ -7,7 +7,7 @@ use crate::base::spelling::{is_slip_for, normal_path};
 use crate::base::{Code, Error, Result, counted};
 use crate::dataset::Split;
 use crate::formats::stem;
-use crate::pipeline::Input;
+use crate::source::Input;
 
 /// A table may have been written for the same takes in another format.
 const EXTENSIONS: [&str; 10] =
@@ -128,7 +128,7 @@ fn refuse_slips(strays: &[&Listed], inputs: &[Input]) -> Result<()> {
         path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     };
     let unlisted = inputs.iter().filter(|input| input.rows.is_empty()).take(MOST);
-    let unlisted: Vec<_> = unlisted.map(|input| (name(&input.below), &input.id)).collect();
+    let unlisted: Vec<_> = unlisted.map(|input| (name(&input.relative_path), &input.id)).collect();
     let is_held_out = |row: &&&Listed| row.entry.split.is_some_and(|split| split != Split::Train);
     for row in strays.iter().filter(is_held_out).take(MOST) {
         if let Some((_, id)) = unlisted.iter().find(|(own, _)| is_slip_for(&name(&row.id), own)) {

@@ -1,0 +1,41 @@
+//! A dataset's clips, listed at once and read on demand from any thread.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::{ClipRow, Dataset, GaitRows, Shard, Split, load};
+use crate::base::Result;
+use crate::motion::Clip;
+
+pub(crate) struct ClipReader {
+    pub(crate) dataset: Dataset,
+    pub(crate) rows: Vec<ClipRow>,
+    /// Whether any clip is held out.
+    pub(crate) has_splits: bool,
+    /// Each is checked and opened once. A damaged one costs only its own clips.
+    shards: BTreeMap<String, OnceLock<Result<Shard>>>,
+    gaits: OnceLock<Result<BTreeMap<String, GaitRows>>>,
+}
+
+impl ClipReader {
+    pub(crate) fn new(dataset: Dataset) -> Result<Self> {
+        let mut rows = Vec::new();
+        dataset.for_each_clip(|row| rows.push(row))?;
+        let shards = rows.iter().map(|row| (row.shard.clone(), OnceLock::new())).collect();
+        let has_splits = rows.iter().any(|row| row.split != Split::Train);
+        Ok(Self { dataset, rows, has_splits, shards, gaits: OnceLock::new() })
+    }
+
+    /// The clip of one of its rows, as it was when the last stage had run.
+    pub(crate) fn clip(&self, row: &ClipRow) -> Result<Clip> {
+        let shard = self.shards[&row.shard].get_or_init(|| self.dataset.checked_shard(&row.shard));
+        let shard = shard.as_ref().map_err(Clone::clone)?;
+        let gaits = self.gaits.get_or_init(|| self.dataset.gait_rows(&self.rows));
+        let gait = gaits.as_ref().map_err(Clone::clone)?.get(&row.clip_id).cloned();
+        let (frames, entry) =
+            (shard.frames(row)?, self.dataset.manifest.skeletons.get(&row.skeleton));
+        let clip =
+            entry.and_then(|entry| load::clip(&frames, row, entry, gait.unwrap_or_default()));
+        clip.ok_or_else(|| load::misfit(shard, row))
+    }
+}

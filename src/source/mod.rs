@@ -1,0 +1,25 @@
+//! The one way in: files, folders, globs, zip archives, datasets and clips in memory.
+//!
+//! A [`Source`] lists its inputs at once, and each [`Input`] is read on demand, within the limits and
+//! behind a guard against a reader's panic.
+
+mod archive;
+mod body_models;
+mod discover;
+mod fingerprint;
+mod ids;
+mod input;
+pub(crate) mod large;
+mod reading;
+mod rules;
+mod serialized;
+mod stage_files;
+pub(crate) mod table;
+
+pub(crate) use discover::{OpenOptions, Source, Spec, glob};
+pub(crate) use fingerprint::{FileFingerprint, size_and_time};
+pub(crate) use input::Input;
+pub(crate) use reading::{Dependencies, Reading};
+pub(crate) use rules::{Rule, overrides_for};
+pub(crate) use serialized::{PathText, SerializedInputs, not_shared};
+pub(crate) use stage_files::StageFiles;
