@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from . import _native
+
 
 @dataclass(frozen=True)
 class Note:
@@ -48,23 +50,7 @@ class OutputError(Error):
     """A result that cannot be written."""
 
 
-# By a whole code, or else by its first word. All other codes tell of an input.
-_KINDS: dict[str, type[Error]] = {
-    "settings": RecipeError,
-    "recipe": RecipeError,
-    "scene": RecipeError,
-    "sweep": RecipeError,
-    "dataset": DatasetError,
-    "windows": DatasetError,
-    "windows.option": RecipeError,
-    "output": OutputError,
-    "io.write": OutputError,
-    "run": Error,
-    "internal": Error,
-}
-
-
 def error(code: str, message: str, file: str | None = None, line: int | None = None) -> Error:
     """An exception of the class that goes with `code`."""
-    kind = _KINDS.get(code) or _KINDS.get(code.partition(".")[0], InputError)
+    kind: type[Error] = globals()[_native.error_class(code)]
     return kind(code, message, file, line)

@@ -22,17 +22,45 @@ pub(crate) enum Severity {
     Error,
 }
 
+impl Severity {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Filtered => "filtered",
+            Self::Warning => "warning",
+            Self::Doubt => "doubt",
+            Self::Error => "error",
+        }
+    }
+
+    pub(crate) fn needs_action(self) -> bool {
+        self >= Self::Warning
+    }
+}
+
+/// What is at fault. Python has an exception class for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Input,
+    Recipe,
+    Dataset,
+    Output,
+    Other,
+}
+
 /// One row of the table of codes.
 pub(crate) struct Entry {
     pub(crate) name: &'static str,
     pub(crate) severity: Severity,
+    pub(crate) class: Class,
     pub(crate) meaning: &'static str,
     pub(crate) advice: &'static str,
 }
 
 /// Makes [`Code`] from rows of a variant, a name, a severity, a meaning and advice, sorted by name.
 macro_rules! codes {
-    ($($variant:ident $name:literal $severity:ident $meaning:literal $advice:literal;)*) => {
+    ($($variant:ident $name:literal $severity:ident $(($class:ident))?
+       $meaning:literal $advice:literal;)*) => {
         /// A kind of note, finding or error.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum Code {
@@ -43,10 +71,11 @@ macro_rules! codes {
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
 
             pub(crate) fn entry(self) -> &'static super::code::Entry {
-                use super::code::{Entry, Severity};
+                use super::code::{Class, Entry, Severity};
                 const ENTRIES: &[Entry] = &[$(Entry {
                     name: $name,
                     severity: Severity::$severity,
+                    class: [$(Class::$class,)? Class::Input][0],
                     meaning: $meaning,
                     advice: $advice,
                 }),*];
@@ -100,5 +129,28 @@ mod tests {
     fn every_code_is_found_by_its_name() {
         assert!(Code::ALL.iter().all(|&code| Code::named(code.name()) == Some(code)));
         assert_eq!(Code::named("bvh.no_such_code"), None);
+    }
+
+    #[test]
+    fn the_manual_lists_every_code() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/codes.md");
+        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        let mut page = written.split("\n## `").next().unwrap().to_owned();
+        let group = |code: &Code| code.name().split('.').next().unwrap();
+        for codes in Code::ALL.chunk_by(|a, b| group(a) == group(b)) {
+            page += &format!("\n## `{}`\n\n", group(&codes[0]));
+            page += "| Code | Severity | Meaning | What to do |\n| --- | --- | --- | --- |\n";
+            for code in codes {
+                let Entry { name, severity, meaning, advice, .. } = code.entry();
+                assert!(!meaning.is_empty() && !advice.is_empty(), "{name} is not explained");
+                let [meaning, advice] = [meaning, advice].map(|text| text.replace('|', "\\|"));
+                page += &format!("| `{name}` | {} | {meaning} | {advice} |\n", severity.name());
+            }
+        }
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, page).unwrap();
+        } else {
+            assert!(page == written, "docs/codes.md is stale; run this test with UPDATE_DOCS=1");
+        }
     }
 }

@@ -11,7 +11,7 @@ pub(crate) mod spelling;
 mod text;
 
 pub(crate) use checksum::{Checksum, HashingWriter};
-pub(crate) use code::Severity;
+pub(crate) use code::{Class, Severity};
 pub(crate) use codes::Code;
 pub use error::{Error, Result};
 pub use note::Note;

@@ -1,13 +1,14 @@
 //! The record of a guess or a repair.
 
-use crate::base::Code;
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::Code;
 
 /// A guess or a repair that was made, stored with its clip so that nothing changes silently.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Note {
     /// Text, since a dataset may hold codes of other releases.
     code: Cow<'static, str>,
@@ -32,6 +33,11 @@ impl Note {
     /// `None` for a code that only another release gives.
     pub(crate) fn kind(&self) -> Option<Code> {
         Code::named(&self.code)
+    }
+
+    /// For `serialize_with`: a list of the messages, without their codes.
+    pub(crate) fn messages<S: Serializer>(notes: &[Self], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(notes.iter().map(Self::message))
     }
 
     pub(crate) fn is(&self, code: Code) -> bool {

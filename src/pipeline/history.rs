@@ -2,7 +2,7 @@
 
 use super::Recipe;
 use super::split::{Earlier, Located, Matched, Placements};
-use crate::base::{Code, Error, Result, resolve};
+use crate::base::{Code, Error, Note, Result, resolve};
 use crate::dataset::{CLIPS, is_dataset};
 use crate::source::Input;
 
@@ -20,14 +20,15 @@ pub(super) struct MatchedHistory<'a> {
 }
 
 impl History {
-    pub(super) fn read(recipe: &Recipe, warnings: &mut Vec<String>) -> Result<Self> {
+    pub(super) fn read(recipe: &Recipe, warnings: &mut Vec<Note>) -> Result<Self> {
         let (output, rule) = (&recipe.output.path, &recipe.split);
         let own = is_dataset(output).then(|| Earlier::read(output, rule)).transpose();
         // A damaged dataset must stay repairable by a rerun.
         let own = own.unwrap_or_else(|_| {
-            warnings.push(format!(
+            let message = format!(
                 "the earlier {CLIPS} cannot be read, so every take was placed by [split] anew"
-            ));
+            );
+            warnings.push(Note::new(Code::SplitHistoryLost, message));
             None
         });
         let named =

@@ -11,7 +11,7 @@ use super::scheduler::Scheduler;
 use super::split::{Assignment, unmet_shares};
 use super::workspace::Workspace;
 use super::{Outcome, Recipe};
-use crate::base::{Checksum, Code, Error, Result, counted};
+use crate::base::{Checksum, Code, Error, Note, Result, counted};
 use crate::dataset::{CARD, DatasetSummary, REPORT, STATS, Split, Times, Timings};
 use crate::report::run::{Run, Survey};
 use crate::scene::Scenery;
@@ -76,9 +76,8 @@ pub(super) fn publish(
                 add_report(survey, &mut finished, recipe, scenery, workspace, outcome)
             });
             if let Some(Err(error)) = added {
-                outcome
-                    .warnings
-                    .push(format!("the dataset is whole, but has no {REPORT}: {error}"));
+                let message = format!("the dataset is whole, but has no {REPORT}: {error}");
+                outcome.warnings.push(Note::new(Code::OutputNoReport, message));
                 with_report = false;
             }
             monitor.proceed()?;
@@ -98,15 +97,16 @@ pub(super) fn publish(
     for (name, what, is_users) in [(CARD, "card", !with_card), (REPORT, "report", report_is_users)]
     {
         if is_users {
-            outcome.warnings.push(format!(
+            let message = format!(
                 "{name} has your own text, so it was left as it is; delete it to get a new {what}"
-            ));
+            );
+            outcome.warnings.push(Note::new(Code::OutputTextKept, message));
         }
     }
     Ok(())
 }
 
-fn split_warnings(recipe: &Recipe, receipts: &[Receipt], assignment: &Assignment) -> Vec<String> {
+fn split_warnings(recipe: &Recipe, receipts: &[Receipt], assignment: &Assignment) -> Vec<Note> {
     let mut frames = BTreeMap::new();
     for shard in receipts.iter().flat_map(|receipt| &receipt.shards) {
         *frames.entry(shard.split).or_default() += shard.frames;
@@ -114,12 +114,13 @@ fn split_warnings(recipe: &Recipe, receipts: &[Receipt], assignment: &Assignment
     let mut warnings = assignment.warnings.clone();
     warnings.extend(unmet_shares(&recipe.split, assignment, &frames));
     if !frames.contains_key(&Split::Train) {
-        warnings.push(format!("no clip is in train, so {STATS} is empty"));
+        let message = format!("no clip is in train, so {STATS} is empty");
+        warnings.push(Note::new(Code::SplitNoTraining, message));
     }
     warnings
 }
 
-fn format_warnings(receipts: &[Receipt]) -> Vec<String> {
+fn format_warnings(receipts: &[Receipt]) -> Vec<Note> {
     let mut all = BTreeMap::new();
     for (extension, (clips, first)) in receipts.iter().flat_map(|done| &done.findings.unwritten) {
         all.entry(extension).or_insert((0, first)).0 += clips;
@@ -127,7 +128,7 @@ fn format_warnings(receipts: &[Receipt]) -> Vec<String> {
     let warning = |(extension, (clips, first))| {
         format!("{} could not be written as .{extension}, such as {first}", counted(clips, "clip"))
     };
-    all.into_iter().map(warning).collect()
+    all.into_iter().map(warning).map(|text| Note::new(Code::OutputFormatRefused, text)).collect()
 }
 
 pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Timings {
@@ -151,7 +152,9 @@ fn add_report(
         inputs: outcome.inputs,
         contents: &finished.contents,
         skeletons: &finished.skeletons,
-        warnings: &Vec::from_iter(outcome.warnings.iter().map(|text| recipe.private.hide(text))),
+        warnings: &Vec::from_iter(
+            outcome.warnings.iter().map(|note| note.reworded(recipe.private.hide(note.message()))),
+        ),
         costs: &outcome.costs,
         recipe: recipe.published(),
         scenery,

@@ -18,7 +18,7 @@ use super::remote::Executor;
 use super::scheduler::Scheduler;
 use super::split::{Located, Move, assign, find_twins};
 use super::workspace::Workspace;
-use crate::base::{Code, Error, Monitor, Result, counted, threads};
+use crate::base::{Code, Error, Monitor, Note, Result, counted, threads};
 use crate::dataset::{DatasetSummary, Timings, Totals};
 use crate::source::{Input, OpenOptions, Source, Spec};
 
@@ -71,7 +71,8 @@ pub(crate) struct Outcome {
     pub(crate) removed: Option<Vec<String>>,
     /// The clips that are in another split than they were.
     pub(crate) moved: Vec<Move>,
-    pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "Note::messages")]
+    pub(crate) warnings: Vec<Note>,
     /// The page, if the dataset has one.
     pub(crate) report: Option<PathBuf>,
     /// Of all the tasks, whenever and wherever they were built.
@@ -116,7 +117,9 @@ pub(crate) fn run_on(
         },
     )?;
     let mut warnings = check_inputs(&found, recipe)?;
-    warnings.extend(recipe.encoding_warning.clone());
+    warnings.extend(
+        recipe.encoding_warning.iter().map(|text| Note::new(Code::TextEncodingGuessed, text)),
+    );
     if let Some(table) = &recipe.table {
         warnings.extend(table.join(&mut found.inputs)?);
     }
@@ -226,7 +229,7 @@ fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
 }
 
 /// Returns warnings.
-pub(super) fn check_inputs(found: &Source, recipe: &Recipe) -> Result<Vec<String>> {
+pub(super) fn check_inputs(found: &Source, recipe: &Recipe) -> Result<Vec<Note>> {
     found.check_found()?;
     let idle = recipe
         .rules
@@ -241,5 +244,6 @@ pub(super) fn check_inputs(found: &Source, recipe: &Recipe) -> Result<Vec<String
                 pattern.glob()
             )
         })
+        .map(|message| Note::new(Code::InputRuleUnused, message))
         .collect())
 }

@@ -27,6 +27,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     command::register(module)?;
     compare::register(module)?;
     dataset::register(module)?;
+    errors::register(module)?;
     files::register(module)?;
     inbetween::register(module)?;
     pickle::register(module)?;

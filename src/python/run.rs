@@ -51,10 +51,11 @@ fn run(
         pipeline::run_on(&recipe?, schedule, &Watch { stop, bar: &bar }, executor)
     });
     bar.finish_and_clear();
-    let mut outcome =
-        outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+    let outcome = outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+    let mut warnings =
+        Vec::from_iter(outcome.warnings.iter().map(|note| note.message().to_owned()));
     if outcome.removed.as_ref().is_some_and(|removed| !removed.is_empty()) {
-        outcome.warnings.extend(outcome.removal());
+        warnings.extend(outcome.removal());
     }
 
     let (refused, folder) = (outcome.contents.refusals(), outcome.output.display());
@@ -63,7 +64,7 @@ fn run(
     let summary = (refused > 0).then(|| format!("refused {}", summary.trim_start()));
     match summary {
         Some(summary) if strict => Err(Error::new(Code::RunStrict, summary).into()),
-        _ => Ok((outcome.output, summary, outcome.warnings)),
+        _ => Ok((outcome.output, summary, warnings)),
     }
 }
 

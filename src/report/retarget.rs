@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::playback::{Mark, Show, Track};
 use super::plot::Plot;
 use super::render;
-use crate::base::Result;
+use crate::base::{Note, Result};
 use crate::dataset::{CountsByCode, Totals};
 use crate::motion::Clip;
 use crate::retarget::{Miss, Report};
@@ -37,7 +37,7 @@ pub(crate) struct RetargetPage<'a> {
     pub(crate) clips: Vec<RetargetedClip<'a>>,
     pub(crate) notes: &'a CountsByCode,
     pub(crate) refused: &'a CountsByCode,
-    pub(crate) warnings: &'a [String],
+    pub(crate) warnings: &'a [Note],
     /// A table of all that was asked for.
     pub(crate) settings: Value,
 }
@@ -59,7 +59,8 @@ impl RetargetPage<'_> {
     ) -> String {
         self.clips.sort_by(|a, b| b.report.badness().total_cmp(&a.report.badness()));
         let (mut shows, mut rows) = (Vec::new(), Vec::new());
-        let mut warnings = self.warnings.to_vec();
+        let mut warnings =
+            Vec::from_iter(self.warnings.iter().map(|note| note.message().to_owned()));
         for (rank, clip) in self.clips.iter().take(MOST_ROWS).enumerate() {
             let mut index = None;
             match (rank < MOST_PAIRS).then(|| replay(clip)) {

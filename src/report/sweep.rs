@@ -32,7 +32,7 @@ pub(crate) struct SweepPage<'a> {
     pub(crate) grid: &'a Grid,
     pub(crate) cells: &'a [Cell],
     pub(crate) analysis: &'a Analysis,
-    pub(crate) warnings: &'a [String],
+    pub(crate) warnings: &'a [Note],
     pub(crate) notes: &'a [Note],
     /// A table of what the plan runs.
     pub(crate) settings: Value,
@@ -68,7 +68,7 @@ impl SweepPage<'_> {
             "scores": Vec::from_iter(analysis.scores.iter().map(|score| self.section(score))),
             "columns": Vec::from_iter(columns.iter().map(|name| titled(name))),
             "cells": Vec::from_iter(cells.iter().map(row)),
-            "warnings": self.warnings,
+            "warnings": Vec::from_iter(self.warnings.iter().map(Note::message)),
             "notes": self.notes,
             "settings": self.settings.as_object().map(Vec::from_iter),
         });

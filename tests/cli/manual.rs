@@ -101,15 +101,21 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
 }
 
 #[test]
-fn every_code_is_explained() {
-    let manual: String = pages().into_iter().map(|(_, page)| page).collect();
-    let source: String = sources().into_iter().map(|(_, text)| text).collect();
-    let codes =
-        captures(r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z_]+\.[a-z_0-9]+)""#, &source);
-    assert!(codes.len() > 50, "found only {} codes", codes.len());
-    let missing: BTreeSet<_> =
-        codes.into_iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();
-    assert!(missing.is_empty(), "no page explains {missing:?}");
+fn every_code_in_the_table_is_given_somewhere() {
+    let all = [sources(), texts("python/posemill", "py")].concat();
+    let (table, rest): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|(path, _)| path.ends_with("base/codes.rs"));
+    let source: String = rest.into_iter().map(|(_, text)| text).collect();
+    let variants = BTreeSet::from_iter(captures(r"Code::(\w+)", &source));
+    let raised_by_python = captures(r#"error\("([a-z_.]+)""#, &source);
+    let rows = captures(r#"(?m)^    (\w+ "[^"]+)""#, &table[0].1);
+    let mut rows = Vec::from_iter(rows.iter().filter_map(|row| row.split_once(" \"")));
+    assert!(rows.len() > 300, "found only {} codes", rows.len());
+    for name in &raised_by_python {
+        assert!(rows.iter().any(|row| row.1 == *name), "the table lacks {name}");
+    }
+    rows.retain(|(variant, name)| !variants.contains(variant) && !raised_by_python.contains(name));
+    assert!(rows.is_empty(), "nothing gives {rows:?}");
 }
 
 #[test]

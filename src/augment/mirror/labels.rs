@@ -99,7 +99,7 @@ mod tests {
         clip.labels = labels.iter().map(|&(key, value)| (key.into(), value.into())).collect();
         choice.swap(&mut clip);
         let changed = labels.iter().filter(|(key, value)| clip.labels[*key] != *value);
-        let is_noted = clip.notes().iter().any(|note| note.code() == "labels.side_not_swapped");
+        let is_noted = clip.notes().iter().any(|note| note.is(Code::LabelsSideNotSwapped));
         (changed.map(|(key, _)| (*key).to_owned()).collect(), is_noted)
     }
 

@@ -13,7 +13,7 @@ use self::editable::{calibration, save_map, save_text};
 use self::report::page;
 use super::library::{GlbWriter, is_model, only_for_glb};
 use super::page::{check_page, save_page};
-use crate::base::{Checksum, Code, Error, Monitor, Result};
+use crate::base::{Checksum, Code, Error, Monitor, Note, Result};
 use crate::dataset::{CountsByCode, DatasetSummary, Totals};
 use crate::formats::Format;
 use crate::formats::gltf::write::{Keying, Model, clip_names};
@@ -135,7 +135,7 @@ fn into_folder(
     let mut exported = export(recipe, &writer, options.jobs, monitor, |file| tally.add(file))?;
     let alone = |clip: &ClipResult| clip_names([&*clip.file.clip_id].into_iter()).swap_remove(0).0;
     let unused = options.keying.mask.check_used(&Vec::from_iter(tally.clips.iter().map(alone)));
-    exported.warnings.extend(unused.err().map(|error| error.sentence()));
+    exported.warnings.extend(unused.err().map(|error| Note::new(error.kind(), error.sentence())));
     Ok(exported)
 }
 

@@ -10,7 +10,7 @@ use super::measures::{Scored, measured};
 use super::plan::Plan;
 use super::reference::Compared;
 use super::{CELLS, SweepOptions};
-use crate::base::{Checksum, Code, Error, Monitor, Note, Result};
+use crate::base::{Checksum, Class, Code, Error, Monitor, Note, Result};
 use crate::dataset::MANIFEST;
 use crate::eval::sweep::{Cell, Status};
 use crate::pipeline::{self, Schedule, Workspace, read_json};
@@ -61,7 +61,7 @@ impl Maker<'_> {
         if let Err(fault) = self.fill(index, &mut made) {
             self.monitor.proceed()?;
             let status = match fault.kind() {
-                code if code == Code::IoWrite || code.name().starts_with("output.") => {
+                code if code.entry().class == Class::Output => {
                     return Err(fault);
                 }
                 Code::SweepTimedOut => Status::TimedOut,

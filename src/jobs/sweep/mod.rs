@@ -59,7 +59,8 @@ pub(crate) struct SweepResult {
     #[serde(flatten)]
     pub(crate) analysis: Analysis,
     pub(crate) cells: Vec<Cell>,
-    pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "Note::messages")]
+    pub(crate) warnings: Vec<Note>,
     pub(crate) notes: Vec<Note>,
     #[serde(skip)]
     pub(crate) page: String,
@@ -84,7 +85,7 @@ pub(crate) fn sweep(
     let made = make_all(&maker, jobs, &watch)?;
 
     let mut warnings = Vec::from_iter(plan.warnings.iter().cloned());
-    warnings.extend(refusals(&made));
+    warnings.extend(refusals(&made).map(|text| Note::new(Code::SweepInputsRefused, text)));
     let notes = notes(&made);
     let cells = held_to_each_other(made, &plan);
     let analysis = analyse(&plan.grid, &cells, &plan.goals, &plan.cost);

@@ -13,7 +13,7 @@ use super::levels::grid;
 use super::program::{Call, Program};
 use super::reference::Reference;
 use super::varied::Varied;
-use crate::base::{Checksum, Code, Error, Monitor, Result, resolve};
+use crate::base::{Checksum, Code, Error, Monitor, Note, Result, resolve};
 use crate::eval::sweep::{Goal, Grid};
 use crate::formats::settings::Settings;
 use crate::output::real_path;
@@ -34,7 +34,7 @@ pub(super) struct Plan {
     pub(super) goals: Vec<Goal>,
     pub(super) cost: String,
     pub(super) output: PathBuf,
-    pub(super) warnings: BTreeSet<String>,
+    pub(super) warnings: BTreeSet<Note>,
 }
 
 #[derive(Default, Deserialize)]
@@ -124,7 +124,7 @@ impl Plan {
         options: &SweepOptions,
         sources: &Sources,
         monitor: &dyn Monitor,
-    ) -> Result<BTreeSet<String>> {
+    ) -> Result<BTreeSet<Note>> {
         let mut warnings = BTreeSet::new();
         let Some(varied) = &self.recipe else {
             return self.check_scores(settings, Vec::new()).map(|()| warnings);

@@ -33,7 +33,7 @@ pub(super) struct Reference {
     by_seed: BTreeMap<Option<u32>, (CompareOptions, Checksum)>,
     /// All that a cell could get.
     pub(super) score_names: BTreeSet<String>,
-    pub(super) warnings: BTreeSet<String>,
+    pub(super) warnings: BTreeSet<Note>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,7 +100,9 @@ impl Reference {
                     "{unread} of {} cannot be read; `posemill compare` says why",
                     options.reference.display()
                 );
-                warnings.extend((result.left_out > 0).then_some(warning));
+                warnings.extend(
+                    (result.left_out > 0).then(|| Note::new(Code::SweepReferenceUnread, warning)),
+                );
             }
             let key = Checksum::of_value(&(BUILD, &written, content, &side_files));
             by_seed.insert(seed, (options, key));

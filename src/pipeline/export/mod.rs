@@ -18,7 +18,9 @@ use super::plan::fingerprint;
 use super::process::{Processed, process_with};
 use super::run::check_inputs;
 use super::workspace::{Workspace, read_json};
-use crate::base::{Checksum, Monitor, Note, Result, counted, for_each_in_order, pool, threads};
+use crate::base::{
+    Checksum, Code, Monitor, Note, Result, counted, for_each_in_order, pool, threads,
+};
 use crate::dataset::{ClipRow, Rejected};
 use crate::formats::{SideFile, Written};
 use crate::motion::Clip;
@@ -62,7 +64,8 @@ pub(crate) struct Exported {
     pub(crate) rejected: Vec<Rejected>,
     /// Results of earlier calls in the folder that are out of date.
     pub(crate) stale: Vec<StaleFile>,
-    pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "Note::messages")]
+    pub(crate) warnings: Vec<Note>,
     /// The inputs, for a caller that reads some again.
     #[serde(skip)]
     pub(crate) sources: Vec<Input>,
@@ -145,7 +148,8 @@ pub(crate) fn export(
     let mut exported = Exported::of(&found, recipe)?;
     if found.left_out > 0 {
         let results = counted(found.left_out as u64, "earlier result");
-        exported.warnings.push(format!("did not take {results} in the output folder as input"));
+        let message = format!("did not take {results} in the output folder as input");
+        exported.warnings.push(Note::new(Code::InputResultsSkipped, message));
     }
     let workspace = Workspace::lock(output, true)?;
     let stage_files = recipe.stage_files.contents().map(|(path, _)| path);

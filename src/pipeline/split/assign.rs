@@ -24,7 +24,7 @@ pub(in crate::pipeline) struct Assignment {
     pub(in crate::pipeline) groups: Vec<String>,
     /// By take: the twin that it has.
     pub(in crate::pipeline) notes: BTreeMap<usize, Note>,
-    pub(in crate::pipeline) warnings: Vec<String>,
+    pub(in crate::pipeline) warnings: Vec<Note>,
 }
 
 /// `earlier` are the datasets whose splits are kept, the one that counts most first.
@@ -72,7 +72,8 @@ pub(in crate::pipeline) fn assign(
             );
             return Err(Error::new(Code::SplitLeak, message));
         }
-        warnings.push(format!("`allow_leaks` leaves {groups} in more than one split: {first}"));
+        let message = format!("`allow_leaks` leaves {groups} in more than one split: {first}");
+        warnings.push(Note::new(Code::SplitLeakAllowed, message));
     }
     let placed = |(copy, &split): (&Option<usize>, &Split)| {
         copy.map_or(Placement::In(split), |kept| {

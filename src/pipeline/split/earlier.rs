@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Located, Placement, Placements, SplitRule};
 use crate::base::spelling::{folded, normal_path, tails};
-use crate::base::{Result, counted};
+use crate::base::{Code, Note, Result, counted};
 use crate::dataset::{Dataset, Split, StoredClip};
 use crate::source::Input;
 
@@ -30,7 +30,7 @@ pub(crate) struct Move {
 
 impl Move {
     /// Names the first few of `moves`, if there are any.
-    pub(in crate::pipeline) fn warning(moves: &[Self]) -> Option<String> {
+    pub(in crate::pipeline) fn warning(moves: &[Self]) -> Option<Note> {
         const NAMED: usize = 10;
         let named = moves.iter().take(NAMED).map(|Self { clip_id, from, to }| {
             format!("`{clip_id}` from {} to {}", from.name(), to.name())
@@ -38,7 +38,8 @@ impl Move {
         let more = if moves.len() > NAMED { ", and others that --json lists" } else { "" };
         let (count, named) =
             (counted(moves.len() as u64, "clip"), Vec::from_iter(named).join(", "));
-        (!moves.is_empty()).then(|| format!("{count} moved to another split: {named}{more}"))
+        let message = format!("{count} moved to another split: {named}{more}");
+        (!moves.is_empty()).then(|| Note::new(Code::SplitMoved, message))
     }
 }
 

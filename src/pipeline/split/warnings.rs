@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::rule::HELD_OUT;
 use super::{Assignment, Located, Placement, SplitRule};
 use crate::base::spelling::is_slip_for;
-use crate::base::{Code, Error, Result, counted};
+use crate::base::{Code, Error, Note, Result, counted};
 use crate::dataset::Split;
 
 /// A real share that is off by more than this part of the asked one is reported.
@@ -18,7 +18,7 @@ pub(super) fn about_lists(
     takes: &[Located],
     splits: &[Split],
     copies: &[Option<usize>],
-) -> Result<Vec<String>> {
+) -> Result<Vec<Note>> {
     if HELD_OUT.iter().all(|&split| rule.list(split).is_empty()) {
         return Ok(Vec::new());
     }
@@ -37,7 +37,10 @@ pub(super) fn about_lists(
             let start = format!("[split] puts `{listed}` in {}", split.name());
             match found.get(&rule.spelling(listed)) {
                 Some(splits) if splits.contains(&split) => {}
-                Some(_) => warnings.push(format!("{start}, but the table puts it elsewhere")),
+                Some(_) => warnings.push(Note::new(
+                    Code::SplitListUnmet,
+                    format!("{start}, but the table puts it elsewhere"),
+                )),
                 None => {
                     let mut in_train = found.iter().filter(|(_, own)| own.contains(&Split::Train));
                     let message = format!("{start}, but no clip is in that group");
@@ -47,7 +50,7 @@ pub(super) fn about_lists(
                         );
                         return Err(Error::new(Code::SplitUnknownGroup, message));
                     }
-                    warnings.push(message);
+                    warnings.push(Note::new(Code::SplitListUnmet, message));
                 }
             }
         }
@@ -60,7 +63,7 @@ pub(in crate::pipeline) fn unmet_shares(
     rule: &SplitRule,
     assignment: &Assignment,
     frames: &BTreeMap<Split, u64>,
-) -> Vec<String> {
+) -> Vec<Note> {
     let groups_in = |wanted: Option<Split>| {
         let kept = assignment.groups.iter().zip(&assignment.placements).filter(|(_, placement)| {
             matches!(placement, &&Placement::In(split) if wanted.is_none_or(|own| own == split))
@@ -82,5 +85,9 @@ pub(in crate::pipeline) fn unmet_shares(
             )
         })
     };
-    HELD_OUT.into_iter().filter_map(warning).collect()
+    HELD_OUT
+        .into_iter()
+        .filter_map(warning)
+        .map(|text| Note::new(Code::SplitShareUnmet, text))
+        .collect()
 }

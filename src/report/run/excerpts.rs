@@ -7,7 +7,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::worst::{Offender, Worst};
-use super::{Figures, Run, advice, shortened};
+use super::{Figures, Run, is_routine, shortened};
 use crate::base::Result;
 use crate::dataset::{ClipRow, Shard};
 use crate::report::page::digits;
@@ -124,7 +124,7 @@ impl Candidates {
         let (notes, clips) = (&run.contents.notes, run.contents.total().clips);
         let mut noted: Vec<_> =
             self.noted.iter().filter(|(code, _)| notes[*code].count < clips).collect();
-        noted.sort_by_key(|(code, _)| (advice::is_harmless(code), notes[*code].count));
+        noted.sort_by_key(|(code, _)| (is_routine(code), notes[*code].count));
         let picks = noted.into_iter().take(NOTED_CLIPS).map(|(code, clip)| {
             let note = clip.notes.iter().find(|note| note.code() == code);
             let caption = shortened(note.map_or("", |note| note.message()));

@@ -1,6 +1,5 @@
 //! The report of a run, and a dataset's summary for notebooks.
 
-mod advice;
 mod clips;
 mod excerpts;
 mod figures;
@@ -19,7 +18,7 @@ pub(crate) use survey::Survey;
 use worst::Offender;
 
 use super::render;
-use crate::base::Result;
+use crate::base::{Code, Note, Result};
 use crate::dataset::{
     ClipRow, CountsByCode, DatasetSummary, SkeletonEntry, Split, Timings, Totals,
 };
@@ -38,7 +37,7 @@ pub(crate) struct Run<'a> {
     pub(crate) inputs: u64,
     pub(crate) contents: &'a DatasetSummary,
     pub(crate) skeletons: &'a BTreeMap<String, SkeletonEntry>,
-    pub(crate) warnings: &'a [String],
+    pub(crate) warnings: &'a [Note],
     pub(crate) costs: &'a Timings,
     pub(crate) recipe: Value,
     pub(crate) scenery: Option<&'a Scenery>,
@@ -52,7 +51,7 @@ impl Run<'_> {
         let (shows, playing) = survey.candidates.play(self)?;
         let causes = |causes: &CountsByCode| {
             let mut sorted: Vec<_> = causes.iter().collect();
-            sorted.sort_by_key(|(code, cause)| (advice::is_harmless(code), Reverse(cause.count)));
+            sorted.sort_by_key(|(code, cause)| (is_routine(code), Reverse(cause.count)));
             let row = |code: &str, count| {
                 let (examples, show) = (survey.examples.get(code), playing.get(code));
                 json!({
@@ -60,8 +59,9 @@ impl Run<'_> {
                     "count": count,
                     "examples": examples,
                     "show": show,
-                    "advice": advice::on(code),
-                    "harmless": advice::is_harmless(code),
+                    "meaning": Code::named(code).map(|code| code.entry().meaning),
+                "advice": Code::named(code).map(|code| code.entry().advice),
+                    "harmless": is_routine(code),
                 })
             };
             sorted.into_iter().map(|(code, cause)| row(code, cause.count)).collect::<Vec<_>>()
@@ -80,7 +80,7 @@ impl Run<'_> {
         let context = json!({
             "overview": overview(self.folder, contents),
             "inputs": self.inputs,
-            "warnings": Vec::from_iter(self.warnings.iter().take(LISTED).map(|text| shortened(text))),
+            "warnings": Vec::from_iter(self.warnings.iter().take(LISTED).map(|note| shortened(note.message()))),
             "labels": survey.labels(total),
             "refused": causes(&contents.refused),
             "filtered": causes(&contents.filtered),
@@ -152,6 +152,10 @@ impl<'a> Breakdown<'a> {
 /// A clip's measures, less those that name a frame.
 fn amounts(clip: &ClipRow) -> impl Iterator<Item = (&String, &f32)> {
     clip.measures.iter().filter(|(name, _)| !quality::is_frame(name))
+}
+
+fn is_routine(code: &str) -> bool {
+    Code::named(code).is_some_and(|code| !code.severity().needs_action())
 }
 
 fn shortened(text: &str) -> String {

@@ -1,34 +1,9 @@
-use regex::Regex;
-use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::excerpts::Candidates;
 use super::*;
 use crate::base::Note;
 use crate::dataset::ClipRow;
-
-#[test]
-fn every_code_that_a_run_can_give_has_advice() {
-    let layers = "motion rig formats contact repair retarget augment features stages pipeline";
-    let pattern = r#"(?:(?:Error|Note)::new|note|check)\(\s*"([a-z_]+\.[a-z_0-9]+)""#;
-    let (pattern, mut codes) = (Regex::new(pattern).unwrap(), Vec::new());
-    for file in layers.split(' ').flat_map(|layer| WalkDir::new(format!("src/{layer}"))) {
-        let path = file.unwrap().into_path();
-        if path.is_file() && !path.to_string_lossy().contains("test") {
-            let text = std::fs::read_to_string(path).unwrap();
-            let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            codes.extend(pattern.captures_iter(text).map(|found| found[1].to_owned()));
-        }
-    }
-    assert!(codes.len() > 100, "found only {} codes", codes.len());
-    // The first end the run, and only `compare` reads points, so no report lists them.
-    codes.retain(|code| !code.starts_with("run.") && !code.starts_with("points."));
-    codes.retain(|code| advice::on(code).is_none());
-    assert_eq!(codes, [""; 0]);
-    let action = |code| &advice::on(code).unwrap().action;
-    assert_eq!(action("bvh.cut_frame"), action("bvh.frame_count"));
-    assert!(action("limit.depth").contains("`depth`"));
-}
 
 /// The page for 100,000 clips, without excerpts.
 fn large_page(caption: impl Fn(u64) -> String) -> String {

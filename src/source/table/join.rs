@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Entry, Listed, Table};
 use crate::base::spelling::{is_slip_for, normal_path};
-use crate::base::{Code, Error, Result, counted};
+use crate::base::{Code, Error, Note, Result, counted};
 use crate::dataset::Split;
 use crate::formats::stem;
 use crate::source::Input;
@@ -17,7 +17,7 @@ const EXAMPLES: usize = 3;
 
 impl Table {
     /// Gives each input its rows, and returns warnings.
-    pub(crate) fn join(&self, inputs: &mut [Input]) -> Result<Vec<String>> {
+    pub(crate) fn join(&self, inputs: &mut [Input]) -> Result<Vec<Note>> {
         let name = self.options.path.display();
         let index = Index::new(inputs);
         let mut joined: Vec<Vec<(usize, Entry)>> = vec![Vec::new(); inputs.len()];
@@ -43,7 +43,7 @@ impl Table {
         Ok(self.warnings(&Vec::from_iter(strays), inputs))
     }
 
-    fn warnings(&self, strays: &[String], inputs: &[Input]) -> Vec<String> {
+    fn warnings(&self, strays: &[String], inputs: &[Input]) -> Vec<Note> {
         let name = self.options.path.display();
         let ids = |lacks: &dyn Fn(&[Entry]) -> bool| -> Vec<String> {
             let lacking = inputs.iter().filter(|input| lacks(&input.rows));
@@ -54,20 +54,22 @@ impl Table {
             self.has_splits && !rows.is_empty() && rows.iter().all(|row| row.split.is_none())
         });
         let lacks = [
-            ("found no clip for", "row", strays),
-            ("has no row for", "input", &unlisted),
-            ("leaves to [split] the split of", "input", &unplaced),
+            (Code::TableRowUnused, "found no clip for", "row", strays),
+            (Code::TableNoRow, "has no row for", "input", &unlisted),
+            (Code::TableNoSplit, "leaves to [split] the split of", "input", &unplaced),
         ];
-        let lacks = lacks.iter().filter(|(.., all)| !all.is_empty()).map(|(lack, noun, all)| {
-            let examples = all[..all.len().min(EXAMPLES)].join(", ");
-            format!("{name} {lack} {}, such as {examples}", counted(all.len() as u64, noun))
-        });
+        let lacks =
+            lacks.iter().filter(|(.., all)| !all.is_empty()).map(|(code, lack, noun, all)| {
+                let examples = all[..all.len().min(EXAMPLES)].join(", ");
+                let count = counted(all.len() as u64, noun);
+                Note::new(*code, format!("{name} {lack} {count}, such as {examples}"))
+            });
         let encoding = self.guessed_encoding.then(|| {
             format!(
                 "{name} was read as Windows-1252; if its letters come out wrong, save it as UTF-8"
             )
         });
-        lacks.chain(encoding).collect()
+        lacks.chain(encoding.map(|text| Note::new(Code::TextEncodingGuessed, text))).collect()
     }
 }
 
