@@ -53,7 +53,9 @@ def run(
     paths = [] if inputs is None else listed(inputs, "inputs")
     deal = None if executor is None else partial(_deal, _ready(executor))
     progress = sys.stderr is not None and sys.stderr.isatty()
-    folder, refused, others = _native.run(recipe, paths, output, jobs, strict, force, progress, deal)
+    folder, refused, others = _native.run(
+        recipe, paths, output, jobs, strict, force, progress, deal
+    )
     if refused:
         warnings.warn(refused, RefusedInputsWarning, stacklevel=2)
     for message in others:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import error
-from ._moments import Moments, measure, moments
+from ._moments import Moments, moments
 from ._random import Epoch, mix
 from ._stream import Stream, stream
 
@@ -120,16 +120,17 @@ class Windows:
         if stored is None:
             message = f"{self.skeleton} has no training clips, and so no statistics to normalize by"
             raise error("windows.no_stats", message)
-        stats, missing = {}, []
-        for column in self._facts["columns"]:
-            name = column["name"]
-            if column["flags"]:
-                continue
-            if name not in stored or (column["moved"] and self._options["align"]):
-                missing.append(name)
-            else:
-                stats[name] = moments(stored[name]["mean"], stored[name]["std"], column["shape"])
-        return stats | (self._measure(dataset, missing) if missing else {})
+        floats = [column for column in self._facts["columns"] if not column["flags"]]
+        missing = [
+            column["name"]
+            for column in floats
+            if column["name"] not in stored or (column["moved"] and self._options["align"])
+        ]
+        if missing:
+            stored |= self._measure(dataset, missing)
+        return {
+            column["name"]: moments(stored[column["name"]], column["shape"]) for column in floats
+        }
 
     def denormalize(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Undoes `normalize` for a window or a batch, of arrays or of PyTorch's tensors."""
@@ -183,13 +184,13 @@ class Windows:
             return 0.0
         return self._turn * (mix(_TURN, self._seed, epoch, index) / 2**63 - 1)
 
-    def _measure(self, dataset: _native.Dataset, names: list[str]) -> dict[str, Moments]:
+    def _measure(self, dataset: _native.Dataset, names: list[str]) -> dict[str, Any]:
         """Whatever the split, stride and augmentation, so that all splits get the same."""
         options = {"split": "train", "stride": 1, "columns": names, "skeleton": self.skeleton}
         training = _native.Windows(dataset, self._options | options)
         if self._verify and self._options["split"] not in (None, "all", "train"):
             training.verify()
-        return measure(training)
+        return training.stats()
 
 
 def _check(turn_deg: object, noise: object, fps: object) -> None:

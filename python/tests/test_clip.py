@@ -100,7 +100,7 @@ def test_a_pickle_holds_the_whole_clip(walk, tmp_path):
     clip.save(tmp_path / "a.bvh")
     copy.save(tmp_path / "b.bvh")
     assert (tmp_path / "a.bvh").read_bytes() == (tmp_path / "b.bvh").read_bytes()
-    with pytest.raises(posemill.RecipeError, match="after `features`"):
+    with pytest.raises(posemill.RecipeError, match="put it before `features`"):
         copy.apply("root")
 
 

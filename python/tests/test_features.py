@@ -187,7 +187,7 @@ def test_hands_are_flagged_by_their_distance(tmp_path):
 @pytest.mark.parametrize(
     ("stages", "advice"),
     [
-        ([{"op": "features"}, {"op": "root"}], "the last stage"),
+        ([{"op": "features"}, {"op": "root"}], "put it before `features`"),
         ([{"op": "features", "columns": ["velocities"] * 2}], "twice"),
         ([{"op": "features", "columns": ["velocity"]}], "velocities"),
         ([{"op": "features", "trajectory_s": []}], "from 1 to 64"),

@@ -12,7 +12,7 @@ codes! {
     BvhFrameTime "bvh.frame_time" Error "`Frame Time` is not a positive number, or gives a rate that no capture has" "Correct it, or give `fps` in a rule";
     BvhJointsRenamed "bvh.joints_renamed" Info "Writing: braces, control characters or outer spaces in names became `_`" "Nothing";
     BvhJointsReordered "bvh.joints_reordered" Info "Writing: joints were put in depth-first order, as BVH requires" "Nothing, if you match joints by name and not by index";
-    BvhLatin1Names "bvh.latin1_names" Doubt "Names that are not UTF-8 were read as Latin-1" "If they look wrong, save the file as UTF-8";
+    BvhLatin1Names "bvh.latin1_names" Doubt "Names that are not UTF-8 were read in a guessed encoding" "If they look wrong, save the file as UTF-8";
     BvhLineBreaks "bvh.line_breaks" Info "Frames do not lie one to a line" "Nothing";
     BvhLongFrame "bvh.long_frame" Error "A frame has more values than there are channels" "Correct or remove the line named. If all lines are like it, correct `CHANNELS`";
     BvhNoHierarchy "bvh.no_hierarchy" Error "The file has no `HIERARCHY`" "Check that it is BVH";
@@ -249,7 +249,7 @@ codes! {
     NpzGenericBody "npz.generic_body" Warning "AMASS poses were put on a generic body, so positions are approximate" "Give `body_model` in a rule";
     NpzIgnored "npz.ignored" Warning "A pickled array, an unusable `metadata` value or some `betas` were passed over" "Correct it, if it matters";
     NpzJointsReordered "npz.joints_reordered" Info "Parents were moved before their children" "Nothing, if you match joints by name and not by index";
-    NpzLatin1Names "npz.latin1_names" Doubt "The skeleton file was not UTF-8, and was read as Latin-1" "If names look wrong, save it as UTF-8";
+    NpzLatin1Names "npz.latin1_names" Doubt "The skeleton file was not UTF-8, and was read in a guessed encoding" "If names look wrong, save it as UTF-8";
     NpzMissingKey "npz.missing_key" Error "A required key is absent" "Add it. For `metadata`, `fps` in a rule will do";
     NpzNeutralBody "npz.neutral_body" Warning "Writing: `betas` are zero, and `trans` is the pelvis's position" "To keep the path on a body model, subtract its pelvis's rest position from `trans`";
     NpzNoRate "npz.no_rate" Error "The file states no usable frame rate" "Give `fps` in a rule";

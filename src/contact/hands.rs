@@ -1,7 +1,12 @@
 //! When a hand is held close to some part of the body.
 
 use crate::base::{Code, Error, Result};
-use crate::motion::{Clip, Flags, Role, Side};
+use crate::motion::{Channel, Clip, Flags, Mirror, Role, Side};
+
+pub(crate) fn hands_near_channel() -> Channel {
+    let meaning = "1 where the left and the right wrist are near the recipe's chosen joint";
+    Channel::flags("hands_near", 2, Mirror::Sides, meaning)
+}
 
 /// Left and right: whether the wrist is within `metres` of `target`, a role or a joint's name.
 /// `None` for a skeleton that lacks a wrist.

@@ -15,7 +15,7 @@ mod track;
 
 pub(crate) use detect::{Thresholds, detect};
 pub(crate) use gait::gait;
-pub(crate) use hands::hands_near;
+pub(crate) use hands::{hands_near, hands_near_channel};
 pub(crate) use labels::from_labels;
 pub(crate) use preset::{Preset, foot};
 pub(crate) use runs::runs;

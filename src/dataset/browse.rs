@@ -1,15 +1,12 @@
-//! A dataset that stays open while someone looks through it, one clip at a time.
+//! Random access to the clips of an open dataset.
 
 use std::collections::BTreeMap;
 
-use arrow_array::types::{Float32Type, UInt8Type};
-
-use super::columns::{Column, Dtype, POSITIONS, TRANSLATIONS};
+use super::columns::TRANSLATIONS;
 use super::frames::{Frames, Shard};
 use super::{ClipRow, Dataset, GaitRows, MANIFEST, SkeletonEntry, damaged, load};
 use crate::base::{Code, Error, Result};
-use crate::features::Kind;
-use crate::motion::{Clip, Feature, Features};
+use crate::motion::Clip;
 
 /// A column's name, its shape with the frames first, and its values.
 pub(crate) type Array = (String, Vec<usize>, Vec<f32>);
@@ -31,11 +28,7 @@ impl Catalogue {
     /// `thoroughly` compares the clip's whole shard with its checksum first.
     pub(crate) fn clip(&self, row: &ClipRow, thoroughly: bool) -> Result<Clip> {
         let gait = self.gaits.get(&row.clip_id).cloned().unwrap_or_default();
-        self.read(row, thoroughly, |frames, entry| {
-            let mut clip = load::clip(frames, row, entry, gait)?;
-            clip.annotations.features = features(frames, row, entry)?;
-            Some(clip)
-        })
+        self.read(row, thoroughly, |frames, entry| load::clip(frames, row, entry, gait))
     }
 
     /// Every column that is not null for the clip.
@@ -43,20 +36,14 @@ impl Catalogue {
         self.read(row, thoroughly, |frames, entry| {
             let (mut arrays, count) = (Vec::new(), row.frames as usize);
             for column in &entry.columns {
-                let values: Vec<f32> = match column.dtype {
-                    Dtype::Float32 => frames.values::<Float32Type>(&column.name)?.to_vec(),
-                    Dtype::Uint8 => {
-                        let flags = frames.values::<UInt8Type>(&column.name)?;
-                        flags.iter().copied().map(f32::from).collect()
-                    }
-                };
+                let values = frames.floats(column)?;
                 let shape = match &column.shape {
                     Some(shape) => [&[count], &shape[..]].concat(),
                     None if values.is_empty() => continue,
                     None if column.name == TRANSLATIONS => vec![count, entry.names.len(), 3],
                     None => vec![count, values.len() / count],
                 };
-                arrays.push((column.name.clone(), shape, values));
+                arrays.push((column.name.to_string(), shape, values));
             }
             Some(arrays)
         })
@@ -75,29 +62,6 @@ impl Catalogue {
                 .ok_or_else(|| load::misfit(&shard, row))
         };
         read().map_err(|error| dataset.or_changed(error))
-    }
-}
-
-fn features(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry) -> Option<Features> {
-    let is_feature = |column: &&Column| Kind::named(&column.name).is_some();
-    let feature = |column: &Column| {
-        let values = frames.values::<Float32Type>(&column.name)?;
-        (values.len() == column.width()?.checked_mul(row.frames as usize)?).then_some(Feature {
-            name: column.name.clone(),
-            shape: column.shape.clone()?,
-            meaning: column.meaning.to_string(),
-            values: values.to_vec(),
-        })
-    };
-    Some(Features {
-        columns: entry.columns.iter().filter(is_feature).map(feature).collect::<Option<_>>()?,
-        omit_positions: !entry.has(POSITIONS),
-    })
-}
-
-impl SkeletonEntry {
-    pub(super) fn has(&self, column: &str) -> bool {
-        self.columns.iter().any(|known| known.name == column)
     }
 }
 

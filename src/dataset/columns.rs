@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema};
-use serde::{Deserialize, Serialize};
 
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Feature, Flags};
+use crate::motion::{Channel, Clip, Dtype, Flags, Mirror, Quantity, Sampling, Space};
 
 pub(super) const CLIP_ID: &str = "clip_id";
 pub(super) const FRAME: &str = "frame";
@@ -20,170 +19,115 @@ pub(super) const TRANSLATIONS: &str = "translations";
 pub(super) const SOURCE_CONTACTS: &str = "source_contacts";
 pub(super) const CONTACTS: &str = "contacts";
 pub(super) const PLANTED: &str = "planted";
-pub(super) const HANDS_NEAR: &str = "hands_near";
 pub(super) const PHASE: &str = "phase";
 
-/// A list column of a shard, as the manifest describes it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Column {
-    pub(crate) name: String,
-    pub(crate) dtype: Dtype,
-    /// What one frame's list reshapes to. `None` for a list of any length, which may be null.
-    pub(crate) shape: Option<Vec<usize>>,
-    pub(crate) meaning: Cow<'static, str>,
+/// The columns that hold a clip's poses, contacts and gait. All others are `motion::Column`s.
+pub(super) fn built_in(joints: usize, contact_points: usize) -> [Channel; 9] {
+    use {Mirror::*, Quantity::*, Space::*};
+    let point = |name, meaning| Channel::floats(name, &[3], (Point, World, InPlace), meaning);
+    let by_joint = |name, quantity: Quantity, space, meaning| {
+        Channel::floats(name, &[joints, quantity.width()], (quantity, space, Joints), meaning)
+    };
+    let contact = |name, meaning| Channel::flags(name, contact_points, ContactPoints, meaning);
+    let translations =
+        "local translations, 3 a joint, in place of the offsets; null if only the root moves";
+    let labels = "contact labels from the source file; null if it has none";
+    let phase = "left and right gait phase from 0 at a strike toward 1; -1 outside a cycle";
+    let phase = Channel::floats(PHASE, &[2], (Scalar, Body, Sides), phase);
+    [
+        point(ROOT_POSITION, "world position of joint 0, where forward kinematics starts"),
+        point(HIPS_POSITION, "world position of the hips"),
+        by_joint(ROTATIONS, Quaternion, Parent, "local rotations, w x y z"),
+        by_joint(POSITIONS, Point, World, "world positions"),
+        Channel { shape: None, ..by_joint(TRANSLATIONS, Point, Parent, translations) },
+        Channel { shape: None, ..Channel::flags(SOURCE_CONTACTS, 0, Mirror::Unknown, labels) },
+        contact(CONTACTS, "1 where a contact point touches its support"),
+        contact(PLANTED, "1 where a contact point also stands still"),
+        Channel { sampling: Sampling::Nearest, ..phase },
+    ]
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Dtype {
-    Float32,
-    Uint8,
-}
-
-impl Column {
-    /// The length of a fixed-size list.
-    pub(crate) fn width(&self) -> Option<usize> {
-        self.shape.as_ref().map(|shape| shape.iter().fold(1, |n: usize, &m| n.saturating_mul(m)))
+fn field(channel: &Channel) -> Field {
+    let dtype = match channel.dtype {
+        Dtype::Float32 => DataType::Float32,
+        Dtype::Uint8 => DataType::UInt8,
+    };
+    let (name, element) = (&*channel.name, Arc::new(Field::new("element", dtype, false)));
+    match channel.width() {
+        Some(width) => Field::new(name, DataType::FixedSizeList(element, width as i32), false),
+        None => Field::new(name, DataType::List(element), true),
     }
-
-    fn field(&self) -> Field {
-        let dtype = match self.dtype {
-            Dtype::Float32 => DataType::Float32,
-            Dtype::Uint8 => DataType::UInt8,
-        };
-        let element = Arc::new(Field::new("element", dtype, false));
-        match self.width() {
-            Some(width) => {
-                Field::new(&self.name, DataType::FixedSizeList(element, width as i32), false)
-            }
-            None => Field::new(&self.name, DataType::List(element), true),
-        }
-    }
 }
 
-pub(super) fn schema(columns: &[Column]) -> Schema {
+pub(super) fn schema(columns: &[Channel]) -> Schema {
     let keys =
         [Field::new(CLIP_ID, DataType::Utf8, false), Field::new(FRAME, DataType::Int32, false)];
-    Schema::new(keys.into_iter().chain(columns.iter().map(Column::field)).collect::<Vec<_>>())
+    Schema::new(keys.into_iter().chain(columns.iter().map(field)).collect::<Vec<_>>())
 }
 
 /// One column's lists for some frames, end to end. Empty where the lists are null.
 pub(super) enum Values<'a> {
     Floats(Cow<'a, [f32]>),
-    Flags(&'a [u8]),
+    Flags(Cow<'a, [u8]>),
 }
 
 /// Every list column of `clip`, with its values over `frames`.
-pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Column, Values<'a>)> {
-    let (skeleton, poses, annotations) = (clip.skeleton(), clip.poses(), &clip.annotations);
-    let joints = skeleton.len();
+pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Channel, Values<'a>)> {
+    let (joints, annotations) = (clip.skeleton().len(), &clip.annotations);
+    let points = annotations.contacts.as_ref().map_or(0, |contacts| contacts.touching.width);
+    let [root, hips, rotations, positions, translations, labels, touching, planted, phase] =
+        built_in(joints, points);
     let span = |width: usize| frames.start * width..frames.end * width;
-    let path = |joint: usize| {
-        floats(
-            frames
-                .clone()
-                .map(|frame| clip.positions_at(frame)[joint].into())
-                .collect::<Vec<[f32; 3]>>(),
-        )
-    };
-    let flags = |flags: &'a Flags| Values::Flags(&flags.values[span(flags.width)]);
-
-    let rotations = floats(poses.rotations[span(joints)].iter().map(to_wxyz).collect());
-    let positions =
-        Values::Floats(bytemuck::cast_slice(&clip.world_positions()[span(joints)]).into());
-    let mut translations: Vec<[f32; 3]> = Vec::new();
-    if poses.translated_joints().len() > 1 {
-        for frame in frames.clone() {
-            translations.extend(
-                (0..joints)
-                    .map(|joint| <[f32; 3]>::from(poses.translation(skeleton, frame, joint))),
-            );
-        }
-    }
-    let source_contacts = annotations.source_contacts.as_ref().map_or(Values::Flags(&[]), flags);
+    let flags = |flags: &'a Flags| Values::Flags(flags.values[span(flags.width)].into());
 
     let mut columns = vec![
-        column(
-            ROOT_POSITION,
-            Some(&[3]),
-            "world position of joint 0, where forward kinematics starts",
-            path(0),
-        ),
-        column(HIPS_POSITION, Some(&[3]), "world position of the hips", path(clip.body.hips)),
-        column(ROTATIONS, Some(&[joints, 4]), "local rotations, w x y z", rotations),
-        column(POSITIONS, Some(&[joints, 3]), "world positions", positions),
-        column(
-            TRANSLATIONS,
-            None,
-            "local translations, 3 a joint, in place of the offsets; null if only the root moves",
-            floats(translations),
-        ),
-        column(
-            SOURCE_CONTACTS,
-            None,
-            "contact labels from the source file; null if it has none",
-            source_contacts,
-        ),
+        (root, path(clip, 0, frames)),
+        (hips, path(clip, clip.body.hips, frames)),
+        (rotations, floats(clip.poses().rotations[span(joints)].iter().map(to_wxyz).collect())),
     ];
-    if let Some(contacts) = &annotations.contacts {
-        let shape = Some(&[contacts.touching.width][..]);
-        columns.push(column(
-            CONTACTS,
-            shape,
-            "1 where a contact point touches its support",
-            flags(&contacts.touching),
-        ));
-        columns.push(column(
-            PLANTED,
-            shape,
-            "1 where a contact point also stands still",
-            flags(&contacts.planted),
-        ));
+    if !annotations.omit_positions {
+        let values = bytemuck::cast_slice(&clip.world_positions()[span(joints)]);
+        columns.push((positions, Values::Floats(values.into())));
     }
-    if let Some(hands) = &annotations.hands_near {
-        let meaning = "1 where the left and the right wrist are near the recipe's chosen joint";
-        columns.push(column(HANDS_NEAR, Some(&[2]), meaning, flags(hands)));
+    columns.push((translations, local_translations(clip, frames)));
+    let no_labels = Values::Flags(Cow::default());
+    columns.push((labels, annotations.source_contacts.as_ref().map_or(no_labels, flags)));
+    if let Some(contacts) = &annotations.contacts {
+        columns
+            .extend([(touching, flags(&contacts.touching)), (planted, flags(&contacts.planted))]);
+    }
+    // Flags come before floats, whatever the order of the stages that made them.
+    let further = |dtype| annotations.columns.iter().filter(move |it| it.channel.dtype == dtype);
+    for column in further(Dtype::Uint8) {
+        let values = column.rows(frames).iter().map(|&flag| flag as u8).collect();
+        columns.push((column.channel.clone(), Values::Flags(values)));
     }
     if let Some(gait) = &annotations.gait {
-        let phase = Values::Floats(gait.phase[frames.clone()].as_flattened().into());
-        columns.push(column(
-            PHASE,
-            Some(&[2]),
-            "left and right gait phase from 0 at a strike toward 1; -1 outside a cycle",
-            phase,
-        ));
+        columns.push((phase, Values::Floats(gait.phase[frames.clone()].as_flattened().into())));
     }
-    for Feature { name, shape, meaning, values } in &annotations.features.columns {
-        let values = Values::Floats(values[span(shape.iter().product())].into());
-        columns.push(column(name, Some(shape), meaning.clone(), values));
-    }
-    if annotations.features.omit_positions {
-        columns.retain(|(column, _)| column.name != POSITIONS);
+    for column in further(Dtype::Float32) {
+        columns.push((column.channel.clone(), Values::Floats(column.rows(frames).into())));
     }
     columns
 }
 
-fn floats<'a, const N: usize>(values: Vec<[f32; N]>) -> Values<'a> {
-    Values::Floats(values.into_flattened().into())
+fn path(clip: &Clip, joint: usize, frames: &Range<usize>) -> Values<'static> {
+    floats::<3>(frames.clone().map(|frame| clip.positions_at(frame)[joint].into()).collect())
 }
 
-fn column<'a>(
-    name: &str,
-    shape: Option<&[usize]>,
-    meaning: impl Into<Cow<'static, str>>,
-    values: Values<'a>,
-) -> (Column, Values<'a>) {
-    let dtype = match values {
-        Values::Floats(_) => Dtype::Float32,
-        Values::Flags(_) => Dtype::Uint8,
-    };
-    (
-        Column {
-            name: name.to_owned(),
-            dtype,
-            shape: shape.map(<[usize]>::to_vec),
-            meaning: meaning.into(),
-        },
-        values,
-    )
+/// Empty if only the root moves.
+fn local_translations(clip: &Clip, frames: &Range<usize>) -> Values<'static> {
+    let (skeleton, poses) = (clip.skeleton(), clip.poses());
+    let mut values: Vec<[f32; 3]> = Vec::new();
+    if poses.translated_joints().len() > 1 {
+        for frame in frames.clone() {
+            let at = |joint| <[f32; 3]>::from(poses.translation(skeleton, frame, joint));
+            values.extend((0..skeleton.len()).map(at));
+        }
+    }
+    floats(values)
+}
+
+fn floats<const N: usize>(values: Vec<[f32; N]>) -> Values<'static> {
+    Values::Floats(values.into_flattened().into())
 }

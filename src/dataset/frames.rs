@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Int32Type};
+use arrow_array::types::{Float32Type, Int32Type, UInt8Type};
 use arrow_array::{ArrowPrimitiveType, RecordBatch};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
@@ -16,7 +16,7 @@ use super::journal::Location;
 use super::{ClipRow, SkeletonEntry, damaged, decoded};
 use crate::base::{Error, Result};
 use crate::math::{Vec3, from_wxyz};
-use crate::motion::{Joint, Limits, Poses, Skeleton};
+use crate::motion::{Channel, Dtype, Joint, Limits, Poses, Skeleton};
 
 pub(crate) struct Shard {
     /// For messages.
@@ -95,6 +95,16 @@ impl Frames {
             None => column.as_list_opt::<i32>()?.values(),
         };
         Some(values.as_primitive_opt::<T>()?.values())
+    }
+
+    /// As [`Frames::values`], with flags as 0.0 and 1.0.
+    pub(super) fn floats(&self, channel: &Channel) -> Option<Vec<f32>> {
+        Some(match channel.dtype {
+            Dtype::Float32 => self.values::<Float32Type>(&channel.name)?.to_vec(),
+            Dtype::Uint8 => {
+                self.values::<UInt8Type>(&channel.name)?.iter().copied().map(f32::from).collect()
+            }
+        })
     }
 
     /// `None` if the frames, the clip's row and the skeleton's entry do not fit one another.

@@ -7,14 +7,14 @@ use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::columns::{CONTACTS, HANDS_NEAR, PHASE, PLANTED, SOURCE_CONTACTS};
+use super::columns::{self, CONTACTS, PHASE, PLANTED, POSITIONS, SOURCE_CONTACTS};
 use super::frames::{Frames, Shard};
 use super::reader::Cells;
 use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
 use crate::base::{Error, Result};
 use crate::math::Vec3;
-use crate::motion::Unit;
 use crate::motion::{Annotations, Clip, Contacts, Cycle, Event, Flags, Gait, Provenance};
+use crate::motion::{Channel, Column, Unit};
 use crate::rig;
 
 impl Dataset {
@@ -115,11 +115,16 @@ pub(super) fn clip(
         mirrored: row.mirrored,
         ..Provenance::default()
     };
-    clip.annotations = annotations(frames, row, gait)?;
+    clip.annotations = annotations(frames, row, entry, gait)?;
     Some(clip)
 }
 
-fn annotations(frames: &Frames, row: &ClipRow, gait: GaitRows) -> Option<Annotations> {
+fn annotations(
+    frames: &Frames,
+    row: &ClipRow,
+    entry: &SkeletonEntry,
+    gait: GaitRows,
+) -> Option<Annotations> {
     let flags = |name| {
         let values = frames.values::<UInt8Type>(name).filter(|values| !values.is_empty())?;
         Some(Flags { width: values.len() / row.frames as usize, values: values.to_vec() })
@@ -133,15 +138,28 @@ fn annotations(frames: &Frames, row: &ClipRow, gait: GaitRows) -> Option<Annotat
             planted,
             ground_velocity,
         }),
-        hands_near: flags(HANDS_NEAR),
-        // They follow from the poses, and only training code reads them.
-        features: Default::default(),
+        columns: further_columns(frames, row, entry)?,
+        omit_positions: !entry.has(POSITIONS),
         gait: (frames.values::<Float32Type>(PHASE)).map(|phase| Gait {
             phase: phase.as_chunks().0.to_vec(),
             events,
             cycles,
         }),
     })
+}
+
+/// Every column that is not built in, except those that only a later release understands.
+fn further_columns(frames: &Frames, row: &ClipRow, entry: &SkeletonEntry) -> Option<Vec<Column>> {
+    let built_in = columns::built_in(0, 0).map(|channel| channel.name);
+    let is_further = |channel: &&Channel| {
+        channel.is_understood() && channel.shape.is_some() && !built_in.contains(&channel.name)
+    };
+    let column = |channel: &Channel| {
+        let (values, width) = (frames.floats(channel)?, channel.width()?);
+        let fits = width > 0 && values.len() == width.checked_mul(row.frames as usize)?;
+        fits.then(|| Column { channel: channel.clone(), values })
+    };
+    entry.columns.iter().filter(is_further).map(column).collect()
 }
 
 fn event(cells: &Cells, entry: &SkeletonEntry) -> Option<Event> {

@@ -1,16 +1,18 @@
 //! `manifest.json`: what a dataset holds and how it was made.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Component, Path};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::columns::Column;
-use super::snapshot::CurrentManifest;
-use super::{Journal, MANIFEST, damaged};
+use super::journal::staged_path;
+use super::{Journal, MANIFEST, damaged, migrate};
 use crate::base::{Checksum, Code, Error, Result};
-use crate::motion::{Clip, Role};
+use crate::motion::{Channel, Clip, Role};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -57,11 +59,11 @@ pub(crate) struct SkeletonEntry {
     pub(crate) roles: BTreeMap<Role, String>,
     pub(crate) contact_points: Vec<String>,
     /// The list columns of its shards.
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<Channel>,
 }
 
 impl SkeletonEntry {
-    pub(crate) fn of(clip: &Clip, columns: Vec<Column>) -> Self {
+    pub(crate) fn of(clip: &Clip, columns: Vec<Channel>) -> Self {
         let names: Vec<String> = clip.names().map(str::to_owned).collect();
         Self {
             parents: clip
@@ -83,6 +85,10 @@ impl SkeletonEntry {
             names,
             columns,
         }
+    }
+
+    pub(super) fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|known| known.name == column)
     }
 
     /// Such as `j22-5f0c1e9ab374`: the joint count and a hash. Bone lengths play no part.
@@ -132,7 +138,12 @@ impl Manifest {
             );
             return Err(Error::new(Code::DatasetNewerFormat, message).in_file(path.display()));
         }
-        let manifest: Self = serde_json::from_value(json).map_err(|cause| damaged(&path, cause))?;
+        let mut manifest: Self =
+            serde_json::from_value(json).map_err(|cause| damaged(&path, cause))?;
+        for entry in manifest.skeletons.values_mut() {
+            let (joints, points) = (entry.names.len(), entry.contact_points.len());
+            migrate::describe(&mut entry.columns, joints, points, &manifest.recipe);
+        }
         match manifest.files.iter().find(|file| !stays_inside(&file.path)) {
             Some(file) => Err(damaged(
                 &path,
@@ -151,4 +162,32 @@ impl Manifest {
 pub(crate) fn stays_inside(path: &str) -> bool {
     !path.is_empty()
         && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// The bytes of the current manifest: the staged one during a commit, else the published one.
+pub(super) struct CurrentManifest {
+    pub(super) bytes: Vec<u8>,
+    pub(super) written: Option<SystemTime>,
+}
+
+impl CurrentManifest {
+    pub(super) fn read(root: &Path, journal: Option<&Journal>) -> io::Result<Self> {
+        let staged = journal.and_then(|journal| {
+            let (_, content) = journal.files.iter().find(|(name, _)| name == MANIFEST)?;
+            let staged = Self::at(&staged_path(root, MANIFEST, content.checksum)).ok()?;
+            // By now the file may be a later run's, which is not committed.
+            (Checksum::of(&staged.bytes) == content.checksum).then_some(staged)
+        });
+        staged.map_or_else(|| Self::at(&root.join(MANIFEST)), Ok)
+    }
+
+    fn at(path: &Path) -> io::Result<Self> {
+        // Opening a named pipe would wait for ever.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.read_to_end(&mut bytes)?;
+        Ok(Self { bytes, written: file.metadata()?.modified().ok() })
+    }
 }

@@ -12,6 +12,7 @@ mod frames;
 mod journal;
 mod load;
 mod manifest;
+mod migrate;
 mod origins;
 mod pages;
 mod reader;

@@ -10,7 +10,8 @@ use parquet::column::page::{CompressedPage, Page, PageWriter};
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Column, Values};
+use super::columns::Values;
+use crate::motion::Channel;
 
 /// Values in a page. Small pages let a reader take a short window without decoding much else.
 const PAGE_VALUES: usize = 8 << 10;
@@ -75,7 +76,7 @@ impl ListPage {
 
 /// The pages that hold `rows` lists.
 pub(super) fn encode(
-    column: &Column,
+    column: &Channel,
     values: &Values,
     rows: usize,
     compression: Compression,

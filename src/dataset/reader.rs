@@ -14,7 +14,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::frames::Shard;
 use super::journal::{Journal, Location};
-use super::snapshot::CurrentManifest;
+use super::manifest::CurrentManifest;
 use super::{
     CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, SCENERY, Split, damaged, decoded,
 };

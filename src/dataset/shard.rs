@@ -10,11 +10,11 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 
 use super::chunk::Chunk;
-use super::columns::{self, Column, Values};
+use super::columns::{self, Values};
 use super::pages::{self, Compression, ListPage};
 use super::{Stats, unwritable};
 use crate::base::{Checksum, Code, Error, HashingWriter, Result};
-use crate::motion::Clip;
+use crate::motion::{Channel, Clip};
 
 /// A row group is written once this much is waiting; it bounds the memory of writer and readers.
 const ROW_GROUP_BYTES: usize = 8 << 20;
@@ -30,7 +30,7 @@ const KEY_COLUMNS: usize = 2;
 
 /// A clip's frames as Parquet pages.
 pub(crate) struct EncodedClip {
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<Channel>,
     pub(crate) stats: Stats,
     blocks: Vec<Block>,
 }
@@ -82,7 +82,7 @@ pub(crate) struct ShardWriter {
 impl ShardWriter {
     pub(crate) fn create(
         path: PathBuf,
-        columns: &[Column],
+        columns: &[Channel],
         compression: Compression,
     ) -> Result<Self> {
         let start = || {

@@ -1,45 +1,14 @@
 //! Reading one version of a dataset, though a run may replace it meanwhile.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::journal::{Journal, staged_path};
-use super::{Dataset, MANIFEST};
+use super::manifest::CurrentManifest;
+use super::{Dataset, Journal};
 use crate::base::{Checksum, Code, Error, Result};
 
 /// Each further attempt takes another commit during the read.
 const ATTEMPTS: usize = 20;
-
-/// The manifest that is in force.
-pub(super) struct CurrentManifest {
-    pub(super) bytes: Vec<u8>,
-    written: Option<SystemTime>,
-}
-
-impl CurrentManifest {
-    /// The one that `journal` stages, until it is published.
-    pub(super) fn read(root: &Path, journal: Option<&Journal>) -> io::Result<Self> {
-        let staged = journal.and_then(|journal| {
-            let (_, content) = journal.files.iter().find(|(name, _)| name == MANIFEST)?;
-            let staged = Self::at(&staged_path(root, MANIFEST, content.checksum)).ok()?;
-            // By now the file may be a later run's, which is not committed.
-            (Checksum::of(&staged.bytes) == content.checksum).then_some(staged)
-        });
-        staged.map_or_else(|| Self::at(&root.join(MANIFEST)), Ok)
-    }
-
-    fn at(path: &Path) -> io::Result<Self> {
-        // Opening a named pipe would wait for ever.
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
-        }
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-        file.read_to_end(&mut bytes)?;
-        Ok(Self { bytes, written: file.metadata()?.modified().ok() })
-    }
-}
 
 /// Differs after each commit, even one that brings an earlier dataset back.
 fn version(root: &Path) -> Option<(Checksum, Option<SystemTime>)> {

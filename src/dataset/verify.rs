@@ -7,11 +7,12 @@ use arrow_array::types::{Float32Type, UInt8Type};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::columns::{Dtype, POSITIONS};
+use super::columns::POSITIONS;
 use super::frames::Frames;
 use super::{CARD, CLIPS, ClipRow, Dataset, FRAMES, FileEntry, SkeletonEntry, damaged};
 use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
+use crate::motion::Dtype;
 use crate::motion::world_positions;
 use crate::rig::STORED_ROUNDING;
 

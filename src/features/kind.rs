@@ -1,9 +1,10 @@
-//! The columns on offer: their names, shapes and layouts.
+//! The columns that `features` offers, and the description of each.
 
 use serde::{Deserialize, Serialize};
 
 use super::Options;
 use crate::math::SixD;
+use crate::motion::{Channel, Mirror, Quantity, Sampling, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,28 +32,35 @@ impl Kind {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 
-    #[cfg(any(test, feature = "fuzz", feature = "python"))]
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        serde_json::from_value(name.into()).ok()
+    pub(crate) fn channel(self, joints: usize, options: &Options) -> Channel {
+        use {Mirror::*, Quantity::*, Sampling::*, Space::*};
+        let six_d = match options.six_d {
+            SixD::Columns => SixDColumns,
+            SixD::Interleaved => SixDInterleaved,
+            SixD::Rows => SixDRows,
+        };
+        let times = options.trajectory_s.len();
+        let (shape, geometry, sampling): (&[usize], _, _) = match self {
+            Self::Rotations6d => (&[joints, 6], (six_d, Parent, Joints), Linear),
+            Self::RotationMatrices => (&[joints, 3, 3], (Matrix, Parent, Joints), Linear),
+            Self::AxisAngles => (&[joints, 3], (AxisAngle, Parent, Joints), Linear),
+            Self::WorldRotations => (&[joints, 4], (Quaternion, World, Joints), Linear),
+            Self::WorldRotations6d => (&[joints, 6], (six_d, World, Joints), Linear),
+            Self::Velocities => (&[joints, 3], (Vector, World, Joints), FixedRate),
+            Self::AngularVelocities => (&[joints, 3], (AxialVector, World, Joints), FixedRate),
+            Self::GroundRoot => (&[4], (GroundPose, World, InPlace), Linear),
+            Self::GroundRootVelocity => (&[3], (GroundVelocity, Body, InPlace), FixedRate),
+            Self::RootVelocity => (&[3], (Vector, Body, InPlace), FixedRate),
+            Self::RelativePositions => (&[joints, 3], (Point, Body, Joints), Linear),
+            Self::RelativeVelocities => (&[joints, 3], (Vector, Body, Joints), FixedRate),
+            Self::Trajectory => (&[times, 4], (GroundPose, Body, InPlace), Linear),
+        };
+        let channel = Channel::floats(self.name(), shape, geometry, self.meaning(options));
+        let options = Options { columns: vec![self], positions: true, ..options.clone() };
+        Channel { sampling, options: Some(serde_json::json!(options).into()), ..channel }
     }
 
-    pub(super) fn shape(self, joints: usize, options: &Options) -> Vec<usize> {
-        match self {
-            Self::Rotations6d | Self::WorldRotations6d => vec![joints, 6],
-            Self::RotationMatrices => vec![joints, 3, 3],
-            Self::WorldRotations => vec![joints, 4],
-            Self::AxisAngles
-            | Self::Velocities
-            | Self::AngularVelocities
-            | Self::RelativePositions
-            | Self::RelativeVelocities => vec![joints, 3],
-            Self::GroundRoot => vec![4],
-            Self::GroundRootVelocity | Self::RootVelocity => vec![3],
-            Self::Trajectory => vec![options.trajectory_s.len(), 4],
-        }
-    }
-
-    pub(super) fn meaning(self, options: &Options) -> String {
+    fn meaning(self, options: &Options) -> String {
         const STEP: &str = "over the step to the next frame";
         const WITHIN: &str = "in the ground root's axes (x left, y up, z forward)";
         const PLACE: &str = "x, z, facing x, facing z";

@@ -1,20 +1,22 @@
-//! What networks are trained on, worked out from a clip's poses.
+//! Training features computed from a clip's poses, and the placement of training windows.
 
 mod ground_root;
 mod kind;
+mod placement;
 mod rates;
 
 use std::cell::OnceCell;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Code, Note};
+use crate::base::Code;
 use crate::math::{Quat, SixD, Vec3, to_axis_angle, to_matrix, to_six_d, to_wxyz};
-use crate::motion::{Clip, Feature, Features, world_rotations};
+use crate::motion::{Clip, Column, world_rotations};
 use ground_root::GroundRoot;
 pub(crate) use kind::Kind;
+pub(crate) use placement::{Facing, LAFAN1_CONTEXT, Placement, heading_of};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
     pub(crate) columns: Vec<Kind>,
@@ -41,36 +43,55 @@ impl Default for Options {
     }
 }
 
-/// The columns that `options` names, and a note if they rest on a guessed heading.
-pub(crate) fn of(clip: &Clip, options: &Options) -> (Features, Option<Note>) {
-    let source = Source { clip, options, world: OnceCell::new(), root: OnceCell::new() };
-    let feature = |&kind: &Kind| Feature {
-        name: kind.name(),
-        shape: kind.shape(clip.skeleton().len(), options),
-        meaning: kind.meaning(options),
-        values: source.values(kind),
+/// Gives the clip the columns that `options` names, and a note if their heading is a guess.
+pub(crate) fn add(clip: &mut Clip, options: &Options) {
+    let extractor = Extractor::new(clip, options);
+    let column = |&kind: &Kind| Column {
+        channel: kind.channel(clip.skeleton().len(), options),
+        values: extractor.values(kind),
     };
-    let columns = options.columns.iter().map(feature).collect();
-    let note = source.root.get().filter(|root| root.guessed).map(|_| {
+    let columns: Vec<Column> = options.columns.iter().map(column).collect();
+    if extractor.root.get().is_some_and(|root| root.guessed) {
         let message = format!(
             "took the heading from how {:?} turns, as nothing shows which way the skeleton faces; \
              give its `roles` in an [[input.rule]]",
             clip.skeleton()[clip.body.hips].name
         );
-        Note::new(Code::FeaturesNoFacing, message)
-    });
-    (Features { columns, omit_positions: !options.positions }, note)
+        clip.note(Code::FeaturesNoFacing, message);
+    }
+    columns.into_iter().for_each(|column| clip.annotations.set_column(column));
+    clip.annotations.omit_positions |= !options.positions;
 }
 
-/// A clip, and what several columns share.
-struct Source<'a> {
+/// Computes each column that [`add`] made again, from the poses as they are now.
+pub(crate) fn recompute(clip: &mut Clip) {
+    let mut columns = std::mem::take(&mut clip.annotations.columns);
+    for Column { channel, values } in &mut columns {
+        // The options may come from a dataset's manifest, so they must prove to be the channel's.
+        if let Some(Ok(options)) = channel.options.as_deref().map(Options::deserialize)
+            && let [kind] = options.columns[..]
+            && options.root_cutoff_hz > 0.0
+            && kind.channel(clip.skeleton().len(), &options).shape == channel.shape
+        {
+            *values = Extractor::new(clip, &options).values(kind);
+        }
+    }
+    clip.annotations.columns = columns;
+}
+
+/// A clip, with a cache of the intermediate results that several columns share.
+struct Extractor<'a> {
     clip: &'a Clip,
     options: &'a Options,
     world: OnceCell<Vec<Quat>>,
     root: OnceCell<GroundRoot>,
 }
 
-impl Source<'_> {
+impl<'a> Extractor<'a> {
+    fn new(clip: &'a Clip, options: &'a Options) -> Self {
+        Self { clip, options, world: OnceCell::new(), root: OnceCell::new() }
+    }
+
     /// Frame-major.
     fn values(&self, kind: Kind) -> Vec<f32> {
         let (clip, joints) = (self.clip, self.clip.skeleton().len());

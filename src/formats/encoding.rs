@@ -1,27 +1,30 @@
-//! The encodings that text files come in.
+//! Decoding text. Every reader of a text file starts here.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-/// The file without a byte order mark, in an encoding that extends ASCII.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+/// Bytes past the first invalid one that the detector sees. It is too slow for a whole capture.
+const SAMPLE_BYTES: usize = 64 << 10;
+
+/// The text without a byte order mark and, if it is not Unicode, the name of the guessed encoding.
+pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
         [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, 0),
         [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, 0),
         _ => (UTF_8, 0),
     });
     let bytes = &bytes[mark..];
-    if encoding == UTF_8 {
-        return Cow::Borrowed(bytes);
+    if encoding != UTF_8 {
+        return (encoding.decode_without_bom_handling(bytes).0, None);
     }
-    Cow::Owned(encoding.decode_without_bom_handling(bytes).0.into_owned().into_bytes())
-}
-
-/// The whole file as text, and whether it was not Unicode and so was taken to be from Windows.
-pub(super) fn text(bytes: &[u8]) -> (String, bool) {
-    match String::from_utf8(decode(bytes).into_owned()) {
-        Ok(text) => (text, false),
-        Err(raw) => (WINDOWS_1252.decode(raw.as_bytes()).0.into(), true),
-    }
+    let end = match str::from_utf8(bytes) {
+        Ok(text) => return (text.into(), None),
+        Err(invalid) => bytes.len().min(invalid.valid_up_to() + SAMPLE_BYTES),
+    };
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..end], end == bytes.len());
+    let guess = detector.guess(None, Utf8Detection::Deny);
+    (guess.decode_without_bom_handling(bytes).0, Some(guess.name()))
 }

@@ -11,7 +11,7 @@ mod rate;
 pub(crate) mod scene;
 pub(crate) mod settings;
 pub(crate) mod table;
-mod timing;
+pub(crate) mod timing;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

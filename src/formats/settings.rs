@@ -21,12 +21,12 @@ pub(crate) struct Settings {
     pub(crate) value: Value,
     /// The file's name and text, unless a program passed the settings as data.
     file: Option<(String, String)>,
-    guessed_encoding: bool,
+    guessed_encoding: Option<&'static str>,
 }
 
 impl Settings {
     pub(crate) fn from_toml(name: &str, bytes: &[u8]) -> Result<Self> {
-        let (text, guessed_encoding) = super::encoding::text(bytes);
+        let (text, guessed_encoding) = super::encoding::decode(bytes);
         let table = text.parse::<toml::Table>().map_err(|cause| {
             let line = line_at(&text, cause.span().map_or(0, |span| span.start));
             let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
@@ -37,7 +37,7 @@ impl Settings {
                 .in_file(name)
         })?;
         let value = serde_json::to_value(table).expect("TOML has a JSON form");
-        let settings = Self { value, file: Some((name.to_owned(), text)), guessed_encoding };
+        let settings = Self { value, file: Some((name.to_owned(), text.into())), guessed_encoding };
         match place_of_null(&settings.value) {
             Some(place) => Err(settings.bad_value(&place, "a number here must be finite")),
             None => settings.without_version(),
@@ -46,7 +46,7 @@ impl Settings {
 
     /// Settings that a program passes as data.
     pub(crate) fn from_data(value: Value) -> Self {
-        Self { value, file: None, guessed_encoding: false }
+        Self { value, file: None, guessed_encoding: None }
     }
 
     /// As [`Settings::from_data`], for what stands in for a whole file and may have a `version`.
@@ -60,12 +60,12 @@ impl Settings {
         self.file.as_ref().map(|(name, _)| name.as_str())
     }
 
-    /// If the file was not Unicode, and that bears on more than its comments.
+    /// A warning if the encoding was guessed and a key or value, not just a comment, depends on it.
     pub(crate) fn encoding_warning(&self) -> Option<String> {
-        let name = self.name().filter(|_| self.guessed_encoding)?;
-        let advice = "if its accents come out wrong, save it as UTF-8";
+        let (name, encoding) = self.name().zip(self.guessed_encoding)?;
+        let advice = "if its letters come out wrong, save it as UTF-8";
         (!self.value.to_string().is_ascii())
-            .then(|| format!("{name} is not UTF-8, and was read as Windows-1252; {advice}"))
+            .then(|| format!("{name} is not UTF-8, and was read as {encoding}; {advice}"))
     }
 
     /// A fault in the file that is named at `place`.

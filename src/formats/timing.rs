@@ -1,11 +1,11 @@
-//! The frames at which to sample an animation. Its keys have times in seconds, and no rate.
+//! Chooses the frame rate and sample times of a keyed animation, whose file states only key times.
 
 use super::rate;
 use crate::base::{Code, Error, Note, Result};
 
-/// Keys a second. Fewer are poses set by hand, and the motion lies between them.
-const SLOWEST_BAKE: f64 = 9.5;
-/// Keys a second. More is the two sides of a jump, not a rate of capture.
+/// Keys a second. Sparser keys are hand-set poses to interpolate, not baked frames.
+pub(crate) const SLOWEST_BAKE: f64 = 9.5;
+/// Keys a second. Denser keys mark a discontinuity, not a capture rate.
 const FASTEST_BAKE: f64 = 2000.0;
 /// The share of a baked channel's steps that are one frame long; exporters drop or add a few keys.
 const EVEN_SHARE: f64 = 0.8;
@@ -15,15 +15,15 @@ const ON_FRAME: f64 = 0.05;
 const ROUNDED_TIME: f64 = 1e-3;
 /// ...or as a share, for long clips whose times were summed in float32.
 const SUMMED_TIME: f64 = 1e-4;
-/// So many evenly spaced keys are frames, whatever their times say.
+/// From this many on, evenly spaced keys count as frames even if their rate is implausible.
 const FEWEST_FRAMES: usize = 20;
-/// Seconds. No animation waits so long for its next key.
+/// Seconds. A longer gap between two keys suggests a wrong time unit.
 const LONGEST_PAUSE: f64 = 600.0;
 /// What uneven keys were most likely set at. The first is the default.
 pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
 
-/// A format's codes for what is said of its rate.
-pub(super) struct Wording {
+/// A format's codes for notes and errors about its frame rate.
+pub(super) struct RateCodes {
     pub(super) rate_chosen: Code,
     pub(super) between: Code,
     pub(super) odd_times: Code,
@@ -48,55 +48,41 @@ impl Timing {
         [start_s, end_s]: [f64; 2],
         stated: Option<f64>,
         scene: Option<f64>,
-        wording: Wording,
+        codes: RateCodes,
     ) -> Result<(Self, Option<Note>)> {
         let mut keys: Vec<f32> = channels.iter().copied().flatten().copied().collect();
         keys.sort_unstable_by(f32::total_cmp);
         keys.dedup();
-        let between = |fps: f64| {
-            let is_between = |&&key: &&f32| {
-                let frame = (f64::from(key) - start_s) * fps;
-                (frame - frame.round()).abs() > ON_FRAME
-            };
-            keys.iter().filter(is_between).count()
-        };
-
         let densest = channels.iter().max_by_key(|channel| channel.len());
         if let Some(odd) = densest.and_then(|times| odd_rate(times)) {
             let what = format!("a key every {} s", rate::shown(1.0 / odd));
-            let Some(fps) = stated else { return Err(odd_times(&what, odd, wording.odd_times)) };
+            let Some(fps) = stated else { return Err(odd_times(&what, odd, codes.odd_times)) };
             let frames = (((end_s - start_s) * odd).round() as u64).saturating_add(1);
             let message = format!("took {what} to mean one a frame at {} fps", rate::shown(fps));
             let timing = Self { start_s, fps, sample_rate: odd, frames, keys };
-            return Ok((timing, Some(Note::new(wording.retimed, message))));
+            return Ok((timing, Some(Note::new(codes.retimed, message))));
         }
         if stated.is_none() {
-            check_pauses(&keys, wording.odd_times)?;
+            check_pauses(&keys, codes.odd_times)?;
         }
-        let known = stated.or_else(|| baked_rate(densest?));
-        let fps = known.unwrap_or_else(|| {
-            let scene = scene.filter(|fps| (SLOWEST_BAKE..=FASTEST_BAKE).contains(fps));
-            let rates = || scene.into_iter().chain(USUAL_RATES);
-            let fitting = rates().find(|&fps| between(fps) == 0);
-            // No slower than the keys come, or detail would be lost.
-            let steps = densest.map_or(0, |channel| channel.len().saturating_sub(1)) as f64;
-            let keeps_up = |&fps: &f64| fps * (end_s - start_s) >= steps;
-            fitting.or(rates().find(keeps_up)).unwrap_or(USUAL_RATES[6])
-        });
+        let Guess { fps, is_baked } = match stated {
+            Some(fps) => Guess { fps, is_baked: true },
+            None => guess_rate(channels, &keys, [start_s, end_s], scene),
+        };
         let frames = (((end_s - start_s) * fps + ON_FRAME) as u64).saturating_add(1);
 
-        let (missed, shown) = (between(fps), (fps * 1e3).round() / 1e3);
+        let (missed, shown) = (off_frame(&keys, start_s, fps).count(), (fps * 1e3).round() / 1e3);
         let advice = "`fps` in a rule samples at another rate";
         let note = if stated.is_some() || keys.len() < 2 {
             None
-        } else if known.is_none() {
+        } else if !is_baked {
             let message = format!("the keys have no frame rate, so took {shown} fps; {advice}");
-            Some(Note::new(wording.rate_chosen, message))
+            Some(Note::new(codes.rate_chosen, message))
         } else {
             let all = keys.len();
             let message =
                 format!("{missed} of {all} keys lie between frames at {shown} fps; {advice}");
-            (missed > 0).then(|| Note::new(wording.between, message))
+            (missed > 0).then(|| Note::new(codes.between, message))
         };
         Ok((Self { start_s, fps, sample_rate: fps, frames, keys }, note))
     }
@@ -111,7 +97,41 @@ impl Timing {
     }
 }
 
-/// The rate of keys that are plainly frames, if no capture has it.
+pub(crate) struct Guess {
+    pub(crate) fps: f64,
+    /// Whether the rate was measured from evenly spaced keys, and not chosen among usual ones.
+    is_baked: bool,
+}
+
+/// The rate of the densest channel if it is baked. Otherwise the first of the `scene`'s rate and
+/// the usual ones that all `keys` lie on or, failing that, that is as dense as that channel.
+pub(crate) fn guess_rate(
+    channels: &[&[f32]],
+    keys: &[f32],
+    [start_s, end_s]: [f64; 2],
+    scene: Option<f64>,
+) -> Guess {
+    let densest = channels.iter().copied().max_by_key(|times| times.len()).unwrap_or_default();
+    if let Some(fps) = baked_rate(densest) {
+        return Guess { fps, is_baked: true };
+    }
+    let scene = scene.filter(|fps| (SLOWEST_BAKE..=FASTEST_BAKE).contains(fps));
+    let rates = || scene.into_iter().chain(USUAL_RATES);
+    let fitting = rates().find(|&fps| off_frame(keys, start_s, fps).next().is_none());
+    let steps = densest.len().saturating_sub(1) as f64;
+    let dense_enough = rates().find(|fps| fps * (end_s - start_s) >= steps);
+    Guess { fps: fitting.or(dense_enough).unwrap_or(USUAL_RATES[6]), is_baked: false }
+}
+
+/// The keys that lie between two frames at `fps`.
+pub(crate) fn off_frame(keys: &[f32], start_s: f64, fps: f64) -> impl Iterator<Item = f32> {
+    keys.iter().copied().filter(move |&key| {
+        let frame = (f64::from(key) - start_s) * fps;
+        (frame - frame.round()).abs() > ON_FRAME
+    })
+}
+
+/// The rate of evenly spaced keys, if it is implausible for a capture.
 fn odd_rate(times: &[f32]) -> Option<f64> {
     let steps = times.len().checked_sub(1).filter(|_| times.len() >= FEWEST_FRAMES)?;
     let step = (f64::from(times[steps]) - f64::from(times[0])) / steps as f64;

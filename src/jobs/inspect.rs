@@ -95,7 +95,7 @@ fn clip_facts(clip: Clip) -> ClipFacts {
 fn dataset_facts(dataset: Dataset) -> Result<DatasetFacts> {
     let (contents, manifest) = (dataset.contents()?, dataset.manifest);
     let names =
-        |entry: SkeletonEntry| entry.columns.into_iter().map(|column| column.name).collect();
+        |entry: SkeletonEntry| entry.columns.into_iter().map(|column| column.name.into()).collect();
     Ok(DatasetFacts {
         format_version: manifest.format_version,
         written_by: manifest.written_by,

@@ -1,38 +1,28 @@
 //! A clip's keys as frames.
 
 use crate::formats::gltf::{Animation, Document, Trs};
-
-/// Frames a second, tried in this order for keys too sparse to show their own rate.
-const USUAL_RATES: [f64; 6] = [30.0, 24.0, 25.0, 60.0, 50.0, 120.0];
-/// Frames a second. Keys slower than this are poses set by hand, and faster ones mark a cut.
-const BAKED_RATES: std::ops::RangeInclusive<f64> = 9.5..=2000.0;
-/// Frames. Allows for times that were rounded to milliseconds at 60 fps.
-const OFF_GRID: f64 = 0.05;
-/// A measured rate this near a whole number, as a share of it, is that number. 29.97 is not 30.
-const RATE_ROUNDING: f64 = 2e-4;
+use crate::formats::timing::{guess_rate, off_frame};
 
 pub(crate) struct Timeline {
     /// Seconds: the distinct finite times of all channels, rising. At least one.
     times: Vec<f32>,
-    /// The rate of the closest keys, or else a usual rate that they lie on, or else 30.
+    /// As the glTF reader would guess it from the keys.
     pub(crate) fps: f64,
 }
 
 impl Timeline {
     pub(crate) fn of(clip: &Animation) -> Self {
-        let mut channels: Vec<_> = clip.channels.iter().map(|channel| &channel.times).collect();
+        let mut channels: Vec<_> = clip.channels.iter().map(|channel| &channel.times[..]).collect();
         channels.dedup();
         let mut times: Vec<f32> =
-            channels.into_iter().flatten().copied().filter(|time| time.is_finite()).collect();
+            channels.iter().copied().flatten().copied().filter(|time| time.is_finite()).collect();
         times.sort_by(f32::total_cmp);
         times.dedup();
         if times.is_empty() {
             times.push(0.0);
         }
-        let mut timeline = Self { times, fps: USUAL_RATES[0] };
-        let mut rates = timeline.baked_rate().into_iter().chain(USUAL_RATES);
-        timeline.fps = rates.find(|&fps| timeline.first_off(fps).is_none()).unwrap_or(timeline.fps);
-        timeline
+        let span = [times[0], times[times.len() - 1]].map(f64::from);
+        Self { fps: guess_rate(&channels, &times, span, None).fps, times }
     }
 
     /// The time of the first key, which is frame 0.
@@ -60,19 +50,7 @@ impl Timeline {
 
     /// The time of the first key that falls between two frames at `fps`.
     pub(crate) fn first_off(&self, fps: f64) -> Option<f32> {
-        self.times.iter().copied().find(|&time| {
-            let frame = (f64::from(time) - f64::from(self.start())) * fps;
-            (frame - frame.round()).abs() > OFF_GRID
-        })
-    }
-
-    fn baked_rate(&self) -> Option<f64> {
-        let gaps = || self.times.windows(2).map(|pair| f64::from(pair[1]) - f64::from(pair[0]));
-        let least = gaps().reduce(f64::min)?;
-        // Counting gap by gap keeps the rounding of one from adding up over a long clip.
-        let fps = gaps().map(|gap| (gap / least).round()).sum::<f64>() / self.seconds();
-        let fps = if (fps - fps.round()).abs() < RATE_ROUNDING * fps { fps.round() } else { fps };
-        BAKED_RATES.contains(&fps).then_some(fps)
+        off_frame(&self.times, self.start().into(), fps).next()
     }
 }
 

@@ -8,6 +8,7 @@ mod euler;
 pub(crate) mod filter;
 pub(crate) mod lanes;
 mod matrix;
+mod moments;
 mod quat;
 pub(crate) mod stats;
 mod turn;
@@ -16,6 +17,7 @@ pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use ease::ease;
 pub(crate) use euler::{Axis, RotationOrder, Turn, from_euler, to_euler};
 pub(crate) use matrix::{SixD, from_matrix, from_six_d, to_matrix, to_six_d};
+pub(crate) use moments::Moments;
 pub(crate) use quat::{angle_between, from_wxyz, make_continuous, slerp, to_axis_angle, to_wxyz};
 pub(crate) use turn::{about, arc, direction, horizontal, middle, unit};
 

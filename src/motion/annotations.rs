@@ -1,25 +1,34 @@
-//! What is known of a clip's frames beside the poses: contacts, gait and features.
+//! A clip's per-frame data beside the poses: contacts, gait and further columns.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Side;
 use super::poses::rows;
+use super::{Column, Side};
 use crate::math::Vec3;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Annotations {
     /// Labels that came with the file, in its own columns.
     pub(crate) source_contacts: Option<Flags>,
     pub(crate) contacts: Option<Contacts>,
-    /// Left and right: whether the hand is close to a chosen joint.
-    pub(crate) hands_near: Option<Flags>,
     pub(crate) gait: Option<Gait>,
-    pub(crate) features: Features,
+    /// Any further data, each with a distinct name. These are handled by their descriptions alone.
+    pub(crate) columns: Vec<Column>,
+    /// Whether a dataset leaves out the `positions` column.
+    pub(crate) omit_positions: bool,
 }
 
 impl Annotations {
+    /// Adds a column, or replaces the one of the same name.
+    pub(crate) fn set_column(&mut self, column: Column) {
+        match self.columns.iter_mut().find(|old| old.channel.name == column.channel.name) {
+            Some(old) => *old = column,
+            None => self.columns.push(column),
+        }
+    }
+
     pub(super) fn slice(&self, frames: &Range<usize>) -> Self {
         Self {
             source_contacts: self.source_contacts.as_ref().map(|flags| flags.slice(frames)),
@@ -28,29 +37,11 @@ impl Annotations {
                 planted: contacts.planted.slice(frames),
                 ground_velocity: contacts.ground_velocity,
             }),
-            hands_near: self.hands_near.as_ref().map(|flags| flags.slice(frames)),
             gait: self.gait.as_ref().map(|gait| gait.slice(frames)),
-            // Smoothing and trajectories reach across a cut, so a piece needs features of its own.
-            features: Features::default(),
+            columns: self.columns.iter().map(|column| column.slice(frames)).collect(),
+            omit_positions: self.omit_positions,
         }
     }
-}
-
-/// What the last stage of a recipe changes about the stored columns.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Features {
-    pub(crate) columns: Vec<Feature>,
-    pub(crate) omit_positions: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Feature {
-    pub(crate) name: String,
-    /// Of one frame.
-    pub(crate) shape: Vec<usize>,
-    pub(crate) meaning: String,
-    /// Frame-major.
-    pub(crate) values: Vec<f32>,
 }
 
 /// A frame-major table of 0 and 1, at least one column wide.
@@ -85,13 +76,28 @@ impl Flags {
 }
 
 /// A column for each of the body's contact points.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contacts {
     pub(crate) touching: Flags,
-    /// The still core of each contact.
+    /// The part of each contact in which the point stands still.
     pub(crate) planted: Flags,
     /// Metres a second, in world space. Zero unless the clip walks in place.
+    #[serde(with = "as_array")]
     pub(crate) ground_velocity: Vec3,
+}
+
+mod as_array {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::math::Vec3;
+
+    pub(super) fn serialize<S: Serializer>(vector: &Vec3, to: S) -> Result<S::Ok, S::Error> {
+        vector.as_slice().serialize(to)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec3, D::Error> {
+        <[f32; 3]>::deserialize(from).map(Vec3::from)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

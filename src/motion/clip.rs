@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::derived::Derived;
 use super::poses::rows;
 use super::{Annotations, Body, ContactPoint, Poses, Skeleton, Unit, Up, kinematics};
 use crate::base::{Code, Note, did_you_mean};
@@ -48,6 +47,20 @@ pub(crate) struct Provenance {
     pub(crate) speed: f64,
     pub(crate) mirrored: bool,
     pub(crate) derived: Derived,
+}
+
+/// Where the tags in a derived clip's id lie, so that later stages insert theirs in a fixed order.
+///
+/// It is kept beside the id and never read out of it, since a file's name may hold an `@` too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Derived {
+    /// The lengths of the speed tags and of the span tags, which end the id in that order.
+    pub(super) speed_bytes: usize,
+    pub(super) span_bytes: usize,
+    /// How many times a speed has been chosen, 1 included.
+    pub(super) speeds: usize,
+    /// Whether mirroring has been done, or tried, on this clip or the one that it came from.
+    pub(crate) met_mirror: bool,
 }
 
 impl Default for Provenance {

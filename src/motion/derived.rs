@@ -4,25 +4,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use super::Clip;
+use super::clip::{Clip, Derived};
 
 const MIRROR: &str = "@mirror";
-
-/// What keeps ids in order and distinct, whichever stages come and however often.
-///
-/// It is kept beside the id and never read out of it, since a file's name may hold an `@` too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Derived {
-    /// Bytes at the end of the id that tell of speeds, and those after them that tell of spans.
-    speed_bytes: usize,
-    span_bytes: usize,
-    /// How many times a speed has been chosen, 1 included.
-    speeds: usize,
-    /// Whether mirroring has been done, or tried, on this clip or the one that it came from.
-    pub(crate) met_mirror: bool,
-}
 
 /// A run of tags, and what ends it.
 static TAGS: LazyLock<Regex> = LazyLock::new(|| {

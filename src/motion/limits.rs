@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Clip;
 use crate::base::{Code, Error, Result};
 
 /// A file may be in memory three times over while it is unpacked and parsed.
@@ -67,15 +66,8 @@ impl Limits {
         self.check_joint_frames(joint_frames(joints, frames))
     }
 
-    fn check_joint_frames(&self, found: u64) -> Result<()> {
+    pub(super) fn check_joint_frames(&self, found: u64) -> Result<()> {
         check(Code::LimitJointFrames, found, self.joint_frames, "joint-frames", "joint_frames")
-    }
-
-    /// For clips that will be in memory together, each given as its joints and its frames.
-    pub(crate) fn check_clips(&self, clips: impl IntoIterator<Item = (usize, u64)>) -> Result<()> {
-        let mut budget = Budget::new(self, []);
-        clips.into_iter().for_each(|(joints, frames)| budget.hold(joints, frames));
-        budget.check()
     }
 
     /// The end of a message about the limit called `key`.
@@ -88,78 +80,8 @@ impl Limits {
     }
 }
 
-/// The joint-frames that the clips of one file hold, against the limit on them.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
-    limits: Limits,
-    held: u64,
-}
-
-impl Budget {
-    pub(crate) fn new<'a>(limits: &Limits, clips: impl IntoIterator<Item = &'a Clip>) -> Self {
-        Self { limits: *limits, held: clips.into_iter().map(Clip::cost).sum() }
-    }
-
-    /// Counts a clip that is about to be made, and refuses it if the limit is then passed.
-    pub(crate) fn admit(&mut self, joints: usize, frames: u64) -> Result<()> {
-        self.hold(joints, frames);
-        self.check()
-    }
-
-    /// Replaces a counted clip by those that `work` makes of it, within what the others leave.
-    pub(crate) fn replace(
-        &mut self,
-        clip: Clip,
-        work: impl FnOnce(Clip, &Limits) -> Result<Vec<Clip>>,
-    ) -> Result<Vec<Clip>> {
-        self.release(&clip);
-        let made = work(clip, &self.remaining()).map_err(|error| self.explain(error))?;
-        self.keep(&made);
-        Ok(made)
-    }
-
-    pub(crate) fn release(&mut self, clip: &Clip) {
-        self.held = self.held.saturating_sub(clip.cost());
-    }
-
-    pub(crate) fn keep<'a>(&mut self, clips: impl IntoIterator<Item = &'a Clip>) {
-        self.held += clips.into_iter().map(Clip::cost).sum::<u64>();
-    }
-
-    pub(crate) fn remaining(&self) -> Limits {
-        Limits { joint_frames: self.limits.joint_frames.saturating_sub(self.held), ..self.limits }
-    }
-
-    /// An error from [`Self::remaining`] names a limit that the user never set.
-    pub(crate) fn explain(&self, error: Error) -> Error {
-        if self.held == 0 || error.kind() != Code::LimitJointFrames {
-            return error;
-        }
-        let (held, limit) = (self.held, self.limits.joint_frames);
-        let message = format!(
-            "the file's other clips take {held} of its {limit} joint-frames, so {}",
-            error.message()
-        );
-        Error::new(Code::LimitJointFrames, message)
-    }
-
-    fn hold(&mut self, joints: usize, frames: u64) {
-        self.held = self.held.saturating_add(cost(joints, frames));
-    }
-
-    fn check(&self) -> Result<()> {
-        self.limits.check_joint_frames(self.held)
-    }
-}
-
-impl Clip {
-    fn cost(&self) -> u64 {
-        cost(self.skeleton().len(), self.frames() as u64)
-    }
-}
-
 /// In joint-frames. Very many short clips are mostly overhead.
-fn cost(joints: usize, frames: u64) -> u64 {
+pub(super) fn cost(joints: usize, frames: u64) -> u64 {
     joint_frames(joints, frames.saturating_add(SKELETON_FRAMES)).saturating_add(ROW_JOINT_FRAMES)
 }
 

@@ -2,6 +2,8 @@
 
 mod annotations;
 mod body;
+mod budget;
+mod channel;
 mod clip;
 mod derived;
 mod kinematics;
@@ -15,10 +17,10 @@ mod resample;
 mod skeleton;
 mod space;
 
-pub(crate) use annotations::{
-    Annotations, Contacts, Cycle, Event, EventKind, Feature, Features, Flags, Gait,
-};
+pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
 pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_humanoid};
+pub(crate) use budget::Budget;
+pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sampling, Space};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
 pub(crate) use derived::{speed_of, take_of};
@@ -26,7 +28,7 @@ pub(crate) use derived::{speed_of, take_of};
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};
 pub(crate) use labels::is_key_of;
-pub(crate) use limits::{Budget, Limits};
+pub(crate) use limits::Limits;
 pub(crate) use overrides::{Overrides, PositionChannels, QuaternionOrder, RotationSpace};
 pub(crate) use points::Points;
 pub(crate) use poses::Poses;

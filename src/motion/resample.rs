@@ -4,18 +4,18 @@ use super::{Clip, Flags, Limits, Poses};
 use crate::base::Result;
 use crate::math::{Vec3, make_continuous, slerp};
 
-/// Frames. A time this near a frame is that frame, and only rounding says otherwise.
+/// Frames. A time within this tolerance of a frame is snapped to it.
 const ON_FRAME: f64 = 1e-6;
 
 impl Poses {
-    /// The poses at `places`, which count in frames and are held to the first and last.
-    pub(crate) fn sample(&self, places: impl ExactSizeIterator<Item = f64>) -> Self {
-        let mut rotations = Vec::with_capacity(places.len() * self.joints());
-        let mut translations = Vec::with_capacity(places.len() * self.translated_joints().len());
-        for place in places {
-            let place = place.clamp(0.0, (self.frames() - 1) as f64);
-            let frame = (place + ON_FRAME) as usize;
-            let share = place - frame as f64;
+    /// The poses at `times`, which are in frames and are clamped to the clip.
+    pub(crate) fn sample(&self, times: impl ExactSizeIterator<Item = f64>) -> Self {
+        let mut rotations = Vec::with_capacity(times.len() * self.joints());
+        let mut translations = Vec::with_capacity(times.len() * self.translated_joints().len());
+        for time in times {
+            let time = time.clamp(0.0, (self.frames() - 1) as f64);
+            let frame = (time + ON_FRAME) as usize;
+            let share = time - frame as f64;
             if share < ON_FRAME {
                 rotations.extend_from_slice(self.rotations_at(frame));
                 translations.extend_from_slice(self.translations_at(frame));
@@ -38,10 +38,10 @@ fn lerp(a: &Vec3, b: &Vec3, share: f64) -> Vec3 {
 }
 
 impl Flags {
-    /// The rows nearest to `places`, which count in frames.
-    pub(crate) fn sample(&self, places: impl Iterator<Item = f64>) -> Self {
+    /// The rows nearest to `times`, which count in frames.
+    pub(crate) fn sample(&self, times: impl Iterator<Item = f64>) -> Self {
         let last = self.values.len() / self.width - 1;
-        let rows = places.flat_map(|place| self.at((place.round() as usize).min(last)));
+        let rows = times.flat_map(|time| self.at((time.round() as usize).min(last)));
         Self { width: self.width, values: rows.copied().collect() }
     }
 }
@@ -70,20 +70,19 @@ impl Clip {
         if step == 1 {
             return clip;
         }
-        let places = (0..count).map(|k| (k * step) as f64);
-        clip.set_motion(clip.poses().sample(places.clone()), self.fps() / step as f64);
-        let found = &mut clip.annotations;
-        let contacts =
-            found.contacts.iter_mut().flat_map(|own| [&mut own.touching, &mut own.planted]);
-        for flags in contacts.chain(&mut found.source_contacts).chain(&mut found.hands_near) {
-            *flags = flags.sample(places.clone());
+        let times = (0..count).map(|k| (k * step) as f64);
+        let mut contacts = clip.annotations.contacts.take();
+        clip.sample(times.clone(), self.fps() / step as f64);
+        if let Some(contacts) = &mut contacts {
+            contacts.touching = contacts.touching.sample(times.clone());
+            contacts.planted = contacts.planted.sample(times);
         }
-        found.gait = None;
+        clip.annotations.contacts = contacts;
         clip
     }
 
     /// Samples the motion at the times k / `fps` that lie within it. Supplied labels follow by
-    /// nearest frame; contacts and gait, which would no longer be true, are dropped.
+    /// nearest frame and columns by their `sampling`. Contacts and gait are dropped.
     pub(crate) fn resample(&mut self, fps: f64, limits: &Limits) -> Result<()> {
         let source_fps = self.fps();
         if fps == source_fps {
@@ -92,10 +91,15 @@ impl Clip {
         let frames = self.frames_at(fps);
         limits.check_clip(self.skeleton().len(), frames)?;
 
-        let places = (0..frames as usize).map(|k| k as f64 * source_fps / fps);
-        let labels = std::mem::take(&mut self.annotations).source_contacts;
-        self.annotations.source_contacts = labels.map(|labels| labels.sample(places.clone()));
-        self.set_motion(self.poses().sample(places), fps);
+        self.sample((0..frames as usize).map(|k| k as f64 * source_fps / fps), fps);
         Ok(())
+    }
+
+    fn sample(&mut self, times: impl ExactSizeIterator<Item = f64> + Clone, fps: f64) {
+        let found = &mut self.annotations;
+        (found.contacts, found.gait) = (None, None);
+        found.source_contacts.iter_mut().for_each(|flags| *flags = flags.sample(times.clone()));
+        found.columns = found.columns.iter().filter_map(|old| old.sample(times.clone())).collect();
+        self.set_motion(self.poses().sample(times), fps);
     }
 }

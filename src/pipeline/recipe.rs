@@ -285,12 +285,6 @@ impl Step {
         let (op, effect) = (step.op, step.stage.effect());
         let misplaced =
             |message| Err(settings.error(&format!("{place}.op"), Code::RecipeStageOrder, message));
-        if present.contains(&Annotation::Features) {
-            return misplaced(format!(
-                "`{op}` comes after `features`, which describes the finished motion; \
-                 make a single `features` the last stage"
-            ));
-        }
         if let Some(needed) = effect.needs.iter().find(|needed| !present.contains(needed)) {
             return misplaced(format!("`{op}` needs a `{}` stage before it", needed.op()));
         }

@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use super::values::to_python;
 use crate::base::Note;
+use crate::contact::hands_near_channel;
 use crate::dataset::SkeletonEntry;
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Flags, Gait, Role};
+use crate::motion::{Clip, Column, Dtype, Flags, Gait, Role};
 use crate::stages::Annotation;
 
 #[pyclass(frozen, name = "Clip", module = "posemill._native")]
@@ -27,9 +28,9 @@ impl From<Clip> for NativeClip {
         let found = &clip.annotations;
         let present = [
             (found.contacts.is_some(), Annotation::Contacts),
-            (found.hands_near.is_some(), Annotation::SidedHands),
+            (found.columns.iter().any(is_hands_near), Annotation::SidedHands),
             (found.gait.is_some(), Annotation::Gait),
-            (!found.features.columns.is_empty(), Annotation::Features),
+            (has_features(&clip), Annotation::Features),
         ];
         let present = present.into_iter().filter_map(|(has, annotation)| has.then_some(annotation));
         Self { present: present.collect(), clip }
@@ -130,7 +131,8 @@ impl NativeClip {
     }
 
     fn hands_near<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
-        Some(flags(py, self.clip.annotations.hands_near.as_ref()?))
+        let mut columns = self.clip.annotations.columns.iter();
+        columns.find(|column| is_hands_near(column)).map(|column| column_array(py, column))
     }
 
     fn source_contacts<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
@@ -143,16 +145,11 @@ impl NativeClip {
     }
 
     fn features<'py>(&self, py: Python<'py>) -> Vec<(&str, Array<'py>)> {
-        let columns = self.clip.annotations.features.columns.iter();
-        columns
-            .map(|column| {
-                let shape = [&[self.clip.frames()][..], &column.shape].concat();
-                (&*column.name, array(py, &shape, column.values.clone()))
-            })
-            .collect()
+        let columns = self.clip.annotations.columns.iter().filter(|column| !is_hands_near(column));
+        columns.map(|column| (&*column.channel.name, column_array(py, column))).collect()
     }
 
-    /// `count` frames from `start` on, `step` apart, which the caller has held to the clip.
+    /// `count` frames from `start` on, `step` apart, which the caller has clamped to the clip.
     fn slice(&self, py: Python<'_>, start: usize, count: usize, step: usize) -> Self {
         let mut clip = py.detach(|| self.clip.every(start, count, step));
         if count < self.clip.frames() {
@@ -161,7 +158,7 @@ impl NativeClip {
         let remains = |annotation: &Annotation| match annotation {
             Annotation::Contacts | Annotation::SidedHands => true,
             Annotation::Gait => clip.annotations.gait.is_some(),
-            Annotation::Features => false,
+            Annotation::Features => has_features(&clip),
         };
         Self { present: self.present.iter().copied().filter(remains).collect(), clip }
     }
@@ -174,6 +171,25 @@ impl NativeClip {
     ) -> PyResult<Bound<'py, PyAny>> {
         let options = crate::jobs::SaveOptions { overwrite };
         to_python(py, &py.detach(|| crate::jobs::save_with(&self.clip, &path, &options))?)
+    }
+}
+
+/// The one column that has an attribute of its own. All others are in `Clip.features`.
+fn is_hands_near(column: &Column) -> bool {
+    column.channel.name == hands_near_channel().name
+}
+
+fn has_features(clip: &Clip) -> bool {
+    !clip.annotations.columns.iter().all(is_hands_near)
+}
+
+fn column_array<'py>(py: Python<'py>, column: &Column) -> Array<'py> {
+    let Column { channel, values } = column;
+    let mut shape = vec![values.len() / column.width()];
+    shape.extend(channel.shape.iter().flatten());
+    match channel.dtype {
+        Dtype::Float32 => array(py, &shape, values.clone()),
+        Dtype::Uint8 => array(py, &shape, values.iter().map(|&flag| flag != 0.0).collect()),
     }
 }
 

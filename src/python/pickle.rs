@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::clip::NativeClip;
 use crate::base::{Code, Error, Note, Result};
 use crate::math::{from_wxyz, to_wxyz};
-use crate::motion::{Annotations, Body, Clip, ContactPoint, Contacts, Features, Flags, Gait};
+use crate::motion::{Annotations, Body, Clip, ContactPoint};
 use crate::motion::{Joint, Limits, Poses, Provenance, Roles, Sides, Skeleton};
 use crate::stages::Annotation;
 
@@ -31,11 +31,7 @@ struct Head {
     notes: Vec<Note>,
     measures: BTreeMap<String, f32>,
     details: BTreeMap<String, serde_json::Value>,
-    source_contacts: Option<Flags>,
-    contacts: Option<(Flags, Flags, [f32; 3])>,
-    hands_near: Option<Flags>,
-    gait: Option<Gait>,
-    features: Features,
+    annotations: Annotations,
     present: Vec<Annotation>,
 }
 
@@ -46,8 +42,6 @@ impl Head {
     fn of(NativeClip { clip, present }: &NativeClip) -> Self {
         // Without `..`, so that a new field cannot be forgotten here.
         let Body { roles, sides, contact_points, leg_length, hips } = clip.body.clone();
-        let Annotations { source_contacts, contacts, hands_near, gait, features } =
-            clip.annotations.clone();
         let joint = |Joint { name, parent, offset, rest_rotation, end_site, order }| {
             let end_site = Option::map(end_site, Into::into);
             (name, parent, offset.into(), to_wxyz(&rest_rotation), end_site, order.to_string())
@@ -69,13 +63,7 @@ impl Head {
             notes: clip.notes.clone(),
             measures: clip.measures.clone(),
             details: clip.details.clone(),
-            source_contacts,
-            contacts: contacts.map(|Contacts { touching, planted, ground_velocity }| {
-                (touching, planted, ground_velocity.into())
-            }),
-            hands_near,
-            gait,
-            features,
+            annotations: clip.annotations.clone(),
             present: present.clone(),
         }
     }
@@ -103,13 +91,7 @@ impl Head {
             .collect();
         let body = Body { roles, sides, contact_points, leg_length, hips };
         let mut clip = Clip::new(skeleton, poses, self.fps, body);
-        let Self { source_contacts, hands_near, gait, features, .. } = self;
-        let contacts = self.contacts.map(|(touching, planted, velocity)| Contacts {
-            touching,
-            planted,
-            ground_velocity: velocity.into(),
-        });
-        clip.annotations = Annotations { source_contacts, contacts, hands_near, gait, features };
+        clip.annotations = self.annotations;
         (clip.id, clip.provenance, clip.labels) = (self.id, self.provenance, self.labels);
         (clip.notes, clip.measures, clip.details) = (self.notes, self.measures, self.details);
         Ok(NativeClip { clip, present: self.present })

@@ -52,6 +52,11 @@ impl NativeWindows {
         })
     }
 
+    /// In the form of one skeleton's entry in `stats.json`.
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &py.detach(|| self.0.stats())?.to_json())
+    }
+
     fn locate(&self, index: u64) -> PyResult<(&str, u64)> {
         self.check(index)?;
         let (span, start) = self.0.locate(index);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::contact::{self, Preset, Thresholds};
-use crate::motion::{self, Clip, Flags, Limits, Role, Side};
+use crate::motion::{self, Clip, Column, Flags, Limits, Role, Side};
 
 /// Even a sprint has a foot down in more than this share of its frames.
 const LEAST_TOUCHING: f32 = 0.3;
@@ -99,9 +99,10 @@ impl Stage for Contacts {
 impl Contacts {
     fn flag_hands(&self, clip: &mut Clip) -> Result<()> {
         let Some(target) = &self.hands_near else { return Ok(()) };
-        clip.annotations.hands_near =
-            contact::hands_near(clip, target, self.hands_within_m as f32)?;
-        if clip.annotations.hands_near.is_none() {
+        if let Some(flags) = contact::hands_near(clip, target, self.hands_within_m as f32)? {
+            let values = flags.values.into_iter().map(f32::from).collect();
+            clip.annotations.set_column(Column { channel: contact::hands_near_channel(), values });
+        } else {
             let message = "left out `hands_near`, as the skeleton has no known wrists; \
                            give its `roles` in an [[input.rule]]";
             clip.note(Code::ContactsNoHands, message);

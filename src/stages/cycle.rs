@@ -32,7 +32,7 @@ impl Stage for Loop {
     }
 
     fn effect(&self) -> Effect {
-        Effect { breaks: &[Annotation::Gait], ..Effect::default() }
+        Effect { breaks: &[Annotation::Gait, Annotation::Features], ..Effect::default() }
     }
 
     fn measures(&self) -> Vec<&'static str> {

@@ -1,4 +1,4 @@
-//! `features`: further columns for training, worked out from the finished motion.
+//! `features`: further columns for training, computed from the poses.
 
 use serde::{Deserialize, Serialize};
 
@@ -37,9 +37,7 @@ impl Stage for Features {
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
-        let (features, note) = features::of(&clip, &self.0);
-        clip.annotations.features = features;
-        clip.notes.extend(note);
+        features::add(&mut clip, &self.0);
         Ok(vec![clip])
     }
 }

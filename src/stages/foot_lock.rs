@@ -39,7 +39,11 @@ impl Stage for FootLock {
     }
 
     fn effect(&self) -> Effect {
-        Effect { needs: &[Annotation::Contacts], adds: &[], breaks: &[Annotation::Gait] }
+        Effect {
+            needs: &[Annotation::Contacts],
+            adds: &[],
+            breaks: &[Annotation::Gait, Annotation::Features],
+        }
     }
 
     fn measures(&self) -> Vec<&'static str> {

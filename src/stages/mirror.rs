@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, Effect, Stage};
-use crate::augment;
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::scene::Staging;
+use crate::{augment, features};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +33,8 @@ impl Stage for Mirror {
         limits.check_clips([(clip.skeleton().len(), clip.frames() as u64); 2])?;
         match augment::mirror(&clip) {
             Ok(mut twin) => {
+                // On a skeleton with uneven sides the twin is not an exact reflection.
+                features::recompute(&mut twin);
                 twin.mark_mirrored();
                 Ok(vec![clip, twin])
             }

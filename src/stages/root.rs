@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BadOption, Effect, Stage};
+use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::math::{Quat, Vec3, horizontal};
 use crate::motion::{Clip, Limits};
@@ -46,7 +46,7 @@ impl Stage for Root {
     }
 
     fn effect(&self) -> Effect {
-        Effect::default()
+        Effect { breaks: &[Annotation::Features], ..Effect::default() }
     }
 
     /// A turn or a level shift changes no measure, but a new height does.

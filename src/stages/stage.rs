@@ -154,12 +154,12 @@ pub(crate) enum Annotation {
     /// Hand flags about a joint that may be off the midline, which a swap would not mirror.
     SidedHands,
     Gait,
-    /// No stage may follow it.
+    /// Columns that are computed from the poses, so that any change to those breaks them.
     Features,
 }
 
 impl Annotation {
-    pub(super) const ALL: &[Self] = &[Self::Contacts, Self::Gait];
+    pub(super) const ALL: &[Self] = &[Self::Contacts, Self::Gait, Self::Features];
 
     /// The stage that adds it.
     pub(crate) fn op(self) -> &'static str {

@@ -96,7 +96,7 @@ fn a_recipe_may_be_saved_as_windows_editors_save_it() {
     for (file, warnings) in files {
         project.write("recipe.toml", file);
         let said = project.run(&[])["warnings"].to_string();
-        assert_eq!(said.matches("Windows-1252").count(), warnings, "{said}");
+        assert_eq!(said.matches("windows-1252").count(), warnings, "{said}");
         assert_has(&project.read("out/manifest.json"), "Zürich");
     }
 }

@@ -22,8 +22,9 @@ const HOPELESS_MISS: f32 = 0.15;
 pub(crate) fn mirror(clip: &Clip) -> Result<Clip, String> {
     let twins = twins::find(clip)?;
     let mut image = clip.clone();
-    *image.poses_mut() = reflect(clip, &twins, &axes::flips(clip, &twins));
-    annotations::swap(&mut image, &twins)?;
+    let flips = axes::flips(clip, &twins);
+    *image.poses_mut() = reflect(clip, &twins, &flips);
+    annotations::swap(&mut image, &twins, &flips)?;
     judge(clip, &mut image, &twins)?;
     Ok(image)
 }

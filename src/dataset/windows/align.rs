@@ -8,7 +8,7 @@ use super::{Options, Window, Windows, bad_option};
 use crate::base::{Code, Error, Result};
 use crate::dataset::SkeletonEntry;
 use crate::dataset::columns::{HIPS_POSITION, POSITIONS, ROTATIONS, TRANSLATIONS};
-use crate::eval::inbetween::{Facing, Protocol, level, mean_on_ground, turn_to_x};
+use crate::features::{Facing, LAFAN1_CONTEXT, Placement, heading_of};
 use crate::math::{Quat, Vec3, from_wxyz};
 use crate::motion::{Role, Side};
 use crate::rig;
@@ -16,8 +16,8 @@ use crate::rig;
 /// Windows that are looked at to see which way the hips' Y axis points.
 const AXIS_SAMPLES: u64 = 64;
 
-/// An axis whose level part is shorter than this on average is nearer upright than level.
-const LEAST_MEAN_LEVEL: f32 = std::f32::consts::FRAC_1_SQRT_2;
+/// A unit axis whose horizontal part is shorter than this on average is over 45° from horizontal.
+const MIN_MEAN_HORIZONTAL: f32 = std::f32::consts::FRAC_1_SQRT_2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,22 +26,6 @@ pub(super) enum Align {
     Body,
     /// The hips' mean is above the origin, and at the anchor frame the body faces +X.
     Lafan1,
-}
-
-/// A point becomes `turn * (point - centre)`.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Placement {
-    pub(super) centre: Vec3,
-    pub(super) turn: Quat,
-}
-
-/// `placement`, and then a turn about the vertical through the origin.
-pub(super) fn turned(placement: Option<Placement>, radians: f64) -> Option<Placement> {
-    if radians == 0.0 {
-        return placement;
-    }
-    let Placement { centre, turn } = placement.unwrap_or_default();
-    Some(Placement { centre, turn: Quat::new(Vec3::y() * radians as f32) * turn })
 }
 
 pub(super) struct Aligner {
@@ -55,7 +39,7 @@ impl Aligner {
     pub(super) fn of(entry: &SkeletonEntry, options: &Options) -> Result<Option<Self>> {
         let (facing, anchor) = match options.align {
             Some(Align::Body) => (Facing::Anatomical, 0),
-            Some(Align::Lafan1) => (Facing::RootAxis, Protocol::default().context - 1),
+            Some(Align::Lafan1) => (Facing::RootAxis, LAFAN1_CONTEXT - 1),
             None if options.facing.is_none() && options.anchor.is_none() => return Ok(None),
             None => return Err(bad_option("`facing` and `anchor` need `align`")),
         };
@@ -92,21 +76,21 @@ impl Aligner {
             Align::Body => self.anchor..self.anchor + 1,
             Align::Lafan1 => 0..window.length,
         };
-        let centre = mean_on_ground(points(&window.values(HIPS_POSITION, 3, frames)?).into_iter());
+        let hips = points(&window.values(HIPS_POSITION, 3, frames)?);
         let forward = match self.facing {
             Facing::Anatomical => {
                 let at = self.positions(window)?;
                 rig::facing_by(|role| Some(at[*self.roles.get(&role)?]))
             }
-            Facing::Auto | Facing::RootAxis => level(self.root_axis(window)?),
+            Facing::Auto | Facing::RootAxis => heading_of(self.root_axis(window)?),
             Facing::None => None,
         };
-        let turn = forward.map(|forward| match self.align {
+        let to_x = forward.map(|forward| match self.align {
             // What takes the body's left to +X takes its front to +Z.
-            Align::Body => turn_to_x(Vec3::y().cross(&forward)),
-            Align::Lafan1 => turn_to_x(forward),
+            Align::Body => Vec3::y().cross(&forward),
+            Align::Lafan1 => forward,
         });
-        Ok(Placement { centre, turn: turn.unwrap_or_default() })
+        Ok(Placement::aligning(hips.into_iter(), to_x))
     }
 
     fn root_axis(&self, window: &mut Window) -> Result<Vec3> {
@@ -150,7 +134,7 @@ impl Windows {
             let index = self.selection.count.saturating_mul(sample) / AXIS_SAMPLES;
             sum += aligner.root_axis(&mut self.open(index)?)?.xz().norm();
         }
-        if sum / AXIS_SAMPLES as f32 >= LEAST_MEAN_LEVEL {
+        if sum / AXIS_SAMPLES as f32 >= MIN_MEAN_HORIZONTAL {
             return Ok(());
         }
         let message = "the hips' Y axis is upright, not forward as in LAFAN1; pass \

@@ -1,4 +1,4 @@
-//! Stretches of equal length from a dataset's clips, read from the shards when asked for.
+//! Windows of equal length from a dataset's clips, read from the shards when asked for.
 //!
 //! Data loaders fork, so nothing here keeps a file open, uses a thread pool or waits for a lock.
 
@@ -13,13 +13,17 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::columns::{ROOT_POSITION, TRANSLATIONS};
-use super::{Dataset, SkeletonEntry};
+use super::{Dataset, SkeletonEntry, Stats};
 use crate::base::{Checksum, Code, Error, Result};
-use crate::eval::inbetween::Facing;
+use crate::features::{Facing, Placement};
+use crate::math::{Quat, Vec3};
 use align::{Align, Aligner};
 use layout::Layout;
 use select::{Rate, Selection, Span, Splits};
 use shards::{OpenShard, Shards};
+
+/// Statistics that are not stored come from at most this many windows, spread evenly.
+const MEASURED_WINDOWS: u64 = 4096;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +59,7 @@ impl Windows {
         let selection = Selection::of(&dataset, options)?;
         let entry = dataset.skeleton(&selection.skeleton)?;
         let aligner = Aligner::of(entry, options)?;
-        let layouts = Layout::all(&dataset, entry, options)?;
+        let layouts = Layout::all(entry, options)?;
         let shards = Shards::new(&dataset, &selection.shards)?;
         let (length, stride) = (options.length, options.stride);
         let windows = Self { dataset, length, stride, selection, layouts, shards, aligner };
@@ -87,11 +91,14 @@ impl Windows {
     pub(crate) fn read(&self, index: u64, turn: f64) -> Result<Vec<Vec<f32>>> {
         let read = || {
             let mut window = self.open(index)?;
-            let placement = match &self.aligner {
+            let mut placement = match &self.aligner {
                 Some(aligner) => Some(aligner.place(&mut window)?),
                 None => None,
             };
-            let placement = align::turned(placement, turn);
+            if turn != 0.0 {
+                let unmoved = Placement::new(Vec3::zeros(), Quat::identity());
+                placement = Some(placement.unwrap_or(unmoved).turned(turn));
+            }
             let column = |layout: &Layout| {
                 let mut values = window.values(&layout.name, layout.width(), 0..self.length)?;
                 placement.inspect(|placement| layout.place(&mut values, placement));
@@ -100,6 +107,19 @@ impl Windows {
             self.layouts.iter().map(column).collect::<Result<_>>()
         };
         read().map_err(|error| self.dataset.or_changed(error))
+    }
+
+    /// The mean and deviation of each column, after alignment.
+    pub(crate) fn stats(&self) -> Result<Stats> {
+        let (count, mut stats) = (self.selection.count, Stats::default());
+        let taken = count.min(MEASURED_WINDOWS);
+        for sample in 0..taken {
+            let window = self.read(sample.saturating_mul(count) / taken, 0.0)?;
+            for (layout, values) in self.layouts.iter().zip(window) {
+                stats.add(&layout.name, &values, layout.width())?;
+            }
+        }
+        Ok(stats)
     }
 
     fn open(&self, index: u64) -> Result<Window<'_>> {

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::outline::joints_of;
-use super::statistics::Moments;
+use super::statistics::accumulate;
 use super::{Facing, Outline, Protocol, Statistics, Training, Window};
 use crate::base::{Code, Error, Note, Result};
 use crate::eval::summary::Tally;
+use crate::math::Moments;
 use crate::motion::{Clip, Role, Side, take_of};
 
 /// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
@@ -66,7 +67,7 @@ impl Benchmark {
         (train.read)(&mut |mut clips| {
             clips.retain(|clip| joints_of(clip) == tested[0].joints);
             let training = Training { clips: &clips, protocol: &protocol };
-            moments.add(training);
+            accumulate(&mut moments, training);
             census.add(training.windows());
             frames.extend(clips.iter().map(Clip::frames));
             kept.extend(clips.into_iter().filter(|_| train.kept));
@@ -76,7 +77,7 @@ impl Benchmark {
             return Err(Error::new(Code::InputChanged, message));
         }
 
-        let own = moments.statistics();
+        let own = Statistics::of(&moments);
         let statistics = statistics.or_else(|| own.clone()).ok_or_else(|| {
             let message = format!(
                 "L2P needs statistics, but no training clip with the test clips' joints is longer \

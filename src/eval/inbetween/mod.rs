@@ -22,9 +22,9 @@ pub(crate) use lafan1::{Lafan1, Used};
 pub(crate) use method::{Entrant, Method, Prediction, Proceed, Query, Training};
 pub(crate) use outline::Outline;
 pub(crate) use predictions::{Findings, Predictions};
-pub(crate) use protocol::{Facing, Protocol};
+pub(crate) use protocol::Protocol;
 pub(crate) use report::{MethodReport, Metric, Table, Worst, report};
 pub(crate) use statistics::Statistics;
 pub(crate) use window::Window;
-#[cfg(any(test, feature = "fuzz", feature = "python"))]
-pub(crate) use window::{level, mean_on_ground, turn_to_x};
+
+pub(crate) use crate::features::Facing;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Code, Error, Result};
+use crate::features::{Facing, LAFAN1_CONTEXT};
 
 /// Frames. Far beyond any use, and low enough that sums and the table of cosines stay small.
 const LONGEST_GAP: usize = 2000;
@@ -17,13 +18,14 @@ pub(crate) struct Protocol {
     pub(crate) train_stride: usize,
     pub(crate) test_window: usize,
     pub(crate) test_stride: usize,
+    /// What is turned to +X at a window's last frame of context.
     pub(crate) facing: Facing,
 }
 
 impl Default for Protocol {
     fn default() -> Self {
         Self {
-            context: 10,
+            context: LAFAN1_CONTEXT,
             gaps: vec![5, 15, 30, 45],
             train_window: 50,
             train_stride: 20,
@@ -32,19 +34,6 @@ impl Default for Protocol {
             facing: Facing::Auto,
         }
     }
-}
-
-/// What is turned to +X at a window's last frame of context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Facing {
-    /// The first of the others that fits the skeleton. A benchmark settles which.
-    Auto,
-    /// The hips' own +Y axis, as in LAFAN1.
-    RootAxis,
-    /// The way that hips and shoulders face.
-    Anatomical,
-    None,
 }
 
 impl Protocol {

@@ -1,9 +1,9 @@
 //! The mean and deviation of each world coordinate, by which L2P is scaled.
 
-use nalgebra::Vector3;
 use rayon::prelude::*;
 
-use super::{Training, Window};
+use super::Training;
+use crate::math::Moments;
 use crate::motion::Clip;
 
 /// Leg lengths. A coordinate that varies less does so by rounding, as a dummy root's height does.
@@ -18,6 +18,12 @@ pub(crate) struct Statistics {
 }
 
 impl Statistics {
+    /// `None` if there were no windows.
+    pub(super) fn of(moments: &Moments) -> Option<Self> {
+        (moments.count > 0)
+            .then(|| Self { mean: moments.mean.clone(), deviation: moments.deviations().collect() })
+    }
+
     /// Whether the deviations differ from `other`'s only by the rounding of float32 sums.
     pub(super) fn agree_with(&self, other: &Self) -> bool {
         let mut pairs = self.deviation.iter().zip(&other.deviation);
@@ -31,50 +37,18 @@ impl Statistics {
     }
 }
 
-/// Sums over every frame of some training windows.
-#[derive(Default)]
-pub(super) struct Moments {
-    frames: usize,
-    /// For each joint, the sum of its positions and that of their squares.
-    sums: Vec<[Vector3<f64>; 2]>,
-}
-
-impl Moments {
-    /// Clip by clip, so that the sums do not depend on how the clips come in batches.
-    pub(super) fn add(&mut self, training: Training) {
-        let of_clip = |clip: &Clip| Self::of(clip, training.windows_of(clip));
-        for clip in training.clips.par_iter().map(of_clip).collect::<Vec<_>>() {
-            self.frames += clip.frames;
-            self.sums.resize(clip.sums.len(), [Vector3::zeros(); 2]);
-            let pairs = self.sums.as_flattened_mut().iter_mut().zip(clip.sums.as_flattened());
-            pairs.for_each(|(sum, more)| *sum += more);
+/// Adds every frame of the training windows, clip by clip, so that the result does not depend on
+/// how the clips are batched.
+pub(super) fn accumulate(moments: &mut Moments, training: Training) {
+    let of_clip = |clip: &Clip| {
+        let mut moments = Moments::default();
+        for window in training.windows_of(clip) {
+            let mut points = Vec::with_capacity(window.length * clip.skeleton().len());
+            (0..window.length).for_each(|frame| points.extend(window.positions_at(frame)));
+            moments.merge(&Moments::of(bytemuck::cast_slice(&points), 3 * clip.skeleton().len()));
         }
-    }
-
-    /// `None` if there were no windows.
-    pub(super) fn statistics(&self) -> Option<Statistics> {
-        let Self { frames, sums } = self;
-        let means = |power: usize| {
-            sums.iter().flat_map(move |joint| <[f64; 3]>::from(joint[power] / *frames as f64))
-        };
-        let deviation = means(0).zip(means(1)).map(|(mean, square)| square - mean * mean);
-        let deviation = deviation.map(|variance| variance.max(0.0).sqrt());
-        (*frames > 0)
-            .then(|| Statistics { mean: means(0).collect(), deviation: deviation.collect() })
-    }
-
-    fn of<'a>(clip: &Clip, windows: impl Iterator<Item = Window<'a>>) -> Self {
-        let (mut frames, mut sums) = (0, vec![[Vector3::zeros(); 2]; clip.skeleton().len()]);
-        for window in windows {
-            frames += window.length;
-            for frame in 0..window.length {
-                for ([sum, squares], at) in sums.iter_mut().zip(window.positions_at(frame)) {
-                    let at = at.cast::<f64>();
-                    *sum += at;
-                    *squares += at.component_mul(&at);
-                }
-            }
-        }
-        Self { frames, sums }
-    }
+        moments
+    };
+    let clips: Vec<Moments> = training.clips.par_iter().map(of_clip).collect();
+    clips.iter().for_each(|clip| moments.merge(clip));
 }

@@ -1,7 +1,5 @@
 //! The HIERARCHY section: joints, and what each column of a frame means.
 
-use encoding_rs::WINDOWS_1252;
-
 use super::numbers;
 use super::text::{Cursor, is_blank, is_line_end, quoted, starts_with};
 use crate::base::{Code, Error, Note, Result};
@@ -136,13 +134,7 @@ impl Parser<'_, '_> {
         let rest = self.cursor.rest();
         let ends_name = |at: usize| is_line_end(rest[at]) || opens_block(&rest[at..]);
         let length = (0..rest.len()).find(|&at| ends_name(at)).unwrap_or(rest.len());
-        let bytes = self.cursor.take(length).trim_ascii();
-        str::from_utf8(bytes).map(str::to_owned).unwrap_or_else(|_| {
-            let name = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
-            let message = format!("names that are not UTF-8 were read as Latin-1, first {name:?}");
-            self.note_once(Code::BvhLatin1Names, message);
-            name
-        })
+        String::from_utf8_lossy(self.cursor.take(length).trim_ascii()).into_owned()
     }
 
     /// Some exporters add a rest rotation, which other programs ignore too.

@@ -17,21 +17,31 @@ pub(crate) use self::numbers::scan as scan_numbers;
 use self::text::Cursor;
 pub(super) use self::write::write;
 use super::Context;
-use crate::base::Result;
-use crate::motion::RawClip;
+use crate::base::{Code, Note, Result};
+use crate::motion::{Joint, RawClip};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// A clip for each ROOT.
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    let text = super::encoding::decode(bytes);
-    // Web pages and word processors leave no-break spaces. Sound files are spared the search.
-    parse(&text, context).or_else(|fault| match str::from_utf8(&text) {
-        Ok(text) if text.contains(NO_BREAK_SPACE) => {
+    let (text, guessed) = super::encoding::decode(bytes);
+    // Web pages and word processors leave no-break spaces. Only a failed parse looks for them.
+    let mut clips = match parse(text.as_bytes(), context) {
+        Err(_) if text.contains(NO_BREAK_SPACE) => {
             parse(text.replace(NO_BREAK_SPACE, " ").as_bytes(), context)
         }
-        _ => Err(fault),
-    })
+        parsed => parsed,
+    }?;
+    for clip in &mut clips {
+        if let Some(encoding) = guessed
+            && let Some(Joint { name, .. }) = clip.skeleton.iter().find(|it| !it.name.is_ascii())
+        {
+            let message =
+                format!("names that are not UTF-8 were read as {encoding}, first {name:?}");
+            clip.notes.push(Note::new(Code::BvhLatin1Names, message));
+        }
+    }
+    Ok(clips)
 }
 
 fn parse(text: &[u8], context: &Context) -> Result<Vec<RawClip>> {

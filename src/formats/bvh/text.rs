@@ -1,6 +1,6 @@
 //! Words and line numbers.
 //!
-//! The text stays bytes. Only names need decoding, and lines are counted only for an error.
+//! The parser works on UTF-8 bytes, and counts lines only for an error.
 
 use crate::base::{Code, Error};
 

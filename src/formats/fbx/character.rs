@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use ufbx::{Anim, InheritMode, Node, Scene};
 
 use super::scene::mirror_axis;
-use super::takes::Frames;
 use crate::base::{Code, Note, Result};
 use crate::formats::nodes::{Tree, TreeNode, Trs};
 use crate::formats::timing::USUAL_RATES;
@@ -34,6 +33,15 @@ fn ancestors(node: &Node) -> impl Iterator<Item = &Node> {
 
 fn index(node: &Node) -> usize {
     node.element.typed_id as usize
+}
+
+/// The times at which a take is sampled.
+pub(super) struct Frames {
+    pub(super) start_s: f64,
+    pub(super) fps: f64,
+    /// Frames in a second of the file's own time: `fps`, unless that time is wrong.
+    pub(super) sample_rate: f64,
+    pub(super) count: u64,
 }
 
 impl<'a> Character<'a> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use ufbx::{AnimCurve, AnimStack, Scene};
 
-use super::Character;
+use super::character::{Character, Frames};
 use crate::base::{Code, Error, Note, Result};
-use crate::formats::timing::{Timing, Wording};
+use crate::formats::timing::{RateCodes, Timing};
 
 /// What Autodesk's programs call the take that every scene starts with. Mixamo leaves it in.
 const DEFAULT_TAKE: &str = "Take 001";
@@ -22,14 +22,6 @@ pub(super) struct Take<'a> {
     pub(super) stack: &'a AnimStack,
     /// Each skeleton that it moves, with the curves that do so. None of those is empty.
     pub(super) cast: Vec<(&'a Character<'a>, Vec<&'a AnimCurve>)>,
-}
-
-pub(super) struct Frames {
-    pub(super) start_s: f64,
-    pub(super) fps: f64,
-    /// See [`Timing::sample_rate`].
-    pub(super) sample_rate: f64,
-    pub(super) count: u64,
 }
 
 impl<'a> Take<'a> {
@@ -97,7 +89,7 @@ impl<'a> Take<'a> {
         let mut times: Vec<_> = timed.iter().map(times).collect();
         times.dedup();
         let times: Vec<&[f32]> = times.iter().map(Vec::as_slice).collect();
-        let wording = Wording {
+        let codes = RateCodes {
             rate_chosen: Code::FbxRateChosen,
             between: Code::FbxKeysBetweenFrames,
             odd_times: Code::FbxOddTimes,
@@ -105,7 +97,7 @@ impl<'a> Take<'a> {
         };
         let scene_fps = Some(scene.settings.frames_per_second);
         let (timing, note) =
-            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, wording).map_err(
+            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, codes).map_err(
                 |error| {
                     Error::new(error.kind(), format!("in {:?}, {}", self.name, error.message()))
                 },

@@ -7,13 +7,13 @@ use super::container::invalid;
 use super::{Animation, Channel, Document, Property, extras};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
-use crate::formats::timing::{Timing, USUAL_RATES, Wording};
+use crate::formats::timing::{RateCodes, Timing, USUAL_RATES};
 use crate::motion::{Budget, RawClip, Unit, Up, make_distinct, note_renamed};
 
 /// What Mixamo calls every take. It often has an empty one beside it.
 const MIXAMO_TAKE: &str = "mixamo.com";
 
-const WORDING: Wording = Wording {
+const RATE_CODES: RateCodes = RateCodes {
     rate_chosen: Code::GltfRateChosen,
     between: Code::GltfKeysBetweenFrames,
     odd_times: Code::GltfOddTimes,
@@ -44,7 +44,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
             let stated = context.overrides.fps.or_else(|| extras::rate(animation));
             let (timing, note) =
-                Timing::of(&channels, span, stated, None, WORDING).map_err(|error| {
+                Timing::of(&channels, span, stated, None, RATE_CODES).map_err(|error| {
                     Error::new(error.kind(), format!("in {name:?}, {}", error.message()))
                 })?;
             // All of a file's clips are held at once, and two keys can span any number of frames.

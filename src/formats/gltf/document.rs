@@ -3,9 +3,6 @@
 use nalgebra::{Quaternion, Vector4};
 use serde_json::Value;
 
-use super::{Container, parse};
-use crate::base::Result;
-use crate::formats::Context;
 pub(crate) use crate::formats::nodes::Trs;
 use crate::math::{Quat, Vec3, slerp};
 use crate::motion::Roles;
@@ -81,14 +78,6 @@ pub(crate) struct Channel {
 }
 
 impl Document {
-    pub(crate) fn parse(bytes: &[u8], context: &Context) -> Result<Self> {
-        Self::of(&Container::parse(bytes, context)?, context)
-    }
-
-    pub(crate) fn of(container: &Container, context: &Context) -> Result<Self> {
-        parse::document(container, context.limits)
-    }
-
     /// `node`, its parent, and so on up to the root.
     pub(crate) fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)

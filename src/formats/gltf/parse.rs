@@ -9,10 +9,21 @@ use super::accessor::Accessors;
 use super::container::{Container, invalid, missing, typed};
 use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, extras, vrm};
 use crate::base::Result;
+use crate::formats::Context;
 use crate::math::{Quat, Vec3};
 use crate::motion::{Limits, make_distinct};
 
-pub(super) fn document(container: &Container, limits: &Limits) -> Result<Document> {
+impl Document {
+    pub(crate) fn parse(bytes: &[u8], context: &Context) -> Result<Self> {
+        Self::of(&Container::parse(bytes, context)?, context)
+    }
+
+    pub(crate) fn of(container: &Container, context: &Context) -> Result<Self> {
+        document(container, context.limits)
+    }
+}
+
+fn document(container: &Container, limits: &Limits) -> Result<Document> {
     let nodes = nodes(container, limits)?;
     let mut accessors = Accessors::new(container, limits);
     let animations = (container.list("animations").iter().enumerate())

@@ -63,9 +63,9 @@ pub(super) fn find(context: &Context) -> Result<SideFile> {
 }
 
 pub(super) fn read(file: &SideFile, limits: &Limits, notes: &mut Vec<Note>) -> Result<Listed> {
-    let (text, guessed) = encoding::text(&file.bytes);
-    if guessed {
-        let message = format!("{} is not UTF-8, and was read as Latin-1", file.name);
+    let (text, guessed) = encoding::decode(&file.bytes);
+    if let Some(encoding) = guessed {
+        let message = format!("{} is not UTF-8, and was read as {encoding}", file.name);
         notes.push(Note::new(Code::NpzLatin1Names, message));
     }
     let document: Document = serde_json::from_str(&text).map_err(|cause| {

@@ -18,7 +18,7 @@ const FACING_DOWN: f32 = 0.5;
 /// `room` is the most triangles that it may have.
 pub(super) fn read(bytes: &[u8], stated: &description::Mesh, room: usize) -> Result<Mesh> {
     refuse_impostor(bytes)?;
-    let text = geometry(&encoding::text(bytes).0);
+    let text = geometry(&encoding::decode(bytes).0);
     let corners = || statements(&text, "f").map(|(line, words)| (line, words.count()));
     if let Some((line, count)) = corners().find(|(_, count)| !(3..=MOST_CORNERS).contains(count)) {
         let message = format!("a face needs 3 to {MOST_CORNERS} corners, but this has {count}");

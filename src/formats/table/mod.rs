@@ -13,8 +13,8 @@ pub(crate) struct Sheet {
     /// Distinct, and none empty.
     pub(crate) columns: Vec<String>,
     pub(crate) rows: Vec<Row>,
-    /// Whether the text was not Unicode, and was taken for Windows-1252.
-    pub(crate) guessed_encoding: bool,
+    /// The encoding that was guessed, if the text was not Unicode.
+    pub(crate) guessed_encoding: Option<&'static str>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl Row {
 
 /// The header of a CSV file is told from titles above it by having one of `id_names`.
 pub(crate) fn read(bytes: &[u8], id_names: &[&str]) -> Result<Sheet> {
-    let (text, guessed) = encoding::text(bytes);
+    let (text, guessed) = encoding::decode(bytes);
     if text.contains('\0') {
         return Err(Error::new(Code::TableNotText, "it is not text; save the sheet as CSV"));
     }

@@ -1,6 +1,7 @@
-use encoding_rs::WINDOWS_1252;
+use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1252};
 
 use super::*;
+use crate::formats::settings::Settings;
 
 fn sheet(bytes: impl AsRef<[u8]>) -> Result<Sheet> {
     read(bytes.as_ref(), &["clip_id"])
@@ -25,6 +26,24 @@ fn every_way_of_saving_gives_the_same_cells() {
         let cells = vec![(0, "007".to_owned()), (1, "café, \"au\"\nlait".to_owned())];
         assert_eq!(sheet.columns, ["Clip ID", "text"]);
         assert_eq!(sheet.rows, [Row { line, cells }]);
+    }
+}
+
+#[test]
+fn japanese_and_chinese_captions_and_settings_are_decoded() {
+    // In Shift-JIS the second byte of 表 is a backslash.
+    for (encoding, caption) in [(SHIFT_JIS, "笑顔の表情で前に歩く"), (GBK, "一个人向前走然后转身")]
+    {
+        let csv = format!("clip_id,text\nwalk,{caption}\n");
+        let json = format!(r#"{{"clip_id": "walk", "text": "{caption}"}}"#);
+        for text in [csv, json] {
+            let sheet = sheet(encoding.encode(&text).0).unwrap();
+            assert_eq!(sheet.rows[0].get(1), Some(caption));
+            assert_eq!(sheet.guessed_encoding, Some(encoding.name()));
+        }
+        let toml = format!("text = \"{caption}\"");
+        let settings = Settings::from_toml("recipe.toml", &encoding.encode(&toml).0).unwrap();
+        assert_eq!(settings.value["text"], caption);
     }
 }
 

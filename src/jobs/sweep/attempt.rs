@@ -1,4 +1,4 @@
-//! One run of the outside program, in a folder of its own, and the record that spares the next.
+//! One run of the outside program, in a folder of its own, and the record that lets a rerun skip it.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -35,7 +35,7 @@ pub(super) enum Ending {
 
 impl Attempt {
     /// Whether a new attempt of the same program would be expected to end as this did.
-    pub(super) fn stands(&self, root: &Path, limit_s: f64, retry: bool) -> bool {
+    pub(super) fn is_reusable(&self, root: &Path, limit_s: f64, retry: bool) -> bool {
         match self.ending {
             Ending::Wrote(content) => {
                 let written = root.join(&self.folder).join(WRITTEN);

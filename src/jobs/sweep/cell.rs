@@ -18,7 +18,7 @@ use crate::pipeline::{self, Schedule, Workspace, read_json};
 /// In a cell's folder.
 const DATASET: &str = "dataset";
 
-pub(super) struct Maker<'a> {
+pub(super) struct CellRunner<'a> {
     pub(super) plan: &'a Plan,
     pub(super) options: &'a SweepOptions,
     /// Its root is absolute.
@@ -28,9 +28,9 @@ pub(super) struct Maker<'a> {
     pub(super) threads: Option<NonZeroUsize>,
 }
 
-/// A cell, before it is held against the others.
+/// A cell, before it is compared with the others.
 #[derive(Default)]
-pub(super) struct Made {
+pub(super) struct CellResult {
     pub(super) cell: Cell,
     /// For each score, how many of the clips that were read have it.
     pub(super) sources: BTreeMap<String, usize>,
@@ -39,7 +39,7 @@ pub(super) struct Made {
     pub(super) notes: Vec<Note>,
 }
 
-impl Made {
+impl CellResult {
     fn add(&mut self, scored: Scored) {
         self.cell.clips = scored.clips;
         self.cell.scores.extend(scored.scores);
@@ -50,14 +50,14 @@ impl Made {
 /// Motion to score, and the checksum of its content.
 type Motion = (PathBuf, Checksum);
 
-impl Maker<'_> {
-    /// A fault of the cell's is part of the result. An error is a stop, or the output's fault.
-    pub(super) fn make(&self, index: usize) -> Result<Made> {
+impl CellRunner<'_> {
+    /// A cell's own failure is part of the result. `Err` means an interruption or an output error.
+    pub(super) fn make(&self, index: usize) -> Result<CellResult> {
         self.monitor.proceed()?;
         let (parameters, seed) = (self.plan.grid.values(index), self.plan.grid.seed(index));
         let folder = format!("{CELLS}/{}", Checksum::of_value(&(&parameters, seed)).short());
         let cell = Cell { parameters, seed, folder, reused: true, ..Cell::default() };
-        let mut made = Made { cell, ..Made::default() };
+        let mut made = CellResult { cell, ..CellResult::default() };
         if let Err(fault) = self.fill(index, &mut made) {
             self.monitor.proceed()?;
             let status = match fault.kind() {
@@ -72,7 +72,7 @@ impl Maker<'_> {
         Ok(made)
     }
 
-    fn fill(&self, index: usize, made: &mut Made) -> Result<()> {
+    fn fill(&self, index: usize, made: &mut CellResult) -> Result<()> {
         let written = self.run_program(index, &mut made.cell)?;
         let built = self.run_recipe(index, written.as_ref(), made)?;
         let (Some(reference), Some((candidate, content))) =
@@ -101,21 +101,22 @@ impl Maker<'_> {
         let Some((program, calls)) = &self.plan.program else { return Ok(None) };
         let (call, root, limit_s) = (&calls[index], &self.workspace.root, program.timeout_s);
         let (record, retry) = (self.record(call.key), self.options.retry);
-        let attempt =
-            match read_json::<Attempt>(&record).filter(|own| own.stands(root, limit_s, retry)) {
-                Some(attempt) => attempt,
-                None => {
-                    let command = |output: &Path| {
-                        let mut command = program.command(call, (&self.plan.grid, index), output);
-                        command.current_dir(&self.plan.folder);
-                        command
-                    };
-                    let attempt = Attempt::make(root, call.key, command, limit_s, self.monitor)?;
-                    self.workspace.write_json(&record, &attempt)?;
-                    cell.reused = false;
-                    attempt
-                }
-            };
+        let attempt = match read_json::<Attempt>(&record)
+            .filter(|own| own.is_reusable(root, limit_s, retry))
+        {
+            Some(attempt) => attempt,
+            None => {
+                let command = |output: &Path| {
+                    let mut command = program.command(call, (&self.plan.grid, index), output);
+                    command.current_dir(&self.plan.folder);
+                    command
+                };
+                let attempt = Attempt::make(root, call.key, command, limit_s, self.monitor)?;
+                self.workspace.write_json(&record, &attempt)?;
+                cell.reused = false;
+                attempt
+            }
+        };
         (cell.folder, cell.time_s) = (attempt.folder, attempt.time_s);
         match attempt.ending {
             Ending::Wrote(content) => Ok(Some((root.join(&cell.folder).join(WRITTEN), content))),
@@ -132,7 +133,7 @@ impl Maker<'_> {
         &self,
         index: usize,
         written: Option<&Motion>,
-        made: &mut Made,
+        made: &mut CellResult,
     ) -> Result<Option<Motion>> {
         let Some(varied) = &self.plan.recipe else { return Ok(None) };
         let cell = &mut made.cell;

@@ -4,11 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
-use super::program::OUTPUT;
+use super::table::OWN_COLUMNS;
 use crate::base::{Code, Result, counted};
-use crate::dataset::cells::OWN_COLUMNS;
 use crate::eval::sweep::{Grid, Parameter, spelled};
 use crate::formats::settings::Settings;
+
+/// The placeholder for the folder that the program is to fill.
+pub(super) const OUTPUT: &str = "output";
+/// The placeholder for a cell's seed, as a name and as it is written.
+pub(super) const SEED: &str = "seed";
+pub(super) const SEED_MARK: &str = "{seed}";
 
 /// Each cell has a folder, and a row on the page.
 const MOST_CELLS: usize = 10_000;

@@ -10,6 +10,7 @@ mod plan;
 mod process;
 mod program;
 mod reference;
+mod table;
 mod varied;
 
 use std::collections::BTreeMap;
@@ -19,17 +20,16 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde::Serialize;
 
-pub(crate) use plan::read_settings as read_plan;
+pub(crate) use varied::read_settings as read_plan;
 
 use super::page::{check_page, save_page};
 use crate::base::{Code, Error, Monitor, Note, Result, counted, pool};
-use crate::dataset::cells;
 use crate::eval::sweep::{Analysis, Cell, Grid, Status, analyse};
 use crate::formats::settings::Settings;
 use crate::output::{Policy, Replace, Signature, real_path};
 use crate::pipeline::Workspace;
 use crate::report::sweep::SweepPage;
-use cell::{Made, Maker};
+use cell::{CellResult, CellRunner};
 use plan::Plan;
 
 /// In the output folder.
@@ -49,7 +49,7 @@ pub(crate) struct SweepOptions {
 
 #[derive(Serialize)]
 pub(crate) struct SweepResult {
-    /// Whether any cell is.
+    /// Whether any cell has the status `ok`.
     pub(crate) ok: bool,
     pub(crate) output: PathBuf,
     pub(crate) table: PathBuf,
@@ -72,8 +72,8 @@ pub(crate) fn sweep(
     options: &SweepOptions,
     monitor: &dyn Monitor,
 ) -> Result<SweepResult> {
-    let watch = Watch { monitor, has_failed: AtomicBool::new(false) };
-    let plan = Plan::new(settings, options, &watch)?;
+    let cell_monitor = CellMonitor { monitor, has_failed: AtomicBool::new(false) };
+    let plan = Plan::new(settings, options, &cell_monitor)?;
     let [table, report] = [TABLE, PAGE].map(|name| plan.output.join(name));
     let earlier_table = Policy::new(Replace::Signed(Signature::SweepTable));
     earlier_table.check(&table, None)?;
@@ -81,16 +81,17 @@ pub(crate) fn sweep(
     let workspace = Workspace::lock(&real_path(&plan.output), true)?;
     let jobs = options.jobs.get().min(plan.grid.cells());
     let threads = (jobs > 1).then_some(NonZeroUsize::MIN);
-    let maker = Maker { plan: &plan, options, workspace: &workspace, monitor: &watch, threads };
-    let made = make_all(&maker, jobs, &watch)?;
+    let runner =
+        CellRunner { plan: &plan, options, workspace: &workspace, monitor: &cell_monitor, threads };
+    let made = make_all(&runner, jobs, &cell_monitor)?;
 
     let mut warnings = Vec::from_iter(plan.warnings.iter().cloned());
     warnings.extend(refusals(&made).map(|text| Note::new(Code::SweepInputsRefused, text)));
     let notes = notes(&made);
-    let cells = held_to_each_other(made, &plan);
+    let cells = mark_incomplete(made, &plan);
     let analysis = analyse(&plan.grid, &cells, &plan.goals, &plan.cost);
     check_page(&report)?;
-    earlier_table.save(&table, &cells::encode(&table, &plan.grid, &cells)?)?;
+    earlier_table.save(&table, &table::encode(&table, &plan.grid, &cells)?)?;
     let page = SweepPage {
         grid: &plan.grid,
         cells: &cells,
@@ -117,13 +118,13 @@ pub(crate) fn sweep(
     Ok(result)
 }
 
-/// Keeps the progress of a cell's own run to itself, and stops all cells once one has an error.
-struct Watch<'a> {
+/// Hides the progress of each cell's own run, and stops all cells once one has an error.
+struct CellMonitor<'a> {
     monitor: &'a dyn Monitor,
     has_failed: AtomicBool,
 }
 
-impl Monitor for Watch<'_> {
+impl Monitor for CellMonitor<'_> {
     fn proceed(&self) -> Result<()> {
         if self.has_failed.load(Ordering::Relaxed) {
             return Err(Error::new(Code::RunStopped, "another cell met an error"));
@@ -133,20 +134,24 @@ impl Monitor for Watch<'_> {
 }
 
 /// In the grid's order.
-fn make_all(maker: &Maker, jobs: usize, watch: &Watch) -> Result<Vec<Made>> {
-    let (next, count) = (AtomicUsize::new(0), maker.plan.grid.cells());
-    watch.monitor.expect(count as u64);
+fn make_all(
+    runner: &CellRunner,
+    jobs: usize,
+    cell_monitor: &CellMonitor,
+) -> Result<Vec<CellResult>> {
+    let (next, count) = (AtomicUsize::new(0), runner.plan.grid.cells());
+    cell_monitor.monitor.expect(count as u64);
     let work = || {
         let mut made = Vec::new();
         while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < count)
         {
-            match maker.make(index) {
+            match runner.make(index) {
                 Ok(cell) => made.push((index, cell)),
-                // Only the first error is a cause.
-                Err(_) if watch.has_failed.swap(true, Ordering::Relaxed) => break,
+                // Later errors only follow from the first.
+                Err(_) if cell_monitor.has_failed.swap(true, Ordering::Relaxed) => break,
                 Err(error) => return Err(error),
             }
-            watch.monitor.advance(1);
+            cell_monitor.monitor.advance(1);
         }
         Ok(made)
     };
@@ -160,7 +165,7 @@ fn make_all(maker: &Maker, jobs: usize, watch: &Watch) -> Result<Vec<Made>> {
     Ok(made.into_iter().map(|(_, made)| made).collect())
 }
 
-fn refusals(made: &[Made]) -> Option<String> {
+fn refusals(made: &[CellResult]) -> Option<String> {
     let most = made.iter().filter(|made| made.refused > 0).max_by_key(|made| made.refused)?;
     let inputs = counted(most.refused, "input");
     Some(format!(
@@ -170,9 +175,9 @@ fn refusals(made: &[Made]) -> Option<String> {
 }
 
 /// One for each code, from the first cell that has it.
-fn notes(made: &[Made]) -> Vec<Note> {
+fn notes(made: &[CellResult]) -> Vec<Note> {
     let mut all = BTreeMap::<&str, Vec<(&Cell, &Note)>>::new();
-    for Made { cell, notes, .. } in made {
+    for CellResult { cell, notes, .. } in made {
         notes.iter().for_each(|note| all.entry(note.code()).or_default().push((cell, note)));
     }
     let merged = |mut found: Vec<(&Cell, &Note)>| {
@@ -184,12 +189,12 @@ fn notes(made: &[Made]) -> Vec<Note> {
     all.into_values().map(merged).collect()
 }
 
-/// Marks each cell that lacks a score, or has it of fewer clips than another with its seed: losing
-/// the hard clips must not look like doing well on them.
-fn held_to_each_other(mut made: Vec<Made>, plan: &Plan) -> Vec<Cell> {
+/// Marks each cell that lacks a score, or whose score covers fewer clips than another cell's with
+/// the same seed. Otherwise a cell could score well by dropping the hard clips.
+fn mark_incomplete(mut made: Vec<CellResult>, plan: &Plan) -> Vec<Cell> {
     let repeats = plan.grid.repeats();
     for name in plan.named_scores() {
-        let sources = |made: &Made| made.sources.get(name).copied().unwrap_or(0);
+        let sources = |made: &CellResult| made.sources.get(name).copied().unwrap_or(0);
         let of_seed =
             |seed| made.iter().skip(seed).step_by(repeats).map(sources).max().unwrap_or(0);
         let most: Vec<usize> = (0..repeats).map(of_seed).collect();

@@ -9,18 +9,16 @@ use serde_json::{Map, Value, json};
 use super::SweepOptions;
 use super::contents::Sources;
 use super::goals::{ScoreTable, goals};
-use super::levels::grid;
+use super::levels::{SEED, grid};
+use super::measures::WORST_CLIP;
 use super::program::{Call, Program};
 use super::reference::Reference;
 use super::varied::Varied;
-use crate::base::{Checksum, Code, Error, Monitor, Note, Result, resolve};
-use crate::eval::sweep::{Goal, Grid};
-use crate::formats::settings::Settings;
+use crate::base::{Checksum, Code, Monitor, Note, Result, resolve};
+use crate::eval::sweep::{Goal, Grid, TIME};
+use crate::formats::settings::{Settings, choices};
 use crate::output::real_path;
 use crate::pipeline::{self, Schedule};
-
-pub(super) const SEED: &str = "seed";
-pub(super) const SEED_MARK: &str = "{seed}";
 
 pub(super) struct Plan {
     pub(super) grid: Grid,
@@ -53,11 +51,6 @@ struct Document {
 #[serde(default, deny_unknown_fields)]
 struct OutputTable {
     path: Option<PathBuf>,
-}
-
-pub(crate) fn read_settings(path: &Path) -> Result<Settings> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
-    Settings::from_toml(&path.display().to_string(), &bytes)
 }
 
 impl Plan {
@@ -152,6 +145,38 @@ impl Plan {
             }
         }
         Ok(warnings)
+    }
+
+    /// The goals' scores, and the cost.
+    pub(super) fn named_scores(&self) -> impl Iterator<Item = &str> {
+        self.goals.iter().map(|goal| goal.score.as_str()).chain([self.cost.as_str()])
+    }
+
+    /// `measures` are those of one cell's recipe.
+    fn check_scores(&self, settings: &Settings, measures: Vec<String>) -> Result<()> {
+        let worst = Vec::from_iter(measures.iter().map(|name| format!("{name}{WORST_CLIP}")));
+        let compared = self.reference.iter().flat_map(|reference| &reference.score_names);
+        let known = measures.iter().chain(compared).chain(&worst).map(String::as_str);
+        let known: Vec<&str> = known.chain([TIME]).collect();
+        let mut parameters = self.grid.parameters.iter().map(|parameter| parameter.name.as_str());
+        if let Some(name) = parameters.find(|name| known.contains(name)) {
+            let message = format!("`{name}` is the name of a score; choose another");
+            return Err(settings.bad_value(&format!("grid.{name}"), message));
+        }
+        let Some(name) = self.named_scores().find(|name| !known.contains(name)) else {
+            return Ok(());
+        };
+        // There are too many to list with all their statistics and horizons.
+        let is_main = |name: &&str| {
+            !name
+                .rsplit_once(['.', '@'])
+                .is_some_and(|(stem, _)| name.contains('@') || known.contains(&stem))
+        };
+        let hint = choices(name, &Vec::from_iter(known.iter().copied().filter(is_main)));
+        let message = format!(
+            "`{name}` is neither a measure that the recipe takes nor a score of [compare]{hint}"
+        );
+        Err(settings.bad_value("score", message))
     }
 
     /// For the page.

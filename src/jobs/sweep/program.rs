@@ -9,13 +9,11 @@ use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::contents::Sources;
-use super::plan::SEED;
+use super::levels::{OUTPUT, SEED};
 use crate::base::{Checksum, Code, Error, Result, resolve};
 use crate::eval::sweep::{Grid, spelled};
 use crate::formats::settings::{Settings, choices};
 
-/// The placeholder for the folder that the program is to fill.
-pub(super) const OUTPUT: &str = "output";
 const COMMAND: &str = "program.command";
 
 /// `{{name}}`, which stands for the text `{name}`, or else a placeholder.

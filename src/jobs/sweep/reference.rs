@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::contents::Sources;
+use super::levels::SEED_MARK;
 use super::measures::Scored;
-use super::plan::SEED_MARK;
 use crate::base::{Checksum, Code, Error, Monitor, Note, Result, counted, resolve};
 use crate::dataset::is_dataset;
 use crate::eval::compare::across::Verdict;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::plan::{SEED_MARK, read_settings};
+use super::levels::SEED_MARK;
 use crate::base::{Error, Result, resolve};
 use crate::eval::sweep::{Grid, spelled_all};
 use crate::formats::settings::{Settings, choices};
@@ -135,4 +135,9 @@ fn sow(value: &mut Value, seed: u32) {
         Value::Object(table) => table.values_mut().for_each(|value| sow(value, seed)),
         _ => {}
     }
+}
+
+pub(crate) fn read_settings(path: &Path) -> Result<Settings> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
+    Settings::from_toml(&path.display().to_string(), &bytes)
 }

@@ -1,31 +1,18 @@
 //! Events, from the rules or a clip's `extras`: inside the clip, and at one time only.
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::file::Tolerance;
+use super::file::{Event, Tolerance};
 use super::library::Clip;
 use super::rounded;
 use crate::base::Code;
 use crate::lint::Finding;
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Event {
-    name: String,
-    frame: Option<f64>,
-    ms: Option<f64>,
-}
 
 impl Event {
     /// Other tools add keys of their own, or lay their events out in another way altogether.
     fn embedded(event: &Value) -> Self {
         let name = event["name"].as_str().unwrap_or_default().to_owned();
         Self { name, frame: event["frame"].as_f64(), ms: event["ms"].as_f64() }
-    }
-
-    pub(super) fn has_no_time(&self) -> bool {
-        self.frame.is_none() && self.ms.is_none()
     }
 
     fn check(&self, source: &str, clip: &Clip, fps: f64, slack_ms: f64) -> Option<Finding> {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 
-use super::events::Event;
 use super::patterns::{Pattern, Patterns};
 use crate::base::Result;
 use crate::formats::settings::Settings;
@@ -80,6 +79,14 @@ pub(super) enum Level {
     Off,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Event {
+    pub(super) name: String,
+    pub(super) frame: Option<f64>,
+    pub(super) ms: Option<f64>,
+}
+
 impl Rules {
     pub(crate) fn read(settings: Settings) -> Result<Self> {
         // Without quotes, TOML reads the dot in a code as a table.
@@ -109,7 +116,9 @@ impl Rules {
         for (pattern, rule) in &rules.clips {
             let table = format!("clips.{}.", pattern.text);
             check_rate(&table, rule.fps)?;
-            if let Some(index) = rule.events.iter().position(Event::has_no_time) {
+            if let Some(index) =
+                rule.events.iter().position(|event| event.frame.or(event.ms).is_none())
+            {
                 let place = format!("{table}events.{index}");
                 return Err(settings.bad_value(&place, "an event needs `frame` or `ms`"));
             }

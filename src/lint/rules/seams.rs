@@ -9,9 +9,9 @@ use nalgebra::Vector3;
 use super::file::Tolerance;
 use super::library::{Clip, Library};
 use super::rounded;
-use super::timing::SLOWEST_BAKE;
 use crate::base::Code;
 use crate::formats::gltf::Trs;
+use crate::formats::timing::SLOWEST_BAKE;
 use crate::lint::{Finding, Timeline, pose_at};
 
 /// The frames on each side of a loop's seam that show how sharply the motion bends anyway.

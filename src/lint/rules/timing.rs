@@ -4,12 +4,11 @@ use super::file::Rules;
 use super::library::Clip;
 use super::rounded;
 use crate::base::Code;
+use crate::formats::timing::SLOWEST_BAKE;
 use crate::lint::{Finding, Timeline};
 
 /// Fewer evenly spaced keys than this may be poses set by hand, which show no rate.
 const BAKED_KEYS: usize = 8;
-/// Frames a second. Evenly spaced keys that are slower than this are such poses too.
-pub(super) const SLOWEST_BAKE: f64 = 9.5;
 /// Rates that differ by less than this share are the same: 29.97 is 30000/1001, but not 30.
 const SAME_RATE: f64 = 5e-4;
 

@@ -64,9 +64,9 @@ impl Table {
                 let count = counted(all.len() as u64, noun);
                 Note::new(*code, format!("{name} {lack} {count}, such as {examples}"))
             });
-        let encoding = self.guessed_encoding.then(|| {
+        let encoding = self.guessed_encoding.map(|encoding| {
             format!(
-                "{name} was read as Windows-1252; if its letters come out wrong, save it as UTF-8"
+                "{name} was read as {encoding}; if its letters come out wrong, save it as UTF-8"
             )
         });
         lacks.chain(encoding.map(|text| Note::new(Code::TextEncodingGuessed, text))).collect()

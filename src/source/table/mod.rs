@@ -42,7 +42,7 @@ pub(crate) struct Table {
     /// The columns that are labels.
     pub(crate) labels: Vec<String>,
     has_splits: bool,
-    guessed_encoding: bool,
+    guessed_encoding: Option<&'static str>,
     rows: Vec<Listed>,
 }
 

@@ -4,6 +4,7 @@ mod clean;
 mod contacts;
 mod cutting;
 mod cycle;
+mod features;
 mod filter;
 mod foot_lock;
 mod gait;

@@ -8,6 +8,7 @@ mod gates;
 mod groups;
 mod mean_curve;
 mod outcome;
+mod reduce;
 mod score;
 mod summary;
 mod survival;

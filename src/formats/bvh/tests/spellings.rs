@@ -71,6 +71,19 @@ fn names_are_kept_whole() {
 }
 
 #[test]
+fn japanese_and_chinese_names_are_decoded() {
+    // In Shift-JIS the second byte of ボ is `{`, and that of マ is `}`.
+    let japanese = (encoding_rs::SHIFT_JIS, ["センターボーン", "左ひじ", "左手首マーカー"]);
+    for (encoding, wanted) in [japanese, (encoding_rs::GBK, ["骨盆", "左前臂", "左手"])] {
+        let renamed = ["base", "elbow", "hand"].into_iter().zip(wanted);
+        let text = renamed.fold(ARM.to_owned(), |text, (old, new)| text.replace(old, new));
+        let read = clip(encoding.encode(&text).0);
+        assert_eq!((names(&read), codes(&read.notes)), (wanted.to_vec(), vec!["bvh.latin1_names"]));
+        assert!(read.notes[0].message().contains(encoding.name()));
+    }
+}
+
+#[test]
 fn frames_need_not_lie_one_to_a_line() {
     let (head, rows) = head_and_rows();
     let values: Vec<&str> = rows.split_whitespace().collect();

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::Keying;
 use super::mask::bad_mask;
+use super::model::out_of_range;
 use super::solve::Track;
-use crate::base::{Code, Error, Result};
+use crate::base::Result;
 use crate::formats::gltf::{Animation, Channel, Interpolation, Property};
 use crate::motion::Clip;
 
@@ -57,12 +58,6 @@ fn times(clip: &Clip) -> Result<Vec<f32>> {
         (0..clip.frames()).map(|frame| (frame as f64 / clip.fps()) as f32).collect();
     let are_usable = times.is_sorted_by(|a, b| a < b && b.is_finite());
     if are_usable { Ok(times) } else { Err(out_of_range(clip, "times")) }
-}
-
-pub(super) fn out_of_range(clip: &Clip, what: &str) -> Error {
-    let message =
-        format!("the {what} of {} do not fit 32-bit numbers; check its unit and rate", clip.id());
-    Error::new(Code::GlbOutOfRange, message)
 }
 
 /// A whole rate is written without a fraction, for readers that want an integer.

@@ -6,11 +6,10 @@ use nalgebra::Isometry3;
 use serde_json::{Value, json};
 
 use super::binary::{Binary, push};
-use super::keys::out_of_range;
 use super::pack::pack;
 use super::repack::repack;
 use super::{Contents, bones};
-use crate::base::Result;
+use crate::base::{Code, Error, Result};
 use crate::formats::Context;
 use crate::formats::gltf::character::Character;
 use crate::formats::gltf::{Container, Document, Trs};
@@ -172,4 +171,10 @@ fn detach_props(json: &mut Value, document: &Document, armatures: &[Armature]) {
             }
         }
     }
+}
+
+pub(super) fn out_of_range(clip: &Clip, what: &str) -> Error {
+    let message =
+        format!("the {what} of {} do not fit 32-bit numbers; check its unit and rate", clip.id());
+    Error::new(Code::GlbOutOfRange, message)
 }
