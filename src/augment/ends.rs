@@ -1,4 +1,4 @@
-//! What comes before and after the motion of a take: a T-pose, or standing about.
+//! Detects a T-pose or idling at either end of a take.
 //!
 //! Each function counts frames along `inward`, which runs from one end of the clip to the other.
 
@@ -10,11 +10,11 @@ use crate::retarget::{direction, within};
 const T_POSE_SLACK: f32 = 30.0;
 /// Seconds that an actor may take to lower the arms out of a T-pose.
 const LONGEST_LOWERING_S: f32 = 1.0;
-/// L that a joint of someone who stands about may sway.
+/// Leg lengths that a joint may drift while the actor idles.
 const SWAY: f32 = 0.08;
-/// Seconds. Any motion that starts from rest is within the sway for a moment.
+/// Seconds. Shorter stillness is not idling: any motion from rest stays within `SWAY` briefly.
 const SHORTEST_IDLE_S: f32 = 0.5;
-/// Seconds of an idle stretch that are kept, since the motion starts before it leaves the sway.
+/// Seconds kept at the end of an idle stretch, since motion starts before it exceeds `SWAY`.
 const ONSET_S: f32 = 0.25;
 
 /// The frames of a T-pose and of lowering the arms out of it. None unless the body is humanoid.
@@ -29,7 +29,7 @@ pub(crate) fn t_pose_frames(clip: &Clip, inward: impl Iterator<Item = usize> + C
     let height = |frame| Side::BOTH.map(|side| arm(clip, frame, side).y).iter().sum::<f32>();
     let heights = inward.skip(held).map(height);
     let steps = heights.clone().zip(heights.skip(1)).take(clip.frames_in(LONGEST_LOWERING_S));
-    // A pose that an exporter put in is left in one leap, and what follows is motion.
+    // A T-pose inserted by an exporter ends in a one-frame jump, with no lowering to cut.
     let lowering = if held > 1 { steps.take_while(|(now, next)| next < now).count() } else { 0 };
     held + lowering
 }

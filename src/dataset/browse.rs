@@ -71,7 +71,8 @@ impl Dataset {
         self.manifest.skeletons.get(id).ok_or_else(lacking)
     }
 
-    /// Files that a later run replaced are not damaged, and must not be deleted as if they were.
+    /// Reports `dataset.changed` in place of `error` if a later run replaced the files, since the
+    /// advice for damage is to delete them.
     pub(crate) fn or_changed(&self, error: Error) -> Error {
         match Self::open(&self.root) {
             Ok(now) if now.manifest.files == self.manifest.files => error,

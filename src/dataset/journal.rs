@@ -1,7 +1,7 @@
-//! A commit that is under way or was cut short, as far as a reader must know it.
+//! The reader's view of a commit that is in progress or was interrupted.
 //!
-//! Once the journal exists, the new dataset is the dataset. Each of its files is either staged in
-//! the hidden folder or published, and only ever moves from the first place to the second.
+//! Once the journal exists, the new dataset is current. Each of its files is either staged in the
+//! hidden folder or published, and only ever moves from the first to the second.
 
 use std::fs::{self, File};
 use std::io;
@@ -43,8 +43,8 @@ pub(crate) fn pending_path(root: &Path, name: &str) -> PathBuf {
     root.join(HIDDEN).join(PENDING).join(name.replace('/', "+"))
 }
 
-/// As [`pending_path`], for any file. A clip's may have too long a path for one name, and its path
-/// does not tell its content.
+/// As [`pending_path`], for any file. A clip file is staged by checksum, since its path may be too
+/// long for one file name and does not identify its content.
 pub(crate) fn staged_path(root: &Path, name: &str, content: Checksum) -> PathBuf {
     if is_clip_file(name) {
         return pending_path(root, &Checksum::of_value(&(name, content)).to_string());

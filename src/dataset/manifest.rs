@@ -175,7 +175,7 @@ impl CurrentManifest {
         let staged = journal.and_then(|journal| {
             let (_, content) = journal.files.iter().find(|(name, _)| name == MANIFEST)?;
             let staged = Self::at(&staged_path(root, MANIFEST, content.checksum)).ok()?;
-            // By now the file may be a later run's, which is not committed.
+            // A later, uncommitted run may have overwritten the staged file.
             (Checksum::of(&staged.bytes) == content.checksum).then_some(staged)
         });
         staged.map_or_else(|| Self::at(&root.join(MANIFEST)), Ok)

@@ -103,7 +103,7 @@ fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::writing(path, &std::io::Error::other(cause.to_string()))
 }
 
-/// Calls the Parquet library, which answers some damage with an error and some with a panic.
+/// Calls the Parquet library, turning both its errors and its panics on damaged data into errors.
 fn decoded<T, E: std::fmt::Display>(path: &Path, read: impl FnOnce() -> Result<T, E>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read))
         .map_err(|_| damaged(path, "it is not sound Parquet"))?

@@ -169,7 +169,7 @@ fn plain(bytes: &mut Vec<u8>, values: impl Iterator<Item = [u8; 4]>) -> Encoding
     Encoding::PLAIN
 }
 
-/// Sorts the bytes of floats by significance, which leaves a compressor something to find.
+/// Byte stream split: groups the bytes of floats by significance, which compresses better.
 fn split_bytes(bytes: &mut Vec<u8>, values: &[f32]) -> Encoding {
     for shift in [0, 8, 16, 24] {
         bytes.extend(values.iter().map(|value| (value.to_bits() >> shift) as u8));

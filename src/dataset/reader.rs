@@ -25,12 +25,12 @@ use crate::scene::Scenery;
 pub(crate) struct Dataset {
     pub(crate) root: PathBuf,
     pub(crate) manifest: Manifest,
-    /// Of a commit that had not ended when the dataset was opened.
+    /// Set if a commit was in progress when the dataset was opened.
     pub(super) journal: Option<Arc<Journal>>,
 }
 
 impl Dataset {
-    /// From the moment that a commit begins, this is the new dataset.
+    /// Opens the new dataset as soon as a commit has written its journal.
     pub(crate) fn open(root: &Path) -> Result<Self> {
         let journal = Journal::read(root);
         let manifest = Manifest::in_force(root, journal.as_ref())?;
@@ -49,7 +49,7 @@ impl Dataset {
         }
     }
 
-    /// The very file that was checked, so a commit cannot put another in its place.
+    /// Returns the handle that was checked, so that a concurrent commit cannot swap the file.
     fn open_checked(&self, entry: &FileEntry, thoroughly: bool) -> Result<File> {
         self.location(entry).find(|path| {
             let unreadable = |cause: std::io::Error| match cause.kind() {

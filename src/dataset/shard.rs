@@ -70,7 +70,7 @@ impl EncodedClip {
     }
 }
 
-/// One shard under way. Its bytes follow from its clips and from the calls to `flush`.
+/// Writes one shard. Its bytes depend only on its clips and on the calls to `flush`.
 pub(crate) struct ShardWriter {
     file: SerializedFileWriter<HashingWriter>,
     compression: Compression,
@@ -146,7 +146,7 @@ impl ShardWriter {
         }
         let lists = self.file.schema_descr().columns()[KEY_COLUMNS..].to_vec();
         let mut group = self.file.next_row_group()?;
-        // Each clone of an id counts a reference, so one short run of them is written repeatedly.
+        // Cloning an id updates a reference count, so one short run of clones is reused.
         let runs =
             blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len().min(ID_RUN)]);
         let runs: Vec<_> = runs.collect();

@@ -7,7 +7,7 @@ use super::manifest::CurrentManifest;
 use super::{Dataset, Journal};
 use crate::base::{Checksum, Code, Error, Result};
 
-/// Each further attempt takes another commit during the read.
+/// A retry happens only if another commit lands during the read.
 const ATTEMPTS: usize = 20;
 
 /// Differs after each commit, even one that brings an earlier dataset back.
@@ -16,9 +16,9 @@ fn version(root: &Path) -> Option<(Checksum, Option<SystemTime>)> {
     Some((Checksum::of(&manifest.bytes), manifest.written))
 }
 
-/// Calls `read`, and again if a run replaced a dataset among `paths` meanwhile.
+/// Calls `read`, and retries if a run replaced a dataset among `paths` meanwhile.
 ///
-/// Every file is checked against its manifest, so a result that `is_whole` stands regardless.
+/// Every file is checked against its manifest, so a result that `is_whole` needs no retry.
 pub(crate) fn read_consistently<T>(
     paths: &[impl AsRef<Path>],
     is_whole: impl Fn(&T) -> bool,
@@ -44,7 +44,8 @@ pub(crate) fn read_consistently<T>(
 }
 
 impl Dataset {
-    /// What `read` makes of the dataset in `root`, of the old one or the new if a run commits.
+    /// Calls `read` on one consistent version of the dataset in `root`, even if a run commits
+    /// meanwhile.
     pub(crate) fn read<T>(root: &Path, mut read: impl FnMut(Self) -> Result<T>) -> Result<T> {
         read_consistently(&[root], |_| true, || read(Self::open(root)?))
     }

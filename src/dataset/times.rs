@@ -5,18 +5,18 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-/// Bits of a time that choose its bin, so that a bin's middle is within 1/32 of all it holds.
+/// Significant bits of a histogram bin, so that its midpoint is within 1/32 of every time in it.
 const BIN_BITS: u32 = 5;
 
 /// Reading, each stage in the recipe's order, and encoding.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Times {
-    steps: Vec<Step>,
+    steps: Vec<StepHistogram>,
     peak_bytes: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Step {
+struct StepHistogram {
     total_ns: u64,
     max_ns: u64,
     /// Counts, by the middle of the bin in nanoseconds.
@@ -69,7 +69,7 @@ impl Times {
         }
     }
 
-    /// Takes in the most memory that this process has held so far.
+    /// Records this process's peak memory so far.
     pub(crate) fn note_memory(&mut self) {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
@@ -83,13 +83,13 @@ impl Times {
         Timings { times: times.collect(), peak_memory_bytes: self.peak_bytes }
     }
 
-    fn step(&mut self, index: usize) -> &mut Step {
-        self.steps.resize_with(self.steps.len().max(index + 1), Step::default);
+    fn step(&mut self, index: usize) -> &mut StepHistogram {
+        self.steps.resize_with(self.steps.len().max(index + 1), StepHistogram::default);
         &mut self.steps[index]
     }
 }
 
-impl Step {
+impl StepHistogram {
     fn summary(&self, step: &'static str) -> Option<StepTime> {
         let (count, seconds) = (self.bins.values().sum::<u64>(), |ns: u64| ns as f64 / 1e9);
         let percentile = |percent: u64| {

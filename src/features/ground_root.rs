@@ -1,4 +1,4 @@
-//! A smoothed place and heading on the ground beneath the hips, and motion as seen from there.
+//! The ground root: a smoothed position and heading beneath the hips, and motion relative to it.
 
 use std::f32::consts::TAU;
 
@@ -10,7 +10,7 @@ use crate::rig;
 
 pub(super) struct GroundRoot {
     /// World x, heading and world z for each frame. The heading is in radians from +Z toward +X and
-    /// runs on past a whole turn, so all three can be filtered and interpolated alike.
+    /// is unwrapped, so all three can be filtered and interpolated alike.
     track: Vec<Vec3>,
     fps: f64,
     /// Whether the heading is from the hips joint alone.
@@ -65,7 +65,7 @@ impl GroundRoot {
         self.directions_within(points)
     }
 
-    /// For each frame, where the root is at each of some times from then.
+    /// For each frame, the root at each of `times_s` later, relative to that frame's root.
     pub(super) fn trajectory(&self, times_s: &[f64]) -> impl Iterator<Item = [f32; 4]> {
         let ahead = self.track.iter().enumerate().flat_map(|(frame, now)| {
             times_s.iter().map(move |time| self.at(frame as f64 + time * self.fps) - now)
@@ -88,7 +88,8 @@ fn place(root: Vec3) -> [f32; 4] {
     [root.x, root.z, sin, cos]
 }
 
-/// A body that lies on its side keeps the heading that it last had, or first will have.
+/// A frame with no heading, as when lying on one side, takes the previous one, or else the first
+/// valid one.
 fn faced_headings(clip: &Clip) -> Option<Vec<f32>> {
     let heading = |frame| rig::facing(clip, frame).map(|facing| libm::atan2f(facing.x, facing.z));
     let mut held = (0..clip.frames()).find_map(heading)?;

@@ -67,7 +67,7 @@ pub(crate) fn add(clip: &mut Clip, options: &Options) {
 pub(crate) fn recompute(clip: &mut Clip) {
     let mut columns = std::mem::take(&mut clip.annotations.columns);
     for Column { channel, values } in &mut columns {
-        // The options may come from a dataset's manifest, so they must prove to be the channel's.
+        // The options may come from a dataset's manifest, so check them against the channel.
         if let Some(Ok(options)) = channel.options.as_deref().map(Options::deserialize)
             && let [kind] = options.columns[..]
             && options.root_cutoff_hz > 0.0

@@ -1,4 +1,4 @@
-//! Velocities over the step that leaves each frame, so that summing them gives the motion back.
+//! Velocities by forward difference, so that integrating them reproduces the motion.
 
 use crate::math::{Quat, Vec3, to_axis_angle};
 

@@ -1,4 +1,4 @@
-//! What failed downloads leave under a motion file's name.
+//! Recognises what a failed download leaves under a motion file's name.
 
 use crate::base::{Code, Error, Result};
 

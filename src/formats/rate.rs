@@ -1,4 +1,4 @@
-//! Frame rates that no capture has, and the slips that lead to them.
+//! Implausible frame rates, and the unit mistakes that cause them.
 
 /// Frames a second, not included. A step of exactly 1 is a frame count taken for seconds.
 const SLOWEST: f64 = 1.001;
@@ -14,11 +14,11 @@ pub(super) fn is_plausible(fps: f64) -> bool {
     (SLOWEST..=FASTEST).contains(&fps)
 }
 
-/// The rate that a mistake in the file would have hidden, with words for that mistake.
-pub(super) type Slip = (f64, &'static str);
+/// The rate that was probably meant, and a description of the mistake.
+pub(super) type UnitMistake = (f64, &'static str);
 
 /// The start of a message: `what` gives `fps`, which one of `slips` may explain.
-pub(super) fn complaint(what: &str, fps: f64, slips: &[Slip]) -> String {
+pub(super) fn complaint(what: &str, fps: f64, slips: &[UnitMistake]) -> String {
     let likely = slips.iter().filter(|(meant, _)| COMMON.contains(meant));
     let likely = Vec::from_iter(likely.map(|(fps, slip)| format!("{slip} ({} fps)", shown(*fps))));
     let guess = match likely[..] {

@@ -19,7 +19,7 @@ const SUMMED_TIME: f64 = 1e-4;
 const FEWEST_FRAMES: usize = 20;
 /// Seconds. A longer gap between two keys suggests a wrong time unit.
 const LONGEST_PAUSE: f64 = 600.0;
-/// What uneven keys were most likely set at. The first is the default.
+/// Common authoring rates, tried in order for unevenly spaced keys. The first is the default.
 pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
 
 /// A format's codes for notes and errors about its frame rate.
@@ -87,7 +87,8 @@ impl Timing {
         Ok((Self { start_s, fps, sample_rate: fps, frames, keys }, note))
     }
 
-    /// A frame that falls on a key takes its very time, or rounding could delay a step by a frame.
+    /// A frame that falls on a key takes that key's exact time, or rounding could delay a step by a
+    /// frame.
     pub(super) fn time(&self, frame: usize) -> f32 {
         let rate = self.sample_rate;
         let (time, reach) = (self.start_s + frame as f64 / rate, ON_FRAME / rate);

@@ -1,4 +1,4 @@
-//! Mending what has only one right answer. Every pose stays as it was.
+//! Automatic fixes for faults with exactly one right answer. No pose changes.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ use super::{Finding, Rules, keys, names, skeleton, stillness};
 use crate::base::Code;
 use crate::formats::gltf::Document;
 
-/// Each file with its mechanical faults mended, except those whose codes the rules turn off.
+/// Each file with its mechanical faults fixed, except those whose codes the rules turn off.
 pub(crate) fn fix(files: &[(&str, &Document)], rules: &Rules) -> Vec<Document> {
     let is_on = |code| rules.grade(Finding::warning(code, "")).is_some();
     let mended: Vec<_> = files.iter().map(|(_, document)| repair(document, is_on)).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::skeleton::{Bones, keyed, spelled};
+use super::skeleton::{Bones, format_scale, keyed};
 use super::{Finding, Severity};
 use crate::base::{Code, did_you_mean};
 use crate::formats::gltf::{Document, Trs};
@@ -101,7 +101,11 @@ impl Model {
             (turn > SAME_TURN).then(|| format!("is turned by {turn:.1}°")),
             (shift > SAME_SIZE * length).then(|| format!("is moved by {shift:.4}")),
             rescaled.then(|| {
-                format!("has scale {}, not {}", spelled(&own.scale), spelled(&wanted.scale))
+                format!(
+                    "has scale {}, not {}",
+                    format_scale(&own.scale),
+                    format_scale(&wanted.scale)
+                )
             }),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();

@@ -9,8 +9,8 @@ use crate::rig;
 
 pub(crate) struct Sampled {
     pub(crate) document: Document,
-    /// Faults that the reader has mended, and told of in its notes.
-    mended: Vec<Finding>,
+    /// Faults that the reader repaired and reported in its notes.
+    repaired: Vec<Finding>,
     has_names: bool,
 }
 
@@ -31,13 +31,13 @@ impl Sampled {
         let scaled = noted(&[Code::NodeScaleFolded, Code::BvhScaleFolded]).map(|message| {
             Finding::warning(Code::LintScaleNotOne, format!("a scale is not 1; {message}"))
         });
-        let mended = renamed.into_iter().chain(scaled).collect();
+        let repaired = renamed.into_iter().chain(scaled).collect();
         let document = document_of(clips, stem, unit.map_or(1.0, |unit| unit.metres() as f32));
-        Self { document, mended, has_names: clips.iter().all(|clip| clip.animation.is_some()) }
+        Self { document, repaired, has_names: clips.iter().all(|clip| clip.animation.is_some()) }
     }
 
-    /// As [`check`](super::check), less what the reader brought about and the file does not say.
-    /// `has_signs` is whether the format can hold quaternions.
+    /// As [`check`](super::check), without findings that the reader caused and the file does not
+    /// have. `has_signs` is whether the format can hold quaternions.
     pub(crate) fn check(&self, model: Option<&Model>, has_signs: bool) -> Vec<Finding> {
         let applies = |finding: &Finding| match finding.code {
             Code::LintStaticChannel => false,
@@ -46,7 +46,7 @@ impl Sampled {
             _ => true,
         };
         let findings = super::check(&self.document, model).into_iter().filter(applies);
-        findings.map(|finding| finding.fixable(false)).chain(self.mended.clone()).collect()
+        findings.map(|finding| finding.fixable(false)).chain(self.repaired.clone()).collect()
     }
 }
 

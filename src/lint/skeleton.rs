@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::keys::{is_playable, wrong_length};
-use super::stillness::{same, settles_at};
+use super::stillness::{final_hold_start, same};
 use super::{Finding, Timeline};
 use crate::base::Code;
 use crate::formats::gltf::{Animation, Document, Property, Trs};
@@ -82,7 +82,7 @@ pub(super) fn check_rest_pose(document: &Document, bones: &Bones) -> Vec<Finding
         if !translation.iter().chain(&rotation.coords).chain(scale).all(|part| part.is_finite()) {
             found.push(Finding::error(Code::LintNotFinite, "its rest pose holds NaN or infinity"));
         } else if bones.has(index) && !is_one(scale) {
-            let message = format!("its scale at rest is {}, not 1", spelled(scale));
+            let message = format!("its scale at rest is {}, not 1", format_scale(scale));
             found.push(Finding::warning(Code::LintScaleNotOne, message));
         } else if is_above[index] && !document.ancestors(index).any(|at| bones.has(at)) {
             found.extend(unapplied(&node.rest, !document.skins.is_empty()));
@@ -109,7 +109,7 @@ fn unapplied(rest: &Trs, is_skinned: bool) -> Option<Finding> {
     let turn = angle_between(&Quat::new_normalize(*rest.rotation), &Quat::identity()).to_degrees();
     let shift = rest.translation.norm();
     let parts = [
-        (!is_one(&rest.scale)).then(|| format!("scales them by {}", spelled(&rest.scale))),
+        (!is_one(&rest.scale)).then(|| format!("scales them by {}", format_scale(&rest.scale))),
         (is_skinned && turn > UNSEEN_DEGREES).then(|| format!("turns them by {turn:.1}°")),
         (is_skinned && shift > UNSEEN_METRES).then(|| format!("moves them by {shift:.4}")),
     ];
@@ -131,8 +131,8 @@ pub(super) fn check_scales(
         let node = &document.nodes[channel.node];
         let scale = |key: usize| Vec3::from_column_slice(channel.value(key));
         let changes = |&key: &usize| (scale(key) - scale(0)).amax() > SCALE_NOISE * scale(0).amax();
-        let finding = if let Some(key) = (1..=settles_at(channel)).find(changes) {
-            let (from, to) = (spelled(&scale(0)), spelled(&scale(key)));
+        let finding = if let Some(key) = (1..=final_hold_start(channel)).find(changes) {
+            let (from, to) = (format_scale(&scale(0)), format_scale(&scale(key)));
             Finding::warning(Code::LintScaleAnimated, format!("its scale goes from {from} to {to}"))
                 .at_frame(timeline.frame(channel.times[key]))
         } else if is_one(&scale(0))
@@ -140,7 +140,7 @@ pub(super) fn check_scales(
         {
             return None;
         } else {
-            let message = format!("its scale is held at {}, not 1", spelled(&scale(0)));
+            let message = format!("its scale is held at {}, not 1", format_scale(&scale(0)));
             Finding::warning(Code::LintScaleNotOne, message)
         };
         Some(finding.on_bone(&node.unique_name))
@@ -167,7 +167,7 @@ fn is_one(scale: &Vec3) -> bool {
 }
 
 /// One number where the three agree.
-pub(super) fn spelled(scale: &Vec3) -> String {
+pub(super) fn format_scale(scale: &Vec3) -> String {
     let [x, y, z] = [0, 1, 2].map(|axis| (f64::from(scale[axis]) * 1e4).round() / 1e4);
     let uniform = scale.max() - scale.min() <= SCALE_NOISE * scale.amax();
     if uniform { x.to_string() } else { format!("({x}, {y}, {z})") }

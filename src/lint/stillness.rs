@@ -1,4 +1,4 @@
-//! Keys that say nothing: channels that never change, and clips that go on after all has stopped.
+//! Redundant keys: constant channels, and a long hold at the end of a clip.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property
 const NOISE: f32 = 1e-5;
 /// The same near zero, in the file's unit.
 const NOISE_FLOOR: f32 = 1e-6;
-/// Seconds. A shorter hold is how a motion settles.
+/// Seconds. A shorter final hold is a natural part of the motion.
 const LONGEST_HOLD: f32 = 0.25;
 
 /// The nodes' properties that some clip takes out of the rest pose. A channel that holds one of
@@ -64,7 +64,7 @@ pub(super) fn same(property: Property, a: &[f32], b: &[f32]) -> bool {
 }
 
 /// The first key from which the channel holds its last value.
-pub(super) fn settles_at(channel: &Channel) -> usize {
+pub(super) fn final_hold_start(channel: &Channel) -> usize {
     let (last, width) = (channel.times.len() - 1, channel.width());
     let curves = |key: usize| {
         let span = channel.times[key + 1] - channel.times[key];
@@ -96,7 +96,7 @@ fn remedy(document: &Document, channel: &Channel) -> Option<Remedy> {
         Property::Weights => return None,
     };
     let at_rest = same(channel.property, rest, channel.value(0));
-    (is_playable(channel) && settles_at(channel) == 0).then_some(if at_rest {
+    (is_playable(channel) && final_hold_start(channel) == 0).then_some(if at_rest {
         Remedy::Drop
     } else {
         Remedy::KeepEnds
@@ -149,7 +149,7 @@ fn idle_from(clip: &Animation) -> Option<f32> {
         return None;
     }
     let stop = |channel: &Channel| {
-        let key = Some(settles_at(channel)).filter(|&key| key > 0)?;
+        let key = Some(final_hold_start(channel)).filter(|&key| key > 0)?;
         // A stepped pose is seen only until the key after it.
         let shown = usize::from(channel.interpolation == Interpolation::Step);
         Some(channel.times[(key + shown).min(channel.times.len() - 1)])

@@ -141,7 +141,8 @@ pub(crate) struct Event {
     pub(crate) frame: usize,
 }
 
-/// A run passes every event through JSON, where field names would be most of the work.
+/// Serialised as a tuple: a run passes every event through JSON, and field names would dominate the
+/// cost.
 type EventFields = (usize, bool, usize);
 
 impl From<Event> for EventFields {

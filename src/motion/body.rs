@@ -189,17 +189,17 @@ impl ContactPoint {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Sides {
-    /// A rule, the file or the caller gave the roles, or there are none.
+    /// The roles were stated by a rule, the file or the caller, or there are no roles.
     #[default]
     Stated,
     NamesAndGeometry,
-    /// The names, with too little bend in knees and feet to confirm them.
+    /// Taken from joint names; knees and feet bend too little to confirm them.
     Names,
-    /// The way knees bend and feet point; the names say nothing.
+    /// Inferred from how knees bend and feet point, since the names give no side.
     Geometry,
     /// The geometry, against the names.
     Disputed,
-    /// Nothing decides: the sides may be swapped.
+    /// No evidence either way, so left and right may be swapped.
     Unsure,
 }
 
@@ -210,10 +210,11 @@ pub(crate) struct Body {
     pub(crate) roles: Roles,
     pub(crate) sides: Sides,
     pub(crate) contact_points: Vec<ContactPoint>,
-    /// Thigh plus shin in metres, the yardstick of every threshold; always positive. A body
-    /// without legs gets a like measure of its size.
+    /// Thigh plus shin in metres, always positive. Thresholds scale with it. A body without legs
+    /// gets a comparable measure of its size.
     pub(crate) leg_length: f32,
-    /// The joint that says where the body is: the `hips` role, else the first joint that travels.
+    /// The joint that locates the body: the `hips` role, else the first joint with a moving
+    /// translation.
     pub(crate) hips: usize,
 }
 

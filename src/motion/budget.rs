@@ -22,7 +22,8 @@ impl Budget {
         self.check()
     }
 
-    /// Replaces a counted clip by those that `work` makes of it, within what the others leave.
+    /// Replaces a counted clip by the results of `work`, which gets the remaining budget as its
+    /// limit.
     pub(crate) fn replace(
         &mut self,
         clip: Clip,
@@ -46,7 +47,7 @@ impl Budget {
         Limits { joint_frames: self.limits.joint_frames.saturating_sub(self.held), ..self.limits }
     }
 
-    /// An error from [`Self::remaining`] names a limit that the user never set.
+    /// Rewords an error from [`Self::remaining`], whose reduced limit the user never set.
     pub(crate) fn explain(&self, error: Error) -> Error {
         if self.held == 0 || error.kind() != Code::LimitJointFrames {
             return error;

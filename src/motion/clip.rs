@@ -25,14 +25,14 @@ pub struct Clip {
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: Annotations,
     pub(crate) notes: Vec<Note>,
-    /// Figures about the whole clip, by a name that ends in the unit. All are finite.
+    /// Per-clip measurements, each named with its unit as a suffix. All are finite.
     pub(crate) measures: BTreeMap<String, f32>,
-    /// What a stage has to tell beyond notes and measures, by its `op`. A dataset does not keep it.
+    /// Extra structured output of stages, keyed by `op`. A dataset does not store it.
     pub(crate) details: BTreeMap<String, serde_json::Value>,
     fps: f64,
     skeleton: Skeleton,
     poses: Poses,
-    /// World positions, made when first asked for and forgotten when a pose changes.
+    /// Cache of world positions, filled on first use and cleared when a pose changes.
     positions: OnceLock<Vec<Vec3>>,
 }
 
@@ -43,7 +43,7 @@ pub(crate) struct Provenance {
     pub(crate) up: Up,
     /// The time of frame 0 in the source.
     pub(crate) start_s: f64,
-    /// Seconds of the source that pass in one of the clip's.
+    /// Playback speed: source seconds per clip second.
     pub(crate) speed: f64,
     pub(crate) mirrored: bool,
     pub(crate) derived: Derived,
@@ -125,7 +125,8 @@ impl Clip {
 }
 
 impl Clip {
-    /// The caller answers for the invariants; `rig::conform` is the way in for a file's motion.
+    /// The caller must uphold the invariants. Motion from a file goes through `rig::conform`
+    /// instead.
     pub(crate) fn new(skeleton: Skeleton, poses: Poses, fps: f64, body: Body) -> Self {
         debug_assert!(poses.frames() > 0 && poses.joints() == skeleton.len());
         Self {
@@ -152,7 +153,7 @@ impl Clip {
         &self.skeleton
     }
 
-    /// The joint with this role or, failing that, this name. The error ends a message with a hint.
+    /// The joint with this role or, failing that, this name. The error is a "did you mean" suffix.
     pub(crate) fn joint_called(&self, text: &str) -> Result<usize, String> {
         let by_role = text.parse().ok().and_then(|role| self.body.joint(role));
         by_role.or_else(|| self.skeleton.find(text)).ok_or_else(|| {
@@ -183,7 +184,8 @@ impl Clip {
         self.fps = fps;
     }
 
-    /// Replaces the joints, and all that is counted by them. The caller keeps annotations true.
+    /// Replaces the skeleton, with the poses and body that index it. The caller keeps annotations
+    /// valid.
     pub(crate) fn set_skeleton(&mut self, skeleton: Skeleton, poses: Poses, body: Body) {
         *self.poses_mut() = poses;
         (self.skeleton, self.body) = (skeleton, body);
@@ -246,7 +248,8 @@ impl Clip {
         }
     }
 
-    /// Moves the whole motion. After a short move, the world positions need not be made again.
+    /// Translates the whole motion. Cached world positions are shifted too, unless the move is
+    /// long.
     pub(crate) fn shift(&mut self, by: Vec3) {
         if by.amax() > FAR_M {
             self.positions.take();

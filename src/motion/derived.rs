@@ -14,8 +14,7 @@ static TAGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"((?:@mirror|@x+\d+(?:\.\d+)?|@\d+-\d+)+)($|[#.])").expect("it is well formed")
 });
 
-/// An id without its tags. Files that were written from derived clips have nothing else to tell
-/// which take they are of.
+/// An id without its tags. For a file exported from a derived clip, only this identifies the take.
 pub(crate) fn take_of(id: &str) -> String {
     if id.contains('@') { TAGS.replace_all(id, "$2").into_owned() } else { id.to_owned() }
 }
@@ -42,7 +41,8 @@ impl Clip {
         self.provenance.mirrored = !self.provenance.mirrored;
     }
 
-    /// A factor of 1 leaves the id alone, so each later choice takes one more `x` to stay distinct.
+    /// A factor of 1 adds no tag, so the n-th speed change is tagged with n `x`s to keep ids
+    /// distinct.
     pub(super) fn mark_speed(&mut self, factor: f64) {
         self.provenance.speed *= factor;
         let derived = &mut self.provenance.derived;

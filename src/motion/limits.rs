@@ -1,4 +1,4 @@
-//! Sizes past which an input is refused before memory is taken for it.
+//! Size limits, checked before memory is allocated for an input.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,8 @@ use crate::base::{Code, Error, Result};
 
 /// A file may be in memory three times over while it is unpacked and parsed.
 const FILE_MB: u64 = 1024;
-/// The usual stages take about 180 bytes for each, and up to 400 with clip files in three formats.
+/// The usual stages take about 180 bytes per joint-frame, and up to 400 with clip files in three
+/// formats.
 const JOINT_FRAMES: u64 = 8_000_000;
 /// A frame has costs of its own, so a smaller skeleton counts as this many joints.
 const FEWEST_JOINTS: usize = 3;
@@ -29,7 +30,7 @@ pub(crate) struct Limits {
 }
 
 impl Default for Limits {
-    /// The environment can replace each, since most commands have no recipe.
+    /// Environment variables override each default, since most commands have no recipe.
     fn default() -> Self {
         Self {
             file_mb: from_environment("file_mb").unwrap_or(FILE_MB),

@@ -1,4 +1,4 @@
-//! What a user states about a file that gets it wrong or leaves it unsaid.
+//! User overrides for what a file states wrongly or omits.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ pub(crate) struct Overrides {
     pub(crate) skeleton: Option<PathBuf>,
     /// For AMASS: an SMPL model's npz, or a folder with one for each gender.
     pub(crate) body_model: Option<PathBuf>,
-    /// Joint names, laid over the roles that were found. An empty name takes a role away.
+    /// Joint names by role, overriding the detected roles. An empty name removes a role.
     pub(crate) roles: BTreeMap<Role, String>,
     /// Joint names, in place of a humanoid's six points.
     pub(crate) contact_points: Option<Vec<String>>,

@@ -5,14 +5,16 @@ use std::ops::Range;
 use super::Skeleton;
 use crate::math::{Quat, Vec3};
 
-/// Frame-major arrays. Most joints never leave their offset, so only the *movers* have translations.
+/// Frame-major arrays. Most joints stay at their offset, so only `translated_joints` have
+/// translations.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Poses {
     joints: usize,
     translated_joints: Vec<usize>,
     /// One for each joint and frame, local to the parent.
     pub(crate) rotations: Vec<Quat>,
-    /// One for each mover and frame, in the parent's space. They replace the joint's offset.
+    /// One for each translated joint and frame, in the parent's space. They replace the joint's
+    /// offset.
     pub(crate) translations: Vec<Vec3>,
 }
 

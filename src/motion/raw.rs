@@ -23,14 +23,14 @@ pub(crate) struct RawClip {
     pub(crate) unit: Option<Unit>,
     /// Where the file or its format states it.
     pub(crate) up: Option<Up>,
-    /// Those that the file states, which are usually none.
+    /// The roles that the file states, usually none.
     pub(crate) roles: Roles,
     pub(crate) source_contacts: Option<Flags>,
     pub(crate) notes: Vec<Note>,
 }
 
 impl RawClip {
-    /// A clip of which nothing else is stated.
+    /// A clip with no stated unit, up axis or roles.
     pub(crate) fn new(skeleton: Skeleton, poses: Poses, fps: f64) -> Self {
         Self {
             animation: None,

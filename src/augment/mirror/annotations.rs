@@ -91,10 +91,15 @@ impl Isometry for Reflection {
 }
 
 /// For an index of a column's first axis: which index it is taken from, and how. `None` keeps it.
-type Source = Option<(usize, Reflection)>;
+type TwinEntry = Option<(usize, Reflection)>;
 
 /// A joint with no twin keeps its local values, and has its others reflected.
-fn joint_sources(skeleton: &Skeleton, twins: &Twins, flips: &[Flip], space: Space) -> Vec<Source> {
+fn joint_sources(
+    skeleton: &Skeleton,
+    twins: &Twins,
+    flips: &[Flip],
+    space: Space,
+) -> Vec<TwinEntry> {
     let source = |joint: usize| {
         let twin = twins.of(joint).or((space != Space::Parent).then_some(joint))?;
         let parent = skeleton[joint].parent.filter(|_| space == Space::Parent);
@@ -104,7 +109,7 @@ fn joint_sources(skeleton: &Skeleton, twins: &Twins, flips: &[Flip], space: Spac
     (0..skeleton.len()).map(source).collect()
 }
 
-fn reflect(column: &mut Column, sources: &[Source]) -> Result<(), String> {
+fn reflect(column: &mut Column, sources: &[TwinEntry]) -> Result<(), String> {
     let (quantity, width) = (column.channel.quantity, column.width());
     if !width.is_multiple_of(sources.len() * quantity.width()) {
         return Err(format!("the column {:?} does not fit its description", column.channel.name));

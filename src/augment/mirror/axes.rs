@@ -1,7 +1,8 @@
-//! How each joint's axes lie against those of its twin.
+//! Finds the reflection between each joint's local axes and its twin's.
 //!
-//! The motion gives a guess that is good to some degrees. Rigs are built more exactly than that,
-//! by reflecting a rest pose or by swapping and negating axes, so the guess only picks among those.
+//! An estimate from the motion is accurate to a few degrees. Rigs are built exactly, by reflecting
+//! a rest pose or by swapping and negating axes, so the estimate only selects one of those
+//! conventions.
 
 use nalgebra::{Quaternion, Vector4};
 
@@ -16,7 +17,7 @@ const NEAR_REST: f32 = 45.0;
 const NEAR_SWAP: f32 = 30.0;
 /// Degrees by which a bone may leave the midline and still be meant to lie on it.
 const OFF_MIDLINE: f32 = 15.0;
-/// Share of their summed lengths that a joint's children must reach together to make one bone.
+/// The children's offsets form one bone if their sum is at least this share of their total length.
 const ONE_BONE: f32 = 0.7;
 
 /// A map that changes handedness: a rotation, then negation. A joint's flip takes vectors from its
@@ -48,7 +49,8 @@ impl Flip {
         self.0 * rotation * inner.0
     }
 
-    /// The flip between two spaces that lie at `own` and `twin` in those which this one joins.
+    /// This flip, re-expressed between the frames `own` and `twin`, given in its source and target
+    /// spaces.
     fn between(self, own: &Quat, twin: &Quat) -> Self {
         Self(twin.inverse() * self.0 * own)
     }
@@ -111,7 +113,7 @@ fn rest_pose(clip: &Clip, twins: &Twins) -> (Vec<Quat>, Flip) {
     let normal =
         lines.reduce(|sum, line| if sum.dot(&line) < 0.0 { sum - line } else { sum + line });
     let plane = Flip::across(normal.unwrap_or_default());
-    // An actor's uneven limbs tilt the plane, though the rig was built square.
+    // An actor's uneven limbs tilt the plane, so snap it to the rig's axes if it is near them.
     let square = nearest_swap(plane);
     let plane = if plane.is_within(OFF_MIDLINE, square) { square } else { plane };
     (world_rotations(skeleton, &pose), plane)
@@ -132,7 +134,8 @@ fn along(flip: Flip, [own, twin]: [Vec3; 2]) -> Flip {
     Flip(arc(flip.of(own), twin) * flip.0)
 }
 
-/// The nearest plain reflection, as only that is its own inverse, in a plane that holds the bone.
+/// The nearest pure reflection whose plane contains the bone. A midline flip must be its own
+/// inverse.
 fn on_midline(flip: Flip, bone: Vec3) -> Flip {
     let normal = flip.0.imag();
     let square = normal - bone * normal.dot(&bone);

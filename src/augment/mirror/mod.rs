@@ -13,10 +13,11 @@ use axes::Flip;
 pub(crate) use labels::SideLabels;
 use twins::Twins;
 
-/// L. A joint this far from its place in a true reflection, on average, is worth a note.
-const NOTICEABLE_MISS: f32 = 0.05;
-/// L. If the average joint is this far off, the two sides are not each other's image.
-const HOPELESS_MISS: f32 = 0.15;
+/// Leg lengths. A joint's mean distance from its exact reflection above which a note is added.
+const NOTED_ERROR: f32 = 0.05;
+/// Leg lengths. The mean error over all joints above which the skeleton is too asymmetric to
+/// mirror.
+const MAX_MEAN_ERROR: f32 = 0.15;
 
 /// The twin, with the id and provenance of `clip`, or why there can be none.
 pub(crate) fn mirror(clip: &Clip) -> Result<Clip, String> {
@@ -25,7 +26,7 @@ pub(crate) fn mirror(clip: &Clip) -> Result<Clip, String> {
     let flips = axes::flips(clip, &twins);
     *image.poses_mut() = reflect(clip, &twins, &flips);
     annotations::swap(&mut image, &twins, &flips)?;
-    judge(clip, &mut image, &twins)?;
+    check_error(clip, &mut image, &twins)?;
     Ok(image)
 }
 
@@ -65,8 +66,9 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
     Poses::new(skeleton.len(), rotations, translated_joints, translations)
 }
 
-/// Compares the image with the true reflection of the joints' positions, and tells what it lacks.
-fn judge(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
+/// Measures the image against the exact reflection of the positions, then notes or refuses the
+/// error.
+fn check_error(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
     let miss = |(joint, twin)| {
         let gap = |(got, source): (Vec3, Vec3)| f64::from((got - across_x(source)).norm());
         let sum: f64 = image.path(joint).zip(clip.path(twin)).map(gap).sum();
@@ -75,14 +77,14 @@ fn judge(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
     let misses: Vec<(usize, f32)> = twins.pairs().map(miss).collect();
     let mean = misses.iter().map(|(_, miss)| miss).sum::<f32>() / misses.len() as f32;
     let leg = clip.body.leg_length;
-    if !mean.is_finite() || mean > HOPELESS_MISS * leg {
+    if !mean.is_finite() || mean > MAX_MEAN_ERROR * leg {
         return Err(format!("its sides differ so much that joints would be {mean:.2} m off"));
     }
     image.measures.insert("mirror.miss_m".to_owned(), mean);
 
     let name = |joint: usize| &clip.skeleton()[joint].name;
     let worst = misses.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
-    if let Some((joint, miss)) = worst.filter(|&(_, miss)| miss > NOTICEABLE_MISS * leg) {
+    if let Some((joint, miss)) = worst.filter(|&(_, miss)| miss > NOTED_ERROR * leg) {
         let message = format!(
             "the skeleton's sides differ, so {:?} is {miss:.3} m from its true reflection",
             name(joint)

@@ -25,7 +25,8 @@ const STEERING: &str = "turn veer lean step sidestep strafe look glance rotate s
 /// Verbs that often take one.
 const MOVING: &str = "walk run ran jog jump hop leap slide shuffle go goes went head kick swing \
                       roll crawl dash lunge stumble point reach skip cross";
-/// After `right`, these make it mean "immediately" or "exactly", unless a steering verb leads.
+/// After `right`, these make it mean "immediately" or "exactly", unless a steering verb precedes
+/// it.
 const EXACTLY: &str = "after afterward afterwards before back behind beside next where when \
                        above below here there in into through at on up down";
 /// After `right`, these make it mean "correct" or "set upright".
@@ -33,7 +34,7 @@ const CORRECT: &str = "angle angled amount time moment place order itself himsel
                        themselves";
 /// Before `left`, these make it a form of "leave".
 const LEAVERS: &str = "has have had having he she they who be been being nothing time already just";
-/// After `left`, these do so unless a verb of motion leads.
+/// After `left`, these make it a form of "leave", unless a verb of motion precedes it.
 const LEFT_WHAT: &str = "over behind off alone out the a an his her their it him them standing \
                          lying sitting";
 const TITLES: &str = "mr mrs ms dr";

@@ -1,4 +1,4 @@
-//! Which joint is which one's image: by role, then by name, then by place in the tree.
+//! Pairs each joint with its mirror twin: by role, then by name, then by position in the tree.
 
 use crate::motion::{Clip, Skeleton};
 
@@ -24,7 +24,7 @@ impl Twins {
     }
 
     /// Joins two joints and all above them, unless the two chains do not match.
-    fn join_lineages(&mut self, skeleton: &Skeleton, a: usize, b: usize) -> bool {
+    fn join_ancestors(&mut self, skeleton: &Skeleton, a: usize, b: usize) -> bool {
         let pairs = || skeleton.ancestors(a).zip(skeleton.ancestors(b));
         let fits = |a, b| self.of(a).is_none_or(|twin| twin == b);
         let matches = skeleton.ancestors(a).count() == skeleton.ancestors(b).count()
@@ -35,11 +35,11 @@ impl Twins {
         matches
     }
 
-    /// Joins each free joint of `ours` to the first free one of `theirs` that is `alike`.
-    fn join_free(&mut self, [ours, theirs]: [&[usize]; 2], alike: impl Fn(usize, usize) -> bool) {
-        for &a in ours {
+    /// Pairs each unpaired joint of `own` with the first unpaired one of `other` that is `alike`.
+    fn join_free(&mut self, [own, other]: [&[usize]; 2], alike: impl Fn(usize, usize) -> bool) {
+        for &a in own {
             if self.of(a).is_none()
-                && let Some(&b) = theirs.iter().find(|&&b| self.of(b).is_none() && alike(a, b))
+                && let Some(&b) = other.iter().find(|&&b| self.of(b).is_none() && alike(a, b))
             {
                 self.join(a, b);
             }
@@ -53,7 +53,7 @@ pub(super) fn find(clip: &Clip) -> Result<Twins, String> {
     twins.join(0, 0);
     for (&role, &joint) in &clip.body.roles {
         let Some(twin) = clip.body.joint(role.mirrored()) else { continue };
-        if !twins.join_lineages(skeleton, joint, twin) {
+        if !twins.join_ancestors(skeleton, joint, twin) {
             let [a, b] = [joint, twin].map(|joint| &skeleton[joint].name);
             return Err(format!("the chains of joints that lead to {a:?} and {b:?} do not match"));
         }
@@ -83,9 +83,7 @@ fn differ_in_side(a: &str, b: &str) -> bool {
     let shared: usize = shared.map(|(letter, _)| letter.len_utf8()).sum();
     let (a, b) = (&a[shared..], &b[shared..]);
     SIDE_WORDS.into_iter().flat_map(|(left, right)| [(left, right), (right, left)]).any(
-        |(ours, theirs)| {
-            a.strip_prefix(ours).is_some_and(|end| b.strip_prefix(theirs) == Some(end))
-        },
+        |(own, other)| a.strip_prefix(own).is_some_and(|end| b.strip_prefix(other) == Some(end)),
     )
 }
 

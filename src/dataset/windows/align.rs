@@ -86,7 +86,7 @@ impl Aligner {
             Facing::None => None,
         };
         let to_x = forward.map(|forward| match self.align {
-            // What takes the body's left to +X takes its front to +Z.
+            // Turning the body's left to +X turns its front to +Z.
             Align::Body => Vec3::y().cross(&forward),
             Align::Lafan1 => forward,
         });

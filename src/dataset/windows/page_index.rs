@@ -111,7 +111,7 @@ impl PageIndex {
 }
 
 impl Pages {
-    /// Whether every page ends with all its values, as they lie in memory.
+    /// Whether pages hold uncompressed, plain-encoded values, which can be read in place.
     fn is_bare(&self) -> bool {
         self.compression == Compression::UNCOMPRESSED
             && self.column.max_def_level() == 1

@@ -27,7 +27,7 @@ pub(super) struct Shards {
 struct Shard {
     location: Location,
     stamp: FileFingerprint,
-    /// Only ever tried, never waited for: a fork may have copied it while it was held.
+    /// Locked only with `try_lock`: a fork may have copied the mutex while it was held.
     index: RwLock<Option<Arc<PageIndex>>>,
 }
 

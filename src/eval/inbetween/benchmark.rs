@@ -10,7 +10,7 @@ use crate::eval::summary::Tally;
 use crate::math::Moments;
 use crate::motion::{Clip, Role, Side, take_of};
 
-/// The sine of 45 degrees. Hips whose Y axis keeps nearer to the trunk have it up, not forward.
+/// The sine of 45 degrees. A hips' Y axis closer than this to the trunk points up, not forward.
 const ACROSS_TRUNK: f64 = 0.7;
 /// Frame rates that differ by a smaller share differ by a header's rounding.
 const SAME_RATE: f64 = 0.01;
@@ -59,7 +59,7 @@ impl Benchmark {
         let tested = Vec::from_iter(test.iter().map(Outline::of));
         keep_one_skeleton(&mut train.outlines, &tested, &mut notes)?;
         let outlines = || train.outlines.iter().chain(&tested);
-        protocol.facing = settle_facing(protocol.facing, &test[0], outlines(), &mut notes)?;
+        protocol.facing = choose_facing(protocol.facing, &test[0], outlines(), &mut notes)?;
         notes.extend(mixed_rates(&tested[0], outlines()));
 
         let (mut moments, mut census, mut kept) = (Moments::default(), Census::default(), vec![]);
@@ -217,7 +217,7 @@ fn left_out<'a>(code: Code, mut ids: impl Iterator<Item = &'a str>, what: &str) 
     Some(Note::new(code, format!("left out {} {what}, first {first}", 1 + ids.count())))
 }
 
-fn settle_facing<'a>(
+fn choose_facing<'a>(
     asked: Facing,
     model: &Clip,
     clips: impl Iterator<Item = &'a Outline>,

@@ -1,4 +1,4 @@
-//! The LAFAN1 release, its published results, and whether a run may be set beside them.
+//! The LAFAN1 release, its published results, and whether a run is comparable with them.
 
 use std::collections::{BTreeMap, BTreeSet};
 

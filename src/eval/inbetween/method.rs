@@ -12,8 +12,8 @@ pub(crate) trait Method {
         0
     }
 
-    /// Whether one failure leaves a gap with no scores. Any stand-in for a failed window could be
-    /// better than the answer that it replaces.
+    /// Whether one failed window voids the gap's scores, since a fallback could beat the real
+    /// prediction.
     fn must_answer_all(&self) -> bool {
         false
     }
@@ -30,7 +30,7 @@ pub(crate) struct Entrant<'a> {
     pub(crate) method: Box<dyn Method + 'a>,
 }
 
-/// Asked between pieces of work, on the caller's thread. An error ends the run.
+/// Cancellation check, called between batches on the caller's thread. An error ends the run.
 pub(crate) type Proceed<'a> = &'a dyn Fn() -> Result<()>;
 
 /// All that a method may learn from.
@@ -51,7 +51,7 @@ impl<'a> Training<'a> {
     }
 }
 
-/// One gap to fill. It holds no way to the hidden frames.
+/// One gap to fill. It gives no access to the hidden frames.
 pub(crate) struct Query<'a> {
     pub(crate) clip_id: &'a str,
     /// The window's first frame in its clip.

@@ -39,7 +39,7 @@ impl World {
     }
 }
 
-/// What the predictions for one window and gap are held against.
+/// The ground truth for one window and gap.
 pub(super) struct Truth<'a> {
     window: Window<'a>,
     transform: &'a Transform,

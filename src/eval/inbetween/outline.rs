@@ -1,4 +1,4 @@
-//! What must be known of every clip before windows can be cut from any.
+//! The facts about every clip that are needed before any window is cut.
 
 use xxhash_rust::xxh3::Xxh3Default;
 

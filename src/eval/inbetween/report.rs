@@ -175,10 +175,10 @@ impl Scored<'_> {
 
     fn compare(&self, other: &Self, differences: &mut Table<Difference>) {
         for metric in Metric::ALL {
-            let [ours, theirs] = [self, other].map(|scored| scored.by_take(metric));
-            let difference = mean(&ours).zip(mean(&theirs)).map(|(a, b)| Difference {
+            let [own, baseline] = [self, other].map(|scored| scored.by_take(metric));
+            let difference = mean(&own).zip(mean(&baseline)).map(|(a, b)| Difference {
                 mean: a - b,
-                interval: paired_interval(&ours, &theirs, self.seed),
+                interval: paired_interval(&own, &baseline, self.seed),
             });
             differences.set(metric, self.gap, difference);
         }

@@ -1,4 +1,4 @@
-//! Putting each test window to each method.
+//! Runs each method on each test window, and scores the result.
 
 use rayon::prelude::*;
 
@@ -93,7 +93,7 @@ fn judge(
         let flipped = continue_context(&mut prediction, query);
         (Score { errors: truth.errors(&prediction, weights), failed: false, flipped }, prediction)
     });
-    // Finite values can still overflow on their way down the skeleton.
+    // Finite local values can still overflow in forward kinematics.
     let is_finite =
         |(score, _): &(Score, _)| (score.errors.l2p + score.errors.foot_skate).sum.is_finite();
     scored.filter(is_finite).unwrap_or_else(|| {

@@ -58,14 +58,14 @@ impl Spectrum {
     pub(super) fn distance(&self, truth: &Self) -> Tally {
         let width = self.totals.len();
         let of_component = |component: usize| {
-            let [ours, theirs] = [self, truth].map(|spectrum| {
+            let [own_scale, truth_scale] = [self, truth].map(|spectrum| {
                 let total = spectrum.totals[component];
                 if total > 0.0 { 1.0 / total } else { 0.0 }
             });
             let (mut ahead, mut distance) = (0.0, 0.0);
             for bin in 0..self.frames {
                 let at = fold(bin, self.frames) * width + component;
-                ahead += self.power[at] * ours - truth.power[at] * theirs;
+                ahead += self.power[at] * own_scale - truth.power[at] * truth_scale;
                 distance += f64::abs(ahead);
             }
             let weight = truth.totals[component];

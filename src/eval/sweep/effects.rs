@@ -46,7 +46,7 @@ pub(crate) struct Group {
     pub(crate) failed: usize,
 }
 
-/// One score in every cell, with the worst standing in for those that are not `ok`.
+/// One score in every cell. Cells that are not `ok` take the worst value seen.
 pub(super) struct Observed<'a> {
     grid: &'a Grid,
     cells: &'a [Cell],

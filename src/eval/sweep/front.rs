@@ -1,4 +1,4 @@
-//! The settings that no other beats in both a score and the cost.
+//! The Pareto front of a score against the cost.
 
 use serde::Serialize;
 use serde_json::{Map, Value};

@@ -48,7 +48,7 @@ impl Status {
     }
 }
 
-/// One level of each parameter with one seed, and what came of it.
+/// One level of each parameter with one seed, and its result.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Cell {
     pub(crate) parameters: Map<String, Value>,
@@ -97,7 +97,7 @@ impl Goal {
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Analysis {
-    /// The name of the score that each front holds the others against.
+    /// The name of the score on the cost axis of each Pareto front.
     pub(crate) cost: String,
     /// Each goal, and then the cost. Empty if no cell is `ok`.
     pub(crate) scores: Vec<Score>,

@@ -6,7 +6,7 @@ use crate::base::{Code, Note, Result};
 use crate::math::{Quat, Vec3, from_euler, from_wxyz};
 use crate::motion::{Joint, Limits, Poses, PositionChannels, Skeleton};
 
-/// A share of a joint's OFFSET. No bone shrinks to this, so such channels cannot be its length.
+/// A share of a joint's OFFSET. Position channels this small cannot be the bone's length.
 const COLLAPSED_BONE: f32 = 0.1;
 
 /// The same for a root, which may well pass near the origin and so must really stay at zero.
@@ -20,7 +20,7 @@ pub(super) struct Tracks {
     latest: Vec<Quat>,
     /// The root, and the joints with position channels.
     translated_joints: Vec<usize>,
-    /// For each mover and frame, as in the file, with 0 for an axis that has no channel.
+    /// For each translated joint and frame, as in the file, with 0 for an axis that has no channel.
     positions: Vec<Vec3>,
     /// The joints with scale channels.
     scaled: Vec<usize>,
@@ -103,8 +103,8 @@ impl Tracks {
     }
 }
 
-/// The movers whose channels stay near zero though their OFFSET is not, if they are so many that
-/// the file's channels must be meant to add to OFFSET. The root counts only if it alone moves.
+/// The joints whose channels stay near zero though their OFFSET is not, if there are enough to show
+/// that channels add to OFFSET. The root counts only if no other joint has channels.
 pub(super) fn collapsed_joints(
     joints: &[Joint],
     translated_joints: &[usize],

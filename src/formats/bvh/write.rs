@@ -42,7 +42,7 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     Ok(Written { bytes: text.bytes, side_files: Vec::new(), notes })
 }
 
-/// The joints and the movers' translations, with the values that a reader of the file will get.
+/// The joints and their translations, with the values that a reader of the file will get.
 fn in_source_space(clip: &Clip) -> (Vec<Joint>, Vec<Vec3>) {
     let (metres, up) = (clip.provenance.unit.metres(), clip.provenance.up);
     let in_units = |v: Vec3| v.map(|x| (steps(f64::from(x) / metres) / STEPS_PER_UNIT) as f32);

@@ -15,8 +15,8 @@ const GLB_HEADER: usize = 12;
 pub(crate) struct Container {
     /// An object, of version 2.
     pub(crate) json: Value,
-    /// One for each entry of `buffers`. One that could not be had may hold only meshes, so its
-    /// error waits for whoever needs it.
+    /// One for each entry of `buffers`. An unreadable one may hold only meshes, so its error is
+    /// deferred until it is used.
     pub(crate) buffers: Vec<Result<Vec<u8>>>,
 }
 

@@ -1,6 +1,6 @@
 //! Poses whose forward kinematics give a file's own positions, even where its skeleton does not.
 
-use super::reading::{Reading, Rotations, Tracks};
+use super::reading::{Convention, Rotations, Tracks};
 use crate::base::{Code, Note};
 use crate::math::{Vec3, stats};
 use crate::motion::{Poses, Skeleton};
@@ -15,7 +15,7 @@ const SAME_SIZE: f32 = 0.01;
 
 /// What is known of how a file was stored.
 pub(super) struct Storage<'a> {
-    pub(super) reading: Reading,
+    pub(super) reading: Convention,
     /// The relative rounding of its numbers.
     pub(super) precision: f32,
     /// Joints that it says leave their offsets.
@@ -71,14 +71,14 @@ pub(super) fn poses(
 }
 
 /// Gives each joint but the root its mean place, for a file that has no skeleton to compare with.
-pub(super) fn measure_offsets(skeleton: &mut Skeleton, tracks: &Tracks, reading: Reading) {
+pub(super) fn measure_offsets(skeleton: &mut Skeleton, tracks: &Tracks, reading: Convention) {
     let poses = with_every_translation(skeleton, tracks, reading);
     for (index, joint) in skeleton.rest_pose_mut().iter_mut().enumerate().skip(1) {
         joint.offset = Bone::measure(&poses, index).map_or(joint.offset, |bone| bone.mean);
     }
 }
 
-fn with_every_translation(skeleton: &Skeleton, tracks: &Tracks, reading: Reading) -> Poses {
+fn with_every_translation(skeleton: &Skeleton, tracks: &Tracks, reading: Convention) -> Poses {
     let (joints, size) = (skeleton.len(), tracks.positions.len());
     let (mut rotations, mut translations) = (Vec::with_capacity(size), Vec::with_capacity(size));
     let mut pose = Rotations::default();

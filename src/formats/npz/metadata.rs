@@ -23,7 +23,7 @@ pub(super) struct Metadata {
     pub(super) posemill: Option<OwnBlock>,
 }
 
-/// What makes an npz of ours whole without a skeleton.json, and able to become its source again.
+/// posemill's own metadata: the skeleton, and what is needed to restore the source's unit and axes.
 #[derive(Deserialize, Serialize)]
 pub(super) struct OwnBlock {
     pub(super) source_unit: Unit,

@@ -3,7 +3,7 @@
 use super::archive::{Archive, Array};
 use super::fit::{self, Storage};
 use super::keys::{self, PARENTS, POSITIONS, RATES, ROTATIONS, by_joint};
-use super::reading::{self, Reading, Tracks};
+use super::reading::{self, Convention, Tracks};
 use super::{Layout, tree};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
@@ -16,7 +16,7 @@ pub(super) const LAYOUT: Layout = Layout {
     read,
 };
 
-/// With the two keys of a Sequence, it takes something that a Sequence does not have.
+/// A file with both keys of a Sequence is claimed only if it also has a key that a Sequence lacks.
 fn claims(archive: &Archive) -> bool {
     match (keys::first(archive, POSITIONS), keys::first(archive, ROTATIONS)) {
         (Some("positions"), Some("rotations")) => {
@@ -48,8 +48,8 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     let tracks = Tracks { positions: by_joint(&positions, &columns)?, quaternions };
 
     let order = if are_matrices { Some(QuaternionOrder::Wxyz) } else { overrides.quaternion_order };
-    let candidates = Reading::all(order, overrides.rotation_space);
-    let claimed = Reading::all(None, space_in(rotations.key()));
+    let candidates = Convention::all(order, overrides.rotation_space);
+    let claimed = Convention::all(None, space_in(rotations.key()));
     let precision = positions.precision().max(rotations.precision());
     let (mut skeleton, reading) = match listed {
         Some(listed) => {

@@ -3,7 +3,7 @@
 use super::archive::{Archive, Array};
 use super::fit::{self, Storage};
 use super::keys::{self, POSITIONS};
-use super::reading::{self, Reading, Tracks};
+use super::reading::{self, Convention, Tracks};
 use super::skeleton_json::Listed;
 use super::{Layout, aim, smpl};
 use crate::base::{Code, Error, Note, Result};
@@ -17,8 +17,8 @@ pub(super) const LAYOUT: Layout = Layout { summary: "`positions` alone", claims,
 const HUMANML3D_FPS: f64 = 20.0;
 /// The widths of the feature vectors of HumanML3D and KIT-ML.
 const FEATURE_WIDTHS: [usize; 2] = [263, 251];
-/// The most by which a limb's bone may be longer than its twin, as a factor. Generated motion
-/// stays well within it, and joints in another order do not.
+/// The largest length ratio between a limb's bone and its twin. Generated motion stays well below
+/// it, and joints in another order exceed it.
 const UNEVEN_TWINS: f32 = 1.25;
 
 fn claims(archive: &Archive) -> bool {
@@ -74,7 +74,7 @@ fn clip(
     }
 
     let tracks = Tracks { quaternions: aim::world_rotations(&skeleton, &positions), positions };
-    let reading = Reading { order: QuaternionOrder::Wxyz, space: RotationSpace::World };
+    let reading = Convention { order: QuaternionOrder::Wxyz, space: RotationSpace::World };
     if is_assumed || lacks_offsets {
         fit::measure_offsets(&mut skeleton, &tracks, reading);
     }

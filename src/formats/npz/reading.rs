@@ -30,12 +30,12 @@ pub(super) struct Tracks {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Reading {
+pub(super) struct Convention {
     pub(super) order: QuaternionOrder,
     pub(super) space: RotationSpace,
 }
 
-impl Reading {
+impl Convention {
     pub(super) const USUAL: Self = Self { order: Wxyz, space: Local };
 
     /// The readings that agree with whatever is stated.
@@ -77,27 +77,27 @@ impl Reading {
     }
 }
 
-impl fmt::Display for Reading {
+impl fmt::Display for Convention {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{:?} {:?}", self.space, self.order).to_lowercase())
     }
 }
 
-/// Room for [`Reading::apply`] to work in, from frame to frame.
+/// Room for [`Convention::apply`] to work in, from frame to frame.
 #[derive(Default)]
 pub(super) struct Rotations {
     pub(super) local: Vec<Quat>,
     pub(super) world: Vec<Quat>,
 }
 
-/// The one of `candidates` under which the bones point where the positions say. Where the
-/// positions leave a choice, `claimed` (the readings that the file's own words allow) narrows it.
+/// The one of `candidates` under which the bones point where the positions say. Ties are narrowed
+/// by `claimed`, the conventions that the file's metadata allows.
 pub(super) fn choose(
     skeleton: &Skeleton,
     tracks: &Tracks,
-    candidates: &[Reading],
-    claimed: &[Reading],
-) -> Result<Reading> {
+    candidates: &[Convention],
+    claimed: &[Convention],
+) -> Result<Convention> {
     if candidates.len() == 1 || tracks.positions.is_empty() {
         return Ok(candidates[0]);
     }
@@ -126,7 +126,7 @@ pub(super) fn lacks_offsets(skeleton: &Skeleton) -> bool {
 }
 
 /// The candidates that the positions do not rule out.
-fn fitting(skeleton: &Skeleton, tracks: &Tracks, candidates: &[Reading]) -> Vec<Reading> {
+fn fitting(skeleton: &Skeleton, tracks: &Tracks, candidates: &[Convention]) -> Vec<Convention> {
     let misses: Vec<_> = candidates.iter().map(|&it| bone_misses(skeleton, tracks, it)).collect();
     let least = |bone: usize| misses.iter().map(|misses| misses[bone]).fold(f32::NAN, f32::min);
     let measured: Vec<_> = (1..skeleton.len()).filter(|&bone| !least(bone).is_nan()).collect();
@@ -154,7 +154,7 @@ fn fitting(skeleton: &Skeleton, tracks: &Tracks, candidates: &[Reading]) -> Vec<
 /// For each joint, the mean chord between its bone's direction as posed and as in the positions;
 /// NaN where it has none. Lengths are left out, since a skeleton often serves several bodies.
 /// Without offsets, a bone is posed in the direction that it first has in its parent's space.
-fn bone_misses(skeleton: &Skeleton, tracks: &Tracks, reading: Reading) -> Vec<f32> {
+fn bone_misses(skeleton: &Skeleton, tracks: &Tracks, reading: Convention) -> Vec<f32> {
     let joints = skeleton.len();
     let frames = tracks.quaternions.chunks_exact(joints).zip(tracks.positions.chunks_exact(joints));
     let step = frames.len().div_ceil(SAMPLED_FRAMES);
@@ -181,7 +181,7 @@ fn bone_misses(skeleton: &Skeleton, tracks: &Tracks, reading: Reading) -> Vec<f3
 }
 
 /// Whether the choice between two readings changes the motion at all.
-fn differ(skeleton: &Skeleton, tracks: &Tracks, readings: [Reading; 2]) -> bool {
+fn differ(skeleton: &Skeleton, tracks: &Tracks, readings: [Convention; 2]) -> bool {
     let (mut one, mut other) = (Rotations::default(), Rotations::default());
     tracks.quaternions.chunks_exact(skeleton.len()).any(|stored| {
         readings[0].apply(skeleton, stored, &mut one);

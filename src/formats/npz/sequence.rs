@@ -5,7 +5,7 @@ use super::archive::{Archive, Array};
 use super::fit::{self, Storage};
 use super::keys::{self, by_joint};
 use super::metadata::Metadata;
-use super::reading::{self, Reading, Tracks};
+use super::reading::{self, Convention, Tracks};
 use super::skeleton_json::{self, Listed};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
@@ -20,7 +20,7 @@ pub(super) const CONTACT_COLUMNS: usize = 4;
 /// From this up, a probability of contact counts as a contact.
 pub(super) const LIKELY: f32 = 0.5;
 
-/// Other layouts share `positions`, so it takes two keys.
+/// Other layouts also have `positions`, so two keys are required.
 fn claims(archive: &Archive) -> bool {
     let keys = ["positions", "rotations", "metadata", "root_velocity"];
     keys.into_iter().filter(|key| archive.has(key)).count() >= 2
@@ -46,7 +46,7 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     let (unit, up) = (metadata.unit, metadata.up);
     let mut raw =
         RawClip { unit, up, source_contacts, notes, ..RawClip::new(skeleton, poses, fps) };
-    // A rule speaks of the numbers as they are in this file, so then they must stay as they are.
+    // A rule's unit or up axis refers to the stored numbers, so do not convert those first.
     if let Some(own) = &metadata.posemill {
         if overrides.unit.is_none() && unit == Some(Unit::METRE) {
             restore_unit(&mut raw, own.source_unit);
@@ -136,17 +136,17 @@ fn choose_reading(
     metadata: &Metadata,
     overrides: &Overrides,
     notes: &mut Vec<Note>,
-) -> Result<Reading> {
+) -> Result<Convention> {
     let (mut order, mut space) = (overrides.quaternion_order, overrides.rotation_space);
-    // Our own word is good even for a clip whose every joint slides.
+    // Trust posemill's own metadata, even if the positions cannot confirm it.
     if metadata.posemill.is_some() {
         (order, space) = (order.or(metadata.quaternion_order), space.or(metadata.rotation_space));
     }
-    let claimed = Reading::all(metadata.quaternion_order, metadata.rotation_space);
-    let reading = reading::choose(skeleton, tracks, &Reading::all(order, space), &claimed)?;
-    let expected = Reading {
-        order: order.or(metadata.quaternion_order).unwrap_or(Reading::USUAL.order),
-        space: space.or(metadata.rotation_space).unwrap_or(Reading::USUAL.space),
+    let claimed = Convention::all(metadata.quaternion_order, metadata.rotation_space);
+    let reading = reading::choose(skeleton, tracks, &Convention::all(order, space), &claimed)?;
+    let expected = Convention {
+        order: order.or(metadata.quaternion_order).unwrap_or(Convention::USUAL.order),
+        space: space.or(metadata.rotation_space).unwrap_or(Convention::USUAL.space),
     };
     if reading != expected {
         let message = format!("read `rotations` as {reading}, not {expected}, to fit `positions`");
@@ -166,7 +166,7 @@ fn flags(contacts: &Array, notes: &mut Vec<Note>) -> Result<Flags> {
     Ok(Flags { width: CONTACT_COLUMNS, values })
 }
 
-/// From metres to the unit of the file that ours was made from, which `rig` then records.
+/// Converts from metres back to the original source's unit, which `rig` then records.
 fn restore_unit(raw: &mut RawClip, unit: Unit) {
     let restore = |length: &mut Vec3| length.apply(|v| *v = (f64::from(*v) / unit.metres()) as f32);
     for joint in raw.skeleton.rest_pose_mut() {
@@ -176,7 +176,7 @@ fn restore_unit(raw: &mut RawClip, unit: Unit) {
     raw.unit = Some(unit);
 }
 
-/// From Y up to the axes of the file that ours was made from. Only the root was turned.
+/// Converts from Y up back to the original source's axes. Only the root was turned.
 fn restore_up(raw: &mut RawClip, up: Up) {
     let (back, joints, translated_joints) =
         (up.to_y_up().inverse(), raw.poses.joints(), raw.poses.translated_joints().len());

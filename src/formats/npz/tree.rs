@@ -1,7 +1,7 @@
-//! The tree of a file that lists no parents: a joint stands still in the space of its parent.
+//! Infers the hierarchy of a file without parents: a joint is stationary in its parent's space.
 
 use super::fit::{RIGID, ROUNDINGS};
-use super::reading::{Reading, SAMPLED_FRAMES, Tracks};
+use super::reading::{Convention, SAMPLED_FRAMES, Tracks};
 use crate::base::{Code, Error, Note, Result};
 use crate::math::{Quat, Vec3};
 use crate::motion::{Joint, Limits, RotationSpace, Skeleton};
@@ -23,11 +23,11 @@ struct Tree {
 pub(super) fn find(
     names: Vec<String>,
     tracks: &Tracks,
-    candidates: &[Reading],
+    candidates: &[Convention],
     precision: f32,
     limits: &Limits,
     notes: &mut Vec<Note>,
-) -> Result<(Skeleton, Reading)> {
+) -> Result<(Skeleton, Convention)> {
     let frames = sample(tracks, names.len());
     let tolerance = tolerance(&frames, precision);
     let mut trees = candidates.iter().filter_map(|&it| Some((grow(&frames, it, tolerance)?, it)));
@@ -80,7 +80,7 @@ fn tolerance(frames: &[Frame], precision: f32) -> f32 {
 }
 
 /// Parents are sought among earlier joints, whose world rotations are known by then.
-fn grow(frames: &[Frame], reading: Reading, tolerance: f32) -> Option<Tree> {
+fn grow(frames: &[Frame], reading: Convention, tolerance: f32) -> Option<Tree> {
     let track = |joint: usize| frames.iter().map(move |frame| reading.unit(frame.stored[joint]));
     let mut world: Vec<Vec<Quat>> = vec![track(0).collect()];
     let mut tree = Tree { parents: Vec::new(), doubts: 0 };
@@ -92,7 +92,7 @@ fn grow(frames: &[Frame], reading: Reading, tolerance: f32) -> Option<Tree> {
             let first = bones.next()?;
             bones.all(|bone| (bone - first).norm() <= tolerance).then(|| (parent, first.norm()))
         };
-        // Of joints in one place, the last is the end of their chain.
+        // Among coincident joints, choose the last, which ends their chain.
         let fitting: Vec<_> = (0..joint).rev().filter_map(rigid_length).collect();
         let &(parent, _) = fitting.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
         tree.parents.push(parent);

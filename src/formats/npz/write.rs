@@ -2,7 +2,7 @@
 
 use super::archive::ArchiveWriter;
 use super::metadata::{Metadata, OwnBlock};
-use super::reading::Reading;
+use super::reading::Convention;
 use super::sequence::CONTACT_COLUMNS;
 use super::skeleton_json;
 use crate::base::{Code, Note, Result};
@@ -69,8 +69,8 @@ fn metadata(clip: &Clip) -> Metadata {
         duration_sec: Some(clip.frames() as f64 / clip.fps()),
         unit: Some(Unit::METRE),
         up: Some(Up::Y),
-        quaternion_order: Some(Reading::USUAL.order),
-        rotation_space: Some(Reading::USUAL.space),
+        quaternion_order: Some(Convention::USUAL.order),
+        rotation_space: Some(Convention::USUAL.space),
         posemill: Some(OwnBlock {
             source_unit: clip.provenance.unit,
             source_up: clip.provenance.up,

@@ -8,7 +8,7 @@ use crate::formats::refuse_impostor;
 use crate::motion::Limits;
 use crate::scene::Mesh;
 
-/// `room` is the most triangles that it may have.
+/// `room` is the remaining triangle budget.
 pub(super) fn read(bytes: &[u8], field: &HeightField, room: usize) -> Result<Mesh> {
     let bad = |message: String| Error::new(Code::SceneBadHeightField, message);
     refuse_impostor(bytes)?;

@@ -107,7 +107,7 @@ fn is_in_range(metres: f32) -> bool {
     f64::from(metres).abs() <= FURTHEST_M
 }
 
-/// `room` is what earlier files have left.
+/// `room` is the triangle budget that earlier files have left.
 fn check_room(triangles: usize, room: usize) -> Result<()> {
     if triangles <= room {
         return Ok(());

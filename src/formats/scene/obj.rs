@@ -11,11 +11,10 @@ use crate::formats::{encoding, refuse_impostor};
 use crate::math::Vec3;
 use crate::scene::Mesh;
 
-/// The share of a mesh's area that, facing down with none facing up to match, marks ground that is
-/// inside out.
+/// A mesh counts as inside out if its net downward-facing area exceeds this share of the total.
 const FACING_DOWN: f32 = 0.5;
 
-/// `room` is the most triangles that it may have.
+/// `room` is the remaining triangle budget.
 pub(super) fn read(bytes: &[u8], stated: &description::Mesh, room: usize) -> Result<Mesh> {
     refuse_impostor(bytes)?;
     let text = geometry(&encoding::decode(bytes).0);

@@ -5,7 +5,7 @@ use crate::math::Vec3;
 /// The work grows with the square of this, or its cube for a very hollow outline.
 pub(super) const MOST_CORNERS: usize = 1024;
 
-/// Adds the triangles of a polygon to `faces`, by cutting off one ear after another.
+/// Adds the triangles of a polygon to `faces`, by ear clipping.
 pub(super) fn triangulate(polygon: &[u32], vertices: &[Vec3], faces: &mut Vec<[u32; 3]>) {
     let at = |corner: u32| vertices[corner as usize].cast::<f64>();
     let area = |a, b, c| (at(b) - at(a)).cross(&(at(c) - at(a)));

@@ -128,7 +128,7 @@ impl CellRunner<'_> {
         }
     }
 
-    /// The run itself knows what is stale, and what its parts took when they were built.
+    /// The run skips what is up to date, and reports the original build times of reused parts.
     fn run_recipe(
         &self,
         index: usize,

@@ -1,4 +1,4 @@
-//! Telling whether files and folders hold what they held.
+//! Content checksums of files and folders, to detect changes.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -26,12 +26,12 @@ pub(super) fn checksum(path: &Path) -> Result<Checksum> {
 }
 
 /// Checksums of what cells are made from, each taken once.
-pub(super) struct Sources {
+pub(super) struct ChecksumCache {
     output: PathBuf,
     known: BTreeMap<PathBuf, Checksum>,
 }
 
-impl Sources {
+impl ChecksumCache {
     pub(super) fn new(output: &Path) -> Self {
         Self { output: real_path(output), known: BTreeMap::new() }
     }

@@ -16,7 +16,7 @@ pub(super) const WORST_CLIP: &str = ".max";
 pub(super) struct Scored {
     pub(super) clips: u64,
     pub(super) scores: BTreeMap<String, f64>,
-    /// For each score, how many of the clips that were read have a part in it.
+    /// For each score, how many source clips contribute to it.
     pub(super) sources: BTreeMap<String, usize>,
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::SweepOptions;
-use super::contents::Sources;
+use super::contents::ChecksumCache;
 use super::goals::{ScoreTable, goals};
 use super::levels::{SEED, grid};
 use super::measures::WORST_CLIP;
@@ -26,7 +26,7 @@ pub(super) struct Plan {
     pub(super) folder: PathBuf,
     /// With a call for each cell.
     pub(super) program: Option<(Program, Vec<Call>)>,
-    /// After a program, it reads what that wrote.
+    /// With a program, the recipe reads that program's output.
     pub(super) recipe: Option<Varied>,
     pub(super) reference: Option<Reference>,
     pub(super) goals: Vec<Goal>,
@@ -77,7 +77,7 @@ impl Plan {
             output.ok_or_else(|| missing("output", "[output] needs `path`, the sweep's folder"))?;
         let grid = grid(settings, document.grid, document.seeds)?;
         let (goals, cost) = goals(settings, document.score)?;
-        let mut sources = Sources::new(&output);
+        let mut sources = ChecksumCache::new(&output);
 
         let inputs_replaced = document.program.is_some() || !options.inputs.is_empty();
         let varied = |recipe| Varied::new(settings, recipe, folder, &grid, inputs_replaced);
@@ -115,7 +115,7 @@ impl Plan {
         &self,
         settings: &Settings,
         options: &SweepOptions,
-        sources: &Sources,
+        sources: &ChecksumCache,
         monitor: &dyn Monitor,
     ) -> Result<BTreeSet<Note>> {
         let mut warnings = BTreeSet::new();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::{Monitor, Result};
 
-/// Between looks at a program lies a hundredth of its time so far, within these bounds.
+/// The polling interval is a hundredth of the elapsed time, clamped to these bounds.
 const PAUSES: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(20)];
 
 /// A program that ends, with all that it started, when this is dropped.
@@ -48,8 +48,9 @@ impl Drop for Process {
     }
 }
 
-/// A process group, led by a keeper that kills it on a line or the end of its input. So the group
-/// ends even if posemill is killed, with no signal handler, and its id cannot have been reused.
+/// A process group, led by a watchdog that kills it when its stdin gets a line or closes. So the
+/// group ends even if posemill is killed, with no signal handler, and its id cannot have been
+/// reused.
 #[cfg(unix)]
 struct Group(Child);
 

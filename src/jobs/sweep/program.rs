@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::contents::Sources;
+use super::contents::ChecksumCache;
 use super::levels::{OUTPUT, SEED};
 use crate::base::{Checksum, Code, Error, Result, resolve};
 use crate::eval::sweep::{Grid, spelled};
@@ -38,7 +38,7 @@ impl Default for Program {
 /// The program as one cell runs it.
 pub(super) struct Call {
     executable: PathBuf,
-    /// Of all that is known to decide its result.
+    /// A checksum of everything known to affect the result.
     pub(super) key: Checksum,
 }
 
@@ -88,7 +88,7 @@ impl Program {
         settings: &Settings,
         folder: &Path,
         (grid, cell): (&Grid, usize),
-        sources: &mut Sources,
+        sources: &mut ChecksumCache,
     ) -> Result<Call> {
         let words = self.words(grid, cell, "{output}");
         let executable = find(&words[0], folder).map_err(|fault| settings.blame(COMMAND, fault))?;

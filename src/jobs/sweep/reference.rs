@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::contents::Sources;
+use super::contents::ChecksumCache;
 use super::levels::SEED_MARK;
 use super::measures::Scored;
 use crate::base::{Checksum, Code, Error, Monitor, Note, Result, counted, resolve};
@@ -21,7 +21,7 @@ use crate::report::digits;
 use crate::source::{Rule, StageFiles};
 use crate::stages::scene::SceneOption;
 
-/// Those of `compare` that bear on one candidate's overall scores, beside those for reading.
+/// The options of `compare` that affect a candidate's overall scores, beside those for reading.
 const KEYS: [&str; 7] =
     ["reference", "scene", "gates", "horizons", "warm_up", "reference_length", "contact_tolerance"];
 const REFERENCE: &str = "compare.reference";
@@ -53,7 +53,7 @@ impl Reference {
         written: Map<String, Value>,
         (folder, grid): (&Path, &Grid),
         has_recipe: bool,
-        sources: &mut Sources,
+        sources: &mut ChecksumCache,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let reading = Rule::reading_keys();
@@ -87,7 +87,7 @@ impl Reference {
                 .map_err(|fault| settings.blame(REFERENCE, fault))?;
             if tried.insert(own) {
                 let mut trial = options.clone();
-                // How to read is then said of the program's files alone.
+                // The reading options then apply only to the program's files.
                 if !has_recipe && is_dataset(&options.reference) {
                     trial.reading = Overrides::default();
                 }
@@ -110,7 +110,7 @@ impl Reference {
         Ok(Self { written, by_seed, score_names, warnings })
     }
 
-    /// Of all that decides the scores of a candidate with this `content`.
+    /// A checksum of everything that affects the scores of a candidate with this `content`.
     pub(super) fn key(&self, seed: Option<u32>, content: Checksum) -> Checksum {
         Checksum::of_value(&(self.by_seed[&seed].1, content))
     }
@@ -162,7 +162,7 @@ fn run(options: &CompareOptions, candidate: &Path, monitor: &dyn Monitor) -> Res
 }
 
 /// A lone file may be read by a skeleton beside it.
-fn content(reference: &Path, sources: &mut Sources) -> Result<Vec<Checksum>> {
+fn content(reference: &Path, sources: &mut ChecksumCache) -> Result<Vec<Checksum>> {
     let skeleton = Some(reference.with_file_name("skeleton.json")).filter(|path| path.is_file());
     [PathBuf::from(reference)]
         .into_iter()
@@ -172,7 +172,7 @@ fn content(reference: &Path, sources: &mut Sources) -> Result<Vec<Checksum>> {
 }
 
 /// The gates, the skeleton, the body model, the scene, and the files that the scene names.
-fn side_files(options: &CompareOptions, sources: &mut Sources) -> Result<Vec<Checksum>> {
+fn side_files(options: &CompareOptions, sources: &mut ChecksumCache) -> Result<Vec<Checksum>> {
     let limits = Limits::default();
     let files = StageFiles::new(Path::new(""), &limits);
     SceneOption::from(options.scene.clone()).load(&files).map_err(|bad| bad.fault)?;

@@ -87,7 +87,7 @@ impl Varied {
             }
         }
         if let Some(seed) = grid.seed(cell) {
-            sow(&mut settings.value, seed);
+            fill_seed(&mut settings.value, seed);
         }
         let mut recipe = Recipe::new(&settings, &self.folder, inputs, Some(output))
             .map_err(|fault| in_cell(&fault, &values))?;
@@ -127,12 +127,12 @@ fn slot<'a>(value: &'a mut Value, place: &str) -> Option<&'a mut Value> {
 }
 
 /// Fills in the seed: as a number where the mark stands alone, and else as text.
-fn sow(value: &mut Value, seed: u32) {
+fn fill_seed(value: &mut Value, seed: u32) {
     match value {
         Value::String(text) if text == SEED_MARK => *value = seed.into(),
         Value::String(text) => *text = text.replace(SEED_MARK, &seed.to_string()),
-        Value::Array(list) => list.iter_mut().for_each(|value| sow(value, seed)),
-        Value::Object(table) => table.values_mut().for_each(|value| sow(value, seed)),
+        Value::Array(list) => list.iter_mut().for_each(|value| fill_seed(value, seed)),
+        Value::Object(table) => table.values_mut().for_each(|value| fill_seed(value, seed)),
         _ => {}
     }
 }

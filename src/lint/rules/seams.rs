@@ -1,6 +1,7 @@
-//! Where playback leaves the end of a clip: for its own start, or for the start of another.
+//! Checks the seam where a clip ends: into its own start for a loop, or into another clip's.
 //!
-//! Bones are compared in their parent's space, so the one named is the cause and not a fingertip.
+//! Bones are compared in parent space, so a finding names the bone at fault and not its
+//! descendants.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +38,7 @@ pub(super) fn check_loop(clip: &Clip, tolerance: &Tolerance) -> Vec<Finding> {
     if !clip.rules.iter().any(|rule| rule.loops) {
         return Vec::new();
     }
-    // An open pose is the cause of whatever the velocity does there.
+    // A pose gap explains any velocity gap, so it is reported first.
     let finding = match worst(pose_gaps(clip, clip, tolerance), "") {
         Some((bone, gap)) => {
             let message = format!("the last pose is not the first: {gap}");

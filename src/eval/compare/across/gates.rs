@@ -37,7 +37,7 @@ pub(crate) struct Gate {
     pub(crate) score: String,
     pub(crate) min: Option<f64>,
     pub(crate) max: Option<f64>,
-    /// Whether it is the one that lets no clip fail, which the file does not state.
+    /// Whether this is the implicit gate that allows no failed clip.
     #[serde(skip)]
     pub(crate) is_default: bool,
 }
@@ -95,7 +95,7 @@ impl Gates {
             };
             return Err(settings.bad_value(&format!("gate.{index}.score"), fault));
         }
-        // Failed clips may be in no mean, so gates on means alone could be passed by failing.
+        // Failed clips may be left out of the means, so gates on means alone would reward failing.
         if gates.iter().all(|gate| gate.score != FAILED_SHARE) {
             gates.insert(0, Gate::no_failures());
         }
@@ -113,8 +113,8 @@ impl Gates {
         curves.iter().filter_map(of).min()
     }
 
-    /// Leaving a curve out must not get a clip past a bound on it. Where one that is complete has
-    /// no such curve, a gate fails, and a threshold becomes a gate that fails.
+    /// Omitting a curve must not evade a bound on it. If a complete clip lacks the curve, its gate
+    /// fails, and its threshold becomes a failing gate.
     pub(super) fn judge(&self, scores: &Estimates, outcomes: &[Outcome]) -> Vec<Verdict> {
         let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
         let incomplete = outcomes.iter().filter(|outcome| !outcome.is_complete).count();

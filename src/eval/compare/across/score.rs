@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::eval::compare::Measure;
 use crate::math::stats::quantile;
 
-/// Frames. Keeps a time that falls on a frame from missing it by a rounded rate.
+/// Frames. Tolerance for a time that should fall on a frame, given a rounded rate.
 const SLACK: f64 = 1e-2;
 
 /// One number of one clip.
@@ -68,7 +68,7 @@ impl Score {
         }
     }
 
-    /// Whether it stands for its measure: an area, or a total.
+    /// Whether this is the headline score of its measure: an area, or a total.
     pub(crate) fn is_main(self) -> bool {
         matches!(self, Self::Curve(_, _, Statistic::Area) | Self::Total(_))
     }

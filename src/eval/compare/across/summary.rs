@@ -1,4 +1,4 @@
-//! All that is said of one candidate, and of the difference between two.
+//! The summary of one candidate, and the paired difference between two.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +19,7 @@ pub(crate) struct Study<'a> {
     pub(crate) spans: &'a Spans,
     pub(crate) groupings: &'a [Grouping],
     pub(crate) gates: &'a Gates,
-    /// Those that any candidate has for any clip, so that lacking one shows.
+    /// Every score that any candidate has for any clip, so that a missing one is reported.
     pub(crate) scores: BTreeSet<Score>,
     pub(crate) seed: u64,
 }

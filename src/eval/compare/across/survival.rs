@@ -8,9 +8,9 @@ pub(crate) struct Survival {
     pub(crate) steps: Vec<Step>,
     /// The clips that ended without failing.
     pub(crate) censored: usize,
-    /// When the share first is a half or less.
+    /// The first time at which the surviving share is at most a half.
     pub(crate) median_s: Option<f64>,
-    /// The last time at which any clip was watched.
+    /// The latest failure or censoring time.
     pub(crate) end_s: f64,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct Step {
 }
 
 impl Survival {
-    /// Each clip has a time, and whether it failed then or only ended.
+    /// Each clip has a time, and whether it failed then or was censored.
     pub(super) fn of(mut clips: Vec<(f64, bool)>) -> Self {
         /// A product of fractions may miss an exact half by this much.
         const ROUNDING: f64 = 1e-9;

@@ -47,7 +47,7 @@ pub(super) fn pair(
     Ok(pair)
 }
 
-/// For a candidate without one sound frame, which misses every contact.
+/// For a candidate with no finite frame, which misses every contact.
 pub(super) fn lost(reference: &Clip, options: &PairOptions) -> Pair {
     let clock = Clock::never_started(span(reference));
     let contacts = detected(reference).map(|own| {
@@ -91,8 +91,8 @@ fn add_bones(pair: &mut Pair, reference: &Clip, aligned: &Clip) {
     add_strain(pair, reference.body.leg_length, lengths);
 }
 
-/// Only if both have them, in the same columns: labels and the detector differ by more than most
-/// methods do.
+/// Stored contacts, only if both clips have the same kind: source labels and detected contacts
+/// differ by more than most methods do.
 fn stored<'a>(reference: &'a Clip, candidate: &'a Clip) -> Option<[&'a Flags; 2]> {
     let names = |clip: &'a Clip| clip.body.contact_points.iter().map(|point| &point.name);
     let (own, other) = (&reference.annotations, &candidate.annotations);
@@ -110,7 +110,7 @@ fn detected(clip: &Clip) -> Option<Flags> {
     has_points.then(|| contact::detect(clip, &Thresholds::default()).touching)
 }
 
-/// What was done to either before it came here, and would pass for an error or hide one.
+/// Notes repairs made while reading either clip, which could look like an error or hide one.
 fn note_reading(pair: &mut Pair, reference: &Clip, candidate: &Clip) {
     let [own, other] =
         [reference, candidate].map(|clip| (clip.provenance.unit, clip.provenance.up));

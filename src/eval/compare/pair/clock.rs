@@ -6,8 +6,8 @@ use crate::motion::Flags;
 
 /// Rates within this share are one rate, rounded in two ways, as a BVH frame time of 0.00833 is.
 const SAME_RATE: f64 = 5e-4;
-/// A candidate may be this share slower, as 29.97 fps is than 30. Any slower, and its errors would
-/// be those of our interpolation.
+/// A candidate's rate may be lower by this share, as 29.97 is than 30. Below that, interpolation
+/// error would dominate its scores.
 const SLOWER: f64 = 0.01;
 /// Frames of the candidate. A time this near a frame is that frame.
 const ON_FRAME: f64 = 1e-6;
@@ -22,23 +22,23 @@ pub(super) struct Span {
 pub(super) struct Clock {
     pub(super) fps: f64,
     pub(super) reference_frames: usize,
-    /// Those of the reference that the candidate has a pose for.
+    /// How many reference frames the candidate covers.
     pub(super) frames: usize,
     pub(super) broken_at: Option<(usize, Breakage)>,
     pub(super) notes: Vec<Note>,
-    /// Frames of the candidate in one of the reference.
+    /// Candidate frames per reference frame.
     step: f64,
 }
 
 impl Clock {
     /// `candidate` has only its sound frames, and `end` says what comes after them.
     pub(super) fn new(reference: Span, candidate: Span, end: Breakage) -> Result<Self> {
-        let (ours, theirs) = (shown(reference.fps), shown(candidate.fps));
+        let (reference_fps, candidate_fps) = (shown(reference.fps), shown(candidate.fps));
         let ratio = candidate.fps / reference.fps;
         if ratio < 1.0 - SLOWER || !ratio.is_finite() {
             let message = format!(
-                "the candidate has {theirs} fps and the reference {ours}, so frames would have to \
-                 be made up; resample the reference to {theirs} fps, or correct the stated rate"
+                "the candidate has {candidate_fps} fps and the reference {reference_fps}, so frames would have to \
+                 be made up; resample the reference to {candidate_fps} fps, or correct the stated rate"
             );
             return Err(Error::new(Code::CompareRateMismatch, message));
         }
@@ -56,7 +56,8 @@ impl Clock {
         let mut notes = Vec::new();
         if step != 1.0 {
             let how = if is_whole { "passing over the frames between" } else { "by interpolation" };
-            let message = format!("sampled the candidate's {theirs} fps at {ours}, {how}");
+            let message =
+                format!("sampled the candidate's {candidate_fps} fps at {reference_fps}, {how}");
             notes.push(Note::new(Code::CompareResampled, message));
         }
         if spare >= step {

@@ -1,4 +1,4 @@
-//! Whether the candidate touches when the reference does, and only then.
+//! Precision and recall of the candidate's contacts against the reference's.
 
 use serde::Serialize;
 

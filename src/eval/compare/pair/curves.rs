@@ -37,7 +37,7 @@ pub(super) fn add_positions(pair: &mut Pair, paths: Paths, weights: &[f64]) {
         (squares.sum::<f64>() / total).sqrt()
     };
     let positions: Vec<f64> = paths.frames().map(|[r, c]| rms(&|i| between(r[i], c[i]))).collect();
-    // One-sided, since a central difference is blind to a shake from each frame to the next.
+    // Forward differences, since a central difference cannot see frame-to-frame jitter.
     let steps = paths.frames().zip(paths.frames().skip(1));
     let velocities: Vec<f64> = steps
         .map(|([r0, c0], [r, c])| pair.fps * rms(&|i| between(c0[i], c[i]) - between(r0[i], r[i])))

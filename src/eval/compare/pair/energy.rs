@@ -1,4 +1,4 @@
-//! Whether the candidate's energy adds up, and whether it goes as the reference's does.
+//! Errors in the candidate's energy balance, and in its energy against the reference's.
 
 use super::clock::Clock;
 use super::{Measure, Pair};

@@ -9,7 +9,7 @@ use crate::math::Vec3;
 use crate::math::stats::median;
 use crate::motion::Points;
 
-/// A triangle's height over its shared edge, below which it has no direction to speak of.
+/// A triangle's height divided by its shared edge, below which its normal is unreliable.
 const SLIVER: f64 = 1e-6;
 
 /// The two ends of an edge, and the far corners of the triangles on either side.
@@ -71,7 +71,7 @@ pub(super) fn add(pair: &mut Pair, reference: &Points, paths: Paths) {
     }
 }
 
-/// Degrees. A triangle that only the candidate has collapsed is as wrong as can be.
+/// Degrees. A triangle that is degenerate only in the candidate gets the maximum error.
 fn mean_error(hinges: &[Hinge], [reference, candidate]: [&[Vec3]; 2]) -> f64 {
     let errors = hinges.iter().filter_map(|&hinge| {
         let own = fold(reference, hinge)?;

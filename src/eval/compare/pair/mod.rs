@@ -116,7 +116,7 @@ pub(crate) fn pair(reference: &Track, candidate: &Track, options: &PairOptions) 
 }
 
 impl Track {
-    /// Itself, if it can serve as a reference.
+    /// Returns the track if it is valid as a reference.
     pub(crate) fn sound(self) -> Result<Self> {
         match &self {
             Self::Clip(_) => Ok(()),
@@ -145,7 +145,7 @@ impl Pair {
         }
     }
 
-    /// What float32 cannot hold counts as its largest number.
+    /// Values that overflow float32 are clamped to its maximum.
     fn add(&mut self, measure: Measure, values: impl IntoIterator<Item = f64>) {
         let values: Vec<f32> = values.into_iter().map(|it| (it as f32).min(f32::MAX)).collect();
         if !values.is_empty() {

@@ -1,4 +1,4 @@
-//! A loop that shows its first pose twice running, and so halts for a frame at each turn.
+//! Detects a duplicated frame at a loop's seam, which stalls playback once per cycle.
 
 use super::curves::between;
 use crate::math::angle_between;
@@ -9,8 +9,8 @@ use crate::motion::{Clip, Points};
 const SAME_POSE: f64 = 0.01;
 /// Radians, or shares of the body's size. A smaller step is a standstill, where all frames are alike.
 const STILL: f64 = 1e-5;
-/// A share of the mean step. A clip that is slower at its seam has come to rest there, and shows no
-/// halt; what still moves is noise, or the ringing of a filter.
+/// A share of the mean step. A clip slower than this at its seam is at rest there, so a repeated
+/// pose is no stall.
 const AT_REST: f64 = 0.1;
 
 /// By the joints below the hips, so that a loop may travel and turn.

@@ -1,4 +1,4 @@
-//! Two clips of which only one has lost the start of their source.
+//! Aligns two clips when only one had the start of its source trimmed.
 
 use super::{Breakage, Pair, PairOptions, clips};
 use crate::base::{Code, Error, Result};
@@ -37,7 +37,7 @@ pub(super) fn pair(
     Ok(pair)
 }
 
-/// `clip` without its calibration frames, if those are just what `other` lacks.
+/// `clip` without its calibration frames, if those are exactly the frames that `other` lacks.
 fn cut_like(clip: &Clip, other: &Clip) -> Option<Clip> {
     let start = starts_with_calibration(clip).then_some(1).or_else(|| blended_start(clip))?;
     let is_next = (other.source_time_s(0) - clip.source_time_s(start)).abs() * clip.fps() < 0.1;

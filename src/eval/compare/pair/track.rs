@@ -1,4 +1,4 @@
-//! What is compared, and reading it without hiding where it breaks.
+//! The motion to compare, read without repairing a candidate's non-finite frames.
 
 use crate::base::{Code, Result};
 use crate::formats::{Context, Format, npz, refuse_impostor};

@@ -10,7 +10,7 @@ use crate::motion::Poses;
 
 /// The shape of the bump.
 pub(super) struct Blend {
-    /// The time constant with which a translation forgets its velocity.
+    /// Time constant of the decay of a translation's velocity.
     pub(super) travel_seconds: f64,
     /// The same for a rotation. Limbs change course sooner than the body's mass does.
     pub(super) turn_seconds: f64,
@@ -75,7 +75,7 @@ impl Blend {
     }
 }
 
-/// The rotation vector of the shortest turn from `a` to `b`, in `a`'s space.
+/// The rotation vector of the shortest arc from `a` to `b`, in `a`'s space.
 fn turn_between(a: &Quat, b: &Quat) -> Vec3 {
     (a.inverse() * b).scaled_axis()
 }

@@ -23,7 +23,7 @@ const MOST_EXAMPLES: usize = 32_768;
 const KEY_JOINTS: usize = 8;
 /// About how many training poses the key joints are chosen on.
 const SAMPLE_POSES: usize = 256;
-/// What a difference in starting pose counts for, beside one in displacement across the gap.
+/// Weight of the starting pose, relative to the displacement across the gap.
 const POSE_WEIGHT: f32 = 0.7;
 /// A velocity counts as the distance that it covers in this time.
 const VELOCITY_SECONDS: f32 = 1.0 / 3.0;
@@ -119,8 +119,7 @@ impl<'a> Example<'a> {
 struct Keys(Vec<usize>);
 
 impl Keys {
-    /// Each is the joint furthest from those before it, which finds feet, hands, head and knees
-    /// without names, and takes no second finger.
+    /// Farthest-point sampling of joints, which finds feet, hands, head and knees without names.
     fn far_apart(examples: &[Example]) -> Self {
         let sample = examples.iter().step_by(examples.len().div_ceil(SAMPLE_POSES));
         let poses: Vec<&[Vec3]> = sample.map(|at| at.clip.positions_at(at.hidden)).collect();
@@ -167,12 +166,13 @@ impl Keys {
     }
 }
 
-/// Sums of how damped velocity misses some examples, laid out like the poses that they correct.
+/// Summed residuals of damped velocity on some examples, laid out like the poses that they correct.
 struct Misses {
     count: usize,
     /// From the guess to the truth, as quaternions with `w` positive.
     turns: Vec<Vector4<f32>>,
-    /// In each mover's own space at the last frame of context, so that heading does not matter.
+    /// In each translated joint's own space at the last context frame, so that heading does not
+    /// matter.
     shifts: Vec<Vec3>,
 }
 

@@ -14,12 +14,12 @@ use crate::formats::npz::archive::Archive;
 use crate::math::{Quat, Vec3, make_continuous};
 use crate::motion::{Poses, RotationSpace, Skeleton, Unit, world_rotations};
 use file::{Hidden, Sizes, row_of};
-use reading::{Evidence, Reading, Seam};
+use reading::{Conventions, Evidence, Seam};
 use rows::Rows;
 
 pub(crate) struct Predictions {
     rows: Rows,
-    gaps: BTreeMap<usize, (Hidden, Reading)>,
+    gaps: BTreeMap<usize, (Hidden, Conventions)>,
 }
 
 /// What was wrong with a file, or had to be guessed.
@@ -121,7 +121,7 @@ fn seam((row, Query { context, skeleton, .. }): (usize, Query)) -> Seam {
 }
 
 /// `None` unless every value is finite and every rotation is one.
-fn decode(hidden: &Hidden, reading: &Reading, row: usize, query: &Query) -> Option<Prediction> {
+fn decode(hidden: &Hidden, reading: &Conventions, row: usize, query: &Query) -> Option<Prediction> {
     let (context, joints) = (&query.context, query.skeleton.len());
     let last = context.frames() - 1;
     let values = row_of(&hidden.rotations, row).chunks_exact(hidden.width);

@@ -1,6 +1,6 @@
-//! Which conventions a file follows, judged by how each row carries on from its context.
+//! Infers a file's conventions from how continuous each row is with its context.
 //!
-//! Nothing here sees a hidden frame of the truth, so no choice can be fitted to the answer.
+//! Nothing here sees the hidden ground truth, so no choice can be fitted to the answer.
 
 use nalgebra::Quaternion;
 
@@ -10,7 +10,7 @@ use crate::formats::npz::archive::Archive;
 use crate::math::{Quat, SixD, Vec3, angle_between, from_matrix, from_six_d};
 use crate::motion::{RotationSpace, Unit};
 
-/// The usual reading stands unless another leaves under this share of its jump.
+/// The default convention wins unless another reduces the jump at the seam below this share.
 const DECISIVE: f32 = 0.5;
 /// Radians, as a mean over joints. No movement turns a whole body this far in one frame.
 const WILD_TURN: f32 = 0.5;
@@ -78,13 +78,13 @@ impl Layout {
 }
 
 /// How to read the arrays of one gap.
-pub(super) struct Reading {
+pub(super) struct Conventions {
     pub(super) layout: Layout,
     pub(super) space: RotationSpace,
     pub(super) unit: Unit,
 }
 
-/// What is asked of the file, and what its answers are held against.
+/// The predictions, and the context frames that each convention is tested against.
 pub(super) struct Evidence<'a> {
     pub(super) archive: &'a Archive<'a>,
     pub(super) hidden: &'a Hidden,
@@ -94,11 +94,11 @@ pub(super) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    pub(super) fn reading(&self, notes: &mut Vec<Note>) -> Result<Reading> {
+    pub(super) fn reading(&self, notes: &mut Vec<Note>) -> Result<Conventions> {
         let (layout, space) = self.rotations(notes)?;
         let unit = self.unit(notes)?;
         notes.extend(self.centring(unit));
-        Ok(Reading { layout, space, unit })
+        Ok(Conventions { layout, space, unit })
     }
 
     fn rotations(&self, notes: &mut Vec<Note>) -> Result<(Layout, RotationSpace)> {

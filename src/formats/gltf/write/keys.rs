@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Keying;
 use super::mask::bad_mask;
 use super::model::out_of_range;
-use super::solve::Track;
+use super::solve::NodeTrack;
 use crate::base::Result;
 use crate::formats::gltf::{Animation, Channel, Interpolation, Property};
 use crate::motion::Clip;
@@ -15,7 +15,7 @@ use crate::motion::Clip;
 pub(super) fn animation(
     name: &str,
     clip: &Clip,
-    tracks: Vec<Track>,
+    tracks: Vec<NodeTrack>,
     keying: &Keying,
 ) -> Result<Animation> {
     let times = times(clip)?;

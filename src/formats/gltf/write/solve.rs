@@ -7,12 +7,13 @@ use crate::motion::Clip;
 
 /// Leg lengths by which a bone may differ from the model's: about a millimetre.
 const SAME_BONE: f32 = 1e-3;
-/// Leg lengths, and the length of a turn's quaternion vector (0.001 degrees). Less is rounding.
+/// Tolerance for the rest pose: in leg lengths, and as a quaternion's vector length (0.001
+/// degrees).
 const AT_REST: f32 = 1e-5;
 
 /// One joint's motion as its node's, frame by frame.
 #[derive(Default)]
-pub(super) struct Track {
+pub(super) struct NodeTrack {
     pub(super) joint: usize,
     pub(super) node: usize,
     pub(super) translations: Vec<f32>,
@@ -26,12 +27,12 @@ pub(super) struct Track {
 
 impl Model {
     /// Refuses a clip on another skeleton. It may lack the model's root bone, or its outer ones.
-    pub(super) fn tracks(&self, clip: &Clip) -> Result<Vec<Track>> {
+    pub(super) fn tracks(&self, clip: &Clip) -> Result<Vec<NodeTrack>> {
         let (Armature { character, skeleton }, bones) = self.bones_of(clip)?;
-        let track = |(joint, &bone): (usize, &usize)| Track {
+        let track = |(joint, &bone): (usize, &usize)| NodeTrack {
             joint,
             node: character.joint_nodes()[bone],
-            ..Track::default()
+            ..NodeTrack::default()
         };
         let mut tracks: Vec<_> = bones.iter().enumerate().map(track).collect();
         let rest: Vec<_> = skeleton.iter().map(|bone| (bone.offset, bone.rest_rotation)).collect();
@@ -79,18 +80,18 @@ impl Model {
         let root = &clip.skeleton()[0].name;
         let armature = self.armatures.iter().find(|it| it.skeleton.find(root).is_some());
         let armature = armature.ok_or_else(|| unknown(root))?;
-        // The hips and the joints above them travel, so where they rest says nothing.
+        // The hips and their ancestors move, so their rest offsets need not match.
         let travellers: Vec<_> = clip.skeleton().ancestors(clip.body.hips).collect();
 
         let mut bones = Vec::new();
         for (index, joint) in clip.skeleton().iter().enumerate() {
             let name = &joint.name;
             let bone = armature.skeleton.find(name).ok_or_else(|| unknown(name))?;
-            let theirs = &armature.skeleton[bone];
-            if joint.parent.is_some_and(|parent| theirs.parent != Some(bones[parent])) {
+            let model_joint = &armature.skeleton[bone];
+            if joint.parent.is_some_and(|parent| model_joint.parent != Some(bones[parent])) {
                 return Err(refuse(format!("{name:?} has another parent")));
             }
-            let miss = (theirs.offset * self.unit.metres() as f32 - joint.offset).norm();
+            let miss = (model_joint.offset * self.unit.metres() as f32 - joint.offset).norm();
             if !travellers.contains(&index) && miss > SAME_BONE * clip.body.leg_length {
                 return Err(refuse(format!("{name:?} rests {miss:.3} m from its place there")));
             }

@@ -10,7 +10,8 @@ use super::{Zip, damaged, header};
 use crate::base::{Code, Error, Result};
 use crate::motion::Limits;
 
-/// Bytes taken on the zip's word alone. Past this, memory is taken only as data really arrives.
+/// The most bytes allocated up front from the zip's declared size. Beyond it, memory grows with the
+/// data.
 const TRUSTED_SIZE: u64 = 1 << 24;
 
 /// A type that stored numbers can be read as.

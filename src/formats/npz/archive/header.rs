@@ -37,7 +37,7 @@ pub(super) fn read(reader: &mut impl Read) -> io::Result<Option<NpyHeader>> {
     header.map(Some).map_err(|_| io::Error::other("its header cannot be understood"))
 }
 
-/// Makes sure that the shape's product cannot overflow, and blanks the `L` of Python 2's integers.
+/// Checks that the shape's product cannot overflow, and blanks the `L` of Python 2's integers.
 fn check_shape(text: &mut [u8]) -> Option<()> {
     let tuple = text.split_mut(|&byte| byte == b'(').nth(1)?;
     let tuple = tuple.split_mut(|&byte| byte == b')').next()?;
