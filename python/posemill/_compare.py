@@ -32,8 +32,9 @@ class Comparison(Result):
 def compare(
     reference: PathLike, candidate: PathLike, *more: PathLike, **options: Any
 ) -> Comparison:
-    """Scores each candidate against `reference`: files, folders or datasets, paired by clip id.
+    """Scores each candidate against `reference`, pairing clips by id.
 
+    Each is a file, a folder, a glob, a zip archive or a dataset.
     `options` are the flags of `posemill compare`. A failed gate raises nothing: see `["ok"]`.
     """
     options = with_paths(options, "gates", "report", "scene")

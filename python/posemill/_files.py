@@ -7,7 +7,7 @@ from typing import Any
 from . import _native
 from ._clip import Clip
 from ._errors import error
-from ._paths import PathLike, expanded, optional
+from ._paths import PathLike, checked_jobs, expanded, optional
 
 
 def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
@@ -15,7 +15,7 @@ def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
 
     `rule` takes the keys of an input rule, such as `unit="cm"`, `up="z"` or `fps=120`.
     """
-    clips = load_all(path, **rule)
+    clips = [Clip._wrap(native) for native in _native.load(expanded(path), rule)]
     names = [_name_in_file(found.id, path) for found in clips]
     if clip is None:
         if len(clips) == 1:
@@ -31,19 +31,26 @@ def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
     raise error("input.which_clip", f"{problem}; {advice}", os.fspath(path))
 
 
-def load_all(path: PathLike, **rule: Any) -> list[Clip]:
-    """Every clip in a motion file. `rule` is as for `load`."""
-    return [Clip._wrap(native) for native in _native.load(expanded(path), rule)]
+def load_all(path: PathLike, *more: PathLike, jobs: int | None = None, **rule: Any) -> list[Clip]:
+    """Every clip in files, folders, globs, zip archives or datasets, in the order given.
+
+    A file that cannot be read raises its error. `jobs` is the most threads to use, and `rule` is
+    as for `load`.
+    """
+    paths = [expanded(one) for one in (path, *more)]
+    return [Clip._wrap(native) for native in _native.load_all(paths, checked_jobs(jobs), rule)]
 
 
-def inspect(path: PathLike, /, *more: PathLike, **rule: Any) -> dict[str, Any]:
-    """What motion files or a dataset hold, as `posemill inspect --json` gives it."""
-    return _native.inspect([expanded(one) for one in (path, *more)], rule)
+def inspect(
+    path: PathLike, /, *more: PathLike, jobs: int | None = None, **rule: Any
+) -> dict[str, Any]:
+    """What files, folders, globs, zip archives or datasets hold, as `posemill inspect --json`."""
+    return _native.inspect([expanded(one) for one in (path, *more)], checked_jobs(jobs), rule)
 
 
-def verify(dataset: PathLike) -> dict[str, Any]:
+def verify(dataset: PathLike, *, jobs: int | None = None) -> dict[str, Any]:
     """`ok` and the `problems` of a dataset, as `posemill verify --json` gives them."""
-    return _native.verify(expanded(dataset))
+    return _native.verify(expanded(dataset), checked_jobs(jobs))
 
 
 def convert(

@@ -119,7 +119,7 @@ def inbetween(
 ) -> Scores:
     """Scores `model`, or several by name, beside the baselines.
 
-    `data` is a path, several, or a `Dataset`.
+    `data` is a file, a folder, a glob, a zip archive or a `Dataset`, or several of those.
     A model takes `Gaps` and returns local rotations (B, gap, J, 4) with either root positions
     (B, gap, 3) or all translations (B, gap, J, 3). `options` are the flags of `posemill inbetween`.
     """

@@ -1,4 +1,4 @@
-"""Paths, as callers give them and as the native module takes them."""
+"""Paths and thread counts, as callers give them and as the native module takes them."""
 
 import os
 from collections.abc import Iterable
@@ -24,6 +24,12 @@ def listed(paths: PathLike | Iterable[PathLike], name: str) -> list[str]:
     if found := [expanded(path) for path in several]:
         return found
     raise error("settings.bad_value", f"`{name}` is empty; give at least one path")
+
+
+def checked_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and jobs < 1:
+        raise error("settings.bad_value", "`jobs` must be 1 or more")
+    return jobs
 
 
 def with_paths(options: dict[str, Any], *keys: str) -> dict[str, Any]:

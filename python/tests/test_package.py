@@ -105,8 +105,6 @@ def test_a_folder_is_not_taken_for_a_file(tmp_path):
         with pytest.raises(posemill.Error, match="this is a folder") as raised:
             use(WALK.parent)
         assert (raised.value.code, raised.value.file) == ("file.is_folder", str(WALK.parent))
-    with pytest.raises(posemill.Error, match="To inspect motion files, name them"):
-        posemill.inspect(WALK.parent)
 
 
 def test_a_dataset_can_be_sliced_and_windows_say_that_they_cannot(tmp_path):

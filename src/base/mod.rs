@@ -15,6 +15,6 @@ pub(crate) use code::{Class, Severity};
 pub(crate) use codes::Code;
 pub use error::{Error, Result};
 pub use note::Note;
-pub(crate) use parallel::{Monitor, for_each_in_order, guarded, pool, threads};
+pub(crate) use parallel::{Monitor, for_each_in_order, guarded, pool, threads, with_threads};
 pub(crate) use paths::{private_start, resolve, split_glob};
 pub(crate) use text::{counted, did_you_mean, duration};

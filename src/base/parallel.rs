@@ -30,8 +30,24 @@ pub(crate) fn threads(asked: Option<NonZeroUsize>, inputs: usize) -> usize {
 
 /// `None` for a single thread.
 pub(crate) fn pool(threads: usize) -> Result<Option<ThreadPool>> {
-    let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
-    pool.transpose().map_err(|cause| Error::new(Code::RunThreads, format!("{cause}; lower --jobs")))
+    (threads > 1).then(|| start_pool(threads)).transpose()
+}
+
+fn start_pool(threads: usize) -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|cause| Error::new(Code::RunThreads, format!("{cause}; lower --jobs")))
+}
+
+/// Runs `work` so that its parallel iterators use at most `jobs` threads, and no more than there
+/// are cores. Without `jobs`, they use the caller's pool.
+pub(crate) fn with_threads<T: Send>(
+    jobs: Option<NonZeroUsize>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    match jobs {
+        Some(jobs) => start_pool(threads(None, jobs.get()))?.install(work),
+        None => work(),
+    }
 }
 
 /// Calls `take` on this thread with each item's result, in the items' order. At most `window`
@@ -74,6 +90,14 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use super::*;
+
+    #[test]
+    fn parallel_iterators_keep_to_the_threads_asked_for() {
+        let count =
+            |jobs| with_threads(NonZeroUsize::new(jobs), || Ok(rayon::current_num_threads()));
+        assert_eq!(count(1).unwrap(), 1);
+        assert_eq!(count(usize::MAX).unwrap(), thread::available_parallelism().unwrap().get());
+    }
 
     #[test]
     fn results_come_in_order_and_work_stays_within_the_window() {

@@ -1,5 +1,6 @@
 //! `posemill compare`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -14,7 +15,7 @@ use crate::report::comparison::{Cell, Table, headlines, title};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A motion or point file, a folder, a zip archive or a dataset
+    /// A motion or point file, a folder, a glob, a zip archive or a dataset
     reference: PathBuf,
     /// Likewise, with clips of the same ids; later ones are also compared with the first
     #[arg(required = true, value_name = "CANDIDATE")]
@@ -55,6 +56,9 @@ pub(super) struct Arguments {
     /// The seed of the bootstrap
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -74,6 +78,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         stored_contacts: arguments.stored_contacts,
         seed: arguments.seed,
         report: arguments.report,
+        jobs: arguments.jobs,
         reading: arguments.reading.into(),
     };
     let result = compare(&options)?;

@@ -3,21 +3,23 @@
 pub(crate) mod grid;
 pub(crate) mod text;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
 
 use super::output::{Output, Verdict, message};
 use super::reading::{Reading, word};
-use crate::base::Result;
+use crate::base::{Result, with_threads};
 use crate::eval::inbetween::{Facing, Protocol};
 use crate::jobs::{InbetweenOptions, inbetween};
 use grid::Style;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A folder of motion files, a zip archive or a dataset
-    data: PathBuf,
+    /// Motion files, folders, globs, zip archives or datasets
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
     /// The baselines to score, or `all` [default: zero_velocity,interpolation]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     methods: Vec<String>,
@@ -45,6 +47,9 @@ pub(super) struct Arguments {
     /// The seed of the bootstrap
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     protocol: ProtocolFlags,
     #[command(flatten)]
@@ -104,10 +109,12 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         overwrite: arguments.force,
         report: arguments.report,
         seed: arguments.seed,
+        jobs: arguments.jobs,
         reading: arguments.reading.into(),
     };
-    let paths = [arguments.data];
-    let result = inbetween(&paths, &options, Vec::new(), &|| Ok(()))?;
+    let paths = arguments.data;
+    let result =
+        with_threads(options.jobs, || inbetween(&paths, &options, Vec::new(), &|| Ok(())))?;
     result.notes.iter().for_each(|note| message("note", note));
     output.result(&result, || text::lines(&result, arguments.format, arguments.details))?;
     if options.report.is_some() {

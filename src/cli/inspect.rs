@@ -1,5 +1,6 @@
 //! `posemill inspect`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -7,25 +8,37 @@ use indicatif::DecimalBytes;
 
 use super::output::{Output, Verdict, table};
 use super::reading::Reading;
-use super::summary::summary;
+use super::summary::{causes, summary};
 use crate::base::{Result, counted};
-use crate::jobs::{ClipFacts, DatasetFacts, Inspection, inspect};
+use crate::jobs::{ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
+
+/// How many rigs of a folder are printed. The rest are counted.
+const RIGS_SHOWN: usize = 20;
+/// More rates or units than this are printed as a range.
+const VALUES_SHOWN: usize = 4;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Motion files, or one dataset's folder
-    #[arg(value_name = "FILE|DATASET", required = true)]
+    /// Motion files, folders, globs, zip archives or datasets
+    #[arg(value_name = "IN", required = true)]
     paths: Vec<PathBuf>,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     reading: Reading,
 }
 
-pub(super) fn main(Arguments { paths, reading }: Arguments, output: Output) -> Result<Verdict> {
-    let inspection = inspect(&paths, &reading.into())?;
+pub(super) fn main(
+    Arguments { paths, jobs, reading }: Arguments,
+    output: Output,
+) -> Result<Verdict> {
+    let inspection = inspect(&paths, &reading.into(), jobs, &())?;
     output.result(&inspection, || match &inspection {
         Inspection::File { clips } => {
             clips.iter().map(clip_text).collect::<Vec<_>>().join(&String::new())
         }
+        Inspection::Folder(facts) => folder_text(facts),
         Inspection::Dataset(facts) => dataset_text(&paths[0], facts),
     })?;
     Ok(Verdict::Success)
@@ -33,7 +46,7 @@ pub(super) fn main(Arguments { paths, reading }: Arguments, output: Output) -> R
 
 fn clip_text(clip: &ClipFacts) -> Vec<String> {
     let (frames, seconds) = (counted(clip.frames as u64, "frame"), clip.frames as f64 / clip.fps);
-    let fps = (clip.fps * 1000.0).round() / 1000.0;
+    let fps = rounded(clip.fps);
     let points = if clip.contact_points.is_empty() {
         "none".to_owned()
     } else {
@@ -75,6 +88,49 @@ fn joint_rows(clip: &ClipFacts) -> Vec<[String; 2]> {
         [" ".repeat(depth) + name, roles.collect::<Vec<_>>().join(", ")]
     };
     clip.names.iter().zip(&clip.parents).map(row).collect()
+}
+
+fn rounded(fps: f64) -> f64 {
+    (fps * 1000.0).round() / 1000.0
+}
+
+fn folder_text(facts: &FolderFacts) -> Vec<String> {
+    let (inputs, rigs) =
+        (counted(facts.inputs as u64, "input"), counted(facts.rigs.len() as u64, "rig"));
+    let mut lines = vec![format!("{inputs}: {}, on {rigs}", facts.total)];
+    lines.extend(facts.rigs.iter().take(RIGS_SHOWN).flat_map(rig_text));
+    if let rest @ 1.. = facts.rigs.len().saturating_sub(RIGS_SHOWN) {
+        lines.push(format!("\nand {}; --json lists all", counted(rest as u64, "more rig")));
+    }
+    lines.extend(causes("Notes", "clip", &facts.notes));
+    lines.extend(causes("Refused", "input", &facts.refused));
+    lines
+}
+
+fn rig_text(rig: &RigFacts) -> Vec<String> {
+    let roles = match rig.roles.len() {
+        0 => "no humanoid roles".to_owned(),
+        count => counted(count as u64, "humanoid role"),
+    };
+    let up = Vec::from_iter(rig.up.iter().map(ToString::to_string)).join(", ");
+    let facts = [
+        ("length", rig.total.to_string()),
+        ("rate", format!("{} fps", list_or_range(rig.fps.iter().copied().map(rounded)))),
+        ("unit", list_or_range(&rig.metres_per_unit)),
+        ("up", up),
+        ("example", rig.example.clone()),
+    ];
+    let heading = format!("\n{}: {}, {roles}", rig.skeleton, counted(rig.joints as u64, "joint"));
+    [vec![heading], table(facts.map(|(name, value)| [name.to_owned(), value]))].concat()
+}
+
+fn list_or_range(ascending: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut values = Vec::from_iter(ascending.into_iter().map(|value| value.to_string()));
+    values.dedup();
+    match &values[..] {
+        [first, .., last] if values.len() > VALUES_SHOWN => format!("{first} to {last}"),
+        _ => values.join(", "),
+    }
 }
 
 fn dataset_text(path: &Path, facts: &DatasetFacts) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! `posemill lint`.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -17,8 +18,8 @@ const WARNINGS_SHOWN: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Motion files, folders, globs or zip archives
-    #[arg(value_name = "FILE", required = true)]
+    /// Motion files, folders, globs, zip archives or datasets
+    #[arg(value_name = "IN", required = true)]
     paths: Vec<String>,
     /// A TOML file of the project's own rules
     #[arg(long, value_name = "FILE")]
@@ -35,12 +36,15 @@ pub(super) struct Arguments {
     /// Exit with 1 on warnings too
     #[arg(long)]
     strict: bool,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     reading: Reading,
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
-    let Arguments { paths, rules, model, fix, force, strict, reading } = arguments;
+    let Arguments { paths, rules, model, fix, force, strict, jobs, reading } = arguments;
     let options = LintOptions {
         paths,
         rules,
@@ -49,6 +53,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         overwrite: force,
         strict,
         overrides: reading.into(),
+        jobs,
     };
     let result = lint(&options, &())?;
     output.result(&result, || text(&result))?;

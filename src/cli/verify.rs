@@ -1,5 +1,6 @@
 //! `posemill verify`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -7,16 +8,19 @@ use clap::Args;
 use super::output::{Output, Verdict, message};
 use crate::base::{Error, Result, counted};
 use crate::dataset::Journal;
-use crate::jobs::{verdict, verify};
+use crate::jobs::{verdict, verify_monitored};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// The dataset's folder
     dataset: PathBuf,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
-pub(super) fn main(Arguments { dataset }: Arguments, output: Output) -> Result<Verdict> {
-    let problems = verify(&dataset)?;
+pub(super) fn main(Arguments { dataset, jobs }: Arguments, output: Output) -> Result<Verdict> {
+    let problems = verify_monitored(&dataset, jobs, &())?;
     output.result(&verdict(&problems), || {
         let verdict = match problems.len() {
             0 => format!("{} is whole: every checksum and invariant holds", dataset.display()),

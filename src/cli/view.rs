@@ -1,5 +1,6 @@
 //! `posemill view`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -13,8 +14,8 @@ use crate::report::Strip;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Motion files, which play in step, or a dataset, whose clips are listed
-    #[arg(value_name = "FILE|DATASET", required = true)]
+    /// Motion files, folders, globs, zip archives or datasets
+    #[arg(value_name = "IN", required = true)]
     paths: Vec<PathBuf>,
     /// The page to write, or with .svg a strip of poses
     #[arg(long, short, value_name = "OUT", default_value = "view.html")]
@@ -43,6 +44,9 @@ pub(super) struct Arguments {
     /// Open the result in the browser
     #[arg(long)]
     open: bool,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -52,7 +56,14 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         arguments;
     let strip =
         Strip { poses: arguments.poses.into(), overlay, three_quarter: arguments.three_quarter };
-    let options = ViewOptions { clips, start, end, overlay, scene: arguments.scene.into() };
+    let options = ViewOptions {
+        clips,
+        start,
+        end,
+        overlay,
+        scene: arguments.scene.into(),
+        jobs: arguments.jobs,
+    };
     let viewed = view(paths, &path, options, strip, &reading.into())?;
     viewed.notes.iter().for_each(|note| message("note", note));
     output.result(&viewed, || vec![path.display().to_string()])?;

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
-use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::columns::{self, CONTACTS, PHASE, PLANTED, POSITIONS, SOURCE_CONTACTS};
@@ -18,34 +17,9 @@ use crate::motion::{Channel, Column, Unit};
 use crate::rig;
 
 impl Dataset {
-    /// The clip of each of `rows`, or why it cannot be read: a damaged shard costs only its own.
-    pub(crate) fn load(&self, rows: &[ClipRow]) -> Result<Vec<Result<Clip>>> {
-        let gaits = self.gait_rows(rows)?;
-        let mut shards: BTreeMap<&str, Result<Shard>> = BTreeMap::new();
-        for row in rows {
-            let open = || self.checked_shard(&row.shard);
-            shards.entry(&row.shard).or_insert_with(open);
-        }
-        let load = |row: &ClipRow| {
-            let shard = shards[row.shard.as_str()].as_ref().map_err(Clone::clone)?;
-            let (frames, entry) = (shard.frames(row)?, self.manifest.skeletons.get(&row.skeleton));
-            let gait = gaits.get(&row.clip_id).cloned().unwrap_or_default();
-            entry
-                .and_then(|entry| clip(&frames, row, entry, gait))
-                .ok_or_else(|| misfit(shard, row))
-        };
-        Ok(rows.par_iter().map(load).collect())
-    }
-
     /// Reads the whole file once, to check it.
     pub(crate) fn checked_shard(&self, name: &str) -> Result<Shard> {
         Shard::open(self.check(self.listed(name)?, true)?)
-    }
-
-    /// One clip without its events and cycles, which it would take a whole table to find.
-    pub(crate) fn clip_in(&self, shard: &Shard, row: &ClipRow) -> Result<Clip> {
-        let entry = self.manifest.skeletons.get(&row.skeleton).ok_or_else(|| misfit(shard, row))?;
-        shard.excerpt(row, entry, 0..row.frames)
     }
 
     pub(super) fn gait_rows(&self, rows: &[ClipRow]) -> Result<BTreeMap<String, GaitRows>> {

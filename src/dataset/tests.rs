@@ -48,7 +48,7 @@ fn sums(clip: &Clip) -> [f64; 9] {
 #[test]
 fn format_1_is_verified_and_inspected() {
     assert_eq!(crate::verify(FORMAT_1).unwrap(), []);
-    let facts = json!(inspect(&[FORMAT_1.into()], &Overrides::default()).unwrap());
+    let facts = json!(inspect(&[FORMAT_1.into()], &Overrides::default(), None, &()).unwrap());
     assert_eq!(["format_version", "clips", "frames"].map(|key| &facts[key]), [1, 6, 144]);
     assert_eq!(facts["skeletons"].as_object().unwrap().len(), 2);
     assert_eq!(facts["notes"]["rig.unit"]["count"], 6);
@@ -58,11 +58,10 @@ fn format_1_is_verified_and_inspected() {
 
 #[test]
 fn format_1_gives_every_clip_as_it_was_written() {
-    let (dataset, mut rows) = (Dataset::open(Path::new(FORMAT_1)).unwrap(), Vec::new());
-    dataset.for_each_clip(|row| rows.push(row)).unwrap();
-    assert_eq!(rows.len(), SUMS.len());
-    for (clip, (id, expected)) in dataset.load(&rows).unwrap().into_iter().zip(SUMS) {
-        let clip = clip.unwrap();
+    let reader = Dataset::read(Path::new(FORMAT_1), ClipReader::new).unwrap();
+    assert_eq!(reader.rows.len(), SUMS.len());
+    for (row, (id, expected)) in reader.rows.iter().zip(SUMS) {
+        let clip = reader.clip(row).unwrap();
         assert_eq!((clip.id(), clip.frames(), clip.fps()), (id, 24, 15.0));
         assert_eq!(clip.provenance.mirrored, id.ends_with("@mirror"));
         assert_eq!(clip.labels["theme"], "run");

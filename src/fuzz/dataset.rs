@@ -8,7 +8,7 @@ use serde_json::json;
 use super::repository;
 use crate::base::{Checksum, Result};
 use crate::dataset::windows::Windows;
-use crate::dataset::{Dataset, MANIFEST, Manifest};
+use crate::dataset::{ClipReader, Dataset, MANIFEST, Manifest};
 use crate::formats::settings::Settings;
 use crate::pipeline::{self, Recipe, Schedule};
 use crate::testing::assert_invariants;
@@ -58,10 +58,9 @@ fn read_all(dataset: &Dataset) -> Result<()> {
     let windows = Windows::new(dataset.clone(), &serde_json::from_value(options).unwrap());
     let window =
         windows.and_then(|all| (all.selection.count > 0).then(|| all.read(0, 1.0)).transpose());
-    let mut rows = Vec::new();
-    dataset.for_each_clip(|row| rows.push(row))?;
-    for clip in dataset.load(&rows)? {
-        assert_invariants(&clip?);
+    let reader = ClipReader::new(dataset.clone())?;
+    for row in &reader.rows {
+        assert_invariants(&reader.clip(row)?);
     }
     window.map(drop)
 }

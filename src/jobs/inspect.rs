@@ -1,20 +1,25 @@
-//! What a motion file or a dataset holds.
+//! What motion files, a folder of them or a dataset hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::base::{Code, Error, Note, Result};
-use crate::dataset::{Dataset, DatasetSummary, SkeletonEntry, Totals};
+use crate::base::{Error, Monitor, Note, Result};
+use crate::dataset::{
+    CountsByCode, Dataset, DatasetSummary, Rejected, SkeletonEntry, Totals, is_dataset,
+    read_consistently,
+};
 use crate::motion::{Clip, Limits, Overrides, Role, Unit, Up};
-use crate::source::Input;
+use crate::source::{Input, OpenOptions, Source, Spec};
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Inspection {
     File { clips: Vec<ClipFacts> },
+    Folder(FolderFacts),
     Dataset(Box<DatasetFacts>),
 }
 
@@ -34,6 +39,35 @@ pub(crate) struct ClipFacts {
     pub(crate) notes: Vec<Note>,
 }
 
+/// A summary of many inputs.
+#[derive(Serialize)]
+pub(crate) struct FolderFacts {
+    pub(crate) inputs: usize,
+    /// How many files were not taken for motion, by extension.
+    pub(crate) passed_over: BTreeMap<String, u64>,
+    #[serde(flatten)]
+    pub(crate) total: Totals,
+    /// The one with most clips first.
+    pub(crate) rigs: Vec<RigFacts>,
+    pub(crate) notes: CountsByCode,
+    pub(crate) refused: CountsByCode,
+}
+
+/// The clips that share a skeleton id. Each list has their distinct values, in ascending order.
+#[derive(Default, Serialize)]
+pub(crate) struct RigFacts {
+    pub(crate) skeleton: String,
+    pub(crate) joints: usize,
+    pub(crate) roles: BTreeMap<Role, String>,
+    pub(crate) metres_per_unit: Vec<Unit>,
+    pub(crate) up: BTreeSet<Up>,
+    pub(crate) fps: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) total: Totals,
+    /// The id of its first clip.
+    pub(crate) example: String,
+}
+
 #[derive(Serialize)]
 pub(crate) struct DatasetFacts {
     pub(crate) format_version: u64,
@@ -48,30 +82,93 @@ pub(crate) struct DatasetFacts {
     pub(crate) recipe: Value,
 }
 
-/// A lone folder is taken for a dataset, and anything else for motion files.
-pub(crate) fn inspect(paths: &[PathBuf], overrides: &Overrides) -> Result<Inspection> {
+/// Describes a lone dataset from its tables, and named files clip by clip. Anything else is summed
+/// up by rig.
+pub(crate) fn inspect(
+    paths: &[PathBuf],
+    overrides: &Overrides,
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+) -> Result<Inspection> {
     if let [path] = paths
-        && path.metadata().map_err(|cause| Error::reading(path, &cause))?.is_dir()
+        && is_dataset(path)
     {
-        let facts = Dataset::read(path, dataset_facts).map_err(|error| match error.kind() {
-            Code::DatasetNotFound => {
-                let message = format!("{}. To inspect motion files, name them", error.message());
-                Error::new(Code::DatasetNotFound, message).in_file(path.display())
+        return Ok(Inspection::Dataset(Box::new(Dataset::read(path, dataset_facts)?)));
+    }
+    let (specs, options) =
+        (Spec::paths(paths), OpenOptions { jobs, monitor, ..Default::default() });
+    if specs.iter().all(Spec::is_one_file) {
+        // A missing path may be meant as a folder, so this comes before any check of its extension.
+        for path in paths {
+            path.metadata().map_err(|cause| Error::reading(path, &cause))?;
+        }
+        let mut clips = Vec::new();
+        let take = |_, read: Result<Vec<_>>| read.map(|read| clips.extend(read));
+        let source = Source::open_in_order(&specs, &options)?;
+        source.for_each_in_order(jobs, monitor, |input| describe(input, overrides), take)?;
+        return Ok(Inspection::File { clips });
+    }
+    let read = || folder_facts(Source::open(&specs, &options)?, overrides, jobs, monitor);
+    read_consistently(paths, |facts: &FolderFacts| facts.refused.is_empty(), read)
+        .map(Inspection::Folder)
+}
+
+fn describe(input: &Input, overrides: &Overrides) -> Result<Vec<ClipFacts>> {
+    Ok(input.load_or_rest(overrides, &Limits::default())?.into_iter().map(clip_facts).collect())
+}
+
+fn folder_facts(
+    source: Source,
+    overrides: &Overrides,
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+) -> Result<FolderFacts> {
+    source.check_found()?;
+    let (mut rigs, mut causes) = (BTreeMap::<String, RigFacts>::new(), DatasetSummary::default());
+    let take = |input: &Input, read: Result<Vec<ClipFacts>>| {
+        match read {
+            Ok(clips) => {
+                for clip in clips {
+                    causes.add_notes(&clip.clip_id, &clip.notes);
+                    rigs.entry(clip.skeleton.clone()).or_default().add(clip);
+                }
             }
-            _ => error,
-        })?;
-        return Ok(Inspection::Dataset(Box::new(facts)));
+            Err(error) => causes.add_rejected(&Rejected::new(&input.source, &input.id, error)),
+        }
+        Ok(())
+    };
+    source.for_each_in_order(jobs, monitor, |input| describe(input, overrides), take)?;
+    let mut rigs = Vec::from_iter(rigs.into_values());
+    rigs.sort_by_key(|rig| std::cmp::Reverse(rig.total.clips));
+    Ok(FolderFacts {
+        inputs: source.inputs.len(),
+        passed_over: source.passed_over,
+        total: rigs.iter().map(|rig| rig.total).fold(Totals::default(), Totals::plus),
+        rigs,
+        notes: causes.notes,
+        refused: causes.refused,
+    })
+}
+
+impl RigFacts {
+    fn add(&mut self, clip: ClipFacts) {
+        if self.total.clips == 0 {
+            (self.skeleton, self.joints) = (clip.skeleton, clip.names.len());
+            (self.roles, self.example) = (clip.roles, clip.clip_id);
+        }
+        insert_sorted(&mut self.metres_per_unit, clip.metres_per_unit, |unit| unit.metres());
+        insert_sorted(&mut self.fps, clip.fps, |fps| *fps);
+        self.up.insert(clip.up);
+        let seconds = clip.frames as f64 / clip.fps;
+        self.total = self.total.plus(Totals { clips: 1, frames: clip.frames as u64, seconds });
     }
-    let mut clips = Vec::new();
-    for path in paths {
-        clips.extend(
-            Input::file(path)
-                .load_or_rest(overrides, &Limits::default())?
-                .into_iter()
-                .map(clip_facts),
-        );
+}
+
+/// Does nothing if an item with the same key is there already.
+fn insert_sorted<T>(items: &mut Vec<T>, item: T, key: impl Fn(&T) -> f64) {
+    if let Err(at) = items.binary_search_by(|known| key(known).total_cmp(&key(&item))) {
+        items.insert(at, item);
     }
-    Ok(Inspection::File { clips })
 }
 
 fn clip_facts(clip: Clip) -> ClipFacts {

@@ -21,7 +21,7 @@ pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
-pub(crate) use inspect::{ClipFacts, DatasetFacts, Inspection, inspect};
+pub(crate) use inspect::{ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
 pub(crate) use lint::{LintOptions, LintResult, lint};
 #[cfg(feature = "python")]
 pub(crate) use page::save_page;
@@ -31,8 +31,7 @@ pub use run::{RunOptions, RunSummary, run};
 pub(crate) use sweep::{SweepOptions, SweepResult, read_plan, sweep};
 pub(crate) use verify::verdict;
 pub use verify::verify;
-#[cfg(feature = "python")]
 pub(crate) use verify::verify_monitored;
 #[cfg(feature = "python")]
-pub(crate) use view::{Selection, Source};
+pub(crate) use view::Selection;
 pub(crate) use view::{ViewOptions, view};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::Result;
 use crate::output::{Policy, Replace, Signature};
 
-/// A page can be made again, so it replaces an earlier one unasked.
+/// Pages are easy to make again, so replacing an earlier one needs no `--force`.
 const EARLIER_PAGE: Replace = Replace::Signed(Signature::Page);
 
 /// Lets a command refuse the name before it does its work.
@@ -19,13 +19,13 @@ pub(crate) fn save_page(path: &Path, page: &str) -> Result<()> {
     Policy::new(EARLIER_PAGE).save(path, page.as_bytes())
 }
 
-/// One table of all the keys of `tables`. One that has no JSON form, for a path that is not
+/// Merges `tables` into one. A table that cannot be serialised, because a path in it is not
 /// Unicode, is left out.
 pub(super) fn settings<const N: usize>(tables: [serde_json::Result<Value>; N]) -> Value {
     let tables = tables.into_iter().flatten();
     tables.filter_map(|table| table.as_object().cloned()).flatten().collect()
 }
 
-pub(super) fn spelled(paths: &[PathBuf]) -> Vec<String> {
+pub(super) fn as_given(paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|path| path.display().to_string()).collect()
 }

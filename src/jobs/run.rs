@@ -75,7 +75,7 @@ pub(crate) fn run_monitored(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::Dataset;
+    use crate::dataset::{ClipReader, Dataset};
 
     #[test]
     fn stored_clips_come_back_as_the_stages_left_them() {
@@ -83,13 +83,12 @@ mod tests {
         let recipe =
             Recipe::read("pipelines/demo.toml".as_ref(), &[], Some(folder.path())).unwrap();
         pipeline::run(&recipe, Schedule::default(), &()).unwrap();
-        let (dataset, mut rows) = (Dataset::open(folder.path()).unwrap(), Vec::new());
-        dataset.for_each_clip(|row| rows.push(row)).unwrap();
-        assert_eq!(rows.len(), 15);
+        let reader = Dataset::read(folder.path(), ClipReader::new).unwrap();
+        assert_eq!(reader.rows.len(), 15);
 
-        for (row, stored) in rows.iter().zip(dataset.load(&rows).unwrap()) {
+        for row in &reader.rows {
             let (stored, mut made) = (
-                stored.unwrap(),
+                reader.clip(row).unwrap(),
                 crate::load_all(recipe.folder.join(&row.source)).unwrap().remove(0),
             );
             for step in &recipe.steps {

@@ -1,5 +1,6 @@
 //! Loading files, and the commands whose result is plain data.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -10,10 +11,11 @@ use super::clip::NativeClip;
 use super::interrupt::{Stop, interruptible};
 use super::values::{parse, table, to_python};
 use crate::base::Result;
+use crate::dataset::read_consistently;
 use crate::jobs::{self, ConvertOptions, Motion};
 use crate::motion::Limits;
 use crate::pipeline::single::stated;
-use crate::source::Input;
+use crate::source::{Input, OpenOptions, Source, Spec};
 
 /// Runs a job, and gives what its command prints under `--json`.
 pub(super) fn as_json<T: Serialize + Send>(
@@ -32,14 +34,46 @@ fn load(py: Python<'_>, path: PathBuf, rule: &Bound<'_, PyAny>) -> PyResult<Vec<
 }
 
 #[pyfunction]
-fn inspect<'py>(paths: Vec<PathBuf>, rule: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let (overrides, _) = stated(table(rule)?)?;
-    as_json(rule.py(), |_| jobs::inspect(&paths, &overrides))
+fn load_all(
+    paths: Vec<PathBuf>,
+    jobs: Option<NonZeroUsize>,
+    rule: &Bound<'_, PyAny>,
+) -> PyResult<Vec<NativeClip>> {
+    let (overrides, labels) = stated(table(rule)?)?;
+    let read = |monitor: &Stop| {
+        let options = OpenOptions { jobs, monitor, ..Default::default() };
+        let (source, mut clips) =
+            (Source::open_in_order(&Spec::paths(&paths), &options)?, Vec::new());
+        source.check_found()?;
+        let load = |input: &Input| input.load(&overrides, &Limits::default());
+        source.for_each_in_order(jobs, monitor, load, |_, read| {
+            read.map(|read| clips.extend(read))
+        })?;
+        Ok(clips)
+    };
+    let mut clips =
+        interruptible(rule.py(), |stop| read_consistently(&paths, |_| true, || read(stop)))??;
+    clips.iter_mut().for_each(|clip| clip.labels.extend(labels.clone()));
+    Ok(clips.into_iter().map(NativeClip::from).collect())
 }
 
 #[pyfunction]
-fn verify(py: Python<'_>, dataset: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    as_json(py, |stop| Ok(jobs::verdict(&jobs::verify_monitored(&dataset, stop)?)))
+fn inspect<'py>(
+    paths: Vec<PathBuf>,
+    jobs: Option<NonZeroUsize>,
+    rule: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (overrides, _) = stated(table(rule)?)?;
+    as_json(rule.py(), |stop| jobs::inspect(&paths, &overrides, jobs, stop))
+}
+
+#[pyfunction]
+fn verify(
+    py: Python<'_>,
+    dataset: PathBuf,
+    jobs: Option<NonZeroUsize>,
+) -> PyResult<Bound<'_, PyAny>> {
+    as_json(py, |stop| Ok(jobs::verdict(&jobs::verify_monitored(&dataset, jobs, stop)?)))
 }
 
 #[pyfunction]
@@ -68,17 +102,20 @@ fn lint<'py>(
     rules: Option<PathBuf>,
     model: Option<PathBuf>,
     fix: Option<PathBuf>,
-    overwrite: bool,
-    strict: bool,
+    flags: (bool, bool),
+    jobs: Option<NonZeroUsize>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (overrides, _) = stated(table(rule)?)?;
-    let options = jobs::LintOptions { paths, rules, model, fix, overwrite, strict, overrides };
+    let (overwrite, strict) = flags;
+    let options =
+        jobs::LintOptions { paths, rules, model, fix, overwrite, strict, overrides, jobs };
     as_json(rule.py(), |stop| jobs::lint(&options, stop))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(load, module)?)?;
+    module.add_function(wrap_pyfunction!(load_all, module)?)?;
     module.add_function(wrap_pyfunction!(inspect, module)?)?;
     module.add_function(wrap_pyfunction!(lint, module)?)?;
     module.add_function(wrap_pyfunction!(verify, module)?)?;

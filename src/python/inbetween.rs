@@ -29,7 +29,7 @@ fn inbetween<'py>(
     options: &Bound<'py, PyDict>,
 ) -> PyResult<(Bound<'py, PyAny>, Tables, String)> {
     let (py, options) = (options.py(), parse(options)?);
-    let (result, page) = Caller::serve(py, |caller| {
+    let (result, page) = Caller::serve(py, options.jobs, |caller| {
         let models =
             Vec::from_iter(models.into_iter().map(|(name, call)| Model::new(name, call, caller)));
         let entrants = models
@@ -52,7 +52,7 @@ fn training_windows<'py>(
     options: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (py, options) = (options.py(), parse(options)?);
-    let (frames, benchmark) = Caller::serve(py, |caller| {
+    let (frames, benchmark) = Caller::serve(py, options.jobs, |caller| {
         let benchmark = jobs::inbetween_benchmark(&paths, &options, &|| caller.check_signals())?;
         let windows = Vec::from_iter(benchmark.training().windows());
         let joints = benchmark.test[0].skeleton().len();

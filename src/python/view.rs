@@ -1,16 +1,19 @@
 //! The viewer's page, of clips in memory or on disk.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 
 use super::clip::NativeClip;
+use super::interrupt::interruptible;
 use super::values::{parse, table};
-use crate::base::Result;
-use crate::jobs::{Selection, Source, ViewOptions};
+use crate::jobs::{Selection, ViewOptions};
 use crate::pipeline::single::stated;
+use crate::source::Spec;
 
-/// Of motion. A notebook keeps every page that it shows, so this is less than the command's.
+/// The most that motion may take in a page. A notebook keeps every page that it shows, so this is
+/// less than the command allows.
 const NOTEBOOK_BYTES: usize = 4_000_000;
 
 #[pyfunction]
@@ -19,16 +22,15 @@ fn view(
     options: &Bound<'_, PyAny>,
     rule: &Bound<'_, PyAny>,
 ) -> PyResult<String> {
-    let source = |object: &Bound<'_, PyAny>| match object.cast::<NativeClip>() {
-        Ok(native) => Ok(Source::Clip(Box::new(native.get().clip.clone()))),
-        Err(_) => object.extract().map(Source::Path),
+    let spec = |object: &Bound<'_, PyAny>| match object.cast::<NativeClip>() {
+        Ok(native) => Ok(Spec::Clip(Arc::new(native.get().clip.clone()))),
+        Err(_) => object.extract().map(Spec::Path),
     };
-    let sources: Vec<Source> = sources.iter().map(source).collect::<PyResult<_>>()?;
+    let specs: Vec<Spec> = sources.iter().map(spec).collect::<PyResult<_>>()?;
     let (options, (overrides, _)): (ViewOptions, _) = (parse(options)?, stated(table(rule)?)?);
-    let page = || -> Result<String> {
-        Ok(Selection::of(sources.into_iter(), options, &overrides)?.page(NOTEBOOK_BYTES))
-    };
-    Ok(rule.py().detach(page)?)
+    Ok(interruptible(rule.py(), |stop| {
+        Selection::of(&specs, options, &overrides, stop).map(|mut all| all.page(NOTEBOOK_BYTES))
+    })??)
 }
 
 #[pyfunction]

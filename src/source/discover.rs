@@ -41,6 +41,12 @@ impl Spec {
         paths.into_iter().map(|path| Self::Path(path.into())).collect()
     }
 
+    /// Whether it names a single file, which may be missing.
+    pub(crate) fn is_one_file(&self) -> bool {
+        let (Self::Path(path), name) = (self, self.name()) else { return false };
+        !path.is_dir() && !is_zip(&name) && (path.exists() || split_glob(&name).1.is_empty())
+    }
+
     /// For messages and records.
     pub(crate) fn name(&self) -> String {
         match self {
@@ -86,9 +92,18 @@ pub(crate) struct Source {
 impl Source {
     /// The inputs in order of id. Ids are distinct, and a file that two paths lead to is one input.
     pub(crate) fn open(specs: &[Spec], options: &OpenOptions) -> Result<Self> {
+        Self::open_or_else(specs, options, |_, error| Err(error))
+    }
+
+    /// As [`Source::open`], but `on_error` decides whether a spec that cannot be opened is fatal.
+    pub(crate) fn open_or_else(
+        specs: &[Spec],
+        options: &OpenOptions,
+        mut on_error: impl FnMut(&Spec, Error) -> Result<()>,
+    ) -> Result<Self> {
         let mut source = Self::default();
         for spec in specs {
-            source.add_spec(spec, options)?;
+            source.add_spec(spec, options).or_else(|error| on_error(spec, error))?;
         }
         let inputs = &mut source.inputs;
         source.left_out = inputs.extract_if(.., |input| (options.is_left_out)(&input.path)).count();
@@ -99,18 +114,21 @@ impl Source {
     }
 
     /// The inputs in the order of `specs`, each opened by itself, so ids may repeat. A missing file
-    /// is an input that fails when it is read.
+    /// is an input that fails when it is read. A dataset's clips keep the order of its table.
     pub(crate) fn open_in_order(specs: &[Spec], options: &OpenOptions) -> Result<Self> {
         let mut all = Self::default();
         for spec in specs {
             if let Spec::Path(path) = spec
-                && !(path.is_dir() || is_zip(&spec.name()))
-                && (path.exists() || split_glob(&spec.name()).1.is_empty())
+                && spec.is_one_file()
             {
                 all.inputs.push(Input::file(path));
                 continue;
             }
-            let one = Self::open(std::slice::from_ref(spec), options)?;
+            let mut one = Self::open(std::slice::from_ref(spec), options)?;
+            one.inputs.sort_by_key(|input| match input.place {
+                Place::Stored(_, row) => row,
+                _ => 0,
+            });
             all.inputs.extend(one.inputs);
             all.empty_paths.extend(one.empty_paths);
             for (extension, count) in one.passed_over {

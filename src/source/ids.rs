@@ -1,12 +1,19 @@
-//! Telling apart inputs that would share an id.
+//! Matching ids, and telling apart inputs that would share one.
 
 use std::collections::BTreeMap;
+
+use globset::GlobMatcher;
 
 use super::Input;
 use super::input::without_extension;
 use crate::base::{Code, Note};
 use crate::dataset::CLIPS;
 use crate::formats::stem;
+
+/// Whether `glob` matches a clip's id or its last part.
+pub(crate) fn matches_id(glob: &GlobMatcher, id: &str) -> bool {
+    glob.is_match(id) || glob.is_match(id.rsplit('/').next().unwrap_or(id))
+}
 
 /// How much of its path an input's id takes.
 #[derive(Clone, Copy)]

@@ -18,6 +18,7 @@ pub(crate) mod table;
 
 pub(crate) use discover::{OpenOptions, Source, Spec, glob};
 pub(crate) use fingerprint::{FileFingerprint, size_and_time};
+pub(crate) use ids::matches_id;
 pub(crate) use input::Input;
 pub(crate) use reading::{Dependencies, Reading};
 pub(crate) use rules::{Rule, overrides_for};

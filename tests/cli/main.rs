@@ -20,6 +20,7 @@ mod report;
 mod reruns;
 mod retarget;
 mod sample_data;
+mod sources;
 mod splits;
 mod support;
 mod table;

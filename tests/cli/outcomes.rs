@@ -84,7 +84,6 @@ fn inspect_describes_a_file_or_a_dataset() {
     );
 
     project.posemill(&["inspect", "out"]).fails_with("io.read");
-    project.posemill(&["inspect", "in"]).fails_with("dataset.not_found");
     let summary = project.run(&[]);
     let facts = project.posemill(&["inspect", "out", "--json"]).exits(0).json();
     for key in ["clips", "frames", "skeletons", "notes"] {

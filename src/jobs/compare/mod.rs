@@ -1,9 +1,9 @@
 //! Comparing candidates with a reference, clip by clip.
 
 mod options;
+mod pairing;
 mod scored;
 mod scorer;
-mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::to_value;
 
 use super::page::{check_page, save_page, settings};
-use crate::base::{Monitor, Note, Result};
+use crate::base::{Monitor, Note, Result, with_threads};
 use crate::dataset::read_consistently;
 use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
 use crate::report::ComparePage;
@@ -20,16 +20,16 @@ use scorer::Scorer;
 
 #[derive(Serialize)]
 pub(crate) struct CompareResult {
-    /// Whether every candidate is, and all of the reference was read.
+    /// Whether every candidate is `ok`, and all of the reference was read.
     pub(crate) ok: bool,
-    /// Of the reference.
+    /// How many clips the reference has.
     pub(crate) clips: usize,
     /// The distinct recordings among those, which intervals resample.
     pub(crate) takes: usize,
     /// Files or clips of the reference that could not be read, and count for no candidate.
     pub(crate) left_out: usize,
     pub(crate) candidates: Vec<Summary>,
-    /// Of each later candidate from the first.
+    /// How each later candidate differs from the first.
     pub(crate) differences: Vec<Difference>,
     pub(crate) notes: Vec<Note>,
     #[serde(skip)]
@@ -66,6 +66,10 @@ pub(crate) fn compare_monitored(
     options: &CompareOptions,
     monitor: &dyn Monitor,
 ) -> Result<CompareResult> {
+    with_threads(options.jobs, || score_and_summarise(options, monitor))
+}
+
+fn score_and_summarise(options: &CompareOptions, monitor: &dyn Monitor) -> Result<CompareResult> {
     options.check()?;
     options.report.as_deref().map(check_page).transpose()?;
     let spans = options.spans();

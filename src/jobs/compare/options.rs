@@ -1,5 +1,6 @@
 //! What `compare` is asked, and the files that it names.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
@@ -39,12 +40,14 @@ pub(crate) struct CompareOptions {
     pub(crate) reference_length: Option<f32>,
     /// Frames.
     pub(crate) contact_tolerance: usize,
-    /// Whether to take a candidate's stored contacts at their word.
+    /// Whether to score a candidate's stored contacts, in place of those detected from its motion.
     pub(crate) stored_contacts: bool,
-    /// The bootstrap's.
+    /// The seed of the bootstrap.
     pub(crate) seed: u64,
     /// A file to write the page to.
     pub(crate) report: Option<PathBuf>,
+    #[serde(skip_serializing)]
+    pub(crate) jobs: Option<NonZeroUsize>,
     #[serde(skip_deserializing)]
     pub(crate) reading: Overrides,
 }
@@ -65,6 +68,7 @@ impl Default for CompareOptions {
             stored_contacts: false,
             seed: 0,
             report: None,
+            jobs: None,
             reading: Overrides::default(),
         }
     }

@@ -14,7 +14,7 @@ pub(super) struct Scored {
     pub(super) references: Vec<Reference>,
     pub(super) left_out: Vec<Error>,
     pub(super) entrants: Vec<Entrant>,
-    /// By whom they are about and their code: how many there were, and the first.
+    /// The count and the first note, by side (the reference or a candidate) and code.
     notes: BTreeMap<(String, String), (u64, Note)>,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Entrant {
     first_mismatch: Option<Error>,
 }
 
-/// What came of the clips of one file of the reference.
+/// The results for the clips of one file of the reference.
 pub(super) struct Batch {
     pub(super) references: Vec<Result<(Reference, Vec<Note>)>>,
     /// For each candidate: an attempt at each clip that was read, and its own that are left over.
@@ -99,7 +99,8 @@ impl Scored {
         }
     }
 
-    /// A candidate that fits no reference clip was asked the wrong question, and did not fail.
+    /// Fails where scores would mean nothing. A candidate that matches no reference clip is a mistake
+    /// in the arguments, so it is an error and not a bad score.
     pub(super) fn check(&self, spans: &Spans) -> Result<()> {
         if let Some(error) = self.left_out.first().filter(|_| self.references.is_empty()) {
             return Err(error.clone());

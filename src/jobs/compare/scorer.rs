@@ -1,4 +1,4 @@
-//! Pairing clips by id, and scoring each pair as it is read.
+//! Scoring each pair of clips as it is read.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::CompareOptions;
+use super::pairing::{Loaded, Side, partner};
 use super::scored::{Attempt, Batch, Entrant, Scored};
-use super::source::{Loaded, Source, stem};
 use crate::base::{Code, Error, Monitor, Note, Result};
 use crate::eval::compare::across::{Cause, Gates, Outcome, Reference, Spans};
 use crate::eval::compare::{Gaps, PairOptions, Track, pair};
@@ -16,7 +16,7 @@ use crate::formats::settings::choices;
 use crate::motion::Overrides;
 use crate::scene::Scene;
 
-/// Files for each thread whose curves wait to be summed in order: enough to keep the threads busy.
+/// Files for each thread in one batch. A batch's curves stay in memory until they are summed in order.
 const FILES_PER_THREAD: usize = 32;
 
 pub(super) struct Scorer<'a> {
@@ -25,21 +25,21 @@ pub(super) struct Scorer<'a> {
     gates: &'a Gates,
     scene: Option<Scene>,
     pattern: Option<Regex>,
-    reference: Source,
+    reference: Side,
     candidates: Vec<Candidate>,
 }
 
 struct Candidate {
-    source: Source,
+    side: Side,
     /// Whether it pairs with the reference whatever its name.
     is_pair: bool,
-    /// What is said of a clip that it lacks.
+    /// The failure to record for a reference clip that it lacks.
     absence: (Cause, Error),
 }
 
 impl Candidate {
-    /// One that cannot be opened has no clips.
-    fn new(opened: Result<Source>, reference: &Source) -> Self {
+    /// A candidate that cannot be opened counts as having no clips.
+    fn new(opened: Result<Side>, reference: &Side) -> Self {
         let absence = match &opened {
             Ok(_) => {
                 (Cause::Missing, Error::new(Code::CompareMissing, "there is no clip of this id"))
@@ -47,8 +47,8 @@ impl Candidate {
             Err(error) if error.kind() == Code::InputNotFound => (Cause::Missing, error.clone()),
             Err(error) => (Cause::Unreadable, error.clone()),
         };
-        let mut source = opened.unwrap_or_default();
-        Self { is_pair: source.take_name_of(reference), source, absence }
+        let mut side = opened.unwrap_or_default();
+        Self { is_pair: side.adopt_id_of(reference), side, absence }
     }
 }
 
@@ -59,12 +59,12 @@ impl<'a> Scorer<'a> {
         gates: &'a Gates,
     ) -> Result<Self> {
         let (scene, pattern) = (options.read_scene()?, options.pattern()?);
-        let reference = Source::open(&options.reference)?;
+        let reference = Side::open(&options.reference, options.jobs)?;
         check_labels(options, &reference, pattern.as_ref())?;
-        let open = |path: &PathBuf| Candidate::new(Source::open(path), &reference);
+        let open = |path: &PathBuf| Candidate::new(Side::open(path, options.jobs), &reference);
         let candidates = Vec::from_iter(options.candidates.iter().map(open));
         let is_stored =
-            reference.is_dataset() && candidates.iter().all(|own| own.source.is_dataset());
+            reference.is_dataset() && candidates.iter().all(|own| own.side.is_dataset());
         if is_stored && options.reading != Overrides::default() {
             let message = "datasets are read already; put options such as --unit in their recipes";
             return Err(Error::new(Code::SettingsBadValue, message));
@@ -75,7 +75,7 @@ impl<'a> Scorer<'a> {
     pub(super) fn score(&self, monitor: &dyn Monitor) -> Result<Scored> {
         let named = names(&self.options.candidates).into_iter().zip(&self.candidates);
         let entrants =
-            named.map(|(name, own)| Entrant::new(name, own.source.beyond(&self.reference)));
+            named.map(|(name, own)| Entrant::new(name, own.side.unpaired_in(&self.reference)));
         let mut scored = Scored::new(entrants.collect());
         let stems = Vec::from_iter(self.reference.stems());
         for some in stems.chunks(FILES_PER_THREAD * rayon::current_num_threads()) {
@@ -93,8 +93,8 @@ impl<'a> Scorer<'a> {
         };
         let references = self.reference.load(stem, &self.options.reading, Gaps::Mend);
         let references = Vec::from_iter(references.into_iter().map(sound));
-        let attempts = self.candidates.iter().map(|Candidate { source, is_pair, absence }| {
-            let candidates = source.load(stem, &self.options.reading, Gaps::Fail);
+        let attempts = self.candidates.iter().map(|Candidate { side, is_pair, absence }| {
+            let candidates = side.load(stem, &self.options.reading, Gaps::Fail);
             let mut unpaired = Vec::from_iter(candidates.iter().map(|(id, _)| id.clone()));
             let mut attempts = Vec::new();
             for (id, reference) in &references {
@@ -149,23 +149,7 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// A file with one clip may or may not name it, and a file that cannot be read names none.
-fn partner<'a>(id: &str, siblings: usize, all: &'a [Loaded], is_pair: bool) -> Option<&'a Loaded> {
-    let is_unnamed = |id: &str| stem(id) == id;
-    match all {
-        [(own, Err(_))] if is_unnamed(own) => all.first(),
-        [(own, _)] if siblings == 1 && (is_pair || is_unnamed(id) || is_unnamed(own)) => {
-            all.first()
-        }
-        _ => all.iter().find(|(own, _)| own == id),
-    }
-}
-
-fn check_labels(
-    options: &CompareOptions,
-    reference: &Source,
-    pattern: Option<&Regex>,
-) -> Result<()> {
+fn check_labels(options: &CompareOptions, reference: &Side, pattern: Option<&Regex>) -> Result<()> {
     let mut known = reference.label_names();
     known.extend(pattern.iter().flat_map(|pattern| pattern.capture_names().flatten()));
     let asked = options.groupings().concat();

@@ -4,17 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use globset::GlobMatcher;
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::sources::Sources;
 use super::{InbetweenOptions, stats};
-use crate::base::{Code, Error, Note, Result, counted};
-use crate::dataset::Split;
+use crate::base::{Code, Error, Note, Result, counted, split_glob};
+use crate::dataset::{Split, is_dataset};
 use crate::eval::inbetween::{Benchmark, Outline, Proceed, TrainingClips, Used};
 use crate::math::DisjointSets;
-use crate::motion::{Clip, Unit, Up, take_of};
-use crate::source::glob;
+use crate::motion::{Clip, Limits, Overrides, Unit, Up, take_of};
+use crate::source::{Input, OpenOptions, Source, Spec, glob, matches_id};
 use crate::twins::{self, Signature};
 
 /// The word in a clip's id that holds it out when nothing else says what to test on.
@@ -25,10 +25,12 @@ const ANNOTATING_OPS: [&str; 3] = ["contacts", "gait", "features"];
 const DESCRIBING_KEYS: [&str; 4] = ["match", "labels", "roles", "contact_points"];
 /// Metres. LAFAN1 is in centimetres with Y up, so stating either changes nothing.
 const LAFAN1_UNIT: f64 = 0.01;
+/// Bytes that each thread reads in one batch. Between batches, clips are freed and Ctrl-C is checked.
+const BATCH_BYTES: u64 = 8 << 20;
 
-/// The test clips, and a way back to the training clips, which are most of the data.
-pub(super) struct Data<'a> {
-    sources: Sources<'a>,
+/// The test clips, and outlines of the training clips, which are too many to hold and are read again.
+pub(super) struct Data {
+    inputs: Vec<Input>,
     division: Division,
     train: Vec<Outline>,
     test: Vec<Clip>,
@@ -40,15 +42,15 @@ pub(super) struct Data<'a> {
     pub(super) changes: Vec<String>,
 }
 
-impl<'a> Data<'a> {
+impl Data {
     pub(super) fn read(
         paths: &[PathBuf],
-        options: &'a InbetweenOptions,
+        options: &InbetweenOptions,
         proceed: Proceed,
     ) -> Result<Self> {
         let globs = (Patterns::new(&options.test)?, Patterns::new(&options.train)?);
-        let sources = Sources::find(paths, &options.reading, proceed)?;
-        let has_split = sources.have_test_split();
+        let (inputs, changes) = open(paths, options)?;
+        let has_split = inputs.iter().any(|input| split_of(input) == Split::Test);
         let mut division =
             Division { test: globs.0, train: globs.1, has_split, twins_of_test: HashSet::new() };
         let (mut ids, mut train, mut test, mut notes) = (vec![], vec![], vec![], vec![]);
@@ -61,7 +63,7 @@ impl<'a> Data<'a> {
                 None => (take, None, None),
             }
         };
-        sources.read(proceed, sort, |batch| {
+        read_in_batches(&inputs, &options.reading, proceed, sort, |batch| {
             for read in batch {
                 match read {
                     Ok(((id, signature), outline, clip)) => {
@@ -103,11 +105,7 @@ impl<'a> Data<'a> {
         }
         notes.extend(division.test.unused("--test", &ids));
         notes.extend(division.train.unused("--train", &ids));
-        let rule = serde_json::to_value(&options.reading).unwrap_or_default();
-        let recipes = sources.datasets.iter().map(|stored| &stored.dataset.manifest.recipe);
-        let by_options = changing_keys(&rule).map(|key| format!("an option set `{key}`"));
-        let changes = by_options.chain(recipes.flat_map(changes)).collect();
-        Ok(Self { sources, division, train, test, notes, unread, changes })
+        Ok(Self { inputs, division, train, test, notes, unread, changes })
     }
 
     pub(super) fn used(&self) -> Vec<Used> {
@@ -116,15 +114,15 @@ impl<'a> Data<'a> {
         train.chain(self.test.iter().map(|clip| used(&clip.id, clip.frames(), true))).collect()
     }
 
-    /// With the notes on reading before its own. The training clips are read again, and stay in
-    /// memory only if they are to be `kept`.
+    /// Reads the training clips again, and holds them only if they are to be `kept`. The notes on
+    /// reading come before the benchmark's own.
     pub(super) fn into_benchmark(
         self,
         options: &InbetweenOptions,
         kept: bool,
         proceed: Proceed,
     ) -> Result<Benchmark> {
-        let Self { sources, division, train: outlines, test, notes, .. } = self;
+        let Self { inputs, division, train: outlines, test, notes, .. } = self;
         let read_stats = |path| stats::read(path, test[0].provenance.unit);
         let statistics = options.stats.as_deref().map(read_stats).transpose()?;
         let if_training = |clip: Clip, split| {
@@ -133,13 +131,72 @@ impl<'a> Data<'a> {
         let read = |take: &mut dyn FnMut(Vec<Clip>)| {
             let hand_on =
                 |batch: Vec<Result<_>>| take(batch.into_iter().flatten().flatten().collect());
-            sources.read(proceed, if_training, hand_on)
+            read_in_batches(&inputs, &options.reading, proceed, if_training, hand_on)
         };
         let train = TrainingClips { outlines, read: &read, kept };
         let mut benchmark = Benchmark::new(options.protocol.clone(), train, test, statistics)?;
         benchmark.notes.splice(..0, notes);
         Ok(benchmark)
     }
+}
+
+/// The files and then each dataset's clips, and how their frames may differ from those as recorded.
+/// Each dataset is opened by itself so that its ids, which tell its takes, stay as they are.
+fn open(paths: &[PathBuf], options: &InbetweenOptions) -> Result<(Vec<Input>, Vec<String>)> {
+    let (datasets, files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_dataset(path));
+    for path in files.iter().filter(|path| split_glob(&path.to_string_lossy()).1.is_empty()) {
+        path.metadata().map_err(|cause| Error::reading(path, &cause))?;
+    }
+    if let Some(path) = datasets.first()
+        && files.is_empty()
+        && options.reading != Overrides::default()
+    {
+        let message =
+            "a dataset's files are read already; put options such as --unit in its recipe";
+        return Err(Error::new(Code::InbetweenAlreadyRead, message).in_file(path.display()));
+    }
+    let rule = serde_json::to_value(&options.reading).unwrap_or_default();
+    let mut changed =
+        Vec::from_iter(changing_keys(&rule).map(|key| format!("an option set `{key}`")));
+    let open = OpenOptions { jobs: options.jobs, ..Default::default() };
+    let mut inputs = Source::open(&Spec::paths(files), &open)?.inputs;
+    for path in datasets {
+        let stored = Source::open(&Spec::paths([path]), &open)?.inputs;
+        if let Some((reader, _)) = stored.first().and_then(Input::stored) {
+            changed.extend(changes(&reader.dataset.manifest.recipe));
+        }
+        inputs.extend(stored);
+    }
+    Ok((inputs, changed))
+}
+
+fn split_of(input: &Input) -> Split {
+    input.stored().map_or(Split::Train, |(_, row)| row.split)
+}
+
+/// Calls `take` with what `prepare` makes of each clip, or with its file's error, in order. They come
+/// in batches because `take` works on all threads too.
+fn read_in_batches<T: Send>(
+    inputs: &[Input],
+    overrides: &Overrides,
+    proceed: Proceed,
+    prepare: impl Fn(Clip, Split) -> T + Sync,
+    mut take: impl FnMut(Vec<Result<T>>),
+) -> Result<()> {
+    let load = |input: &Input| match input.load(overrides, &Limits::default()) {
+        Ok(clips) => clips.into_iter().map(|clip| Ok(prepare(clip, split_of(input)))).collect(),
+        Err(error) => vec![Err(error)],
+    };
+    let (batch_bytes, mut bytes) = (BATCH_BYTES * rayon::current_num_threads() as u64, 0);
+    let ends_batch = |input: &Input| {
+        bytes = bytes % batch_bytes + input.bytes.min(BATCH_BYTES);
+        bytes >= batch_bytes
+    };
+    for batch in inputs.split_inclusive(ends_batch) {
+        proceed()?;
+        take(batch.par_iter().flat_map_iter(load).collect());
+    }
+    Ok(())
 }
 
 /// Those of `ids` that share a take with a test clip, by the tags in their ids or by their motion.
@@ -227,18 +284,14 @@ impl Patterns {
 
     /// Whether one matches the id or its last part. `None` if there are no patterns.
     fn fit(&self, id: &str) -> Option<bool> {
-        self.0.iter().map(|glob| matches(glob, id)).reduce(|a, b| a || b)
+        self.0.iter().map(|glob| matches_id(glob, id)).reduce(|a, b| a || b)
     }
 
-    /// A slip in one of several globs would otherwise change the split unseen.
+    /// A note for each glob that matches nothing, since a typo would silently change the split.
     fn unused(&self, flag: &str, ids: &[String]) -> impl Iterator<Item = Note> {
-        let is_unused = |glob: &&GlobMatcher| !ids.iter().any(|id| matches(glob, id));
+        let is_unused = |glob: &&GlobMatcher| !ids.iter().any(|id| matches_id(glob, id));
         self.0.iter().filter(is_unused).map(move |glob| {
             Note::new(Code::InbetweenUnusedGlob, format!("{flag} {} matches no clip", glob.glob()))
         })
     }
-}
-
-fn matches(glob: &GlobMatcher, id: &str) -> bool {
-    glob.is_match(id) || glob.is_match(id.rsplit('/').next().unwrap_or(id))
 }

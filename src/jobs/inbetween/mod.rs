@@ -1,19 +1,19 @@
-//! The in-betweening benchmark on a folder, an archive or a dataset.
+//! The in-betweening benchmark on motion files and datasets.
 
 mod data;
 mod export;
 #[cfg(feature = "python")]
 mod keywords;
 mod predictions;
-mod sources;
 mod stats;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{json, to_value};
 
-use super::page::{check_page, save_page, settings, spelled};
+use super::page::{as_given, check_page, save_page, settings};
 use crate::base::{Code, Error, Note, Result};
 use crate::dataset::read_consistently;
 use crate::eval::inbetween::{
@@ -49,8 +49,10 @@ pub(crate) struct InbetweenOptions {
     pub(crate) overwrite: bool,
     /// A file to write the page to.
     pub(crate) report: Option<PathBuf>,
-    /// The bootstrap's.
+    /// The seed of the bootstrap.
     pub(crate) seed: u64,
+    /// The caller sizes the thread pool by it, since models and `proceed` cannot move between threads.
+    pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) reading: Overrides,
 }
 
@@ -80,11 +82,11 @@ impl InbetweenResult {
         let Self { benchmark, methods, lafan1, notes, .. } = self;
         let InbetweenOptions { test, train, stats, predictions, seed, reading, .. } = options;
         let asked = json!({
-            "data": spelled(paths),
+            "data": as_given(paths),
             "test": test,
             "train": train,
-            "stats": spelled(stats.as_slice()),
-            "predictions": spelled(predictions),
+            "stats": as_given(stats.as_slice()),
+            "predictions": as_given(predictions),
             "seed": seed,
         });
         let settings = settings([to_value(asked), to_value(&self.protocol), to_value(reading)]);

@@ -14,7 +14,7 @@ use crate::formats::{Context, Format};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Limits, Overrides};
 use crate::output::{InputFiles, Policy, Replace};
-use crate::source::{Input, Reading};
+use crate::source::Input;
 
 /// The extensions under which a GLB may go.
 const BINARY: [&str; 3] = ["glb", "vrm", "vrma"];
@@ -27,7 +27,7 @@ pub(crate) struct Fixed {
     pub(crate) mended: BTreeMap<String, usize>,
 }
 
-/// Each subject that gets a copy becomes that copy, as read back from its bytes.
+/// Writes the copies and checks each again, so that the findings are those that remain.
 pub(super) fn write_copies(
     subjects: &mut [Subject],
     output: &Path,
@@ -80,7 +80,7 @@ fn binary_extension(path: &Path) -> Option<&'static str> {
 /// `output` is a file if it is named like a motion file, and otherwise a folder.
 fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
     if Format::of(&output.to_string_lossy()).is_none() {
-        let targets = Vec::from_iter(subjects.iter().map(|one| output.join(copy_name(one.input))));
+        let targets = Vec::from_iter(subjects.iter().map(|one| output.join(copy_name(&one.input))));
         let mut taken = HashSet::new();
         if let Some(path) = targets.iter().find(|&path| !taken.insert(path)) {
             let problem = "two inputs would have this copy; rename one";
@@ -104,22 +104,27 @@ fn copy_name(input: &Input) -> String {
     }
 }
 
-/// The subject's file with the rest rotations and animations of `mended`, and how that reads.
+/// The subject's file with the rest rotations and animations of `mended`: its bytes, and those parsed.
 fn copy(
     subject: &Subject,
     mended: &Document,
     overrides: &Overrides,
 ) -> Result<(Vec<u8>, Document)> {
-    let refuse =
-        |cause| Err(Error::new(Code::LintCannotFix, format!("no copy was written: {cause}")));
     if !subject.is_gltf {
         return refuse("only glTF is mended; `convert` writes this format with sound rotations");
     }
-    let limits = &Limits::default();
-    let reading = Reading::new(subject.input, limits, Path::new(""));
-    let context = Context { overrides, limits, side_files: &reading };
-    let mut container = Container::parse(&reading.contents()?.1, &context)?;
-    let original = Document::of(&container, &context)?;
+    subject
+        .input
+        .parse(overrides, &Limits::default(), |_, bytes, context| rewrite(bytes, mended, context))
+}
+
+fn refuse<T>(cause: &str) -> Result<T> {
+    Err(Error::new(Code::LintCannotFix, format!("no copy was written: {cause}")))
+}
+
+fn rewrite(bytes: &[u8], mended: &Document, context: &Context) -> Result<(Vec<u8>, Document)> {
+    let mut container = Container::parse(bytes, context)?;
+    let original = Document::of(&container, context)?;
     if has_foreign_parts(&container.json, &original) {
         return refuse("its animations use extensions or extras on channels, which would be lost");
     }
@@ -134,8 +139,8 @@ fn copy(
             container.json["nodes"][index]["rotation"] = json!(new.as_slice());
         }
     }
-    let bytes = replace_animations(&container, &mended.animations, &context)?;
-    let document = Document::parse(&bytes, &context)?;
+    let bytes = replace_animations(&container, &mended.animations, context)?;
+    let document = Document::parse(&bytes, context)?;
     Ok((bytes, document))
 }
 

@@ -3,22 +3,23 @@
 mod fix;
 mod subject;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::base::{Code, Error, Monitor, Result};
-use crate::formats::SideFiles;
+use crate::dataset::read_consistently;
 use crate::formats::settings::Settings;
 use crate::lint::{Finding, Model, Rules, Severity};
 use crate::motion::{Limits, Overrides};
-use crate::source::{Input, OpenOptions, Reading, Spec};
+use crate::source::{Input, OpenOptions, Source, Spec, StageFiles};
+use crate::stages::Files;
 use fix::Fixed;
 use subject::Subject;
 
 pub(crate) struct LintOptions {
-    /// Files, folders, globs or zip archives.
+    /// Files, folders, globs, zip archives or datasets.
     pub(crate) paths: Vec<String>,
     pub(crate) rules: Option<PathBuf>,
     pub(crate) model: Option<PathBuf>,
@@ -27,6 +28,14 @@ pub(crate) struct LintOptions {
     pub(crate) overwrite: bool,
     pub(crate) strict: bool,
     pub(crate) overrides: Overrides,
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+impl LintOptions {
+    /// A project's rules and `--fix` need all documents at once. Without them, each can be dropped.
+    fn spans_files(&self) -> bool {
+        self.rules.is_some() || self.fix.is_some()
+    }
 }
 
 #[derive(Serialize)]
@@ -42,28 +51,17 @@ pub(crate) struct LintResult {
 }
 
 pub(crate) fn lint(options: &LintOptions, monitor: &dyn Monitor) -> Result<LintResult> {
-    let rules = options.rules.as_deref().map(read_rules).transpose()?;
+    let rules = options.rules.as_deref().map(read_rules).transpose()?.unwrap_or_default();
     let model = options.model.as_deref().map(read_model).transpose()?;
-    let (inputs, mut findings) = find_inputs(options);
-    let files = inputs.len() + findings.len();
-
-    // A project's rules and `--fix` span all files; without them, none need stay in memory.
-    let together = rules.is_some() || options.fix.is_some();
-    let rules = rules.unwrap_or_default();
-    let read = inputs.par_iter().map(|input| {
-        monitor.proceed()?;
-        let mut subject = Subject::read(input, &options.overrides, model.as_ref());
-        if !together {
-            subject.finish_alone(&rules);
-        }
-        Ok(subject)
-    });
-    let mut subjects = read.collect::<Result<Vec<_>>>()?;
+    let read = || check_each(options, &rules, model.as_ref(), monitor);
+    // A clip that cannot be read is a finding, so a result alone does not show that it is whole.
+    let (mut subjects, mut findings) = read_consistently(&options.paths, |_| false, read)?;
+    let files = subjects.len() + findings.len();
     let fixed = match &options.fix {
         Some(output) => fix::write_copies(&mut subjects, output, options, &rules, model.as_ref())?,
         None => Vec::new(),
     };
-    if together {
+    if options.spans_files() {
         let documents: Vec<_> = subjects.iter().filter_map(Subject::named_document).collect();
         findings.extend(rules.check(&documents));
     }
@@ -79,7 +77,7 @@ pub(crate) fn lint(options: &LintOptions, monitor: &dyn Monitor) -> Result<LintR
 }
 
 fn read_rules(path: &Path) -> Result<Rules> {
-    let file = Reading::new(&Input::file(path), &Limits::default(), Path::new("")).named(path)?;
+    let file = StageFiles::new(Path::new(""), &Limits::default()).bytes(path)?;
     Rules::read(Settings::from_toml(&file.name, &file.bytes)?)
 }
 
@@ -88,29 +86,34 @@ fn read_model(path: &Path) -> Result<Model> {
     Ok(Model::new(document.map_err(|error| error.in_file(path.display()))?))
 }
 
-/// A path that leads to no motion file is a finding: a build must not pass by checking nothing.
-fn find_inputs(options: &LintOptions) -> (Vec<Input>, Vec<Finding>) {
-    let output = options.fix.as_deref().unwrap_or(Path::new(""));
-    let find = |paths: &[String]| {
-        let found = crate::source::Source::open(
-            &Spec::paths(paths),
-            &OpenOptions { output, ..OpenOptions::default() },
-        )?
-        .inputs;
-        let nothing = || Error::new(Code::InputNotFound, "there is no motion file in it");
-        if found.is_empty() { Err(nothing()) } else { Ok(found) }
-    };
-    let (mut paths, mut findings) = (Vec::new(), Vec::new());
-    for path in &options.paths {
-        match find(std::slice::from_ref(path)) {
-            Ok(_) => paths.push(path.clone()),
-            Err(cause) => findings.push(Finding::unreadable(path, &cause)),
+/// Also returns a finding for each path that leads to no motion: a build must not pass by checking
+/// nothing.
+fn check_each(
+    options: &LintOptions,
+    rules: &Rules,
+    model: Option<&Model>,
+    monitor: &dyn Monitor,
+) -> Result<(Vec<Subject>, Vec<Finding>)> {
+    let (output, jobs) = (options.fix.as_deref().unwrap_or(Path::new("")), options.jobs);
+    let (mut subjects, mut findings) = (Vec::new(), Vec::new());
+    let open = OpenOptions { output, jobs, monitor, ..Default::default() };
+    let source = Source::open_or_else(&Spec::paths(&options.paths), &open, |spec, cause| {
+        findings.push(Finding::unreadable(&spec.name(), &cause));
+        monitor.proceed()
+    })?;
+    let empty = Error::new(Code::InputNotFound, "there is no motion file in it");
+    findings.extend(source.empty_paths.iter().map(|path| Finding::unreadable(path, &empty)));
+
+    let check = |input| {
+        let mut subject = Subject::read(input, &options.overrides, model);
+        if !options.spans_files() {
+            subject.finish_alone(rules);
         }
-    }
-    // Found together, a file that two paths lead to is one input, and ids are distinct.
-    let inputs = find(&paths).unwrap_or_else(|cause| {
-        findings.extend(paths.iter().map(|path| Finding::unreadable(path, &cause)));
-        Vec::new()
-    });
-    (inputs, findings)
+        subject
+    };
+    source.for_each_in_order(jobs, monitor, check, |_, subject| {
+        subjects.push(subject);
+        Ok(())
+    })?;
+    Ok((subjects, findings))
 }

@@ -1,30 +1,34 @@
-//! One file under lint.
-
-use std::path::Path;
+//! One file, or one clip of a dataset, under lint.
 
 use crate::base::Result;
 use crate::formats::gltf::Document;
-use crate::formats::{Context, refuse_impostor, stem};
+use crate::formats::{refuse_impostor, stem};
 use crate::lint::{self, Finding, Model, Rules, Sampled};
-use crate::motion::{Limits, Overrides};
-use crate::source::{Input, Reading};
+use crate::motion::{Limits, Overrides, RawClip, Unit};
+use crate::source::Input;
 
-pub(super) struct Subject<'a> {
-    pub(super) input: &'a Input,
+pub(super) struct Subject {
+    pub(super) input: Input,
     /// What findings call it: its path, or that of its mended copy.
     pub(super) name: String,
-    /// `None` if it cannot be read, or is done with.
+    /// `None` if it cannot be read, or is no longer needed.
     pub(super) document: Option<Document>,
     pub(super) is_gltf: bool,
     pub(super) clips: usize,
     pub(super) findings: Vec<Finding>,
 }
 
-impl<'a> Subject<'a> {
-    pub(super) fn read(input: &'a Input, overrides: &Overrides, model: Option<&Model>) -> Self {
+impl Subject {
+    pub(super) fn read(input: &Input, overrides: &Overrides, model: Option<&Model>) -> Self {
         let name = input.source.clone();
-        let mut subject =
-            Self { input, name, document: None, is_gltf: false, clips: 0, findings: Vec::new() };
+        let mut subject = Self {
+            input: input.clone(),
+            name,
+            document: None,
+            is_gltf: false,
+            clips: 0,
+            findings: Vec::new(),
+        };
         match parse(input, overrides) {
             Ok(Parsed::Keyed(document)) => subject.check(document, model),
             Ok(Parsed::Sampled { sampled, has_signs }) => {
@@ -35,7 +39,7 @@ impl<'a> Subject<'a> {
         subject
     }
 
-    /// Takes a glTF document as its own, in place of any that it had.
+    /// Checks a glTF document, which replaces any earlier one and its findings.
     pub(super) fn check(&mut self, document: Document, model: Option<&Model>) {
         self.is_gltf = true;
         self.hold(lint::check(&document, model), document);
@@ -51,7 +55,7 @@ impl<'a> Subject<'a> {
         Some((&self.name, self.document.as_ref()?))
     }
 
-    /// Applies the rules to this file by itself, and lets go of its keys.
+    /// Applies the rules to this file by itself, and frees the document.
     pub(super) fn finish_alone(&mut self, rules: &Rules) {
         if let Some(document) = self.document.take() {
             self.findings.extend(rules.check(&[(&self.name, &document)]));
@@ -73,16 +77,22 @@ enum Parsed {
 }
 
 fn parse(input: &Input, overrides: &Overrides) -> Result<Parsed> {
-    let limits = &Limits::default();
-    let reading = Reading::new(input, limits, Path::new(""));
-    let context = Context { overrides, limits, side_files: &reading };
-    let (format, bytes) = reading.contents()?;
-    if matches!(format.extension, "gltf" | "glb" | "anim.glb" | "vrm" | "vrma") {
-        refuse_impostor(&bytes)?;
-        return Document::parse(&bytes, &context).map(Parsed::Keyed);
-    }
-    let stem = stem(input.relative_path.as_ref());
+    let (limits, stem) = (&Limits::default(), stem(input.relative_path.as_ref()));
     let stem = stem.file_name().unwrap_or_default().to_string_lossy();
-    let sampled = Sampled::new(&format.read(&bytes, &context)?, &stem, overrides);
-    Ok(Parsed::Sampled { sampled, has_signs: format.extension == "npz" })
+    if !input.is_file() {
+        let clips = Vec::from_iter(input.load(overrides, limits)?.iter().map(|clip| RawClip {
+            unit: Some(Unit::METRE),
+            ..RawClip::new(clip.skeleton().clone(), clip.poses().clone(), clip.fps())
+        }));
+        let sampled = Sampled::new(&clips, &stem, &Overrides::default());
+        return Ok(Parsed::Sampled { sampled, has_signs: true });
+    }
+    input.parse(overrides, limits, |format, bytes, context| {
+        if matches!(format.extension, "gltf" | "glb" | "anim.glb" | "vrm" | "vrma") {
+            refuse_impostor(bytes)?;
+            return Document::parse(bytes, context).map(Parsed::Keyed);
+        }
+        let sampled = Sampled::new(&format.read(bytes, context)?, &stem, overrides);
+        Ok(Parsed::Sampled { sampled, has_signs: format.extension == "npz" })
+    })
 }

@@ -1,21 +1,22 @@
 //! Clips of files and datasets, as a page that plays them or as a strip of poses.
 
+mod sample;
 mod selection;
-mod source;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 pub(crate) use selection::Selection;
 use serde::{Deserialize, Serialize};
-pub(crate) use source::Source;
 
 use super::page::{check_page, save_page};
 use crate::base::{Code, Error, Note, Result};
 use crate::motion::Overrides;
 use crate::report::Strip;
+use crate::source::Spec;
 use crate::stages::scene::SceneOption;
 
-/// Of motion, in a page on disk: it opens at once and can be mailed.
+/// The most that motion may take in a saved page, so that it opens at once and can be mailed.
 const PAGE_BYTES: usize = 16_000_000;
 
 #[derive(Deserialize)]
@@ -26,8 +27,9 @@ pub(crate) struct ViewOptions {
     pub(crate) start: Option<f64>,
     pub(crate) end: Option<f64>,
     pub(crate) overlay: bool,
-    /// In place of a dataset's own.
+    /// Replaces a dataset's own scene.
     pub(crate) scene: SceneOption,
+    pub(crate) jobs: Option<NonZeroUsize>,
 }
 
 #[derive(Serialize)]
@@ -55,7 +57,7 @@ pub(crate) fn view(
         return Err(Error::new(Code::ViewFormat, message).in_file(output.display()));
     }
     check_page(output)?;
-    let mut selection = Selection::of(paths.into_iter().map(Source::Path), options, overrides)?;
+    let mut selection = Selection::of(&Spec::paths(paths), options, overrides, &())?;
     let text = if extension == "svg" { selection.strip(strip) } else { selection.page(PAGE_BYTES) };
     save_page(output, &text)?;
     let clips = selection.excerpts.into_iter().map(|excerpt| excerpt.clip.id).collect();

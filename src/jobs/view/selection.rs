@@ -6,20 +6,19 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::ViewOptions;
-use super::source::{Source, spread};
-use crate::base::{Code, Error, Note, Result, counted};
+use super::sample::{MOST_CLIPS, Sample, spread};
+use crate::base::{Code, Error, Monitor, Note, Result, counted};
+use crate::dataset::read_consistently;
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::report::{Excerpt, Strip, ViewPage};
 use crate::scene::{Scene, Scenery, Sketch};
-use crate::source::{StageFiles, glob};
+use crate::source::{Spec, StageFiles};
 use crate::stages::OPS;
 
-/// A longer list is of no use to choose from.
-const MOST_CLIPS: usize = 100;
-/// Any more panes, or rows of a strip, are too small to see.
+/// Clips that play side by side, or rows of a strip. With more, each is too small to see.
 const MOST_IN_STEP: usize = 9;
-/// Metres around the motion, beyond which a scene fades from a picture that follows the body.
+/// Metres of scene to keep around the hips. The viewer fades out whatever is further away.
 const SURROUNDINGS_M: f32 = 4.5;
 
 /// What there is to see: at least one excerpt.
@@ -34,48 +33,19 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(crate) fn of(
-        sources: impl Iterator<Item = Source>,
+        specs: &[Spec],
         mut options: ViewOptions,
         overrides: &Overrides,
+        monitor: &dyn Monitor,
     ) -> Result<Self> {
         let limits = Limits::default();
         options.scene.load(&StageFiles::new(Path::new(""), &limits)).map_err(|bad| bad.fault)?;
-        let globs: Vec<_> = options.clips.iter().map(|text| glob(text)).collect::<Result<_>>()?;
-        let is_wanted = |id: &str, seconds: f64| {
-            let names = [id, id.rsplit('/').next().unwrap_or(id)];
-            let is_named = globs.iter().any(|glob| names.iter().any(|name| glob.is_match(name)));
-            (globs.is_empty() || is_named) && options.start.is_none_or(|start| start < seconds)
-        };
-        let sources = sources.map(Source::searched).collect::<Result<Vec<_>>>()?;
-        let sources: Vec<_> = sources.into_iter().flatten().collect();
-        let is_alone = sources.len() == 1;
-        let mut unread = Vec::new();
-        let room = (MOST_CLIPS / sources.len().max(1)).max(1);
-        let (mut kept, mut found, mut one_each) = (Vec::new(), 0, true);
-        // The count is known only at the end, so the spacing doubles whenever too many are held.
-        let (mut seen, mut spacing) = (0, 1);
-        for source in sources {
-            let may_fail = matches!(source, Source::Found(_)) && !is_alone;
-            let (clips, count, scenery) = match source.clips(&is_wanted, room, overrides) {
-                Err(error) if may_fail => {
-                    unread.push(Note::new(Code::ViewUnread, error.to_string()));
-                    continue;
-                }
-                read => read?,
-            };
-            (found, one_each) = (found + count, one_each && count <= 1);
-            for clip in clips {
-                let own = if scenery.fits(&clip) { scenery.clone() } else { Scenery::default() };
-                kept.extend((seen % spacing == 0).then_some((clip, own)));
-                seen += 1;
-                if kept.len() == 2 * MOST_CLIPS {
-                    (kept, spacing) = (spread(kept, MOST_CLIPS), 2 * spacing);
-                }
-            }
-        }
+        let paths = Vec::from_iter(specs.iter().map(Spec::name));
+        let read = || Sample::read(specs, &options, overrides, monitor);
+        let Sample { clips, wanted: found, has_several, unread, .. } =
+            read_consistently(&paths, |_| true, read)?;
         let prepared = |(clip, scenery)| excerpt(with_contacts(clip)?, scenery, &options);
-        let excerpts: Vec<_> =
-            spread(kept, MOST_CLIPS).into_iter().map(prepared).collect::<Result<_>>()?;
+        let excerpts: Vec<_> = clips.into_iter().map(prepared).collect::<Result<_>>()?;
         if let Some(first) = unread.first().filter(|_| excerpts.is_empty()) {
             let message = format!("no clip is left to show; {}", first.message());
             return Err(Error::new(Code::ViewNoClips, message));
@@ -85,7 +55,7 @@ impl Selection {
                            and that the start is before the clips end";
             return Err(Error::new(Code::ViewNoClips, message));
         }
-        let in_step = options.overlay || (one_each && found <= MOST_IN_STEP);
+        let in_step = options.overlay || (!has_several && found <= MOST_IN_STEP);
         let mut selection =
             Self { excerpts, found, in_step, overlay: options.overlay, notes: unread };
         selection.keep(if in_step { MOST_IN_STEP } else { MOST_CLIPS });
@@ -106,7 +76,7 @@ impl Selection {
         self.excerpts.iter_mut().for_each(|excerpt| excerpt.scenery.sketch = Arc::clone(&sketch));
     }
 
-    /// `bytes` is the room for motion.
+    /// `bytes` is the most that the motion may take in it.
     pub(crate) fn page(&mut self, bytes: usize) -> String {
         let Self { excerpts, in_step, overlay, notes, .. } = self;
         ViewPage { excerpts, in_step: *in_step, overlay: *overlay, bytes }.html(notes)

@@ -236,14 +236,15 @@ fn a_dataset_opened_during_a_commit_stays_readable_after_it() {
     let (change, folder) = (Change::new(Some(OLD), OTHER_STAGES), tempfile::tempdir().unwrap());
     let (root, workspace) = (folder.path(), change.staged_in(folder.path()));
     change.commit.make(&workspace, FileSystem::REAL, &mut stop_after(1)).unwrap_err();
-    let (dataset, mut rows) = (Dataset::open(root).unwrap(), Vec::new());
-    dataset.for_each_clip(|row| rows.push(row)).unwrap();
-    let shard = dataset.checked_shard(&rows[0].shard).unwrap();
+    let reader = crate::dataset::ClipReader::new(Dataset::open(root).unwrap()).unwrap();
+    let row = &reader.rows[0];
+    // Opens the shard while it is still staged.
+    reader.clip(row).unwrap();
 
     recover(&workspace).unwrap();
     write(&workspace.pending(CLIPS), b"half of the next run's table");
-    assert_eq!(dataset.clip_in(&shard, &rows[0]).unwrap().id(), rows[0].clip_id);
-    assert_eq!(dataset.verify(|| Ok(())), []);
+    assert_eq!(reader.clip(row).unwrap().id(), row.clip_id);
+    assert_eq!(reader.dataset.verify(|| Ok(())), []);
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! A job on other threads that calls back into Python on the thread that started it.
 
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, Sender};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, threads};
 
 type Task = Box<dyn FnOnce(Python<'_>) + Send>;
 
@@ -22,10 +23,13 @@ impl Caller {
     /// Runs `job` without the GIL, in a pool of its own since a forked child cannot use rayon's.
     pub(super) fn serve<T: Send>(
         py: Python<'_>,
+        jobs: Option<NonZeroUsize>,
         job: impl FnOnce(&Self) -> Result<T> + Send,
     ) -> PyResult<T> {
         py.detach(|| {
-            let pool = ThreadPoolBuilder::new().build();
+            // Zero leaves the number to rayon.
+            let threads = jobs.map_or(0, |jobs| threads(None, jobs.get()));
+            let pool = ThreadPoolBuilder::new().num_threads(threads).build();
             let pool = pool.map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
             let ((tasks, asked), mut outcome) = (mpsc::channel(), None);
             pool.in_place_scope(|scope| {
