@@ -2,9 +2,8 @@
 //!
 //! Each function counts frames along `inward`, which runs from one end of the clip to the other.
 
-use crate::math::Vec3;
+use crate::math::{Vec3, direction, within_degrees};
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::{direction, within};
 
 /// Degrees from straight out to the side, and from upright, within which a body is in a T-pose.
 const T_POSE_SLACK: f32 = 30.0;
@@ -39,10 +38,10 @@ fn is_t_pose(clip: &Clip, frame: usize) -> bool {
     let left = line(Role::Shoulder(Side::Right), Role::Shoulder(Side::Left));
     Side::BOTH.into_iter().zip([left, -left]).all(|(side, out)| {
         let [hip, shoulder, elbow] = [Role::Hip, Role::Shoulder, Role::Elbow].map(|r| r(side));
-        within(arm(clip, frame, side), out, T_POSE_SLACK)
-            && within(line(shoulder, elbow), out, T_POSE_SLACK)
-            && within(line(Role::Ankle(side), hip), Vec3::y(), T_POSE_SLACK)
-            && within(line(hip, shoulder), Vec3::y(), T_POSE_SLACK)
+        within_degrees(arm(clip, frame, side), out, T_POSE_SLACK)
+            && within_degrees(line(shoulder, elbow), out, T_POSE_SLACK)
+            && within_degrees(line(Role::Ankle(side), hip), Vec3::y(), T_POSE_SLACK)
+            && within_degrees(line(hip, shoulder), Vec3::y(), T_POSE_SLACK)
     })
 }
 

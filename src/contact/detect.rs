@@ -1,23 +1,26 @@
-//! Contacts from motion alone.
+//! Contact detection from heights and speeds.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::runs::{fill_gaps, runs};
-use super::support::{Bearing, keep_within};
-use super::track::{Track, tracks};
+use super::support::{SupportTest, keep_within};
+use super::track::{PointTrack, tracks};
 use crate::math::filter::{lesser, sliding_min};
+use crate::math::{joined_runs, runs};
 use crate::motion::{Clip, Contacts, Flags};
 
-/// Seconds before, or else after, in which a resting point is never much lower. The top of a jump
-/// has lower points on both sides; a stair, or a glitch through the floor, on one.
+/// Seconds. A resting point is near the minimum height of this window before it, or of the one
+/// after it. That rejects the apex of a jump, and accepts a stair or a glitch through the floor.
 const LOW_POINT_REACH_S: f32 = 0.25;
-/// Seconds for which a landing or leaving point can touch while it moves too fast for a stance.
+/// Seconds by which a contact extends past its stance, for heel strike and roll-off.
 const ROLL_S: f32 = 0.1;
-/// The share of `height` within which a point that is coming down has landed. It is under 1 because
-/// a foot skims in low and unloaded, but rolls off while it still pushes.
+/// The share of `height` within which a descending point has landed. It is under 1 because a foot
+/// skims the ground before it lands, but still pushes while it rolls off.
 const LANDING_SHARE: f32 = 0.4;
-/// Times `touching_speed`. A toe that leaves this fast is swinging, however low it stays.
+/// A multiple of `touching_speed`. A toe that leaves this fast is swinging, however low it stays.
 const SWINGING: f32 = 4.0;
+/// Seconds. No foot leaves the ground and comes back sooner than this.
+const MIN_GAP_S: f64 = 0.06;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Thresholds {
@@ -30,8 +33,8 @@ pub(crate) struct Thresholds {
 }
 
 impl Thresholds {
-    /// In the order of the fields, and as exact as a recipe would give them. A running foot never
-    /// quite stops, so the speeds are well above marker noise.
+    /// The defaults in field order, in float64 as a recipe gives them. A running foot never quite
+    /// stops, so the speeds are well above marker noise.
     pub(crate) const USUAL: [f64; 3] = [0.3, 0.5, 0.05];
 }
 
@@ -42,33 +45,47 @@ impl Default for Thresholds {
     }
 }
 
-/// Finds when each contact point, of which there must be one, rests on something.
+/// Finds when each contact point rests on something. The body must have at least one.
 pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     let leg = clip.body.leg_length;
     let (tracks, ground_velocity) = tracks(clip);
-    let bearing = Bearing::new(clip, &tracks, ground_velocity, thresholds.planted_speed * leg);
+    let support_test =
+        SupportTest::new(clip, &tracks, ground_velocity, thresholds.planted_speed * leg);
     let touching = tracks.iter().map(|track| {
         let mut resting = slower_than(track, thresholds.planted_speed * leg);
         let low_points = low_points(&track.heights, clip.frames_in(0.5 * LOW_POINT_REACH_S));
         keep_within(&mut resting, &track.heights, &low_points, thresholds.height * leg);
-        bearing.keep_borne(track, &mut resting);
+        support_test.keep_supported(track, &mut resting);
         touching(clip, track, &resting, thresholds)
     });
     let (touching, planted) = with_planted(clip, &tracks, touching, thresholds);
     Contacts { touching, planted, ground_velocity }
 }
 
-/// For each frame, the higher of two lows: that of the `2 * half` frames before, and that after.
+/// The clip's contacts, or else those of the default thresholds. `None` without contact points.
+pub(crate) fn stored_or_detected(clip: &Clip) -> Option<Cow<'_, Contacts>> {
+    let stored = clip.annotations.contacts.as_ref().map(Cow::Borrowed);
+    (!clip.body.contact_points.is_empty())
+        .then(|| stored.unwrap_or_else(|| Cow::Owned(detect(clip, &Thresholds::default()))))
+}
+
+/// For each frame, the greater of two minima: over the `2 * half` frames before it, and those
+/// after.
 fn low_points(heights: &[f32], half: usize) -> Vec<f32> {
     let (lows, half) = (sliding_min(heights, half), half.min(heights.len() - 1));
-    // Near an end the cut-off side reaches across the frame, so it is never empty.
+    // Near an end of the clip the window is clamped, so it is never empty.
     let before = std::iter::repeat_n(&lows[0], half).chain(&lows);
     let after = lows[half..].iter().chain(std::iter::repeat_n(&lows[lows.len() - 1], half));
     before.zip(after).map(|(before, after)| before.max(*after)).collect()
 }
 
-/// Grows the frames in which a point surely rests into whole contacts.
-fn touching(clip: &Clip, track: &Track, resting: &[bool], thresholds: &Thresholds) -> Vec<bool> {
+/// Extends the `resting` frames into whole contacts, by hysteresis on speed and height.
+fn touching(
+    clip: &Clip,
+    track: &PointTrack,
+    resting: &[bool],
+    thresholds: &Thresholds,
+) -> Vec<bool> {
     let (leg, heights) = (clip.body.leg_length, &track.heights);
     let (leaving, roll) = (thresholds.height * leg, clip.frames_in(ROLL_S));
     let swinging = SWINGING * thresholds.touching_speed * leg;
@@ -120,14 +137,20 @@ fn stances<'a>(
     })
 }
 
-fn slower_than(track: &Track, limit: f32) -> Vec<bool> {
+fn fill_gaps(flags: &mut [bool], fps: f64) {
+    for run in joined_runs(flags, (MIN_GAP_S * fps).ceil() as usize) {
+        flags[run].fill(true);
+    }
+}
+
+fn slower_than(track: &PointTrack, limit: f32) -> Vec<bool> {
     track.speeds.iter().map(|&speed| speed < limit).collect()
 }
 
-/// The table of `touching`, which has a column for each track, and the table of its still core.
+/// The `touching` table, with a column for each track, and the `planted` table: its slow frames.
 pub(super) fn with_planted(
     clip: &Clip,
-    tracks: &[Track],
+    tracks: &[PointTrack],
     touching: impl Iterator<Item = Vec<bool>>,
     thresholds: &Thresholds,
 ) -> (Flags, Flags) {

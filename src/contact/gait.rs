@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::runs::runs;
 use super::track::Part;
+use crate::math::runs;
 use crate::motion::{Body, Clip, Contacts, Cycle, Event, EventKind, Flags, Gait, Role, Side};
 
 /// The gait that `contacts` show, or `None` for a body without two feet.

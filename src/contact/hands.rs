@@ -1,7 +1,7 @@
 //! When a hand is held close to some part of the body.
 
 use crate::base::{Code, Error, Result};
-use crate::motion::{Channel, Clip, Flags, Mirror, Role, Side};
+use crate::motion::{Channel, Clip, Flags, Mirror, Role};
 
 pub(crate) fn hands_near_channel() -> Channel {
     let meaning = "1 where the left and the right wrist are near the recipe's chosen joint";
@@ -11,10 +11,7 @@ pub(crate) fn hands_near_channel() -> Channel {
 /// Left and right: whether the wrist is within `metres` of `target`, a role or a joint's name.
 /// `None` for a skeleton that lacks a wrist.
 pub(crate) fn hands_near(clip: &Clip, target: &str, metres: f32) -> Result<Option<Flags>> {
-    let [Some(left), Some(right)] = Side::BOTH.map(|side| clip.body.joint(Role::Wrist(side)))
-    else {
-        return Ok(None);
-    };
+    let Some([left, right]) = clip.body.pair(Role::Wrist) else { return Ok(None) };
     let joint = clip.joint_called(target).map_err(|hint| {
         let message =
             format!("`hands_near` is `{target}`, no role or joint of this skeleton{hint}");

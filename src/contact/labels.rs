@@ -8,7 +8,7 @@ use crate::motion::{Clip, Contacts};
 /// Left foot, right foot, left hand, right hand.
 const LIMBS: usize = 4;
 
-/// Takes the supplied labels as `touching`, and finds their still core from the motion.
+/// Takes the file's labels as `touching`, and derives `planted` from the motion.
 pub(crate) fn from_labels(clip: &Clip, thresholds: &Thresholds) -> Result<Contacts> {
     const ADVICE: &str = "use `method = \"detect\"` in the `contacts` stage";
     let labels = clip.annotations.source_contacts.as_ref().ok_or_else(|| {

@@ -4,19 +4,20 @@
 //! body changes a result.
 
 mod detect;
+mod foot;
 mod gait;
 mod ground;
 mod hands;
 mod labels;
 mod preset;
-mod runs;
+pub(crate) mod stance;
 mod support;
 mod track;
 
-pub(crate) use detect::{Thresholds, detect};
+pub(crate) use detect::{Thresholds, detect, stored_or_detected};
+pub(crate) use foot::{FootTrack, HEEL, TOE};
 pub(crate) use gait::gait;
 pub(crate) use hands::{hands_near, hands_near_channel};
 pub(crate) use labels::from_labels;
 pub(crate) use preset::{Preset, foot};
-pub(crate) use runs::runs;
 pub(crate) use support::lowest_heights;

@@ -11,7 +11,7 @@ const RATE_TOLERANCE: f64 = 0.01;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Preset {
     name: &'static str,
-    /// The threshold is on a step, so it means what its authors meant only at their rate.
+    /// The threshold is on the distance between frames, so it is valid only at this rate.
     fps: f64,
     /// Square metres.
     squared_step: f32,

@@ -1,16 +1,15 @@
-//! Whether anything could be bearing a point that is still.
+//! Whether a still point can be resting on something.
 //!
-//! A clip holds no scenery, so the evidence is the body's own. A point is borne where nothing of the
-//! body is much lower, as on the floor or on the stair that the other foot has just left for. Higher
-//! up it is borne only if it stays pinned while the body moves, which a limb in the air never does.
+//! A clip has no scene, so the evidence comes from the body. A point is supported if no joint is
+//! much lower, as on the floor or on the lower of two stairs. A higher point is supported only if
+//! it stays pinned while the body moves, which a limb in the air never does.
 
 use std::ops::Range;
 
-use super::runs::runs;
-use super::track::{Part, Track};
-use crate::math::Vec3;
+use super::track::{Part, PointTrack};
 use crate::math::filter::lesser;
 use crate::math::stats::median;
+use crate::math::{Vec3, runs};
 use crate::motion::{Clip, Role, Side};
 
 /// L above the body's lowest joint within which a sole is level with it.
@@ -20,37 +19,42 @@ const JOINT_LEVEL: f32 = 0.14;
 /// L. One end of a foot is off the ground when it is this far above the other: over 15 degrees.
 const RAISED_END: f32 = 0.045;
 /// L. No ankle is higher than this over the toe of a flat foot; more is standing on tiptoe.
-const HIGHEST_ANKLE: f32 = 0.13;
+const MAX_ANKLE: f32 = 0.13;
 /// L from ankle up to hips above which a body is on its feet, not kneeling or lying.
 const UPRIGHT: f32 = 0.7;
-/// Frames that are plenty for the median height of an ankle.
+/// Frames sampled for the median height of an ankle.
 const ANKLE_SAMPLES: usize = 256;
 
-/// Seconds for which a pinned point is watched: longer than a swinging arm seems to pause.
+/// Seconds for which a point must stay pinned: longer than a swinging arm seems to pause.
 const PINNED_S: f32 = 0.3;
 /// L/s. A pinned point's mean speed is that of marker noise.
 const PINNED_SPEED: f32 = 0.1;
 /// L that the hips must move meanwhile: well beyond the sway of standing.
 const PINNED_TRAVEL: f32 = 0.1;
 
-pub(super) struct Bearing<'a> {
+pub(super) struct SupportTest<'a> {
     clip: &'a Clip,
-    tracks: &'a [Track],
+    tracks: &'a [PointTrack],
     ground: Vec3,
     lowest: Vec<f32>,
     /// Metres from the toe up to the heel point, an ankle joint, when the foot is flat.
     ankle_height: f32,
 }
 
-impl<'a> Bearing<'a> {
+impl<'a> SupportTest<'a> {
     /// `still_speed` is in metres a second.
-    pub(super) fn new(clip: &'a Clip, tracks: &'a [Track], ground: Vec3, still_speed: f32) -> Self {
+    pub(super) fn new(
+        clip: &'a Clip,
+        tracks: &'a [PointTrack],
+        ground: Vec3,
+        still_speed: f32,
+    ) -> Self {
         let ankle_height = ankle_height(clip, tracks, still_speed);
         Self { clip, tracks, ground, lowest: lowest_heights(clip), ankle_height }
     }
 
-    /// Clears those frames of `still` in which nothing could be bearing the point.
-    pub(super) fn keep_borne(&self, track: &Track, still: &mut [bool]) {
+    /// Clears the frames of `still` in which the point is not supported.
+    pub(super) fn keep_supported(&self, track: &PointTrack, still: &mut [bool]) {
         let leg = self.clip.body.leg_length;
         let (level, other_end) = match track.part {
             Part::Heel(side) => (SOLE_LEVEL, Some((Part::Toe(side), self.ankle_height))),
@@ -77,7 +81,7 @@ impl<'a> Bearing<'a> {
     }
 
     /// Marks the frames of `run` from which the point holds its place while the hips move on.
-    fn mark_pinned(&self, track: &Track, run: Range<usize>, borne: &mut [bool]) {
+    fn mark_pinned(&self, track: &PointTrack, run: Range<usize>, supported: &mut [bool]) {
         let (clip, leg) = (self.clip, self.clip.body.leg_length);
         let span = clip.frames_in(PINNED_S).max(1);
         if run.len() <= span {
@@ -88,10 +92,10 @@ impl<'a> Bearing<'a> {
         let speed = |frame: usize| f64::from(track.speeds[frame]);
         let limit = f64::from(PINNED_SPEED * leg) * span as f64;
         let mut speed_sum: f64 = (run.start..run.start + span).map(speed).sum();
-        for (frame, borne) in run.clone().zip(&mut borne[run.start..run.end - span]) {
+        for (frame, supported) in run.clone().zip(&mut supported[run.start..run.end - span]) {
             if speed_sum < limit {
                 let travel = hips(frame + span) - hips(frame) - carried;
-                *borne |= travel.norm() > PINNED_TRAVEL * leg;
+                *supported |= travel.norm() > PINNED_TRAVEL * leg;
             }
             speed_sum += speed(frame + span) - speed(frame);
         }
@@ -105,8 +109,8 @@ pub(super) fn keep_within(flags: &mut [bool], heights: &[f32], base: &[f32], lim
     }
 }
 
-/// Measured while standing, since a rig's zero pose need not stand.
-fn ankle_height(clip: &Clip, tracks: &[Track], still_speed: f32) -> f32 {
+/// The ankle's height over the toe, measured while standing: a rig's zero pose need not stand.
+fn ankle_height(clip: &Clip, tracks: &[PointTrack], still_speed: f32) -> f32 {
     let (body, leg) = (&clip.body, clip.body.leg_length);
     let mut rises = Vec::new();
     for side in Side::BOTH {
@@ -121,7 +125,7 @@ fn ankle_height(clip: &Clip, tracks: &[Track], still_speed: f32) -> f32 {
         let frames = (0..clip.frames()).step_by(clip.frames().div_ceil(ANKLE_SAMPLES));
         rises.extend(frames.filter(stands).map(|frame| heel.heights[frame] - toe.heights[frame]));
     }
-    median(&mut rises).unwrap_or(f32::MAX).clamp(0.0, HIGHEST_ANKLE * leg)
+    median(&mut rises).unwrap_or(f32::MAX).clamp(0.0, MAX_ANKLE * leg)
 }
 
 /// The height of the body's lowest joint or contact point in each frame.

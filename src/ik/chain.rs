@@ -1,34 +1,37 @@
 //! Damped least squares for a chain of any length, with weights and joint limits.
 //!
-//! A solve changes the pose that it is given as little as it can, so a smooth motion with a smooth
-//! goal stays smooth. Only a straight chain has no side to fold to: start it from a bent pose.
+//! A solve changes the input pose as little as possible, so smooth motion with a smooth goal stays
+//! smooth. A straight chain is singular: start it from a bent pose.
 
 #[cfg(test)]
 mod tests;
 
 use nalgebra::Matrix3;
 
-use crate::math::{Quat, Vec3, angle_between, from_wxyz, slerp};
+use crate::math::{Quat, Vec3, angle_between, from_axis_angle, slerp};
+use crate::motion::{Clip, Poses, Skeleton};
 
-/// Chain lengths. Near a straight pose it keeps a small miss from causing a large turn.
+/// In chain lengths. Keeps a small error near a straight pose from causing a large rotation.
 const DAMPING: f32 = 0.05;
-/// Damping that is added for each unit of miss and of leverage, so that a chain settles on a goal
-/// out of reach instead of swinging about it.
+/// Extra damping for each unit of error and leverage, so that a chain converges on an unreachable
+/// goal without oscillating.
 const DAMPING_PER_MISS: f32 = 0.5;
-/// Chain lengths short of straight at which a chain starts to slow down, so that it never snaps.
-pub(crate) const SOFT_REACH: f32 = 0.04;
-/// Chain lengths over which a straight chain eases into bending. It costs a third of that in reach.
+/// The soft IK zone before full extension, in chain lengths. It keeps a chain from snapping
+/// straight.
+pub(super) const SOFT_REACH: f32 = 0.04;
+/// The soft zone in which a straight chain starts to bend, in chain lengths. The tip lags its goal
+/// by up to about a third of this.
 const SOFT_BEND: f32 = 0.01;
 /// Chain lengths. A miss this small is float32 rounding.
 const REACHED: f32 = 1e-5;
-/// A goal within reach takes about ten.
-const MOST_STEPS: usize = 64;
+/// A reachable goal takes about ten iterations.
+const MAX_STEPS: usize = 64;
 
 /// A joint that may turn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Link {
     pub(crate) joint: usize,
-    /// How readily it turns, from 0 (never) to 1.
+    /// Its share in the solve, from 0 (locked) to 1.
     pub(crate) weight: f32,
     pub(crate) limit: Limit,
 }
@@ -41,12 +44,12 @@ pub(crate) enum Limit {
         centre: Quat,
         radians: f32,
     },
-    /// It turns only about a unit `axis` of its parent's space, by `least` to `most` radians from
-    /// the pose that it starts in.
+    /// Rotates only about the unit `axis` of its parent's space, by `min` to `max` radians from the
+    /// initial pose.
     Hinge {
         axis: Vec3,
-        least: f32,
-        most: f32,
+        min: f32,
+        max: f32,
     },
 }
 
@@ -65,9 +68,9 @@ pub(crate) fn solve(links: &[Link], bones: &[Vec3], rotations: &mut [Quat], goal
         state.turn(link, &mut rotations[link.joint], Vec3::zeros());
     }
     let mut tip = place(links, bones, rotations, &mut states);
-    let slack = eased(1.0 - tip.norm() / length, 1.0 - goal.norm() / length);
+    let slack = soften_slack(1.0 - tip.norm() / length, 1.0 - goal.norm() / length);
     let aim = goal.try_normalize(f32::MIN_POSITIVE).unwrap_or_default() * (1.0 - slack);
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         // In chain lengths, so that the size of the body does not matter.
         let miss = aim - tip / length;
         if miss.norm() <= REACHED {
@@ -92,10 +95,32 @@ pub(crate) fn solve(links: &[Link], bones: &[Vec3], rotations: &mut [Quat], goal
     (goal - tip).norm()
 }
 
-/// The slack to give a chain that has `now` and is asked for `wanted`, in its lengths from straight.
+/// Converts a world path to goals for [`solve`]: relative to `base`, in its parent's axes.
+pub(crate) fn local_goals(clip: &Clip, base: usize, path: &[Vec3]) -> Vec<Vec3> {
+    let offsets = path.iter().zip(clip.path(base)).map(|(point, base)| point - base);
+    offsets
+        .enumerate()
+        .map(|(frame, at)| clip.parent_rotation(frame, base).inverse() * at)
+        .collect()
+}
+
+/// From each link to the next, and from the last to `tip`.
+pub(crate) fn bones(
+    skeleton: &Skeleton,
+    poses: &Poses,
+    frame: usize,
+    links: &[Link],
+    tip: usize,
+) -> Vec<Vec3> {
+    let ends = links[1..].iter().map(|link| link.joint).chain([tip]);
+    ends.map(|joint| poses.translation(skeleton, frame, joint)).collect()
+}
+
+/// Soft IK. Slack is the distance short of full extension, in chain lengths. Returns the slack to
+/// solve for, given the current and the wanted one.
 ///
-/// Angles go with the square root of the slack, so they would jump at none.
-pub(crate) fn eased(now: f32, wanted: f32) -> f32 {
+/// Joint angles vary with the square root of the slack, so they would jump near zero.
+pub(super) fn soften_slack(now: f32, wanted: f32) -> f32 {
     let soft = now.clamp(f32::EPSILON, SOFT_REACH);
     if wanted > now {
         wanted - (wanted - now) * libm::expf((now - wanted) / SOFT_BEND)
@@ -116,7 +141,7 @@ struct State {
 }
 
 impl State {
-    /// How the tip moves under a pull on it, through this link alone: the link's part of J Jᵀ.
+    /// This link's term of J Jᵀ, where J is the Jacobian of the tip's position.
     fn mobility(&self, link: &Link, lever: Vec3) -> Matrix3<f32> {
         match link.limit {
             Limit::Hinge { axis, .. } => {
@@ -130,16 +155,15 @@ impl State {
     /// Applies as much of `turn`, a rotation vector in the parent's space, as the limit allows.
     fn turn(&mut self, link: &Link, rotation: &mut Quat, turn: Vec3) {
         let turn = match link.limit {
-            Limit::Hinge { axis, least, most } => {
+            Limit::Hinge { axis, min, max } => {
                 let before = self.turned;
-                self.turned = (before + turn.dot(&axis)).max(least).min(most);
+                self.turned = (before + turn.dot(&axis)).max(min).min(max);
                 axis * (self.turned - before)
             }
             _ => turn,
         };
         if let Some(axis) = turn.try_normalize(f32::MIN_POSITIVE) {
-            let (sin, cos) = libm::sincosf(0.5 * turn.norm());
-            let by = from_wxyz([cos, axis.x * sin, axis.y * sin, axis.z * sin]);
+            let by = from_axis_angle(axis, turn.norm());
             *rotation = Quat::new_normalize((by * *rotation).into_inner());
         }
         if let Limit::Cone { centre, radians } = link.limit {

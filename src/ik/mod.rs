@@ -1,7 +1,14 @@
 //! Inverse kinematics. A goal that cannot be reached is a distance in the result, not an error.
 
+mod arm;
 pub(crate) mod chain;
-
+mod from_positions;
+pub(crate) mod legs;
+mod limb;
+mod miss;
 mod two_bone;
 
+pub(crate) use from_positions::rotations_from_positions;
+pub(crate) use limb::{ARM, LEG, Limb, LimbRoles, bend_normals, rotate_in_world};
+pub(crate) use miss::Miss;
 pub(crate) use two_bone::TwoBone;

@@ -1,34 +1,32 @@
-//! The closed form for a limb of two bones and a hinge.
+//! Analytic two-bone IK.
 //!
-//! The hinge sets how far the tip is from the root, and a swing of the root sets in which direction.
-//! The two are separate steps, so that a caller can smooth the bend over time in between.
+//! The hinge's bend sets the tip's distance from the root, and the root's swing sets its direction.
+//! They are separate steps, so that a caller can smooth the bend over time in between.
 
-use nalgebra::Quaternion;
+use crate::math::{Quat, Vec3, from_axis_angle, rotation_between};
 
-use crate::math::{Quat, Vec3, from_wxyz};
-
-/// The last share of a limb's reach, which it approaches ever more slowly. There a hair's breadth
-/// of distance is degrees of bend, so a limb that went straight for its goal would snap.
+/// The soft IK zone, as a share of the limb's reach. Near full extension a tiny change of distance
+/// is degrees of bend, so an exact solve would snap.
 const SOFT_REACH: f32 = 0.005;
 /// Radians. No knee or elbow folds further than this.
-const DEEPEST_BEND: f32 = 2.8;
+const MAX_FLEXION: f32 = 2.8;
 
-/// A limb in one pose, in any one space. Other joints along its bones are carried with them.
+/// Joint positions of one pose, in any one space. Twist joints move rigidly with their bones.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TwoBone {
     pub(crate) root: Vec3,
     pub(crate) middle: Vec3,
     pub(crate) tip: Vec3,
-    /// Of unit length. A positive turn about it bends the limb its natural way.
+    /// Of unit length. A positive rotation about it flexes the limb.
     pub(crate) hinge: Vec3,
 }
 
-/// Turns in the limb's space: `bend` about the middle joint, and then `swing` about the root.
+/// Rotations in the limb's space: `bend` about the middle joint, then `swing` about the root.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Turns {
+pub(crate) struct Solution {
     pub(crate) bend: Quat,
     pub(crate) swing: Quat,
-    /// Where they leave the tip.
+    /// The resulting position of the tip.
     pub(crate) tip: Vec3,
 }
 
@@ -39,52 +37,64 @@ impl TwoBone {
         (fixed + varying).sqrt()
     }
 
-    /// Radians of further bend that put the tip `distance` from the root, or as near as is gentle.
-    /// The present distance gives 0, however straight the limb is.
-    pub(crate) fn bend_for(&self, distance: f32) -> f32 {
+    /// The current distance from root to tip.
+    pub(crate) fn span(&self) -> f32 {
+        (self.tip - self.root).norm()
+    }
+
+    /// Whether bending changes the span: the hinge is known, and neither bone lies along it.
+    pub(super) fn can_bend(&self) -> bool {
+        self.squared_span().1.is_normal()
+    }
+
+    /// The current angle from straight, in radians. Negative if the limb is hyperextended.
+    pub(super) fn flexion(&self) -> f32 {
+        let (upper, lower) = self.bones();
+        let (upper, lower) = (self.hinge.cross(&upper), self.hinge.cross(&lower));
+        libm::atan2f(self.hinge.dot(&upper.cross(&lower)), upper.dot(&lower))
+    }
+
+    /// The angle from straight that gives `span`, by the law of cosines.
+    pub(super) fn flexion_at(&self, span: f32) -> f32 {
         let (fixed, varying) = self.squared_span();
-        if !varying.is_normal() {
+        libm::acosf(((span * span - fixed) / varying).clamp(-1.0, 1.0))
+    }
+
+    /// The extra bend, in radians, that puts the tip `distance` from the root, softened near full
+    /// extension. The current span gives 0, however straight the limb is.
+    pub(crate) fn bend_for(&self, distance: f32) -> f32 {
+        if !self.can_bend() {
             return 0.0;
         }
-        let angle = |span: f32| libm::acosf(((span * span - fixed) / varying).clamp(-1.0, 1.0));
-        let span = (self.tip - self.root).norm();
-        let now = angle(span);
-        let wanted = angle(soften(distance, span, self.reach())).min(DEEPEST_BEND.max(now));
+        let (span, reach) = (self.span(), self.reach());
+        let now = self.flexion_at(span);
+        let wanted = self.flexion_at(soften(distance, span, reach)).min(MAX_FLEXION.max(now));
         let (upper, lower) = self.bones();
         if upper.cross(&lower).dot(&self.hinge) >= 0.0 {
             wanted - now
         } else if wanted <= now {
             now - wanted
         } else {
-            // A limb that is bent backwards shortens by passing over to its natural side, gradually.
+            // A hyperextended limb shortens by blending over to normal flexion.
             now + wanted - 2.0 * now * (now / wanted) * (now / wanted)
         }
     }
 
-    /// Bends by `radians`, and points the limb at `goal` by the least turn.
-    pub(crate) fn aim(&self, radians: f32, goal: Vec3) -> Turns {
-        let (sin, w) = libm::sincosf(0.5 * radians);
-        let axis = self.hinge * sin;
-        let bend = from_wxyz([w, axis.x, axis.y, axis.z]);
+    /// Bends by `radians`, then aims the limb at `goal` along the shortest arc.
+    pub(crate) fn aim(&self, radians: f32, goal: Vec3) -> Solution {
+        let bend = from_axis_angle(self.hinge, radians);
         let (upper, lower) = self.bones();
-        let (from, to) = (upper + bend * lower, goal - self.root);
-        let halfway =
-            Quaternion::from_parts(from.norm() * to.norm() + from.dot(&to), from.cross(&to));
-        let length = halfway.norm();
-        let swing = if length.is_normal() {
-            Quat::new_unchecked(halfway / length)
-        } else {
-            Quat::identity()
-        };
-        Turns { bend, swing, tip: self.root + swing * from }
+        let from = upper + bend * lower;
+        let swing = rotation_between(from, goal - self.root);
+        Solution { bend, swing, tip: self.root + swing * from }
     }
 
     fn bones(&self) -> (Vec3, Vec3) {
         (self.middle - self.root, self.tip - self.middle)
     }
 
-    /// The squared distance from root to tip is the first, plus the second times the bend's cosine.
-    /// The bones need not be square to the hinge.
+    /// `(fixed, varying)` such that span² = fixed + varying × cos(flexion). The bones need not be
+    /// perpendicular to the hinge.
     fn squared_span(&self) -> (f32, f32) {
         let (upper, lower) = self.bones();
         let along = upper.dot(&self.hinge) * lower.dot(&self.hinge);
@@ -93,7 +103,7 @@ impl TwoBone {
     }
 }
 
-/// `distance` up to the soft zone or the present `span`, and from there a curve that nears `reach`.
+/// The identity up to the soft zone or the current `span`, and asymptotic to `reach` beyond.
 fn soften(distance: f32, span: f32, reach: f32) -> f32 {
     let start = span.max((1.0 - SOFT_REACH) * reach);
     let (excess, room) = (distance - start, (reach - start).max(0.0));

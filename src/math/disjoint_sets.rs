@@ -1,6 +1,6 @@
 //! Union-find.
 
-/// Sets of the numbers below some n. The root of a set is its least member.
+/// A partition of `0..n`. The root of a set is its smallest member.
 pub(crate) struct DisjointSets(Vec<usize>);
 
 impl DisjointSets {

@@ -8,10 +8,10 @@ use multiversion::multiversion;
 use super::lanes::{LANES, Lanes};
 use super::{Quat, from_wxyz};
 
-/// Degrees. Up to here, taking whole half turns from an angle is exact in float32.
-const LARGEST_ANGLE: f32 = 4_000_000.0;
+/// Degrees. Up to here, range reduction by multiples of 180 is exact in float32.
+const MAX_ANGLE: f32 = 4_000_000.0;
 
-/// Adding this leaves a float32 no fraction, and the nearest integer in its lowest bits.
+/// Adding this rounds a float32 to the nearest integer, which ends up in its lowest bits.
 const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 
 /// Within about this many radians of gimbal lock, rounding decides how a float32 rotation is
@@ -128,10 +128,10 @@ fn turned([w, x, y, z]: [Lanes; 4], axis: Axis, (s, c): (Lanes, Lanes)) -> [Lane
 #[inline(always)]
 fn half_sin_cos(mut degrees: Lanes) -> (Lanes, Lanes) {
     let splat = Lanes::splat;
-    if degrees.0.iter().fold(false, |any, angle| any | (angle.abs() > LARGEST_ANGLE)) {
+    if degrees.0.iter().fold(false, |any, angle| any | (angle.abs() > MAX_ANGLE)) {
         degrees = without_double_turns(degrees);
     }
-    // Degrees, unlike radians, lose nothing here: a joint wound ten times round stays accurate.
+    // Range reduction is exact in degrees, so an angle of many revolutions stays accurate.
     let rounded = degrees * splat(1.0 / 180.0) + splat(ROUNDER);
     let x = (degrees - (rounded - splat(ROUNDER)) * splat(180.0)) * splat(0.5_f32.to_radians());
 
@@ -144,7 +144,7 @@ fn half_sin_cos(mut degrees: Lanes) -> (Lanes, Lanes) {
     (in_quadrant(sin, cos, rounded, 0), in_quadrant(sin, cos, rounded, 1))
 }
 
-/// The sine of an angle, `ahead` quadrants plus as many as `rounded` holds further on.
+/// The sine of the reduced angle plus `ahead` quadrants, plus the quadrants in `rounded`.
 #[inline(always)]
 fn in_quadrant(sin: Lanes, cos: Lanes, rounded: Lanes, ahead: u32) -> Lanes {
     Lanes::from_fn(|lane| {
@@ -163,8 +163,8 @@ fn without_double_turns(degrees: Lanes) -> Lanes {
 
 /// The angles of `q` in degrees, listed as in `order`.
 ///
-/// Of all that give `q`, they are the nearest to `previous`. With none, the middle one is within
-/// 90 degrees of zero and the others within 180.
+/// Among equivalent angles, picks those nearest to `previous`. Without it, the middle angle is
+/// within 90 degrees of zero and the others within 180.
 pub(crate) fn to_euler(q: &Quat, order: RotationOrder, previous: Option<[f64; 3]>) -> [f64; 3] {
     let [i, j, k] = order.axes().map(|axis| axis as usize);
     // Reversing its middle axis makes any order that is not a cycle of XYZ into one.

@@ -1,4 +1,4 @@
-//! Filters over time: a zero-phase low-pass, and the least value in a sliding window.
+//! Filters over time: a zero-phase low-pass, and a sliding minimum.
 
 use std::f64::consts::{PI, SQRT_2};
 
@@ -6,12 +6,12 @@ use nalgebra::{Quaternion, SVector};
 
 use super::{Quat, Vec3};
 
-/// Periods of the cut-off by which each end is continued: time for the start-up ripple to die.
+/// Padding at each end, in periods of the cut-off: long enough for the transient to decay.
 const PADDING_PERIODS: f64 = 3.0;
 /// (√2 - 1)^¼. Dividing by it keeps the half-power point at the cut-off over two passes.
 const TWO_PASS_CORRECTION: f64 = 0.802_243_262_923_15;
-/// A filtered quaternion this short has averaged whole turns away, and has no direction left.
-const LEAST_NORM: f64 = 1e-3;
+/// A filtered quaternion this short is the mean of whole revolutions, and cannot be normalised.
+const MIN_NORM: f64 = 1e-3;
 
 /// A second-order Butterworth filter run forwards and then backwards, so that nothing is delayed.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub(crate) struct LowPass {
 }
 
 impl LowPass {
-    /// Halves the power at `cutoff_hz`. `None` if samples at `fps` hold nothing above that.
+    /// The half-power point is at `cutoff_hz`. `None` unless that is below the Nyquist frequency.
     pub(crate) fn new(cutoff_hz: f64, fps: f64) -> Option<Self> {
         let cycles_per_frame = cutoff_hz / fps;
         (cycles_per_frame > 0.0 && cycles_per_frame < 0.5).then(|| {
@@ -34,13 +34,6 @@ impl LowPass {
                 padding: (PADDING_PERIODS / cycles_per_frame).ceil() as usize,
             }
         })
-    }
-
-    /// Smooths one track. Its ends are mirrored, so that a stray first or last value has little say.
-    pub(crate) fn smooth_scalars(&self, values: &mut [f32]) {
-        let track: Vec<_> = values.iter().map(|&value| SVector::from([f64::from(value)])).collect();
-        let smooth = self.filtered(&track, |_, inner| *inner);
-        values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
     }
 
     /// Smooths each of the `width` tracks of a frame-major array.
@@ -62,10 +55,10 @@ impl LowPass {
         for column in 0..width {
             let track = values[column..].iter().step_by(width);
             let track: Vec<_> = track.map(|q| q.coords.cast()).collect();
-            // The same turn again on the far side of the end, which keeps the angular velocity.
+            // Point reflection about the end, which preserves the angular velocity.
             let smooth = self.filtered(&track, |end, inner| end * (2.0 * end.dot(inner)) - inner);
             for (value, smooth) in values[column..].iter_mut().step_by(width).zip(smooth) {
-                if let Some(unit) = smooth.try_normalize(LEAST_NORM) {
+                if let Some(unit) = smooth.try_normalize(MIN_NORM) {
                     *value = Quat::new_unchecked(Quaternion::from(unit.cast()));
                 }
             }
@@ -85,7 +78,7 @@ impl LowPass {
         let after = (1..=padding).map(|i| reflect(&track[last], &track[last - i]));
         let mut padded: Vec<_> = before.chain(track.iter().copied()).chain(after).collect();
 
-        // Without the line between its ends the track starts and stops at rest, as the filter does.
+        // Detrend, so that the track starts and ends at zero like the filter's state.
         let (start, steps) = (padded[0], padded.len() - 1);
         let slope = (padded[steps] - start) / steps.max(1) as f64;
         let line = |i: usize| start + slope * i as f64;
@@ -108,7 +101,16 @@ impl LowPass {
     }
 }
 
-/// For each value, the least of those at most `reach` places from it. Linear in time at any reach.
+/// Low-passes one track in place. Does nothing if `cutoff_hz` is at or above the Nyquist frequency.
+pub(crate) fn smooth(values: &mut [f32], cutoff_hz: f64, fps: f64) {
+    let Some(filter) = LowPass::new(cutoff_hz, fps) else { return };
+    let track: Vec<_> = values.iter().map(|&value| SVector::from([f64::from(value)])).collect();
+    // Mirrored at the ends, so that an outlier in the first or last frame has little weight.
+    let smooth = filter.filtered(&track, |_, inner| *inner);
+    values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
+}
+
+/// The minimum within `reach` places of each value. Takes linear time for any `reach`.
 pub(crate) fn sliding_min(values: &[f32], reach: usize) -> Vec<f32> {
     let reach = reach.min(values.len());
     let width = 2 * reach + 1;

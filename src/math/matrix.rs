@@ -1,9 +1,9 @@
-//! Rotations as matrices, and as the two columns or rows of one that networks are trained on.
+//! Rotations as matrices, and in the 6D representation that networks are trained on.
 
 use nalgebra::{Matrix3, Quaternion};
 use serde::{Deserialize, Serialize};
 
-use super::turn::try_direction;
+use super::vector::try_direction;
 use super::{Quat, Vec3};
 
 /// Which six entries of a rotation matrix `R` are kept, and in what order.
@@ -19,7 +19,7 @@ pub(crate) enum SixD {
 }
 
 impl SixD {
-    /// Places in a row-major matrix.
+    /// Indices into a row-major matrix.
     fn entries(self) -> [usize; 6] {
         match self {
             Self::Columns => [0, 3, 6, 1, 4, 7],

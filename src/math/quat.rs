@@ -7,7 +7,7 @@ use super::{Quat, Vec3};
 /// Below this half-angle, in radians, a normalised lerp is within float32 rounding of the arc.
 const STRAIGHT_ARC: f32 = 0.01;
 
-/// Takes the components as they are; the caller answers for their length.
+/// Does not normalise: the caller is responsible for unit length.
 pub(crate) fn from_wxyz([w, x, y, z]: [f32; 4]) -> Quat {
     Quat::new_unchecked(Quaternion::new(w, x, y, z))
 }

@@ -1,4 +1,4 @@
-//! Order statistics.
+//! Quantiles and means.
 
 /// The value below which `share` (0 to 1) of `values` lie, interpolated as NumPy does.
 /// Reorders `values`. `None` if there are none.
@@ -12,6 +12,12 @@ pub(crate) fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
 /// Reorders `values`. `None` if there are none.
 pub(crate) fn median(values: &mut [f32]) -> Option<f32> {
     quantile(values, 0.5)
+}
+
+/// Summed in float64. `None` if there are no values.
+pub(crate) fn mean(values: impl Iterator<Item = f32>) -> Option<f32> {
+    let (sum, count) = values.fold((0.0, 0_usize), |(sum, n), v| (sum + f64::from(v), n + 1));
+    (count > 0).then(|| (sum / count as f64) as f32)
 }
 
 #[cfg(test)]

@@ -223,6 +223,11 @@ impl Body {
         is_humanoid(&self.roles)
     }
 
+    /// The left and the right joint of a role, if the body has both.
+    pub(crate) fn pair(&self, role: fn(Side) -> Role) -> Option<[usize; 2]> {
+        Some([self.joint(role(Side::Left))?, self.joint(role(Side::Right))?])
+    }
+
     pub(crate) fn joint(&self, role: Role) -> Option<usize> {
         self.roles.get(&role).copied()
     }

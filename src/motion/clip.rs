@@ -228,6 +228,11 @@ impl Clip {
         self.skeleton.ancestors(joint).fold(Quat::identity(), |below, joint| local[joint] * below)
     }
 
+    /// The world rotation of a joint's parent, or the identity for the root.
+    pub(crate) fn parent_rotation(&self, frame: usize, joint: usize) -> Quat {
+        self.skeleton[joint].parent.map_or(Quat::identity(), |p| self.world_rotation(frame, p))
+    }
+
     /// A copy of some frames, at least one, with their annotations.
     pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
         let start_s = self.source_time_s(frames.start);

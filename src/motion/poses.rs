@@ -65,6 +65,11 @@ impl Poses {
         self.slot(joint).map_or(skeleton[joint].offset, |slot| self.translations_at(frame)[slot])
     }
 
+    /// Restores each joint's sign continuity from frame to frame, after an edit.
+    pub(crate) fn make_continuous(&mut self) {
+        crate::math::make_continuous(&mut self.rotations, self.joints);
+    }
+
     pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
         Self {
             joints: self.joints,

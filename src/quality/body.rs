@@ -1,12 +1,12 @@
 //! Which joints are the body, how near it comes to a surface, and whether its bones keep their length.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::math::Vec3;
 use crate::math::filter::lesser;
 use crate::math::stats::median;
 use crate::motion::{Clip, Role};
 
-/// L. What a file's few decimals do to the length of a bone.
+/// L. The variation in bone length that a file's rounding explains.
 const ROUNDING: f32 = 1e-4;
 
 /// For each joint, whether it is or hangs from the hips or a role. Dummy roots and IK handles do not.
@@ -21,7 +21,7 @@ pub(super) fn members(clip: &Clip) -> Vec<bool> {
     is_member
 }
 
-/// For each joint, whether it ends a bone. The way from a dummy root to the hips is none.
+/// For each joint, whether it ends a bone. The offset from a dummy root to the hips is not a bone.
 pub(crate) fn bones(clip: &Clip) -> Vec<bool> {
     let is_member = members(clip);
     clip.parents().map(|parent| parent.is_some_and(|parent| is_member[parent])).collect()
@@ -29,7 +29,8 @@ pub(crate) fn bones(clip: &Clip) -> Vec<bool> {
 
 /// The world paths of the contact points and the main joints; at least one.
 ///
-/// A humanoid's are those with a role, less the fingers, so that a rig's detail changes no measure.
+/// A humanoid's main joints are those with a role, except fingers, so that measures do not depend
+/// on how detailed a rig is.
 pub(super) fn landmark_paths(clip: &Clip) -> Vec<Vec<Vec3>> {
     let body = &clip.body;
     let mut joints: Vec<usize> = if body.is_humanoid() {

@@ -2,6 +2,7 @@
 
 mod bends;
 mod body;
+mod finding;
 mod penetration;
 mod smoothness;
 mod support;
@@ -11,10 +12,12 @@ use std::collections::BTreeMap;
 pub(crate) use body::bones;
 pub(crate) use penetration::Penetration;
 
+use crate::ik::{ARM, LEG};
 use crate::math::Vec3;
-use crate::motion::{Clip, Role};
+use crate::motion::Clip;
+use finding::Finding;
 
-/// What the name of each of these measures starts with, among a clip's others.
+/// The prefix of these measures' names in `Clip::measures`.
 pub(crate) const PREFIX: &str = "quality.";
 
 /// A kind of fault, by the names of its main measure and of the frame where it is worst.
@@ -54,33 +57,9 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     FAULTS.iter().map(|fault| fault.size).chain(PENETRATION_DETAILS).chain([POP_RATE])
 }
 
-/// Whether a measure, by its full name, is a place in the clip and not an amount.
+/// Whether a measure, given its full name, is a frame index.
 pub(crate) fn is_frame(measure: &str) -> bool {
     measure.strip_prefix(PREFIX).is_some_and(|name| FAULTS.iter().any(|fault| fault.frame == name))
-}
-
-/// How large a fault is, and the frame to look at.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Finding {
-    size: f32,
-    frame: usize,
-}
-
-impl Finding {
-    /// The first of the largest values, one for each frame. Those under 0 count as 0.
-    fn largest(values: impl IntoIterator<Item = f32>) -> Self {
-        let findings = values.into_iter().enumerate().map(|(frame, size)| Self { size, frame });
-        findings.fold(Self { size: 0.0, frame: 0 }, Self::worse)
-    }
-
-    /// As no fault at all, if it is no larger than `noise`.
-    fn beyond(self, noise: f32) -> Self {
-        if self.size > noise { self } else { Self::largest([]) }
-    }
-
-    fn worse(self, other: Self) -> Self {
-        if other.size > self.size { other } else { self }
-    }
 }
 
 /// Every measure that the clip's skeleton, length and rate allow, by its full name.
@@ -107,8 +86,8 @@ pub(crate) fn measure(
         (JITTER, smoothness::jitter(clip, &paths)),
         (POP, pops.map(|pops| pops.largest)),
         (STRETCH, Some(body::stretch(clip))),
-        (KNEE, bends::backward(clip, [Role::Hip, Role::Knee, Role::Ankle])),
-        (ELBOW, bends::backward(clip, [Role::Shoulder, Role::Elbow, Role::Wrist])),
+        (KNEE, bends::backward(clip, LEG)),
+        (ELBOW, bends::backward(clip, ARM)),
         (ROOT_DRIFT, slips.as_ref().map(support::Slips::drift)),
         (HEIGHT_DRIFT, Some(support::height_drift(&levels))),
     ];
@@ -131,7 +110,7 @@ pub(crate) fn clearances(clip: &Clip, clearance: impl Fn(Vec3) -> f32) -> Vec<f3
     body::least_clearances(&body::landmark_paths(clip), clearance)
 }
 
-/// For a clip whose motion is no longer the one that was measured.
+/// Removes these measures, after the clip's motion has changed.
 pub(crate) fn forget(clip: &mut Clip) {
     clip.measures.retain(|name, _| !name.starts_with(PREFIX));
 }

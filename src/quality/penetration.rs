@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::Finding;
-use crate::contact::runs;
+use super::finding::Finding;
+use crate::math::runs_above;
 use crate::math::stats::quantile;
 
 /// All zero if no frame penetrates.
@@ -16,7 +16,7 @@ pub(crate) struct Penetration {
     pub(crate) p95_m: f32,
     pub(crate) max_m: f32,
     pub(crate) longest_s: f32,
-    /// The first of the deepest.
+    /// The first frame at the greatest depth.
     pub(crate) frame: usize,
 }
 
@@ -24,8 +24,7 @@ impl Penetration {
     /// `depths` has the metres below the surface in each frame, of a point or the deepest of many.
     /// A frame penetrates if that is over `tolerance`, which is not negative.
     pub(crate) fn of(depths: &[f32], fps: f64, tolerance: f32) -> Self {
-        let is_inside: Vec<bool> = depths.iter().map(|&depth| depth > tolerance).collect();
-        let Some(longest) = runs(&is_inside).map(|run| run.len()).max() else {
+        let Some(longest) = runs_above(depths, tolerance).iter().map(|run| run.len()).max() else {
             return Self::default();
         };
         let mut inside: Vec<f32> = depths.iter().copied().filter(|&d| d > tolerance).collect();

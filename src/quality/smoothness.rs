@@ -1,21 +1,20 @@
-//! Jitter, which goes on and on, and pops, which happen between two frames.
+//! Jitter, which is sustained noise, and pops, which are jumps between two frames.
 
-use super::Finding;
 use super::body::members;
-use crate::contact::runs;
-use crate::math::Vec3;
+use super::finding::Finding;
 use crate::math::filter::LowPass;
+use crate::math::{Vec3, runs_above};
 use crate::motion::Clip;
 
-/// Little that a body does on purpose is faster, and a clip at 20 fps still has room above it.
+/// Little voluntary motion is faster, and it is still below the Nyquist frequency at 20 fps.
 const JITTER_HZ: f64 = 8.0;
-/// Steps from frame to frame among which one is judged. A spike spoils two, which leaves most sound.
+/// The Hampel filter's window, in frame-to-frame steps. A spike corrupts two, which is a minority.
 const WINDOW: usize = 5;
-/// L. A smaller jump is a matter of jitter.
-const LEAST_POP: f32 = 0.05;
-/// L. The same in the two steps at either end, where only one side shows and a foot may just be leaving.
-const LEAST_POP_AT_END: f32 = 0.25;
-/// How many times further a pop is from the usual step than the steps about it are.
+/// L. A smaller jump counts as jitter.
+const MIN_POP: f32 = 0.05;
+/// L. The same for the two steps at each end of the clip, where the window is one-sided.
+const MIN_POP_AT_END: f32 = 0.25;
+/// A pop's least distance from the median step, in median absolute deviations.
 const ISOLATION: f32 = 6.0;
 
 /// The mean, over frames, of the joints' root mean square distance from their smoothed paths.
@@ -51,13 +50,12 @@ pub(super) fn pops(clip: &Clip) -> Option<Pops> {
         let steps: Vec<Vec3> = path.clone().zip(path.skip(1)).map(|(from, to)| to - from).collect();
         for (index, size) in sizes[1..].iter_mut().enumerate() {
             let first = index.saturating_sub(WINDOW / 2).min(steps.len() - WINDOW);
-            let least = if index == first + WINDOW / 2 { LEAST_POP } else { LEAST_POP_AT_END };
+            let least = if index == first + WINDOW / 2 { MIN_POP } else { MIN_POP_AT_END };
             let least = least * clip.body.leg_length;
             *size = size.max(jump(steps[index], &steps[first..first + WINDOW], least));
         }
     }
-    let has_pop: Vec<bool> = sizes.iter().map(|&size| size > 0.0).collect();
-    let per_s = (runs(&has_pop).count() as f64 * clip.fps() / clip.frames() as f64) as f32;
+    let per_s = (runs_above(&sizes, 0.0).len() as f64 * clip.fps() / clip.frames() as f64) as f32;
     Some(Pops { largest: Finding::largest(sizes), per_s })
 }
 

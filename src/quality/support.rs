@@ -1,23 +1,23 @@
-//! How the body stands: floating, skating, and drifting over its feet.
+//! Measures of ground support: floating, foot skating and drift.
 
-use super::Finding;
 use super::body::least_clearances;
-use crate::math::Vec3;
+use super::finding::Finding;
 use crate::math::filter::sliding_min;
+use crate::math::{Vec3, horizontal};
 use crate::motion::{Clip, ContactPoint};
 
 /// Seconds either side of a frame. No leap stays in the air for twice as long.
 const FLIGHT_REACH_S: f32 = 0.5;
-/// L above the lowest that the feet come within that time, under which one of them is down.
+/// L. A foot is down within this height of the feet's minimum over that window.
 const DOWN: f32 = 0.03;
-/// L above the body's lowest joint, over which the feet are not what it rests on.
-const BEARING: f32 = 0.14;
+/// L. Feet further than this above the body's lowest joint do not support it.
+const MAX_SUPPORT_HEIGHT: f32 = 0.14;
 /// Seconds over which a speed is taken, so that faster rates see no more noise.
 const STEP_S: f32 = 1.0 / 30.0;
 /// Seconds either side of a frame over which slips are summed, to find the worst stretch.
 const STRETCH_REACH_S: f32 = 0.25;
 
-/// For each frame, the least of `heights` in a whole window about it: the level of the support.
+/// The support level in each frame: the minimum of `heights` over a full window around it.
 pub(super) fn levels(clip: &Clip, heights: &[f32]) -> Vec<f32> {
     let last = heights.len() - 1;
     let reach = clip.frames_in(FLIGHT_REACH_S).min(last);
@@ -36,9 +36,10 @@ pub(super) fn height_drift(levels: &[f32]) -> Finding {
     Finding::largest(levels.iter().map(|level| (level - levels[0]).abs()))
 }
 
-/// The level velocity of the stillest point of the feet, in each frame in which they bear the body.
+/// The horizontal velocity of the slowest foot point, in each frame in which the feet support the
+/// body.
 ///
-/// Contacts are of no use here: they are found by stillness, so a foot that skates has none.
+/// This ignores contact labels: they are detected from low speed, so a skating foot has none.
 pub(super) struct Slips {
     velocities: Vec<Option<Vec3>>,
     reach: usize,
@@ -59,13 +60,13 @@ impl Slips {
         let levels = levels(clip, &heights);
         let is_down = |frame: usize| {
             heights[frame] - levels[frame] < DOWN * leg
-                && heights[frame] - lowest[frame] < BEARING * leg
+                && heights[frame] - lowest[frame] < MAX_SUPPORT_HEIGHT * leg
         };
         let ground = clip.annotations.contacts.as_ref().map(|contacts| contacts.ground_velocity);
         let (ground, rate) = (ground.unwrap_or_default(), (clip.fps() / step as f64) as f32);
         let stillest = |frame: usize| {
             let velocities = paths.iter().map(|at| (at[frame + step] - at[frame]) * rate - ground);
-            let level = velocities.map(|velocity| Vec3::new(velocity.x, 0.0, velocity.z));
+            let level = velocities.map(horizontal);
             level.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()))
         };
         let slip = |frame| (is_down(frame) && is_down(frame + step)).then(|| stillest(frame))?;
@@ -86,19 +87,19 @@ impl Slips {
         self.mean(|velocity| velocity.dot(&along))
     }
 
-    /// With the frame, of those on the feet, about which the values sum to the most.
+    /// The mean of `value`, with the supported frame whose window has the largest sum.
     fn mean(&self, value: impl Fn(Vec3) -> f32) -> Finding {
         let frames = self.velocities.len();
         let mut sums = vec![0.0];
         for (frame, velocity) in self.velocities.iter().enumerate() {
             sums.push(sums[frame] + f64::from(velocity.map_or(0.0, &value)));
         }
-        let about = |frame: usize| {
+        let window_sum = |frame: usize| {
             let end = frame.saturating_add(self.reach).min(frames - 1) + 1;
             let sum = sums[end] - sums[frame.saturating_sub(self.reach)];
             self.velocities[frame].map_or(0.0, |_| sum as f32)
         };
         let size = (sums[frames] / self.velocities.iter().flatten().count() as f64) as f32;
-        Finding { size, ..Finding::largest((0..frames).map(about)) }
+        Finding { size, ..Finding::largest((0..frames).map(window_sum)) }
     }
 }

@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use crate::math::{Quat, Vec3, ease, make_continuous};
+use crate::math::{Sample, Vec3, smoothstep};
 use crate::motion::Clip;
 
-/// Three frames at each end give its velocity, and one more may be dropped.
-pub(crate) const LEAST_FRAMES: usize = 7;
+/// The velocity at each end takes three frames, and one more may be dropped.
+pub(crate) const MIN_FRAMES: usize = 7;
 /// Seconds over which a difference in velocity fades. Any longer and it would bend the pose.
 const VELOCITY_FADE_S: f32 = 0.15;
-/// Seconds that turn a difference in velocity into one in pose, when seams are compared.
+/// Seconds. Converts a velocity error to a pose error in the cost of a seam.
 const LOOK_AHEAD_S: f32 = 0.1;
 /// L over the ground in one cycle. Any less is drift, and is closed like the rest of the pose.
-const LEAST_TRAVEL: f32 = 0.25;
+const MIN_TRAVEL: f32 = 0.25;
 /// Frames tried at each end in a search, which tries every pair.
-const MOST_CANDIDATES: usize = 400;
+const MAX_CANDIDATES: usize = 400;
 
-/// Which frame stands for the first one, come round again.
+/// Which frame corresponds to frame 0 of the next cycle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Seam {
     /// As in most game clips. Played in a loop, that frame is seen twice.
@@ -24,42 +24,18 @@ pub(crate) enum Seam {
     AfterLastFrame,
 }
 
-/// The start of a channel less its end, in radians or metres, and the same for each frame.
+/// The discontinuity of a channel at the seam, start minus end: in radians or metres, and in those
+/// per frame.
 #[derive(Clone, Copy)]
 struct Gap {
     pose: Vec3,
     velocity: Vec3,
 }
 
-/// A joint's rotation or translation, whose differences are vectors in its parent's space.
-trait Value: Copy {
-    fn since(self, earlier: Self) -> Vec3;
-    fn moved(self, by: Vec3) -> Self;
-}
-
-impl Value for Quat {
-    fn since(self, earlier: Self) -> Vec3 {
-        (self * earlier.inverse()).scaled_axis()
-    }
-
-    fn moved(self, by: Vec3) -> Self {
-        Self::new_normalize((Self::from_scaled_axis(by) * self).into_inner())
-    }
-}
-
-impl Value for Vec3 {
-    fn since(self, earlier: Self) -> Vec3 {
-        self - earlier
-    }
-
-    fn moved(self, by: Vec3) -> Self {
-        self + by
-    }
-}
-
 impl Gap {
-    /// By a parabola through the three frames at each end, so a smooth cycle has next to none.
-    fn of<V: Value>(at: impl Fn(usize) -> V, frames: &Range<usize>, seam: Seam) -> Self {
+    /// Extrapolates a parabola through three frames at each end, so a smooth cycle has almost no
+    /// gap.
+    fn of<V: Sample>(at: impl Fn(usize) -> V, frames: &Range<usize>, seam: Seam) -> Self {
         let (first, last) = (frames.start, frames.end - 1);
         let [next, after] = [1, 2].map(|step| at(first + step).since(at(first)));
         let [previous, before] = [1, 2].map(|step| at(last - step).since(at(last)));
@@ -85,11 +61,11 @@ pub(crate) fn mismatch(clip: &Clip, seam: Seam) -> [f32; 2] {
     sizes.fold([0.0_f32; 2], |a, b| [a[0].max(b[0]), a[1].max(b[1])]).map(f32::to_degrees)
 }
 
-/// The frames that loop best, less at most `search_s` at each end and a third of the clip.
+/// The range that loops best. Each end loses at most `search_s`, and at most a third of the clip.
 pub(crate) fn best_cycle(clip: &Clip, search_s: f32) -> (Range<usize>, Seam) {
     let frames = clip.frames();
-    let reach = clip.frames_in(search_s).min(frames / 3).min((frames - LEAST_FRAMES) / 2);
-    let cuts = (0..=reach).step_by(reach / MOST_CANDIDATES + 1);
+    let reach = clip.frames_in(search_s).min(frames / 3).min((frames - MIN_FRAMES) / 2);
+    let cuts = (0..=reach).step_by(reach / MAX_CANDIDATES + 1);
     let ahead = LOOK_AHEAD_S * clip.fps() as f32;
     let cost = |kept: &Range<usize>, seam| -> f32 {
         let gaps = rotation_gaps(clip, kept.clone(), seam);
@@ -104,7 +80,7 @@ pub(crate) fn best_cycle(clip: &Clip, search_s: f32) -> (Range<usize>, Seam) {
 }
 
 /// Makes the seam's frame equal the first, and returns the travel that is kept between the two,
-/// in world space. `clip` has at least [`LEAST_FRAMES`].
+/// in world space. `clip` has at least [`MIN_FRAMES`].
 pub(crate) fn close(clip: &mut Clip, seam: Seam, fade_s: f32, weight: f32) -> Vec3 {
     let all = 0..clip.frames();
     let period = all.end - usize::from(seam == Seam::LastFrame);
@@ -120,21 +96,21 @@ pub(crate) fn close(clip: &mut Clip, seam: Seam, fade_s: f32, weight: f32) -> Ve
     let poses = clip.poses_mut();
     fade.apply(&mut poses.rotations, &turns);
     fade.apply(&mut poses.translations, &shifts);
-    make_continuous(&mut poses.rotations, turns.len());
+    poses.make_continuous();
     travel
 }
 
-/// Leaves open the way over the ground of the joint that carries the hips furthest.
+/// Removes the horizontal travel from the gap of the joint that carries the hips furthest, so that
+/// closing the cycle keeps it. Returns that travel.
 fn take_out_travel(clip: &Clip, shifts: &mut [Gap]) -> Vec3 {
     let way = |joint: usize| {
-        let (slot, parent) = (clip.poses().slot(joint)?, clip.skeleton()[joint].parent);
-        let above = parent.map_or(Quat::identity(), |parent| clip.world_rotation(0, parent));
+        let (slot, above) = (clip.poses().slot(joint)?, clip.parent_rotation(0, joint));
         let back = above * shifts[slot].pose;
         Some((slot, above, Vec3::new(-back.x, 0.0, -back.z)))
     };
     let ways = clip.skeleton().ancestors(clip.body.hips).filter_map(way);
     let longest = ways.max_by(|a, b| a.2.norm().total_cmp(&b.2.norm()));
-    match longest.filter(|way| way.2.norm() >= LEAST_TRAVEL * clip.body.leg_length) {
+    match longest.filter(|way| way.2.norm() >= MIN_TRAVEL * clip.body.leg_length) {
         Some((slot, above, travel)) => {
             shifts[slot].pose += above.inverse() * travel;
             travel
@@ -152,15 +128,15 @@ struct Fade {
 }
 
 impl Fade {
-    /// Each end goes half of the way. The offsets are cubics that end flat.
-    fn apply<V: Value>(&self, values: &mut [V], gaps: &[Gap]) {
+    /// Each end takes half of the correction, which decays as a cubic.
+    fn apply<V: Sample>(&self, values: &mut [V], gaps: &[Gap]) {
         for (frame, values) in values.chunks_exact_mut(gaps.len()).enumerate() {
             let is_head = 2 * frame < self.period;
             let away = if is_head { frame } else { self.period - frame } as f32;
             if away >= self.pose.max(self.velocity) {
                 continue;
             }
-            let level = (1.0 - ease(away / self.pose)) * if is_head { -1.0 } else { 1.0 };
+            let level = (1.0 - smoothstep(away / self.pose)) * if is_head { -1.0 } else { 1.0 };
             let left = (1.0 - away / self.velocity).max(0.0);
             for (value, gap) in values.iter_mut().zip(gaps) {
                 let offset = gap.pose * level - gap.velocity * (away * left * left);

@@ -1,10 +1,10 @@
-//! Smooth weights and corrections over time, which are whole wherever they were asked for.
+//! Smooth envelopes over time, which never fall below their input.
 
 use std::collections::VecDeque;
 
 use nalgebra::Vector3;
 
-use crate::math::{Vec3, ease};
+use crate::math::{Vec3, smoothstep};
 
 /// 1 at each flag, and easing to 0 within `fade` frames of the nearest.
 pub(crate) fn around(flags: &[bool], fade: usize) -> Vec<f32> {
@@ -19,7 +19,7 @@ pub(crate) fn of_weights(weights: &[f32], fade: usize) -> Vec<f32> {
 
 /// The same for vectors, as far as neighbours point the same way.
 ///
-/// Each value is first held to either side, so that the mean which follows takes nothing from it.
+/// A sliding maximum comes first, so that the box filters after it do not lower any peak.
 pub(crate) fn of_vectors(values: &[Vec3], fade: usize) -> Vec<Vec3> {
     let reach = (fade / 2).min(values.len());
     mean(&mean(&longest(values, reach), reach / 2), reach - reach / 2)
@@ -27,12 +27,12 @@ pub(crate) fn of_vectors(values: &[Vec3], fade: usize) -> Vec<Vec3> {
 
 /// 1 up to `near` and 0 from `far`.
 pub(crate) fn within(value: f32, [near, far]: [f32; 2]) -> f32 {
-    if value <= near { 1.0 } else { ease((far - value) / (far - near)) }
+    if value <= near { 1.0 } else { smoothstep((far - value) / (far - near)) }
 }
 
 /// For each value, the longest of those at most `reach` places from it.
 fn longest(values: &[Vec3], reach: usize) -> Vec<Vec3> {
-    // The places of ever shorter values, of which the first is the answer.
+    // A monotonic queue: indices of ever shorter values, with the longest in front.
     let (mut queue, mut next) = (VecDeque::<usize>::new(), 0);
     let around = |place: usize| {
         while next < values.len() && next <= place + reach {

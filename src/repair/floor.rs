@@ -4,7 +4,7 @@ use crate::contact::lowest_heights;
 use crate::math::stats::{median, quantile};
 use crate::motion::Clip;
 
-/// The share of frames that may dip through the floor without moving it.
+/// The share of frames that may dip below the floor without affecting the estimate.
 const DIPS: f32 = 0.05;
 /// L. The spread of a foot's height on one floor, and well under a stair.
 const FLOOR_THICKNESS: f32 = 0.06;

@@ -1,14 +1,14 @@
-//! Turning neck and head to a target.
+//! Look-at IK for neck and head.
 
 use super::envelope;
-use crate::math::{Quat, Vec3, about, direction, make_continuous, slerp};
+use crate::math::{Quat, Vec3, direction, from_axis_angle, make_continuous, slerp};
 use crate::motion::{Clip, Role, Side};
 
 /// The share of a turn that the neck makes. The head makes the rest.
 const NECK_SHARE: f32 = 0.5;
 /// The share of a limit up to which the head follows exactly. From there it slows to a stop.
 const EXACT_WITHIN: f32 = 0.8;
-/// Radians of yaw, 135 degrees, from which a target is behind and the head lets it go.
+/// Radians of yaw, 135 degrees, past which a target is behind and its weight fades out.
 const BEHIND: f32 = 0.75 * std::f32::consts::PI;
 /// Radians of pitch, 80 and 85 degrees, between which yaw loses its meaning and fades.
 const OVERHEAD: [f32; 2] = [1.396, 1.484];
@@ -17,7 +17,7 @@ const ROUNDS: usize = 4;
 
 /// The joints that turn, and how they lie in the body.
 pub(crate) struct Neck {
-    /// What the neck stands on.
+    /// The parent of the first joint.
     chest: usize,
     /// Each the parent of the next, with the head last.
     pub(crate) joints: Vec<usize>,
@@ -26,7 +26,7 @@ pub(crate) struct Neck {
     axes: [Quat; 2],
 }
 
-/// What is asked of a head. Lists have an entry for each frame.
+/// A look-at goal. Slices have an entry for each frame.
 pub(crate) struct Look<'a> {
     /// In world space.
     pub(crate) targets: &'a [Vec3],
@@ -65,10 +65,10 @@ impl Neck {
 
     pub(crate) fn look(&self, clip: &mut Clip, look: &Look) {
         let seen = |(frame, (head, target)): (usize, (Vec3, &Vec3))| {
-            bearing(self.trunk(clip, frame), target - head)
+            yaw_pitch(self.trunk(clip, frame), target - head)
         };
-        let bearings = clip.path(self.head).zip(look.targets).enumerate().map(seen);
-        let (behind, overhead): (Vec<bool>, Vec<f32>) = bearings
+        let angles = clip.path(self.head).zip(look.targets).enumerate().map(seen);
+        let (behind, overhead): (Vec<bool>, Vec<f32>) = angles
             .map(|[yaw, pitch]| (yaw.abs() > BEHIND, 1.0 - envelope::within(pitch.abs(), OVERHEAD)))
             .unzip();
         let lost = envelope::around(&behind, look.fade);
@@ -98,14 +98,15 @@ impl Neck {
         yaw_share: f32,
     ) -> Vec<Quat> {
         let (trunk, at) = (self.trunk(clip, frame), clip.positions_at(frame));
-        let now = bearing(trunk, self.facing(clip, frame));
-        let pointing =
-            |[yaw, pitch]: [f32; 2]| trunk * about(Vec3::y(), yaw) * about(Vec3::x(), -pitch);
+        let now = yaw_pitch(trunk, self.facing(clip, frame));
+        let pointing = |[yaw, pitch]: [f32; 2]| {
+            trunk * from_axis_angle(Vec3::y(), yaw) * from_axis_angle(Vec3::x(), -pitch)
+        };
         let (mut head, mut turns) = (at[self.head], Vec::new());
         for _ in 0..ROUNDS {
-            let [yaw, pitch] = bearing(trunk, look.targets[frame] - head);
-            let yaw = limited(yaw, look.limits[0]) * yaw_share;
-            let wanted = [yaw, limited(pitch, look.limits[1])];
+            let [yaw, pitch] = yaw_pitch(trunk, look.targets[frame] - head);
+            let yaw = soft_clamp(yaw, look.limits[0]) * yaw_share;
+            let wanted = [yaw, soft_clamp(pitch, look.limits[1])];
             let then = [0, 1].map(|i| now[i] + (wanted[i] - now[i]) * weight);
             turns = self.shares(pointing(then) * pointing(now).inverse());
             let bones = self.joints.windows(2).map(|pair| at[pair[1]] - at[pair[0]]);
@@ -121,7 +122,7 @@ impl Neck {
         self.joints.iter().zip(turns).map(local).collect()
     }
 
-    /// How far each joint has turned in the world when the head has made all of `turn`.
+    /// Each joint's part of the head's world rotation `turn`, cumulative from the base of the neck.
     fn shares(&self, turn: Quat) -> Vec<Quat> {
         let necks = self.joints.len() - 1;
         let part = |n| slerp(&Quat::identity(), &turn, NECK_SHARE * n as f32 / necks as f32);
@@ -137,14 +138,14 @@ impl Neck {
     }
 }
 
-/// Radians to the left and upwards of a direction in the world, as `axes` see it.
-fn bearing(axes: Quat, way: Vec3) -> [f32; 2] {
+/// Yaw (left) and pitch (up) of a world direction in the frame `axes`, in radians.
+fn yaw_pitch(axes: Quat, way: Vec3) -> [f32; 2] {
     let way = axes.inverse() * way;
     [libm::atan2f(way.x, way.z), libm::atan2f(way.y, libm::hypotf(way.x, way.z))]
 }
 
-/// `angle`, up to near `limit`; from there a parabola that comes to rest on it.
-fn limited(angle: f32, limit: f32) -> f32 {
+/// The identity up to near `limit`, then a parabola that levels off at it.
+fn soft_clamp(angle: f32, limit: f32) -> f32 {
     let (exact, room) = (EXACT_WITHIN * limit, (1.0 - EXACT_WITHIN) * limit);
     let excess = (angle.abs() - exact).min(2.0 * room);
     let size = if excess > 0.0 { exact + excess - excess * excess / (4.0 * room) } else { exact };

@@ -1,14 +1,11 @@
-//! Changes that put a clip right: faults of capture, and its place in the world.
+//! Repairs of capture faults, and edits that fit a clip to its surroundings.
 
-pub(crate) mod arm;
 pub(crate) mod cycle;
 pub(crate) mod envelope;
 mod floor;
 pub(crate) mod foot_lock;
 pub(crate) mod ground;
-pub(crate) mod holds;
 mod leading_pose;
-mod legs;
 pub(crate) mod look;
 mod prune;
 pub(crate) mod reach;
@@ -19,7 +16,6 @@ mod travel;
 
 pub(crate) use floor::floor_height;
 pub(crate) use leading_pose::{blended_start, starts_with_calibration};
-pub(crate) use legs::{Goal, Leg, place_ankles, turn_in_world};
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use smooth::{anti_alias, low_pass};

@@ -7,7 +7,7 @@ use crate::math::{Quat, Vec3, make_continuous};
 use crate::motion::{Clip, Joint, Limits, Poses, Skeleton};
 
 /// Metres. A shorter bone has no direction, so it makes no End Site.
-const SHORTEST_TIP: f32 = 1e-6;
+const MIN_TIP: f32 = 1e-6;
 
 type Placement = (Vec3, Quat);
 
@@ -48,7 +48,7 @@ pub(crate) fn keep_joints(clip: &mut Clip, keep: &[bool], limits: &Limits) -> Re
     Ok(())
 }
 
-/// Each joint's place in the space of the nearest kept joint above it.
+/// Each joint's transform relative to its nearest kept ancestor.
 fn fold_dropped(
     skeleton: &Skeleton,
     keep: &[bool],
@@ -86,7 +86,7 @@ fn kept_poses(skeleton: &Skeleton, poses: &Poses, keep: &[bool], kept: &[usize])
     Poses::new(kept.len(), rotations, translated_joints, translations)
 }
 
-/// For a joint that loses all below it: the longest of the nearest bones that it had.
+/// The End Site of a joint that loses all descendants: the longest of its nearest dropped bones.
 fn tip(skeleton: &Skeleton, keep: &[bool], rest: &[Placement], joint: usize) -> Option<Vec3> {
     if skeleton.children(joint).any(|child| keep[child]) {
         return None;
@@ -103,7 +103,7 @@ fn tip(skeleton: &Skeleton, keep: &[bool], rest: &[Placement], joint: usize) -> 
         end_site.into_iter().chain([(depth, offset)])
     });
     // Positive floats are in the order of their bits.
-    (ends.filter(|(_, end)| end.norm() > SHORTEST_TIP))
+    (ends.filter(|(_, end)| end.norm() > MIN_TIP))
         .min_by_key(|(depth, end)| (*depth, Reverse(end.norm().to_bits())))
         .map(|(_, end)| end)
 }

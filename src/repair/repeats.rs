@@ -1,4 +1,4 @@
-//! Frames that repeat others. They may be meant, so they are found and left alone.
+//! Detection of repeated frames. They may be intended, so they are not removed.
 
 use std::ops::Range;
 
@@ -6,13 +6,13 @@ use crate::math::angle_between;
 use crate::motion::{Clip, Poses};
 
 /// Seconds. A living body is never exactly still this long; a stalled recorder is.
-const SHORTEST_FREEZE_S: f32 = 0.2;
+const MIN_FREEZE_S: f32 = 0.2;
 /// Radians, about 0.05 degrees: the rounding of an exporter that closes a loop.
 const SAME_ROTATION: f32 = 1e-3;
 
 /// The stretches in which no value changes at all.
 pub(crate) fn frozen_stretches(clip: &Clip) -> Vec<Range<usize>> {
-    let least_steps = clip.frames_in(SHORTEST_FREEZE_S).max(2);
+    let least_steps = clip.frames_in(MIN_FREEZE_S).max(2);
     let mut stretches = Vec::new();
     let mut start = 0;
     for end in 1..=clip.frames() {

@@ -1,10 +1,9 @@
-//! Taking fast tremor out of a whole clip.
+//! Low-pass filtering of a whole clip.
 
 use std::f64::consts::PI;
 
 use super::starts_with_calibration;
 use crate::math::filter::LowPass;
-use crate::math::make_continuous;
 use crate::motion::Clip;
 
 /// The anti-aliasing cut-off as a share of the new Nyquist frequency, both prewarped.
@@ -39,7 +38,7 @@ fn low_pass_from(clip: &mut Clip, first: usize, cutoff_hz: f64) -> bool {
     filter.smooth_rotations(&mut poses.rotations[first * joints..], joints);
     filter.smooth_vectors(&mut poses.translations[first * translated_joints..], translated_joints);
     if first > 0 {
-        make_continuous(&mut poses.rotations, joints);
+        poses.make_continuous();
     }
     true
 }

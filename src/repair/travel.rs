@@ -1,4 +1,4 @@
-//! Where a body goes, and which joint carries it there.
+//! Root motion: a joint's mean position, and moving the hips' travel to the root.
 
 use nalgebra::Vector3;
 
@@ -34,7 +34,7 @@ pub(crate) fn move_travel_to_root(clip: &mut Clip) -> bool {
         !below_root.contains(&joint) && (poses.slot(joint).is_some() || is_branch(joint))
     };
     let translated_joints: Vec<usize> = (0..skeleton.len()).filter(moves).collect();
-    let links = Link::along(&skeleton, &chain);
+    let links = ChainJoint::along(&skeleton, &chain);
     let mut translations = Vec::with_capacity(clip.frames() * translated_joints.len());
     let mut local = Vec::new();
     for frame in 0..clip.frames() {
@@ -55,13 +55,13 @@ pub(crate) fn move_travel_to_root(clip: &mut Clip) -> bool {
 }
 
 /// A joint on the way from the hips up to the root.
-struct Link {
+struct ChainJoint {
     joint: usize,
     /// The other children of its parent.
     siblings: Vec<usize>,
 }
 
-impl Link {
+impl ChainJoint {
     fn along(skeleton: &Skeleton, chain: &[usize]) -> Vec<Self> {
         let link = |pair: &[usize]| Self {
             joint: pair[0],
@@ -71,8 +71,8 @@ impl Link {
     }
 }
 
-/// Hands each link's translation up to its parent, in one pose.
-fn collapse(links: &[Link], rotations: &[Quat], translations: &mut [Vec3]) {
+/// Moves each chain joint's translation up to the root, in one pose.
+fn collapse(links: &[ChainJoint], rotations: &[Quat], translations: &mut [Vec3]) {
     // Where the hips are in the space of the joint reached so far.
     let mut hips = Vec3::zeros();
     for link in links {

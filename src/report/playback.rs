@@ -12,8 +12,8 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
 use super::figure::{Figure, Joints};
-use crate::contact::runs;
 use crate::math::Vec3;
+use crate::math::runs;
 use crate::motion::{Clip, Side};
 use crate::rig::side_of_name;
 use crate::scene::{Goal, Scenery};

@@ -7,8 +7,9 @@ use super::plot::Plot;
 use super::render;
 use crate::base::{Note, Result};
 use crate::dataset::{CountsByCode, Totals};
+use crate::ik::Miss;
 use crate::motion::Clip;
-use crate::retarget::{Miss, Report};
+use crate::retarget::Report;
 use crate::stages::retarget::NamedMap;
 
 /// These keep the page's size, and the time to make it, the same for any number of clips.

@@ -1,17 +1,14 @@
-//! Anatomical axes, and the small turns that calibration and transfer are built from.
+//! Anatomical axes, and the rotation helpers of calibration and transfer.
 //!
 //! A joint's anatomical frame is the world's when the body stands in a T-pose with its palms down:
 //! X to its left, Y up and Z ahead.
 
-use nalgebra::{Matrix3, Rotation3};
-
-use crate::math::{Quat, Vec3, unit};
-pub(crate) use crate::math::{about, arc, direction};
+use crate::math::{Quat, Vec3, aligning, normalized};
 use crate::motion::{Role, Side};
 
-/// An arm or a leg.
+/// The roles and anatomical axes of an arm or a leg.
 #[derive(Clone, Copy)]
-pub(super) struct Limb {
+pub(super) struct LimbAxes {
     /// From the trunk outwards.
     pub(super) roles: [Role; 3],
     /// Where both bones point, in their anatomical frames.
@@ -20,7 +17,7 @@ pub(super) struct Limb {
     pub(super) hinge: Vec3,
 }
 
-impl Limb {
+impl LimbAxes {
     pub(super) fn leg(side: Side) -> Self {
         let roles = [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
         Self { roles, along: -Vec3::y(), hinge: Vec3::x() }
@@ -42,18 +39,7 @@ impl Limb {
     }
 }
 
-/// Takes the first of `from` onto the first of `to`, and the second as near as that allows.
-pub(super) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
-    let basis = |[first, second]: [Vec3; 2]| {
-        let x = direction(first);
-        let z = direction(x.cross(&direction(second)));
-        (z != Vec3::zeros()).then(|| Matrix3::from_columns(&[x, z.cross(&x), z]))
-    };
-    let matrix = Rotation3::from_matrix_unchecked(basis(to)? * basis(from)?.transpose());
-    Some(unit(Quat::from_rotation_matrix(&matrix).coords))
-}
-
-/// The part of `q` that turns about the unit vector `axis`, in radians from -π to π.
+/// The twist of `q` about the unit vector `axis` in a swing-twist decomposition, from -π to π.
 pub(super) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
     2.0 * libm::atan2f(q.imag().dot(&axis) * q.w.signum(), q.w.abs())
 }
@@ -61,10 +47,5 @@ pub(super) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
 /// The mean of rotations that lie near each other. `None` if there are none.
 pub(super) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
     let coords = rotations.into_iter().map(|q| q.coords);
-    coords.reduce(|sum, q| if sum.dot(&q) < 0.0 { sum - q } else { sum + q }).map(unit)
-}
-
-/// Whether two vectors have directions, and those are within `degrees` of each other.
-pub(crate) fn within(a: Vec3, b: Vec3, degrees: f32) -> bool {
-    direction(a).dot(&direction(b)) > libm::cosf(degrees.to_radians())
+    coords.reduce(|sum, q| if sum.dot(&q) < 0.0 { sum - q } else { sum + q }).map(normalized)
 }

@@ -1,8 +1,8 @@
-//! What turns each joint of the rig, decided once for a clip.
+//! How each joint of the rig is driven, decided once for a clip.
 
-use super::axes::{Limb, direction};
+use super::axes::LimbAxes;
 use super::{JointMap, Rig};
-use crate::math::Vec3;
+use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Role};
 
 /// Bone lengths. A joint beside the chain is a twist joint if it lies this near the bone's line.
@@ -11,7 +11,7 @@ const ON_THE_BONE: f32 = 0.1;
 #[derive(Clone, Copy)]
 pub(super) enum Drive {
     /// Keeps its neutral local rotation.
-    Hold,
+    Neutral,
     /// Takes the anatomical frame of a source joint.
     Follow(usize),
     /// Takes a frame `share` of the way from one source joint's to another's.
@@ -22,17 +22,17 @@ pub(super) enum Drive {
 
 /// A drive for each of the rig's joints.
 pub(super) fn drives(source: &Clip, rig: &Rig, map: &JointMap) -> Vec<Drive> {
-    let mut drives = vec![Drive::Hold; rig.clip.skeleton().len()];
+    let mut drives = vec![Drive::Neutral; rig.clip.skeleton().len()];
     for &(from, to) in &map.pairs {
         drives[to] = Drive::Follow(from);
     }
     if source.body.is_humanoid() && rig.clip.body.is_humanoid() {
         spread_spine(source, rig, &mut drives);
-        for limb in Limb::all() {
+        for limb in LimbAxes::all() {
             share_twist(rig, &limb, &mut drives);
         }
     }
-    map.held.iter().for_each(|&joint| drives[joint] = Drive::Hold);
+    map.held.iter().for_each(|&joint| drives[joint] = Drive::Neutral);
     drives
 }
 
@@ -43,41 +43,46 @@ fn followed(drives: &[Drive], joint: usize) -> Option<usize> {
     }
 }
 
-/// Gives each bone from hips to chest to head the frame found as far along the source's chain.
+/// Drives each spine and neck bone from the same normalised position along the source's chain.
 fn spread_spine(source: &Clip, rig: &Rig, drives: &mut [Drive]) {
     let body = &rig.clip.body;
     let ends = [Some(body.hips), body.joint(Role::Chest), body.joint(Role::Head)];
     let ends: Vec<(usize, usize)> =
         ends.into_iter().flatten().filter_map(|to| Some((followed(drives, to)?, to))).collect();
     for pair in ends.windows(2) {
-        let theirs = source.skeleton().chain(pair[0].0, pair[1].0).filter(|chain| chain.len() > 1);
-        let (Some(theirs), Some(ours)) = (theirs, rig.clip.skeleton().chain(pair[0].1, pair[1].1))
+        let source_chain =
+            source.skeleton().chain(pair[0].0, pair[1].0).filter(|chain| chain.len() > 1);
+        let (Some(source_chain), Some(target_chain)) =
+            (source_chain, rig.clip.skeleton().chain(pair[0].1, pair[1].1))
         else {
             continue;
         };
-        let knots = places(&theirs, |j| source.poses().translation(source.skeleton(), 0, j).norm());
-        let places = places(&ours, |joint| rig.offsets[joint].norm());
-        for (i, &joint) in ours.iter().enumerate().take(ours.len() - 1).skip(1) {
-            // The first of two neck bones does not do the work of a single one.
+        let knots =
+            places(&source_chain, |j| source.poses().translation(source.skeleton(), 0, j).norm());
+        let places = places(&target_chain, |joint| rig.offsets[joint].norm());
+        for (i, &joint) in target_chain.iter().enumerate().take(target_chain.len() - 1).skip(1) {
+            // Necks that are paired only by role are redistributed too, as their bone counts may
+            // differ.
             let by_role = Some(joint) == body.joint(Role::Neck)
                 && followed(drives, joint) == source.body.joint(Role::Neck);
             if followed(drives, joint).is_some() && !by_role {
                 continue;
             }
-            drives[joint] = if ours.len() == theirs.len() {
-                Drive::Follow(theirs[i])
+            drives[joint] = if target_chain.len() == source_chain.len() {
+                Drive::Follow(source_chain[i])
             } else {
                 let next =
                     knots.partition_point(|&knot| knot < places[i]).clamp(1, knots.len() - 1);
                 let gap = (knots[next] - knots[next - 1]).max(f32::EPSILON);
                 let share = ((places[i] - knots[next - 1]) / gap).clamp(0.0, 1.0);
-                Drive::Blend { from: theirs[next - 1], to: theirs[next], share }
+                Drive::Blend { from: source_chain[next - 1], to: source_chain[next], share }
             };
         }
     }
 }
 
-/// From 0 for a chain's first joint to 1 for its last; the others count at their bones' middles.
+/// Normalised positions along a chain: 0 for the first joint, 1 for the last, and its bone's
+/// midpoint for each of the others.
 fn places(chain: &[usize], distance_from_parent: impl Fn(usize) -> f32) -> Vec<f32> {
     let bones: Vec<f32> = chain[1..].iter().map(|&joint| distance_from_parent(joint)).collect();
     let total = bones.iter().sum::<f32>().max(f32::EPSILON);
@@ -90,8 +95,9 @@ fn places(chain: &[usize], distance_from_parent: impl Fn(usize) -> f32) -> Vec<f
     places
 }
 
-/// Lets the twist joints of a forearm or shin take the hand's or foot's twist by their distance.
-fn share_twist(rig: &Rig, limb: &Limb, drives: &mut [Drive]) {
+/// Distributes the hand's or foot's twist over the twist joints of the forearm or shin, by
+/// distance.
+fn share_twist(rig: &Rig, limb: &LimbAxes, drives: &mut [Drive]) {
     let skeleton = rig.clip.skeleton();
     let [_, lower, end] = limb.roles.map(|role| rig.clip.body.roles[&role]);
     let (Some(from), Some(to)) = (followed(drives, lower), followed(drives, end)) else { return };
@@ -101,14 +107,14 @@ fn share_twist(rig: &Rig, limb: &Limb, drives: &mut [Drive]) {
     taken[lower] = Some(0.0);
     for joint in lower + 1..skeleton.len() {
         let above = skeleton[joint].parent.and_then(|parent| taken[parent]);
-        let (Some(above), Drive::Hold) = (above, drives[joint]) else { continue };
+        let (Some(above), Drive::Neutral) = (above, drives[joint]) else { continue };
         let at = pose.positions[joint] - pose.positions[lower];
         let place = (at.dot(&bone) / bone.norm_squared().max(f32::EPSILON)).clamp(0.0, 1.0);
         let in_chain = skeleton.ancestors(end).any(|above| above == joint);
         if in_chain || (at - place * bone).norm() < ON_THE_BONE * bone.norm() {
             // Turning about the line to the end leaves the end where it is.
             let line = if in_chain { bone - at } else { bone };
-            let axis = direction(pose.seen_from(joint, line));
+            let axis = direction(pose.to_local(joint, line));
             drives[joint] =
                 Drive::Twist { from, to, along: limb.along, axis, share: place - above };
             taken[joint] = Some(place);

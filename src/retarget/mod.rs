@@ -1,10 +1,10 @@
-//! Motion from one skeleton onto another.
+//! Retargeting: motion from one skeleton onto another.
 
 mod axes;
 mod calibration;
 mod drive;
 mod feet;
-mod footing;
+mod foot_pair;
 mod hands;
 mod map;
 mod options;
@@ -16,14 +16,14 @@ mod transfer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use axes::{arc, direction, within};
 pub(crate) use calibration::{Anatomy, Calibration};
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
-pub(crate) use report::{Miss, Report};
+pub(crate) use report::Report;
 pub(crate) use rig::Rig;
 
 use crate::base::Result;
+use crate::contact::stored_or_detected;
 use crate::motion::Clip;
 
 pub(crate) struct Retargeted {
@@ -42,9 +42,10 @@ pub(crate) fn retarget(
     let source = &*stated.restate_source(source, &rig.clip)?;
     let map = JointMap::between(source, rig, stated)?;
     let mut clip = transfer::transfer(source, rig, &map, options)?;
-    let mut misses = feet::keep_planted(source, &mut clip, rig, options);
+    let contacts = stored_or_detected(source);
+    let mut misses = feet::keep_planted(source, contacts.as_deref(), &mut clip, rig, options);
     misses.extend(hands::reach(source, &mut clip, rig, &map, options));
-    let report = Report::of(source, &clip, misses);
+    let report = Report::of(source, contacts.as_deref(), &clip, misses);
     root_motion::apply(&mut clip, rig, options.root_motion)?;
     Ok(Retargeted { clip, map, report })
 }

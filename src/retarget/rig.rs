@@ -1,15 +1,15 @@
-//! A skeleton that is ready to take motion.
+//! A calibrated target skeleton.
 
-use super::axes::{Limb, arc, within};
+use super::axes::LimbAxes;
 use super::calibration::{Anatomy, Calibration, Pose, Reference};
 use crate::base::{Code, Error, Result};
-use crate::math::Vec3;
+use crate::math::{Vec3, rotation_between, within_degrees};
 use crate::motion::{Clip, Role, Side};
 
 /// Leg lengths. A joint whose position channels keep it further than this from its offset has its
 /// true place in those channels.
 const MISPLACED: f32 = 0.05;
-/// The length of a turn's quaternion vector, about 0.1 degrees, that a file's rounding explains.
+/// The length of a quaternion's vector part, about 0.1 degrees, that a file's rounding explains.
 const UNTURNED: f32 = 1e-3;
 /// Degrees from straight down the trunk within which a leg can bear a body, even a crouching one.
 const HANGING_LEG: f32 = 60.0;
@@ -29,7 +29,7 @@ impl Rig {
         Self::with_anatomy(clip, anatomy)
     }
 
-    /// Refuses a humanoid that never shows how it stands, and notes one that shows it poorly.
+    /// Refuses a humanoid that has no standing pose, and notes one that has only a poor one.
     pub(crate) fn checked(mut self) -> Result<Self> {
         // Only a humanoid whose rest pose does not stand is calibrated from statistics.
         if self.anatomy.reference != Reference::Statistics || !stays_at_rest(&self.clip) {
@@ -54,7 +54,7 @@ impl Rig {
     /// The unit axis that a knee or elbow bends about, in the space of the joint with the role
     /// `upper` (a hip or shoulder). It is upper bone × lower bone when the limb is bent.
     pub(crate) fn hinge(&self, upper: Role) -> Option<Vec3> {
-        let limb = Limb::all().find(|limb| limb.roles[0] == upper)?;
+        let limb = LimbAxes::all().find(|limb| limb.roles[0] == upper)?;
         let joint = self.clip.body.joint(upper).filter(|_| self.clip.body.is_humanoid())?;
         Some(self.anatomy.frames[joint] * limb.hinge)
     }
@@ -67,11 +67,12 @@ impl Rig {
     fn with_anatomy(clip: Clip, anatomy: Anatomy) -> Self {
         let offsets = (0..clip.skeleton().len()).map(|joint| held_offset(&clip, joint)).collect();
         let mut rig = Self { clip, anatomy, offsets };
-        // Helper joints are held still in a result, so the lines must be true with them held.
+        // Helper joints keep their neutral rotation in a result, so align the bone axes in that
+        // pose.
         let (pose, mut frames) = (rig.neutral_pose(), rig.anatomy.frames.clone());
         for Line { joint, from, to, axis } in lines(&rig.clip) {
-            let line = pose.seen_from(joint, pose.positions[to] - pose.positions[from]);
-            frames[joint] = arc(frames[joint] * axis, line) * frames[joint];
+            let line = pose.to_local(joint, pose.positions[to] - pose.positions[from]);
+            frames[joint] = rotation_between(frames[joint] * axis, line) * frames[joint];
         }
         rig.anatomy.frames = frames;
         rig
@@ -94,7 +95,7 @@ pub(super) fn lines(clip: &Clip) -> Vec<Line> {
         return Vec::new();
     }
     let [to, from] = Side::BOTH.map(|side| body.roles[&Role::Hip(side)]);
-    let bones = Limb::all().flat_map(|limb| {
+    let bones = LimbAxes::all().flat_map(|limb| {
         let [upper, lower, end] = limb.roles.map(|role| body.roles[&role]);
         [(upper, lower), (lower, end)].map(|(from, to)| Line {
             joint: from,
@@ -121,7 +122,7 @@ fn is_collapsed_rest_pose(clip: &Clip) -> bool {
     let both = |role: fn(Side) -> Role| Side::BOTH.map(|side| at(role(side))).iter().sum::<Vec3>();
     let trunk = both(Role::Shoulder) - both(Role::Hip);
     let legs = Side::BOTH.map(|side| at(Role::Ankle(side)) - at(Role::Hip(side)));
-    legs.iter().any(|leg| !within(*leg, -trunk, HANGING_LEG))
+    legs.iter().any(|leg| !within_degrees(*leg, -trunk, HANGING_LEG))
 }
 
 fn held_offset(clip: &Clip, joint: usize) -> Vec3 {

@@ -1,10 +1,10 @@
-//! Where the travel over the ground goes in a result.
+//! Root motion of a result: kept on the hips, extracted to the root bone, or removed.
 
 use super::Rig;
-use super::axes::{about, twist_angle};
+use super::axes::twist_angle;
 use super::options::RootMotion;
 use crate::base::{Code, Error, Result};
-use crate::math::{Vec3, make_continuous};
+use crate::math::{Vec3, from_axis_angle, horizontal};
 use crate::motion::Clip;
 
 /// `clip` comes with its travel on the hips, and every joint above them still.
@@ -34,20 +34,20 @@ pub(super) fn apply(clip: &mut Clip, rig: &Rig, choice: RootMotion) -> Result<()
     let frames = poses.rotations.chunks_exact_mut(joints);
     for (rotations, translations) in frames.zip(poses.translations.chunks_exact_mut(width)) {
         let at = origin + above * translations[slot];
-        let ground = Vec3::new(at.x, 0.0, at.z);
+        let ground = horizontal(at);
         translations[slot] -= above.inverse() * ground;
         if choice == RootMotion::Extract {
             let pelvis = above * rotations[hips] * rig.anatomy.frames[hips];
-            let heading = about(Vec3::y(), twist_angle(&pelvis, Vec3::y()));
+            let heading = from_axis_angle(Vec3::y(), twist_angle(&pelvis, Vec3::y()));
             // The hips are now over the origin, so turning all about it leaves them in place.
             rotations[0] = heading * rotations[0];
             translations[0] = heading * translations[0] + ground;
             rotations[hips] = above.inverse() * heading.inverse() * above * rotations[hips];
         }
     }
-    make_continuous(&mut poses.rotations, joints);
+    poses.make_continuous();
     if choice == RootMotion::Remove {
-        // They were found against a ground that now moves.
+        // Contacts and gait were detected against a fixed ground, which now moves.
         (clip.annotations.contacts, clip.annotations.gait) = (None, None);
     }
     Ok(())

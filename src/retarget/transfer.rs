@@ -1,12 +1,14 @@
 //! World rotations and the hips' path, from source to target.
 
-use super::axes::{Limb, about, arc, direction, twist_angle};
+use super::axes::{LimbAxes, twist_angle};
 use super::calibration::Anatomy;
 use super::drive::{Drive, drives};
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
 use crate::base::{Code, Result};
-use crate::math::{Quat, Vec3, make_continuous, middle, slerp};
+use crate::math::{
+    Quat, Vec3, direction, from_axis_angle, make_continuous, midpoint, rotation_between, slerp,
+};
 use crate::motion::{Clip, Poses, Provenance, Role, Side};
 
 pub(super) fn transfer(
@@ -19,7 +21,7 @@ pub(super) fn transfer(
     let at_rest;
     // Anatomical frames are of use only if both sides have them.
     let saved = options.source_calibration.as_ref().filter(|_| humanoid);
-    let (theirs, ours) = match saved {
+    let (source_anatomy, target_anatomy) = match saved {
         Some(saved) => (saved.on(source.skeleton())?, &rig.anatomy),
         None if humanoid => (Anatomy::of(source), &rig.anatomy),
         None => {
@@ -27,19 +29,19 @@ pub(super) fn transfer(
             (Anatomy::at_rest(source), &at_rest)
         }
     };
-    let poses = Transfer::new(source, rig, map, [&theirs, ours], humanoid).run();
+    let poses = Transfer::new(source, rig, map, [&source_anatomy, target_anatomy], humanoid).run();
 
     let mut clip = in_place_of(source, rig, poses);
     let given = if saved.is_some() { " (as saved)" } else { "" };
     let message = format!(
         "calibrated the source from {}{given}, and the rig from {}",
-        theirs.reference, ours.reference
+        source_anatomy.reference, target_anatomy.reference
     );
     clip.note(Code::RetargetCalibration, message);
     Ok(clip)
 }
 
-/// A clip on the rig that is in all else the source.
+/// A clip with the rig's skeleton and the source's metadata.
 fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
     let Provenance { unit, up, .. } = rig.clip.provenance;
     let mut clip =
@@ -66,7 +68,7 @@ impl Trunk {
     }
 }
 
-/// All that stays the same from frame to frame. Pairs hold the source's, then the rig's.
+/// The state that is constant over a clip. Pairs hold the source's value, then the rig's.
 struct Transfer<'a> {
     source: &'a Clip,
     rig: &'a Rig,
@@ -74,9 +76,9 @@ struct Transfer<'a> {
     drives: Vec<Drive>,
     /// The source's lines, each with the joint whose frame it takes before it is aimed.
     lines: Vec<(Line, usize)>,
-    /// The joints whose middle follows the scaled path.
+    /// The joints whose midpoint follows the scaled path.
     anchors: [[usize; 2]; 2],
-    /// With the rig's first spine joint, at which the trunk is leant.
+    /// Both trunks, and the rig's first spine joint, which is the pivot of the lean.
     trunks: Option<([Trunk; 2], usize)>,
     /// The rig's joints that lean with it: from there out to the clavicles.
     leaning: Vec<usize>,
@@ -111,7 +113,7 @@ impl<'a> Transfer<'a> {
     fn use_anatomy(&mut self) {
         let (source, target) = (self.source, &self.rig.clip);
         // Of a thigh's or upper arm's joints, only the last has all of the bone's roll.
-        let is_upper = |j| Limb::all().any(|limb| source.body.joint(limb.roles[0]) == Some(j));
+        let is_upper = |j| LimbAxes::all().any(|limb| source.body.joint(limb.roles[0]) == Some(j));
         let carrier =
             |line: &Line| source.skeleton()[line.to].parent.filter(|_| is_upper(line.joint));
         let carried = |line: Line| (line, carrier(&line).unwrap_or(line.joint));
@@ -152,10 +154,11 @@ impl<'a> Transfer<'a> {
             let parent =
                 |joint: usize| skeleton[joint].parent.map_or(Quat::identity(), |p| world[p]);
             rotations.extend((0..joints).map(|joint| match self.drives[joint] {
-                Drive::Hold => self.anatomy[1].neutral[joint],
+                Drive::Neutral => self.anatomy[1].neutral[joint],
                 _ => Quat::new_normalize((parent(joint).inverse() * world[joint]).into_inner()),
             }));
-            let shift = scale * middle(positions, self.anchors[0]) - middle(&at, self.anchors[1]);
+            let shift =
+                scale * midpoint(positions, self.anchors[0]) - midpoint(&at, self.anchors[1]);
             let travel = offsets[hips] + parent(hips).inverse() * shift;
             translations.extend(
                 translated_joints.iter().map(|&j| if j == hips { travel } else { offsets[j] }),
@@ -174,7 +177,7 @@ impl<'a> Transfer<'a> {
         frames.iter_mut().zip(&self.anatomy[0].frames).for_each(|(world, own)| *world *= own);
         let positions = self.source.positions_at(frame);
         for &(Line { joint, from, to, axis }, carrier) in &self.lines {
-            let aim = arc(frames[carrier] * axis, positions[to] - positions[from]);
+            let aim = rotation_between(frames[carrier] * axis, positions[to] - positions[from]);
             frames[joint] = aim * frames[carrier];
         }
     }
@@ -186,33 +189,35 @@ impl<'a> Transfer<'a> {
             let (above, origin) = joint.parent.map(|p| (world[p], at[p])).unwrap_or_default();
             at[index] = origin + above * self.rig.offsets[index];
             world[index] = match self.drives[index] {
-                Drive::Hold => above * neutral[index],
+                Drive::Neutral => above * neutral[index],
                 Drive::Follow(from) => frames[from] * own[index].inverse(),
                 Drive::Blend { from, to, share } => {
                     slerp(&frames[from], &frames[to], share) * own[index].inverse()
                 }
                 Drive::Twist { from, to, along, axis, share } => {
                     let twist = twist_angle(&(frames[from].inverse() * frames[to]), along);
-                    above * neutral[index] * about(axis, share * twist)
+                    above * neutral[index] * from_axis_angle(axis, share * twist)
                 }
             };
         }
     }
 
-    /// Spines of other proportions bend to other places, so this turns the rig's at its base until
-    /// the line from hips to shoulders is the source's.
-    fn lean_trunk(&self, source: &[Vec3], at: &[Vec3], world: &mut [Quat]) {
-        let Some(([theirs, ours], pivot)) = self.trunks else { return };
-        let line = direction(middle(source, theirs.shoulders) - middle(source, theirs.hips));
-        let [base, top] = [ours.hips, ours.shoulders].map(|pair| middle(at, pair) - at[pivot]);
+    /// A spine of other proportions puts the shoulders elsewhere, so this rotates the rig's spine
+    /// at its base until the line from hips to shoulders matches the source's.
+    fn lean_trunk(&self, source_at: &[Vec3], at: &[Vec3], world: &mut [Quat]) {
+        let Some(([source, target], pivot)) = self.trunks else { return };
+        let line =
+            direction(midpoint(source_at, source.shoulders) - midpoint(source_at, source.hips));
+        let [base, top] =
+            [target.hips, target.shoulders].map(|pair| midpoint(at, pair) - at[pivot]);
         // Where that line, drawn from the hips, leaves the sphere that the shoulders can reach.
         let nearest = base - line * base.dot(&line);
         let beyond = (top.norm_squared() - nearest.norm_squared()).max(0.0).sqrt();
-        let lean = arc(top, nearest + line * beyond);
+        let lean = rotation_between(top, nearest + line * beyond);
         self.leaning.iter().for_each(|&joint| world[joint] = lean * world[joint]);
         // Joints that nothing drives go with their parents.
         for (index, joint) in self.rig.clip.skeleton().iter().enumerate().skip(pivot) {
-            if let (Drive::Hold, Some(parent)) = (self.drives[index], joint.parent) {
+            if let (Drive::Neutral, Some(parent)) = (self.drives[index], joint.parent) {
                 world[index] = world[parent] * self.anatomy[1].neutral[index];
             }
         }

@@ -1,19 +1,20 @@
-//! What follows from the roles: size, contact points and facing.
+//! Properties derived from the roles: size, contact points and facing.
 
 use super::survey::Survey;
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Vec3, direction};
-use crate::motion::{Body, Clip, ContactPoint, Role, Roles, Side, Sides};
-use crate::motion::{Poses, Skeleton, Unit, is_humanoid};
+use crate::motion::{
+    Body, Clip, ContactPoint, Poses, Role, Roles, Side, Sides, Skeleton, Unit, is_humanoid,
+};
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
 const LEG_PER_REACH: f32 = 0.7;
 /// Metres. A smaller skeleton is a point, and gets a leg of 1 m so that thresholds stay usable.
-const SMALLEST_LEG: f32 = 1e-6;
+const MIN_LEG: f32 = 1e-6;
 /// Share of the skeleton's reach that a joint must move to count as travelling.
 const TRAVEL: f32 = 1e-3;
-/// The level part of the body's unit left-right line under which it points in no direction.
-const LEAST_LEVEL: f32 = 0.1;
+/// The shortest horizontal part of the body's unit left-right axis that still gives a facing.
+const MIN_LEVEL: f32 = 0.1;
 
 /// The body of a skeleton in metres whose roles are known.
 ///
@@ -43,10 +44,10 @@ pub(crate) fn facing_by(position: impl Fn(Role) -> Option<Vec3>) -> Option<Vec3>
         Some(direction(left? - right?))
     };
     let left: Vec3 = [line(Role::Hip), line(Role::Shoulder)].into_iter().flatten().sum();
-    direction(left).cross(&Vec3::y()).try_normalize(LEAST_LEVEL)
+    direction(left).cross(&Vec3::y()).try_normalize(MIN_LEVEL)
 }
 
-/// Where a body is and how large, in the unit of its survey.
+/// A body's hips joint and leg length, in the unit of its survey.
 pub(super) struct Size {
     pub(super) hips: usize,
     /// Thigh plus shin, or a like measure. It may be 0.
@@ -68,7 +69,8 @@ impl Size {
     }
 }
 
-/// Passes over still dummy roots, but not past the first joint at which the body branches.
+/// The first joint that moves. Skips still dummy roots, but stops where the skeleton first
+/// branches.
 fn first_traveller(survey: &Survey) -> usize {
     let start = survey.frames().next().unwrap_or_default();
     let travels = |&joint: &usize| {
@@ -89,7 +91,7 @@ pub(super) fn assemble(
     unit: Unit,
 ) -> Result<Body> {
     let leg = (f64::from(size.leg) * unit.metres()) as f32;
-    let leg_length = if leg >= SMALLEST_LEG { leg } else { 1.0 };
+    let leg_length = if leg >= MIN_LEG { leg } else { 1.0 };
     let usual = if is_humanoid(&roles) { humanoid_points(skeleton, &roles) } else { Vec::new() };
     let contact_points = match contact_points {
         Some(names) => named_points(skeleton, names, &usual)?,

@@ -13,15 +13,15 @@ const FPS: f64 = 30.0;
 
 /// A joint of the body. The spine's lower two have no role.
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum BodyPart {
     Is(Role),
     Waist,
     Ribs,
 }
 
-use Part::{Is, Ribs, Waist};
+use BodyPart::{Is, Ribs, Waist};
 
-const HUMANOID22: [(&str, Part); 22] = [
+const HUMANOID22: [(&str, BodyPart); 22] = [
     ("Hips", Is(Role::Hips)),
     ("Spine", Waist),
     ("Spine1", Ribs),
@@ -46,7 +46,7 @@ const HUMANOID22: [(&str, Part); 22] = [
     ("RightToeBase", Is(Role::Toe(Right))),
 ];
 
-const SMPL22: [(&str, Part); 22] = [
+const SMPL22: [(&str, BodyPart); 22] = [
     ("pelvis", Is(Role::Hips)),
     ("left_hip", Is(Role::Hip(Left))),
     ("right_hip", Is(Role::Hip(Right))),
@@ -94,7 +94,7 @@ pub(crate) fn builtin(name: &str) -> Option<Clip> {
 }
 
 /// A part's parent and its offset in metres, for a person 1.75 m tall.
-fn attachment(part: Part) -> (Option<Part>, Vec3) {
+fn attachment(part: BodyPart) -> (Option<BodyPart>, Vec3) {
     let up = |y| Vec3::new(0.0, y, 0.0);
     let (parent, offset) = match part {
         Waist => (Is(Role::Hips), up(0.10)),
@@ -115,7 +115,7 @@ fn attachment(part: Part) -> (Option<Part>, Vec3) {
     (Some(parent), offset)
 }
 
-fn tip(part: Part) -> Option<Vec3> {
+fn tip(part: BodyPart) -> Option<Vec3> {
     match part {
         Is(Role::Head) => Some(Vec3::new(0.0, 0.16, 0.0)),
         Is(Role::Wrist(side)) => Some(on(side, 0.17, 0.0, 0.0)),

@@ -11,11 +11,11 @@ const PALM: f32 = 0.4;
 /// An unbranched run of joints that ends in a leaf.
 struct Digit {
     joints: Vec<usize>,
-    /// The place in `joints` of the first one past the palm.
+    /// The index in `joints` of the first one past the palm.
     knuckle: usize,
 }
 
-/// By name, or else by place if the hand has exactly five digits.
+/// Identifies fingers by name, or else by position if the hand has exactly five digits.
 pub(super) fn find(survey: &Survey, wrist: usize, side: Side) -> Vec<(Role, usize)> {
     let digits = digits(survey, wrist);
     let name_of = |digit: &Digit| Name::new(survey.name(digit.joints[digit.knuckle])).finger();

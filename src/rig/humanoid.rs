@@ -2,11 +2,11 @@
 //!
 //! The tree and its bone lengths decide wherever they can, since all clips of a rig share them.
 
-use super::limb::{self, Limbs, Twins};
+use super::limb::{self, ChainPair, Limbs};
 use super::names::{self, Name, Words};
 use super::survey::Survey;
 use super::{fingers, sides};
-use crate::math::{direction, middle};
+use crate::math::{direction, midpoint};
 use crate::motion::{Role, Roles, Side, Sides};
 
 /// How many of a joint's children, and then how many pairs of chains, are tried, longest first.
@@ -16,8 +16,8 @@ const ASYMMETRY: f32 = 0.25;
 /// Arm over leg. An adult has 0.6; cartoons go far either way.
 const ARM_LENGTH: std::ops::Range<f32> = 0.3..2.0;
 /// Leg lengths by which the arms' fork is at least further from the pelvis than the legs' is.
-const SHORTEST_SPINE: f32 = 0.05;
-/// The misfit that limbs e times as long make up for, so that legs beat a skirt's chains.
+const MIN_SPINE: f32 = 0.05;
+/// The cost bonus for each unit of log limb length, so that legs beat a skirt's chains.
 const SIZE_WEIGHT: f32 = 10.0;
 /// Leg lengths from the legs' fork within which a joint can be the pelvis.
 const PELVIS_SIZE: f32 = 0.4;
@@ -28,11 +28,11 @@ const SKULL: f32 = 0.17;
 /// Leg lengths from hips to shoulders. People have 0.5 to 0.7, dogs and foxes over 1.
 const LONG_TRUNK: f32 = 0.85;
 /// Leg lengths. A shorter chain at the pelvis is a helper.
-const SHORTEST_TAIL: f32 = 0.25;
+const MIN_TAIL: f32 = 0.25;
 /// The cosine of 55 degrees: limbs further than that from the trunk's line stand across it.
 const ACROSS: f32 = 0.57;
 
-/// The roles and what told their sides, or why the skeleton is not humanoid.
+/// The roles and the evidence for their sides, or why the skeleton is not humanoid.
 pub(super) fn find(survey: &Survey) -> Result<(Roles, Sides), &'static str> {
     let (mut legs, mut arms) = limbs(survey).ok_or("no two legs and two arms were found")?;
     let hips = pelvis(survey, &legs, &arms);
@@ -53,7 +53,7 @@ pub(super) fn find(survey: &Survey) -> Result<(Roles, Sides), &'static str> {
             (Role::Elbow(side), arms.hinge[i]),
             (Role::Wrist(side), arms.lower[i]),
         ]);
-        let toe = toes.into_iter().flatten().find(|&toe| survey.holds(legs.lower[i], toe));
+        let toe = toes.into_iter().flatten().find(|&toe| survey.is_ancestor(legs.lower[i], toe));
         roles.extend(toe.map(|joint| (Role::Toe(side), joint)));
         let clavicle = clavicle(survey, arms.tops[i], arms.upper[i]);
         roles.extend(clavicle.map(|joint| (Role::Clavicle(side), joint)));
@@ -64,7 +64,7 @@ pub(super) fn find(survey: &Survey) -> Result<(Roles, Sides), &'static str> {
 
 /// The legs and the arms: the largest, best fitting pairs that a spine joins.
 fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
-    let twins = twin_chains(survey);
+    let twins = chain_pairs(survey);
     let fitted = |shape| twins.iter().filter_map(|twins| twins.fit(shape)).collect::<Vec<_>>();
     let (legs, arms) = (fitted(&limb::LEG), fitted(&limb::ARM));
     let cost = |limbs: &Limbs| limbs.cost - SIZE_WEIGHT * libm::logf(limbs.length);
@@ -73,7 +73,7 @@ fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
         .min_by(|a, b| (cost(&a.0) + cost(&a.1)).total_cmp(&(cost(&b.0) + cost(&b.1))))
 }
 
-fn twin_chains<'a>(survey: &'a Survey) -> Vec<Twins<'a>> {
+fn chain_pairs<'a>(survey: &'a Survey) -> Vec<ChainPair<'a>> {
     let mut pairs = Vec::new();
     for (fork, children) in survey.children.iter().enumerate() {
         let children = &children[..children.len().min(CANDIDATES)];
@@ -86,7 +86,7 @@ fn twin_chains<'a>(survey: &'a Survey) -> Vec<Twins<'a>> {
     pairs
         .into_iter()
         .take(CANDIDATES)
-        .map(|(_, fork, tops)| Twins::new(survey, fork, tops))
+        .map(|(_, fork, tops)| ChainPair::new(survey, fork, tops))
         .collect()
 }
 
@@ -101,12 +101,12 @@ fn start_alike(survey: &Survey, a: usize, b: usize) -> bool {
 }
 
 fn form_a_body(survey: &Survey, legs: &Limbs, arms: &Limbs) -> bool {
-    let carries = |a: &Limbs, b: &Limbs| a.tops.iter().any(|&top| survey.holds(top, b.fork));
+    let carries = |a: &Limbs, b: &Limbs| a.tops.iter().any(|&top| survey.is_ancestor(top, b.fork));
     let base = survey.common_ancestor(legs.fork, arms.fork);
     let spine = survey.path_length(base, arms.fork) - survey.path_length(base, legs.fork);
     !carries(legs, arms)
         && !carries(arms, legs)
-        && spine > SHORTEST_SPINE * legs.length
+        && spine > MIN_SPINE * legs.length
         && ARM_LENGTH.contains(&(arms.length / legs.length))
 }
 
@@ -119,20 +119,22 @@ fn pelvis(survey: &Survey, legs: &Limbs, arms: &Limbs) -> usize {
     named.filter(is_near).or(Some(base).filter(is_near)).unwrap_or(legs.fork)
 }
 
-/// Any one sign is also seen in humanoids: short-legged cartoons, tailed ones, a person crawling.
+/// Needs two of three signs, since each alone occurs in humanoids: short legs, a tail, crawling.
 fn is_quadruped(survey: &Survey, hips: usize, legs: &Limbs, arms: &Limbs) -> bool {
-    let trunk = |at: &[_]| middle(at, arms.upper) - middle(at, legs.upper);
+    let trunk = |at: &[_]| midpoint(at, arms.upper) - midpoint(at, legs.upper);
     let long_trunk = survey.mean(|at| trunk(at).norm()) > LONG_TRUNK * legs.length;
 
     let is_tail = |&&top: &&usize| {
         !survey.children[top].is_empty()
-            && survey.reach[top] > SHORTEST_TAIL * legs.length
-            && [legs.upper[0], legs.upper[1], arms.fork].iter().all(|&j| !survey.holds(top, j))
+            && survey.reach[top] > MIN_TAIL * legs.length
+            && [legs.upper[0], legs.upper[1], arms.fork]
+                .iter()
+                .all(|&j| !survey.is_ancestor(top, j))
     };
     let tail = survey.children[hips].iter().filter(is_tail).count() == 1;
 
     let line =
-        |at: &[_], limbs: &Limbs| direction(middle(at, limbs.lower) - middle(at, limbs.upper));
+        |at: &[_], limbs: &Limbs| direction(midpoint(at, limbs.lower) - midpoint(at, limbs.upper));
     let on_all_fours = survey.mean(|at| line(at, legs).dot(&direction(trunk(at))).abs()) < ACROSS
         && survey.mean(|at| line(at, legs).dot(&line(at, arms))) > ACROSS;
 
@@ -174,7 +176,7 @@ fn upper_body(survey: &Survey, legs: &Limbs, arms: &Limbs) -> impl Iterator<Item
 fn neck_chain(survey: &Survey, legs: &Limbs, arms: &Limbs) -> Vec<usize> {
     let height = |joint: usize| {
         survey.mean(|at| {
-            let trunk = middle(at, arms.upper) - middle(at, legs.upper);
+            let trunk = midpoint(at, arms.upper) - midpoint(at, legs.upper);
             (at[joint] - at[arms.fork]).dot(&direction(trunk))
         })
     };

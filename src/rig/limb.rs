@@ -1,4 +1,4 @@
-//! Finds the three joints of an arm or a leg in a pair of twin chains.
+//! Finds the three joints of an arm or a leg in a symmetric pair of chains.
 //!
 //! Every choice of three joints gets a cost, in squared deviations from human proportions.
 
@@ -6,18 +6,18 @@ use super::names::{self, Name, Words};
 use super::survey::Survey;
 
 /// Joints. No limb ends further down its chain, and the search is cubic in this.
-const LONGEST_CHAIN: usize = 14;
+const MAX_CHAIN: usize = 14;
 /// The cost of a joint inside a bone. Twist joints occur, but most joints are real.
 const INNER_JOINT: f32 = 1.5;
 /// The cost of a fork inside a bone. Fingers and muscles branch off real joints.
 const INNER_FORK: f32 = 5.0;
-/// The cost of a bone that is bent, for each share of its length that the bend takes away.
+/// The cost of a bone that bends at an inner joint, for each share of its length lost to the bend.
 const BEND: f32 = 60.0;
-/// What a fitting name takes off the cost: enough to settle a close call, and no more.
+/// The cost bonus of a matching name: enough to break a near tie, and no more.
 const FITTING_NAME: f32 = 1.5;
 /// The cost of each step down the chain, so that the first of coinciding joints is taken.
 const STEP: f32 = 0.01;
-/// The most that a long end costs, since a hand may hold a prop.
+/// The cap on the cost of a long hand or foot, since a hand may hold a prop.
 const LONG_END: f32 = 8.0;
 /// The cost of two limbs that start at one point, where clavicles and pelvis helpers often do.
 const SHARED_START: f32 = 6.0;
@@ -26,11 +26,11 @@ const WORST_FIT: f32 = 16.0;
 /// Share of a bone under which a step along it is only rounding.
 const NO_LENGTH: f32 = 0.01;
 
-/// A usual value and the deviation from it that costs 1.
+/// A Gaussian prior: the mean, and the deviation that costs 1.
 #[derive(Clone, Copy)]
-struct Usual(f32, f32);
+struct Prior(f32, f32);
 
-impl Usual {
+impl Prior {
     fn cost_above(self, value: f32) -> f32 {
         let deviations = (value - self.0).max(0.0) / self.1;
         deviations * deviations
@@ -43,26 +43,26 @@ impl Usual {
 }
 
 /// The proportions of a kind of limb.
-pub(super) struct Shape {
+pub(super) struct Proportions {
     /// The lower bone over the upper.
-    ratio: Usual,
+    ratio: Prior,
     /// The bones before the limb, in limb lengths: the pelvis, or the upper chest and clavicle.
-    lead: Usual,
+    lead: Prior,
     /// The foot or hand, in limb lengths.
-    end: Usual,
+    end: Prior,
     words: [Words; 3],
 }
 
-pub(super) const LEG: Shape = Shape {
-    ratio: Usual(1.0, 0.17),
-    lead: Usual(0.2, 0.1),
-    end: Usual(0.4, 0.1),
+pub(super) const LEG: Proportions = Proportions {
+    ratio: Prior(1.0, 0.17),
+    lead: Prior(0.2, 0.1),
+    end: Prior(0.4, 0.1),
     words: names::LEG,
 };
-pub(super) const ARM: Shape = Shape {
-    ratio: Usual(0.85, 0.27),
-    lead: Usual(0.8, 0.25),
-    end: Usual(0.45, 0.15),
+pub(super) const ARM: Proportions = Proportions {
+    ratio: Prior(0.85, 0.27),
+    lead: Prior(0.8, 0.25),
+    end: Prior(0.45, 0.15),
     words: names::ARM,
 };
 
@@ -92,8 +92,8 @@ impl Limbs {
     }
 }
 
-/// Two chains from one joint, taken step by step together so that both sides get the same answer.
-pub(super) struct Twins<'a> {
+/// Two sibling chains, walked in lockstep so that both sides get the same answer.
+pub(super) struct ChainPair<'a> {
     survey: &'a Survey<'a>,
     fork: usize,
     steps: Vec<[usize; 2]>,
@@ -102,9 +102,9 @@ pub(super) struct Twins<'a> {
     names: Vec<Name>,
 }
 
-impl<'a> Twins<'a> {
+impl<'a> ChainPair<'a> {
     pub(super) fn new(survey: &'a Survey, fork: usize, [a, b]: [usize; 2]) -> Self {
-        let steps = survey.chain(a).zip(survey.chain(b)).take(LONGEST_CHAIN);
+        let steps = survey.chain(a).zip(survey.chain(b)).take(MAX_CHAIN);
         let steps: Vec<[usize; 2]> = steps.map(Into::into).collect();
         let along = steps.iter().scan(0.0, |sum, &[a, b]| {
             *sum += 0.5 * (survey.bone[a] + survey.bone[b]);
@@ -114,10 +114,10 @@ impl<'a> Twins<'a> {
         Self { survey, fork, along: along.collect(), names, steps }
     }
 
-    /// The cheapest reading of the chains as limbs of a shape, unless even that is absurd.
-    pub(super) fn fit(&self, shape: &Shape) -> Option<Limbs> {
+    /// The lowest-cost assignment of the chains to limbs of `shape`, if it is under [`WORST_FIT`].
+    pub(super) fn fit(&self, kind: &Proportions) -> Option<Limbs> {
         let count = self.steps.len();
-        let own_costs = shape.words.map(|words| {
+        let own_costs = kind.words.map(|words| {
             let cost = |(step, name): (usize, &Name)| {
                 // `LeftHandIndex1` is no hand.
                 let fits = name.has(words) && name.finger().is_none();
@@ -130,7 +130,7 @@ impl<'a> Twins<'a> {
         let (mut least, mut best) = (WORST_FIT, None);
         for [a, b, c] in choices {
             let own = own_costs[0][a] + own_costs[1][b] + own_costs[2][c];
-            let cost = own + self.proportions(shape, [a, b, c]);
+            let cost = own + self.proportions(kind, [a, b, c]);
             // Bends need the poses, so they are measured only where they can decide.
             if cost < least {
                 let cost = cost + self.inner_joints([a, b, c]);
@@ -150,7 +150,7 @@ impl<'a> Twins<'a> {
         })
     }
 
-    fn proportions(&self, shape: &Shape, [a, b, c]: [usize; 3]) -> f32 {
+    fn proportions(&self, kind: &Proportions, [a, b, c]: [usize; 3]) -> f32 {
         let (upper, lower) = (self.along[b] - self.along[a], self.along[c] - self.along[b]);
         if upper <= 0.0 || lower <= 0.0 {
             return f32::INFINITY;
@@ -158,9 +158,9 @@ impl<'a> Twins<'a> {
         let [one, other] = self.steps[c].map(|joint| self.survey.reach[joint]);
         let start = if self.along[a] < NO_LENGTH * upper { SHARED_START } else { 0.0 };
         start
-            + shape.ratio.cost_of_ratio(lower / upper)
-            + shape.lead.cost_above(self.along[a] / (upper + lower))
-            + shape.end.cost_above(one.min(other) / (upper + lower)).min(LONG_END)
+            + kind.ratio.cost_of_ratio(lower / upper)
+            + kind.lead.cost_above(self.along[a] / (upper + lower))
+            + kind.end.cost_above(one.min(other) / (upper + lower)).min(LONG_END)
     }
 
     /// The cost of taking several steps for one bone, in either bone of a limb.

@@ -1,4 +1,4 @@
-//! Which joint is what, the unit and the up axis: from a raw clip to a checked one.
+//! Detection of roles, unit and up axis, which turns a raw clip into a checked one.
 
 mod body;
 mod builtin;
@@ -22,11 +22,11 @@ pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
 pub(crate) use names::side_of_name;
 pub(crate) use repair::{STORED_ROUNDING, revalidate};
+pub(crate) use roles::{align_sides, mirrored, overrides_limb};
 
 use crate::base::{Code, Error, Result};
 use crate::math::Vec3;
-use crate::motion::{Body, Clip, Overrides, Poses, Provenance, RawClip};
-use crate::motion::{Skeleton, Unit, Up};
+use crate::motion::{Body, Clip, Overrides, Poses, Provenance, RawClip, Skeleton, Unit, Up};
 use survey::Survey;
 
 /// Metres. A joint that stays this near its offset differs from it only by a file's rounding.
@@ -109,17 +109,12 @@ fn turn_upright(skeleton: &mut Skeleton, poses: &mut Poses, up: Up) {
     if up == Up::Y {
         return;
     }
-    let (turn, joints, translated_joints) =
-        (up.to_y_up(), poses.joints(), poses.translated_joints().len());
+    let (turn, joints, width) = (up.to_y_up(), poses.joints(), poses.translated_joints().len());
     let root = &mut skeleton.rest_pose_mut()[0];
     root.offset = up.turn(root.offset);
     root.rest_rotation = turn * root.rest_rotation;
     poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = turn * *root);
-    poses
-        .translations
-        .iter_mut()
-        .step_by(translated_joints)
-        .for_each(|root| *root = up.turn(*root));
+    poses.translations.iter_mut().step_by(width).for_each(|root| *root = up.turn(*root));
 }
 
 /// Many files give every joint position channels that only repeat its offset.
@@ -128,8 +123,7 @@ fn drop_still_translations(skeleton: &Skeleton, poses: &mut Poses) {
         let mut track = poses.translations[slot..].iter().step_by(poses.translated_joints().len());
         joint == 0 || track.any(|at| (at - skeleton[joint].offset).amax() > STILL_JOINT)
     };
-    let translated_joints = poses.translated_joints().iter().copied().enumerate();
-    let translated_joints =
-        translated_joints.filter(|&(slot, joint)| moves(slot, joint)).map(|(_, joint)| joint);
-    poses.set_translated_joints(skeleton, translated_joints.collect());
+    let slots = poses.translated_joints().iter().copied().enumerate();
+    let moving = slots.filter(|&(slot, joint)| moves(slot, joint)).map(|(_, joint)| joint);
+    poses.set_translated_joints(skeleton, moving.collect());
 }

@@ -29,7 +29,7 @@ const FINGERS: [Words; 5] = [&["thumb"], &["index"], &["mid"], &["ring"], &["pin
 pub(super) struct Name(String);
 
 impl Name {
-    /// A helper's name suggests nothing, though it repeats that of the joint that it helps.
+    /// A helper joint gets an empty name, since its own repeats that of the joint that it serves.
     pub(super) fn new(name: &str) -> Self {
         let mut letters = letters(name);
         if is_connector(name) || letters.contains("twist") {
@@ -52,8 +52,8 @@ pub(super) fn is_connector(name: &str) -> bool {
     name.starts_with("__")
 }
 
-/// The side of the first of two twin joints, from the letter at which their names part. That
-/// reads `LeftArm`, `lShldr`, `thigh.L` and `Bip01 L Calf` alike.
+/// The side of the first of two symmetric joints, from the first letter at which their names
+/// differ. That handles `LeftArm`, `lShldr`, `thigh.L` and `Bip01 L Calf` alike.
 pub(super) fn side(name: &str, twin: &str) -> Option<Side> {
     let (name, twin) = (letters(name), letters(twin));
     match name.chars().zip(twin.chars()).find(|(a, b)| a != b)? {

@@ -1,25 +1,25 @@
-//! Gaps, lengths and signs: makes a reader's numbers fit to compute with.
+//! Repairs a reader's values: fills gaps, normalises quaternions and makes their signs continuous.
 
 use std::ops::Range;
 
 use multiversion::multiversion;
 
 use crate::base::{Code, Error, Note, Result};
-use crate::math::{Quat, Vec3, from_wxyz, make_continuous, slerp, to_wxyz};
+use crate::math::{Quat, Sample, Vec3, from_wxyz, make_continuous, to_wxyz};
 use crate::motion::{Poses, RawClip, Skeleton, Unit};
 
 /// Seconds. Over a longer gap, interpolation would invent motion.
-const LONGEST_GAP: f64 = 0.2;
+const MAX_GAP: f64 = 0.2;
 /// A squared length this near 1 is float32 rounding, and the quaternion keeps its bits.
 const UNIT_ROUNDING: f32 = 4e-6;
 /// How far from 1 the stages' arithmetic may leave a quaternion's length.
 pub(crate) const STORED_ROUNDING: f32 = 1e-4;
-/// A length this near 1 is as good as a clip's needs to be.
+/// A stored quaternion whose length is this near 1 is not renormalised.
 const CLIP_ROUNDING: f32 = 1e-5;
 /// A quaternion shorter than this has no direction worth keeping.
 const ZERO_LENGTH: f64 = 1e-6;
 /// File units and metres. Sums of such lengths down a chain, squared, still fit in float32.
-const LARGEST_LENGTH: f32 = 1e12;
+const MAX_LENGTH: f32 = 1e12;
 
 /// Leaves every value finite and every rotation of unit length and continuous in sign.
 pub(super) fn repair(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
@@ -29,7 +29,7 @@ pub(super) fn repair(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
         normalise(raw);
     }
     let metres = unit.or(raw.unit).map_or(1.0, Unit::metres);
-    let limit = LARGEST_LENGTH / metres.max(1.0) as f32;
+    let limit = MAX_LENGTH / metres.max(1.0) as f32;
     let in_range = |v: &Vec3| (v.x.abs() <= limit) & (v.y.abs() <= limit) & (v.z.abs() <= limit);
     let all_in_range = raw.poses.translations.iter().fold(true, |all, v| all & in_range(v));
     if !(all_unit && all_in_range) {
@@ -46,7 +46,7 @@ pub(super) fn repair(raw: &mut RawClip, unit: Option<Unit>) -> Result<()> {
     Ok(())
 }
 
-/// Whether what was stored as a clip's motion still is that. It mends nothing but rounding.
+/// Whether stored poses still meet a clip's invariants. Repairs nothing but rounding.
 pub(crate) fn revalidate(skeleton: &Skeleton, poses: &mut Poses) -> bool {
     let mut near_unit = true;
     for q in &mut poses.rotations {
@@ -59,7 +59,7 @@ pub(crate) fn revalidate(skeleton: &Skeleton, poses: &mut Poses) -> bool {
     let (_, continuous) = screen(&poses.rotations, poses.joints());
     let rest = skeleton.iter().flat_map(|joint| joint.end_site.iter().chain([&joint.offset]));
     let mut lengths = rest.chain(&poses.translations).flatten();
-    near_unit && continuous && lengths.all(|length| length.abs() <= LARGEST_LENGTH)
+    near_unit && continuous && lengths.all(|length| length.abs() <= MAX_LENGTH)
 }
 
 /// False for a NaN too.
@@ -67,7 +67,8 @@ fn is_unit(q: &Quat) -> bool {
     (q.coords.norm_squared() - 1.0).abs() <= UNIT_ROUNDING
 }
 
-/// Whether all are of unit length, and whether all are continuous: a clean clip's only pass.
+/// Whether all are of unit length, and whether all are sign-continuous. A clean clip needs no other
+/// pass.
 #[multiversion(targets("x86_64+avx+avx2"))]
 fn screen(rotations: &[Quat], joints: usize) -> (bool, bool) {
     let (mut stretched, mut flipped) = (0_u32, 0_u32);
@@ -95,45 +96,17 @@ fn normalise(raw: &mut RawClip) {
     }
 }
 
-/// What a track holds in each frame.
-trait Value: Copy {
-    const NAME: &str;
-    fn is_missing(&self) -> bool;
-    fn toward(&self, other: &Self, t: f32) -> Self;
-}
-
-impl Value for Quat {
-    const NAME: &str = "rotation";
-
-    fn is_missing(&self) -> bool {
-        self.w.is_nan()
-    }
-
-    fn toward(&self, other: &Self, t: f32) -> Self {
-        slerp(self, other, t)
-    }
-}
-
-impl Value for Vec3 {
-    const NAME: &str = "position";
-
-    fn is_missing(&self) -> bool {
-        !self.iter().all(|part| part.is_finite())
-    }
-
-    fn toward(&self, other: &Self, t: f32) -> Self {
-        self * (1.0 - t) + other * t
-    }
-}
-
 fn fill_gaps(raw: &mut RawClip) -> Result<()> {
-    let (joints, translated_joints) = (raw.poses.joints(), raw.poses.translated_joints().to_vec());
+    let (poses, fps) = (&mut raw.poses, raw.fps);
+    let (joints, width) = (poses.joints(), poses.translated_joints().len());
     let mut gaps = Vec::new();
     for (index, joint) in raw.skeleton.iter().enumerate() {
-        let mut filled = fill(&mut raw.poses.rotations, index, joints, raw.fps, &joint.name)?;
-        if let Ok(slot) = translated_joints.binary_search(&index) {
-            let translations = &mut raw.poses.translations;
-            filled.extend(fill(translations, slot, translated_joints.len(), raw.fps, &joint.name)?);
+        let track = (&*joint.name, "rotation");
+        let mut filled = fill(&mut poses.rotations, index, joints, fps, track, |q| q.w.is_nan())?;
+        if let Some(slot) = poses.slot(index) {
+            let is_missing = |at: &Vec3| !at.iter().all(|part| part.is_finite());
+            let track = (&*joint.name, "position");
+            filled.extend(fill(&mut poses.translations, slot, width, fps, track, is_missing)?);
         }
         gaps.extend(filled.into_iter().map(|gap| (gap.start, index)));
     }
@@ -147,34 +120,35 @@ fn fill_gaps(raw: &mut RawClip) -> Result<()> {
 }
 
 /// Fills one column of a frame-major table, and returns the frames of its gaps.
-fn fill<T: Value>(
+fn fill<T: Sample>(
     table: &mut [T],
     column: usize,
     width: usize,
     fps: f64,
-    joint: &str,
+    (joint, what): (&str, &str),
+    is_missing: fn(&T) -> bool,
 ) -> Result<Vec<Range<usize>>> {
     let frames = table.len() / width;
     let at = |frame: usize| frame * width + column;
     let mut gaps = Vec::new();
     let mut end = 0;
-    while let Some(start) = (end..frames).find(|&frame| table[at(frame)].is_missing()) {
-        end = (start..frames).find(|&frame| !table[at(frame)].is_missing()).unwrap_or(frames);
+    while let Some(start) = (end..frames).find(|&frame| is_missing(&table[at(frame)])) {
+        end = (start..frames).find(|&frame| !is_missing(&table[at(frame)])).unwrap_or(frames);
         let before = start.checked_sub(1).map(|frame| table[at(frame)]);
         let after = (end < frames).then(|| table[at(end)]);
         // To the nearest frame, so that 6 frames pass at 29.97 fps as they do at 30.
-        let short = (end - start) as f64 <= (LONGEST_GAP * fps).round();
+        let short = (end - start) as f64 <= (MAX_GAP * fps).round();
         let (Some(from), Some(to), true) = (before.or(after), after.or(before), short) else {
-            let (what, last) = (T::NAME, end - 1);
+            let last = end - 1;
             let message = format!(
                 "joint {joint:?} has no valid {what} in frames {start} to {last}, and only gaps of \
-                 up to {LONGEST_GAP} s beside valid frames are filled; repair or cut those frames"
+                 up to {MAX_GAP} s beside valid frames are filled; repair or cut those frames"
             );
             return Err(Error::new(Code::ClipLongGap, message));
         };
         for frame in start..end {
             let t = (frame + 1 - start) as f32 / (end + 1 - start) as f32;
-            table[at(frame)] = from.toward(&to, t);
+            table[at(frame)] = from.interpolate(&to, t);
         }
         gaps.push(start..end);
     }

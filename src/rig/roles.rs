@@ -1,4 +1,4 @@
-//! Lays the roles that a file and a rule state over those that were found.
+//! Role assignment: detected roles, overridden by those of the file and then of a rule.
 
 use std::collections::BTreeMap;
 
@@ -23,16 +23,7 @@ pub(super) fn assign(
     let obstacle = found.as_ref().err().copied();
     let (mut roles, mut sides) = found.unwrap_or_default();
 
-    // One stated limb joint settles the sides of the whole body.
-    let states = |as_role: fn(Role) -> Role| {
-        Role::limbs()
-            .any(|role| stated.get(&as_role(role)).is_some_and(|j| roles.get(&role) == Some(j)))
-    };
-    let (confirms, swaps) = (states(|role| role), states(Role::mirrored));
-    if swaps && !confirms {
-        roles = roles.into_iter().map(|(role, joint)| (role.mirrored(), joint)).collect();
-    }
-    if confirms || swaps || is_humanoid(&stated) {
+    if align_sides(&mut roles, &stated) || is_humanoid(&stated) {
         sides = Sides::Stated;
     }
     roles.retain(|_, joint| !stated.values().any(|taken| taken == joint));
@@ -53,6 +44,28 @@ pub(super) fn assign(
         notes.push(Note::new(Code::RigNotHumanoid, message));
     }
     Ok((roles, sides))
+}
+
+/// Swaps left and right in `found` if the limb joints in `stated` say so. Returns whether they
+/// decide the sides, which one limb joint does for the whole body.
+pub(crate) fn align_sides(found: &mut Roles, stated: &Roles) -> bool {
+    let confirms = overrides_limb(found, stated, |role| role);
+    let swaps = overrides_limb(found, stated, Role::mirrored);
+    if swaps && !confirms {
+        *found = mirrored(found);
+    }
+    confirms || swaps
+}
+
+pub(crate) fn mirrored(roles: &Roles) -> Roles {
+    roles.iter().map(|(role, &joint)| (role.mirrored(), joint)).collect()
+}
+
+/// Whether `stated` gives a limb joint the role `as_role(role)`, where `role` is the one that was
+/// found.
+pub(crate) fn overrides_limb(found: &Roles, stated: &Roles, as_role: fn(Role) -> Role) -> bool {
+    Role::limbs()
+        .any(|role| stated.get(&as_role(role)).is_some_and(|j| found.get(&role) == Some(j)))
 }
 
 fn sides_note(sides: Sides) -> Option<Note> {

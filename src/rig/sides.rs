@@ -6,7 +6,7 @@ use super::survey::Survey;
 use crate::math::direction;
 use crate::motion::{Side, Sides};
 
-/// Evidence (see [`leftness`]) that names a side: 6 degrees of knee, or a foot a little forward.
+/// The least [`leftness`] that decides a side: 6 degrees of knee bend, or a foot a little forward.
 const CLEAR: f32 = 0.2;
 /// Evidence that overrules names. Walking gives about 1.5, and standing straight about 0.8.
 const OVERWHELMING: f32 = 0.5;

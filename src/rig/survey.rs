@@ -72,7 +72,7 @@ impl<'a> Survey<'a> {
         self.skeleton.ancestors(joint).fold(vector, |vector, joint| local[joint] * vector)
     }
 
-    /// `start`, then the child that reaches furthest, and so on. It passes helper joints by.
+    /// `start`, then the child that reaches furthest, and so on. This skips helper joints.
     pub(super) fn chain(&self, start: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(start), |&joint| self.children[joint].first().copied())
     }
@@ -89,11 +89,11 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether `joint` is `top` or lies below it.
-    pub(super) fn holds(&self, top: usize, joint: usize) -> bool {
+    pub(super) fn is_ancestor(&self, top: usize, joint: usize) -> bool {
         self.skeleton.ancestors(joint).any(|above| above == top)
     }
 
-    /// The lowest joint that holds both.
+    /// The lowest common ancestor.
     pub(super) fn common_ancestor(&self, mut a: usize, mut b: usize) -> usize {
         while a != b {
             (a, b) = (a.min(b), self.skeleton[a.max(b)].parent.unwrap_or(0));

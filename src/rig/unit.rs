@@ -14,7 +14,7 @@ const USUAL_LEG: f64 = 0.8;
 const POSSIBLE_LEG: RangeInclusive<f64> = 0.2..=4.0;
 /// The units of most files. In doubt, a child in centimetres is likelier than a giant in inches.
 const COMMON: [&str; 3] = ["m", "cm", "mm"];
-/// How many times better a rare unit must fit a body with legs, to beat a common one.
+/// The factor by which a rare unit must fit better than a common one, for a body with legs.
 const RARE_UNIT_HANDICAP: f64 = 1.4;
 
 /// The unit that a rule or the file states, or else a guess.

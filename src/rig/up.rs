@@ -1,17 +1,17 @@
 //! The up axis, from the whole motion.
 //!
-//! Posture alone takes lying along Z for standing, so the floor has as large a say.
+//! Posture alone would mistake lying along Z for standing, so evidence of a floor has equal weight.
 
 use super::body::Size;
 use super::survey::Survey;
 use crate::base::{Code, Note};
-use crate::math::{Vec3, direction, middle, stats};
+use crate::math::{Vec3, direction, midpoint, stats};
 use crate::motion::{Role, Roles, Side, Up, is_humanoid};
 
 /// Leg lengths that a joint may sink into the floor, as hands and toes do in real captures.
 const SINKING: f32 = 0.09;
 /// Leg lengths that hips stay above the floor even lying down, unlike a centred pose.
-const LOWEST_HIPS: f32 = 0.03;
+const MIN_HIPS: f32 = 0.03;
 /// Leg lengths above the floor within which the lowest joint is resting on it.
 const RESTING: f32 = 0.2;
 /// Leg lengths. A lowest point that ranges this far along an axis is travelling along it.
@@ -21,15 +21,15 @@ const TRAVEL: f32 = 0.5;
 const ABOVE_WEIGHT: f32 = 0.75;
 const RESTING_WEIGHT: f32 = 0.8;
 const STEADY_WEIGHT: f32 = 0.5;
-/// The most that the floor's place counts. A body may stand beside the plane z = 0 by chance,
-/// and that must not outweigh its standing straight along Y.
+/// The cap on the floor's score. A body may stand beside the plane z = 0 by chance, and that must
+/// not outweigh its standing straight along Y.
 const FLOOR_LIMIT: f32 = 1.2;
 
-/// The lead that Z needs over Y, which most files use.
+/// The margin by which Z must outscore Y, which most files use.
 const LEAD: f32 = 0.3;
-/// The same without a posture to go by: more than any one sign gives.
+/// The same for a non-humanoid, which has no posture: more than any single cue gives.
 const LEAD_WITHOUT_POSTURE: f32 = 0.9;
-/// A lead this near to the one needed could have gone the other way.
+/// A margin this near to the required one is reported as a doubt.
 const CLOSE_CALL: f32 = 0.35;
 
 pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec<Note>) -> Up {
@@ -46,7 +46,7 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     let up = if lead > needed { Up::Z } else { Up::Y };
     let (upright, floor, rival) =
         if up == Up::Y { (posture[0], &y, &z) } else { (posture[1], &z, &y) };
-    // Being above a plane is no support by itself: half of all space is.
+    // Being above a plane is no evidence by itself: half of all space is.
     let support = if humanoid { upright + floor.resting } else { floor.place };
     let floor_against = rival.place - floor.place;
     let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
@@ -59,7 +59,7 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     up
 }
 
-/// The axis that a file states, with a note if a humanoid's motion clearly speaks for another.
+/// The axis that a file states, with a note if a humanoid's motion clearly indicates another.
 pub(super) fn check(
     stated: Up,
     survey: &Survey,
@@ -82,14 +82,14 @@ pub(super) fn check(
 fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
     let [ankles, shoulders] =
         [Role::Ankle, Role::Shoulder].map(|role| Side::BOTH.map(|side| roles[&role(side)]));
-    survey.mean(|at| direction(middle(at, shoulders) - middle(at, ankles)).dot(&axis).max(0.0))
+    survey.mean(|at| direction(midpoint(at, shoulders) - midpoint(at, ankles)).dot(&axis).max(0.0))
 }
 
-/// How well the plane through the origin across an axis serves as the floor.
+/// Scores for the plane through the origin, normal to an axis, as the floor.
 struct Floor {
     /// Grows with the share of frames in which the body is above it, and rests on it.
     place: f32,
-    /// The part of `place` that comes of resting on it.
+    /// The part of `place` that is due to resting on it.
     resting: f32,
     /// 1 if the lowest joint keeps its height, outliers aside, down to 0 if it travels.
     steady: f32,
@@ -102,7 +102,7 @@ impl Floor {
         let (mut above, mut resting, mut lows) = (0.0, 0.0, Vec::new());
         for at in survey.frames() {
             let low = joints.iter().map(|&j| at[j].dot(&axis)).fold(f32::INFINITY, f32::min) / leg;
-            if low > -SINKING && at[size.hips].dot(&axis) > LOWEST_HIPS * leg {
+            if low > -SINKING && at[size.hips].dot(&axis) > MIN_HIPS * leg {
                 above += share;
                 resting += if low < RESTING { share } else { 0.0 };
             }

@@ -4,8 +4,8 @@ use parry3d::bounding_volume::Aabb;
 use parry3d::query::PointQueryWithLocation;
 use parry3d::shape::{TriMesh, TriMeshFlags, TrianglePointLocation};
 
-use super::sphere_cast::{Sweep, face_normal};
-use super::{Hit, from_parry, to_parry};
+use super::hit::{Hit, from_parry, to_parry};
+use super::sphere_cast::{SphereCast, face_normal};
 use crate::math::{Quat, Vec3};
 
 /// Metres from an edge, under which rounding decides the direction to it.
@@ -19,8 +19,9 @@ pub(crate) struct Mesh {
 enum Inside {
     /// Straight below the surface.
     Beneath,
-    /// Behind the nearest faces. Those say nothing at the rim: the sorted edges of only one face.
-    Behind { rim: Vec<[u32; 2]> },
+    /// Behind the nearest face. That test fails on the `boundary`: the sorted edges with only one
+    /// face.
+    Behind { boundary: Vec<[u32; 2]> },
 }
 
 impl Mesh {
@@ -31,7 +32,7 @@ impl Mesh {
         let vertices = vertices.iter().map(|vertex| to_parry(vertex.add_scalar(0.0))).collect();
         let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::ORIENTED;
         let triangles = TriMesh::with_flags(vertices, faces, flags).ok()?;
-        Some(Self { inside: Inside::Behind { rim: rim(triangles.indices()) }, triangles })
+        Some(Self { inside: Inside::Behind { boundary: boundary(triangles.indices()) }, triangles })
     }
 
     /// `None` if it is too small for float32 to tell its corners apart.
@@ -74,16 +75,16 @@ impl Mesh {
         (0..self.triangles.num_triangles() as u32).map(|face| self.corners(face))
     }
 
-    /// `None` for a sheet, behind which the inside has no end.
+    /// `None` for an open mesh, whose interior is unbounded.
     pub(super) fn bounds(&self) -> Option<Aabb> {
-        let is_closed = matches!(&self.inside, Inside::Behind { rim } if rim.is_empty());
-        // So it has around a room, whose faces point inward.
+        let is_closed = matches!(&self.inside, Inside::Behind { boundary } if boundary.is_empty());
+        // The interior is also unbounded for a room, whose faces point inward.
         let volume = |[a, b, c]: [Vec3; 3]| a.cast::<f64>().dot(&b.cast().cross(&c.cast()));
         let is_solid = is_closed && self.faces().map(volume).sum::<f64>() > 0.0;
         is_solid.then(|| self.triangles.local_aabb())
     }
 
-    pub(super) fn cast(&self, sweep: &Sweep) -> Option<Hit> {
+    pub(super) fn cast(&self, sweep: &SphereCast) -> Option<Hit> {
         self.first(sweep, |face| self.corners(face))
     }
 
@@ -103,7 +104,9 @@ impl Mesh {
             _ => return Some(Hit { distance: height, point: point - flat * height, normal: flat }),
         };
         let is_inside = match &self.inside {
-            Inside::Behind { rim } if !is_on(rim, ends.map(|end| indices[end as usize])) => {
+            Inside::Behind { boundary }
+                if !is_on(boundary, ends.map(|end| indices[end as usize])) =>
+            {
                 found.is_inside
             }
             _ => self.is_over(point),
@@ -114,7 +117,7 @@ impl Mesh {
 
     /// Whether the first thing straight above the point is the back of a face.
     fn is_over(&self, point: Vec3) -> bool {
-        let Some(upward) = Sweep::new(point, 0.0, Vec3::y(), f32::MAX) else { return false };
+        let Some(upward) = SphereCast::new(point, 0.0, Vec3::y(), f32::MAX) else { return false };
         let reversed = |face| {
             let [a, b, c] = self.corners(face);
             [a, c, b]
@@ -124,7 +127,7 @@ impl Mesh {
         self.first(&upward, reversed).is_some_and(is_first)
     }
 
-    fn first(&self, sweep: &Sweep, corners: impl Fn(u32) -> [Vec3; 3]) -> Option<Hit> {
+    fn first(&self, sweep: &SphereCast, corners: impl Fn(u32) -> [Vec3; 3]) -> Option<Hit> {
         let hit = |face, _| sweep.triangle(corners(face));
         Some(self.triangles.bvh().find_best(f32::MAX, |node, _| sweep.enters(node), hit)?.1)
     }
@@ -135,21 +138,21 @@ impl Mesh {
     }
 }
 
-/// The edges that only one face has, each both ways round, in order.
-fn rim(faces: &[[u32; 3]]) -> Vec<[u32; 2]> {
+/// The boundary edges, which have only one face: sorted, and listed in both directions.
+fn boundary(faces: &[[u32; 3]]) -> Vec<[u32; 2]> {
     let edges = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
     let mut edges: Vec<_> = edges.map(|[a, b]| [a.min(b), a.max(b)]).collect();
     edges.sort_unstable();
     let lone = edges.chunk_by(|a, b| a == b).filter(|same| same.len() == 1).map(|same| same[0]);
-    let mut rim: Vec<_> = lone.flat_map(|[a, b]| [[a, b], [b, a]]).collect();
-    rim.sort_unstable();
-    rim
+    let mut boundary: Vec<_> = lone.flat_map(|[a, b]| [[a, b], [b, a]]).collect();
+    boundary.sort_unstable();
+    boundary
 }
 
-/// Whether an edge is part of the rim, or a vertex, which is given as both ends.
-fn is_on(rim: &[[u32; 2]], [a, b]: [u32; 2]) -> bool {
+/// Whether an edge is on the boundary. For a vertex, pass it as both ends.
+fn is_on(boundary: &[[u32; 2]], [a, b]: [u32; 2]) -> bool {
     if a == b {
-        return rim.binary_search_by_key(&a, |edge| edge[0]).is_ok();
+        return boundary.binary_search_by_key(&a, |edge| edge[0]).is_ok();
     }
-    rim.binary_search(&[a, b]).is_ok()
+    boundary.binary_search(&[a, b]).is_ok()
 }

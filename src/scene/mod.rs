@@ -1,11 +1,11 @@
-//! Things that stand still in a clip's world, and what a ray, a ball or a point finds of them.
+//! Static collision geometry, with ray casts, sphere casts and nearest-point queries.
 //!
-//! Metres, Y up. `parry3d` holds the trees of boxes and finds nearest points. Casts are closed forms,
-//! since its sphere casts iterate to a tolerance and a ray can slip between two of its triangles.
+//! Metres, Y up. `parry3d` provides the BVHs and nearest points. Casts are analytic, since its
+//! sphere casts iterate to a tolerance and its rays can slip between two triangles.
 
-mod capsule;
+mod hit;
 mod mesh;
-mod plane;
+mod primitives;
 mod scenery;
 mod sketch;
 mod sphere_cast;
@@ -15,28 +15,18 @@ mod tests;
 use std::fmt;
 
 use parry3d::bounding_volume::Aabb;
-use parry3d::math::Vector;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhLeafCost, BvhNode};
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 use parry3d::query::PointQuery;
 
-pub(crate) use capsule::Capsule;
+pub(crate) use hit::Hit;
+use hit::to_parry;
 pub(crate) use mesh::Mesh;
-pub(crate) use plane::Plane;
+pub(crate) use primitives::{Capsule, Plane};
 pub(crate) use scenery::{Goal, Scenery, Staging};
 pub(crate) use sketch::Sketch;
-use sphere_cast::Sweep;
+use sphere_cast::SphereCast;
 
 use crate::math::Vec3;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Hit {
-    /// How far a cast went, or how far a point is outside.
-    pub(crate) distance: f32,
-    /// On the surface.
-    pub(crate) point: Vec3,
-    /// Of unit length, and outward.
-    pub(crate) normal: Vec3,
-}
 
 pub(crate) enum Shape {
     Plane(Plane),
@@ -46,7 +36,7 @@ pub(crate) enum Shape {
 
 pub(crate) struct Scene {
     shapes: Vec<Shape>,
-    /// Over the shapes whose inside is bounded.
+    /// A BVH of the bounded shapes.
     tree: Bvh,
     /// The index in `shapes` of each leaf of the tree.
     bounded: Vec<usize>,
@@ -62,10 +52,10 @@ impl Scene {
         Self { shapes, tree, bounded, unbounded }
     }
 
-    /// The first surface that a ray meets from outside. It leaves what it starts in with no hit.
-    /// `direction` has unit length.
+    /// The first front face that a ray hits. A shape that contains `origin` is not hit on the way
+    /// out. `direction` has unit length.
     pub(crate) fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.cast(&Sweep::new(origin, 0.0, direction, reach)?)
+        self.cast(&SphereCast::new(origin, 0.0, direction, reach)?)
     }
 
     /// Where a moving ball first touches. `distance` is how far its centre went, which is 0 if it
@@ -80,7 +70,7 @@ impl Scene {
         match self.nearest(origin)? {
             hit if hit.distance <= radius => Some(Hit { distance: 0.0, ..hit }),
             hit if hit.distance > radius + reach => None,
-            _ => self.cast(&Sweep::new(origin, radius, direction, reach)?),
+            _ => self.cast(&SphereCast::new(origin, radius, direction, reach)?),
         }
     }
 
@@ -98,11 +88,11 @@ impl Scene {
         self.best(least, |shape| shape.nearest(point)).filter(|hit| hit.distance.is_finite())
     }
 
-    fn cast(&self, sweep: &Sweep) -> Option<Hit> {
+    fn cast(&self, sweep: &SphereCast) -> Option<Hit> {
         self.best(|node| sweep.enters(node), |shape| shape.cast(sweep))
     }
 
-    /// The hit of least distance. No shape in a node has less than `least` says.
+    /// The nearest hit. `least` gives a lower bound on the distance of any shape in a node.
     fn best(
         &self,
         least: impl Fn(&BvhNode) -> f32,
@@ -122,7 +112,7 @@ impl fmt::Debug for Scene {
 }
 
 impl Shape {
-    /// A box around all that is inside it, if there is one.
+    /// The bounding box of its interior, if that is finite.
     fn bounds(&self) -> Option<Aabb> {
         match self {
             Self::Plane(_) => None,
@@ -131,7 +121,7 @@ impl Shape {
         }
     }
 
-    fn cast(&self, sweep: &Sweep) -> Option<Hit> {
+    fn cast(&self, sweep: &SphereCast) -> Option<Hit> {
         match self {
             Self::Plane(plane) => sweep.plane(plane.point.cast(), plane.normal.cast()),
             Self::Capsule(Capsule { start, end, radius }) => {
@@ -148,18 +138,4 @@ impl Shape {
             Self::Mesh(mesh) => mesh.nearest(point),
         }
     }
-}
-
-impl BvhLeafCost for Hit {
-    fn cost(&self) -> f32 {
-        self.distance
-    }
-}
-
-fn to_parry(v: Vec3) -> Vector {
-    Vector::new(v.x, v.y, v.z)
-}
-
-fn from_parry(v: Vector) -> Vec3 {
-    Vec3::new(v.x, v.y, v.z)
 }

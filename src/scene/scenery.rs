@@ -1,4 +1,4 @@
-//! What the stages of a recipe put around its clips, for the viewer to draw.
+//! The scenes and goals of a recipe's stages, for the viewer to draw.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,13 +18,13 @@ pub(crate) struct Goal {
     pub(crate) point: [f32; 3],
 }
 
-/// What is around the clips after the stages so far.
+/// The scenes and goals of the stages so far.
 #[derive(Default)]
 pub(crate) struct Staging<'a> {
-    /// By how they were stated, since several stages may have the same.
+    /// Keyed by their description in the recipe, since several stages may share one.
     pub(crate) scenes: BTreeMap<String, &'a Scene>,
     pub(crate) goals: Vec<Goal>,
-    /// Mirror images were made since, and do not fit it.
+    /// A `mirror` stage came later, so mirrored clips do not match this scenery.
     pub(crate) before_mirror: bool,
 }
 

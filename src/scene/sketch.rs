@@ -1,4 +1,4 @@
-//! A scene as few enough triangles to put in a page.
+//! A scene decimated to few enough triangles to embed in a page.
 
 use std::collections::{BTreeSet, HashMap};
 use std::f32::consts::{FRAC_PI_2, TAU};
@@ -6,13 +6,13 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use serde::{Deserialize, Serialize};
 
 use super::{Capsule, Scene, Shape};
-use crate::math::{Quat, Vec3};
+use crate::math::{Vec3, rotation_between};
 
-/// About 250 kB of a page, all of which its script draws for every picture.
-const MOST_FACES: usize = 10_000;
-/// A shape with no more than this is kept whole or left out, since any coarser it is nothing.
+/// About 250 kB of a page, and its script draws every face in every frame.
+const MAX_FACES: usize = 10_000;
+/// A shape with at most this many faces is kept whole or dropped: decimation would destroy it.
 const FEW_FACES: usize = 256;
-/// Of a capsule: the corners of a ring, and the bands from the rim of each end to its pole.
+/// A capsule's tessellation: vertices in a ring, and bands in each hemisphere.
 const SEGMENTS: usize = 16;
 const BANDS: usize = 4;
 
@@ -24,12 +24,12 @@ pub(crate) struct Sketch {
     planes: Vec<[[f32; 3]; 2]>,
     vertices_mm: Vec<[i32; 3]>,
     faces: Vec<[usize; 3]>,
-    /// Whether detail or shapes were given up.
+    /// Whether anything was cropped, decimated or dropped.
     simplified: bool,
 }
 
 impl Sketch {
-    /// If there is too much, what is outside the box `around` goes first, and then detail.
+    /// A scene with too many faces is cropped to the box `around`, and then decimated.
     pub(crate) fn of<'a>(
         scenes: impl IntoIterator<Item = &'a Scene>,
         around: Option<[Vec3; 2]>,
@@ -44,17 +44,17 @@ impl Sketch {
                 Shape::Mesh(mesh) => parts.push(mesh.faces().collect()),
             }
         }
-        sketch.simplified = parts.iter().map(Vec::len).sum::<usize>() > MOST_FACES;
+        sketch.simplified = parts.iter().map(Vec::len).sum::<usize>() > MAX_FACES;
         if let Some([low, high]) = around.filter(|_| sketch.simplified) {
             let is_near = |[a, b, c]: &Face| a.sup(b).sup(c) >= low && a.inf(b).inf(c) <= high;
             parts.iter_mut().for_each(|faces| faces.retain(is_near));
         }
-        // The smallest first, so that large ones share what those leave.
+        // Smallest first, so that large shapes share the budget that remains.
         parts.sort_by_key(Vec::len);
         let (count, mut known) = (parts.len(), HashMap::new());
         for (done, faces) in parts.into_iter().enumerate() {
-            let room = MOST_FACES - sketch.faces.len();
-            for face in thinned(faces, (room / (count - done)).max(room.min(FEW_FACES))) {
+            let room = MAX_FACES - sketch.faces.len();
+            for face in decimated(faces, (room / (count - done)).max(room.min(FEW_FACES))) {
                 let corners =
                     face.map(|at| at.map(|metres| (metres * 1000.0).round() as i32).into());
                 sketch.faces.push(corners.map(|corner| {
@@ -73,7 +73,7 @@ impl Sketch {
     }
 }
 
-fn thinned(faces: Vec<Face>, most: usize) -> Vec<Face> {
+fn decimated(faces: Vec<Face>, most: usize) -> Vec<Face> {
     if faces.len() <= most {
         return faces;
     }
@@ -84,7 +84,7 @@ fn thinned(faces: Vec<Face>, most: usize) -> Vec<Face> {
     let twice_area = faces.iter().map(|[a, b, c]| f64::from((b - a).cross(&(c - a)).norm()));
     let mut cell = ((twice_area.sum::<f64>() / most as f64).sqrt() as f32).max(1e-3);
     loop {
-        let coarse = merged(&faces, cell);
+        let coarse = cluster_vertices(&faces, cell);
         if coarse.len() <= most {
             return coarse;
         }
@@ -92,8 +92,8 @@ fn thinned(faces: Vec<Face>, most: usize) -> Vec<Face> {
     }
 }
 
-/// What is left once the corners in each cube of a grid have moved to their mean.
-fn merged(faces: &[Face], cell: f32) -> Vec<Face> {
+/// Vertex clustering: merges the vertices in each cell of a grid into their mean.
+fn cluster_vertices(faces: &[Face], cell: f32) -> Vec<Face> {
     let (mut sums, mut kept) = (HashMap::new(), BTreeSet::new());
     for face in faces {
         let cubes: [[i32; 3]; 3] = face.map(|at| at.map(|v| (v / cell).floor() as i32).into());
@@ -113,7 +113,7 @@ fn merged(faces: &[Face], cell: f32) -> Vec<Face> {
 
 fn faces_of(&Capsule { start, end, radius }: &Capsule) -> Vec<Face> {
     let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
-    let turn = Quat::rotation_between(&Vec3::y(), &(high - low)).unwrap_or_default();
+    let turn = rotation_between(Vec3::y(), high - low);
     let corner = |ring: usize, segment: usize| {
         let (centre, band) = if ring <= BANDS { (low, ring) } else { (high, ring - 1) };
         let (rise, run) = libm::sincosf((band as f32 / BANDS as f32 - 1.0) * FRAC_PI_2);
@@ -125,7 +125,7 @@ fn faces_of(&Capsule { start, end, radius }: &Capsule) -> Vec<Face> {
         let (a, c) = (corner(ring, segment), corner(ring + 1, segment + 1));
         [[a, corner(ring, segment + 1), c], [a, c, corner(ring + 1, segment)]]
     };
-    // The triangles that meet at each pole would each have a twin with no area.
+    // At each pole, one triangle of each quad is degenerate.
     let last = 2 * BANDS * SEGMENTS;
     let halves = |index| match index {
         ..SEGMENTS => 1..2,
@@ -167,7 +167,7 @@ mod tests {
         let land = Scene::new(vec![Shape::Mesh(Box::new(field))]);
         let step = scene("[[box]]\ncenter = [1, 0, 1]\nsize = [1, 0.01, 1]");
         for (around, counts, tolerance) in [
-            (None, 5_000..MOST_FACES + 1, 0.01),
+            (None, 5_000..MAX_FACES + 1, 0.01),
             (Some([Vec3::repeat(-2.0), Vec3::repeat(1.95)]), 812..813, 0.001),
         ] {
             let sketch = Sketch::of([&land, &step], around);

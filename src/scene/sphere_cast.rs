@@ -1,11 +1,11 @@
-//! A ball that moves along a line, and where it first touches simple things. A ray has no radius.
+//! Analytic sphere casts against planes, capsules and triangles. A ray is a cast of radius 0.
 
 use nalgebra::Vector3;
 use parry3d::bounding_volume::BoundingVolume;
 use parry3d::partitioning::BvhNode;
 use parry3d::query::{Ray, RayCast};
 
-use super::{Hit, to_parry};
+use super::hit::{Hit, to_parry};
 use crate::math::Vec3;
 
 /// Float32 would lose a foot's few millimetres on a triangle that is a kilometre wide.
@@ -14,10 +14,10 @@ type Exact = Vector3<f64>;
 /// Metres by which triangles overlap, and by which a cast may start under a surface and still meet
 /// it. This is more than the rounding of a float32 within a hundred metres of the origin.
 const SLACK: f64 = 1e-5;
-/// Metres around a node of a tree, whose test is in float32.
+/// Metres of margin around a BVH node, whose test is in float32.
 const NODE_MARGIN: f32 = 1e-2;
 
-pub(super) struct Sweep {
+pub(super) struct SphereCast {
     origin: Exact,
     radius: f64,
     direction: Exact,
@@ -25,8 +25,8 @@ pub(super) struct Sweep {
     ray: Ray,
 }
 
-impl Sweep {
-    /// `None` if it could touch nothing.
+impl SphereCast {
+    /// `None` for input that is not finite, a zero direction, or a negative radius or reach.
     pub(super) fn new(origin: Vec3, radius: f32, direction: Vec3, reach: f32) -> Option<Self> {
         let is_finite = origin.iter().chain(&direction).all(|value| value.is_finite());
         let exact = direction.cast::<f64>().try_normalize(0.0)?;
@@ -39,7 +39,7 @@ impl Sweep {
         })
     }
 
-    /// No more than the distance to anything in the node, and `f32::MAX` if it passes by.
+    /// A lower bound on the distance to anything in the node, or `f32::MAX` if the cast misses it.
     pub(super) fn enters(&self, node: &BvhNode) -> f32 {
         let grown = node.aabb().loosened(self.radius as f32 + NODE_MARGIN);
         grown.cast_local_ray(&self.ray, self.reach as f32, true).unwrap_or(f32::MAX)
@@ -68,7 +68,7 @@ impl Sweep {
         (distance <= self.reach).then(|| self.hit(distance, normal))
     }
 
-    /// Its face counts only from the side on which the corners run anticlockwise.
+    /// Back faces are culled. The front is the side from which the corners run anticlockwise.
     pub(super) fn triangle(&self, corners: [Vec3; 3]) -> Option<Hit> {
         let [a, b, c] = corners.map(|corner| corner.cast::<f64>());
         let (edges, normal) = ([(a, b), (b, c), (c, a)], face_normal(corners)?);

@@ -2,8 +2,8 @@
 
 use super::BadOption;
 use super::stretches::{listed, stretch};
-use crate::contact::runs;
-use crate::math::Vec3;
+use crate::base::{Code, Error, Result};
+use crate::math::{Vec3, runs};
 use crate::motion::Clip;
 use crate::repair::envelope;
 use crate::scene::Goal;
@@ -50,15 +50,19 @@ impl Aim<'_> {
         self.target.unwrap_or_default().map(|value| value as f32).into()
     }
 
-    /// The joint that carries the target, or why it cannot. The stage turns the joints `moved`.
-    pub(super) fn carrier(&self, clip: &Clip, moved: &[usize]) -> Result<Option<usize>, Unfit> {
+    /// The joint that carries the target. It must exist, and not descend from a joint in `moved`,
+    /// which the stage rotates; the two codes are those of the two errors.
+    pub(super) fn carrier(
+        &self,
+        clip: &Clip,
+        moved: &[usize],
+        [unknown, moves]: [Code; 2],
+    ) -> Result<Option<usize>> {
         let Some(name) = self.target_joint else { return Ok(None) };
-        let joint = find_joint(clip, "target_joint", name).map_err(Unfit::Unknown)?;
+        let joint = find_joint(clip, "target_joint", name, unknown)?;
         if clip.skeleton().ancestors(joint).any(|above| moved.contains(&above)) {
-            let op = self.op;
-            return Err(Unfit::Moved(format!(
-                "`target_joint` is `{name}`, which `{op}` itself moves"
-            )));
+            let message = format!("`target_joint` is `{name}`, which `{}` itself moves", self.op);
+            return Err(Error::new(moves, message));
         }
         Ok(Some(joint))
     }
@@ -72,10 +76,18 @@ impl Aim<'_> {
     }
 
     /// Which frames are in a range, and each frame's weight. The fades lie outside the ranges.
-    pub(super) fn schedule(&self, clip: &Clip) -> (Vec<bool>, Vec<f32>) {
+    /// If no frame is in one, the clip gets the note `no_frames`.
+    pub(super) fn schedule(&self, clip: &mut Clip, no_frames: Code) -> (Vec<bool>, Vec<f32>) {
         let mut chosen = vec![self.frames.is_none(); clip.frames()];
         for &[start, end] in self.frames.unwrap_or_default() {
             chosen.iter_mut().take(end).skip(start).for_each(|flag| *flag = true);
+        }
+        if !chosen.contains(&true) {
+            let frames = clip.frames();
+            clip.note(
+                no_frames,
+                format!("left as it was: it has {frames} frame(s), none in `frames`"),
+            );
         }
         let weights = envelope::around(&chosen, self.fade(clip));
         (chosen, weights.iter().map(|share| share * self.weight as f32).collect())
@@ -94,16 +106,11 @@ impl Aim<'_> {
     }
 }
 
-/// Why a joint cannot carry a target.
-pub(super) enum Unfit {
-    Unknown(String),
-    Moved(String),
-}
-
-/// The joint with a role or a name, or a message about the option `key`.
-pub(super) fn find_joint(clip: &Clip, key: &str, name: &str) -> Result<usize, String> {
-    clip.joint_called(name)
-        .map_err(|hint| format!("`{key}` is `{name}`, no role or joint of this skeleton{hint}"))
+/// The joint with a role or a name, or an error about the option `key`.
+pub(super) fn find_joint(clip: &Clip, key: &str, name: &str, code: Code) -> Result<usize> {
+    clip.joint_called(name).map_err(|hint| {
+        Error::new(code, format!("`{key}` is `{name}`, no role or joint of this skeleton{hint}"))
+    })
 }
 
 /// The largest of the `chosen` values and their frames in words, if any is over `tolerance`.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
-use crate::repair::cycle::{LEAST_FRAMES, Seam, best_cycle, close, mismatch};
+use crate::repair::cycle::{MIN_FRAMES, Seam, best_cycle, close, mismatch};
 
 /// Degrees between the ends of a joint. Closing more than this makes up a movement.
 const FAR_APART_DEG: f32 = 30.0;
@@ -48,8 +48,8 @@ impl Stage for Loop {
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let frames = clip.frames();
-        if frames < LEAST_FRAMES {
-            let message = format!("left as it was: a loop needs {LEAST_FRAMES} frames or more");
+        if frames < MIN_FRAMES {
+            let message = format!("left as it was: a loop needs {MIN_FRAMES} frames or more");
             clip.note(Code::LoopTooShort, message);
             return Ok(vec![clip]);
         }

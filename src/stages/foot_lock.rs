@@ -80,7 +80,7 @@ impl Stage for FootLock {
                            `touching_speed` of `contacts`, and `slide_speed`";
             clip.note(Code::FootLockNeverPlanted, message);
         }
-        for foot in feet.iter().filter(|foot| !foot.missed.is_empty()) {
+        for foot in &feet {
             note_unreachable(&mut clip, foot);
         }
         Ok(vec![clip])
@@ -108,11 +108,12 @@ fn note_no_legs(clip: &mut Clip) {
 }
 
 fn note_unreachable(clip: &mut Clip, foot: &Locked) {
+    let Some(first) = foot.missed.first() else { return };
     let message = format!(
         "{} falls short of its place by up to {:.3} m, in {}; lower `max_shift`",
-        clip.skeleton()[foot.ankle].name,
+        first.joint,
         foot.miss,
-        listed(foot.missed.iter().map(stretch))
+        listed(foot.missed.iter().map(|miss| stretch(&(miss.start_frame..miss.end_frame))))
     );
     clip.note(Code::FootLockUnreachable, message);
 }

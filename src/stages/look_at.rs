@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::aim::{Aim, Unfit, missed};
+use super::aim::{Aim, missed};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Error, Result};
 use crate::motion::{Clip, Limits};
@@ -72,12 +72,8 @@ impl Stage for LookAt {
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let (aim, (neck, carrier)) = (self.aim(), self.joints(&clip)?);
-        let (targets, (chosen, weights)) = (aim.targets(&clip, carrier), aim.schedule(&clip));
-        if !chosen.contains(&true) {
-            let message =
-                format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
-            clip.note(Code::LookAtNoFrames, message);
-        }
+        let targets = aim.targets(&clip, carrier);
+        let (chosen, weights) = aim.schedule(&mut clip, Code::LookAtNoFrames);
         if !clip.body.is_humanoid() {
             let message = "the skeleton is not humanoid; took its head to face +Z at rest";
             clip.note(Code::LookAtFacingGuessed, message);
@@ -117,10 +113,8 @@ impl LookAt {
             let message = "the skeleton has no known head; give its `roles` in an [[input.rule]]";
             Error::new(Code::LookAtNoHead, message)
         })?;
-        let carrier = self.aim().carrier(clip, &neck.joints).map_err(|unfit| match unfit {
-            Unfit::Unknown(message) => Error::new(Code::LookAtUnknownJoint, message),
-            Unfit::Moved(message) => Error::new(Code::LookAtTargetMoves, message),
-        })?;
+        let codes = [Code::LookAtUnknownJoint, Code::LookAtTargetMoves];
+        let carrier = self.aim().carrier(clip, &neck.joints, codes)?;
         Ok((neck, carrier))
     }
 }

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::aim::{Aim, Unfit, find_joint, missed};
+use super::aim::{Aim, find_joint, missed};
 use super::scene::SceneOption;
 use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
 use crate::base::{Code, Error, Result};
+use crate::ik::{ARM, Limb};
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Role, Side};
-use crate::repair::arm::Arm;
 use crate::repair::reach::{self, Obstacles, Reached};
 use crate::retarget::Rig;
 use crate::scene::Staging;
@@ -110,12 +110,7 @@ impl Stage for Reach {
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
         let (aim, mode, (arms, carrier)) = (self.aim(), self.mode(), self.joints(&clip)?);
-        let (chosen, weights) = aim.schedule(&clip);
-        if !chosen.contains(&true) {
-            let message =
-                format!("left as it was: it has {} frame(s), none in `frames`", clip.frames());
-            clip.note(Code::ReachNoFrames, message);
-        }
+        let (chosen, weights) = aim.schedule(&mut clip, Code::ReachNoFrames);
         if mode != Mode::Static && self.body && !clip.body.is_humanoid() {
             let message = "the skeleton is not humanoid, so hands were not kept out of its body";
             clip.note(Code::ReachNoBody, message);
@@ -151,34 +146,31 @@ impl Reach {
     }
 
     /// The arms to turn, and the joint that carries the target.
-    fn joints(&self, clip: &Clip) -> Result<(Vec<Arm>, Option<usize>)> {
-        let unknown = |message| Error::new(Code::ReachUnknownJoint, message);
-        let hand = self.hand.as_deref().map(|name| find_joint(clip, "hand", name));
-        let hand = hand.transpose().map_err(unknown)?;
+    fn joints(&self, clip: &Clip) -> Result<(Vec<Limb>, Option<usize>)> {
+        let find = |name| find_joint(clip, "hand", name, Code::ReachUnknownJoint);
+        let hand = self.hand.as_deref().map(find).transpose()?;
         let rig = Rig::new(clip.clone());
-        let arm = |side| Arm::of(clip, side, rig.hinge(Role::Shoulder(side)));
-        let is_meant = |arm: &Arm| hand.is_none_or(|hand| hand == arm.wrist);
-        let arms: Vec<Arm> = Side::BOTH.into_iter().filter_map(arm).filter(is_meant).collect();
+        let arm = |side| Limb::of(clip, ARM, side, rig.hinge(Role::Shoulder(side)));
+        let is_meant = |arm: &Limb| hand.is_none_or(|hand| hand == arm.tip);
+        let arms: Vec<Limb> = Side::BOTH.into_iter().filter_map(arm).filter(is_meant).collect();
         if arms.is_empty() {
             let what =
                 self.hand.as_ref().map_or("the skeleton has".into(), |n| format!("`{n}` is"));
             let message = format!("{what} no wrist below a known elbow and shoulder");
             return Err(Error::new(Code::ReachNoArm, message));
         }
-        let shoulders: Vec<usize> = arms.iter().map(|arm| arm.shoulder).collect();
-        let carrier = self.aim().carrier(clip, &shoulders).map_err(|unfit| match unfit {
-            Unfit::Unknown(message) => unknown(message),
-            Unfit::Moved(message) => Error::new(Code::ReachTargetMoves, message),
-        })?;
-        Ok((arms, carrier))
+        let shoulders: Vec<usize> = arms.iter().map(|arm| arm.root).collect();
+        let codes = [Code::ReachUnknownJoint, Code::ReachTargetMoves];
+        Ok((arms, self.aim().carrier(clip, &shoulders, codes)?))
     }
 
     fn apply_to_hand(&self, clip: &mut Clip, reach: &reach::Reach, chosen: &[bool]) {
-        let (aim, wrist) = (self.aim(), reach.arm.wrist);
+        let (aim, wrist) = (self.aim(), reach.arm.tip);
         let gaps = |clip: &Clip| -> [Option<Vec<f32>>; 2] {
             let to = |targets| clip.path(wrist).zip(targets).map(|(at, to): (Vec3, &Vec3)| at - to);
-            let ways_out = reach.obstacles.map(|obstacles| obstacles.ways_out(clip, reach.arm));
-            [reach.targets.map(|targets| to(targets).collect()), ways_out]
+            let depenetrations =
+                reach.obstacles.map(|obstacles| obstacles.depenetrations(clip, reach.arm));
+            [reach.targets.map(|targets| to(targets).collect()), depenetrations]
                 .map(|ways| Some(ways?.iter().map(Vec3::norm).collect()))
         };
         let before = gaps(clip);

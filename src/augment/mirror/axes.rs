@@ -7,9 +7,9 @@
 use nalgebra::{Quaternion, Vector4};
 
 use super::twins::Twins;
-use crate::math::{Quat, Vec3, angle_between};
+use crate::math::{Quat, Vec3, angle_between, direction, rotation_between, within_degrees};
 use crate::motion::{Clip, Poses, Role, world_positions, world_rotations};
-use crate::retarget::{Anatomy, arc, direction, within};
+use crate::retarget::Anatomy;
 
 /// Degrees within which a guess confirms the rest pose. Other conventions are a right angle away.
 const NEAR_REST: f32 = 45.0;
@@ -131,7 +131,7 @@ fn bone(clip: &Clip, twins: &Twins, joint: usize) -> Vec3 {
 
 /// The nearest flip that takes a bone exactly along its twin's, however uneven the two are.
 fn along(flip: Flip, [own, twin]: [Vec3; 2]) -> Flip {
-    Flip(arc(flip.of(own), twin) * flip.0)
+    Flip(rotation_between(flip.of(own), twin) * flip.0)
 }
 
 /// The nearest pure reflection whose plane contains the bone. A midline flip must be its own
@@ -139,7 +139,7 @@ fn along(flip: Flip, [own, twin]: [Vec3; 2]) -> Flip {
 fn on_midline(flip: Flip, bone: Vec3) -> Flip {
     let normal = flip.0.imag();
     let square = normal - bone * normal.dot(&bone);
-    Flip::across(if within(normal, square, OFF_MIDLINE) { square } else { normal })
+    Flip::across(if within_degrees(normal, square, OFF_MIDLINE) { square } else { normal })
 }
 
 /// The nearest of the 24 flips that take axes to axes. Their quaternions have one, two or four

@@ -147,7 +147,7 @@ fn worst(skeleton: &Skeleton, joints: &[(usize, f32)]) -> Option<String> {
     Some(format!("at {count} joint(s), most at {name:?} by {distance:.4} of the file's units"))
 }
 
-/// A mover's missing position is a gap, which `rig` reports. No one else sees a rigid joint's.
+/// Notes rigid joints' missing positions. A translated joint's are gaps, which `rig` reports.
 fn lost_positions(tracks: &Tracks, poses: &Poses) -> Option<Note> {
     let lost = tracks.positions.iter().enumerate().filter(|(index, position)| {
         !position.sum().is_finite() && poses.slot(index % poses.joints()).is_none()

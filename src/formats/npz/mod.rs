@@ -1,6 +1,5 @@
 //! NumPy's npz archives. The container says nothing of motion, so each layout of keys is a module.
 
-mod aim;
 mod amass;
 pub(crate) mod archive;
 mod fit;

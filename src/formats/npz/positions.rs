@@ -5,9 +5,10 @@ use super::fit::{self, Storage};
 use super::keys::{self, POSITIONS};
 use super::reading::{self, Convention, Tracks};
 use super::skeleton_json::Listed;
-use super::{Layout, aim, smpl};
+use super::{Layout, smpl};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
+use crate::ik::rotations_from_positions;
 use crate::math::{Vec3, stats};
 use crate::motion::{QuaternionOrder, RawClip, RotationSpace, Skeleton, Up};
 
@@ -73,7 +74,7 @@ fn clip(
         rest_as_first_frame(&mut skeleton, &positions);
     }
 
-    let tracks = Tracks { quaternions: aim::world_rotations(&skeleton, &positions), positions };
+    let tracks = Tracks { quaternions: rotations_from_positions(&skeleton, &positions), positions };
     let reading = Convention { order: QuaternionOrder::Wxyz, space: RotationSpace::World };
     if is_assumed || lacks_offsets {
         fit::measure_offsets(&mut skeleton, &tracks, reading);

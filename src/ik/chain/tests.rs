@@ -50,7 +50,7 @@ fn weights_and_limits_hold_while_the_rest_make_up_for_them() {
     let mut links = free(5);
     links[1].weight = 0.0;
     links[2].limit = Limit::Cone { centre: Quat::identity(), radians: 0.1 };
-    links[3].limit = Limit::Hinge { axis: Vec3::z(), least: 0.0, most: 0.3 };
+    links[3].limit = Limit::Hinge { axis: Vec3::z(), min: 0.0, max: 0.3 };
     let goal = Vec3::new(0.3, 0.5, 0.4);
     let (rotations, tip) = solved(&links, 1.0, goal);
     assert!((tip - goal).norm() < 2e-3, "{tip}");

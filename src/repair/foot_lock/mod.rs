@@ -1,93 +1,79 @@
-//! Making planted feet stand still.
+//! Foot locking: removes the creep of planted feet.
 //!
-//! Each foot is first given a path with its creep taken out, in direction and then in place. Heel,
-//! pelvis and knee then share the change in the leg's length.
+//! Creep is removed from each foot's direction and then from its position. Heel, pelvis and knee
+//! then share the resulting change in the leg's span.
 
-mod creep;
-mod grip;
 mod pitch;
+mod weights;
 
 use std::ops::Range;
 
-use self::creep::{Step, cancel_creep};
-use self::grip::{Foot, Grip};
-use self::pitch::Stand;
-use super::holds::{HEEL, Hold, MISSED, hold_stances};
-use super::legs::{Goal, Leg, lift_pelvis, pelvis_lifts, turn_in_world};
-use crate::contact::runs;
-use crate::math::{Quat, Vec3, arc, ease, make_continuous};
-use crate::motion::{Clip, Contacts, Side};
+use self::pitch::FootTarget;
+use self::weights::LockWeights;
+pub(crate) use self::weights::Options;
+use crate::contact::stance::{Anchor, Correction, CreepStep, blend_stances, cancel_creep};
+use crate::contact::{FootTrack, HEEL};
+use crate::ik::legs::{Goal, MISS_TOLERANCE, lift_pelvis, pelvis_lifts};
+use crate::ik::{Limb, Miss, rotate_in_world};
+use crate::math::stats::mean;
+use crate::math::{Quat, Vec3, rotation_between, smoothstep};
+use crate::motion::{Clip, Contacts, Role, Side};
 
 /// Radians, about 8 degrees. A foot that has crept further round than this is really turning.
-const GREATEST_TURN: f32 = 0.14;
+const MAX_TURN: f32 = 0.14;
 /// Seconds over which a foot starts and stops pitching about its toe.
 const PITCH_FADE_S: f32 = 0.1;
-/// L that the pelvis may rise or sink.
-const PELVIS_GIVE: f32 = 0.08;
+/// The largest vertical shift of the pelvis, in L.
+const MAX_PELVIS_SHIFT: f32 = 0.08;
 /// L from ankle up to hip over which a body goes from sitting or lying to standing.
 const UPRIGHT: Range<f32> = 0.4..0.7;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Options {
-    /// The share of each correction that is made.
-    pub(crate) weight: f32,
-    pub(crate) fade_s: f32,
-    /// L/s over which a foot that is down really slides.
-    pub(crate) slide_speed: f32,
-    /// Radians a second over which it really pivots.
-    pub(crate) pivot_speed: f32,
-    /// L that a foot may be moved.
-    pub(crate) max_shift: f32,
-}
-
-/// What became of one foot.
+/// The result for one foot.
 #[derive(Debug)]
 pub(crate) struct Locked {
-    pub(crate) ankle: usize,
-    /// Metres: the farthest that it was to be moved, and the most by which it fell short when down.
+    /// Metres: its largest correction, and its largest miss during a stance.
     pub(crate) shift: f32,
     pub(crate) miss: f32,
-    /// The stretches in which it fell short by enough to be seen.
-    pub(crate) missed: Vec<Range<usize>>,
+    /// The runs in which it missed visibly.
+    pub(crate) missed: Vec<Miss>,
 }
 
 /// Locks each foot that has a heel point and a leg to move it with.
 pub(crate) fn lock_feet(clip: &mut Clip, contacts: &Contacts, options: &Options) -> Vec<Locked> {
-    let plan = |side| Plan::of(clip, side, contacts, options);
-    let mut plans: Vec<Plan> = Side::BOTH.into_iter().filter_map(plan).collect();
+    let plan = |side| LockPlan::of(clip, side, contacts, options);
+    let mut plans: Vec<LockPlan> = Side::BOTH.into_iter().filter_map(plan).collect();
     if options.weight == 0.0 || plans.iter().all(|plan| plan.shift == 0.0) {
         return plans.iter().map(|plan| plan.outcome(clip, &[])).collect();
     }
     for plan in &mut plans {
         for (frame, &turn) in plan.turns.iter().enumerate() {
-            turn_in_world(clip, frame, plan.leg.ankle, turn);
+            rotate_in_world(clip, frame, plan.leg.tip, turn);
         }
-        pitch::push_off(clip, &plan.leg, plan.toe_joint, &mut plan.stands);
+        pitch::push_off(clip, &plan.leg, plan.toe_joint, &mut plan.targets);
     }
-    ease_pelvis(clip, &plans);
+    shift_pelvis(clip, &plans);
 
-    let finish = |plan: &Plan| {
-        let shortfalls = pitch::finish(clip, &plan.leg, plan.toe_joint, &plan.stands);
+    let finish = |plan: &LockPlan| {
+        let shortfalls = pitch::finish(clip, &plan.leg, plan.toe_joint, &plan.targets);
         plan.outcome(clip, &shortfalls)
     };
     let locked = plans.iter().map(finish).collect();
-    let joints = clip.skeleton().len();
-    make_continuous(&mut clip.poses_mut().rotations, joints);
+    clip.poses_mut().make_continuous();
     locked
 }
 
-/// Lets the pelvis give a little for the knees' sake, as long as the legs carry it.
-fn ease_pelvis(clip: &mut Clip, plans: &[Plan]) {
-    let goal = |stand: &Stand| Goal { ankle: stand.ankle, weight: stand.weight };
+/// Shifts the pelvis vertically to reduce the change at the knees, while the body is upright.
+fn shift_pelvis(clip: &mut Clip, plans: &[LockPlan]) {
+    let goal = |target: &FootTarget| Goal { ankle: target.ankle, weight: target.weight };
     let legs: Vec<_> =
-        plans.iter().map(|plan| (plan.leg, plan.stands.iter().map(goal).collect())).collect();
-    let limbs: Vec<_> = plans.iter().map(|plan| plan.leg.through(clip)).collect();
+        plans.iter().map(|plan| (plan.leg, plan.targets.iter().map(goal).collect())).collect();
+    let limbs: Vec<_> = plans.iter().map(|plan| plan.leg.poses(clip)).collect();
     let mut lifts = pelvis_lifts(clip, &legs, &limbs);
-    let (leg, give) = (clip.body.leg_length, PELVIS_GIVE * clip.body.leg_length);
+    let (leg, max_shift) = (clip.body.leg_length, MAX_PELVIS_SHIFT * clip.body.leg_length);
     for (frame, lift) in lifts.iter_mut().enumerate() {
         let heights = limbs.iter().map(|limbs| (limbs[frame].root.y - limbs[frame].tip.y) / leg);
         let upright = (heights.fold(0.0, f32::max) - UPRIGHT.start) / (UPRIGHT.end - UPRIGHT.start);
-        *lift = ease(upright) * give * libm::tanhf(*lift / give);
+        *lift = smoothstep(upright) * max_shift * libm::tanhf(*lift / max_shift);
     }
     lift_pelvis(clip, &legs, &lifts);
 }
@@ -95,95 +81,119 @@ fn ease_pelvis(clip: &mut Clip, plans: &[Plan]) {
 /// The mean speed, in metres a second, of the stiller planted end of each foot. `None` if no foot is
 /// ever planted.
 pub(crate) fn planted_speed(clip: &Clip, contacts: &Contacts) -> Option<f32> {
-    let (mut metres, mut steps) = (0.0, 0.0);
-    for foot in Side::BOTH.into_iter().filter_map(|side| Foot::of(clip, side, contacts)) {
-        for slip in (1..clip.frames()).filter_map(|step| foot.slip(clip, &contacts.planted, step)) {
-            (metres, steps) = (metres + f64::from(slip), steps + 1.0);
-        }
-    }
-    (steps > 0.0).then(|| (metres / steps * clip.fps()) as f32)
+    let feet: Vec<_> =
+        Side::BOTH.iter().filter_map(|&s| FootTrack::of(clip, s, contacts)).collect();
+    let slips = |foot| (1..clip.frames()).filter_map(move |step| weights::slip(clip, foot, step));
+    Some(mean(feet.iter().flat_map(slips))? * clip.fps() as f32)
 }
 
-/// Where one foot is to be in each frame.
-struct Plan {
-    leg: Leg,
+/// One foot's rotation and target in each frame.
+struct LockPlan {
+    leg: Limb,
     toe_joint: Option<usize>,
     /// In world space.
     turns: Vec<Quat>,
-    stands: Vec<Stand>,
+    targets: Vec<FootTarget>,
     /// Metres: the farthest that its ankle or toe moves.
     shift: f32,
 }
 
-impl Plan {
+impl LockPlan {
     fn of(clip: &Clip, side: Side, contacts: &Contacts, options: &Options) -> Option<Self> {
-        let (leg, foot) = (Leg::of(clip, side, None)?, Foot::of(clip, side, contacts)?);
-        let grips = foot.grips(clip, contacts, options);
-        let down = frames_of(&grips, |grip| grip.place > 0.0);
-        let hold = |limit: f32, step: &dyn Fn(usize) -> Step| -> Vec<Hold> {
-            hold_stances(clip, &down, options.fade_s, |stance| {
-                cancel_creep(&stance.skip(1).map(step).collect::<Vec<_>>(), limit)
-            })
-        };
+        let (leg, foot) = (Limb::leg(clip, side, None)?, FootTrack::of(clip, side, contacts)?);
+        let steps = (1..clip.frames()).map(|step| LockWeights::of(clip, &foot, options, step));
+        let weights = std::iter::once(LockWeights::default()).chain(steps).collect();
+        let lock = Lock { clip, foot: &foot, weights, options };
 
-        let turning = |step| foot.bone(step) - foot.bone(step - 1);
-        let aims = hold(GREATEST_TURN * foot.bone(0).norm(), &|step| {
-            Step::of(turning(step), grips[step].direction)
-        });
-        let turn = |frame: usize, weight: f32| {
-            arc(foot.bone(frame), foot.bone(frame) + aims[frame].shift * weight)
-        };
-        let toe_shift = |frame| turn(frame, 1.0) * foot.bone(frame) - foot.bone(frame);
-        let places = hold(options.max_shift * clip.body.leg_length, &|step| {
-            let Grip { place, on_toe, rocking, .. } = grips[step];
-            let moved = foot.travel(HEEL, step - 1, step) + turning(step) * on_toe;
-            let unexplained = 1.0 - rocking / moved.norm().max(f32::MIN_POSITIVE);
-            let own = Step::of(moved, place * unexplained.max(0.0));
-            // The turn is about the heel, so it moves any other pivot.
-            Step { creep: own.creep + (toe_shift(step) - toe_shift(step - 1)) * on_toe, ..own }
-        });
-
-        let faded = |wanted: fn(&Grip) -> bool| {
-            let unshifted = |stance: Range<usize>| vec![Vec3::zeros(); stance.len()];
-            hold_stances(clip, &frames_of(&grips, wanted), PITCH_FADE_S, unshifted)
-        };
-        let on_toe = faded(|grip| grip.toe_rests);
-        let on_heel = faded(|grip| grip.direction == 1.0 || grip.place > 0.0 && grip.on_toe < 0.5);
-        let (mut turns, mut stands, mut shift) = (Vec::new(), Vec::new(), 0.0_f32);
-        for (frame, ankle) in clip.path(leg.ankle).enumerate() {
-            let (turn, heel) = (turn(frame, options.weight), foot.paths[HEEL][frame]);
-            let moved = |point: Vec3| {
-                places[frame].shift * options.weight + (turn * (point - heel) - (point - heel))
-            };
-            let toe = heel + foot.bone(frame);
-            shift = shift.max(moved(ankle).norm()).max(moved(toe).norm());
+        let aims = lock.direction_corrections();
+        let places = lock.position_corrections(&aims);
+        let on_toe = lock.faded(|step| step.toe_rests);
+        let on_heel = lock.faded(|s| s.direction == 1.0 || s.position > 0.0 && s.on_toe < 0.5);
+        let (mut turns, mut targets, mut shift) = (Vec::new(), Vec::new(), 0.0_f32);
+        for (frame, ankle) in clip.path(leg.tip).enumerate() {
+            let (heel, bone) = (foot.paths[HEEL][frame], foot.bone(frame));
+            let turn = rotation_between(bone, bone + aims[frame].shift * options.weight);
+            let toe = heel + bone;
+            let [ankle_shift, toe_shift] = [ankle - heel, toe - heel]
+                .map(|lever| places[frame].shift * options.weight + (turn * lever - lever));
+            shift = shift.max(ankle_shift.norm()).max(toe_shift.norm());
             turns.push(turn);
-            stands.push(Stand {
-                ankle: ankle + moved(ankle),
-                toe: toe + moved(toe),
+            targets.push(FootTarget {
+                ankle: ankle + ankle_shift,
+                toe: toe + toe_shift,
                 weight: places[frame].weight,
                 on_toe: on_toe[frame].weight,
                 on_heel: on_heel[frame].weight,
             });
         }
-        Some(Self { leg, toe_joint: foot.toe_joint, turns, stands, shift })
+        Some(Self { leg, toe_joint: clip.body.joint(Role::Toe(side)), turns, targets, shift })
     }
 
     fn outcome(&self, clip: &Clip, shortfalls: &[f32]) -> Locked {
-        let when_down = |(stand, &short): (&Stand, &f32)| short * stand.weight.floor();
-        let misses: Vec<f32> = self.stands.iter().zip(shortfalls).map(when_down).collect();
-        let is_seen: Vec<bool> =
-            misses.iter().map(|&m| m > MISSED * clip.body.leg_length).collect();
-        Locked {
-            ankle: self.leg.ankle,
-            shift: self.shift,
-            miss: misses.into_iter().fold(0.0, f32::max),
-            missed: runs(&is_seen).collect(),
-        }
+        let in_stance = |(target, &short): (&FootTarget, &f32)| short * target.weight.floor();
+        let misses: Vec<f32> = self.targets.iter().zip(shortfalls).map(in_stance).collect();
+        let missed = Miss::find(clip, self.leg.tip, &misses, MISS_TOLERANCE);
+        Locked { shift: self.shift, miss: misses.into_iter().fold(0.0, f32::max), missed }
     }
 }
 
-/// For each frame, whether the step to it or the step from it is one of those `wanted`.
-fn frames_of(grips: &[Grip], wanted: impl Fn(&Grip) -> bool) -> Vec<bool> {
-    (0..grips.len()).map(|frame| grips[frame..].iter().take(2).any(&wanted)).collect()
+/// One foot with its weights for each step.
+struct Lock<'a> {
+    clip: &'a Clip,
+    foot: &'a FootTrack,
+    weights: Vec<LockWeights>,
+    options: &'a Options,
+}
+
+impl Lock<'_> {
+    /// Shifts of the toe, relative to the heel, that cancel the foot's rotational creep.
+    fn direction_corrections(&self) -> Vec<Correction> {
+        let foot = self.foot;
+        self.corrections(MAX_TURN * foot.bone(0).norm(), |step| {
+            split(foot.bone(step) - foot.bone(step - 1), self.weights[step].direction)
+        })
+    }
+
+    /// Shifts of the whole foot that cancel its pivot's creep, once `aims` have rotated it.
+    fn position_corrections(&self, aims: &[Correction]) -> Vec<Correction> {
+        let foot = self.foot;
+        let toe_shift = |frame: usize| {
+            let bone = foot.bone(frame);
+            rotation_between(bone, bone + aims[frame].shift) * bone - bone
+        };
+        self.corrections(self.options.max_shift * self.clip.body.leg_length, |step| {
+            let LockWeights { position, on_toe, rocking, .. } = self.weights[step];
+            let turning = foot.bone(step) - foot.bone(step - 1);
+            let moved = foot.travel(HEEL, step - 1, step) + turning * on_toe;
+            let unexplained = 1.0 - rocking / moved.norm().max(f32::MIN_POSITIVE);
+            let own = split(moved, position * unexplained.max(0.0));
+            // The rotation is about the heel, so it moves any other pivot.
+            CreepStep { creep: own.creep + (toe_shift(step) - toe_shift(step - 1)) * on_toe, ..own }
+        })
+    }
+
+    fn corrections(&self, limit: f32, step: impl Fn(usize) -> CreepStep) -> Vec<Correction> {
+        let down = self.frames_where(|step| step.position > 0.0);
+        blend_stances(self.clip, &down, self.options.fade_s, |stance| {
+            cancel_creep(&stance.skip(1).map(&step).collect::<Vec<_>>(), Anchor::LongestRest, limit)
+        })
+    }
+
+    /// Weights that are 1 where `test` holds, and fade out around that.
+    fn faded(&self, test: fn(&LockWeights) -> bool) -> Vec<Correction> {
+        let unshifted = |stance: Range<usize>| vec![Vec3::zeros(); stance.len()];
+        blend_stances(self.clip, &self.frames_where(test), PITCH_FADE_S, unshifted)
+    }
+
+    /// For each frame, whether `test` holds for the step into it or the step out of it.
+    fn frames_where(&self, test: fn(&LockWeights) -> bool) -> Vec<bool> {
+        (0..self.weights.len())
+            .map(|frame| self.weights[frame..].iter().take(2).any(test))
+            .collect()
+    }
+}
+
+/// Takes the share `weight` of a movement as creep.
+fn split(moved: Vec3, weight: f32) -> CreepStep {
+    CreepStep { creep: moved * weight, kept: moved.norm() * (1.0 - weight) }
 }

@@ -1,31 +1,31 @@
 //! With a scene: finding what is under each stance.
 
-use super::foot::{Foot, Stance};
-use super::support::{Support, in_order, smoothed, through};
-use super::swing::STEP;
-use super::{Options, Plan};
-use crate::math::{Quat, Vec3, arc, direction, slerp};
+use super::options::Options;
+use super::sole::{Sole, Stance};
+use super::support::{GroundPlan, Support, in_order, interpolate, smoothed};
+use super::swing::MIN_STEP_HEIGHT;
+use crate::math::{Quat, Vec3, direction, rotation_between, slerp};
 use crate::motion::Clip;
 use crate::scene::{Hit, Scene};
 
-/// The upward part of the normal of the steepest face that bears a foot: 60 degrees.
+/// The smallest Y component of a walkable face's normal: a slope of 60 degrees.
 const STEEPEST: f32 = 0.5;
 /// L kept free before the toes and behind the heel.
-const ROOM: f32 = 0.02;
+const SOLE_MARGIN: f32 = 0.02;
 /// Casts along a sole.
 const CASTS: usize = 5;
 /// Places tried for a foot in each direction, out to the farthest nudge.
 const NUDGES: u8 = 15;
-/// Metres of unevenness under the sole that are as bad as a metre of nudge.
+/// The cost of a metre of nudge, in metres of unevenness under the sole.
 const NUDGE_COST: f32 = 0.1;
 /// L beyond the ends of a sole at which a riser is looked for. A foot needs room to rise or come down.
-const LOOKOUTS: [f32; 5] = [0.02, 0.04, 0.07, 0.11, 0.15];
-/// Metres of unevenness that are as bad as a riser at one of those.
+const RISER_PROBES: [f32; 5] = [0.02, 0.04, 0.07, 0.11, 0.15];
+/// The cost of each probe that finds a riser, in metres of unevenness.
 const RISER_COST: f32 = 0.006;
-/// Hz. The body climbs with each step, without a jolt as the weight changes feet.
+/// Cut-off for the body's rise. It follows each step, without a jolt as the weight changes feet.
 const CLIMB_HZ: f64 = 1.5;
 
-/// The scene as a foot meets it.
+/// Downward ray casts into the scene.
 #[derive(Clone, Copy)]
 pub(super) struct Caster<'a> {
     pub(super) scene: &'a Scene,
@@ -33,7 +33,7 @@ pub(super) struct Caster<'a> {
 }
 
 impl Caster<'_> {
-    /// `None` if there is nothing in reach that could bear a foot.
+    /// `None` if no walkable face is in reach.
     pub(super) fn under(&self, point: Vec3) -> Option<Hit> {
         let start = point + Vec3::y() * self.options.cast_height_m;
         let hit = self.scene.ray(start, -Vec3::y(), self.options.cast_distance_m)?;
@@ -46,8 +46,8 @@ impl Caster<'_> {
         self.scene.nearest(start).is_some_and(|hit| hit.distance < 0.0)
     }
 
-    /// Each cast starts from the height that the last stance reached, so a climb can go on for ever.
-    pub(super) fn plan(&self, clip: &Clip, feet: &[Foot]) -> Plan {
+    /// Each cast starts from the height of the previous stance, so a climb can reach any height.
+    pub(super) fn plan(&self, clip: &Clip, feet: &[Sole]) -> GroundPlan {
         let mut supports: Vec<_> = feet.iter().map(|foot| vec![None; foot.stances.len()]).collect();
         let mut keys = vec![Vec::new(); feet.len()];
         let (mut climbed, mut missed) = (0.0, Vec::new());
@@ -67,33 +67,33 @@ impl Caster<'_> {
         // The body goes with the lower foot, since a leg can bend but not stretch.
         let mut rises = vec![f32::INFINITY; clip.frames()];
         for keys in keys.into_iter().filter(|keys| !keys.is_empty()) {
-            let own = through(keys.into_iter(), clip.frames());
+            let own = interpolate(keys.into_iter(), clip.frames());
             rises.iter_mut().zip(own).for_each(|(rise, own)| *rise = rise.min(own));
         }
-        Plan { supports, rises: smoothed(rises, CLIMB_HZ, clip), missed }
+        GroundPlan { supports, rises: smoothed(rises, CLIMB_HZ, clip), missed }
     }
 
-    /// The most even place for a sole that is now at `height`, along its own length.
-    fn support(&self, clip: &Clip, foot: &Foot, stance: &Stance, height: f32) -> Option<Support> {
+    /// The flattest support for a sole at `height`, searched forwards and backwards along the foot.
+    fn support(&self, clip: &Clip, foot: &Sole, stance: &Stance, height: f32) -> Option<Support> {
         let at = |point: usize| {
             let at = foot.points[point].path[stance.middle];
             Vec3::new(at.x, height, at.z)
         };
         let (heel, toes) = (at(0), at(foot.points.len() - 1));
         let ahead = direction(toes - heel);
-        let room = ahead * (ROOM * clip.body.leg_length);
+        let room = ahead * (SOLE_MARGIN * clip.body.leg_length);
         let place = |metres: f32| {
             let nudge = ahead * metres;
             let (point, normal, uneven) = self.plane(heel - room + nudge, toes + room + nudge)?;
-            let tilt = arc(stance.up, normal);
+            let tilt = rotation_between(stance.up, normal);
             let tilt = slerp(&Quat::identity(), &tilt, self.options.rotation_weight);
-            let lookouts = LOOKOUTS.into_iter().flat_map(|far| {
+            let probes = RISER_PROBES.into_iter().flat_map(|far| {
                 let beyond = room + ahead * (far * clip.body.leg_length);
                 [heel - beyond, toes + beyond]
             });
-            let risers = lookouts
-                .filter_map(|at| self.under(at + nudge))
-                .filter(|hit| (hit.point - point).dot(&normal) > STEP * clip.body.leg_length);
+            let risers = probes.filter_map(|at| self.under(at + nudge)).filter(|hit| {
+                (hit.point - point).dot(&normal) > MIN_STEP_HEIGHT * clip.body.leg_length
+            });
             let cost = uneven + RISER_COST * risers.count() as f32 + NUDGE_COST * metres.abs();
             Some((cost, Support { point, normal, tilt, nudge }))
         };
@@ -112,8 +112,8 @@ impl Caster<'_> {
         Some(best.1)
     }
 
-    /// The point and normal of a plane on top of all that is under a line, and the greatest drop
-    /// from it.
+    /// A plane that rests on the hits under a line: its point, its normal, and the largest gap
+    /// below it.
     fn plane(&self, from: Vec3, to: Vec3) -> Option<(Vec3, Vec3, f32)> {
         let along = |cast: usize| from.lerp(&to, cast as f32 / (CASTS - 1) as f32);
         let open = (0..CASTS).map(along).filter(|&point| !self.is_buried(point));

@@ -1,19 +1,19 @@
-//! With no scene: telling a floor that drifts from the things that stand on it.
+//! Without a scene: separating a drifting floor from stairs and obstacles.
 
-use super::foot::{Foot, Stance};
-use super::support::{Support, in_order, smoothed, through};
-use super::{Options, Plan};
+use super::options::Options;
+use super::sole::{Sole, Stance};
+use super::support::{GroundPlan, Support, in_order, interpolate, smoothed};
 use crate::motion::Clip;
 use crate::repair::floor_height;
 
-/// Hz. The whole body follows the floor, but not the difference between one step and the next.
+/// Cut-off for the floor's height. It passes drift, but not the difference between steps.
 const DRIFT_HZ: f64 = 0.4;
 
 /// Puts the stances that are on the floor at height 0. The others only lose the floor's drift.
-pub(super) fn plan(clip: &Clip, feet: &[Foot], options: &Options) -> Plan {
+pub(super) fn plan(clip: &Clip, feet: &[Sole], options: &Options) -> GroundPlan {
     let order = in_order(feet);
     let stances: Vec<&Stance> = order.iter().map(|&(foot, at)| &feet[foot].stances[at]).collect();
-    let soles = feet.iter().flat_map(|foot| (0..clip.frames()).map(|frame| foot.sole(frame)));
+    let soles = feet.iter().flat_map(|foot| (0..clip.frames()).map(|frame| foot.height(frame)));
     let on_floor = on_floor(clip, &stances, soles.fold(f32::INFINITY, f32::min), options);
 
     let mut supports: Vec<_> = feet.iter().map(|foot| vec![None; foot.stances.len()]).collect();
@@ -23,12 +23,12 @@ pub(super) fn plan(clip: &Clip, feet: &[Foot], options: &Options) -> Plan {
         levels.push((stances[index].middle, stances[index].level));
     }
     levels.sort_by_key(|&(frame, _)| frame);
-    let floor = smoothed(through(levels.into_iter(), clip.frames()), DRIFT_HZ, clip);
-    Plan { supports, rises: floor.iter().map(|height| -height).collect(), missed: Vec::new() }
+    let floor = smoothed(interpolate(levels.into_iter(), clip.frames()), DRIFT_HZ, clip);
+    GroundPlan { supports, rises: floor.iter().map(|height| -height).collect(), missed: Vec::new() }
 }
 
-/// Follows the floor both ways in time from a stance at the clip's lowest level. It moves toward
-/// each stance that is near it, but so slowly that a ramp soon leaves it behind.
+/// Tracks the floor forwards and backwards in time from the lowest stance. The estimate moves
+/// toward each stance within tolerance, at a rate too low to follow a ramp.
 fn on_floor(clip: &Clip, stances: &[&Stance], deepest: f32, options: &Options) -> Vec<bool> {
     let leg = clip.body.leg_length;
     let lowest = floor_height(clip) - options.toe_height * leg;
@@ -37,7 +37,8 @@ fn on_floor(clip: &Clip, stances: &[&Stance], deepest: f32, options: &Options) -
     let Some(seed) = (0..stances.len()).min_by(|a, b| off(a).total_cmp(&off(b))) else {
         return on_floor;
     };
-    // A foot that reaches down to height 0 shows the floor, though it never gets to stand there.
+    // If a foot dips to height 0, well below every stance, that is the floor and no stance is on
+    // it.
     let tolerance = options.tolerance * leg;
     if deepest.abs() <= tolerance && stances[seed].level - deepest > 2.0 * tolerance {
         return on_floor;

@@ -1,43 +1,30 @@
 //! Putting feet on the ground: that of a scene, or else the clip's own floor.
 //!
-//! Each stance gets a plane to stand on, and the body a rise in each frame. Swings then lead from
-//! one plane to the next, and the legs follow.
+//! Each stance gets a support plane, and the body a vertical offset in each frame. Swings blend
+//! from one plane to the next, and leg IK follows the feet.
 
 mod cast;
-mod foot;
 mod level;
+mod options;
 mod pose;
+mod sole;
 mod support;
 mod swing;
 
 use std::ops::Range;
 
 use self::cast::Caster;
-use self::foot::{BEARING, Foot};
+pub(crate) use self::options::Options;
 use self::pose::pose;
-use self::support::{Move, Support};
+use self::sole::{Sole, WEIGHT_BEARING};
+use self::support::{FootOffset, GroundPlan, Support};
 use self::swing::Swing;
-use super::holds::MISSED;
-use crate::contact::{self, Thresholds, runs};
-use crate::math::Vec3;
+use crate::contact::stored_or_detected;
+use crate::ik::legs::MISS_TOLERANCE;
+use crate::math::stats::mean;
+use crate::math::{Vec3, runs_above};
 use crate::motion::{Clip, Side};
 use crate::scene::Scene;
-
-/// As in the manual. Lengths with no unit in their name are in L.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Options {
-    pub(crate) weight: f32,
-    pub(crate) position_weight: f32,
-    pub(crate) rotation_weight: f32,
-    pub(crate) fade_s: f32,
-    pub(crate) toe_height: f32,
-    pub(crate) cast_height_m: f32,
-    pub(crate) cast_distance_m: f32,
-    pub(crate) clearance_m: f32,
-    pub(crate) nudge_m: f32,
-    pub(crate) tolerance: f32,
-    pub(crate) drift_speed: f32,
-}
 
 /// How well the soles meet the ground, in metres.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,7 +35,7 @@ pub(crate) struct Fit {
     pub(crate) penetration: f32,
 }
 
-/// Some frames of one foot.
+/// A run of frames of one foot.
 pub(crate) type Span = (Side, Range<usize>);
 
 #[derive(Debug, Default)]
@@ -71,15 +58,6 @@ pub(crate) struct Grounded {
 pub(crate) enum Unfit {
     NoLegs,
     NeverPlanted,
-}
-
-struct Plan {
-    /// For each foot and stance. One with none just goes with the body.
-    supports: Vec<Vec<Option<Support>>>,
-    /// Metres by which the body rises in each frame.
-    rises: Vec<f32>,
-    /// The foot and stance of each cast that hit nothing.
-    missed: Vec<(usize, usize)>,
 }
 
 pub(crate) fn put_on_ground(
@@ -109,9 +87,8 @@ pub(crate) fn put_on_ground(
         };
         let moves: Vec<_> = feet.iter().zip(&plan.supports).map(of_foot).collect();
         for (foot, misses) in feet.iter().zip(pose(clip, &feet, &moves, &plan.rises, options)) {
-            let far: Vec<bool> =
-                misses.iter().map(|&m| m > MISSED * clip.body.leg_length).collect();
-            done.unreachable.extend(runs(&far).map(|frames| (foot.side, frames)));
+            let far = runs_above(&misses, MISS_TOLERANCE * clip.body.leg_length);
+            done.unreachable.extend(far.into_iter().map(|frames| (foot.side, frames)));
             done.miss = misses.into_iter().fold(done.miss, f32::max);
         }
         done.unreachable.sort_by_key(|(_, frames)| frames.start);
@@ -120,13 +97,9 @@ pub(crate) fn put_on_ground(
     Ok(done)
 }
 
-fn feet(clip: &Clip, options: &Options) -> Result<Vec<Foot>, Unfit> {
-    if clip.body.contact_points.is_empty() {
-        return Err(Unfit::NoLegs);
-    }
-    let known = clip.annotations.contacts.clone();
-    let contacts = known.unwrap_or_else(|| contact::detect(clip, &Thresholds::default()));
-    let foot = |side| Foot::of(clip, side, &contacts, options.toe_height * clip.body.leg_length);
+fn feet(clip: &Clip, options: &Options) -> Result<Vec<Sole>, Unfit> {
+    let contacts = stored_or_detected(clip).ok_or(Unfit::NoLegs)?;
+    let foot = |side| Sole::of(clip, side, &contacts, options.toe_height * clip.body.leg_length);
     match Side::BOTH.into_iter().filter_map(foot).collect::<Vec<_>>() {
         feet if feet.is_empty() => Err(Unfit::NoLegs),
         feet if feet.iter().all(|foot| foot.stances.is_empty()) => Err(Unfit::NeverPlanted),
@@ -134,22 +107,22 @@ fn feet(clip: &Clip, options: &Options) -> Result<Vec<Foot>, Unfit> {
     }
 }
 
-/// For each frame, a foot's move and how firmly it is held there.
+/// A foot's offset and its IK weight in each frame.
 fn moves(
     clip: &Clip,
-    foot: &Foot,
+    foot: &Sole,
     supports: &[Option<Support>],
     rises: &[f32],
     caster: Option<Caster>,
     options: &Options,
-) -> (Vec<Move>, Vec<f32>) {
-    let mut moves: Vec<Move> = rises.iter().copied().map(Move::rise).collect();
+) -> (Vec<FootOffset>, Vec<f32>) {
+    let mut moves: Vec<FootOffset> = rises.iter().copied().map(FootOffset::rise).collect();
     for (stance, support) in foot.stances.iter().zip(supports) {
         if let Some(support) = support {
             moves[stance.frames.clone()].copy_from_slice(&support.moves(foot, stance));
         }
     }
-    let mut holds = vec![1.0; moves.len()];
+    let mut weights = vec![1.0; moves.len()];
     for index in 0..=foot.stances.len() {
         let ends = [index.checked_sub(1), Some(index)].map(|at| foot.stances.get(at?));
         let frames = ends[0].map_or(0, |last| last.frames.end)
@@ -157,34 +130,35 @@ fn moves(
         let planted = |frame: &usize| foot.planted[*frame];
         let last = ends[0].and_then(|last| last.frames.clone().rfind(planted));
         let next = ends[1].and_then(|next| next.frames.clone().find(planted));
-        let levels = [last.or(next), next.or(last)].map(|f| f.map_or(-rises[0], |f| foot.sole(f)));
+        let levels =
+            [last.or(next), next.or(last)].map(|f| f.map_or(-rises[0], |f| foot.height(f)));
         // With no scene a foot is kept out of the floor, unless it really steps down from it.
-        let deepest = frames.clone().map(|f| foot.sole(f) + rises[f]).fold(0.0, f32::min);
+        let deepest = frames.clone().map(|f| foot.height(f) + rises[f]).fold(0.0, f32::min);
         let floor = (deepest >= -options.tolerance * clip.body.leg_length).then_some(0.0);
         let ground = |at: Vec3| caster.map_or(floor, |caster| Some(caster.under(at)?.point.y));
         let swing = Swing { clip, foot, options, frames, levels, ground: &ground };
-        swing.fill(&mut moves, &mut holds);
+        swing.fill(&mut moves, &mut weights);
     }
-    (moves, holds)
+    (moves, weights)
 }
 
-fn fit(clip: &Clip, feet: &[Foot], plan: &Plan, scene: Option<&Scene>) -> Fit {
+fn fit(clip: &Clip, feet: &[Sole], plan: &GroundPlan, scene: Option<&Scene>) -> Fit {
     let over = |at: Vec3| scene.map_or(Some(at.y), |scene| Some(scene.nearest(at)?.distance));
-    let (mut sum, mut count, mut depth) = (0.0, 0_usize, 0.0_f32);
+    let (mut planted_gaps, mut depth) = (Vec::new(), 0.0_f32);
     for (foot, supports) in feet.iter().zip(&plan.supports) {
         let mut gaps = vec![f32::INFINITY; clip.frames()];
-        for point in &foot.points[..BEARING] {
+        for point in &foot.points[..WEIGHT_BEARING] {
             for (gap, at) in gaps.iter_mut().zip(point.path_in(clip)) {
                 *gap = over(at).map_or(*gap, |distance| gap.min(distance - point.radius));
             }
         }
         depth = gaps.iter().fold(depth, |depth, gap| depth.max(-gap));
-        let borne = foot.stances.iter().zip(supports).filter(|(_, support)| support.is_some());
-        for frame in borne.flat_map(|(stance, _)| stance.frames.clone()) {
+        let supported = foot.stances.iter().zip(supports).filter(|(_, support)| support.is_some());
+        for frame in supported.flat_map(|(stance, _)| stance.frames.clone()) {
             if foot.planted[frame] && gaps[frame].is_finite() {
-                (sum, count) = (sum + f64::from(gaps[frame].abs()), count + 1);
+                planted_gaps.push(gaps[frame].abs());
             }
         }
     }
-    Fit { gap: (count > 0).then(|| (sum / count as f64) as f32), penetration: depth }
+    Fit { gap: mean(planted_gaps.into_iter()), penetration: depth }
 }

@@ -1,36 +1,35 @@
-//! Bringing hips and legs to the feet's moves.
+//! Leg IK for the feet's offsets.
 
-use super::Options;
-use super::foot::Foot;
-use super::support::Move;
-use crate::ik::TwoBone;
-use crate::math::{Quat, make_continuous, slerp};
+use super::options::Options;
+use super::sole::Sole;
+use super::support::FootOffset;
+use crate::ik::legs::{Goal, lift_pelvis, place_ankles};
+use crate::ik::{Limb, TwoBone, rotate_in_world};
+use crate::math::{Quat, slerp};
 use crate::motion::Clip;
-use crate::repair::legs::lift_pelvis;
-use crate::repair::{Goal, Leg, place_ankles, turn_in_world};
 
-/// Times that the legs are solved. Each smooths hips and knees, and so leaves a little to the next.
+/// Iterations of leg IK. Each smooths pelvis and knees, which leaves a residual for the next.
 const ROUNDS: usize = 3;
-/// Metres from its goal that are not worth an unsmoothed turn of a knee.
+/// Metres of residual that are tolerated, since the final correction is not smoothed.
 const SLACK_M: f32 = 0.0015;
 
 /// Returns for each foot and frame the metres by which the ankle fell short.
 pub(super) fn pose(
     clip: &mut Clip,
-    feet: &[Foot],
-    moves: &[(Vec<Move>, Vec<f32>)],
+    feet: &[Sole],
+    moves: &[(Vec<FootOffset>, Vec<f32>)],
     rises: &[f32],
     options: &Options,
 ) -> Vec<Vec<f32>> {
     let share = options.weight * options.position_weight;
     let mut legs = Vec::new();
-    for (foot, (moves, holds)) in feet.iter().zip(moves) {
+    for (foot, (moves, weights)) in feet.iter().zip(moves) {
         let goal =
-            |f: usize| Goal { ankle: foot.ankle[f] + moves[f].shift * share, weight: holds[f] };
+            |f: usize| Goal { ankle: foot.ankle[f] + moves[f].shift * share, weight: weights[f] };
         legs.push((foot.leg, (0..moves.len()).map(goal).collect()));
         for (frame, change) in moves.iter().enumerate() {
             let tilt = slerp(&Quat::identity(), &change.tilt, options.weight);
-            turn_in_world(clip, frame, foot.leg.ankle, tilt);
+            rotate_in_world(clip, frame, foot.leg.tip, tilt);
         }
     }
     lift_pelvis(clip, &legs, &rises.iter().map(|rise| rise * share).collect::<Vec<_>>());
@@ -38,22 +37,21 @@ pub(super) fn pose(
         place_ankles(clip, &legs);
     }
     let misses = legs.iter().map(|(leg, goals)| finish(clip, leg, goals)).collect();
-    let joints = clip.skeleton().len();
-    make_continuous(&mut clip.poses_mut().rotations, joints);
+    clip.poses_mut().make_continuous();
     misses
 }
 
-/// Takes up what smoothing left. A knee always bends to keep its foot out of the ground, but
-/// straightens only for a foot that is held, since a swinging one would snap.
-fn finish(clip: &mut Clip, leg: &Leg, goals: &[Goal]) -> Vec<f32> {
-    let limbs = leg.through(clip);
+/// Removes the residual of smoothing. A knee always bends to keep its foot out of the ground, but
+/// straightens only in a stance, since it would snap in a swing.
+fn finish(clip: &mut Clip, leg: &Limb, goals: &[Goal]) -> Vec<f32> {
+    let limbs = leg.poses(clip);
     let turn = |(frame, (limb, goal)): (usize, (&TwoBone, &Goal))| {
-        let span = (limb.tip - limb.root).norm();
-        let lack = (goal.ankle - limb.root).norm() - span;
-        let change = (lack + SLACK_M).min(0.0) + goal.weight * (lack - SLACK_M).max(0.0);
-        let left = leg.turn(clip, frame, limb, limb.bend_for(span + change), goal.ankle);
+        let span = limb.span();
+        let deficit = (goal.ankle - limb.root).norm() - span;
+        let change = (deficit + SLACK_M).min(0.0) + goal.weight * (deficit - SLACK_M).max(0.0);
+        let left = leg.aim(clip, frame, limb, limb.bend_for(span + change), goal.ankle);
         // A foot in mid-swing that stays a little high has missed nothing.
-        if lack > 0.0 { left * goal.weight } else { left }
+        if deficit > 0.0 { left * goal.weight } else { left }
     };
     limbs.iter().zip(goals).enumerate().map(turn).collect()
 }

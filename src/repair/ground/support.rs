@@ -1,20 +1,30 @@
-//! What a stance is to stand on, and the moves that put it there.
+//! Support planes, and the offsets that put a stance on one.
 
-use super::foot::{BEARING, Foot, Stance};
+use super::sole::{Sole, Stance, WEIGHT_BEARING};
 use crate::math::filter::LowPass;
 use crate::math::{Quat, Vec3, slerp};
 use crate::motion::Clip;
 
+/// What every stance stands on, and how far the body rises.
+pub(super) struct GroundPlan {
+    /// For each foot and stance. A stance with `None` moves with the body.
+    pub(super) supports: Vec<Vec<Option<Support>>>,
+    /// Metres by which the body rises in each frame.
+    pub(super) rises: Vec<f32>,
+    /// The foot and stance of each cast that hit nothing.
+    pub(super) missed: Vec<(usize, usize)>,
+}
+
 /// A change to a foot in one frame, in world space.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Move {
+pub(super) struct FootOffset {
     /// Of the ankle.
     pub(super) shift: Vec3,
     /// About the ankle.
     pub(super) tilt: Quat,
 }
 
-impl Move {
+impl FootOffset {
     pub(super) fn rise(metres: f32) -> Self {
         Self { shift: Vec3::y() * metres, tilt: Quat::identity() }
     }
@@ -24,21 +34,21 @@ impl Move {
         Self { shift, tilt: slerp(&self.tilt, &other.tilt, share) }
     }
 
-    /// Where it leaves one of the foot's points.
-    pub(super) fn carry(&self, foot: &Foot, point: usize, frame: usize) -> Vec3 {
+    /// The position of one of the sole's points after this offset.
+    pub(super) fn carry(&self, foot: &Sole, point: usize, frame: usize) -> Vec3 {
         let ankle = foot.ankle[frame];
         ankle + self.shift + self.tilt * (foot.points[point].path[frame] - ankle)
     }
 }
 
-/// A plane for one stance. With only one, a foot that creeps over an edge does not drop off it.
+/// One plane for a whole stance, so that a foot that creeps over an edge does not drop off it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Support {
     pub(super) point: Vec3,
-    /// Of unit length, and well above level.
+    /// Of unit length, with a clearly positive Y.
     pub(super) normal: Vec3,
     pub(super) tilt: Quat,
-    /// A level shift of the whole stance.
+    /// A horizontal shift of the whole stance.
     pub(super) nudge: Vec3,
 }
 
@@ -48,25 +58,28 @@ impl Support {
         Self { point: Vec3::y() * height, normal: Vec3::y(), tilt, nudge }
     }
 
-    /// A move for each frame of the stance. The foot tilts about one place, so what was still stays so.
-    pub(super) fn moves(&self, foot: &Foot, stance: &Stance) -> Vec<Move> {
+    /// An offset for each frame of the stance. The tilt has a fixed pivot, so a still foot stays
+    /// still.
+    pub(super) fn moves(&self, foot: &Sole, stance: &Stance) -> Vec<FootOffset> {
         let [heel, ball] = [0, 1].map(|point| foot.points[point].path[stance.middle]);
         let pivot = heel.lerp(&ball, 0.5);
         let tilted = |frame: usize| {
             let arm = foot.ankle[frame] - pivot;
-            let change = Move { shift: self.tilt * arm - arm + self.nudge, tilt: self.tilt };
+            let change = FootOffset { shift: self.tilt * arm - arm + self.nudge, tilt: self.tilt };
             let gap = |point: usize| {
                 (change.carry(foot, point, frame) - self.point).dot(&self.normal)
                     - foot.points[point].radius
             };
-            (change, -(0..BEARING).map(gap).fold(f32::INFINITY, f32::min) / self.normal.y)
+            (change, -(0..WEIGHT_BEARING).map(gap).fold(f32::INFINITY, f32::min) / self.normal.y)
         };
-        let (mut moves, rises): (Vec<Move>, Vec<f32>) = stance.frames.clone().map(tilted).unzip();
+        let (mut moves, rises): (Vec<FootOffset>, Vec<f32>) =
+            stance.frames.clone().map(tilted).unzip();
 
         // A foot that lands or rolls off keeps its own height over the plane, but never goes under.
         let planted = &foot.planted[stance.frames.clone()];
         let pinned = rises.iter().copied().enumerate().filter(|&(index, _)| planted[index]);
-        for ((change, rise), held) in moves.iter_mut().zip(&rises).zip(through(pinned, rises.len()))
+        for ((change, rise), held) in
+            moves.iter_mut().zip(&rises).zip(interpolate(pinned, rises.len()))
         {
             change.shift.y += held.max(*rise);
         }
@@ -74,8 +87,8 @@ impl Support {
     }
 }
 
-/// A value for each frame: straight between `keys`, which are in order, and level beyond them.
-pub(super) fn through(keys: impl Iterator<Item = (usize, f32)>, frames: usize) -> Vec<f32> {
+/// Linear interpolation of sorted `keys` at every frame, constant beyond the first and last.
+pub(super) fn interpolate(keys: impl Iterator<Item = (usize, f32)>, frames: usize) -> Vec<f32> {
     let mut values: Vec<f32> = Vec::with_capacity(frames);
     for (frame, value) in keys {
         let from = values.last().copied().unwrap_or(value);
@@ -94,8 +107,8 @@ pub(super) fn smoothed(heights: Vec<f32>, cutoff_hz: f64, clip: &Clip) -> Vec<f3
     path.into_iter().map(|at| at.y).collect()
 }
 
-/// Every stance in order of time, as the places of its foot and of itself among that foot's.
-pub(super) fn in_order(feet: &[Foot]) -> Vec<(usize, usize)> {
+/// The foot and stance indices of every stance, in order of time.
+pub(super) fn in_order(feet: &[Sole]) -> Vec<(usize, usize)> {
     let of_foot = |foot: usize| (0..feet[foot].stances.len()).map(move |stance| (foot, stance));
     let mut order: Vec<_> = (0..feet.len()).flat_map(of_foot).collect();
     order.sort_by_key(|&(foot, stance)| feet[foot].stances[stance].frames.start);

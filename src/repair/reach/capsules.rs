@@ -1,6 +1,6 @@
-//! The room that a body takes up, from its joints alone. The sizes are a slim adult's.
+//! Collision capsules for a body, from its joints alone. The sizes are a slim adult's.
 
-use crate::math::{Vec3, direction};
+use crate::math::{Vec3, direction, midpoint};
 use crate::motion::{Clip, Role, Side};
 
 /// L: half the trunk's depth, and how much further it goes to each side.
@@ -12,31 +12,31 @@ const THIGH: f32 = 0.075;
 const SHIN: f32 = 0.055;
 
 /// The joints that carry the capsules of a humanoid.
-pub(super) struct Figure {
+pub(super) struct BodyCapsules {
     /// Hip, knee and ankle on each side.
     legs: [[usize; 3]; 2],
     shoulders: [usize; 2],
     /// Where the trunk bends: the joint of the spine nearest its middle.
     waist: usize,
-    /// With the way to its centre, in its own space.
+    /// The joint, and the offset to the head's centre in its space.
     head: Option<(usize, Vec3)>,
 }
 
-/// All within `radius` of a line, which is first swept by `spread` to either side.
-pub(super) struct Capsule {
+/// A capsule whose axis is swept sideways by ±`spread`.
+pub(super) struct SweptCapsule {
     ends: [Vec3; 2],
     spread: Vec3,
     radius: f32,
 }
 
-impl Figure {
+impl BodyCapsules {
     pub(super) fn of(clip: &Clip) -> Option<Self> {
         let body = Some(&clip.body).filter(|body| body.is_humanoid())?;
         let leg = |side| [Role::Hip, Role::Knee, Role::Ankle].map(|role| body.roles[&role(side)]);
         let legs = Side::BOTH.map(leg);
         let shoulders = Side::BOTH.map(|side| body.roles[&Role::Shoulder(side)]);
         let at = clip.positions_at(0);
-        let middle = (between(at, legs.map(|leg| leg[0])) + between(at, shoulders)) * 0.5;
+        let middle = (midpoint(at, legs.map(|leg| leg[0])) + midpoint(at, shoulders)) * 0.5;
         let away = |&joint: &usize| (at[joint] - middle).norm();
         let spine = clip.skeleton().ancestors(shoulders[0]);
         let waist = spine.min_by(|a, b| away(a).total_cmp(&away(b)))?;
@@ -51,15 +51,15 @@ impl Figure {
     }
 
     /// In world space.
-    pub(super) fn capsules(&self, clip: &Clip, frame: usize) -> Vec<Capsule> {
+    pub(super) fn capsules(&self, clip: &Clip, frame: usize) -> Vec<SweptCapsule> {
         let (at, size) = (clip.positions_at(frame), clip.body.leg_length);
         let round =
-            |ends, radius: f32| Capsule { ends, spread: Vec3::zeros(), radius: radius * size };
+            |ends, radius: f32| SweptCapsule { ends, spread: Vec3::zeros(), radius: radius * size };
         let trunk = |pair @ [left, right]: [usize; 2], inset: f32| {
-            let end = between(at, pair);
+            let end = midpoint(at, pair);
             let end = end + direction(at[self.waist] - end) * inset * size;
             let spread = direction(at[left] - at[right]) * TRUNK[1] * size;
-            Capsule { spread, ..round([end, at[self.waist]], TRUNK[0]) }
+            SweptCapsule { spread, ..round([end, at[self.waist]], TRUNK[0]) }
         };
         // The trunk ends little above the shoulders.
         let mut capsules =
@@ -74,9 +74,9 @@ impl Figure {
     }
 }
 
-impl Capsule {
-    /// The shortest move that takes a sphere out of it.
-    pub(super) fn way_out(&self, centre: Vec3, radius: f32) -> Vec3 {
+impl SweptCapsule {
+    /// The shortest translation that takes a sphere out of it.
+    pub(super) fn depenetration(&self, centre: Vec3, radius: f32) -> Vec3 {
         let [start, end] = self.ends;
         let less = |away: Vec3, line: Vec3, least: f32| {
             let share = away.dot(&line) / line.norm_squared().max(f32::MIN_POSITIVE);
@@ -85,8 +85,4 @@ impl Capsule {
         let away = less(less(centre - start, end - start, 0.0), self.spread, -1.0);
         direction(away) * (self.radius + radius - away.norm()).max(0.0)
     }
-}
-
-fn between(at: &[Vec3], [a, b]: [usize; 2]) -> Vec3 {
-    (at[a] + at[b]) * 0.5
 }

@@ -1,11 +1,11 @@
 //! The frames of a foot and its toes: the vertical while it stands flat, and where it points.
 
 use super::pose::{Pose, sum_in, tip};
-use super::reference::{Reference, Stance};
+use super::reference::{NeutralStance, Reference};
 use crate::math::stats::quantile;
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, aligning, direction, within_degrees};
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::{Limb, aligning, direction, mean, within};
+use crate::retarget::axes::{LimbAxes, mean};
 
 /// Leg lengths per second. An ankle that moves faster is swinging, or rolling off the heel.
 const STILL: f32 = 0.3;
@@ -15,13 +15,14 @@ const SHIN_UPRIGHT: f32 = 30.0;
 const FLAT_QUANTILE: f32 = 0.25;
 /// Leg lengths from that height within which the foot is flat: about 5 degrees of pitch.
 const FLAT_BAND: f32 = 0.015;
-/// Fewer flat frames than this say less than a reference pose does.
+/// With fewer flat frames than this, the reference pose is the better estimate.
 const ENOUGH_FRAMES: usize = 3;
-/// The sine of the angle from the vertical under which a foot's bone shows no heading.
+/// The sine of the angle from the vertical under which a foot's bone is too steep to give a
+/// heading.
 const STEEP_BONE: f32 = 0.3;
 
-pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &Stance, frames: &mut [Quat]) {
-    let feet = Side::BOTH.map(|side| Foot::of(clip, side, sample, stance));
+pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &NeutralStance, frames: &mut [Quat]) {
+    let feet = Side::BOTH.map(|side| FootAxes::of(clip, side, sample, stance));
     for (foot, other) in feet.iter().zip(feet.iter().rev()) {
         // Feet are built alike, and a reference pose seldom has the pitch of a planted foot.
         let up =
@@ -30,19 +31,19 @@ pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &Stance, frames: &
     }
 }
 
-struct Foot<'a, 'b> {
+struct FootAxes<'a, 'b> {
     ankle: usize,
     toe: Option<usize>,
-    /// If not, `flat` holds the reference poses.
+    /// Whether the clip shows the foot flat. If not, `flat` holds the reference poses.
     seen_flat: bool,
     flat: Vec<&'a Pose<'b>>,
-    /// The vertical and the way to the toes, in the ankle's space.
+    /// The vertical and the direction of the toes, in the ankle's space.
     up: Vec3,
     bone: Vec3,
 }
 
-impl<'a, 'b> Foot<'a, 'b> {
-    fn of(clip: &Clip, side: Side, sample: &'a [Pose<'b>], stance: &'a Stance<'b>) -> Self {
+impl<'a, 'b> FootAxes<'a, 'b> {
+    fn of(clip: &Clip, side: Side, sample: &'a [Pose<'b>], stance: &'a NeutralStance<'b>) -> Self {
         let (ankle, toe) = (clip.body.roles[&Role::Ankle(side)], clip.body.joint(Role::Toe(side)));
         let mut flat = standing_flat(clip, side, sample, STILL);
         if flat.len() < ENOUGH_FRAMES && stance.reference == Reference::Statistics {
@@ -100,7 +101,7 @@ fn standing_flat<'a, 'b>(
         next.is_some_and(|next| {
             let step = (clip.positions_at(next)[ankle] - pose.positions[ankle]).norm();
             step * (clip.fps() as f32) < speed * leg
-                && within(pose.bones(&Limb::leg(side))[1], -Vec3::y(), SHIN_UPRIGHT)
+                && within_degrees(pose.bones(&LimbAxes::leg(side))[1], -Vec3::y(), SHIN_UPRIGHT)
         })
     };
     let mut standing: Vec<&Pose> = sample.iter().filter(stands).collect();

@@ -2,25 +2,25 @@
 
 use super::limbs::expected_hinge;
 use super::pose::{Pose, sum_in, tip};
-use super::reference::{Reference, Stance};
-use crate::math::{Quat, Vec3};
+use super::reference::{NeutralStance, Reference};
+use crate::math::{Quat, Vec3, aligning, direction, from_axis_angle};
 use crate::motion::{Clip, Finger, Role, Side};
-use crate::retarget::axes::{Limb, about, aligning, direction, mean};
+use crate::retarget::axes::{LimbAxes, mean};
 
-/// Square radians: (4 degrees)². Where a wrist's swing varies this much more one way than the
-/// other, that way counts as much as the stance does.
+/// Square radians: (4 degrees)². At this difference between the principal variances of the wrist's
+/// swing, the flexion axis has as much weight as the reference pose.
 const CLEAR_FLEXION: f32 = 0.005;
 
 pub(super) fn calibrate(
     clip: &Clip,
     side: Side,
     sample: &[Pose],
-    stance: &Stance,
+    stance: &NeutralStance,
     frames: &mut [Quat],
 ) {
     let wrist = clip.body.roles[&Role::Wrist(side)];
     let hand = from_knuckles(clip, side, stance)
-        .or_else(|| from_forearm(clip, &Limb::arm(side), sample, stance, frames));
+        .or_else(|| from_forearm(clip, &LimbAxes::arm(side), sample, stance, frames));
     frames[wrist] = hand.unwrap_or(frames[wrist]);
     for finger in Finger::ALL {
         calibrate_finger(clip, side, finger, stance, frames);
@@ -28,7 +28,7 @@ pub(super) fn calibrate(
 }
 
 /// The knuckles give the palm's plane in any pose.
-fn from_knuckles(clip: &Clip, side: Side, stance: &Stance) -> Option<Quat> {
+fn from_knuckles(clip: &Clip, side: Side, stance: &NeutralStance) -> Option<Quat> {
     let knuckle = |finger| clip.body.joint(Role::Finger(side, finger, 1));
     let (index, outer) = (knuckle(Finger::Index)?, knuckle(Finger::Little)?);
     let wrist = clip.body.joint(Role::Wrist(side))?;
@@ -36,15 +36,15 @@ fn from_knuckles(clip: &Clip, side: Side, stance: &Stance) -> Option<Quat> {
         sum_in(wrist, &stance.poses, |pose| pose.positions[joint] - pose.positions[wrist])
     };
     let (index, outer) = (to(index), to(outer));
-    aligning([Limb::arm(side).along, Vec3::z()], [index + outer, index - outer])
+    aligning([LimbAxes::arm(side).along, Vec3::z()], [index + outer, index - outer])
 }
 
 /// Takes the hand to continue the forearm, in the stance or on average.
 fn from_forearm(
     clip: &Clip,
-    arm: &Limb,
+    arm: &LimbAxes,
     sample: &[Pose],
-    stance: &Stance,
+    stance: &NeutralStance,
     frames: &[Quat],
 ) -> Option<Quat> {
     let [_, elbow, wrist] = arm.roles.map(|role| clip.body.roles[&role]);
@@ -61,12 +61,12 @@ fn from_forearm(
         }
         arm.frame(forearm(&stance.poses) + forearm(sample), palm_down)?
     };
-    let swing = |pose: &Pose| hand.inverse() * pose.seen_from(wrist, pose.bones(arm)[1]);
+    let swing = |pose: &Pose| hand.inverse() * pose.to_local(wrist, pose.bones(arm)[1]);
     Some(hand * roll_to_flexion(&sample.iter().map(swing).collect::<Vec<_>>()))
 }
 
-/// A wrist bends further towards the palm and back than sideways. From the forearm's directions
-/// as the hand sees them, this gives the roll that puts their widest spread along Y.
+/// A wrist flexes and extends further than it deviates sideways. Given the forearm's directions in
+/// the hand's frame, returns the roll that puts their principal axis along Y.
 fn roll_to_flexion(forearm: &[Vec3]) -> Quat {
     let count = forearm.len() as f32;
     let centre = forearm.iter().sum::<Vec3>() / count;
@@ -76,13 +76,19 @@ fn roll_to_flexion(forearm: &[Vec3]) -> Quat {
         sin += 2.0 * away.y * away.z / count;
     }
     let excess = libm::hypotf(cos, sin);
-    about(Vec3::x(), 0.5 * libm::atan2f(sin, cos) * excess / (excess + CLEAR_FLEXION))
+    from_axis_angle(Vec3::x(), 0.5 * libm::atan2f(sin, cos) * excess / (excess + CLEAR_FLEXION))
 }
 
-fn calibrate_finger(clip: &Clip, side: Side, finger: Finger, stance: &Stance, frames: &mut [Quat]) {
+fn calibrate_finger(
+    clip: &Clip,
+    side: Side,
+    finger: Finger,
+    stance: &NeutralStance,
+    frames: &mut [Quat],
+) {
     let joint_at = |n| clip.body.joint(Role::Finger(side, finger, n));
     let wrist = clip.body.roles[&Role::Wrist(side)];
-    // The axis of the hand that stays most nearly square to the finger as it curls.
+    // The axis of the hand that stays most nearly perpendicular to the finger as it curls.
     let square = if finger == Finger::Thumb { Vec3::y() } else { Vec3::z() };
     let mut before = wrist;
     for (n, joint) in (1..=3).filter_map(|n| Some((n, joint_at(n)?))) {
@@ -92,8 +98,8 @@ fn calibrate_finger(clip: &Clip, side: Side, finger: Finger, stance: &Stance, fr
         });
         let carried = |pose: &Pose| pose.local(joint, &(pose.rotations[before] * frames[before]));
         let carried = mean(stance.poses.iter().map(carried)).unwrap_or_default();
-        frames[joint] =
-            aligning([Limb::arm(side).along, square], [along, carried * square]).unwrap_or(carried);
+        frames[joint] = aligning([LimbAxes::arm(side).along, square], [along, carried * square])
+            .unwrap_or(carried);
         before = joint;
     }
 }

@@ -1,24 +1,24 @@
 //! The frames of arm and leg bones: where each points, and the axis that the limb bends about.
 
 use super::pose::{Pose, sum_in};
-use super::reference::Stance;
-use crate::math::{Quat, Vec3};
+use super::reference::NeutralStance;
+use crate::math::{Quat, Vec3, direction};
 use crate::motion::{Clip, Role};
-use crate::retarget::axes::{Limb, direction};
+use crate::retarget::axes::LimbAxes;
 
 /// The sine of 25 degrees. A limb bent this far shows its hinge clearly.
 const BENT: f32 = 0.42;
 /// The sine of 12 degrees. Less than this may be a bowed limb rather than a bent one.
 const BARELY_BENT: f32 = 0.2;
-/// Weights, beside 1 for a bent frame, that count only where there is nothing better.
+/// Weights relative to 1 for a bent frame. They matter only when no frame is clearly bent.
 const BARELY_BENT_WEIGHT: f32 = 0.02;
 const ANATOMY_WEIGHT: f32 = 0.01;
 
 pub(super) fn calibrate(
     clip: &Clip,
-    limb: &Limb,
+    limb: &LimbAxes,
     sample: &[Pose],
-    stance: &Stance,
+    stance: &NeutralStance,
     frames: &mut [Quat],
 ) {
     let joints = limb.roles.map(|role| clip.body.roles[&role]);
@@ -30,8 +30,8 @@ pub(super) fn calibrate(
             let expected = sum_in(joint, &stance.poses, |pose| expected_hinge(pose, limb));
             let (mut along, mut hinge) = (Vec3::zeros(), ANATOMY_WEIGHT * direction(expected));
             for (pose, bones) in sample.iter().zip(&bones) {
-                along += pose.seen_from(joint, bones[bone]);
-                hinge += pose.seen_from(joint, shown_hinge(bones));
+                along += pose.to_local(joint, bones[bone]);
+                hinge += pose.to_local(joint, observed_hinge(bones));
             }
             frames[joint] = limb.frame(along, hinge).unwrap_or(frames[joint]);
         }
@@ -39,13 +39,13 @@ pub(super) fn calibrate(
 }
 
 /// In a neutral stance knees bend backwards and elbows forwards.
-pub(super) fn expected_hinge(pose: &Pose, limb: &Limb) -> Vec3 {
+pub(super) fn expected_hinge(pose: &Pose, limb: &LimbAxes) -> Vec3 {
     let bend = if matches!(limb.roles[0], Role::Hip(_)) { -pose.ahead() } else { pose.ahead() };
     pose.bones(limb)[0].cross(&bend)
 }
 
-/// Longer the more it can be trusted.
-fn shown_hinge([upper, lower]: &[Vec3; 2]) -> Vec3 {
+/// The hinge axis that one pose shows, scaled by its weight.
+fn observed_hinge([upper, lower]: &[Vec3; 2]) -> Vec3 {
     let normal = upper.cross(lower);
     match normal.norm() {
         sine if sine > BENT => normal,

@@ -1,4 +1,4 @@
-//! How each joint's own axes lie in the body, found from where joints are and how they move.
+//! Calibration: each joint's anatomical frame, estimated from joint positions and their motion.
 
 mod feet;
 mod hands;
@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::axes::{Limb, mean};
+use super::axes::{LimbAxes, mean};
 use crate::base::{Code, Error, Result};
 use crate::math::{Quat, from_wxyz, to_wxyz};
 use crate::motion::{Clip, Side, Skeleton};
 pub(super) use pose::Pose;
+use reference::NeutralStance;
 pub(super) use reference::Reference;
-use reference::Stance;
 
 /// Frames that statistics are taken over, so that a long take costs no more than a short one.
 const SAMPLE_FRAMES: usize = 256;
@@ -90,10 +90,10 @@ impl Anatomy {
         let count = clip.frames().min(SAMPLE_FRAMES);
         let sample: Vec<Pose> =
             (0..count).map(|i| Pose::in_frame(clip, i * clip.frames() / count)).collect();
-        let stance = Stance::find(clip, &sample);
+        let stance = NeutralStance::find(clip, &sample);
 
         let mut frames = trunk::frames(clip, &sample, &stance);
-        for limb in Limb::all() {
+        for limb in LimbAxes::all() {
             limbs::calibrate(clip, &limb, &sample, &stance, &mut frames);
         }
         feet::calibrate(clip, &sample, &stance, &mut frames);
@@ -113,8 +113,8 @@ impl Anatomy {
     }
 }
 
-/// The rest pose, unless that is a heap: then the joints below the hips are as in the stance.
-fn neutral_pose(clip: &Clip, stance: &Stance) -> Vec<Quat> {
+/// The rest pose. If that does not stand, the joints below the hips come from the neutral stance.
+fn neutral_pose(clip: &Clip, stance: &NeutralStance) -> Vec<Quat> {
     let joints = clip.skeleton().iter().enumerate();
     let neutral = joints.map(|(index, joint)| match joint.parent {
         Some(parent) if !stance.rest_stands && index > clip.body.hips => {

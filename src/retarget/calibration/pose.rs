@@ -1,13 +1,13 @@
-//! One pose in world space, and the lines of a humanoid body in it.
+//! One pose in world space, and the directions of a humanoid's body parts in it.
 
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, direction, within_degrees};
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::{Limb, direction, within};
+use crate::retarget::axes::LimbAxes;
 
 /// Degrees from the vertical within which a body counts as upright.
 const UPRIGHT: f32 = 25.0;
 
-/// Methods that take a role or a limb are for humanoids, and the roles that all of those have.
+/// Methods that take a role or a limb require a humanoid, and a role that every humanoid has.
 #[derive(Clone)]
 pub(in crate::retarget) struct Pose<'a> {
     clip: &'a Clip,
@@ -48,7 +48,7 @@ impl<'a> Pose<'a> {
     }
 
     /// A world vector in a joint's space.
-    pub(in crate::retarget) fn seen_from(&self, joint: usize, world: Vec3) -> Vec3 {
+    pub(in crate::retarget) fn to_local(&self, joint: usize, world: Vec3) -> Vec3 {
         self.rotations[joint].inverse() * world
     }
 
@@ -71,7 +71,7 @@ impl<'a> Pose<'a> {
     }
 
     pub(super) fn is_upright(&self) -> bool {
-        within(self.trunk(), Vec3::y(), UPRIGHT)
+        within_degrees(self.trunk(), Vec3::y(), UPRIGHT)
     }
 
     /// The vertical, or the trunk's direction in a body that is not upright.
@@ -84,19 +84,19 @@ impl<'a> Pose<'a> {
     }
 
     /// The directions of the upper and the lower bone.
-    pub(super) fn bones(&self, limb: &Limb) -> [Vec3; 2] {
+    pub(super) fn bones(&self, limb: &LimbAxes) -> [Vec3; 2] {
         let [upper, lower, end] = limb.roles.map(|role| self.at(role));
         [direction(lower - upper), direction(end - lower)]
     }
 }
 
-/// The sum over `poses` of a world vector as `joint` sees it.
+/// The sum over `poses` of a world vector in the space of `joint`.
 pub(super) fn sum_in<'a, 'b: 'a>(
     joint: usize,
     poses: impl IntoIterator<Item = &'a Pose<'b>>,
     world: impl Fn(&Pose) -> Vec3,
 ) -> Vec3 {
-    poses.into_iter().map(|pose| pose.seen_from(joint, world(pose))).sum()
+    poses.into_iter().map(|pose| pose.to_local(joint, world(pose))).sum()
 }
 
 /// The direction in which a joint's bone ends, in its own space; zero if the skeleton does not say.

@@ -1,12 +1,13 @@
-//! Choosing the poses that show a body at its most neutral.
+//! Choosing the reference poses for calibration.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Pose;
+use crate::math::within_degrees;
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::{Limb, within};
+use crate::retarget::axes::LimbAxes;
 
 /// Degrees. Knees and elbows this straight were set by a program, not held by a person.
 const RULER_STRAIGHT: f32 = 3.0;
@@ -29,7 +30,7 @@ const OPENING_FRAMES: usize = 8;
 /// The share of the sample, most upright first, that stands in for a reference pose.
 const UPRIGHT_SHARE: f32 = 0.5;
 
-/// What a calibration of trunk, head and hands rests on.
+/// The source of the reference poses for trunk, head and hands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(in crate::retarget) enum Reference {
@@ -48,21 +49,21 @@ impl fmt::Display for Reference {
     }
 }
 
-pub(super) struct Stance<'a> {
+pub(super) struct NeutralStance<'a> {
     pub(super) reference: Reference,
     /// At least one.
     pub(super) poses: Vec<Pose<'a>>,
     pub(super) rest_stands: bool,
-    /// Set by a program. A pose that an actor holds differs from take to take.
+    /// Whether the pose is synthetic. One that an actor holds differs from take to take.
     pub(super) is_exact: bool,
 }
 
-impl<'a> Stance<'a> {
+impl<'a> NeutralStance<'a> {
     pub(super) fn find(clip: &'a Clip, sample: &[Pose<'a>]) -> Self {
         let (rest, first) = (Pose::at_rest(clip), &sample[0]);
         let rest_stands = stands(clip, &rest, ARM_NOT_CROSSED);
         let is_posed = |pose: &Pose| pose.is_upright() && stands(clip, pose, ARM_OUT);
-        let ruled = Limb::all().all(|limb| is_straight(first, &limb, RULER_STRAIGHT));
+        let ruled = LimbAxes::all().all(|limb| is_straight(first, &limb, RULER_STRAIGHT));
 
         // An exporter adds a T-pose as frame 0 where the rest pose is not quite one.
         let (reference, poses) = if ruled && is_posed(first) && clip.frames() > 1 {
@@ -82,34 +83,36 @@ impl<'a> Stance<'a> {
     }
 }
 
-fn is_straight(pose: &Pose, limb: &Limb, degrees: f32) -> bool {
+fn is_straight(pose: &Pose, limb: &LimbAxes, degrees: f32) -> bool {
     let [upper, lower] = pose.bones(limb);
-    within(upper, lower, degrees)
+    within_degrees(upper, lower, degrees)
 }
 
 /// Whether the body is stretched out evenly, with its arms within `arm_out` degrees of sideways.
 fn stands(clip: &Clip, pose: &Pose, arm_out: f32) -> bool {
     let (trunk, left) = (pose.trunk(), pose.across(Role::Hip));
-    let legs_stand = Side::BOTH.map(Limb::leg).iter().all(|leg| {
-        is_straight(pose, leg, STANDING_LEG) && within(pose.bones(leg)[0], -trunk, STANDING_LEG)
+    let legs_stand = Side::BOTH.map(LimbAxes::leg).iter().all(|leg| {
+        is_straight(pose, leg, STANDING_LEG)
+            && within_degrees(pose.bones(leg)[0], -trunk, STANDING_LEG)
     });
-    let arms = Side::BOTH.map(Limb::arm);
+    let arms = Side::BOTH.map(LimbAxes::arm);
     let [left_arm, right_arm] = arms.map(|arm| pose.bones(&arm)[0]);
     let mirrored = right_arm - 2.0 * right_arm.dot(&left) * left;
     let head_on_top = clip.body.joint(Role::Head).is_none_or(|head| {
-        within(pose.positions[head] - pose.middle(Role::Hip), trunk, HEAD_ON_TOP)
+        within_degrees(pose.positions[head] - pose.middle(Role::Hip), trunk, HEAD_ON_TOP)
     });
     legs_stand
         && head_on_top
         && arms.iter().all(|arm| is_straight(pose, arm, LOOSE_ELBOW))
-        && within(left_arm, left, arm_out)
-        && within(left_arm, mirrored, SYMMETRY)
-        && within(pose.across(Role::Shoulder), left, SYMMETRY)
+        && within_degrees(left_arm, left, arm_out)
+        && within_degrees(left_arm, mirrored, SYMMETRY)
+        && within_degrees(pose.across(Role::Shoulder), left, SYMMETRY)
 }
 
 pub(super) fn most_upright<'a>(sample: &[Pose<'a>]) -> Vec<Pose<'a>> {
     let uprightness = |pose: &Pose| {
-        let thighs: f32 = Side::BOTH.map(|side| -pose.bones(&Limb::leg(side))[0].y).iter().sum();
+        let thighs: f32 =
+            Side::BOTH.map(|side| -pose.bones(&LimbAxes::leg(side))[0].y).iter().sum();
         pose.trunk().y + 0.5 * thighs
     };
     let mut ranked: Vec<_> = sample.iter().map(|pose| (uprightness(pose), pose)).collect();

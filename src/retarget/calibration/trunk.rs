@@ -1,13 +1,13 @@
 //! The frames of pelvis, spine, neck, head and clavicles.
 
 use super::pose::Pose;
-use super::reference::{Reference, Stance, most_upright};
-use crate::math::{Quat, Vec3};
+use super::reference::{NeutralStance, Reference, most_upright};
+use crate::math::{Quat, Vec3, aligning};
 use crate::motion::{Clip, Role};
-use crate::retarget::axes::{aligning, mean};
+use crate::retarget::axes::mean;
 
-/// Gives every joint the trunk's axes in the stance; limbs are then measured better.
-pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &Stance) -> Vec<Quat> {
+/// Gives every joint the trunk's axes in the reference poses. Limb frames are refined afterwards.
+pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &NeutralStance) -> Vec<Quat> {
     let (hips, chest) = (clip.body.hips, clip.body.joint(Role::Chest));
     let of_joint = |joint: usize| {
         // The shoulders may be turned against the hips, and the spine lies between the two.
@@ -37,7 +37,7 @@ pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &Stance) -> Vec<Quat>
 /// `axes` gives the world's directions for the joint's up and left.
 fn frame(joint: usize, poses: &[Pose], axes: impl Fn(&Pose) -> [Vec3; 2]) -> Quat {
     let sum = poses.iter().fold([Vec3::zeros(); 2], |sum, pose| {
-        let [up, left] = axes(pose).map(|axis| pose.seen_from(joint, axis));
+        let [up, left] = axes(pose).map(|axis| pose.to_local(joint, axis));
         [sum[0] + up, sum[1] + left]
     });
     aligning([Vec3::y(), Vec3::x()], sum).unwrap_or_default()

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use super::*;
+use crate::contact::stored_or_detected as contacts;
 use crate::motion::Side;
 use crate::retarget::Report;
 use crate::testing::assert_invariants;
@@ -28,9 +29,9 @@ fn reshaped(source: &Clip) -> Clip {
 
 fn planted(source: &Clip, mut clip: Clip, options: &Options) -> (Clip, Report) {
     let rig = Rig::new(clip.clone());
-    let misses = keep_planted(source, &mut clip, &rig, options);
+    let misses = keep_planted(source, contacts(source).as_deref(), &mut clip, &rig, options);
     assert_invariants(&clip);
-    let report = Report::of(source, &clip, misses);
+    let report = Report::of(source, contacts(source).as_deref(), &clip, misses);
     (clip, report)
 }
 
@@ -58,7 +59,9 @@ fn feet_of_other_proportions_stop_sliding_and_sinking() {
         let (untouched, before) = planted(&source, reshaped(&source), &no_ik);
         assert_eq!(untouched.poses(), source.poses());
         let (_, after) = planted(&source, reshaped(&source), &Options::default());
-        let own = Report::of(&source, &source, Vec::new()).slide_m_per_s.unwrap();
+        let own = Report::of(&source, contacts(&source).as_deref(), &source, Vec::new())
+            .slide_m_per_s
+            .unwrap();
         let all = format!("{}: {own} {before:?} {after:?}", source.id());
         assert!(
             before.slide_m_per_s.unwrap() > own + 0.015 && before.penetration_m.unwrap() > 0.01,
@@ -89,7 +92,10 @@ fn a_body_without_legs_is_left_alone_and_one_frame_is_enough() {
     legless.body.roles.clear();
     legless.body.contact_points.clear();
     let (mut clip, rig) = (legless.clone(), Rig::new(source.clone()));
-    assert!(keep_planted(&source, &mut clip, &rig, &Options::default()).is_empty());
+    assert!(
+        keep_planted(&source, contacts(&source).as_deref(), &mut clip, &rig, &Options::default())
+            .is_empty()
+    );
     assert_eq!(clip.poses(), legless.poses());
 
     let frame = source.slice(9..10);
@@ -104,7 +110,7 @@ fn the_report_measures_a_known_drift_and_depth() {
         (clip.poses().translated_joints().len(), 2.0 / clip.fps() as f32);
     let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root += Vec3::new(step * frame as f32, -0.03, 0.0));
-    let report = Report::of(&source, &clip, Vec::new());
+    let report = Report::of(&source, contacts(&source).as_deref(), &clip, Vec::new());
     assert!((report.slide_m_per_s.unwrap() - 2.0).abs() < 0.03, "{report:?}");
     assert!(
         (report.penetration_m.unwrap() - 0.03).abs() < 1e-5
@@ -125,12 +131,12 @@ fn a_steep_foot_on_tiptoe_stands_upright_and_a_flat_one_is_not_turned() {
 
     for (heel_lift, expected) in [(0.0, tipped), (0.3, -Vec3::y() * tipped.norm())] {
         let mut clip = steep.clone();
-        let mut footing = footings(&source, &clip).remove(0);
-        footing.touching[0] = true;
-        footing.source.paths[HEEL][0].y += heel_lift - footing.source.heel_lift(0);
-        tiptoe::raise_heel(&mut clip, &mut footing);
+        let mut pair = foot_pairs(&source, contacts(&source).as_deref(), &clip).remove(0);
+        pair.source.touching[TOE][0] = true;
+        pair.source.paths[HEEL][0].y += heel_lift - pair.heel_lifts(0)[0];
+        tiptoe::raise_heel(&mut clip, &mut pair);
         assert!((bone(&clip) - expected).norm() < 1e-4, "{heel_lift}: {}", bone(&clip));
-        let paths = &footing.result.paths;
+        let paths = &pair.target.paths;
         assert!((paths[TOE][0] - paths[HEEL][0] - expected).norm() < 1e-4);
         assert!(clip.world_rotation(0, toe).angle_to(&steep.world_rotation(0, toe)) < 2e-3);
     }

@@ -1,55 +1,54 @@
-//! Raising a heel as far as the source's rises.
+//! Matching the source's heel height on tiptoe.
 //!
-//! The same pitch lifts a short or steep foot less, and one that it tips past the vertical even
-//! sinks. Left alone, the knees would have to make up that height.
+//! The same pitch raises a short or steep foot less, and lowers one that passes the vertical.
+//! Without this correction the knees would have to make up the height.
 
-use crate::math::filter::LowPass;
-use crate::math::{Vec3, ease, from_wxyz};
+use crate::contact::TOE;
+use crate::ik::rotate_in_world;
+use crate::math::filter::smooth;
+use crate::math::{Vec3, from_axis_angle, smoothstep};
 use crate::motion::{Clip, Role};
-use crate::repair::turn_in_world;
-use crate::retarget::footing::{Footing, HEEL, TOE};
+use crate::retarget::foot_pair::FootPair;
 
-/// L of missing height that are left to the leg, so that a foot of usual shape is not turned.
+/// L of missing height that leg IK absorbs, so that a foot of usual shape is not rotated.
 const LEFT_TO_LEG: f32 = 0.02;
 /// L by which the source's heel is up when its foot is surely on its toes.
 const HEEL_UP: f32 = 0.04;
 /// Radians, about the range of an ankle. A foot that is turned further shows another pose.
-const GREATEST_TURN: f32 = 0.8;
-/// Hz. The turn may follow a push-off, but must not flick as the toe leaves the ground.
+const MAX_TURN: f32 = 0.8;
+/// Cut-off for the rotation. It passes a push-off, but not a flick as the toe leaves the ground.
 const TURN_HZ: f64 = 4.0;
 
 /// Turns the foot towards the vertical where it stands too low on its toes, which keep their world
-/// rotation. `footing` follows the change.
-pub(super) fn raise_heel(clip: &mut Clip, footing: &mut Footing) {
-    let joint = |role: fn(_) -> Role| clip.body.joint(role(footing.side));
+/// rotation. `pair` is updated.
+pub(super) fn raise_heel(clip: &mut Clip, pair: &mut FootPair) {
+    let joint = |role: fn(_) -> Role| clip.body.joint(role(pair.target.side));
     let (Some(ankle), Some(toe)) = (joint(Role::Ankle), joint(Role::Toe)) else { return };
-    let share = |frame| share_of_tilt(footing, frame, clip.body.leg_length);
+    let share = |frame| share_of_tilt(pair, frame, clip.body.leg_length);
     let mut shares: Vec<f32> = (0..clip.frames()).map(share).collect();
-    if let Some(filter) = LowPass::new(TURN_HZ, clip.fps()) {
-        filter.smooth_scalars(&mut shares);
-    }
+    smooth(&mut shares, TURN_HZ, clip.fps());
 
     let bones: Vec<Vec3> = clip.path(toe).zip(clip.path(ankle)).map(|(to, at)| to - at).collect();
     for (frame, (bone, share)) in bones.into_iter().zip(shares).enumerate() {
         let axis = Vec3::y().cross(&bone).try_normalize(f32::EPSILON);
         let Some(axis) = axis.filter(|_| share > 0.0) else { continue };
-        let radians = (share.min(1.0) * tilt(-bone.y, bone.norm())).min(GREATEST_TURN);
-        let (sin, w) = libm::sincosf(0.5 * radians);
-        let turn = from_wxyz([w, axis.x * sin, axis.y * sin, axis.z * sin]);
-        turn_in_world(clip, frame, toe, turn.inverse());
-        turn_in_world(clip, frame, ankle, turn);
-        footing.result.paths[TOE][frame] += turn * bone - bone;
+        let radians = (share.min(1.0) * tilt(-bone.y, bone.norm())).min(MAX_TURN);
+        let turn = from_axis_angle(axis, radians);
+        rotate_in_world(clip, frame, toe, turn.inverse());
+        rotate_in_world(clip, frame, ankle, turn);
+        pair.target.paths[TOE][frame] += turn * bone - bone;
     }
 }
 
-/// From 0 to 1: how much of its tilt the foot must give up to have its heel at the source's height.
-fn share_of_tilt(footing: &Footing, frame: usize, leg_length: f32) -> f32 {
-    let wanted = footing.source.heel_lift(frame);
-    let missing = wanted - footing.result.heel_lift(frame) - LEFT_TO_LEG * leg_length;
-    let bone = footing.result.paths[HEEL][frame] - footing.result.paths[TOE][frame];
+/// The share of its tilt from the vertical that the foot must lose to match the source's heel
+/// height.
+fn share_of_tilt(pair: &FootPair, frame: usize, leg_length: f32) -> f32 {
+    let [wanted, lift] = pair.heel_lifts(frame);
+    let missing = wanted - lift - LEFT_TO_LEG * leg_length;
+    let bone = -pair.target.bone(frame);
     let (now, then) = (tilt(bone.y, bone.norm()), tilt(bone.y + missing, bone.norm()));
-    if footing.touching[frame] && missing > 0.0 && now.is_normal() {
-        (1.0 - then / now) * ease(wanted / (HEEL_UP * leg_length))
+    if pair.source.touches(frame) && missing > 0.0 && now.is_normal() {
+        (1.0 - then / now) * smoothstep(wanted / (HEEL_UP * leg_length))
     } else {
         0.0
     }

@@ -1,28 +1,23 @@
-//! Bringing hands, and the tips of other chains, to where the source has them.
+//! IK that matches the source's hand positions, and the tips of chains in the map file.
 
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use super::map::MappedChain;
-use super::report::Miss;
 use super::{JointMap, Options, Rig};
 use crate::base::Code;
-use crate::contact::runs;
-use crate::ik::chain;
-use crate::math::{Quat, Vec3, ease, make_continuous, slerp};
+use crate::ik::{ARM, Limb, Miss, chain};
+use crate::math::{Quat, Vec3, slerp, smoothstep};
 use crate::motion::{Clip, Role, Side};
-use crate::repair::arm::{Arm, bones, seen_from};
 
 /// Leg lengths. A tip this near its goal has reached it: under 2 cm on a person.
 const NEAR_ENOUGH: f32 = 0.02;
 /// Leg lengths between the wrists. Up to the first the hands touch; from the second they are apart.
 const TOGETHER: [f32; 2] = [0.2, 0.5];
-/// Each round halves, at least, what touching hands still lack of being within reach.
+/// Each iteration at least halves the overreach of touching hands.
 const DRAW_IN_ROUNDS: usize = 8;
-/// Seconds over which a chain forgets its last correction. Remembering it keeps a chain that is
-/// nearly straight folding to the same side.
+/// The decay time of the previous frame's correction, in seconds. This warm start keeps a nearly
+/// straight chain bending to the same side.
 const MEMORY: f32 = 0.25;
 
 pub(super) fn reach(
@@ -42,16 +37,14 @@ pub(super) fn reach(
     for chain in &map.chains {
         misses.extend(follow_chain(source, clip, chain));
     }
-    let poses = clip.poses_mut();
-    let joints = poses.joints();
-    make_continuous(&mut poses.rotations, joints);
+    clip.poses_mut().make_continuous();
     misses
 }
 
 fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec<Miss> {
     let arm = |side| {
-        let arm = Arm::of(clip, side, rig.hinge(Role::Shoulder(side)))?;
-        let &(wrist, _) = map.pairs.iter().find(|&&(_, to)| to == arm.wrist)?;
+        let arm = Limb::of(clip, ARM, side, rig.hinge(Role::Shoulder(side)))?;
+        let &(wrist, _) = map.pairs.iter().find(|&&(_, to)| to == arm.tip)?;
         Some((arm, scaled_path(source, wrist, clip)))
     };
     let mut arms: Vec<_> = Side::BOTH.into_iter().filter_map(arm).collect();
@@ -66,19 +59,20 @@ fn match_hands(source: &Clip, clip: &mut Clip, rig: &Rig, map: &JointMap) -> Vec
             .note(Code::RetargetHandsUnmatched, "`match_hands` skipped an arm that is not paired"),
     }
     for (arm, goals) in &arms {
-        arm.reach(clip, goals);
+        arm.solve_arm(clip, goals, |_| Some(1.0));
     }
-    arms.iter().zip(wanted).flat_map(|((arm, _), goals)| misses(clip, arm.wrist, &goals)).collect()
+    arms.iter().zip(wanted).flat_map(|((arm, _), goals)| misses(clip, arm.tip, &goals)).collect()
 }
 
 /// Moves the goals of touching hands as one until both arms reach, so that short arms still clap.
-fn draw_in_together(clip: &Clip, frame: usize, arms: [&Arm; 2], [left, right]: [&mut Vec3; 2]) {
+fn draw_in_together(clip: &Clip, frame: usize, arms: [&Limb; 2], [left, right]: [&mut Vec3; 2]) {
     let [touching, apart] = TOGETHER.map(|legs| legs * clip.body.leg_length);
-    let closeness = ease((apart - (*left - *right).norm()) / (apart - touching));
+    let closeness = smoothstep((apart - (*left - *right).norm()) / (apart - touching));
     let at = clip.positions_at(frame);
     let mut shift = Vec3::zeros();
     for _ in 0..DRAW_IN_ROUNDS {
-        shift -= (arms[0].excess(at, *left + shift) + arms[1].excess(at, *right + shift)) * 0.5;
+        shift -=
+            (arms[0].overreach(at, *left + shift) + arms[1].overreach(at, *right + shift)) * 0.5;
     }
     shift *= closeness;
     *left += shift;
@@ -95,7 +89,7 @@ fn scaled_path(source: &Clip, joint: usize, clip: &Clip) -> Vec<Vec3> {
     source.path(joint).enumerate().map(goal).collect()
 }
 
-/// Between the hip joints, since rigs put the hips themselves at any height.
+/// The midpoint of the hip joints, since rigs put the pelvis joint at any height.
 fn pelvis(clip: &Clip, frame: usize) -> Vec3 {
     let at = clip.positions_at(frame);
     let hip = |side| at[clip.body.joint(Role::Hip(side)).unwrap_or(clip.body.hips)];
@@ -108,13 +102,13 @@ fn follow_chain(source: &Clip, clip: &mut Clip, chain: &MappedChain) -> Vec<Miss
     for (goal, at) in goals.iter_mut().zip(clip.path(*tip)) {
         *goal = at.lerp(goal, chain.weight);
     }
-    let local = seen_from(clip, links[0].joint, &goals);
+    let local = chain::local_goals(clip, links[0].joint, &goals);
     let keep = libm::expf(-1.0 / (MEMORY * clip.fps() as f32));
     let mut corrections = vec![Quat::identity(); links.len()];
     let skeleton = clip.skeleton().clone();
     let poses = clip.poses_mut();
     for (frame, goal) in local.into_iter().enumerate() {
-        let bones = bones(&skeleton, poses, frame, links, *tip);
+        let bones = chain::bones(&skeleton, poses, frame, links, *tip);
         let pose = &mut poses.rotations[frame * skeleton.len()..][..skeleton.len()];
         let before: Vec<Quat> = links.iter().map(|link| pose[link.joint]).collect();
         for (link, correction) in links.iter().zip(&corrections) {
@@ -147,13 +141,5 @@ fn length(clip: &Clip, base: usize, tip: usize) -> f32 {
 
 fn misses(clip: &Clip, tip: usize, goals: &[Vec3]) -> Vec<Miss> {
     let gaps: Vec<f32> = clip.path(tip).zip(goals).map(|(at, goal)| (at - goal).norm()).collect();
-    let missed: Vec<bool> =
-        gaps.iter().map(|&gap| gap > NEAR_ENOUGH * clip.body.leg_length).collect();
-    let miss = |frames: Range<usize>| Miss {
-        joint: clip.skeleton()[tip].name.clone(),
-        start_frame: frames.start,
-        end_frame: frames.end,
-        distance_m: gaps[frames].iter().copied().fold(0.0, f32::max),
-    };
-    runs(&missed).map(miss).collect()
+    Miss::find(clip, tip, &gaps, NEAR_ENOUGH)
 }

@@ -1,25 +1,24 @@
-//! Which joint follows which.
+//! The joint map: which source joint drives each joint of the rig.
 
 mod chains;
+mod confidence;
 mod restate;
 mod stated;
-mod text;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
+use std::fmt::Write;
 
 pub(crate) use chains::MappedChain;
+pub(crate) use confidence::Confidence;
 pub(crate) use stated::StatedMap;
 
 use super::Rig;
-use crate::base::{Code, Error, Result};
-use crate::motion::{Clip, Role, Sides};
-use text::Row;
+use crate::base::{Error, Result};
+use crate::motion::{Clip, Role};
+use confidence::{Doubt, confidence, doubt, same_hierarchy};
 
 #[derive(Clone, Debug)]
 pub(crate) struct JointMap {
@@ -34,38 +33,24 @@ pub(crate) struct JointMap {
     stated: StatedMap,
 }
 
-/// How far a map can be trusted without a look. One that cannot be is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Confidence {
-    Low,
-    Medium,
-    High,
-}
-
-impl fmt::Display for Confidence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["low", "medium", "high"][*self as usize])
-    }
-}
-
-/// Why a map is refused.
-struct Doubt {
-    code: Code,
-    cause: String,
-    remedy: String,
+/// A joint of the rig, by name.
+#[derive(Clone, Debug, PartialEq)]
+struct Row {
+    joint: String,
+    role: Option<Role>,
+    follows: Option<String>,
 }
 
 impl JointMap {
-    /// Pairs joints of the same role, then does as `stated` says.
+    /// Pairs joints of the same role, then applies the overrides in `stated`.
     ///
     /// Both clips have been through `stated`'s `restate_source` and `restate_rig`.
     pub(crate) fn between(source: &Clip, rig: &Rig, stated: &StatedMap) -> Result<Self> {
         let rig = &rig.clip;
         let mut follows = found_pairs(source, rig);
-        let said = stated.pairs(source.skeleton(), rig.skeleton())?;
-        let held = said.iter().filter(|(_, from)| from.is_none()).map(|(&to, _)| to).collect();
-        follows.extend(said);
+        let overrides = stated.pairs(source.skeleton(), rig.skeleton())?;
+        let held = overrides.iter().filter(|(_, from)| from.is_none()).map(|(&to, _)| to).collect();
+        follows.extend(overrides);
         let pairs = follows.iter().filter_map(|(&to, &from)| Some((from?, to))).collect();
         let row = |(to, joint): (usize, &str)| Row {
             joint: joint.to_owned(),
@@ -91,95 +76,69 @@ impl JointMap {
         lines[0] = format!("{cause}; {remedy}");
         Err(Error::new(code, lines.join("\n")))
     }
+
+    /// The confidence, then a line for each pair and each chain, source first.
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let paired = || self.rows.iter().filter_map(|row| Some((row.follows.as_ref()?, row)));
+        let left = paired().map(|(from, _)| from.chars().count()).max().unwrap_or_default();
+        let right = paired().map(|(_, row)| row.joint.chars().count()).max().unwrap_or_default();
+        let pairs = paired().map(|(from, row)| {
+            let role = row.role.map(String::from).unwrap_or_default();
+            format!("  {from:left$} -> {:right$}  {role}", row.joint).trim_end().to_owned()
+        });
+        let chains = self.stated.chains.iter().map(|chain| {
+            format!("  {:left$} -> {}, by turning from {}", chain.source_tip, chain.tip, chain.base)
+        });
+        std::iter::once(self.summary()).chain(pairs).chain(chains).collect()
+    }
+
+    /// One line with the confidence and its grounds.
+    pub(crate) fn summary(&self) -> String {
+        let (paired, joints) = (self.pairs.len(), self.rows.len());
+        let Self { confidence, grounds, .. } = self;
+        format!("{paired} of the rig's {joints} joints paired; {confidence} confidence: {grounds}")
+    }
+
+    /// A map file that gives this map again.
+    pub(crate) fn to_toml(&self) -> String {
+        let mut rest: StatedMap = self.stated.clone();
+        let stated = std::mem::take(&mut rest.joints);
+        let rest = toml::to_string(&rest).expect("a map has a TOML form");
+        let mut text = format!("# {}\nversion = 1\n{rest}\n", self.summary());
+        text +=
+            "# A joint of the rig = the joint of the source that it follows, or \"\" for none.\n";
+        text += "[joints]\n";
+        for Row { joint, role, follows } in &self.rows {
+            let is_said = follows.is_some() || stated.contains_key(joint);
+            let start = if is_said { "" } else { "# " };
+            let (to, from) = (quoted(joint), quoted(follows.as_deref().unwrap_or_default()));
+            let role = role.map(|role| format!("  # {role}")).unwrap_or_default();
+            writeln!(text, "{start}{to} = {from}{role}").expect("a string takes any text");
+        }
+        text
+    }
 }
 
-/// Whether two skeletons have the same names and parents.
-fn are_twins(a: &Clip, b: &Clip) -> bool {
-    a.names().eq(b.names()) && a.parents().eq(b.parents())
+/// On one line, which a key must be. JSON's escapes are TOML's too, but it leaves DEL bare.
+fn quoted(name: &str) -> String {
+    serde_json::Value::from(name).to_string().replace('\u{7f}', "\\u007F")
 }
 
-/// The source's joint for joints of the rig.
+/// The automatic pairs: a source joint, or none, for joints of the rig.
 fn found_pairs(source: &Clip, rig: &Clip) -> BTreeMap<usize, Option<usize>> {
     let mut follows = BTreeMap::new();
-    let twins = are_twins(source, rig);
-    if twins {
+    let is_same = same_hierarchy(source, rig);
+    if is_same {
         follows.extend((0..rig.skeleton().len()).map(|joint| (joint, Some(joint))));
     }
-    if twins && rig.body.is_humanoid() {
-        // Root bones and the joints within a spine or limb are the transfer's to drive.
+    if is_same && rig.body.is_humanoid() {
+        // Root bones and the inner joints of a spine or limb are left to the transfer.
         for joint in rig.body.roles.values().flat_map(|&joint| rig.skeleton().ancestors(joint)) {
             follows.remove(&joint);
         }
     }
-    if !twins || rig.body.is_humanoid() {
+    if !is_same || rig.body.is_humanoid() {
         follows.extend(rig.body.roles.iter().map(|(&role, &to)| (to, source.body.joint(role))));
     }
     follows
-}
-
-fn doubt(source: &Clip, rig: &Clip, stated: &StatedMap) -> Option<Doubt> {
-    if are_twins(source, rig) {
-        return None;
-    }
-    let bodies = [("source", &source.body), ("rig", &rig.body)];
-    let has_map = stated.joints.values().any(|from| !from.is_empty()) || !stated.chains.is_empty();
-    if let Some((whose, body)) = bodies.iter().find(|(_, body)| !has_map && !body.is_humanoid()) {
-        let lacks = Role::limbs().filter(|&role| body.joint(role).is_none()).map(String::from);
-        let cause = if body.roles.is_empty() {
-            format!("the {whose} is not humanoid")
-        } else {
-            format!("the {whose} has no {}", lacks.collect::<Vec<_>>().join(", "))
-        };
-        let remedy = "pair the joints in a map file, under `[joints]` or `[[chain]]`".to_owned();
-        return Some(Doubt { code: Code::MapNotHumanoid, cause, remedy });
-    }
-    // A stated limb says which side follows which, whatever the two are called.
-    let is_stated =
-        |role| rig.body.joint(role).and_then(|to| stated.joints.get(&rig.skeleton()[to].name));
-    if Role::limbs().filter_map(is_stated).any(|from| !from.is_empty()) {
-        return None;
-    }
-    let pairs_limbs = Role::limbs().any(|role| bodies.iter().all(|(_, b)| b.joint(role).is_some()));
-    bodies.into_iter().filter(|_| pairs_limbs).find_map(|(whose, body)| {
-        let cause = match body.sides {
-            Sides::Unsure => format!("nothing tells the {whose}'s left from its right"),
-            Sides::Disputed => {
-                format!("the {whose}'s knees and feet bend against its names for left and right")
-            }
-            _ => return None,
-        };
-        let remedy = format!(
-            "check the pairs below, then give a map file with `{whose}_sides = \"confirm\"` or \
-             `{whose}_sides = \"swap\"`"
-        );
-        Some(Doubt { code: Code::MapSidesDoubt, cause, remedy })
-    })
-}
-
-/// High takes two signs of left and right on each body, and a source for the rig's whole trunk.
-fn confidence(source: &Clip, rig: &Clip) -> (Confidence, String) {
-    if are_twins(source, rig) {
-        return (Confidence::High, "the skeletons have the same names and parents".to_owned());
-    }
-    if !(source.body.is_humanoid() && rig.body.is_humanoid()) {
-        return (Confidence::High, "the map file states the pairs".to_owned());
-    }
-    let mut weaknesses = Vec::new();
-    for (whose, clip) in [("source", source), ("rig", rig)] {
-        let sign = match clip.body.sides {
-            Sides::Names => "names",
-            Sides::Geometry => "knees and feet",
-            _ => continue,
-        };
-        weaknesses.push(format!("only the {whose}'s {sign} tell its left from its right"));
-    }
-    for role in [Role::Hips, Role::Chest, Role::Head] {
-        if rig.body.joint(role).is_some() && source.body.joint(role).is_none() {
-            weaknesses.push(format!("the source has no {role}"));
-        }
-    }
-    if weaknesses.is_empty() {
-        return (Confidence::High, "all limbs are found, and their sides are clear".to_owned());
-    }
-    (Confidence::Medium, weaknesses.join(", and "))
 }

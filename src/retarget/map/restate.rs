@@ -1,12 +1,12 @@
-//! Turns what a map file says into roles, so that calibration and feet go by it too.
+//! Converts a map file's pairs to roles, so that calibration and foot IK follow them too.
 
 use std::borrow::Cow;
 
-use super::are_twins;
+use super::confidence::same_hierarchy;
 use super::stated::{StatedMap, Verdict};
 use crate::base::{Code, Result};
 use crate::motion::{Body, Clip, Role, Roles, Sides};
-use crate::rig;
+use crate::rig::{self, align_sides, mirrored, overrides_limb};
 
 impl StatedMap {
     /// The rig's clip with the stated roles and sides. Do this once, before making it a `Rig`.
@@ -19,7 +19,7 @@ impl StatedMap {
             let place = format!("rig_roles.{role}");
             stated.insert(role, self.joint(clip.skeleton(), "rig", name, &place)?);
         }
-        let found = judged(&clip.body.roles, self.rig_sides);
+        let found = with_verdict(&clip.body.roles, self.rig_sides);
         let (roles, settled) = overlay(found, &stated);
         let sides =
             if settled || self.rig_sides.is_some() { Sides::Stated } else { clip.body.sides };
@@ -35,13 +35,13 @@ impl StatedMap {
         let follows = |(&role, to): (&Role, &usize)| Some((role, (*pairs.get(to)?)?));
         let stated: Roles = rig.body.roles.iter().filter_map(follows).collect();
 
-        // Twins are paired by name, whatever was made of each one's motion.
+        // Identical hierarchies are paired by name, whatever roles were detected in each.
         let by_name =
-            are_twins(source, rig) && rig.body.is_humanoid() && self.source_sides.is_none();
+            same_hierarchy(source, rig) && rig.body.is_humanoid() && self.source_sides.is_none();
         let found = if by_name { &rig.body.roles } else { &source.body.roles };
-        let found = judged(found, self.source_sides);
+        let found = with_verdict(found, self.source_sides);
         let swaps = [self.source_sides, self.rig_sides].contains(&Some(Verdict::Swap));
-        if swaps && holds_limb(&found, &stated, Role::mirrored) {
+        if swaps && overrides_limb(&found, &stated, Role::mirrored) {
             let message = "`[joints]` pairs the limbs as they were before the swap; \
                            delete the lines of the arms and legs";
             return Err(self.error("joints", Code::MapSwapUndone, message.to_owned()));
@@ -57,27 +57,15 @@ impl StatedMap {
     }
 }
 
-fn judged(roles: &Roles, verdict: Option<Verdict>) -> Roles {
+fn with_verdict(roles: &Roles, verdict: Option<Verdict>) -> Roles {
     if verdict == Some(Verdict::Swap) { mirrored(roles) } else { roles.clone() }
 }
 
-fn mirrored(roles: &Roles) -> Roles {
-    roles.iter().map(|(role, &joint)| (role.mirrored(), joint)).collect()
-}
-
-/// Whether some limb joint that was found in a role is stated in `as_role` of it.
-fn holds_limb(found: &Roles, stated: &Roles, as_role: fn(Role) -> Role) -> bool {
-    Role::limbs()
-        .any(|role| stated.get(&as_role(role)).is_some_and(|j| found.get(&role) == Some(j)))
-}
-
-/// Also says whether the sides are settled, which one stated limb joint does for the whole body.
-fn overlay(found: Roles, stated: &Roles) -> (Roles, bool) {
-    let confirms = holds_limb(&found, stated, |role| role);
-    let swaps = holds_limb(&found, stated, Role::mirrored);
-    let mut roles = if swaps && !confirms { mirrored(&found) } else { found };
+/// Lays `stated` over the detected roles. Also returns whether that decides the sides.
+fn overlay(mut roles: Roles, stated: &Roles) -> (Roles, bool) {
+    let settled = align_sides(&mut roles, stated);
     roles.extend(stated);
-    (roles, confirms || swaps)
+    (roles, settled)
 }
 
 fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
@@ -85,7 +73,7 @@ fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
         let body = rig::body(clip.skeleton(), clip.poses(), roles, None)?;
         let points = if body.is_humanoid() { &body } else { &clip.body }.contact_points.clone();
         if points != clip.body.contact_points {
-            // They are about other points.
+            // The annotations refer to the old contact points.
             clip.annotations = Default::default();
         }
         clip.body = Body { contact_points: points, ..body };

@@ -1,4 +1,4 @@
-//! The map file: what the user says about which joint follows which.
+//! The map file: the user's overrides of the joint map.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::motion::{Role, Skeleton};
 /// Degrees. No turn is larger.
 const HALF_TURN: f32 = 180.0;
 
-/// What the user's map file says. The default says nothing.
+/// A parsed map file. The default overrides nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct StatedMap {
@@ -32,7 +32,7 @@ pub(crate) struct StatedMap {
     file: Option<(String, Vec<u8>)>,
 }
 
-/// What to do with the left and right that were found.
+/// Whether to keep or swap the detected sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Verdict {
@@ -53,7 +53,7 @@ pub(super) struct StatedChain {
     /// The share of the way to the goal.
     #[serde(default = "whole_way")]
     pub(super) weight: f64,
-    /// How readily each joint turns, from 0 to the default of 1.
+    /// Each joint's share in the solve, from 0 to the default of 1.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) joint_weights: BTreeMap<String, f64>,
     /// The most that each joint may be turned from its rest pose.

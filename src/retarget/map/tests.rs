@@ -1,7 +1,7 @@
 //! Maps between the built-in rigs and altered copies of them.
 
 use super::*;
-use crate::motion::Side;
+use crate::motion::{Side, Sides};
 use crate::rig::builtin;
 
 fn rigs() -> (Clip, Clip) {

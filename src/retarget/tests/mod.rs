@@ -4,9 +4,9 @@ mod calibration;
 mod root_motion;
 mod transfer;
 
-use super::axes::{Limb, direction};
+use super::axes::LimbAxes;
 use super::{Options, Rig, StatedMap, retarget};
-use crate::math::{Quat, Vec3, angle_between};
+use crate::math::{Quat, Vec3, angle_between, direction};
 use crate::motion::{Clip, Role};
 use crate::rig::tests::figure::{Figure, conformed};
 use crate::testing::assert_invariants;
@@ -69,7 +69,7 @@ fn assert_same_line(a: &Clip, b: &Clip, line: impl Fn(&Clip, usize) -> Vec3) {
 }
 
 fn assert_same_limb_directions(a: &Clip, b: &Clip) {
-    for limb in Limb::all() {
+    for limb in LimbAxes::all() {
         for bone in limb.roles.windows(2) {
             assert_same_line(a, b, |clip, f| at(clip, f, bone[1]) - at(clip, f, bone[0]));
         }

@@ -27,8 +27,9 @@ fn joint_axes_and_names_make_no_difference() {
     // With a T-pose to go by, and without.
     for source in [lively(&figure), lively(&figure).slice(1..30)] {
         let raw = || RawClip::new(source.skeleton().clone(), source.poses().clone(), source.fps());
-        let (heap, twice) = (conformed(disguised(raw())), conformed(disguised(disguised(raw()))));
-        let result = transferred(&heap, &twice, &without_ik());
+        let (collapsed, twice) =
+            (conformed(disguised(raw())), conformed(disguised(disguised(raw()))));
+        let result = transferred(&collapsed, &twice, &without_ik());
         assert_same_places(&source, &result);
         let rotations = twice.poses().rotations.iter().zip(&result.poses().rotations);
         rotations.for_each(|(a, b)| assert_same_turn(a, b));

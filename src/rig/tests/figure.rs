@@ -132,7 +132,7 @@ pub(crate) fn renamed(mut raw: RawClip, name: impl Fn(usize, &str) -> String) ->
     raw
 }
 
-/// The same motion with no names and arbitrary joint axes, which makes the zero pose a heap.
+/// The same motion with no names and arbitrary joint axes, which collapses the zero pose.
 pub(crate) fn disguised(raw: RawClip) -> RawClip {
     let mut raw = renamed(raw, |index, _| format!("bone{index}"));
     let axes = |joint: usize| Quat::from_euler_angles(joint as f32, 2.3 * joint as f32, 0.7);

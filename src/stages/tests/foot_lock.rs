@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::math::about;
+use crate::math::from_axis_angle;
 use crate::motion::{Role, Side};
 
 /// Places of the left foot's contact points.
@@ -174,7 +174,7 @@ fn each_stance_keeps_its_own_height() {
 #[test]
 fn a_foot_that_creeps_and_wobbles_from_first_frame_to_last_stands_still() {
     let creep = |time: f32| {
-        let wobble = about(Vec3::y(), 0.04 * libm::sinf(6.0 * time));
+        let wobble = from_axis_angle(Vec3::y(), 0.04 * libm::sinf(6.0 * time));
         (wobble, Vec3::new(0.02 * time, 0.002 * libm::sinf(9.0 * time), 0.0))
     };
     let restless = on_left_foot(carried(statue(HEEL), creep));
@@ -189,7 +189,10 @@ fn a_foot_that_creeps_and_wobbles_from_first_frame_to_last_stands_still() {
 fn a_pivot_about_either_end_survives_while_that_end_stands_still() {
     for (end, other) in [(HEEL, TOE), (TOE, HEEL)] {
         let pivot = |time: f32| {
-            (about(Vec3::y(), 1.6 * (time - 1.0).clamp(0.0, 0.75)), Vec3::x() * 0.02 * time)
+            (
+                from_axis_angle(Vec3::y(), 1.6 * (time - 1.0).clamp(0.0, 0.75)),
+                Vec3::x() * 0.02 * time,
+            )
         };
         let locked = lock(&on_left_foot(carried(statue(end), pivot)), json!({}));
         let (still, swung) = (path(&locked, end), path(&locked, other));

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::formats::SideFile;
-use crate::math::{angle_between, ease};
+use crate::math::{angle_between, smoothstep};
 use crate::motion::{Overrides, Role, Side};
 use crate::stages::Files;
 
@@ -283,7 +283,7 @@ fn floating_sinking_and_drift_are_measured_and_removed() {
 
 #[test]
 fn a_single_step_that_floats_is_put_down() {
-    let hump = |seconds: f32| 0.03 * ease(2.0 - 2.5 * (seconds - 2.2).abs());
+    let hump = |seconds: f32| 0.03 * smoothstep(2.0 - 2.5 * (seconds - 2.2).abs());
     let clip = ground(&raised(&sample(WALK), hump), json!({}));
     assert_stands(WALK, &clip, Vec3::y(), |at| at.y);
 }

@@ -1,14 +1,28 @@
-//! All that is within a radius of a line segment.
+//! Planes and capsules.
 
 use parry3d::bounding_volume::Aabb;
 
-use super::{Hit, to_parry};
+use super::hit::{Hit, to_parry};
 use crate::math::Vec3;
 
-/// Metres from the axis, under which rounding decides the way out.
+/// Metres from the axis, under which the normal is dominated by rounding.
 const ON_AXIS: f32 = 1e-6;
 
-/// A sphere, if it ends where it starts.
+/// An infinite plane, solid on the side away from its normal.
+pub(crate) struct Plane {
+    pub(crate) point: Vec3,
+    /// Of unit length.
+    pub(crate) normal: Vec3,
+}
+
+impl Plane {
+    pub(super) fn nearest(&self, point: Vec3) -> Hit {
+        let distance = (point - self.point).dot(&self.normal);
+        Hit { distance, point: point - self.normal * distance, normal: self.normal }
+    }
+}
+
+/// The points within `radius` of a line segment. With equal ends it is a sphere.
 pub(crate) struct Capsule {
     pub(crate) start: Vec3,
     pub(crate) end: Vec3,

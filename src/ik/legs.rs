@@ -1,0 +1,132 @@
+//! Leg IK: a two-bone solve for each ankle, after a bounded vertical shift of the pelvis.
+
+use super::{Limb, TwoBone};
+use crate::math::Vec3;
+use crate::math::filter::{sliding_min, smooth};
+use crate::motion::Clip;
+
+/// L. An ankle further than this from its goal has missed it: about a centimetre.
+pub(crate) const MISS_TOLERANCE: f32 = 0.012;
+/// Cut-off for the pelvis shift. It passes the rhythm of steps, but not jolts within one.
+const PELVIS_HZ: f64 = 3.0;
+/// Cut-off for the change in knee bend. Anything faster is seen as a pop.
+const KNEE_HZ: f64 = 6.0;
+/// The largest vertical shift of the pelvis, in L. A goal that needs more is missed.
+const MAX_PELVIS_SHIFT: f32 = 0.2;
+/// Seconds either side of an overextended frame for which the pelvis stays lowered, so that
+/// smoothing preserves the dip.
+const DIP_REACH_S: f32 = 0.07;
+/// The least weight of a leg in the pelvis solve. A planted leg has 1.
+const FREE_LEG_WEIGHT: f32 = 0.05;
+/// Regularisation weight toward zero pelvis shift. It dominates when the legs are horizontal.
+const REST_WEIGHT: f32 = 0.02;
+/// The slack, as a share of reach, at which a leg has half the weight of a straight one. A bent
+/// knee absorbs a change of length with far less rotation.
+const HALF_WEIGHT_SLACK: f32 = 0.03;
+/// Reweighting iterations: the shift changes the knee bends that weight it.
+const LIFT_ROUNDS: usize = 4;
+
+/// The IK goal of an ankle in one frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Goal {
+    /// In world space.
+    pub(crate) ankle: Vec3,
+    /// From 0 to 1: the goal's influence on the pelvis. The leg is solved at any weight.
+    pub(crate) weight: f32,
+}
+
+/// Moves each leg's ankle to its goals, one for each frame, and keeps the foot's world rotation.
+///
+/// Returns for each leg and frame the metres by which the ankle fell short.
+pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<Vec<f32>> {
+    let limbs: Vec<Vec<TwoBone>> = legs.iter().map(|(leg, _)| leg.poses(clip)).collect();
+    let lifts = pelvis_lifts(clip, legs, &limbs);
+    lift_pelvis(clip, legs, &lifts);
+    let mut misses = Vec::new();
+    for ((leg, goals), poses) in legs.iter().zip(&limbs) {
+        // `poses` predate the lift, and lowering the goal is equivalent to raising the hip.
+        let goal = |frame: usize| goals[frame].ankle - Vec3::y() * lifts[frame];
+        let frames = 0..goals.len();
+        let mut bends: Vec<f32> =
+            frames.clone().map(|f| poses[f].bend_for((goal(f) - poses[f].root).norm())).collect();
+        smooth(&mut bends, KNEE_HZ, clip.fps());
+        misses.push(frames.map(|f| leg.aim(clip, f, &poses[f], bends[f], goal(f))).collect());
+    }
+    clip.poses_mut().make_continuous();
+    misses
+}
+
+/// The pelvis shift in each frame, in metres: the one that changes the knees least, lowered where a
+/// goal would be out of reach.
+pub(crate) fn pelvis_lifts(
+    clip: &Clip,
+    legs: &[(Limb, Vec<Goal>)],
+    limbs: &[Vec<TwoBone>],
+) -> Vec<f32> {
+    let targets = |frame: usize| {
+        legs.iter().zip(limbs).map(move |((_, goals), limbs)| (&limbs[frame], &goals[frame]))
+    };
+    let max_shift = MAX_PELVIS_SHIFT * clip.body.leg_length;
+    let best = |frame| {
+        (0..LIFT_ROUNDS)
+            .fold(0.0, |lift, _| best_lift(targets(frame), lift).clamp(-max_shift, max_shift))
+    };
+    let mut lifts: Vec<f32> = (0..clip.frames()).map(best).collect();
+    smooth(&mut lifts, PELVIS_HZ, clip.fps());
+
+    let dip = |(frame, &lift): (usize, &f32)| {
+        let dips = targets(frame).map(|(limb, goal)| dip_to_reach(limb, goal, lift));
+        dips.fold(0.0, f32::min).max(-max_shift - lift)
+    };
+    let dips: Vec<f32> = lifts.iter().enumerate().map(dip).collect();
+    let mut dips = sliding_min(&dips, clip.frames_in(DIP_REACH_S));
+    smooth(&mut dips, PELVIS_HZ, clip.fps());
+    lifts.iter().zip(dips).map(|(lift, dip)| lift + dip).collect()
+}
+
+/// The lift that best preserves each leg's span, by weighted least squares. The weights come from
+/// the slack that each leg would have after a lift of `guess`.
+fn best_lift<'a>(targets: impl Iterator<Item = (&'a TwoBone, &'a Goal)>, guess: f32) -> f32 {
+    let (mut numerator, mut denominator) = (0.0, REST_WEIGHT);
+    for (limb, goal) in targets {
+        let (span, to_goal) = (limb.span(), goal.ankle - limb.root);
+        let distance = to_goal.norm();
+        let slack = 1.0 - (to_goal - Vec3::y() * guess).norm() / limb.reach();
+        if distance.is_normal() && slack.is_finite() {
+            let weight =
+                goal.weight.max(FREE_LEG_WEIGHT) / (1.0 + slack.max(0.0) / HALF_WEIGHT_SLACK);
+            let slope = to_goal.y / distance;
+            numerator += weight * slope * (distance - span);
+            denominator += weight * slope * slope;
+        }
+    }
+    numerator / denominator
+}
+
+/// Metres, 0 or less, by which a hip that has risen by `lift` must sink to have its goal in reach.
+fn dip_to_reach(limb: &TwoBone, goal: &Goal, lift: f32) -> f32 {
+    let to_goal = goal.ankle - limb.root - Vec3::y() * lift;
+    // Halfway to full extension, to stay out of the soft zone.
+    let comfortable = 0.5 * (limb.reach() + limb.span());
+    let excess = to_goal.norm() - comfortable;
+    if excess > 0.0 { goal.weight * excess * to_goal.y / to_goal.norm() } else { 0.0 }
+}
+
+/// Applies `lifts` to the deepest translated joint that is an ancestor of the hips and every leg.
+pub(crate) fn lift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], lifts: &[f32]) {
+    let (skeleton, poses) = (clip.skeleton(), clip.poses());
+    let carries_legs = |&joint: &usize| {
+        legs.iter().all(|(leg, _)| skeleton.ancestors(leg.root).any(|above| above == joint))
+    };
+    let with_slot = |joint| Some((joint, poses.slot(joint)?));
+    let carrier = skeleton.ancestors(clip.body.hips).filter(carries_legs).find_map(with_slot);
+    let (joint, slot) = carrier.unwrap_or_default();
+    let width = poses.translated_joints().len();
+    for (frame, &lift) in lifts.iter().enumerate() {
+        let above = clip.parent_rotation(frame, joint);
+        clip.poses_mut().translations[frame * width + slot] += above.inverse() * Vec3::y() * lift;
+    }
+}
+
+#[cfg(test)]
+mod tests;
