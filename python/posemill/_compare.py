@@ -12,9 +12,14 @@ class Comparison(Result):
     """What `posemill compare --json` prints. It prints as the command's tables and notes."""
 
     def __init__(
-        self, content: dict[str, Any], means: list[dict[str, float]], texts: list[str], page: Page
+        self,
+        content: dict[str, Any],
+        actions: list[str],
+        means: list[dict[str, float]],
+        texts: list[str],
+        page: Page,
     ) -> None:
-        super().__init__(content, page)
+        super().__init__(content, actions, page)
         self._means, self._texts = means, texts
 
     def scores(self, candidate: int = 0) -> dict[str, float]:
@@ -42,7 +47,7 @@ def compare(
         if isinstance(options[key], str | int | float):
             options[key] = [options[key]]
     paths = [expanded(one) for one in (reference, candidate, *more)]
-    content, means, texts, page = _native.compare(
+    content, actions, means, texts, page = _native.compare(
         dict(reference=paths[0], candidates=paths[1:], **options)
     )
-    return Comparison(content, means, texts, Page(page))
+    return Comparison(content, actions, means, texts, Page(page))

@@ -93,8 +93,10 @@ class TrainingWindows:
 class Scores(Result):
     """What `posemill inbetween --json` prints. It prints as the command's table and notes."""
 
-    def __init__(self, content: dict[str, Any], tables: dict[str, list[str]], page: Page) -> None:
-        super().__init__(content, page)
+    def __init__(
+        self, content: dict[str, Any], actions: list[str], tables: dict[str, list[str]], page: Page
+    ) -> None:
+        super().__init__(content, actions, page)
         self._tables = tables
 
     def score(self, method: str, gap: int, metric: str = "l2p") -> float:
@@ -125,10 +127,10 @@ def inbetween(
     """
     models = model if isinstance(model, Mapping) else {} if model is None else {"model": model}
     calls = [(name, _adapt(name, function)) for name, function in models.items()]
-    content, tables, page = _native.inbetween(
+    content, actions, tables, page = _native.inbetween(
         listed(data, "data"), calls, with_paths(options, *_PATH_OPTIONS)
     )
-    return Scores(content, dict(tables), Page(page))
+    return Scores(content, actions, dict(tables), Page(page))
 
 
 def training_windows(data: PathLike | Iterable[PathLike], **options: Any) -> TrainingWindows:

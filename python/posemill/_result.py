@@ -4,15 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ._errors import Note
 from ._page import Page
 
 
 class Result(Mapping[str, Any]):
-    """A command's JSON, which prints as its table and notes."""
+    """A command's JSON, which prints as what needs action, and then its table."""
 
-    def __init__(self, content: dict[str, Any], page: Page) -> None:
-        self._content, self._page = content, page
+    def __init__(self, content: dict[str, Any], actions: list[str], page: Page) -> None:
+        self._content, self._actions, self._page = content, actions, page
 
     @abstractmethod
     def table(self) -> str:
@@ -35,5 +34,4 @@ class Result(Mapping[str, Any]):
         return self._page._repr_html_()
 
     def __repr__(self) -> str:
-        notes = (f"note: {Note(**note)}" for note in self["notes"])
-        return "\n".join([self.table(), *notes])
+        return "\n".join([*self._actions, self.table()])

@@ -58,8 +58,8 @@ def run(
     )
     if refused:
         warnings.warn(refused, RefusedInputsWarning, stacklevel=2)
-    for message in others:
-        warnings.warn(message, stacklevel=2)
+    if others:
+        warnings.warn(others, stacklevel=2)
     return Dataset(folder)
 
 

@@ -13,13 +13,13 @@ from ._result import Result
 class Sweep(Result):
     """What `posemill sweep --json` prints. It prints as the command's tables and notes."""
 
-    def __init__(self, content: dict[str, Any], text: str, page: Page) -> None:
-        super().__init__(content, page)
+    def __init__(self, content: dict[str, Any], actions: list[str], text: str, page: Page) -> None:
+        super().__init__(content, actions, page)
         self._text = text
 
     def table(self) -> str:
         """The command's output."""
-        return "\n".join([self._text, *(f"warning: {line}" for line in self["warnings"])])
+        return self._text
 
 
 def sweep(
@@ -40,5 +40,5 @@ def sweep(
         raise error("settings.bad_value", "`jobs` must be 1 or more")
     plan = plan if isinstance(plan, Mapping) else expanded(plan)
     paths = [] if inputs is None else listed(inputs, "inputs")
-    content, text, page = _native.sweep(plan, paths, optional(output), jobs, retry)
-    return Sweep(content, text, Page(page))
+    content, actions, text, page = _native.sweep(plan, paths, optional(output), jobs, retry)
+    return Sweep(content, actions, text, Page(page))

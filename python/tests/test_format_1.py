@@ -21,7 +21,7 @@ def dataset():
 
 
 def test_it_verifies_and_gives_its_small_files(dataset):
-    assert dataset.verify() == {"ok": True, "problems": []}
+    assert dataset.verify() == {"ok": True, "actions": [], "problems": []}
     facts = posemill.inspect(FOLDER)
     assert [facts[key] for key in ("format_version", "clips", "frames")] == [1, 6, 6 * FRAMES]
     assert dataset.ids == list(ROWS)

@@ -132,7 +132,7 @@ def test_commands_give_what_json_prints(tmp_path):
     assert run(tmp_path, source=WALK).returncode == 0
     out = tmp_path / "out"
     assert posemill.inspect(out) == printed("inspect", out)
-    assert posemill.verify(out) == {"ok": True, "problems": []}
+    assert posemill.verify(out) == {"ok": True, "actions": [], "problems": []}
     next(out.rglob("frames/*/*.parquet")).unlink()
     assert not posemill.verify(out)["ok"]
     assert posemill.verify(out) == printed("verify", out)

@@ -168,7 +168,7 @@ codes! {
     InputLost "input.lost" Error "A link, folder or archive that the dataset has clips from cannot be reached" "Restore it, or pass `--force`";
     InputNoMotion "input.no_motion" Error "A path leads to no motion file" "Check the path, and the files' extensions";
     InputNotFound "input.not_found" Error "A path leads to nothing" "Check the path";
-    InputResultsSkipped "input.results_skipped" Info "Earlier results in the output folder were not taken as input" "Nothing";
+    InputResultsSkipped "input.results_skipped" Warning "Earlier results in the output folder were not taken as input" "To keep inputs and results apart, choose an output outside the inputs";
     InputRuleUnused "input.rule_unused" Warning "An input rule matches no input" "Correct its `match`";
     InputWhichClip "input.which_clip" Error "In Python, `load` needs a `clip` that the file has" "Pass one that the message lists";
     InternalPanic "internal.panic" Error(Other) "One file met a bug; the others went on" "Report it, with the file";
@@ -286,7 +286,7 @@ codes! {
     OutputOtherDataset "output.other_dataset" Error(Output) "The output holds a dataset of other inputs" "Choose another output, or pass `--force`";
     OutputSideFileKept "output.side_file_kept" Warning(Output) "Another `skeleton.json` was already there, and was kept" "Write each rig to its own folder";
     OutputStale "output.stale" Warning(Output) "The output folder holds results that are out of date" "Delete them, or make them again";
-    OutputTextKept "output.text_kept" Info(Output) "The card or the report has your own text, and was left as it is" "Nothing. Delete it to get a new one";
+    OutputTextKept "output.text_kept" Warning(Output) "The card or the report has your own text, and was left as it is" "To get a new one, delete it";
     PointsBadValue "points.bad_value" Error "A mass, a mask or an index is out of range" "Correct the array that is named";
     PointsUnknownKeys "points.unknown_keys" Info "A point file has arrays that are not read" "Nothing, unless one is misspelt";
     PredictionsCentring "predictions.centring" Warning "The predictions' windows were centred over another length, and were scored as they are" "Predict from `test.npz`";
@@ -321,6 +321,7 @@ codes! {
     RetargetNoRootBone "retarget.no_root_bone" Error "Root motion `extract` needs a joint above the hips" "Use another rig, or `hips`";
     RetargetOverflow "retarget.overflow" Error "A result is too large for 32-bit numbers" "Check `--unit` and `--fps`";
     RetargetRig "retarget.rig" Info "Repeats what was guessed about the rig" "Nothing. If a guess is wrong, set `rig_unit` or `rig_up`, in the stage or as flags";
+    RetargetRigDoubt "retarget.rig_doubt" Doubt "A guess about the rig may be wrong, or its only pose is no T- or A-pose" "Set `rig_unit` or `rig_up`, in the stage or as flags, or use a file with motion as the rig";
     RetargetRigNotStanding "retarget.rig_not_standing" Error "The rig has no motion, and its rest pose is not a standing one" "Use a file with motion on that skeleton";
     RetargetSeveralSources "retarget.several_sources" Error "There is more than one map or calibration to save" "Name one input";
     RetargetUnknownRig "retarget.unknown_rig" Error "The rig is neither a file nor a built-in name" "Name a motion file, `humanoid22` or `smpl22`";

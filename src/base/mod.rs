@@ -7,6 +7,7 @@ mod error;
 mod note;
 mod parallel;
 mod paths;
+mod progress;
 pub(crate) mod spelling;
 mod text;
 
@@ -17,4 +18,5 @@ pub use error::{Error, Result};
 pub use note::Note;
 pub(crate) use parallel::{Monitor, for_each_in_order, guarded, pool, threads, with_threads};
 pub(crate) use paths::{private_start, resolve, split_glob};
-pub(crate) use text::{counted, did_you_mean, duration};
+pub(crate) use progress::progress_bar;
+pub(crate) use text::{counted, did_you_mean, done_before, duration};

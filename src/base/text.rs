@@ -32,3 +32,12 @@ pub(crate) fn duration(seconds: f64) -> String {
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
+
+/// The end of a sentence on a rerun: how many of its inputs needed no work.
+pub(crate) fn done_before(reused: u64, inputs: u64) -> String {
+    match reused {
+        0 => String::new(),
+        count if count == inputs => ", all done before".to_owned(),
+        count => format!(", {count} of them done before"),
+    }
+}

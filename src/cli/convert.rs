@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 
 use super::keying::KeyingFlags;
-use super::output::{Output, Verdict};
+use super::output::Output;
 use super::reading::Reading;
 use crate::base::{Result, counted};
-use crate::jobs::{ConvertOptions, Converted, Motion, convert};
+use crate::jobs::{Assess, Conversion, ConvertOptions, Converted, Motion, convert};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -31,7 +30,7 @@ pub(super) struct Arguments {
     reading: Reading,
 }
 
-pub(super) fn main(flags: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(flags: Arguments, output: Output) -> Result<bool> {
     let files = convert(&ConvertOptions {
         inputs: flags.from.into_iter().map(Motion::File).collect(),
         output: flags.to,
@@ -40,19 +39,13 @@ pub(super) fn main(flags: Arguments, output: Output) -> Result<Verdict> {
         keying: flags.keying.into(),
         overwrite: flags.force,
     })?;
-    let lines = |file: &Converted| {
-        let heading = format!(
-            "{}{}: {} of {}",
-            file.path.display(),
-            file.animation.as_ref().map_or(String::new(), |name| format!("#{name}")),
-            counted(file.frames as u64, "frame"),
-            file.clip_id
-        );
-        [heading]
-            .into_iter()
-            .chain(file.notes.iter().map(|note| format!("  {note}")))
-            .collect::<Vec<_>>()
+    let result = Conversion { files };
+    let line = |file: &Converted| {
+        let animation = file.animation.as_ref().map_or(String::new(), |name| format!("#{name}"));
+        let frames = counted(file.frames as u64, "frame");
+        format!("{}{animation}: {frames} of {}", file.path.display(), file.clip_id)
     };
-    output.result(&json!({ "files": files }), || files.iter().flat_map(lines).collect())?;
-    Ok(Verdict::Success)
+    output.summary(result.assess(), |actions| {
+        actions.into_iter().chain(result.files.iter().map(line)).collect()
+    })
 }

@@ -1,19 +1,16 @@
 //! `posemill inbetween`.
 
-pub(crate) mod grid;
-pub(crate) mod text;
-
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Output, Verdict, message};
+use super::output::Output;
 use super::reading::{Reading, word};
 use crate::base::{Result, with_threads};
 use crate::eval::inbetween::{Facing, Protocol};
-use crate::jobs::{InbetweenOptions, inbetween};
-use grid::Style;
+use crate::jobs::{Assess, InbetweenOptions, inbetween, text};
+use crate::report::table::Style;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -38,7 +35,7 @@ pub(super) struct Arguments {
     /// Write a page with charts, and the worst windows playing
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// How to set the tables
+    /// The tables' format
     #[arg(long, value_enum, default_value_t = Style::Text)]
     format: Style,
     /// Also show intervals, percentiles, the error along the gap, themes and the worst windows
@@ -88,7 +85,7 @@ struct ProtocolFlags {
     facing: Facing,
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let flags = arguments.protocol;
     let options = InbetweenOptions {
         protocol: Protocol {
@@ -115,10 +112,11 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     let paths = arguments.data;
     let result =
         with_threads(options.jobs, || inbetween(&paths, &options, Vec::new(), &|| Ok(())))?;
-    result.notes.iter().for_each(|note| message("note", note));
-    output.result(&result, || text::lines(&result, arguments.format, arguments.details))?;
+    let ok = output.tables(result.assess(), || {
+        text::inbetween::lines(&result, arguments.format, arguments.details)
+    })?;
     if options.report.is_some() {
         result.page(&paths, &options)?;
     }
-    Ok(if result.ok { Verdict::Success } else { Verdict::Failure })
+    Ok(ok)
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use indicatif::DecimalBytes;
 
-use super::output::{Output, Verdict, table};
+use super::output::{Output, paragraph};
 use super::reading::Reading;
-use super::summary::{causes, summary};
+use super::summary::sizes;
 use crate::base::{Result, counted};
-use crate::jobs::{ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
+use crate::jobs::{Assess, ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
+use crate::report::table::columns;
 
 /// How many rigs of a folder are printed. The rest are counted.
 const RIGS_SHOWN: usize = 20;
@@ -29,19 +30,17 @@ pub(super) struct Arguments {
     reading: Reading,
 }
 
-pub(super) fn main(
-    Arguments { paths, jobs, reading }: Arguments,
-    output: Output,
-) -> Result<Verdict> {
+pub(super) fn main(Arguments { paths, jobs, reading }: Arguments, output: Output) -> Result<bool> {
     let inspection = inspect(&paths, &reading.into(), jobs, &())?;
-    output.result(&inspection, || match &inspection {
+    output.summary(inspection.assess(), |actions| match &inspection {
         Inspection::File { clips } => {
-            clips.iter().map(clip_text).collect::<Vec<_>>().join(&String::new())
+            let actions = Some(actions).filter(|lines| !lines.is_empty());
+            Vec::from_iter(actions.into_iter().chain(clips.iter().map(clip_text)))
+                .join(&String::new())
         }
-        Inspection::Folder(facts) => folder_text(facts),
-        Inspection::Dataset(facts) => dataset_text(&paths[0], facts),
-    })?;
-    Ok(Verdict::Success)
+        Inspection::Folder(facts) => folder_text(facts, actions),
+        Inspection::Dataset(facts) => dataset_text(&paths[0], facts, actions),
+    })
 }
 
 fn clip_text(clip: &ClipFacts) -> Vec<String> {
@@ -67,13 +66,9 @@ fn clip_text(clip: &ClipFacts) -> Vec<String> {
         ("contact points", points),
     ];
     let mut lines = vec![clip.clip_id.clone()];
-    lines.extend(table(facts.map(|(name, value)| [name.to_owned(), value])));
+    lines.extend(columns(facts.map(|(name, value)| [name.to_owned(), value])));
     lines.push("\nJoints and their roles:".to_owned());
-    lines.extend(table(joint_rows(clip)));
-    if !clip.notes.is_empty() {
-        lines.push("\nNotes:".to_owned());
-        lines.extend(clip.notes.iter().map(|note| format!("  {note}")));
-    }
+    lines.extend(columns(joint_rows(clip)));
     lines
 }
 
@@ -94,16 +89,15 @@ fn rounded(fps: f64) -> f64 {
     (fps * 1000.0).round() / 1000.0
 }
 
-fn folder_text(facts: &FolderFacts) -> Vec<String> {
+fn folder_text(facts: &FolderFacts, actions: Vec<String>) -> Vec<String> {
     let (inputs, rigs) =
         (counted(facts.inputs as u64, "input"), counted(facts.rigs.len() as u64, "rig"));
     let mut lines = vec![format!("{inputs}: {}, on {rigs}", facts.total)];
+    lines.extend(paragraph(actions));
     lines.extend(facts.rigs.iter().take(RIGS_SHOWN).flat_map(rig_text));
     if let rest @ 1.. = facts.rigs.len().saturating_sub(RIGS_SHOWN) {
         lines.push(format!("\nand {}; --json lists all", counted(rest as u64, "more rig")));
     }
-    lines.extend(causes("Notes", "clip", &facts.notes));
-    lines.extend(causes("Refused", "input", &facts.refused));
     lines
 }
 
@@ -121,7 +115,7 @@ fn rig_text(rig: &RigFacts) -> Vec<String> {
         ("example", rig.example.clone()),
     ];
     let heading = format!("\n{}: {}, {roles}", rig.skeleton, counted(rig.joints as u64, "joint"));
-    [vec![heading], table(facts.map(|(name, value)| [name.to_owned(), value]))].concat()
+    [vec![heading], columns(facts.map(|(name, value)| [name.to_owned(), value]))].concat()
 }
 
 fn list_or_range(ascending: impl IntoIterator<Item = impl ToString>) -> String {
@@ -133,7 +127,7 @@ fn list_or_range(ascending: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-fn dataset_text(path: &Path, facts: &DatasetFacts) -> Vec<String> {
+fn dataset_text(path: &Path, facts: &DatasetFacts, actions: Vec<String>) -> Vec<String> {
     let stages = facts.recipe["stage"]
         .as_array()
         .into_iter()
@@ -157,5 +151,5 @@ fn dataset_text(path: &Path, facts: &DatasetFacts) -> Vec<String> {
         format!("stages: {}", stages.as_deref().unwrap_or("none")),
         format!("columns: {}", columns.join(", ")),
     ];
-    heading.into_iter().chain(summary(&facts.contents)).collect()
+    heading.into_iter().chain(paragraph(actions)).chain(paragraph(sizes(&facts.contents))).collect()
 }

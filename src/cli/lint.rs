@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Output, Verdict};
+use super::output::Output;
 use super::reading::Reading;
 use crate::base::{Result, counted};
-use crate::jobs::{LintOptions, LintResult, lint};
+use crate::jobs::{Assess, LintOptions, LintResult, lint};
 use crate::lint::{Finding, Severity};
 
 /// How many findings of one code in one file are printed. The rest are counted.
@@ -43,7 +43,7 @@ pub(super) struct Arguments {
     reading: Reading,
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let Arguments { paths, rules, model, fix, force, strict, jobs, reading } = arguments;
     let options = LintOptions {
         paths,
@@ -56,8 +56,7 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         jobs,
     };
     let result = lint(&options, &())?;
-    output.result(&result, || text(&result))?;
-    Ok(if result.ok { Verdict::Success } else { Verdict::Failure })
+    output.summary(result.assess(), |_| text(&result))
 }
 
 fn text(result: &LintResult) -> Vec<String> {
@@ -68,7 +67,7 @@ fn text(result: &LintResult) -> Vec<String> {
         let mended = if mended.is_empty() { "nothing".to_owned() } else { mended.join(", ") };
         lines.push(format!("wrote {} from {}; mended {mended}", fixed.output, fixed.file));
     }
-    // Files with errors come last, where a build's log is read.
+    // Files with errors come last, since people read a build log from its end.
     let mut files: Vec<_> = result.findings.chunk_by(|a, b| a.file == b.file).collect();
     files.sort_by_key(|findings| findings[0].severity == Severity::Error);
     for findings in files {

@@ -1,8 +1,8 @@
 //! The command line: arguments in, text out.
 
-pub(crate) mod compare;
+mod compare;
 mod convert;
-pub(crate) mod inbetween;
+mod inbetween;
 mod inspect;
 mod keying;
 mod lint;
@@ -11,18 +11,15 @@ mod reading;
 mod retarget;
 mod run;
 mod summary;
-pub(crate) mod sweep;
+mod sweep;
 mod verify;
 mod view;
-
-#[cfg(feature = "python")]
-pub(crate) use {run::progress_bar, summary::causes};
 
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use output::{Output, Verdict};
+use output::Output;
 
 /// Turns folders of raw motion capture into Parquet training data.
 #[derive(Parser)]
@@ -72,7 +69,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         crate::output::install_signal_handlers(|_| false);
     }
     let output = Output { json };
-    let verdict = match command {
+    let succeeded = match command {
         Command::Run(arguments) => run::main(arguments, output),
         Command::Inspect(arguments) => inspect::main(arguments, output),
         Command::View(arguments) => view::main(arguments, output),
@@ -84,9 +81,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Retarget(arguments) => retarget::main(*arguments, output),
         Command::Lint(arguments) => lint::main(arguments, output),
     };
-    match verdict {
-        Ok(Verdict::Success) => 0,
-        Ok(Verdict::Failure) => 1,
+    match succeeded {
+        Ok(ok) => u8::from(!ok),
         Err(error) => {
             output.error(&error);
             1

@@ -4,15 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::json;
 
-use crate::base::{Error, Result};
-
-/// How a command that ran to its end turned out.
-pub(super) enum Verdict {
-    Success,
-    Failure,
-}
+use crate::base::{Error, Result, Severity};
+use crate::jobs::Assessed;
 
 #[derive(Clone, Copy)]
 pub(super) struct Output {
@@ -20,57 +14,78 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// Prints `result` as JSON, or else the lines that `text` makes.
-    pub(super) fn result(
+    /// Prints a result as JSON, or else the lines that `text` makes, given those of its actions.
+    /// Returns its `ok`.
+    pub(super) fn summary(
         self,
-        result: &impl Serialize,
-        text: impl FnOnce() -> Vec<String>,
-    ) -> Result<()> {
-        let printed = if self.json {
-            serde_json::to_string_pretty(result)
-                .map_err(|cause| Error::writing("standard output".as_ref(), &cause.into()))?
+        result: Assessed<impl Serialize>,
+        text: impl FnOnce(Vec<String>) -> Vec<String>,
+    ) -> Result<bool> {
+        if self.json {
+            to_stderr(&result.actions.details(Severity::needs_action));
+            print_json(&result)?;
         } else {
-            harmless(&text().join("\n"))
-        };
-        match writeln!(io::stdout(), "{printed}") {
-            // A reader such as `head` has all that it wants.
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::writing("standard output".as_ref(), &cause))
-            }
-            _ => Ok(()),
+            print(&printable(&text(result.actions.lines()).join("\n")))?;
+            result.failure.iter().for_each(|failure| message("error", failure));
         }
+        Ok(result.ok)
+    }
+
+    /// As [`Self::summary`], for text that is meant to be piped: the actions go to standard error.
+    pub(super) fn tables(
+        self,
+        mut result: Assessed<impl Serialize>,
+        text: impl FnOnce() -> Vec<String>,
+    ) -> Result<bool> {
+        // The actions include it.
+        result.failure = None;
+        self.summary(result, |actions| {
+            to_stderr(&actions);
+            text()
+        })
     }
 
     pub(super) fn error(self, error: &Error) {
         message("error", error);
         if self.json {
-            drop(self.result(&json!({ "error": error.to_json() }), Vec::new));
+            drop(print_json(&error.assessed()));
         }
+    }
+}
+
+fn print_json(value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value);
+    print(&text.map_err(|cause| Error::writing("standard output".as_ref(), &cause.into()))?)
+}
+
+fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        // A broken pipe only means that a reader such as `head` has stopped early.
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::writing("standard output".as_ref(), &cause))
+        }
+        _ => Ok(()),
     }
 }
 
 /// `kind` is a word such as "warning".
 pub(super) fn message(kind: &str, text: impl Display) {
-    drop(writeln!(io::stderr(), "{kind}: {}", harmless(&text.to_string())));
+    to_stderr(&[format!("{kind}: {text}")]);
 }
 
-/// Names from users' files must not steer the terminal.
-fn harmless(text: &str) -> String {
+fn to_stderr(lines: &[String]) {
+    lines.iter().for_each(|line| drop(writeln!(io::stderr(), "{}", printable(line))));
+}
+
+/// Replaces control characters, so that names from users' files cannot send escape sequences.
+fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }
 
-/// Lines with the cells of `rows` in aligned columns, indented by two spaces.
-pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
-    let rows: Vec<_> = rows.into_iter().collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count())));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect()
+/// `lines` after an empty line, or nothing if there are none.
+pub(super) fn paragraph(mut lines: Vec<String>) -> Vec<String> {
+    if !lines.is_empty() {
+        lines.insert(0, String::new());
+    }
+    lines
 }

@@ -7,14 +7,14 @@ use std::time::Instant;
 use clap::Args;
 
 use super::keying::KeyingFlags;
-use super::output::{Output, Verdict, message, table};
+use super::output::{Output, paragraph};
 use super::reading::{Reading, word};
-use super::run::{done_before, passed_over, progress_bar, verdict};
-use super::summary::causes;
-use crate::base::{Result, counted};
-use crate::jobs::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
+use super::run::passed_over;
+use crate::base::{Result, counted, done_before, progress_bar};
+use crate::jobs::{Assess, ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 use crate::motion::{Unit, Up};
 use crate::pipeline::{StaleFile, StaleReason};
+use crate::report::table::columns;
 use crate::retarget::RootMotion;
 use crate::stages::retarget::Retarget;
 
@@ -118,23 +118,18 @@ impl From<Arguments> for RetargetOptions {
     }
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let strict = arguments.strict;
     let (started, bar) = (Instant::now(), progress_bar());
     let result = retarget(arguments.into(), &bar);
     bar.finish_and_clear();
     let result = result?;
 
-    output.result(&result, || text(&result, started.elapsed().as_secs_f64()))?;
-    result.exported.warnings.iter().for_each(|warning| message("warning", warning));
-    if result.clips.is_empty() {
-        message("error", "every input was refused, so nothing was written [run.nothing_kept]");
-        return Ok(Verdict::Failure);
-    }
-    Ok(verdict(strict, result.exported.rejected.len() as u64))
+    let assessed = result.assess().strict(strict, result.exported.rejected.len() as u64);
+    output.summary(assessed, |actions| text(&result, started.elapsed().as_secs_f64(), actions))
 }
 
-fn text(result: &RetargetResult, seconds: f64) -> Vec<String> {
+fn text(result: &RetargetResult, seconds: f64, actions: Vec<String>) -> Vec<String> {
     let exported = &result.exported;
     let mut lines = vec![format!(
         "{}: {}\nfrom {}{}, in {seconds:.1} s",
@@ -143,10 +138,9 @@ fn text(result: &RetargetResult, seconds: f64) -> Vec<String> {
         counted(exported.inputs, "file"),
         done_before(exported.inputs_reused, exported.inputs),
     )];
+    lines.extend(paragraph(actions));
     lines.extend(maps(&result.maps));
     lines.extend(reports(&result.clips));
-    lines.extend(causes("Notes", "clip", &result.notes));
-    lines.extend(causes("Refused", "input", &result.refused));
     lines.extend(stale(&exported.stale));
     lines.extend(passed_over(&exported.passed_over));
     lines
@@ -168,7 +162,7 @@ fn stale(files: &[StaleFile]) -> Vec<String> {
         };
         [file.path.clone(), reason.to_owned(), file.input.clone()]
     };
-    [vec![title], table(files.iter().take(MOST_CLIPS).map(row))].concat()
+    [vec![title], columns(files.iter().take(MOST_CLIPS).map(row))].concat()
 }
 
 fn maps(maps: &[MapResult]) -> Vec<String> {
@@ -178,7 +172,7 @@ fn maps(maps: &[MapResult]) -> Vec<String> {
         return maps.iter().map(whole).collect();
     }
     let title = format!("\n{} maps (--json has their pairs):", maps.len());
-    [vec![title], table(maps.iter().map(|map| [whose(map), map.map.summary.clone()]))].concat()
+    [vec![title], columns(maps.iter().map(|map| [whose(map), map.map.summary.clone()]))].concat()
 }
 
 fn reports(clips: &[ClipResult]) -> Vec<String> {
@@ -210,7 +204,7 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
             unreached,
         ]
     });
-    [vec![title], table(std::iter::once(head.map(str::to_owned)).chain(rows))].concat()
+    [vec![title], columns(std::iter::once(head.map(str::to_owned)).chain(rows))].concat()
 }
 
 fn measure(value: Option<f32>, scale: f32, unit: &str) -> String {

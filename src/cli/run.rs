@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
+use indicatif::DecimalBytes;
 
-use super::output::{Output, Verdict, message};
-use super::summary::summary;
-use crate::base::{Monitor, Result, counted};
-use crate::jobs::{RunOptions, run_monitored};
+use super::output::{Output, paragraph};
+use super::summary::sizes;
+use crate::base::{Result, counted, done_before, progress_bar};
+use crate::jobs::{Assess, RunOptions, run_monitored};
 use crate::pipeline::{Outcome, Part, Schedule};
 
 #[derive(Args)]
@@ -41,7 +41,7 @@ pub(super) struct Arguments {
     force: bool,
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let Arguments { recipe, input, output: folder, jobs, part, strict, dry_run, force } = arguments;
     let options = RunOptions { inputs: input, output: folder, jobs, force };
     let schedule = Schedule { part, dry_run, ..Schedule::default() };
@@ -50,21 +50,12 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     bar.finish_and_clear();
     let outcome = outcome?;
 
-    output.result(&outcome, || text(&outcome, schedule, started.elapsed().as_secs_f64()))?;
-    outcome.warnings.iter().for_each(|warning| message("warning", warning));
-    Ok(verdict(strict, outcome.contents.refusals()))
+    let assessed = outcome.assess().strict(strict, outcome.contents.refusals());
+    let seconds = started.elapsed().as_secs_f64();
+    output.summary(assessed, |actions| text(&outcome, schedule, seconds, actions))
 }
 
-pub(super) fn verdict(strict: bool, refusals: u64) -> Verdict {
-    if strict && refusals > 0 {
-        let refused = counted(refusals, "input");
-        message("error", format!("refused {refused}, and --strict allows none [run.strict]"));
-        return Verdict::Failure;
-    }
-    Verdict::Success
-}
-
-fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
+fn text(outcome: &Outcome, schedule: Schedule, seconds: f64, actions: Vec<String>) -> Vec<String> {
     let (folder, total) = (outcome.output.display(), outcome.total);
     let inputs =
         format!("{} ({})", counted(outcome.inputs, "file"), DecimalBytes(outcome.input_bytes));
@@ -80,19 +71,13 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64) -> Vec<String> {
         }
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
-    lines.extend(outcome.removal());
-    lines.extend(summary(&outcome.contents));
+    // If any clip was removed, the actions say so.
+    lines.extend(outcome.removal().filter(|_| outcome.removed.as_deref() == Some(&[])));
+    lines.extend(paragraph(actions));
+    lines.extend(paragraph(sizes(&outcome.contents)));
     lines.extend(passed_over(&outcome.passed_over));
     lines.extend(outcome.report.iter().map(|path| format!("\nReport: {}", path.display())));
     lines
-}
-
-pub(super) fn done_before(reused: u64, inputs: u64) -> String {
-    match reused {
-        0 => String::new(),
-        count if count == inputs => ", all done before".to_owned(),
-        count => format!(", {count} of them done before"),
-    }
 }
 
 pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> {
@@ -103,22 +88,4 @@ pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> 
     };
     let kinds: Vec<_> = extensions.iter().map(kind).collect();
     (!kinds.is_empty()).then(|| format!("\nPassed over: {}", kinds.join(", ")))
-}
-
-/// Drawn on standard error, and only if that is a terminal.
-pub(crate) fn progress_bar() -> ProgressBar {
-    let template =
-        "{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
-    ProgressBar::new(0)
-        .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
-}
-
-impl Monitor for ProgressBar {
-    fn expect(&self, bytes: u64) {
-        self.inc_length(bytes);
-    }
-
-    fn advance(&self, bytes: u64) {
-        self.inc(bytes);
-    }
 }

@@ -1,25 +1,14 @@
 //! `posemill sweep`.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::inbetween::grid::{Grid as Table, Style};
-use super::output::{Output, Verdict, message};
-use super::run::done_before;
-use super::summary::causes;
-use crate::base::{Code, Result, counted};
-use crate::dataset::Cause;
-use crate::eval::sweep::{Cell, Group, Interaction, Score, Status, Times, spelled, spelled_all};
-use crate::jobs::{SweepOptions, SweepResult, read_plan, sweep};
-use crate::report::digits;
-use crate::report::sweep::{percent, signed};
-
-/// Pairs that are listed for each score.
-const PAIRS: usize = 6;
+use super::output::Output;
+use crate::base::Result;
+use crate::jobs::{Assess, SweepOptions, read_plan, sweep, text};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -39,7 +28,7 @@ pub(super) struct Arguments {
     retry: bool,
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let Arguments { plan, input, output: folder, jobs, retry } = arguments;
     let options = SweepOptions { inputs: input, output: folder, jobs, retry };
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cells, {eta} left");
@@ -47,132 +36,5 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
     let result = sweep(&read_plan(&plan)?, &options, &bar);
     bar.finish_and_clear();
     let result = result?;
-
-    result.notes.iter().for_each(|note| message("note", note));
-    output.result(&result, || lines(&result))?;
-    result.warnings.iter().for_each(|warning| message("warning", warning));
-    if !result.ok {
-        message("error", "no cell is ok, so there is nothing to compare [sweep.nothing_scored]");
-        return Ok(Verdict::Failure);
-    }
-    Ok(Verdict::Success)
-}
-
-pub(crate) fn lines(result: &SweepResult) -> Vec<String> {
-    let cells = &result.cells;
-    let count = |is: &dyn Fn(&Cell) -> bool| cells.iter().filter(|cell| is(cell)).count() as u64;
-    let statuses =
-        Status::ALL.into_iter().filter_map(|status| match count(&|cell| cell.status == status) {
-            0 => None,
-            count => Some(format!("{count} {}", status.name().replace('_', " "))),
-        });
-    let all = cells.len() as u64;
-    let mut lines = vec![format!(
-        "{}: {} ({}){}",
-        result.output.display(),
-        counted(all, "cell"),
-        Vec::from_iter(statuses).join(", "),
-        done_before(count(&|cell| cell.reused), all)
-    )];
-    for score in &result.analysis.scores {
-        lines.extend(section(result, score));
-    }
-    if let Some(Times { p50_s, p90_s, p99_s, max_s, cells, .. }) = result.analysis.time {
-        let [p50, p90, p99, max] = [p50_s, p90_s, p99_s, max_s].map(|time| digits(time.into(), 3));
-        let cells = counted(cells as u64, "cell");
-        lines.push(format!(
-            "\nSeconds a cell, over {cells}: P50 {p50}, P90 {p90}, P99 {p99}, maximum {max}"
-        ));
-    }
-    lines.extend(faults(cells));
-    lines.push(format!("\nTable: {}\nReport: {}", result.table.display(), result.report.display()));
-    lines
-}
-
-fn section(result: &SweepResult, score: &Score) -> Vec<String> {
-    let (name, cost) = (&score.goal.score, &result.analysis.cost);
-    let better = if score.goal.maximize { "higher" } else { "lower" };
-    let mut lines =
-        vec![format!("\n{name}: mean {}, and {better} is better", digits(score.mean, 3))];
-    if let Some(best) = score.front.last().filter(|best| !best.parameters.is_empty()) {
-        let (value, levels) = (digits(best.value, 3), spelled_all(&best.parameters));
-        lines.push(format!("  The best setting has {value}: {levels}"));
-    }
-    if result.cells.iter().any(|cell| cell.status != Status::Ok) {
-        lines.push(format!(
-            "  A cell that is not ok counts as the worst, {}",
-            digits(score.worst, 3)
-        ));
-    }
-    let effects = score.effects.iter().flat_map(|effect| {
-        effect.levels.iter().enumerate().map(move |(index, level)| {
-            let head = [effect.parameter.clone(), percent(effect.share)];
-            let mut row = Vec::from(if index == 0 { head } else { Default::default() });
-            row.extend([spelled(&level.value), mean(&level.group), signed(level.group.effect)]);
-            let ends =
-                level.interval.map(|ends| [ends.low, ends.high].map(|end| digits(end.into(), 3)));
-            row.push(ends.map(|ends| format!("95%: {}", ends.join(" to "))).unwrap_or_default());
-            row
-        })
-    });
-    lines.extend(table(["Main effect", "variance", "level", "mean", "effect", ""], effects));
-    let pairs = score.interactions.iter().take(PAIRS);
-    let pairs = pairs.map(|pair| vec![pair.parameters.join(" x "), percent(pair.share)]);
-    lines.extend(table(["Interaction", "variance"], pairs));
-    if let Some(Interaction { parameters, levels, .. }) =
-        score.interactions.first().filter(|_| name != cost)
-    {
-        let [rows, columns] = parameters.each_ref().map(|name| result.grid.spelled_levels(name));
-        let row = |(level, groups): (String, &Vec<Group>)| {
-            [level].into_iter().chain(groups.iter().map(mean)).collect()
-        };
-        let header = [parameters.join(" \\ ")].into_iter().chain(columns);
-        lines.extend(table(header, rows.into_iter().zip(levels).map(row)));
-    }
-    let parameters = result.grid.parameters.iter().map(|parameter| parameter.name.as_str());
-    let front = score.front.iter().enumerate().map(|(index, setting)| {
-        let levels = setting.parameters.values().map(spelled);
-        let figures = [setting.value, setting.cost].map(|value| digits(value, 3));
-        [(index + 1).to_string()].into_iter().chain(levels).chain(figures).collect()
-    });
-    lines.extend(table(["Front"].into_iter().chain(parameters).chain(["score", cost]), front));
-    lines
-}
-
-fn mean(group: &Group) -> String {
-    match group.failed {
-        0 => digits(group.mean, 3),
-        failed => format!("({failed} failed) {}", digits(group.mean, 3)),
-    }
-}
-
-/// After an empty line, or nothing if there are no rows.
-fn table(
-    header: impl IntoIterator<Item = impl Into<String>>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> Vec<String> {
-    let rows: Vec<Vec<String>> =
-        [header.into_iter().map(Into::into).collect()].into_iter().chain(rows).collect();
-    if rows.len() == 1 {
-        return Vec::new();
-    }
-    let lines = Table(rows).lines(Style::Text).into_iter().map(|line| format!("  {line}"));
-    [String::new()].into_iter().chain(lines).collect()
-}
-
-fn faults(cells: &[Cell]) -> Vec<String> {
-    let mut all = BTreeMap::new();
-    for cell in cells {
-        let Some((code, message)) = cell.code.zip(cell.message.as_ref()) else { continue };
-        let first = || Cause { count: 0, example: format!("{}: {message}", cell.folder) };
-        all.entry(code.to_string()).or_insert_with(first).count += 1;
-    }
-    let mut lines = causes("Not ok", "cell", &all);
-    let is_kept = |cell: &Cell| {
-        cell.reused && matches!(cell.code, Some(Code::SweepProgramFailed | Code::SweepTimedOut))
-    };
-    if cells.iter().any(is_kept) {
-        lines.push("  Failures from before were kept; --retry runs them again".to_owned());
-    }
-    lines
+    output.tables(result.assess(), || text::sweep::lines(&result))
 }

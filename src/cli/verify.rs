@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Output, Verdict, message};
+use super::output::{Output, message};
 use crate::base::{Error, Result, counted};
-use crate::dataset::Journal;
-use crate::jobs::{verdict, verify_monitored};
+use crate::jobs::{Assess, Verification};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -19,19 +18,14 @@ pub(super) struct Arguments {
     jobs: Option<NonZeroUsize>,
 }
 
-pub(super) fn main(Arguments { dataset, jobs }: Arguments, output: Output) -> Result<Verdict> {
-    let problems = verify_monitored(&dataset, jobs, &())?;
-    output.result(&verdict(&problems), || {
-        let verdict = match problems.len() {
+pub(super) fn main(Arguments { dataset, jobs }: Arguments, output: Output) -> Result<bool> {
+    let result = Verification::of(&dataset, jobs, &())?;
+    output.summary(result.assess(), |_| {
+        result.unpublished.iter().for_each(|warning| message("warning", warning));
+        let verdict = match result.problems.len() {
             0 => format!("{} is whole: every checksum and invariant holds", dataset.display()),
             count => format!("{} has {}", dataset.display(), counted(count as u64, "bad file")),
         };
-        problems.iter().map(Error::to_string).chain([verdict]).collect()
-    })?;
-    if Journal::read(&dataset).is_some() {
-        let advice = "a run has not finished publishing this dataset; if none is under way, run \
-                      the recipe again before you copy the folder or read it with other programs";
-        message("warning", advice);
-    }
-    Ok(if problems.is_empty() { Verdict::Success } else { Verdict::Failure })
+        result.problems.iter().map(Error::to_string).chain([verdict]).collect()
+    })
 }

@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 
 use clap::{Args, value_parser};
 
-use super::output::{Output, Verdict, message};
+use super::output::{Output, message};
 use super::reading::Reading;
 use crate::base::Result;
-use crate::jobs::{ViewOptions, view};
+use crate::jobs::{Assess, ViewOptions, view};
 use crate::report::Strip;
 
 #[derive(Args)]
@@ -51,7 +51,7 @@ pub(super) struct Arguments {
     reading: Reading,
 }
 
-pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
+pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let Arguments { paths, output: path, clips, start, end, overlay, open, reading, .. } =
         arguments;
     let strip =
@@ -65,12 +65,11 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<Verdict> {
         jobs: arguments.jobs,
     };
     let viewed = view(paths, &path, options, strip, &reading.into())?;
-    viewed.notes.iter().for_each(|note| message("note", note));
-    output.result(&viewed, || vec![path.display().to_string()])?;
+    let ok = output.tables(viewed.assess(), || vec![path.display().to_string()])?;
     if open && let Err(cause) = open_in_browser(&path) {
         message("warning", format!("cannot start a browser ({cause}); open the file yourself"));
     }
-    Ok(Verdict::Success)
+    Ok(ok)
 }
 
 fn open_in_browser(path: &Path) -> std::io::Result<()> {

@@ -52,7 +52,7 @@ pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
 pub(crate) use snapshot::read_consistently;
 pub(crate) use stats::Stats;
-pub(crate) use summary::{Cause, CountsByCode, DatasetSummary, Totals};
+pub(crate) use summary::{CountsByCode, DatasetSummary, Totals};
 pub(crate) use tables::{ClipTable, GaitTables};
 pub(crate) use times::{Times, Timings};
 

@@ -72,6 +72,11 @@ fn write(mut written: Written, path: &Path, policy: Policy) -> Result<Vec<Note>>
 }
 
 #[derive(Serialize)]
+pub(crate) struct Conversion {
+    pub(crate) files: Vec<Converted>,
+}
+
+#[derive(Serialize)]
 pub(crate) struct Converted {
     pub(crate) clip_id: String,
     pub(crate) path: PathBuf,

@@ -1,5 +1,6 @@
 //! One function for each command: paths in, a typed result out.
 
+mod actions;
 mod compare;
 mod convert;
 mod inbetween;
@@ -10,13 +11,15 @@ mod page;
 mod retarget;
 mod run;
 mod sweep;
+pub(crate) mod text;
 mod verify;
 mod view;
 
+pub(crate) use actions::{Assess, Assessed};
 #[cfg(feature = "python")]
 pub(crate) use compare::compare_monitored;
 pub(crate) use compare::{CompareOptions, CompareResult, compare};
-pub(crate) use convert::{ConvertOptions, Converted, Motion, convert};
+pub(crate) use convert::{Conversion, ConvertOptions, Converted, Motion, convert};
 pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
@@ -29,9 +32,8 @@ pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
 pub(crate) use sweep::{SweepOptions, SweepResult, read_plan, sweep};
-pub(crate) use verify::verdict;
+pub(crate) use verify::Verification;
 pub use verify::verify;
-pub(crate) use verify::verify_monitored;
 #[cfg(feature = "python")]
 pub(crate) use view::Selection;
-pub(crate) use view::{ViewOptions, view};
+pub(crate) use view::{ViewOptions, Viewed, view};

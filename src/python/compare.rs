@@ -6,25 +6,26 @@ use serde_json::Value;
 use super::interrupt::interruptible;
 use super::values::{table, to_python};
 use crate::base::Result;
-use crate::cli::compare::lines;
 use crate::formats::settings::Settings;
-use crate::jobs::{CompareOptions, compare_monitored};
+use crate::jobs::text::compare::lines;
+use crate::jobs::{Assess, CompareOptions, compare_monitored};
 
-/// The result as `--json` has it, each candidate's means, the text without and with `--details`,
-/// and the page.
+/// The result as `--json` has it, the lines of its actions, each candidate's means, the text
+/// without and with `--details`, and the page.
 #[pyfunction]
 fn compare<'py>(options: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let (py, mut own) = (options.py(), table(options)?);
     own.retain(|_, value| !value.is_null());
     let options = CompareOptions::parse(&Settings::from_data(Value::Null), "", own)?;
-    let all = interruptible(py, |stop| -> Result<_> {
+    let (result, means, texts, page) = interruptible(py, |stop| -> Result<_> {
         let result = compare_monitored(&options, stop)?;
         let means = Vec::from_iter((0..result.candidates.len()).map(|index| result.scores(index)));
         let texts = [false, true].map(|details| lines(&result, details).join("\n"));
         let page = result.page(&options);
         Ok((result, means, texts, page))
     })??;
-    to_python(py, &all)
+    let assessed = result.assess();
+    to_python(py, &(&assessed, assessed.actions.lines(), means, texts, page))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

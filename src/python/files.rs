@@ -4,25 +4,23 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use serde::Serialize;
-use serde_json::json;
 
 use super::clip::NativeClip;
 use super::interrupt::{Stop, interruptible};
 use super::values::{parse, table, to_python};
 use crate::base::Result;
 use crate::dataset::read_consistently;
-use crate::jobs::{self, ConvertOptions, Motion};
+use crate::jobs::{self, Assess, Conversion, ConvertOptions, Motion, Verification};
 use crate::motion::Limits;
 use crate::pipeline::single::stated;
 use crate::source::{Input, OpenOptions, Source, Spec};
 
 /// Runs a job, and gives what its command prints under `--json`.
-pub(super) fn as_json<T: Serialize + Send>(
+pub(super) fn as_json<T: Assess + Send>(
     py: Python<'_>,
     job: impl FnOnce(&Stop) -> Result<T> + Send,
 ) -> PyResult<Bound<'_, PyAny>> {
-    to_python(py, &interruptible(py, job)??)
+    to_python(py, &interruptible(py, job)??.assess())
 }
 
 #[pyfunction]
@@ -73,7 +71,7 @@ fn verify(
     dataset: PathBuf,
     jobs: Option<NonZeroUsize>,
 ) -> PyResult<Bound<'_, PyAny>> {
-    as_json(py, |stop| Ok(jobs::verdict(&jobs::verify_monitored(&dataset, jobs, stop)?)))
+    as_json(py, |stop| Verification::of(&dataset, jobs, stop))
 }
 
 #[pyfunction]
@@ -93,7 +91,7 @@ fn convert<'py>(
     let (overrides, _) = stated(table(rule)?)?;
     let options =
         ConvertOptions { inputs, output, overrides, model, keying: parse(keying)?, overwrite };
-    as_json(rule.py(), |_| Ok(json!({ "files": jobs::convert(&options)? })))
+    as_json(rule.py(), |_| Ok(Conversion { files: jobs::convert(&options)? }))
 }
 
 #[pyfunction]

@@ -11,9 +11,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::values;
-use crate::cli::inbetween::{grid::Style, text};
 use crate::eval::inbetween::Entrant;
-use crate::jobs::{self, InbetweenOptions, InbetweenResult};
+use crate::jobs::text::inbetween::lines;
+use crate::jobs::{self, Assess, InbetweenOptions, InbetweenResult};
+use crate::report::table::Style;
 use caller::Caller;
 use frames::Frames;
 use model::Model;
@@ -21,13 +22,13 @@ use model::Model;
 /// The command's output for each `--format`, without and with `--details`.
 type Tables = Vec<(String, [String; 2])>;
 
-/// The result as `--json` has it, its tables and its page.
+/// The result as `--json` has it, the lines of its actions, its tables and its page.
 #[pyfunction]
 fn inbetween<'py>(
     paths: Vec<PathBuf>,
     models: Vec<(String, Py<PyAny>)>,
     options: &Bound<'py, PyDict>,
-) -> PyResult<(Bound<'py, PyAny>, Tables, String)> {
+) -> PyResult<(Bound<'py, PyAny>, Vec<String>, Tables, String)> {
     let (py, options) = (options.py(), parse(options)?);
     let (result, page) = Caller::serve(py, options.jobs, |caller| {
         let models =
@@ -42,7 +43,8 @@ fn inbetween<'py>(
         let page = result.page(&paths, &options)?;
         Ok((result, page))
     })?;
-    Ok((values::to_python(py, &result)?, tables(&result), page))
+    let assessed = result.assess();
+    Ok((values::to_python(py, &assessed)?, assessed.actions.lines(), tables(&result), page))
 }
 
 /// The fields of `posemill.TrainingWindows`.
@@ -79,7 +81,7 @@ fn parse(options: &Bound<'_, PyDict>) -> PyResult<InbetweenOptions> {
 
 fn tables(result: &InbetweenResult) -> Tables {
     let set = |style: &Style| {
-        let texts = [false, true].map(|details| text::lines(result, *style, details).join("\n"));
+        let texts = [false, true].map(|details| lines(result, *style, details).join("\n"));
         Some((style.to_possible_value()?.get_name().to_owned(), texts))
     };
     Style::value_variants().iter().filter_map(set).collect()

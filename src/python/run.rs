@@ -10,12 +10,12 @@ use pyo3::types::{PyBytes, PyList, PyMapping};
 
 use super::interrupt::{Stop, interruptible, protect_commits};
 use super::values;
-use crate::base::{Code, Error, Monitor, Result, counted};
-use crate::cli::{causes, progress_bar};
+use crate::base::{Code, Error, Monitor, Result, Severity, counted, progress_bar};
 use crate::formats::settings::Settings;
+use crate::jobs::Assess;
 use crate::pipeline::{self, Executor, Recipe, Schedule, Take};
 
-/// Returns the dataset's folder, a summary of the refusals if there are any, and other warnings.
+/// Returns the dataset's folder, a summary of any refusals, and one of any doubts and warnings.
 ///
 /// `deal` is a generator function of a list of orders. It yields an order's index with its result,
 /// or `None` after a short wait, and cancels the rest when it is closed.
@@ -31,7 +31,7 @@ fn run(
     force: bool,
     progress: bool,
     deal: Option<Py<PyAny>>,
-) -> PyResult<(PathBuf, Option<String>, Vec<String>)> {
+) -> PyResult<(PathBuf, Option<String>, Option<String>)> {
     let source = if recipe.cast::<PyMapping>().is_ok() {
         Source::Data(Settings::from_document(values::from_python(recipe)?)?)
     } else {
@@ -52,16 +52,16 @@ fn run(
     });
     bar.finish_and_clear();
     let outcome = outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
-    let mut warnings =
-        Vec::from_iter(outcome.warnings.iter().map(|note| note.message().to_owned()));
-    if outcome.removed.as_ref().is_some_and(|removed| !removed.is_empty()) {
-        warnings.extend(outcome.removal());
-    }
 
+    let actions = outcome.assess().actions;
     let (refused, folder) = (outcome.contents.refusals(), outcome.output.display());
-    let title = format!("{}; see {folder}/rejected.jsonl", counted(refused, "input"));
-    let summary = causes(&title, "input", &outcome.contents.refused).join("\n");
-    let summary = (refused > 0).then(|| format!("refused {}", summary.trim_start()));
+    let summary = (refused > 0).then(|| {
+        let causes = actions.details(|severity| severity == Severity::Error).join("\n");
+        format!("refused {}; see {folder}/rejected.jsonl\n{causes}", counted(refused, "input"))
+    });
+    let warnings =
+        actions.details(|severity| matches!(severity, Severity::Doubt | Severity::Warning));
+    let warnings = (!warnings.is_empty()).then(|| warnings.join("\n"));
     match summary {
         Some(summary) if strict => Err(Error::new(Code::RunStrict, summary).into()),
         _ => Ok((outcome.output, summary, warnings)),

@@ -8,11 +8,11 @@ use pyo3::types::PyMapping;
 
 use super::interrupt::{interruptible, protect_commits};
 use super::values::{from_python, to_python};
-use crate::cli::sweep::lines;
 use crate::formats::settings::Settings;
-use crate::jobs::{self, SweepOptions};
+use crate::jobs::text::sweep::lines;
+use crate::jobs::{self, Assess, SweepOptions};
 
-/// The result as `--json` has it, its text, and its page.
+/// The result as `--json` has it, the lines of its actions, its text, and its page.
 #[pyfunction]
 fn sweep<'py>(
     plan: &Bound<'py, PyAny>,
@@ -29,7 +29,11 @@ fn sweep<'py>(
     let options = SweepOptions { inputs, output, jobs, retry };
     protect_commits(plan.py());
     let result = interruptible(plan.py(), |stop| jobs::sweep(&settings, &options, stop))??;
-    to_python(plan.py(), &(&result, lines(&result).join("\n"), &result.page))
+    let assessed = result.assess();
+    to_python(
+        plan.py(),
+        &(&assessed, assessed.actions.lines(), lines(&result).join("\n"), &result.page),
+    )
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

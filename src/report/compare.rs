@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::actions::Actions;
 use super::comparison::{Table, headlines, title};
+use super::page::render;
 use super::plot::{Plot, Point, Scale, Series};
-use super::render;
 use crate::base::{Note, counted};
 use crate::eval::compare::Measure;
 use crate::eval::compare::across::{Difference, Gates, MeanCurve, Score, Span, Spans, Summary};
@@ -61,7 +62,7 @@ impl ComparePage<'_> {
             "differences": by_span(&|span| Table::differences(differences, span)),
             "statistics": Vec::from_iter(candidates.iter().map(statistics)),
             "groups": Vec::from_iter(groups),
-            "notes": self.notes,
+            "actions": Actions::default().with_notes(self.notes).for_page(),
             "settings": self.settings.as_object().map(Vec::from_iter),
         });
         render("compare.html", &context)

@@ -3,10 +3,11 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::actions::Actions;
 use super::figure::Joints;
+use super::page::render;
 use super::playback::{Mark, Show, Track};
 use super::plot::{Plot, Point, Scale, Series};
-use super::render;
 use super::scores::{L2P, SHOWN, Shown, beside_published, label, legend, rows};
 use crate::base::{Note, counted};
 use crate::eval::inbetween::{Benchmark, Lafan1, MethodReport, Window, Worst};
@@ -56,7 +57,7 @@ impl InbetweenPage<'_> {
             "blocks": Vec::from_iter(SHOWN.into_iter().filter_map(|shown| self.block(shown))),
             "legend": legend(methods, lafan1, windows.len()),
             "published": beside_published(lafan1),
-            "notes": self.notes,
+            "actions": Actions::default().with_notes(self.notes).for_page(),
             "settings": self.settings.as_object().map(Vec::from_iter),
             "picks": picks,
             "shows": shows,
@@ -96,7 +97,7 @@ impl InbetweenPage<'_> {
         (!lines.is_empty()).then(|| json!({ "title": title, "rows": lines }))
     }
 
-    /// The picks are by method and then by gap. Room goes first to the very worst windows, the
+    /// The picks are by method and then by gap. The size budget goes first to the worst windows, the
     /// longest gaps and the last methods, which are the user's.
     fn worst(&self, windows: &[Window]) -> (Vec<Show>, Vec<Vec<Vec<Pick>>>) {
         let gaps = &self.benchmark.protocol.gaps;

@@ -1,5 +1,6 @@
-//! Pages for people. Each is one HTML file that needs no network.
+//! Results for people: text tables, and pages that are each one HTML file with no need of a network.
 
+mod actions;
 mod compare;
 pub(crate) mod comparison;
 mod figure;
@@ -13,12 +14,13 @@ mod scatter;
 pub(crate) mod scores;
 mod strip;
 pub(crate) mod sweep;
+pub(crate) mod table;
 mod view;
 
+pub(crate) use actions::Actions;
 pub(crate) use compare::ComparePage;
 pub(crate) use inbetween::InbetweenPage;
-pub(crate) use page::{digits, render};
-pub(crate) use playback::{Show, Track};
+pub(crate) use page::digits;
 pub(crate) use retarget::{RetargetPage, RetargetedClip};
 pub(crate) use strip::Strip;
 pub(crate) use view::{Excerpt, ViewPage};

@@ -84,7 +84,7 @@ pub(crate) fn render(template: &str, context: &impl Serialize) -> String {
     page.unwrap_or_else(|error| panic!("a built-in template is at fault: {error:#}"))
 }
 
-/// With `count` significant digits, or all those before the point. What is no number is a dash.
+/// With `count` significant digits, or all those before the point. NaN and infinity are shown as a dash.
 pub(crate) fn digits(value: f64, count: usize) -> String {
     /// Anything finer is rounding noise in every unit that a page uses.
     const MOST_DECIMALS: f64 = 6.0;
@@ -99,6 +99,18 @@ pub(crate) fn digits(value: f64, count: usize) -> String {
         0 if value > 0.0 => indicatif::HumanCount(value.round() as u64).to_string(),
         decimals => format!("{value:.decimals$}"),
     }
+}
+
+/// Bounds a name, a label or a message.
+pub(super) fn shortened(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 400;
+    cut(text, MOST_CHARACTERS)
+}
+
+pub(super) fn cut(text: &str, length: usize) -> String {
+    text.char_indices()
+        .nth(length)
+        .map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ pub(crate) struct Track {
     points: Figure,
     /// Point 0 in each stored frame, as little-endian f32 in base64.
     path: String,
-    /// Every point less point 0, as i16 counts of `step` metres, so a long path costs no precision.
+    /// Each point relative to point 0, as i16 counts of `step` metres, so a long path costs no precision.
     poses: String,
     step: f32,
     contacts: Vec<Contact>,
@@ -83,7 +83,7 @@ struct GoalPath {
 struct Contact {
     name: String,
     point: usize,
-    /// The first frame down and the first frame up, counted from the track's first.
+    /// The frames of touchdown and of lift-off, counted from the track's first.
     runs: Vec<[usize; 2]>,
 }
 
@@ -92,7 +92,7 @@ impl Show {
         Self { title: title.into(), tracks, ..Self::default() }
     }
 
-    /// What it adds to a page.
+    /// Its size on a page.
     pub(crate) fn bytes(&self) -> usize {
         serde_json::to_vec(self).map_or(0, |json| json.len())
     }

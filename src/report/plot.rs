@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::page::digits;
 use crate::base::counted;
 
-/// About as many as can be labelled on a telephone.
+/// About as many ticks as a phone's screen can label.
 const STEPS: f64 = 4.0;
 /// At most; round edges make it fewer.
 const BINS: f64 = 40.0;
@@ -129,7 +129,7 @@ impl Plot {
     }
 }
 
-/// Steps. Keeps a value on a round edge from falling short of it by a rounding error.
+/// Tolerance, in steps, so that rounding error does not move a value on a bin edge to the bin below.
 const SLACK: f64 = 1e-6;
 
 impl Scale {

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::actions::Actions;
+use super::page::render;
 use super::playback::{Mark, Show, Track};
 use super::plot::Plot;
-use super::render;
 use crate::base::{Note, Result};
 use crate::dataset::{CountsByCode, Totals};
 use crate::ik::Miss;
@@ -60,8 +61,11 @@ impl RetargetPage<'_> {
     ) -> String {
         self.clips.sort_by(|a, b| b.report.badness().total_cmp(&a.report.badness()));
         let (mut shows, mut rows) = (Vec::new(), Vec::new());
-        let mut warnings =
-            Vec::from_iter(self.warnings.iter().map(|note| note.message().to_owned()));
+        let mut unplayable = Vec::new();
+        let actions = Actions::default()
+            .with_notes(self.warnings)
+            .with_refusals(self.refused)
+            .with_clip_notes(self.notes);
         for (rank, clip) in self.clips.iter().take(MOST_ROWS).enumerate() {
             let mut index = None;
             match (rank < MOST_PAIRS).then(|| replay(clip)) {
@@ -69,7 +73,7 @@ impl RetargetPage<'_> {
                     index = Some(shows.len());
                     shows.push(show(clip, &pair));
                 }
-                Some(Err(error)) => warnings.push(format!("{} cannot play: {error}", clip.id)),
+                Some(Err(error)) => unplayable.push(format!("{} cannot play: {error}", clip.id)),
                 None => {}
             }
             let measures = MEASURES.map(|(.., value)| value(clip.report).map(tenths));
@@ -91,9 +95,9 @@ impl RetargetPage<'_> {
             "maps": &self.maps[..self.maps.len().min(MOST_MAPS)],
             "rows": rows,
             "shows": shows,
-            "notes": self.notes,
+            "actions": actions.for_page(),
             "refused": self.refused,
-            "warnings": warnings,
+            "unplayable": unplayable,
             "settings": self.settings.as_object().map(Vec::from_iter),
         });
         render("retarget.html", &context)

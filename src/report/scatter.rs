@@ -12,7 +12,7 @@ pub(super) struct Scatter {
     y: Axis,
     beaten: Vec<Dot>,
     front: Vec<Dot>,
-    /// The corners of the stairs through the front: the best that each cost can buy.
+    /// The corners of the step line through the front, which gives the best score at each cost.
     stairs: Vec<[f64; 2]>,
 }
 

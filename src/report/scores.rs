@@ -50,7 +50,7 @@ pub(crate) fn rows<'a>(
     ours.chain(published).collect()
 }
 
-/// What qualifies the means of `windows` test windows.
+/// The caveats on the means of `windows` test windows.
 pub(crate) fn legend(methods: &[MethodReport], lafan1: &Lafan1, windows: usize) -> Vec<String> {
     let mut remarks = Vec::new();
     if rows(methods, lafan1).iter().any(|(name, _)| name.contains(" *")) {

@@ -9,7 +9,8 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
 use super::figure::Figure;
-use super::{Excerpt, render};
+use super::page::render;
+use super::view::Excerpt;
 use crate::math::{Vec3, horizontal};
 use crate::motion::{Clip, Side};
 use crate::rig::facing;
@@ -30,7 +31,7 @@ pub(crate) struct Strip {
     pub(crate) three_quarter: bool,
 }
 
-/// One clip in one frame. In metres: x is right of the cell's centre, y up, and z toward the eye.
+/// One clip in one frame. In metres: x is right of the cell's centre, y up, and z toward the camera.
 struct Pose<'a> {
     subject: &'a Subject<'a>,
     frame: usize,
@@ -60,11 +61,11 @@ impl Strip {
         render("strip.svg", &Sheet::of(&rows, self.overlay))
     }
 
-    /// The first of the group sets the eye, and the longest the times.
+    /// The group's first clip sets the camera direction, and its longest sets the sample times.
     fn cells<'a>(&self, group: &'a [Subject<'a>]) -> Vec<Cell<'a>> {
         let forward = group[0].forward();
         let left = Vec3::y().cross(&forward);
-        // A lone frame is mostly a rest pose, whose arms point at an eye to its side.
+        // A single frame is usually a T-pose, whose arms a side view would foreshorten.
         let is_turned = self.three_quarter || group[0].frames.len() == 1;
         let right = if is_turned { (forward + left) * FRAC_1_SQRT_2 } else { forward };
         let toward = right.cross(&Vec3::y());
@@ -102,7 +103,7 @@ impl<'a> Subject<'a> {
         (self.frames.len() - 1) as f64 / self.clip.fps()
     }
 
-    /// Level and of unit length: the way it travels, else faces, else stretches furthest.
+    /// A horizontal unit vector: the direction of travel, or else of facing, or else of greatest extent.
     fn forward(&self) -> Vec3 {
         let (clip, leg) = (self.clip, self.clip.body.leg_length);
         let first = self.figure.pose(clip, self.frames.start);
@@ -145,7 +146,7 @@ impl Pose<'_> {
         Some((at + along.or_else(from_neck)? * distance, radius))
     }
 
-    /// The points that are down.
+    /// The contact points that touch the ground.
     fn contacts(&self) -> impl Iterator<Item = usize> {
         let Subject { clip, figure, .. } = self.subject;
         let flags = clip.annotations.contacts.iter().flat_map(|all| all.touching.at(self.frame));

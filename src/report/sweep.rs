@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::page::digits;
-use super::render;
+use super::actions::Actions;
+use super::page::{digits, render};
 use super::scatter::Scatter;
 use crate::base::Note;
 use crate::eval::summary::FEWEST_CLIPS;
@@ -16,7 +16,7 @@ use crate::eval::sweep::{
 const MAPS: usize = 6;
 /// The darkest of the classes `heat-0` and so on in `sweep.css`.
 const HOTTEST: f64 = 7.0;
-/// The ends of names that state a unit, each before any that it ends with.
+/// Suffixes that state a unit. A longer one comes before any suffix of itself.
 const UNITS: [(&str, &str); 8] = [
     ("_m_per_s", "m/s"),
     ("_deg_per_s", "degrees/s"),
@@ -68,8 +68,7 @@ impl SweepPage<'_> {
             "scores": Vec::from_iter(analysis.scores.iter().map(|score| self.section(score))),
             "columns": Vec::from_iter(columns.iter().map(|name| titled(name))),
             "cells": Vec::from_iter(cells.iter().map(row)),
-            "warnings": Vec::from_iter(self.warnings.iter().map(Note::message)),
-            "notes": self.notes,
+            "actions": Actions::default().with_notes(self.warnings).with_notes(self.notes).for_page(),
             "settings": self.settings.as_object().map(Vec::from_iter),
         });
         render("sweep.html", &context)

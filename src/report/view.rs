@@ -5,12 +5,13 @@ use std::ptr;
 
 use serde::Serialize;
 
-use super::{Show, Track, render};
+use super::page::render;
+use super::playback::{Show, Track};
 use crate::base::{Code, Note, counted};
 use crate::motion::Clip;
 use crate::scene::{Scenery, Sketch};
 
-/// Frames a second. Any fewer and a blend between them no longer looks like the motion.
+/// The lowest stored rate, in fps, at which interpolation still resembles the motion.
 const LEAST_FPS: f64 = 15.0;
 
 /// Some frames of a clip, at least one.
@@ -25,7 +26,7 @@ pub(crate) struct ViewPage<'a> {
     /// All play at once, rather than one at a time from a list.
     pub(crate) in_step: bool,
     pub(crate) overlay: bool,
-    /// For the motion.
+    /// The budget for motion data.
     pub(crate) bytes: usize,
 }
 
@@ -39,7 +40,7 @@ struct Context<'a> {
 }
 
 impl ViewPage<'_> {
-    /// Adds to `notes` what it had to leave out, and shows them all.
+    /// Notes whatever is left out to meet the budget. The page shows all of `notes`.
     pub(crate) fn html(&self, notes: &mut Vec<Note>) -> String {
         let mut tracks = self.tracks(notes);
         let alone = |(track, excerpt): (Track, &Excerpt)| Show {
@@ -62,7 +63,7 @@ impl ViewPage<'_> {
         render("view.html", &Context { title, shows: &shows, sketches, notes, remarks })
     }
 
-    /// Each once. The clips of a dataset share theirs, and come one after another.
+    /// Without repeats. A dataset's clips are adjacent and share one.
     fn sketches(&self) -> Vec<&Sketch> {
         let all = self.excerpts.iter().map(|excerpt| &*excerpt.scenery.sketch);
         let mut sketches: Vec<_> = all.filter(|sketch| !sketch.is_empty()).collect();
@@ -109,7 +110,7 @@ fn number_namesakes(tracks: &mut [Track]) {
     }
 }
 
-/// The most that any one may take, if those that need less take only what they need.
+/// Max-min fair share: the cap on each clip, once those that need less have what they need.
 fn fair_share(mut needs: Vec<usize>, mut budget: usize) -> usize {
     needs.sort_unstable();
     for (served, &need) in needs.iter().enumerate() {

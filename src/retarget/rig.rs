@@ -42,7 +42,7 @@ impl Rig {
         }
         let message = "its only pose is no T- or A-pose, so results may lean or stoop; a file \
             with motion makes a better rig";
-        self.clip.note(Code::RetargetRig, message);
+        self.clip.note(Code::RetargetRigDoubt, message);
         Ok(self)
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadFile, Effect, Files, Stage};
-use crate::base::{Code, Error, Note, Result};
+use crate::base::{Code, Error, Note, Result, Severity};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Unit, Up};
 use crate::retarget::{Calibration, JointMap, Options, Report, Retargeted, Rig, RootMotion};
@@ -210,7 +210,10 @@ fn rig_note(rig: &Clip) -> Option<Note> {
         "in reading the rig, whose guesses `rig_unit` and `rig_up` overrule: {}",
         guesses.join("; ")
     );
-    (!guesses.is_empty()).then(|| Note::new(Code::RetargetRig, message))
+    let in_doubt =
+        rig.notes.iter().filter_map(Note::kind).any(|code| code.severity() == Severity::Doubt);
+    let code = if in_doubt { Code::RetargetRigDoubt } else { Code::RetargetRig };
+    (!guesses.is_empty()).then(|| Note::new(code, message))
 }
 
 fn unreachable_note(report: &Report) -> Option<Note> {

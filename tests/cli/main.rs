@@ -1,5 +1,6 @@
 //! The `posemill` command, run as a user runs it. One binary, since each costs a link.
 
+mod actions;
 mod clip_files;
 mod convert;
 mod frames;

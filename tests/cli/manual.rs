@@ -107,7 +107,7 @@ fn every_code_in_the_table_is_given_somewhere() {
         all.into_iter().partition(|(path, _)| path.ends_with("base/codes.rs"));
     let source: String = rest.into_iter().map(|(_, text)| text).collect();
     let variants = BTreeSet::from_iter(captures(r"Code::(\w+)", &source));
-    let raised_by_python = captures(r#"error\("([a-z_.]+)""#, &source);
+    let raised_by_python = captures(r#"\berror\("([a-z_]+\.[a-z_]+)""#, &source);
     let rows = captures(r#"(?m)^    (\w+ "[^"]+)""#, &table[0].1);
     let mut rows = Vec::from_iter(rows.iter().filter_map(|row| row.split_once(" \"")));
     assert!(rows.len() > 300, "found only {} codes", rows.len());

@@ -21,6 +21,7 @@ use scorer::Scorer;
 #[derive(Serialize)]
 pub(crate) struct CompareResult {
     /// Whether every candidate is `ok`, and all of the reference was read.
+    #[serde(skip)]
     pub(crate) ok: bool,
     /// How many clips the reference has.
     pub(crate) clips: usize,

@@ -59,6 +59,7 @@ pub(crate) struct InbetweenOptions {
 #[derive(Serialize)]
 pub(crate) struct InbetweenResult {
     /// Whether all the data was read. If not, the scores are those of the rest.
+    #[serde(skip)]
     pub(crate) ok: bool,
     /// Test windows.
     pub(crate) windows: usize,

@@ -40,6 +40,7 @@ impl LintOptions {
 
 #[derive(Serialize)]
 pub(crate) struct LintResult {
+    #[serde(skip)]
     pub(crate) ok: bool,
     pub(crate) files: usize,
     pub(crate) clips: usize,

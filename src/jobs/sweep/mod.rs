@@ -50,6 +50,7 @@ pub(crate) struct SweepOptions {
 #[derive(Serialize)]
 pub(crate) struct SweepResult {
     /// Whether any cell has the status `ok`.
+    #[serde(skip)]
     pub(crate) ok: bool,
     pub(crate) output: PathBuf,
     pub(crate) table: PathBuf,

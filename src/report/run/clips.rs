@@ -9,14 +9,15 @@ use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Figures, amounts, shortened};
+use super::figures::{Figures, magnitudes};
 use crate::dataset::ClipRow;
+use crate::report::page::shortened;
 
 /// Base64 makes this 8 MB, which leaves the rest of a 10 MB page to the excerpts and the text.
 const PACKED_BYTES: usize = 6_000_000;
 /// What a browser unpacks and parses in about a second.
 const UNPACKED_BYTES: usize = 64_000_000;
-/// Level 1 has fixed codes, which cost text a third more room.
+/// The gzip level. Level 1 uses fixed Huffman codes, which make text a third larger.
 const LEVEL: u32 = 2;
 const MOST_COLUMNS: usize = 40;
 
@@ -68,7 +69,7 @@ impl ClipList {
             ("Notes", None, false, json!(codes.join(" "))),
         ];
         let labels = clip.labels.iter().map(|(key, value)| text(key, value, true));
-        let measures = amounts(clip).map(|(name, &value)| number(name, 4, Some(value.into())));
+        let measures = magnitudes(clip).map(|(name, &value)| number(name, 4, Some(value.into())));
         let mut row = Vec::new();
         for (title, digits, is_label, value) in own.into_iter().chain(labels).chain(measures) {
             if let Some(index) = self.column(title, digits, is_label) {

@@ -6,13 +6,14 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::figures::Figures;
+use super::finished::Run;
 use super::worst::{Offender, Worst};
-use super::{Figures, Run, is_routine, shortened};
 use crate::base::Result;
 use crate::dataset::{ClipRow, Shard};
-use crate::report::page::digits;
-use crate::report::playback::Mark;
-use crate::report::{Show, Track};
+use crate::report::actions::severity_of;
+use crate::report::page::{digits, shortened};
+use crate::report::playback::{Mark, Show, Track};
 
 const NOTED_CLIPS: usize = 8;
 /// Typical clips are taken from a sample of this size, at these percentiles of speed.
@@ -34,7 +35,7 @@ pub(super) const ALL_BYTES: usize = 1_300_000;
 pub(super) struct Candidates {
     /// The first clip with each code.
     noted: BTreeMap<String, ClipRow>,
-    /// Those whose ids have the least hashes, each with its speed.
+    /// A repeatable random sample: the clips whose ids hash lowest, each with its speed.
     sample: BTreeMap<u64, (ClipRow, f32)>,
     pub(super) worst: Worst,
 }
@@ -119,12 +120,12 @@ impl Candidates {
         TYPICAL.iter().filter_map(pick).collect()
     }
 
-    /// Notes that call for action come first, the rarest first. One that every clip has marks none.
+    /// Notes that call for action come first, the rarest first. A note that every clip has is skipped.
     fn noted(&self, run: &Run) -> Vec<Pick<'_>> {
         let (notes, clips) = (&run.contents.notes, run.contents.total().clips);
         let mut noted: Vec<_> =
             self.noted.iter().filter(|(code, _)| notes[*code].count < clips).collect();
-        noted.sort_by_key(|(code, _)| (is_routine(code), notes[*code].count));
+        noted.sort_by_key(|(code, _)| (!severity_of(code).needs_action(), notes[*code].count));
         let picks = noted.into_iter().take(NOTED_CLIPS).map(|(code, clip)| {
             let note = clip.notes.iter().find(|note| note.code() == code);
             let caption = shortened(note.map_or("", |note| note.message()));

@@ -1,11 +1,13 @@
-//! What the report says of a clip's motion, taken while the clip is in memory.
+//! A clip's speed and contact share, measured while the clip is in memory.
 
 use serde::{Deserialize, Serialize};
 
+use crate::dataset::ClipRow;
 use crate::math::Vec3;
 use crate::motion::Clip;
+use crate::quality;
 
-/// Seconds between the places that a path is measured through. Any closer, jitter counts as travel.
+/// Sampling interval of the hips' path, in seconds. A shorter one would count jitter as travel.
 const PATH_STEP_S: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -43,4 +45,9 @@ fn hips(clip: &Clip, frame: usize) -> Vec3 {
     chain.fold(Vec3::zeros(), |below, joint| {
         poses.translation(skeleton, frame, joint) + poses.rotations_at(frame)[joint] * below
     })
+}
+
+/// A clip's measures, without those that are frame numbers.
+pub(super) fn magnitudes(clip: &ClipRow) -> impl Iterator<Item = (&String, &f32)> {
+    clip.measures.iter().filter(|(name, _)| !quality::is_frame(name))
 }

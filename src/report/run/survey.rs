@@ -1,11 +1,13 @@
-//! What the report keeps of the clips as they pass: a few numbers each, and little else.
+//! Statistics for the report, gathered in one pass over a run's clips.
 
 use std::collections::BTreeMap;
 
+use super::breakdown::Breakdown;
 use super::clips::ClipList;
 use super::excerpts::Candidates;
-use super::{Breakdown, Figures, amounts, shortened};
+use super::figures::{Figures, magnitudes};
 use crate::dataset::{ClipRow, Rejected, Totals};
+use crate::report::page::shortened;
 use crate::report::plot::Plot;
 
 const EXAMPLES: usize = 3;
@@ -34,7 +36,7 @@ impl Survey {
         self.seconds.push(clip.seconds());
         self.speeds.extend(figures.speed_m_per_s.map(f64::from));
         self.contact_shares.extend(figures.contact_share.map(f64::from));
-        for (name, &value) in amounts(clip) {
+        for (name, &value) in magnitudes(clip) {
             self.measures.entry(name.clone()).or_default().push(value.into());
         }
         for note in &clip.notes {
@@ -78,7 +80,7 @@ impl Survey {
         zeros.map(|(name, _)| name.as_str()).collect()
     }
 
-    /// Measures go by name, but one from before a repair leads its twin from after.
+    /// Sorted by name, except that a `_before_` measure precedes its `_after_` one.
     pub(super) fn plots(&self) -> Vec<Plot> {
         let own = [
             ("Length", "seconds", &self.seconds),

@@ -3,7 +3,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::excerpts::Candidates;
 use super::*;
 use crate::base::Note;
-use crate::dataset::ClipRow;
+use crate::dataset::{ClipRow, Timings};
 
 /// The page for 100,000 clips, without excerpts.
 fn large_page(caption: impl Fn(u64) -> String) -> String {

@@ -23,9 +23,9 @@ impl Worst {
             let Some((value, frame)) = fault.in_measures(&clip.measures) else { continue };
             let rank = worst.partition_point(|other| other.value >= value);
             // A take's mirror, copies and pieces would fill the list with one fault.
-            let is_kin = |other: &Offender| other.clip.source_clip_id == clip.source_clip_id;
-            if rank < RANKS && !worst[..rank].iter().any(is_kin) {
-                worst.retain(|other| !is_kin(other));
+            let same_take = |other: &Offender| other.clip.source_clip_id == clip.source_clip_id;
+            if rank < RANKS && !worst[..rank].iter().any(same_take) {
+                worst.retain(|other| !same_take(other));
                 let measure = format!("{PREFIX}{}", fault.size);
                 worst.insert(rank, Offender { clip: clip.clone(), measure, value, frame });
                 worst.truncate(RANKS);

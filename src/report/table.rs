@@ -1,6 +1,7 @@
-//! One table, set as plain text, Markdown or LaTeX.
+//! Tables as plain text, Markdown or LaTeX.
 
 use clap::ValueEnum;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Style {
@@ -11,7 +12,7 @@ pub(crate) enum Style {
 
 impl Style {
     /// Sentences that go with a table. LaTeX keeps them as comments.
-    pub(super) fn remarks(self, texts: &[String]) -> Vec<String> {
+    pub(crate) fn remarks(self, texts: &[String]) -> Vec<String> {
         match self {
             Self::Text => texts.to_vec(),
             // Neighbouring lines would run together, and a leading star would become a bullet.
@@ -26,7 +27,7 @@ impl Style {
     }
 
     /// Sentences that explain a table's marks, which its reader must see in every style.
-    pub(super) fn legend(self, texts: &[String]) -> Vec<String> {
+    pub(crate) fn legend(self, texts: &[String]) -> Vec<String> {
         match self {
             Self::Text | Self::Markdown => self.remarks(texts),
             Self::Latex => {
@@ -39,9 +40,9 @@ impl Style {
 }
 
 /// The first row is the header. Rows are of one length, and all but their first cell are numbers.
-pub(crate) struct Grid(pub(crate) Vec<Vec<String>>);
+pub(crate) struct NumberTable(pub(crate) Vec<Vec<String>>);
 
-impl Grid {
+impl NumberTable {
     pub(crate) fn lines(&self, style: Style) -> Vec<String> {
         let numbers = self.0[0].len() - 1;
         let joined = |separator: &str, escape: fn(&str) -> String| -> Vec<String> {
@@ -49,7 +50,7 @@ impl Grid {
             self.0.iter().map(|row| cells(row).join(separator)).collect()
         };
         match style {
-            Style::Text => self.aligned(),
+            Style::Text => aligned(&self.0, 1),
             Style::Markdown => {
                 let rows = joined(" | ", |cell| cell.replace('|', "\\|"));
                 let mut lines: Vec<_> = rows.iter().map(|row| format!("| {row} |")).collect();
@@ -66,16 +67,27 @@ impl Grid {
             }
         }
     }
+}
 
-    fn aligned(&self) -> Vec<String> {
-        let width = |column: usize| self.0.iter().map(|row| row[column].chars().count()).max();
-        let cell = |(column, cell): (usize, &String)| match (column, width(column).unwrap_or(0)) {
-            (0, width) => format!("{cell:<width$}"),
-            (_, width) => format!("  {cell:>width$}"),
-        };
-        let line = |row: &Vec<String>| row.iter().enumerate().map(cell).collect::<String>();
-        self.0.iter().map(|row| line(row).trim_end().to_owned()).collect()
-    }
+/// Lines with the cells of `rows` aligned left, indented by two spaces.
+pub(crate) fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
+    indented(aligned(&Vec::from_iter(rows.into_iter().map(Vec::from)), N))
+}
+
+pub(crate) fn indented(lines: Vec<String>) -> Vec<String> {
+    lines.into_iter().map(|line| format!("  {line}")).collect()
+}
+
+/// Pads cells by their width in a terminal. The first `left` columns align left, and the rest right.
+fn aligned(rows: &[Vec<String>], left: usize) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width));
+    let padded = |(column, cell): (usize, &String)| {
+        let padding = " ".repeat(widths[column] - cell.width());
+        if column < left { format!("{cell}{padding}") } else { padding + cell }
+    };
+    let line = |row: &Vec<String>| Vec::from_iter(row.iter().enumerate().map(padded)).join("  ");
+    rows.iter().map(|row| line(row).trim_end().to_owned()).collect()
 }
 
 fn for_latex(text: &str) -> String {
@@ -85,4 +97,19 @@ fn for_latex(text: &str) -> String {
         _ => letter.to_string(),
     };
     text.chars().map(escaped).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_take_two_columns() {
+        let rows = [["歩く", "1"], ["run", "20"]].map(|row| row.map(str::to_owned));
+        assert_eq!(
+            NumberTable(rows.clone().map(Vec::from).into()).lines(Style::Text),
+            ["歩く   1", "run   20"]
+        );
+        assert_eq!(columns(rows), ["  歩く  1", "  run   20"]);
+    }
 }

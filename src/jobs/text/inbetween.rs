@@ -1,11 +1,11 @@
-//! The benchmark's result for people: the means, what qualifies them, and on request the details.
+//! The in-betweening benchmark's tables: the means, their caveats, and on request the details.
 
-use super::grid::{Grid, Style};
 use crate::base::counted;
 use crate::eval::inbetween::{MethodReport, Table};
 use crate::eval::summary::{FEWEST_CLIPS, Interval};
 use crate::jobs::InbetweenResult;
 use crate::report::scores::{self, L2P, SHOWN, Shown, beside_published, label};
+use crate::report::table::{NumberTable, Style};
 
 /// Where along the gap the details sample the error, in percent.
 const ALONG: [usize; 5] = [0, 25, 50, 75, 100];
@@ -59,7 +59,7 @@ impl Page<'_> {
     }
 
     /// A block for each metric, which fits a terminal.
-    fn stacked(&self) -> Grid {
+    fn stacked(&self) -> NumberTable {
         let mut rows = Vec::new();
         for shown in SHOWN {
             let mut means = scores::rows(&self.result.methods, &self.result.lafan1);
@@ -75,11 +75,11 @@ impl Page<'_> {
                 rows.extend(means.iter().map(|(name, table)| self.numbers(name, shown, table)));
             }
         }
-        Grid(if rows.is_empty() { vec![self.header("No results")] } else { rows })
+        NumberTable(if rows.is_empty() { vec![self.header("No results")] } else { rows })
     }
 
-    /// A row for each method, as papers have it.
-    fn wide(&self) -> Grid {
+    /// A row for each method, as in published tables.
+    fn wide(&self) -> NumberTable {
         let columns =
             || SHOWN[..3].iter().flat_map(|&shown| self.gaps.iter().map(move |&gap| (shown, gap)));
         let titles = columns().map(|(shown, gap)| format!("{} {gap}", shown.1));
@@ -91,10 +91,10 @@ impl Page<'_> {
                 [name].into_iter().chain(cells).collect()
             },
         );
-        Grid([header].into_iter().chain(rows).collect())
+        NumberTable([header].into_iter().chain(rows).collect())
     }
 
-    fn details(&self, method: &MethodReport) -> [Grid; 2] {
+    fn details(&self, method: &MethodReport) -> [NumberTable; 2] {
         let mut rows = vec![self.header(format!("L2P of {}", label(method)))];
         rows.push(self.numbers("mean", L2P, &method.means));
         rows.extend(self.bounds(|gap| method.intervals.get(L2P.0, gap).copied()));
@@ -124,7 +124,7 @@ impl Page<'_> {
                 vec![name, window.start.to_string(), gap.to_string(), l2p]
             }));
         }
-        [Grid(rows), Grid(worst)]
+        [NumberTable(rows), NumberTable(worst)]
     }
 
     fn bounds(&self, at: impl Fn(usize) -> Option<Interval>) -> Vec<Vec<String>> {

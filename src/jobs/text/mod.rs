@@ -1,0 +1,5 @@
+//! The tables that the command line prints and Python's results show.
+
+pub(crate) mod compare;
+pub(crate) mod inbetween;
+pub(crate) mod sweep;
