@@ -36,7 +36,7 @@ struct Arguments {
 enum Command {
     /// Build the dataset that a recipe describes
     Run(run::Arguments),
-    /// Show a motion file's skeleton, roles, unit, rate and notes, or what a dataset holds
+    /// Show a motion file's skeleton, roles, unit, rate and notes, or sum up a folder or a dataset
     Inspect(inspect::Arguments),
     /// Write a page that plays motion files or a dataset's clips, or a strip of poses
     View(view::Arguments),

@@ -18,7 +18,7 @@ use crate::rig;
 
 impl Dataset {
     /// Reads the whole file once, to check it.
-    pub(crate) fn checked_shard(&self, name: &str) -> Result<Shard> {
+    pub(super) fn checked_shard(&self, name: &str) -> Result<Shard> {
         Shard::open(self.check(self.listed(name)?, true)?)
     }
 

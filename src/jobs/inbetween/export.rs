@@ -23,8 +23,8 @@ pub(super) struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    /// Refuses, before any work, a folder in which other files have these names, as is common.
-    /// Whether an earlier export differs is known only once the new one is made.
+    /// Fails before any work if files that are no export have these names, which are common ones.
+    /// An earlier export can be compared only once the new one is made.
     pub(super) fn new(folder: &Path, inputs: &'a InputFiles, overwrite: bool) -> Result<Self> {
         let paths = FILES.map(|name| folder.join(name));
         let at_most =
@@ -79,7 +79,7 @@ fn stage(
 }
 
 struct Export<'a> {
-    /// Every clip has its joints.
+    /// All clips share these joints.
     model: &'a Clip,
     unit: Unit,
 }
@@ -130,7 +130,7 @@ fn local_positions(window: &Window) -> Vec<Vec3> {
     (0..window.length).flat_map(of_frame).collect()
 }
 
-/// Frame-major, with the window's last frame judged by the step before it.
+/// Frame-major. The window's last frame has no next one, so its speed is that of the step before it.
 fn contacts(window: &Window, foot: [usize; 2]) -> impl Iterator<Item = bool> {
     let frames = window.start..window.start + window.length;
     let [ankle, toe] = foot.map(|joint| Preset::LAFAN1.flags(window.clip, joint, frames.clone()));

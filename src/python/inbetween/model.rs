@@ -49,7 +49,7 @@ impl<'a> Model<'a> {
         invalid.chain(held).collect()
     }
 
-    /// Clip ids and first frames stay behind, since they would lead to the hidden frames.
+    /// The model gets no clip ids or start frames, with which it could look up the hidden frames.
     fn ask(&self, batch: &[Query]) -> Result<[ArrayD<f32>; 2]> {
         let Query { skeleton, gap, context, .. } = &batch[0];
         let mut contexts = Frames::reserve(batch.len(), context.frames(), skeleton.len())?;
@@ -80,11 +80,11 @@ impl<'a> Model<'a> {
         Err(Error::new(Code::PredictionsShape, message))
     }
 
-    /// Joints that are not given stay where the context leaves them.
+    /// Joints without a predicted translation keep that of the last context frame.
     fn poses(&self, query: &Query, rotations: ArrayViewD<f32>, given: ArrayViewD<f32>) -> Poses {
         let (context, joints) = (&query.context, query.skeleton.len());
         let rotations = Vec::from_iter(rotations.iter().copied());
-        // Scoring refuses what is no rotation, and normalises the rest.
+        // Scoring rejects invalid quaternions, and normalises the others.
         let rotation = |q: &[f32]| Quat::new_unchecked(Quaternion::new(q[0], q[1], q[2], q[3]));
         let last = context.translations_at(context.frames() - 1);
         let mut translations = Vec::new();
