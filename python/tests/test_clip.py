@@ -104,6 +104,16 @@ def test_a_pickle_holds_the_whole_clip(walk, tmp_path):
         copy.apply("root")
 
 
+def test_a_slice_keeps_its_features_and_a_step_drops_velocities(walk):
+    clip = walk.apply("features", columns=["velocities", "rotations_6d"])
+    np.testing.assert_equal(clip[3:9].features, {k: v[3:9] for k, v in clip.features.items()})
+    np.testing.assert_equal(
+        clip[::2].features, {"rotations_6d": clip.features["rotations_6d"][::2]}
+    )
+    with pytest.raises(posemill.RecipeError, match="put it before `features`"):
+        clip[3:9].apply("root")
+
+
 def test_one_of_several_clips_is_chosen_by_name_or_index(tmp_path):
     root = "ROOT {}\n{{\nOFFSET 0 0 0\nCHANNELS 3 Xposition Yposition Zposition\n}}\n"
     motion = "MOTION\nFrames: 1\nFrame Time: 0.1\n1 0 0 2 0 0\n"
