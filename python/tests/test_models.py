@@ -69,7 +69,7 @@ def test_the_result_is_the_commands():
     scores = bench(data=STUDIO, gaps=(5, 15), methods="all", context=4, seed=3, unit="cm")
     flags = ["--gaps=5,15", "--methods=all", "--context=4", "--seed=3", "--unit=cm"]
     assert dict(scores) == json.loads(command(*flags, "--json"))
-    assert str(scores).startswith(command(*flags).rstrip())
+    assert str(scores) + "\n" == "Routine notes: 1 [inbetween.facing]\n" + command(*flags)
     assert scores.table("latex", details=True) + "\n" == command(
         *flags, "--format=latex", "--details"
     )
