@@ -180,8 +180,8 @@ def test_a_page_says_why_everything_was_refused(browser, tmp_path):
     (tmp_path / "bad.bvh").write_text("no motion")
     words = ["retarget", tmp_path / "bad.bvh", "--to=smpl22", "--output", tmp_path / "out"]
     [code] = json.loads(command(*words, "--report", tmp_path / "page.html").stdout)["refused"]
-    [[count, cause]] = cells(browser.open(tmp_path / "page.html"), "refused")
-    assert count == "1" and cause.startswith(code)
+    [cause] = browser.open(tmp_path / "page.html").locator(".cause").all_inner_texts()
+    assert cause.startswith(code) and "1 input" in cause
 
 
 def test_a_page_never_replaces_another_kind_of_file(tmp_path):

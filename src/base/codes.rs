@@ -43,7 +43,7 @@ codes! {
     CompareBrokenReference "compare.broken_reference" Error "The reference has no frames, or one that is not finite" "Repair or cut it";
     CompareCalibrationFrame "compare.calibration_frame" Info "`clean` had dropped the first frame of the reference or the candidate, so the other's was left out" "Nothing";
     CompareCandidateKeys "compare.candidate_keys" Info "The candidate has masses, a mask, a mesh or contacts that the reference does not" "Nothing, or save them in the reference";
-    CompareClipsFailed "compare.clips_failed" Warning "Clips of a candidate are missing, broken, cut short or past a threshold" "See each clip's `failure` in the JSON, or the report";
+    CompareClipsFailed "compare.clips_failed" Warning "Clips of a candidate are not finite, end early or pass a threshold" "See each clip's `failure` in the JSON, or the report";
     CompareContactsNotScored "compare.contacts_not_scored" Warning "The reference's points have `contacts`, but there is no scene to find the candidate's by" "Give `--scene`, or `--stored-contacts`";
     CompareGateMissed "compare.gate_missed" Error "A candidate misses a gate" "Improve the candidate, or loosen the gate";
     CompareKindMismatch "compare.kind_mismatch" Error "Of the reference and the candidate, one is skeletal motion and the other plain points" "Save both in the same way";

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::base::{Code, Error, Note, Severity, counted};
 use crate::dataset::DatasetSummary;
+use crate::eval::compare::across::Cause;
 use crate::lint;
 use crate::pipeline::Outcome;
 use crate::report::Actions;
@@ -158,6 +159,10 @@ impl Assess for CompareResult {
             }
             for clip in &candidate.clips {
                 let Some(failure) = &clip.failure else { continue };
+                // These causes are among the notes, under their own codes.
+                if matches!(failure.cause, Cause::Missing | Cause::Unreadable | Cause::Mismatch) {
+                    continue;
+                }
                 let example = format!("{name}: {}: {}", clip.clip_id, failure.message);
                 actions.add(Code::CompareClipsFailed, (1, "clip"), &example);
             }
