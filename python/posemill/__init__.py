@@ -10,6 +10,7 @@ from ._lint import lint
 from ._moments import Moments
 from ._native import __version__
 from ._page import Page
+from ._retarget import retarget
 from ._run import RefusedInputsWarning, run
 from ._stream import Stream
 from ._sweep import Sweep, sweep
@@ -43,6 +44,7 @@ __all__ = [
     "lint",
     "load",
     "load_all",
+    "retarget",
     "run",
     "stages",
     "sweep",

@@ -8,6 +8,7 @@ from . import _native
 from ._clip import Clip
 from ._errors import error
 from ._paths import PathLike, checked_jobs, expanded, optional
+from ._run import warn_of_refusals
 
 
 def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:
@@ -57,16 +58,19 @@ def convert(
     inputs: PathLike | Clip | Iterable[PathLike | Clip],
     output: PathLike,
     *,
+    format: str | None = None,
     model: PathLike | None = None,
     rate: float | None = None,
     drop_static: bool = False,
     mask: Mapping[str, Sequence[str]] | None = None,
     events: bool = False,
     overwrite: bool = False,
+    jobs: int | None = None,
     **rule: Any,
 ) -> dict[str, Any]:
     """Writes motion in another format, and lists the `files` as `--json` does.
 
+    With `format`, an extension, `output` is a folder that gets a file for each clip.
     A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
     `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
     A file that holds something else is replaced only with `overwrite`, and an input never.
@@ -78,7 +82,10 @@ def convert(
     if not sources:
         raise error("settings.bad_value", "`inputs` is empty; give at least one file or clip")
     keying = {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events}
-    return _native.convert(sources, expanded(output), optional(model), keying, overwrite, rule)
+    output, model, jobs = expanded(output), optional(model), checked_jobs(jobs)
+    result = _native.convert(sources, output, format, model, keying, overwrite, jobs, rule)
+    warn_of_refusals(result)
+    return result
 
 
 def _name_in_file(clip_id: str, path: PathLike) -> str:

@@ -20,6 +20,12 @@ def run(
     progress: bool,
     deal: Callable[[list[bytes]], Generator[tuple[int, bytes] | None]] | None,
 ) -> tuple[PathLike[str], str | None, str | None]: ...
+def retarget(
+    options: object,
+    rule: object,
+    progress: bool,
+    deal: Callable[[list[bytes]], Generator[tuple[int, bytes] | None]] | None,
+) -> dict[str, Any]: ...
 def error_class(code: str) -> str: ...
 def execute_task(order: bytes) -> bytes: ...
 
@@ -102,8 +108,10 @@ def verify(dataset: _Path, jobs: int | None) -> dict[str, Any]: ...
 def convert(
     sources: list[_Path | Clip],
     output: _Path,
+    format: str | None,
     model: _Path | None,
     keying: object,
     overwrite: bool,
+    jobs: int | None,
     rule: object,
 ) -> dict[str, Any]: ...

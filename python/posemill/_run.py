@@ -1,28 +1,30 @@
 """Running a recipe, on this machine or on an executor's workers."""
 
-import queue
 import sys
 import warnings
-from collections.abc import Generator, Iterable, Mapping
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from functools import partial
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from typing import Any
 
 from . import _native
 from ._dataset import Dataset
 from ._errors import error
+from ._executor import DaskClient, dealer
 from ._paths import PathLike, expanded, listed, optional
-
-# Seconds between looks for Ctrl-C while workers are busy.
-_PATIENCE = 0.05
 
 
 class RefusedInputsWarning(UserWarning):
     """A run left out inputs that it could not use. `rejected.jsonl` lists them."""
 
 
-class _DaskClient(Protocol):
-    def get_executor(self) -> Executor: ...
+def warn_of_refusals(result: Mapping[str, Any]) -> None:
+    """For a command's JSON. The warning points at the caller of the function that calls this."""
+    if rejected := result["rejected"]:
+        first = f"{rejected[0]['source']}: {rejected[0]['message']}"
+        message = (
+            f"refused {len(rejected)} of the inputs, listed in `rejected`; the first is {first}"
+        )
+        warnings.warn(message, RefusedInputsWarning, stacklevel=3)
 
 
 def run(
@@ -33,7 +35,7 @@ def run(
     jobs: int | None = None,
     strict: bool = False,
     force: bool = False,
-    executor: Executor | _DaskClient | None = None,
+    executor: Executor | DaskClient | None = None,
 ) -> Dataset:
     """Builds the dataset that a recipe describes, doing only what is missing or stale.
 
@@ -51,7 +53,7 @@ def run(
     recipe = recipe if isinstance(recipe, Mapping) else expanded(recipe)
     output = optional(output)
     paths = [] if inputs is None else listed(inputs, "inputs")
-    deal = None if executor is None else partial(_deal, _ready(executor))
+    deal = dealer(executor)
     progress = sys.stderr is not None and sys.stderr.isatty()
     folder, refused, others = _native.run(
         recipe, paths, output, jobs, strict, force, progress, deal
@@ -61,44 +63,3 @@ def run(
     if others:
         warnings.warn(others, stacklevel=2)
     return Dataset(folder)
-
-
-def _ready(executor: Executor | _DaskClient) -> Executor:
-    if isinstance(executor, ProcessPoolExecutor):
-        # Its first task makes it fork. Any later, the workers would inherit the output's lock, and
-        # would hold it still if this process were killed.
-        executor.submit(int)
-    if hasattr(executor, "get_executor"):
-        return executor.get_executor()
-    if not hasattr(executor, "submit"):
-        raise TypeError("`executor` must be a concurrent.futures.Executor or a Dask Client")
-    return executor
-
-
-def _deal(
-    executor: Executor, orders: list[bytes]
-) -> Generator[tuple[int, bytes] | None, None, None]:
-    """Yields each order's index and result, and `None` in between so that it can be closed."""
-    waiting: dict[Future[bytes], int] = {}
-    done: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
-    try:
-        for index, order in enumerate(orders):
-            future = executor.submit(_posemill_task, order)
-            waiting[future] = index
-            future.add_done_callback(done.put)
-            yield None
-        while waiting:
-            try:
-                future = done.get(timeout=_PATIENCE)
-            except queue.Empty:
-                yield None
-            else:
-                yield waiting.pop(future), future.result()
-    finally:
-        for future in waiting:
-            future.cancel()
-
-
-def _posemill_task(order: bytes) -> bytes:
-    """Runs in a worker. Its name is what Dask's logs and dashboard show."""
-    return _native.execute_task(order)

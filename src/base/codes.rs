@@ -164,6 +164,7 @@ codes! {
     InbetweenZeroDeviation "inbetween.zero_deviation" Info "L2P leaves out coordinates that never vary, such as a dummy root's height" "Nothing";
     InputBadGlob "input.bad_glob" Error "A glob is malformed" "Correct it";
     InputChanged "input.changed" Error "The file was written to while it was read" "Run again";
+    InputFindingsDropped "input.findings_dropped" Warning "A recipe takes the motion of a dataset, but not its contacts, gait, measures or features" "Add those stages to the recipe";
     InputIdExtended "input.id_extended" Info "The id has more of the path than usual" "Nothing";
     InputLost "input.lost" Error "A link, folder or archive that the dataset has clips from cannot be reached" "Restore it, or pass `--force`";
     InputNoMotion "input.no_motion" Error "A path leads to no motion file" "Check the path, and the files' extensions";

@@ -1,5 +1,6 @@
 //! `posemill convert`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -7,17 +8,24 @@ use clap::Args;
 use super::keying::KeyingFlags;
 use super::output::Output;
 use super::reading::Reading;
-use crate::base::{Result, counted};
-use crate::jobs::{Assess, Conversion, ConvertOptions, Converted, Motion, convert};
+use crate::base::{Result, counted, progress_bar};
+use crate::jobs::{Assess, ConvertOptions, Converted, convert};
+use crate::source::Spec;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// The motion file to read; for a GLB, any number
+    /// Files, folders, globs, zip archives or datasets; one file, unless OUT is a GLB or a folder
     #[arg(required = true, value_name = "IN")]
     from: Vec<PathBuf>,
     /// The file to write; several clips go to one GLB, or else to OUT_1, OUT_2 and so on
     #[arg(value_name = "OUT")]
     to: PathBuf,
+    /// Write a file of this extension for each clip, in the folder OUT
+    #[arg(long, value_name = "EXT", conflicts_with = "force")]
+    format: Option<String>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     /// For a GLB: the character whose bones the clips are on. A .glb gets its meshes too
     #[arg(long, value_name = "FILE.glb")]
     model: Option<PathBuf>,
@@ -31,18 +39,23 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(flags: Arguments, output: Output) -> Result<bool> {
-    let files = convert(&ConvertOptions {
-        inputs: flags.from.into_iter().map(Motion::File).collect(),
+    let options = ConvertOptions {
+        inputs: Spec::paths(flags.from),
+        format: flags.format,
+        jobs: flags.jobs,
         output: flags.to,
         overrides: flags.reading.into(),
         model: flags.model,
         keying: flags.keying.into(),
         overwrite: flags.force,
-    })?;
-    let result = Conversion { files };
+    };
+    let bar = progress_bar();
+    let result = convert(options, &bar);
+    bar.finish_and_clear();
+    let result = result?;
     let line = |file: &Converted| {
         let animation = file.animation.as_ref().map_or(String::new(), |name| format!("#{name}"));
-        let frames = counted(file.frames as u64, "frame");
+        let frames = counted(file.frames, "frame");
         format!("{}{animation}: {frames} of {}", file.path.display(), file.clip_id)
     };
     output.summary(result.assess(), |actions| {

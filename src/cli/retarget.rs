@@ -13,7 +13,7 @@ use super::run::passed_over;
 use crate::base::{Result, counted, done_before, progress_bar};
 use crate::jobs::{Assess, ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
 use crate::motion::{Unit, Up};
-use crate::pipeline::{StaleFile, StaleReason};
+use crate::pipeline::{Part, StaleFile, StaleReason};
 use crate::report::table::columns;
 use crate::retarget::RootMotion;
 use crate::stages::retarget::Retarget;
@@ -25,7 +25,7 @@ const MOST_MAPS: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Files, folders, globs or zip archives
+    /// Files, folders, globs, zip archives or datasets
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<String>,
     /// The skeleton to put the motion on: a motion file, humanoid22 or smpl22
@@ -79,6 +79,9 @@ pub(super) struct Arguments {
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Build only share I of N, counted from 0; a last plain run writes the files
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["library", "report", "save_map", "save_calibration"])]
+    part: Option<Part>,
     /// Exit with status 1 if any input is refused
     #[arg(long)]
     strict: bool,
@@ -111,6 +114,7 @@ impl From<Arguments> for RetargetOptions {
             overwrite: flags.force,
             keying: flags.keying.into(),
             jobs: flags.jobs,
+            part: flags.part,
             report: flags.report,
             save_map: flags.save_map,
             save_calibration: flags.save_calibration,
@@ -121,28 +125,28 @@ impl From<Arguments> for RetargetOptions {
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     let strict = arguments.strict;
     let (started, bar) = (Instant::now(), progress_bar());
-    let result = retarget(arguments.into(), &bar);
+    let result = retarget(arguments.into(), &bar, None);
     bar.finish_and_clear();
     let result = result?;
 
-    let assessed = result.assess().strict(strict, result.exported.rejected.len() as u64);
+    let assessed = result.assess().strict(strict, result.rejected.len() as u64);
     output.summary(assessed, |actions| text(&result, started.elapsed().as_secs_f64(), actions))
 }
 
 fn text(result: &RetargetResult, seconds: f64, actions: Vec<String>) -> Vec<String> {
-    let exported = &result.exported;
     let mut lines = vec![format!(
         "{}: {}\nfrom {}{}, in {seconds:.1} s",
-        exported.output.display(),
+        result.output.display(),
         result.total,
-        counted(exported.inputs, "file"),
-        done_before(exported.inputs_reused, exported.inputs),
+        counted(result.inputs, "file"),
+        done_before(result.inputs_reused, result.inputs),
     )];
+    lines.extend((!result.finished).then(|| "a run without --part writes the files".to_owned()));
     lines.extend(paragraph(actions));
     lines.extend(maps(&result.maps));
     lines.extend(reports(&result.clips));
-    lines.extend(stale(&exported.stale));
-    lines.extend(passed_over(&exported.passed_over));
+    lines.extend(stale(&result.stale));
+    lines.extend(passed_over(&result.passed_over));
     lines
 }
 

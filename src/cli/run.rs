@@ -18,7 +18,7 @@ use crate::pipeline::{Outcome, Part, Schedule};
 pub(super) struct Arguments {
     /// A TOML file, such as pipelines/demo.toml
     recipe: PathBuf,
-    /// Files, folders, globs or zip archives to read in place of the recipe's; give them after RECIPE
+    /// Files, folders, globs, zip archives or datasets to read in place of the recipe's; give them after RECIPE
     #[arg(long, value_name = "PATH", num_args = 1..)]
     input: Vec<String>,
     /// The folder to write in place of the recipe's

@@ -104,6 +104,9 @@ pub(crate) struct Rejected {
     pub(crate) message: String,
     /// Set aside because the recipe asked, and not because anything is wrong with the file.
     pub(crate) filtered: bool,
+    /// Only in the process that met it.
+    #[serde(skip)]
+    pub(crate) error: Option<Error>,
 }
 
 impl Rejected {
@@ -115,6 +118,7 @@ impl Rejected {
             code: error.code().to_owned(),
             message: error.sentence(),
             filtered: error.kind().severity() == Severity::Filtered,
+            error: Some(error),
         }
     }
 }

@@ -65,16 +65,16 @@ impl Assess for Outcome {
 impl Assess for RetargetResult {
     fn assess(&self) -> Assessed<'_, Self> {
         let mut actions = Actions::default()
-            .with_notes(&self.exported.warnings)
+            .with_notes(&self.warnings)
             .with_refusals(&self.refused)
             .with_clip_notes(&self.notes);
-        if let stale @ [first, ..] = &self.exported.stale[..] {
+        if let stale @ [first, ..] = &self.stale[..] {
             let example = format!("{} is out of date", first.path);
             actions.add(Code::OutputStale, (stale.len() as u64, "file"), &example);
         }
         let message = "every input was refused, so nothing was written";
         Assessed::new(self, true, actions).fail_if(
-            self.clips.is_empty(),
+            self.finished && self.clips.is_empty(),
             Code::RunNothingKept,
             message,
         )
@@ -83,8 +83,9 @@ impl Assess for RetargetResult {
 
 impl Assess for Conversion {
     fn assess(&self) -> Assessed<'_, Self> {
-        let clips = self.files.iter().map(|file| (&file.clip_id, &file.notes));
-        Assessed::new(self, true, of_clips(clips))
+        let actions = of_clips(self.files.iter().map(|file| (&file.clip_id, &file.notes)));
+        let actions = actions.with_notes(&self.warnings).with_refusals(&self.refused);
+        Assessed::new(self, self.rejected.is_empty(), actions)
     }
 }
 

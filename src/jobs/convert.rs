@@ -1,16 +1,18 @@
-//! Single files: reading, writing, and one format to another.
+//! Reading and writing single files, and `convert`: a recipe of no stages.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::library::{GlbWriter, only_for_glb};
-use crate::base::{Checksum, Note, Result};
+use crate::base::{Code, Error, Monitor, Note, Result};
+use crate::dataset::{CountsByCode, Rejected};
+use crate::formats::Format;
 use crate::formats::gltf::write::Keying;
-use crate::formats::{Format, Written, stem};
 use crate::motion::{Clip, Limits, Overrides};
-use crate::output::{InputFiles, Policy, Replace, save_side_file};
-use crate::source::Input;
+use crate::output::{Policy, Replace, save_side_file};
+use crate::pipeline::{self, ClipFile, GlbOptions, Output, Recipe, Schedule, Sink};
+use crate::source::{Input, Spec};
 
 /// Reads every clip of a motion file, in the format that its extension names.
 ///
@@ -55,16 +57,9 @@ pub struct SaveOptions {
 /// ```
 pub fn save_with(clip: &Clip, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Note>> {
     let path = path.as_ref();
-    let written = encode(clip, Format::writable(&path.display().to_string())?, path)?;
-    write(written, path, Policy::new(Replace::if_told(options.overwrite)))
-}
-
-fn encode(clip: &Clip, format: &Format, path: &Path) -> Result<Written> {
-    format.write(clip).map_err(|error| error.in_file(path.display()))
-}
-
-fn write(mut written: Written, path: &Path, policy: Policy) -> Result<Vec<Note>> {
-    policy.save(path, &written.bytes)?;
+    let format = Format::writable(&path.display().to_string())?;
+    let mut written = format.write(clip).map_err(|error| error.in_file(path.display()))?;
+    Policy::new(Replace::if_told(options.overwrite)).save(path, &written.bytes)?;
     for side_file in &written.side_files {
         written.notes.extend(save_side_file(path, side_file)?);
     }
@@ -83,96 +78,73 @@ pub(crate) struct Converted {
     /// Its name in a GLB.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) animation: Option<String>,
-    pub(crate) frames: usize,
+    pub(crate) frames: u64,
     pub(crate) notes: Vec<Note>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Conversion {
+    pub(crate) files: Vec<Converted>,
+    /// Only a folder is written in spite of these.
+    pub(crate) rejected: Vec<Rejected>,
+    pub(crate) refused: CountsByCode,
+    #[serde(serialize_with = "Note::messages")]
+    pub(crate) warnings: Vec<Note>,
 }
 
 pub(crate) struct ConvertOptions {
     /// At least one.
-    pub(crate) inputs: Vec<Motion>,
+    pub(crate) inputs: Vec<Spec>,
     pub(crate) output: PathBuf,
+    /// The extension of a file for each clip. Without one, `output` is the file to write.
+    pub(crate) format: Option<String>,
     /// For every input, but not for the model.
     pub(crate) overrides: Overrides,
     pub(crate) model: Option<PathBuf>,
     pub(crate) keying: Keying,
-    /// Replaces files that hold something else, but never an input.
+    /// Replaces a named file that holds something else, but never an input.
     pub(crate) overwrite: bool,
+    pub(crate) jobs: Option<NonZeroUsize>,
 }
 
-pub(crate) enum Motion {
-    File(PathBuf),
-    #[cfg(feature = "python")]
-    Clip(Box<Clip>),
-}
-
-impl Motion {
-    fn path(&self) -> Option<&Path> {
-        match self {
-            Self::File(path) => Some(path),
-            #[cfg(feature = "python")]
-            Self::Clip(_) => None,
-        }
+pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<Conversion> {
+    let ConvertOptions { inputs, output: path, format, overrides, model, keying, overwrite, jobs } =
+        options;
+    let sink = if format.is_some() { Sink::Folder } else { Sink::File { all_or_nothing: true } };
+    if sink == Sink::Folder && inputs.iter().any(|input| matches!(input, Spec::Clip(_))) {
+        let message =
+            "a folder's files are named after their inputs' files; save each clip by itself";
+        return Err(Error::new(Code::SettingsBadValue, message));
     }
+    let output = file_output(&path, format.as_deref(), sink, GlbOptions::new(model, keying))?;
+    let recipe = Recipe::of_stages(inputs, &overrides, Vec::new(), output)?;
 
-    fn clips(&self, overrides: &Overrides) -> Result<Vec<Clip>> {
-        match self {
-            Self::File(path) => Input::file(path).load(overrides, &Limits::default()),
-            #[cfg(feature = "python")]
-            Self::Clip(clip) => Ok(vec![Clip::clone(clip)]),
-        }
-    }
-}
-
-/// A GLB takes all the clips. In another format, the clips of the one input get a file each, with
-/// `_1`, `_2` and so on before the extension if there are several.
-pub(crate) fn convert(options: &ConvertOptions) -> Result<Vec<Converted>> {
-    let ConvertOptions { inputs, output, overrides, model, keying, overwrite } = options;
-    let format = Format::writable(&output.display().to_string())?;
-    let others = [model, &overrides.body_model, &overrides.skeleton]
-        .into_iter()
-        .filter_map(Option::as_deref);
-    let being_read: InputFiles = inputs.iter().filter_map(Motion::path).chain(others).collect();
-    let policy = Policy::new(Replace::if_told(*overwrite)).sparing(&being_read);
-    let converted = |clip: &Clip, path, animation, notes| Converted {
-        clip_id: clip.id.clone(),
-        path,
-        animation,
-        frames: clip.frames(),
-        notes: [clip.notes.clone(), notes].concat(),
+    let mut files = Vec::new();
+    let mut add = |ClipFile { clip_id, path: name, animation, frames, notes, .. }| {
+        let path = if sink == Sink::Folder { path.join(name) } else { path.with_file_name(name) };
+        files.push(Converted { clip_id, path, animation, frames, notes });
     };
-    let Some(mut writer) = GlbWriter::new(format, keying)? else {
-        let ([input], None) = (&inputs[..], model) else { return Err(only_for_glb(format)) };
-        let clips = input.clips(overrides)?;
-        let paths = match clips.len() {
-            1 => vec![output.clone()],
-            count => (1..=count).map(|number| numbered(output, format, number)).collect(),
-        };
-        // No file is written unless all may be.
-        let mut files = Vec::new();
-        for (clip, path) in clips.iter().zip(paths) {
-            let written = encode(clip, format, &path)?;
-            policy.check(&path, Some(Checksum::of(&written.bytes)))?;
-            files.push((clip, path, written));
-        }
-        let convert_one = |(clip, path, written): (&Clip, PathBuf, Written)| {
-            let notes = write(written, &path, policy)?;
-            Ok(converted(clip, path, None, notes))
-        };
-        return files.into_iter().map(convert_one).collect();
-    };
-    policy.check_before_work(output)?;
-    model.as_ref().map(|path| writer.read_model(path, &Overrides::default())).transpose()?;
-    let mut clips = Vec::new();
-    for input in inputs {
-        clips.extend(input.clips(overrides)?);
-    }
-    let written = writer.save(&mut clips, output, policy)?;
-    let entry = |(clip, (name, notes))| converted(clip, output.clone(), Some(name), notes);
-    Ok(clips.iter().zip(written).map(entry).collect())
+    let schedule = Schedule { jobs, force: overwrite, ..Schedule::default() };
+    let outcome = pipeline::run_on(&recipe, schedule, monitor, None, &mut add)?;
+    let (rejected, refused, warnings) =
+        (outcome.rejected, outcome.contents.refused, outcome.warnings);
+    Ok(Conversion { files, rejected, refused, warnings })
 }
 
-fn numbered(path: &Path, format: &Format, number: usize) -> PathBuf {
-    let mut name = stem(path).file_name().unwrap_or_default().to_owned();
-    name.push(format!("_{number}.{}", format.extension));
-    path.with_file_name(name)
+/// The output of a command that writes motion files. Without `extension`, that of `path` decides.
+pub(super) fn file_output(
+    path: &Path,
+    extension: Option<&str>,
+    sink: Sink,
+    glb: GlbOptions,
+) -> Result<Output> {
+    let clips = vec![format_of(path, extension)?.extension.to_owned()];
+    Ok(Output { path: path.to_owned(), clips, glb, sink, ..Output::default() })
+}
+
+pub(super) fn format_of(path: &Path, extension: Option<&str>) -> Result<&'static Format> {
+    Format::writable(&match extension {
+        Some(extension) => format!(".{}", extension.trim_start_matches('.')),
+        None => path.display().to_string(),
+    })
 }

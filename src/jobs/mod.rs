@@ -5,7 +5,6 @@ mod compare;
 mod convert;
 mod inbetween;
 mod inspect;
-mod library;
 mod lint;
 mod page;
 mod retarget;
@@ -19,7 +18,7 @@ pub(crate) use actions::{Assess, Assessed};
 #[cfg(feature = "python")]
 pub(crate) use compare::compare_monitored;
 pub(crate) use compare::{CompareOptions, CompareResult, compare};
-pub(crate) use convert::{Conversion, ConvertOptions, Converted, Motion, convert};
+pub(crate) use convert::{Conversion, ConvertOptions, Converted, convert};
 pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;

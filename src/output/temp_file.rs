@@ -50,6 +50,11 @@ impl TempFile {
             .map_err(|cause| Error::writing(path, &cause))
     }
 
+    /// Takes over a whole file that another thread or process staged.
+    pub(crate) fn adopt(path: &Path) -> Result<Self> {
+        TempPath::try_from_path(path).map(Self).map_err(|cause| Error::reading(path, &cause))
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.0
     }

@@ -1,19 +1,20 @@
-//! Building one task: its shards, its clip records and, last, its receipt.
+//! Building one task: its shards or files and, last, its receipt.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::ThreadPool;
 
-use super::Recipe;
 use super::clip_files::FileSink;
 use super::plan::Task;
-use super::process::{Processed, ProcessedClip, process_input};
-use super::receipt::{Findings, Receipt, ShardRecord, Space, count_space, signatures_path};
+use super::process::{Finished, Processed, ProcessedClip, process_input};
+use super::receipt::{Findings, Receipt, ShardRecord, Space, Tables, count_space};
+use super::sink::folder::StagedClip;
 use super::split::Placements;
 use super::workspace::Workspace;
+use super::{Output, Recipe, Sink};
 use crate::base::{Checksum, Error, HashingWriter, Monitor, Result, for_each_in_order};
 use crate::dataset::{Compression, ShardWriter, Split, Stats, Times, shard_path};
 use crate::output::rename;
@@ -24,6 +25,10 @@ const BATCH_BYTES: u64 = 512 << 10;
 
 /// Once this much waits in all of a task's shards together, each ends its row group.
 const WAITING_BYTES: usize = 32 << 20;
+
+/// Places in [`TaskWriter::tables`].
+const RECORDS: usize = 0;
+const SIGNATURES: usize = 1;
 
 /// What every task of a run shares.
 pub(crate) struct Builder<'a> {
@@ -37,7 +42,7 @@ pub(crate) struct Builder<'a> {
 
 impl Builder<'_> {
     pub(crate) fn build(&self, task: &Task, placements: &Placements) -> Result<Receipt> {
-        let mut sink = Sink::new(self.workspace, self.recipe.output.compression)?;
+        let mut task_writer = TaskWriter::new(self.workspace, &self.recipe.output)?;
         let work = |batch: &[Input]| -> Result<Vec<(u64, Processed)>> {
             let processed = |input: &Input| {
                 self.monitor.proceed()?;
@@ -48,11 +53,17 @@ impl Builder<'_> {
         for_each_in_order(batches(task.inputs), self.pool, self.window, work, |batch| {
             batch?.into_iter().try_for_each(|(bytes, processed)| {
                 self.monitor.advance(bytes);
-                sink.take(processed)
+                task_writer.take(processed)
             })
         })?;
-        let receipt = sink.finish(task.key)?;
-        self.workspace.write_json_synced(&self.workspace.receipt(task.key), &receipt)?;
+        let receipt = task_writer.finish(task.key)?;
+        let path = self.workspace.receipt(task.name);
+        match self.recipe.output.sink {
+            Sink::Dataset => self.workspace.write_json_synced(&path, &receipt)?,
+            // Losing the receipt of one input costs less than waiting for the disk each time.
+            Sink::Folder => self.workspace.write_json(&path, &receipt)?,
+            Sink::File { .. } => {}
+        }
         Ok(receipt)
     }
 }
@@ -71,12 +82,12 @@ fn batches(inputs: &[Input]) -> Vec<&[Input]> {
 }
 
 /// Takes a task's results in order.
-struct Sink<'a> {
+struct TaskWriter<'a> {
     workspace: &'a Workspace,
     compression: Compression,
     shards: BTreeMap<(String, Split), OpenShard>,
-    records: HashingWriter,
-    signatures: HashingWriter,
+    /// A dataset's clip records and signatures.
+    tables: Option<[HashingWriter; 2]>,
     /// How many have been taken.
     inputs: usize,
     files: FileSink,
@@ -92,18 +103,17 @@ struct OpenShard {
     spaces: Vec<(Space, u64)>,
 }
 
-impl<'a> Sink<'a> {
-    fn new(workspace: &'a Workspace, compression: Compression) -> Result<Self> {
-        let spool = || {
+impl<'a> TaskWriter<'a> {
+    fn new(workspace: &'a Workspace, output: &Output) -> Result<Self> {
+        let create = || {
             let path = workspace.scratch();
             HashingWriter::create(path.clone()).map_err(|cause| Error::writing(&path, &cause))
         };
         Ok(Self {
             workspace,
-            compression,
+            compression: output.compression,
             shards: BTreeMap::new(),
-            records: spool()?,
-            signatures: spool()?,
+            tables: if output.sink == Sink::Dataset { Some([create()?, create()?]) } else { None },
             inputs: 0,
             files: FileSink::default(),
             reads: Dependencies::default(),
@@ -118,12 +128,19 @@ impl<'a> Sink<'a> {
         for (mut take, signature) in processed.takes {
             take.input = self.inputs;
             self.findings.takes.push(take);
-            let written = self.signatures.write_all(bytemuck::cast_slice(&signature.samples));
-            written.map_err(|cause| Error::writing(self.signatures.path(), &cause))?;
+            self.append(SIGNATURES, bytemuck::cast_slice(&signature.samples))?;
         }
         self.inputs += 1;
         self.findings.rejected.extend(processed.rejected);
-        processed.clips.into_iter().try_for_each(|clip| self.take_clip(clip))?;
+        for clip in processed.clips {
+            match clip {
+                Finished::Pages(clip) => self.take_clip(*clip)?,
+                Finished::File(file, written) => {
+                    self.findings.staged.push(StagedClip::new(file, written, self.workspace)?);
+                }
+                Finished::Clip(file, clip) => self.findings.clips.push((file, *clip)),
+            }
+        }
         if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>()
             > WAITING_BYTES
         {
@@ -166,7 +183,14 @@ impl<'a> Sink<'a> {
         row.row = shard.writer.push(frames)?;
         let mut line = serde_json::to_vec(&record).expect("plain data has a JSON form");
         line.push(b'\n');
-        self.records.write_all(&line).map_err(|cause| Error::writing(self.records.path(), &cause))
+        self.append(RECORDS, &line)
+    }
+
+    fn append(&mut self, table: usize, bytes: &[u8]) -> Result<()> {
+        let Some(file) = self.tables.as_mut().map(|tables| &mut tables[table]) else {
+            return Ok(());
+        };
+        file.write_all(bytes).map_err(|cause| Error::writing(file.path(), &cause))
     }
 
     fn finish(mut self, task: Checksum) -> Result<Receipt> {
@@ -177,24 +201,24 @@ impl<'a> Sink<'a> {
             let stamp = keep(&scratch, &self.workspace.pending(&path), checksum)?;
             shards.push(ShardRecord { path, stamp, skeleton, split, frames, stats, spaces });
         }
-        let workspace = self.workspace;
-        let records = close(&mut self.records, |content| workspace.records(content))?;
-        let signatures =
-            close(&mut self.signatures, |content| signatures_path(workspace, content))?;
+        let close = |[records, signatures]: [HashingWriter; 2]| {
+            Ok(Tables {
+                records: close(records, self.workspace)?,
+                signatures: close(signatures, self.workspace)?,
+            })
+        };
+        let tables = self.tables.map(close).transpose()?;
         self.times.note_memory();
         let Self { reads, findings, times, files, .. } = self;
         let files = files.records;
-        Ok(Receipt { task, reads, records, signatures, shards, files, findings, times })
+        Ok(Receipt { task, reads, tables, shards, files, findings, times })
     }
 }
 
-/// Ends a file and moves it to the `place` that its content gives it.
-fn close(
-    spool: &mut HashingWriter,
-    place: impl Fn(Checksum) -> PathBuf,
-) -> Result<FileFingerprint> {
-    let checksum = spool.finish().map_err(|cause| Error::writing(spool.path(), &cause))?;
-    keep(spool.path(), &place(checksum), checksum)
+/// Ends a file and moves it to the place that its content gives it.
+fn close(mut file: HashingWriter, workspace: &Workspace) -> Result<FileFingerprint> {
+    let checksum = file.finish().map_err(|cause| Error::writing(file.path(), &cause))?;
+    keep(file.path(), &workspace.task_file(checksum), checksum)
 }
 
 fn keep(scratch: &Path, path: &Path, checksum: Checksum) -> Result<FileFingerprint> {

@@ -9,13 +9,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::export::file_name;
-use super::recipe::Step;
+use super::sink::ClipWriter;
 use super::workspace::Workspace;
 use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::dataset::CLIP_FILES;
-use crate::formats::Format;
-use crate::formats::settings::{Settings, choices};
 use crate::motion::Clip;
 use crate::output::Durability;
 use crate::source::FileFingerprint;
@@ -23,35 +20,8 @@ use crate::source::FileFingerprint;
 /// Bytes of a name that come from the clip's id. With any ending, that is within every disk's 255.
 const STEM_BYTES: usize = 200;
 
-const KEY: &str = "output.clips";
-
-/// The formats that `names` stand for. One that cannot hold what the stages make is refused now.
-pub(super) fn formats(
-    settings: &Settings,
-    names: &[String],
-    steps: &[Step],
-) -> Result<Vec<&'static Format>> {
-    // `joints` changes the skeleton in a way that depends on the clip.
-    let rig = steps.iter().rev().take_while(|step| step.op != "joints").find_map(|s| s.stage.rig());
-    let known: Vec<&str> = Format::written().map(|format| format.extension).collect();
-    let format = |(index, name): (usize, &String)| {
-        let found = Format::written().find(|format| format.extension == name);
-        let format = found.ok_or_else(|| {
-            let hint = choices(name, &known);
-            settings.bad_value(KEY, format!("`{name}` is not a format that posemill writes{hint}"))
-        })?;
-        if names[..index].contains(name) {
-            return Err(settings.bad_value(KEY, format!("`clips` lists `{name}` twice")));
-        }
-        if let Some(Err(refusal)) = rig.map(|rig| format.write(rig)) {
-            let cause = refusal.message();
-            let message = format!("`{name}` cannot hold clips on the rig of `retarget`: {cause}");
-            return Err(settings.bad_value(KEY, message));
-        }
-        Ok(format)
-    };
-    names.iter().enumerate().map(format).collect()
-}
+/// Characters that some file system forbids in a name, or takes for part of a path.
+const UNSAFE: &str = "/\\:*?\"<>|";
 
 /// Paths in the dataset.
 #[derive(Clone, Serialize, Deserialize)]
@@ -74,13 +44,13 @@ pub(super) struct Encoded {
 pub(super) fn encode(
     clip: &Clip,
     input_id: &str,
-    formats: &[&'static Format],
+    writers: &[ClipWriter],
     notes: &mut Vec<Note>,
 ) -> Encoded {
     let mut encoded = Encoded::default();
-    for format in formats {
-        let extension = format.extension;
-        let written = match format.write(clip) {
+    for writer in writers {
+        let extension = writer.format.extension;
+        let written = match writer.write(clip) {
             Ok(written) => written,
             Err(error) => {
                 let message = format!("it has no .{extension} file: {}", error.message());
@@ -142,7 +112,11 @@ impl FileSink {
 }
 
 /// Has `bytes` wait to be published as `name`.
-fn stage_file(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<FileFingerprint> {
+pub(super) fn stage_file(
+    name: &str,
+    bytes: &[u8],
+    workspace: &Workspace,
+) -> Result<FileFingerprint> {
     let checksum = Checksum::of(bytes);
     let path = workspace.staged(name, checksum);
     workspace.temp_file(&path, bytes, Durability::Synced)?.rename_to(&path)?;
@@ -151,15 +125,15 @@ fn stage_file(name: &str, bytes: &[u8], workspace: &Workspace) -> Result<FileFin
 
 impl FileRecord {
     /// Where its task put it.
-    pub(super) fn waiting(&self, workspace: &Workspace) -> PathBuf {
+    pub(super) fn staged(&self, workspace: &Workspace) -> PathBuf {
         workspace.staged(&self.names.usual, self.stamp.checksum)
     }
 
     /// Where it is now, if it is intact: waiting, or published under either name.
     pub(super) fn find(&mut self, workspace: &Workspace) -> Option<PathBuf> {
-        let waiting = self.waiting(workspace);
-        let places = match waiting.exists() {
-            true => vec![waiting],
+        let staged = self.staged(workspace);
+        let places = match staged.exists() {
+            true => vec![staged],
             false => [&self.names.usual, &self.names.own].map(|n| workspace.root.join(n)).into(),
         };
         places.into_iter().find(|path| self.stamp.is_unchanged(path))
@@ -214,4 +188,35 @@ pub(super) fn assign_names<'a>(
         }
     }
     Ok(files)
+}
+
+/// A relative path that stays inside any folder. Only the input's own folders become folders: the
+/// rest of a clip's id may come from inside a file.
+pub(super) fn file_name(input_id: &str, clip_id: &str, extension: &str) -> String {
+    let name = format!("{clip_id}.{extension}");
+    let tame = |part: &str| {
+        let part = part.replace(|letter: char| letter.is_control() || UNSAFE.contains(letter), "_");
+        // This rules out `..`, and the workspace's own name.
+        if part.starts_with('.') { format!("_{part}") } else { part }
+    };
+    let parts = name.splitn(input_id.split('/').count(), '/').filter(|part| !part.is_empty());
+    parts.map(tame).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_inside() {
+        for (input_id, rest, name) in [
+            ("day 1/walk", "", "day 1/walk.bvh"),
+            ("walk", "#../../up", "walk#.._.._up.bvh"),
+            ("a/walk", "#rig|C:\\x\n", "a/walk#rig_C__x_.bvh"),
+            ("/data/../walk", "", "data/_../walk.bvh"),
+            (".posemill/lock", "", "_.posemill/lock.bvh"),
+        ] {
+            assert_eq!(file_name(input_id, &format!("{input_id}{rest}"), "bvh"), name);
+        }
+    }
 }

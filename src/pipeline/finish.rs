@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::receipt::{Receipt, Space, count_space};
 use super::scheduler::Scheduler;
+use super::sink::dataset::library;
 use super::split::Assignment;
 use super::workspace::Workspace;
 use super::{Recipe, clip_files};
@@ -114,7 +115,7 @@ impl Finisher<'_> {
             .adds(Annotation::Gait)
             .then(|| GaitTables::create(|name| workspace.pending(name)));
         let mut gait = gait.transpose()?;
-        let mut ids = Ids::default();
+        let (mut ids, mut library_rows) = (Ids::default(), Vec::new());
         for receipt in receipts {
             monitor.proceed()?;
             receipt.for_each_clip(workspace, pool.as_ref(), |mut record| {
@@ -131,10 +132,12 @@ impl Finisher<'_> {
                 if let Some(gait) = &mut gait {
                     gait.push(row, &skeletons[&row.skeleton].contact_points, &record.gait)?;
                 }
+                library_rows.extend(recipe.writers.library.as_ref().map(|_| record.row.clone()));
                 clips.push(record.row)
             })?;
         }
         self.add(CLIPS, clips.finish()?)?;
+        self.files.extend(library(scheduler, &library_rows, skeletons)?);
         let gait_files = gait.map(GaitTables::finish).transpose()?;
         gait_files
             .into_iter()

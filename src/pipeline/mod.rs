@@ -1,9 +1,8 @@
-//! From a recipe to a dataset: plan the tasks, build those that are stale, publish the result.
+//! The one engine: plan a recipe's tasks, build those that are stale, and publish them through its sink.
 
 mod build;
 mod clip_files;
 mod commit;
-mod export;
 mod finish;
 mod history;
 mod measures;
@@ -19,16 +18,15 @@ mod run;
 mod scheduler;
 #[cfg(feature = "python")]
 pub(crate) mod single;
+mod sink;
 mod split;
 mod workspace;
 
-pub(crate) use export::{ClipFile, Exported, StaleFile, StaleReason, Writer, export, gather};
 pub(crate) use plan::BUILD;
-pub(crate) use recipe::{Recipe, label_pattern};
-pub(crate) use run::{Outcome, Part, Schedule, run};
-pub(crate) use workspace::{Workspace, read_json};
+pub(crate) use recipe::{Output, Recipe, StageSpec, label_pattern};
+pub(crate) use remote::Executor;
 #[cfg(feature = "python")]
-pub(crate) use {
-    remote::{Executor, Take, execute_task},
-    run::run_on,
-};
+pub(crate) use remote::{Take, execute_task};
+pub(crate) use run::{Outcome, Part, Schedule, run, run_on};
+pub(crate) use sink::{ClipFile, GlbOptions, Sink, StaleFile, StaleReason, is_model};
+pub(crate) use workspace::{Workspace, read_json};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Recipe;
+use super::{Part, Recipe, Sink};
 use crate::base::{Checksum, resolve};
 use crate::source::{Input, Rule};
 
@@ -17,14 +17,26 @@ pub(crate) const BUILD: &str = env!("POSEMILL_BUILD");
 pub(crate) struct Task<'a> {
     /// Of all that the result depends on but the content of files on disk.
     pub(crate) key: Checksum,
+    /// What its receipt is called. A folder's receipts outlast the run, so there a new receipt of an
+    /// input takes the place of the old.
+    pub(crate) name: Checksum,
     pub(crate) inputs: &'a [Input],
 }
 
 impl<'a> Task<'a> {
-    /// `method` is the recipe's [`fingerprint`].
-    pub(super) fn new(inputs: &'a [Input], method: Checksum) -> Self {
+    /// `method` is the recipe's [`method_checksum`].
+    pub(super) fn new(inputs: &'a [Input], recipe: &Recipe, method: Checksum) -> Self {
         let identities: Vec<_> = inputs.iter().map(Input::identity).collect();
-        Self { key: Checksum::of_value(&(method, identities)), inputs }
+        let key = Checksum::of_value(&(method, identities));
+        let name = match (recipe.output.sink, inputs) {
+            (Sink::Folder, [input]) => Checksum::of_value(&(
+                input.path().to_string_lossy(),
+                &input.id,
+                &recipe.output.clips,
+            )),
+            _ => key,
+        };
+        Self { key, name, inputs }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -36,18 +48,34 @@ fn bytes(inputs: &[Input]) -> u64 {
     inputs.iter().fold(0, |sum, input| sum.saturating_add(input.bytes))
 }
 
-/// Tasks in the order of `inputs`.
-pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe) -> Vec<Task<'a>> {
-    let method = fingerprint(recipe);
-    let task = |inputs| Task::new(inputs, method);
-    divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE).into_iter().map(task).collect()
+/// The tasks of `part`, or all of them, in the order of `inputs`.
+pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe, part: Option<Part>) -> Vec<Task<'a>> {
+    let pieces = match recipe.output.sink {
+        Sink::Dataset => divide(inputs, recipe.output.shard_mb * 1e6 * CUT_ABOVE),
+        Sink::Folder | Sink::File { .. } => inputs.chunks(1).collect(),
+    };
+    let (method, Part { index, count }) =
+        (method_checksum(recipe), part.unwrap_or(Part { index: 0, count: 1 }));
+    pieces
+        .into_iter()
+        .skip(index)
+        .step_by(count)
+        .map(|inputs| Task::new(inputs, recipe, method))
+        .collect()
 }
 
-/// Of all that decides what becomes of an input: the build, the settings and the stages' files.
-pub(crate) fn fingerprint(recipe: &Recipe) -> Checksum {
+/// Of all that decides what becomes of an input.
+pub(super) fn method_checksum(recipe: &Recipe) -> Checksum {
+    let output = &recipe.output;
+    Checksum::of_value(&(stage_checksum(recipe), output, output.sink, recipe.writers.checksum))
+}
+
+/// Of all that decides a clip before it is written: the build, the settings and the stages' files.
+pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
     // Each input says where it is from, so naming one more path leaves the other tasks fresh.
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
+    settings["output"] = Value::Null;
     // These only bear on where takes go, which is checked take by take.
     settings["split"]["from"] = Value::Null;
     settings["split"]["allow_leaks"] = Value::Null;

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Recipe;
 use super::clip_files::{self, Encoded};
 use super::receipt::ClipRecord;
 use super::split::{Placement, Placements, Take};
+use super::{ClipFile, Recipe, Sink};
 use crate::augment::SideLabels;
 use crate::base::{Code, Error, Result, guarded};
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split, Times};
+use crate::formats::Written;
 use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
 use crate::source::table::{Entry, cut};
@@ -16,8 +17,8 @@ use crate::source::{Dependencies, Input, Reading, large, overrides_for};
 use crate::twins::Signature;
 
 /// All that came of one input.
-pub(crate) struct Processed<T = ProcessedClip> {
-    pub(crate) clips: Vec<T>,
+pub(super) struct Processed {
+    pub(super) clips: Vec<Finished>,
     pub(crate) rejected: Vec<Rejected>,
     /// One for each clip as it was read.
     pub(crate) takes: Vec<(Take, Signature)>,
@@ -38,61 +39,37 @@ pub(crate) struct ProcessedClip {
     pub(super) files: Encoded,
 }
 
-/// Makes a finished clip ready to be written. It is also given the clip's row, without its
-/// skeleton.
-pub(crate) trait Encode<T>: Fn(&Clip, ClipRow) -> Result<T> {}
-
-impl<T, F: Fn(&Clip, ClipRow) -> Result<T>> Encode<T> for F {}
-
-/// As [`process_with`], for a shard.
-pub(crate) fn process_input(input: &Input, recipe: &Recipe, placements: &Placements) -> Processed {
-    process_with(input, recipe, Some(placements), &|clip: &Clip, row| {
-        let frames = EncodedClip::new(clip, recipe.output.compression)?;
-        let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
-        let mut row = ClipRow { skeleton: skeleton.id(), ..row };
-        let files = clip_files::encode(clip, &input.id, &recipe.formats, &mut row.notes);
-        for note in &mut row.notes {
-            *note = note.reworded(recipe.private.hide(note.message()));
-        }
-        let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
-        Ok(ProcessedClip { record, skeleton, frames, files })
-    })
+/// A clip as its sink takes it.
+pub(super) enum Finished {
+    Pages(Box<ProcessedClip>),
+    File(ClipFile, Written),
+    Clip(ClipFile, Box<Clip>),
 }
 
-/// Never fails: whatever goes wrong with an input is part of the result. `placements` is `None` for
-/// an output that has no splits.
-pub(crate) fn process_with<T>(
-    input: &Input,
-    recipe: &Recipe,
-    placements: Option<&Placements>,
-    encode: &impl Encode<T>,
-) -> Processed<T> {
-    let met_limit = |processed: &Processed<T>| {
+/// Never fails: whatever goes wrong with an input is part of the result.
+pub(super) fn process_input(input: &Input, recipe: &Recipe, placements: &Placements) -> Processed {
+    let met_limit = |processed: &Processed| {
         processed.rejected.iter().any(|rejected| large::is_about_size(&rejected.code))
     };
-    let work = |limits: &Limits| process_within(input, recipe, limits, placements, encode);
+    let work = |limits: &Limits| process_within(input, recipe, limits, placements);
     let mut processed = large::within(&recipe.limits, work, met_limit);
-    if placements.is_some() {
-        for rejected in &mut processed.rejected {
-            rejected.message = recipe.private.hide(&rejected.message);
-        }
+    for rejected in &mut processed.rejected {
+        rejected.message = recipe.private.hide(&rejected.message);
     }
     processed
 }
 
-fn process_within<T>(
+fn process_within(
     input: &Input,
     recipe: &Recipe,
     limits: &Limits,
-    placements: Option<&Placements>,
-    encode: &impl Encode<T>,
-) -> Processed<T> {
+    placements: &Placements,
+) -> Processed {
     let reading = Reading::new(input, limits, &recipe.folder);
     let (overrides, labels) = overrides_for(&input.relative_path, &recipe.rules);
     let mut times = Times::default();
-    let clips = times
-        .time(0, || reading.clips(&overrides))
-        .unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
+    let clips = times.time(0, || reading.clips(&overrides));
+    let clips = clips.unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut processed = Processed {
         reads: reading.into_dependencies(),
         clips: Vec::new(),
@@ -109,9 +86,7 @@ fn process_within<T>(
     }
     for (id, clip) in clips {
         let outcome = clip.and_then(|clip| {
-            guarded(|| {
-                process_clip(clip, input, &labels, recipe, placements, encode, &mut processed)
-            })
+            guarded(|| process_clip(clip, input, &labels, recipe, placements, &mut processed))
         });
         if let Err(error) = outcome {
             processed.rejected.push(Rejected::new(&input.source, &id, error));
@@ -120,17 +95,19 @@ fn process_within<T>(
     processed
 }
 
-fn process_clip<T>(
+fn process_clip(
     mut clip: Clip,
     input: &Input,
     stated_labels: &BTreeMap<String, String>,
     recipe: &Recipe,
-    placements: Option<&Placements>,
-    encode: &impl Encode<T>,
-    processed: &mut Processed<T>,
+    placements: &Placements,
+    processed: &mut Processed,
 ) -> Result<()> {
+    if input.stored().is_some() {
+        forget_findings(&mut clip, recipe);
+    }
     match recipe.labels_in(&input.plain_id(&clip.id)) {
-        Some(labels) => clip.labels = labels,
+        Some(labels) => clip.labels.extend(labels),
         None => clip.note(
             Code::LabelsNoMatch,
             "the recipe's `labels` pattern is not found in the clip's id",
@@ -143,11 +120,11 @@ fn process_clip<T>(
     if recipe.table.is_some() && rows.is_empty() {
         clip.note(Code::TableNoRow, "the recipe's table has no row for the clip");
     }
-    let split = match placements {
-        Some(placements) => place(&clip, input, &rows, recipe, placements, processed)?,
-        None => Split::Train,
+    let split = match recipe.output.sink {
+        Sink::Dataset => place(&clip, input, &rows, recipe, placements, processed)?,
+        Sink::Folder | Sink::File { .. } => Split::Train,
     };
-    let source_clip_id = clip.id.clone();
+    let (source_clip_id, was_mirrored) = (clip.id.clone(), clip.provenance.mirrored);
 
     let mut reject =
         |id: &str, error| processed.rejected.push(Rejected::new(&input.source, id, error));
@@ -155,7 +132,7 @@ fn process_clip<T>(
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
     let (times, budget) = (&mut processed.times, &mut processed.budget);
     for mut clip in run_stages(pieces.collect(), recipe, times, budget, &mut reject) {
-        if clip.provenance.mirrored {
+        if clip.provenance.mirrored != was_mirrored {
             let listed = recipe.table.as_ref().and_then(|table| table.swap_sides());
             SideLabels { listed, group: recipe.split.by() }.swap(&mut clip);
         }
@@ -165,22 +142,78 @@ fn process_clip<T>(
             split,
             ..ClipRow::of(&clip)
         };
-        match processed.times.time(recipe.steps.len() + 1, || encode(&clip, row)) {
+        let id = clip.id.clone();
+        match processed.times.time(recipe.steps.len() + 1, || encode(clip, row, input, recipe)) {
             Ok(encoded) => processed.clips.push(encoded),
-            Err(error) => reject(&clip.id, error),
+            Err(error) => reject(&id, error),
         }
     }
     Ok(())
 }
 
+/// Stages expect a clip as it is read from a file, and the clips of a skeleton need the same columns.
+/// So a stored clip keeps what stages found only on its way straight into a motion file.
+fn forget_findings(clip: &mut Clip, recipe: &Recipe) {
+    if recipe.output.sink != Sink::Dataset && recipe.steps.is_empty() {
+        return;
+    }
+    let source_contacts = std::mem::take(&mut clip.annotations).source_contacts;
+    clip.annotations.source_contacts = source_contacts;
+    clip.measures.clear();
+    // These are about the clip's neighbours in its old dataset.
+    let among_clips =
+        [Code::DuplicateMotion, Code::DuplicateAcrossSplits, Code::RigDiffersFromOthers];
+    clip.notes.retain(|note| !among_clips.iter().any(|&code| note.is(code)));
+}
+
+/// `row` lacks its skeleton.
+fn encode(clip: Clip, row: ClipRow, input: &Input, recipe: &Recipe) -> Result<Finished> {
+    let file = |path| ClipFile {
+        clip_id: clip.id.clone(),
+        source: input.source.clone(),
+        path,
+        animation: None,
+        frames: row.frames,
+        fps: row.fps,
+        notes: clip.notes.clone(),
+        details: clip.details.clone(),
+    };
+    match recipe.output.sink {
+        Sink::Dataset => Ok(Finished::Pages(encode_pages(&clip, row, input, recipe)?.into())),
+        Sink::Folder => {
+            let writer = &recipe.writers.clips[0];
+            let name = clip_files::file_name(&input.id, &clip.id, writer.format.extension);
+            Ok(Finished::File(file(name), writer.write(&clip)?))
+        }
+        Sink::File { .. } => Ok(Finished::Clip(file(String::new()), clip.into())),
+    }
+}
+
+fn encode_pages(
+    clip: &Clip,
+    row: ClipRow,
+    input: &Input,
+    recipe: &Recipe,
+) -> Result<ProcessedClip> {
+    let frames = EncodedClip::new(clip, recipe.output.compression)?;
+    let skeleton = SkeletonEntry::of(clip, frames.columns.clone());
+    let mut row = ClipRow { skeleton: skeleton.id(), ..row };
+    let files = clip_files::encode(clip, &input.id, &recipe.writers.clips, &mut row.notes);
+    for note in &mut row.notes {
+        *note = note.reworded(recipe.private.hide(note.message()));
+    }
+    let record = ClipRecord { row, gait: GaitRows::of(clip), figures: Figures::of(clip) };
+    Ok(ProcessedClip { record, skeleton, frames, files })
+}
+
 /// Records the clip as a take, and gives its split. A copy that is to be dropped is an error.
-fn place<T>(
+fn place(
     clip: &Clip,
     input: &Input,
     rows: &[&Entry],
     recipe: &Recipe,
     placements: &Placements,
-    processed: &mut Processed<T>,
+    processed: &mut Processed,
 ) -> Result<Split> {
     let first = processed.takes.first().map(|(take, _)| take);
     let (mut take, signature) = Take::of(clip, input, rows, first, &recipe.split)?;

@@ -86,11 +86,8 @@ pub(super) fn publish(
     };
     outcome.report = with_report.then(|| workspace.root.join(REPORT));
     let files = |done: &Receipt| {
-        [
-            workspace.receipt(done.task),
-            done.records_path(workspace),
-            done.signatures_path(workspace),
-        ]
+        let tables = done.tables.into_iter().flat_map(|tables| tables.paths(workspace));
+        tables.chain([workspace.receipt(done.task)])
     };
     workspace.sweep(receipts.iter().flat_map(files));
 

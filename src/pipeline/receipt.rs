@@ -9,11 +9,14 @@ use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
+use super::plan::Task;
+use super::sink::ClipFile;
+use super::sink::folder::StagedClip;
 use super::split::Take;
 use super::workspace::{Workspace, read_json};
 use crate::base::{Checksum, Error, Result, for_each_in_order};
 use crate::dataset::{ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
-use crate::motion::Up;
+use crate::motion::{Clip, Up};
 use crate::report::run::Figures;
 use crate::source::{Dependencies, FileFingerprint};
 
@@ -25,15 +28,29 @@ const BATCHES: usize = 4;
 pub(crate) struct Receipt {
     pub(crate) task: Checksum,
     pub(crate) reads: Dependencies,
-    /// Of the file with a [`ClipRecord`] on each line.
-    pub(crate) records: FileFingerprint,
-    /// Of the file with the samples of each take's signature, one take after another.
-    pub(crate) signatures: FileFingerprint,
+    /// `None` unless the task is part of a dataset.
+    pub(crate) tables: Option<Tables>,
     pub(crate) shards: Vec<ShardRecord>,
     pub(crate) files: Vec<FileRecord>,
     pub(crate) findings: Findings,
     /// The only part that differs between two attempts at a task.
     pub(crate) times: Times,
+}
+
+/// A task's files that the dataset's tables are made from.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    /// A [`ClipRecord`] on each line.
+    pub(crate) records: FileFingerprint,
+    /// The samples of each take's signature, one take after another.
+    pub(crate) signatures: FileFingerprint,
+}
+
+impl Tables {
+    /// Where the records and the signatures are.
+    pub(crate) fn paths(&self, workspace: &Workspace) -> [PathBuf; 2] {
+        [self.records, self.signatures].map(|file| workspace.task_file(file.checksum))
+    }
 }
 
 /// What a task found in its inputs.
@@ -44,6 +61,11 @@ pub(crate) struct Findings {
     pub(crate) rejected: Vec<Rejected>,
     /// By extension: how many clips the format refused, and the first of them with its cause.
     pub(crate) unwritten: BTreeMap<String, (u64, String)>,
+    /// The clips for a folder.
+    pub(super) staged: Vec<StagedClip>,
+    /// The clips for one file, which never leave this process.
+    #[serde(skip)]
+    pub(super) clips: Vec<(ClipFile, Clip)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,44 +101,48 @@ pub(crate) struct ClipRecord {
 
 impl Receipt {
     /// The task's receipt, if all that it read and all that it wrote are still as they were.
-    pub(crate) fn if_fresh(task: Checksum, workspace: &Workspace, may_write: bool) -> Option<Self> {
-        let mut receipt: Self = read_json(&workspace.receipt(task))?;
-        let before = receipt.stamps();
-        let is_whole =
-            |shard: &mut ShardRecord| shard.stamp.is_unchanged(&workspace.locate(&shard.path));
-        let records = receipt.records_path(workspace);
-        let signatures = receipt.signatures_path(workspace);
-        let fresh = receipt.records.is_unchanged(&records)
-            && receipt.signatures.is_unchanged(&signatures)
-            && receipt.shards.iter_mut().all(is_whole)
-            && receipt.files.iter_mut().all(|file| file.find(workspace).is_some())
-            && receipt.reads.are_unchanged();
-        if fresh && may_write && receipt.stamps() != before {
+    pub(crate) fn if_fresh(task: &Task, workspace: &Workspace, may_write: bool) -> Option<Self> {
+        let path = workspace.receipt(task.name);
+        let mut receipt = read_json::<Self>(&path).filter(|receipt| receipt.task == task.key)?;
+        let before = receipt.fingerprints();
+        let fresh = receipt.is_intact(workspace) && receipt.reads.are_unchanged();
+        if fresh && may_write && receipt.fingerprints() != before {
             // This only spares the next run from hashing files that were merely touched.
-            drop(workspace.write_json_synced(&workspace.receipt(task), &receipt));
+            drop(workspace.write_json(&path, &receipt));
         }
         fresh.then_some(receipt)
     }
 
-    pub(crate) fn records_path(&self, workspace: &Workspace) -> PathBuf {
-        workspace.records(self.records.checksum)
+    /// Whether every file that the task wrote is there, as it was written.
+    pub(super) fn is_intact(&mut self, workspace: &Workspace) -> bool {
+        let mut tables =
+            self.tables.iter_mut().flat_map(|own| [&mut own.records, &mut own.signatures]);
+        tables.all(|file| file.is_unchanged(&workspace.task_file(file.checksum)))
+            && self
+                .shards
+                .iter_mut()
+                .all(|shard| shard.stamp.is_unchanged(&workspace.locate(&shard.path)))
+            && self.files.iter_mut().all(|file| file.find(workspace).is_some())
+            && self.findings.staged.iter_mut().all(|clip| clip.is_intact(workspace))
     }
 
-    pub(crate) fn signatures_path(&self, workspace: &Workspace) -> PathBuf {
-        signatures_path(workspace, self.signatures.checksum)
-    }
-
-    fn stamps(&self) -> (Dependencies, [FileFingerprint; 2], Vec<FileFingerprint>) {
+    fn fingerprints(&self) -> (Dependencies, Option<Tables>, Vec<FileFingerprint>) {
         let shards = self.shards.iter().map(|shard| shard.stamp);
         let files = self.files.iter().map(|file| file.stamp);
-        (self.reads.clone(), [self.records, self.signatures], shards.chain(files).collect())
+        (self.reads.clone(), self.tables, shards.chain(files).collect())
     }
 
     /// Of all that the task adds to the dataset.
     pub(crate) fn result(&self) -> Checksum {
         let shards: Vec<&str> = self.shards.iter().map(|shard| shard.path.as_str()).collect();
         let files: Vec<_> = self.files.iter().map(|file| file.stamp.checksum).collect();
-        Checksum::of_value(&(self.task, self.records.checksum, shards, files, &self.findings))
+        Checksum::of_value(&(
+            self.task,
+            self.tables.map(|own| own.records.checksum),
+            shards,
+            files,
+            &self.findings,
+        ))
     }
 
     /// Calls `visit` with each clip in order, now with its shard's name.
@@ -126,7 +152,9 @@ impl Receipt {
         pool: Option<&ThreadPool>,
         mut visit: impl FnMut(ClipRecord) -> Result<()>,
     ) -> Result<()> {
-        let path = self.records_path(workspace);
+        let Some([path, _]) = self.tables.map(|tables| tables.paths(workspace)) else {
+            return Ok(());
+        };
         let unreadable = |cause| Error::reading(&path, &cause);
         let shards: BTreeMap<_, _> = self
             .shards
@@ -147,8 +175,4 @@ impl Receipt {
             records.map_err(unreadable)?.into_iter().try_for_each(&mut visit)
         })
     }
-}
-
-pub(super) fn signatures_path(workspace: &Workspace, content: Checksum) -> PathBuf {
-    workspace.records(content).with_extension("signatures")
 }

@@ -1,35 +1,34 @@
 //! The recipe, checked as a whole before any work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::measures;
 use super::privacy::{PrivateFolders, shorten_paths};
+use super::sink::{GlbOptions, Sink, Writers};
 use super::split::SplitRule;
-use super::{clip_files, measures};
 use crate::base::spelling::normal_path;
 use crate::base::{Code, Error, Result, resolve};
-use crate::dataset::Compression;
-use crate::formats::Format;
+use crate::dataset::{Compression, Dataset, is_dataset};
 use crate::formats::settings::{Settings, choices};
-use crate::motion::{Clip, Limits};
+use crate::motion::{Clip, Limits, Overrides};
 use crate::quality;
 use crate::scene::Staging;
 use crate::source::table::Table;
-use crate::source::{Dependencies, Rule, StageFiles};
-use crate::stages::{Annotation, Files, OPS, Stage};
+use crate::source::{Dependencies, Rule, Spec, StageFiles};
+use crate::stages::{Annotation, Asked, Files, OPS, Stage};
 
 pub(crate) struct Recipe {
     /// As the user gave it.
     pub(super) written: Value,
     /// What relative paths in the recipe start from.
     pub(crate) folder: PathBuf,
-    /// As the user spelled them.
-    pub(crate) paths: Vec<String>,
-    /// What `paths` start from: the recipe's folder, or the working one if they were replaced.
+    pub(crate) inputs: Vec<Spec>,
+    /// What `inputs` start from: the recipe's folder, or the working one if they were replaced.
     pub(crate) paths_folder: PathBuf,
     pub(crate) labels: Option<Regex>,
     pub(crate) table: Option<Table>,
@@ -40,8 +39,7 @@ pub(crate) struct Recipe {
     pub(crate) stage_files: Dependencies,
     pub(crate) split: SplitRule,
     pub(crate) output: Output,
-    /// Those that `output.clips` names.
-    pub(crate) formats: Vec<&'static Format>,
+    pub(super) writers: Writers,
     pub(crate) limits: Limits,
     pub(super) encoding_warning: Option<String>,
     pub(super) private: PrivateFolders,
@@ -51,7 +49,7 @@ pub(crate) struct Step {
     pub(crate) op: &'static str,
     pub(crate) stage: Box<dyn Stage>,
     /// With `op`, and every default filled in.
-    options: Map<String, Value>,
+    pub(super) options: Map<String, Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +70,11 @@ pub(crate) struct Output {
     pub(crate) compression: Compression,
     /// Extensions of the formats in which each clip is also written.
     pub(crate) clips: Vec<String>,
+    #[serde(skip_serializing_if = "GlbOptions::is_default")]
+    pub(crate) glb: GlbOptions,
+    /// A recipe's file always describes a dataset; commands choose the other sinks.
+    #[serde(skip)]
+    pub(crate) sink: Sink,
     /// Left out too, since it changes none of the data.
     #[serde(skip_serializing)]
     pub(crate) report: bool,
@@ -84,6 +87,8 @@ impl Default for Output {
             shard_mb: 256.0,
             compression: Compression::None,
             clips: Vec::new(),
+            glb: GlbOptions::default(),
+            sink: Sink::Dataset,
             report: true,
         }
     }
@@ -124,14 +129,45 @@ impl Recipe {
         inputs: &[String],
         output: Option<&Path>,
     ) -> Result<Self> {
+        Self::for_sink(settings, folder, Spec::paths(inputs), output, Sink::Dataset)
+    }
+
+    /// The recipe of a command, whose paths start from the working folder.
+    pub(crate) fn of_stages(
+        inputs: Vec<Spec>,
+        overrides: &Overrides,
+        stages: Vec<StageSpec>,
+        output: Output,
+    ) -> Result<Self> {
+        // Workers are sent a recipe as data, so this one takes the same form as one from a file.
+        let stages = Vec::from_iter(stages.into_iter().map(|stage| stage.0));
+        let data = json!({ "input": { "rule": [as_data(overrides)?] }, "stage": stages, "output": as_data(&output)? });
+        Self::for_sink(
+            &Settings::from_data(data),
+            Path::new(""),
+            inputs,
+            Some(&output.path),
+            output.sink,
+        )
+    }
+
+    pub(super) fn for_sink(
+        settings: &Settings,
+        folder: &Path,
+        inputs: Vec<Spec>,
+        output: Option<&Path>,
+        sink: Sink,
+    ) -> Result<Self> {
         let Document { input, stage, split, output: table, limits } =
             settings.parse("", settings.value.clone())?;
-        let (paths, paths_folder) = match inputs {
-            [] => (input.paths, folder.to_owned()),
-            _ => (inputs.to_vec(), PathBuf::new()),
+        let (inputs, paths_folder) = if inputs.is_empty() {
+            (Spec::paths(input.paths), folder.to_owned())
+        } else {
+            (inputs, PathBuf::new())
         };
-        if paths.is_empty() {
-            let message = "[input] needs `paths`, a list of files, folders, globs or zip archives";
+        if inputs.is_empty() {
+            let message =
+                "[input] needs `paths`, a list of files, folders, globs, zip archives or datasets";
             return Err(settings.error("input", Code::SettingsMissingKey, message));
         }
         let path = match output {
@@ -159,7 +195,7 @@ impl Recipe {
         let mut recipe = Self {
             written: settings.value.clone(),
             folder: folder.to_owned(),
-            paths,
+            inputs,
             paths_folder,
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
             table: input.table.map(joined).transpose()?,
@@ -168,20 +204,41 @@ impl Recipe {
             steps: steps(settings, stage, &files)?,
             stage_files: files.into_dependencies(),
             split,
-            output: Output { path, ..table },
-            formats: Vec::new(),
+            output: Output { path, sink, ..table },
+            writers: Writers::default(),
             limits,
             encoding_warning: settings.encoding_warning(),
             private: PrivateFolders::default(),
         };
-        recipe.private = PrivateFolders::of(recipe.resolved());
-        recipe.formats = clip_files::formats(settings, &recipe.output.clips, &recipe.steps)?;
-        recipe.split.check(settings, &recipe.label_names())?;
-        measures::check(settings, &recipe.steps, &recipe.label_names())?;
+        if sink == Sink::Dataset {
+            recipe.private = PrivateFolders::of(recipe.resolved());
+        }
+        recipe.writers = Writers::new(settings, &recipe.output, &recipe.steps, folder)?;
+        let stored_labels = recipe.stored_labels()?;
+        let labels =
+            [recipe.label_names(), stored_labels.iter().map(String::as_str).collect()].concat();
+        recipe.split.check(settings, &labels)?;
+        measures::check(settings, &recipe.steps, &labels)?;
         Ok(recipe)
     }
 
-    /// Every label that a clip could get.
+    /// The labels that clips of the input datasets have, if the recipe asks for any label.
+    fn stored_labels(&self) -> Result<BTreeSet<String>> {
+        let mut asked = self.steps.iter().flat_map(|step| step.stage.asks());
+        let is_asked =
+            self.split.by().is_some() || asked.any(|(_, own)| matches!(own, Asked::Label(_)));
+        let paths =
+            self.inputs.iter().map(|input| resolve(&self.paths_folder, input.name().as_ref()));
+        let mut labels = BTreeSet::new();
+        for path in paths.filter(|path| is_asked && is_dataset(path)) {
+            Dataset::read(&path, |dataset| {
+                dataset.for_each_clip(|row| labels.extend(row.labels.into_keys()))
+            })?;
+        }
+        Ok(labels)
+    }
+
+    /// Every label that the recipe itself could give a clip.
     fn label_names(&self) -> Vec<&str> {
         let from_ids = self.labels.iter().flat_map(|pattern| pattern.capture_names().flatten());
         from_ids
@@ -228,7 +285,7 @@ impl Recipe {
         json!({
             "version": 1,
             "input": {
-                "paths": self.paths,
+                "paths": Vec::from_iter(self.inputs.iter().map(Spec::name)),
                 "labels": self.labels.as_ref().map(Regex::as_str),
                 "table": self.table.as_ref().map(|table| &table.options),
                 "rule": self.rules.iter().map(|rule| &rule.table).collect::<Vec<_>>(),
@@ -240,6 +297,23 @@ impl Recipe {
             "limits": self.limits,
         })
     }
+}
+
+/// A `[[stage]]` of a command's recipe.
+pub(crate) struct StageSpec(Value);
+
+impl StageSpec {
+    pub(crate) fn new(op: &str, stage: &(impl Stage + Serialize)) -> Result<Self> {
+        let mut table = as_data(stage)?;
+        table["op"] = op.into();
+        Ok(Self(table))
+    }
+}
+
+/// Only a path that is not Unicode has no such form.
+fn as_data(value: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(value)
+        .map_err(|cause| Error::new(Code::IoRead, format!("{cause}; rename the file")))
 }
 
 pub(crate) fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {

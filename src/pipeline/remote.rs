@@ -11,22 +11,22 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Recipe;
-use super::plan::{BUILD, Task, fingerprint};
+use super::plan::{BUILD, Task, method_checksum};
 use super::receipt::Receipt;
 use super::scheduler::{Scheduler, own_share};
 use super::split::Placements;
 use super::workspace::{Workspace, read_json};
-use crate::base::{Checksum, Code, Error, Monitor, Result, threads};
+use super::{Recipe, Sink};
+use crate::base::{Checksum, Code, Error, Monitor, Result, resolve, threads};
 use crate::formats::settings::Settings;
-use crate::source::{PathText, SerializedInputs, not_shared};
+use crate::source::{PathText, SerializedInputs, Spec, not_shared};
 
-/// Is shown an order's index and its result.
+/// Is shown a task's index and its result.
 pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
 /// Has [`execute_task`] called somewhere else.
 pub(crate) trait Executor: Sync {
-    /// Returns once `take` has had every order's result, or at the first failure.
+    /// Returns once `take` has had every task's result, or at the first failure.
     fn execute(&self, specs: Vec<Vec<u8>>, take: Take) -> Result<()>;
 }
 
@@ -36,6 +36,7 @@ struct RunSpec {
     recipe: Value,
     folder: PathText,
     paths: Vec<String>,
+    sink: Sink,
     jobs: Option<NonZeroUsize>,
 }
 
@@ -62,7 +63,12 @@ pub(super) fn delegate(
     let run_spec = RunSpec {
         recipe: recipe.written.clone(),
         folder: absolute(&recipe.folder)?.as_path().into(),
-        paths: recipe.paths.clone(),
+        paths: recipe
+            .inputs
+            .iter()
+            .map(|input| absolute_name(input, recipe))
+            .collect::<Result<_>>()?,
+        sink: recipe.output.sink,
         jobs: NonZeroUsize::new(jobs),
     };
     workspace.write_json_synced(&path, &run_spec)?;
@@ -90,6 +96,11 @@ pub(super) fn delegate(
     done
 }
 
+/// A worker has another working folder, and it opens the datasets among these for their labels.
+fn absolute_name(input: &Spec, recipe: &Recipe) -> Result<String> {
+    Ok(absolute(&resolve(&recipe.paths_folder, input.name().as_ref()))?.display().to_string())
+}
+
 fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(Path::new(".").join(path)).map_err(|cause| Error::reading(path, &cause))
 }
@@ -97,14 +108,11 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 /// The receipt in a worker's answer, if what it wrote can be seen from here.
 fn accept(result: &[u8], task: &Task, workspace: &Workspace) -> Result<Receipt> {
     let receipt = serde_json::from_slice::<Receipt>(result).ok();
-    let receipt = receipt.filter(|receipt| receipt.task == task.key).ok_or_else(garbled)?;
-    let shards = receipt.shards.iter().map(|shard| workspace.pending(&shard.path));
-    let files = receipt.files.iter().map(|file| file.waiting(workspace));
-    let own = [receipt.records_path(workspace), receipt.signatures_path(workspace)];
-    match shards.chain(files).chain(own).find(|path| !path.exists()) {
-        Some(path) => Err(not_shared("a worker wrote it, but it cannot be seen here", &path)),
-        None => Ok(receipt),
+    let mut receipt = receipt.filter(|receipt| receipt.task == task.key).ok_or_else(garbled)?;
+    if !receipt.is_intact(workspace) {
+        return Err(not_shared("what a worker wrote cannot be seen here", &workspace.root));
     }
+    Ok(receipt)
 }
 
 /// Builds the task that `spec` describes, and returns its receipt.
@@ -116,15 +124,18 @@ pub(crate) fn execute_task(spec: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>
         not_shared("a worker does not see the run's files in this folder", &output)
     })?;
     let (settings, folder) = (Settings::from_data(run_spec.recipe), PathBuf::from(run_spec.folder));
-    let recipe =
-        Recipe::new(&settings, &folder, &run_spec.paths, Some(&output)).map_err(|fault| {
-            not_shared(
-                &format!("a worker cannot follow the recipe ({})", fault.sentence()),
-                &folder,
-            )
-        })?;
+    let recipe = Recipe::for_sink(
+        &settings,
+        &folder,
+        Spec::paths(run_spec.paths),
+        Some(&output),
+        run_spec.sink,
+    )
+    .map_err(|fault| {
+        not_shared(&format!("a worker cannot follow the recipe ({})", fault.sentence()), &folder)
+    })?;
     let inputs = spec.inputs.open()?;
-    let task = Task::new(&inputs, fingerprint(&recipe));
+    let task = Task::new(&inputs, &recipe, method_checksum(&recipe));
     if task.key != spec.key {
         return Err(not_shared("a worker sees other archives, rigs or skeletons", &folder));
     }

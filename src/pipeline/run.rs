@@ -1,26 +1,25 @@
-//! A whole run, from finding the inputs to publishing the dataset.
+//! A whole run, from finding the inputs to publishing the result.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use globset::GlobMatcher;
 use serde::Serialize;
 
 use super::Recipe;
 use super::commit::{self, Previous};
-use super::finish::{Ids, top_files};
-use super::history::History;
+use super::finish::top_files;
 use super::plan::{Task, plan};
-use super::publish::{check_kept, costs, publish, tally};
-use super::receipt::Receipt;
 use super::remote::Executor;
 use super::scheduler::Scheduler;
-use super::split::{Located, Move, assign, find_twins};
+use super::sink::{self, ClipFile, OnFile, Sink, StaleFile};
+use super::split::Move;
 use super::workspace::Workspace;
-use crate::base::{Code, Error, Monitor, Note, Result, counted, threads};
-use crate::dataset::{DatasetSummary, Timings, Totals};
-use crate::source::{Input, OpenOptions, Source, Spec};
+use crate::base::{Code, Monitor, Note, Result, counted, threads};
+use crate::dataset::{DatasetSummary, Rejected, Timings, Totals};
+use crate::source::{Input, OpenOptions, Source};
 
 /// How a run is carried out. None of it changes the result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,8 +27,14 @@ pub(crate) struct Schedule {
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) part: Option<Part>,
     pub(crate) dry_run: bool,
-    /// Replace the dataset in the output folder even if its inputs are gone.
+    /// Replace a dataset whose inputs are gone, or a named file that holds something else.
     pub(crate) force: bool,
+}
+
+impl Schedule {
+    fn publishes(self) -> bool {
+        self.part.is_none() && !self.dry_run
+    }
 }
 
 /// Every `count`th task, from `index` on.
@@ -52,7 +57,7 @@ impl FromStr for Part {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Outcome {
     pub(crate) output: PathBuf,
     /// False after a part or a dry run, when `contents` covers only that part, or nothing.
@@ -78,9 +83,27 @@ pub(crate) struct Outcome {
     /// Of all the tasks, whenever and wherever they were built.
     #[serde(flatten)]
     pub(crate) costs: Timings,
+    /// Of a folder or a file. A dataset holds its own.
+    #[serde(skip)]
+    pub(crate) rejected: Vec<Rejected>,
+    /// Results of earlier runs in a folder that are out of date.
+    #[serde(skip)]
+    pub(crate) stale: Vec<StaleFile>,
 }
 
 impl Outcome {
+    pub(super) fn add_file(&mut self, file: ClipFile, on_file: OnFile) {
+        let seconds = file.frames as f64 / file.fps;
+        self.total = self.total.plus(Totals { clips: 1, frames: file.frames, seconds });
+        self.contents.add_notes(&file.clip_id, &file.notes);
+        on_file(file);
+    }
+
+    pub(super) fn add_rejected(&mut self, rejected: Vec<Rejected>) {
+        rejected.iter().for_each(|rejected| self.contents.add_rejected(rejected));
+        self.rejected.extend(rejected);
+    }
+
     /// Says how many clips a rerun removed.
     pub(crate) fn removal(&self) -> Option<String> {
         let removed = self.removed.as_ref()?;
@@ -93,7 +116,7 @@ impl Outcome {
 }
 
 pub(crate) fn run(recipe: &Recipe, schedule: Schedule, monitor: &dyn Monitor) -> Result<Outcome> {
-    run_on(recipe, schedule, monitor, None)
+    run_on(recipe, schedule, monitor, None, &mut drop)
 }
 
 /// With an `executor`, that builds the tasks, each on one thread unless `schedule` gives more.
@@ -102,148 +125,104 @@ pub(crate) fn run_on(
     schedule: Schedule,
     monitor: &dyn Monitor,
     executor: Option<&dyn Executor>,
+    on_file: OnFile,
 ) -> Result<Outcome> {
-    let output = &recipe.output.path;
-    let previous = Previous::find(&Workspace::unlocked(output))?;
-    let is_result = previous.results_in(output);
-    let mut found = Source::open(
-        &Spec::paths(&recipe.paths),
-        &OpenOptions {
-            folder: &recipe.paths_folder,
-            output,
-            is_left_out: &is_result,
-            jobs: schedule.jobs,
-            monitor,
-        },
-    )?;
-    let mut warnings = check_inputs(&found, recipe)?;
+    let (source, warnings) = open_source(recipe, schedule, monitor)?;
+    let tasks = plan(&source.inputs, recipe, schedule.part);
+    let workspace = open_workspace(recipe, schedule)?;
+    let jobs =
+        threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), source.inputs.len());
+    let scheduler = Scheduler { recipe, workspace: &workspace, monitor, jobs, executor };
+    let mut outcome = Outcome {
+        output: recipe.output.path.clone(),
+        finished: schedule.publishes(),
+        inputs: tasks.iter().map(|task| task.inputs.len() as u64).sum(),
+        input_bytes: tasks.iter().map(Task::bytes).fold(0, u64::saturating_add),
+        passed_over: source.passed_over.clone(),
+        warnings,
+        ..Outcome::default()
+    };
+    let written = match recipe.output.sink {
+        Sink::Dataset => sink::dataset::write(&scheduler, &source, &tasks, schedule, &mut outcome),
+        Sink::Folder => {
+            sink::folder::write(&scheduler, &source, &tasks, schedule, &mut outcome, on_file)
+        }
+        Sink::File { .. } => {
+            sink::file::write(&scheduler, &source, &tasks, schedule, &mut outcome, on_file)
+        }
+    };
+    if schedule.publishes() {
+        // After a failure such as a full disk, half-written files should not stay behind.
+        workspace.clear_scratch();
+    }
+    written.map(|()| outcome)
+}
+
+/// The recipe's inputs with their rows of its table, and warnings about them.
+fn open_source(
+    recipe: &Recipe,
+    schedule: Schedule,
+    monitor: &dyn Monitor,
+) -> Result<(Source, Vec<Note>)> {
+    let (output, sink) = (&recipe.output.path, recipe.output.sink);
+    let is_result: Box<dyn Fn(&Path) -> bool> = match sink {
+        Sink::Dataset => {
+            let previous = Previous::find(&Workspace::unlocked(output))?;
+            previous.check_free(output, &top_files(recipe))?;
+            Box::new(previous.results_in(output))
+        }
+        Sink::Folder => Box::new(sink::folder::results_in(output)),
+        Sink::File { .. } => Box::new(|_| false),
+    };
+    let options = OpenOptions {
+        folder: &recipe.paths_folder,
+        output,
+        is_left_out: &is_result,
+        jobs: schedule.jobs,
+        monitor,
+    };
+    let mut source = match sink {
+        Sink::File { all_or_nothing: true } => Source::open_in_order(&recipe.inputs, &options)?,
+        _ => Source::open(&recipe.inputs, &options)?,
+    };
+    source.check_found()?;
+    let mut warnings = unused_rules(recipe, &source.inputs);
     warnings.extend(
         recipe.encoding_warning.iter().map(|text| Note::new(Code::TextEncodingGuessed, text)),
     );
     if let Some(table) = &recipe.table {
-        warnings.extend(table.join(&mut found.inputs)?);
+        warnings.extend(table.join(&mut source.inputs)?);
     }
-    found.inputs.iter_mut().for_each(Input::shorten_source);
-    let mut tasks = plan(&found.inputs, recipe);
-    if let Some(part) = schedule.part {
-        tasks = tasks.into_iter().skip(part.index).step_by(part.count).collect();
+    if sink == Sink::Dataset {
+        source.inputs.iter_mut().for_each(Input::shorten_source);
     }
-    previous.check_free(output, &top_files(recipe))?;
-    drop(previous);
+    Ok((source, warnings))
+}
 
-    let publishes = schedule.part.is_none() && !schedule.dry_run;
-    let workspace = if schedule.dry_run {
-        Workspace::unlocked(output)
-    } else {
-        Workspace::lock(output, publishes)?
+fn unused_rules(recipe: &Recipe, inputs: &[Input]) -> Vec<Note> {
+    let unused = recipe
+        .rules
+        .iter()
+        .filter(|rule| !inputs.iter().any(|input| rule.matches(&input.relative_path)));
+    let warning = |pattern: &GlobMatcher| {
+        let (pattern, example) = (pattern.glob(), &inputs[0].relative_path);
+        let message =
+            format!("the rule for `{pattern}` matches no input; their paths look like `{example}`");
+        Note::new(Code::InputRuleUnused, message)
     };
-    if publishes {
+    unused.filter_map(|rule| rule.pattern.as_ref()).map(warning).collect()
+}
+
+/// Locks the output folder, and completes any commit that was cut short.
+fn open_workspace(recipe: &Recipe, schedule: Schedule) -> Result<Workspace> {
+    let (output, sink) = (&recipe.output.path, recipe.output.sink);
+    if schedule.dry_run || matches!(sink, Sink::File { .. }) {
+        return Ok(Workspace::unlocked(output));
+    }
+    let workspace = Workspace::lock(output, schedule.publishes())?;
+    if schedule.publishes() && sink == Sink::Dataset {
         commit::recover(&workspace)?;
         workspace.clear_scratch();
     }
-    let history = History::read(recipe, &mut warnings)?;
-    if schedule.part.is_none() && !schedule.force {
-        history.check_inputs(&found.inputs)?;
-    }
-    let jobs = threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), found.inputs.len());
-    let scheduler = Scheduler { recipe, workspace: &workspace, monitor, jobs, executor };
-    let fresh = scheduler.fresh_receipts(&tasks, !schedule.dry_run)?;
-    let reused = tasks.iter().zip(&fresh).filter(|(_, receipt)| receipt.is_some());
-    let mut outcome = Outcome {
-        output: output.clone(),
-        finished: publishes,
-        inputs: tasks.iter().map(|task| task.inputs.len() as u64).sum(),
-        input_bytes: tasks.iter().map(Task::bytes).fold(0, u64::saturating_add),
-        inputs_reused: reused.map(|(task, _)| task.inputs.len() as u64).sum(),
-        passed_over: found.passed_over.clone(),
-        total: Totals::default(),
-        contents: DatasetSummary::default(),
-        removed: None,
-        moved: Vec::new(),
-        warnings,
-        report: None,
-        costs: Timings::default(),
-    };
-    if schedule.dry_run {
-        return Ok(outcome);
-    }
-
-    let is_stale = fresh.iter().any(Option::is_none);
-    let placements = if is_stale { history.placements() } else { Default::default() };
-    let built = scheduler.complete(&tasks, fresh, &placements);
-    if publishes {
-        let done = built.and_then(|receipts| {
-            split_and_publish(&scheduler, &tasks, receipts, &history, schedule.force, &mut outcome)
-        });
-        // After a failure such as a full disk, half-written shards should not stay behind.
-        workspace.clear_scratch();
-        done?;
-    } else {
-        let receipts = built?;
-        outcome.contents = tally(&receipts, &workspace)?;
-        outcome.costs = costs(recipe, &receipts);
-    }
-    outcome.total = outcome.contents.total();
-    Ok(outcome)
-}
-
-/// Gives every take its final split, builds again what was placed otherwise, and publishes.
-fn split_and_publish(
-    scheduler: &Scheduler,
-    tasks: &[Task],
-    receipts: Vec<Receipt>,
-    history: &History,
-    force: bool,
-    outcome: &mut Outcome,
-) -> Result<()> {
-    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
-    let by_task: Vec<_> = receipts.iter().map(|receipt| receipt.findings.takes.clone()).collect();
-    let takes = Located::all(tasks, &by_task);
-    let history = history.matched(&takes);
-    if !force && !takes.is_empty() {
-        history.check_takes(recipe)?;
-    }
-    let twins = find_twins(&takes, &receipts, workspace, monitor)?;
-    let assignment = assign(recipe, &takes, &twins, &history.binding())?;
-    let receipts = scheduler.correct(tasks, receipts, &assignment.placements)?;
-    check_unchanged(&takes, &receipts)?;
-    check_kept(&receipts, workspace)?;
-
-    let moves = history.reference().map(|earlier| earlier.moves(&takes, &assignment.placements));
-    outcome.moved = moves.unwrap_or_default();
-    outcome.removed = history.own.as_ref().map(|_| Vec::new());
-    let removed = |ids: &Ids| Some(history.own.as_ref()?.removed(&takes, |id| ids.contains(id)));
-    publish(scheduler, &receipts, &assignment, removed, outcome)?;
-    outcome.warnings.extend(Move::warning(&outcome.moved));
-    Ok(())
-}
-
-/// The splits were given to the takes as they were first read.
-fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
-    let mut now = receipts.iter().flat_map(|receipt| &receipt.findings.takes);
-    let is_same = takes.iter().all(|own| now.next().is_some_and(|now| now.is_same(own.take)));
-    if is_same && now.next().is_none() {
-        return Ok(());
-    }
-    Err(Error::new(Code::InputChanged, "an input changed while the run was under way; run again"))
-}
-
-/// Returns warnings.
-pub(super) fn check_inputs(found: &Source, recipe: &Recipe) -> Result<Vec<Note>> {
-    found.check_found()?;
-    let idle = recipe
-        .rules
-        .iter()
-        .filter(|rule| !found.inputs.iter().any(|input| rule.matches(&input.relative_path)));
-    let example = &found.inputs[0].relative_path;
-    let patterns = idle.filter_map(|rule| rule.pattern.as_ref());
-    Ok(patterns
-        .map(|pattern| {
-            format!(
-                "the rule for `{}` matches no input; their paths look like `{example}`",
-                pattern.glob()
-            )
-        })
-        .map(|message| Note::new(Code::InputRuleUnused, message))
-        .collect())
+    Ok(workspace)
 }

@@ -3,13 +3,13 @@
 use std::sync::Mutex;
 use std::thread;
 
-use super::Recipe;
 use super::build::Builder;
 use super::plan::Task;
 use super::receipt::Receipt;
 use super::remote::{Executor, delegate};
 use super::split::{Placement, Placements};
 use super::workspace::Workspace;
+use super::{Outcome, Recipe, Sink};
 use crate::base::{Monitor, Result, for_each_in_order, pool};
 
 /// One thread that writes keeps about this many busy that read.
@@ -31,15 +31,24 @@ impl Scheduler<'_> {
         &self,
         tasks: &[Task],
         may_write: bool,
+        outcome: &mut Outcome,
     ) -> Result<Vec<Option<Receipt>>> {
         let threads = self.jobs.min(tasks.len());
-        let check = |task: &Task| Receipt::if_fresh(task.key, self.workspace, may_write);
+        let check = |task: &Task| Receipt::if_fresh(task, self.workspace, may_write);
         let mut receipts = Vec::with_capacity(tasks.len());
         for_each_in_order(tasks, pool(threads)?.as_ref(), 2 * threads, check, |receipt| {
             receipts.push(receipt);
             self.monitor.proceed()
         })?;
+        let reused = tasks.iter().zip(&receipts).filter(|(_, receipt)| receipt.is_some());
+        outcome.inputs_reused += reused.map(|(task, _)| task.inputs.len() as u64).sum::<u64>();
         Ok(receipts)
+    }
+
+    /// Tells the monitor of the tasks that have no receipt.
+    pub(super) fn expect(&self, tasks: &[Task], receipts: &[Option<Receipt>]) {
+        let stale = tasks.iter().zip(receipts).filter(|(_, receipt)| receipt.is_none());
+        self.monitor.expect(stale.map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
     }
 
     /// Builds each task that has no receipt.
@@ -51,8 +60,6 @@ impl Scheduler<'_> {
     ) -> Result<Vec<Receipt>> {
         let stale: Vec<_> =
             tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
-        self.monitor
-            .expect(stale.iter().map(|(task, _)| task.bytes()).fold(0, u64::saturating_add));
         match self.executor {
             _ if stale.is_empty() => {}
             Some(executor) => delegate(self, executor, stale, placements)?,
@@ -66,10 +73,13 @@ impl Scheduler<'_> {
         stale: Vec<(&Task, &mut Option<Receipt>)>,
         placements: &Placements,
     ) -> Result<()> {
-        // A second writer keeps the workers busy while the first waits for the disk.
-        let writers =
-            (1 + self.jobs.div_ceil(WORKERS_A_WRITER)).min(self.jobs).min(stale.len()).max(1);
-        let pool = pool(self.jobs)?;
+        let (writers, pool) = match self.recipe.output.sink {
+            // A second writer keeps the workers busy while the first waits for the disk.
+            Sink::Dataset => (1 + self.jobs.div_ceil(WORKERS_A_WRITER), pool(self.jobs)?),
+            // Each task has one input, so threads take whole tasks.
+            Sink::Folder | Sink::File { .. } => (self.jobs, None),
+        };
+        let writers = writers.min(self.jobs).min(stale.len()).max(1);
         let builder = Builder {
             recipe: self.recipe,
             workspace: self.workspace,
@@ -113,7 +123,8 @@ impl Scheduler<'_> {
             corrections.extend(takes.iter().map(|take| take.clip_id.clone()).zip(own.to_vec()));
             None
         };
-        let receipts = receipts.into_iter().map(if_right).collect();
+        let receipts: Vec<_> = receipts.into_iter().map(if_right).collect();
+        self.expect(tasks, &receipts);
         self.complete(tasks, receipts, &corrections)
     }
 }

@@ -64,8 +64,8 @@ impl Workspace {
     }
 
     /// Named by content, so that a late attempt at a task cannot change what a run is reading.
-    pub(crate) fn records(&self, content: Checksum) -> PathBuf {
-        self.hidden(TASKS).join(format!("{content}.jsonl"))
+    pub(crate) fn task_file(&self, content: Checksum) -> PathBuf {
+        self.hidden(TASKS).join(format!("{content}.data"))
     }
 
     /// Where the file that is to be published as `path` waits.
@@ -123,6 +123,11 @@ impl Workspace {
         self.clear(TASKS, &kept);
         self.clear(PENDING, &kept);
         self.clear_scratch();
+    }
+
+    /// Only for a run that is alone.
+    pub(crate) fn clear_staged(&self) {
+        self.clear(PENDING, &BTreeSet::new());
     }
 
     /// Only for a run that is alone.

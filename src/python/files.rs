@@ -10,7 +10,7 @@ use super::interrupt::{Stop, interruptible};
 use super::values::{parse, table, to_python};
 use crate::base::Result;
 use crate::dataset::read_consistently;
-use crate::jobs::{self, Assess, Conversion, ConvertOptions, Motion, Verification};
+use crate::jobs::{self, Assess, ConvertOptions, Verification};
 use crate::motion::Limits;
 use crate::pipeline::single::stated;
 use crate::source::{Input, OpenOptions, Source, Spec};
@@ -75,23 +75,26 @@ fn verify(
 }
 
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "those of `posemill.convert`")]
 fn convert<'py>(
     sources: Vec<Bound<'py, PyAny>>,
     output: PathBuf,
+    format: Option<String>,
     model: Option<PathBuf>,
     keying: &Bound<'py, PyAny>,
     overwrite: bool,
+    jobs: Option<NonZeroUsize>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let motion = |source: &Bound<'py, PyAny>| match source.cast::<NativeClip>() {
-        Ok(native) => Ok(Motion::Clip(native.get().clip.clone().into())),
-        Err(_) => source.extract().map(Motion::File),
+    let spec = |source: &Bound<'py, PyAny>| match source.cast::<NativeClip>() {
+        Ok(native) => Ok(Spec::Clip(native.get().clip.clone().into())),
+        Err(_) => source.extract().map(Spec::Path),
     };
-    let inputs = sources.iter().map(motion).collect::<PyResult<_>>()?;
-    let (overrides, _) = stated(table(rule)?)?;
+    let inputs = sources.iter().map(spec).collect::<PyResult<_>>()?;
+    let ((overrides, _), keying) = (stated(table(rule)?)?, parse(keying)?);
     let options =
-        ConvertOptions { inputs, output, overrides, model, keying: parse(keying)?, overwrite };
-    as_json(rule.py(), |_| Ok(Conversion { files: jobs::convert(&options)? }))
+        ConvertOptions { inputs, output, format, overrides, model, keying, overwrite, jobs };
+    as_json(rule.py(), |stop| jobs::convert(options, stop))
 }
 
 #[pyfunction]

@@ -1,4 +1,4 @@
-//! Running a recipe, here or on an executor.
+//! Running a recipe or `retarget`, here or on an executor.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,8 @@ use super::interrupt::{Stop, interruptible, protect_commits};
 use super::values;
 use crate::base::{Code, Error, Monitor, Result, Severity, counted, progress_bar};
 use crate::formats::settings::Settings;
-use crate::jobs::Assess;
+use crate::jobs::{self, Assess, RetargetOptions};
+use crate::pipeline::single::stated;
 use crate::pipeline::{self, Executor, Recipe, Schedule, Take};
 
 /// Returns the dataset's folder, a summary of any refusals, and one of any doubts and warnings.
@@ -37,21 +38,14 @@ fn run(
     } else {
         Source::File(recipe.extract()?)
     };
-    let bar = if progress { progress_bar() } else { ProgressBar::hidden() };
-    let raised = OnceLock::new();
-    protect_commits(py);
-    let outcome = interruptible(py, |stop| {
+    let outcome = on_engine(py, progress, deal, |monitor, executor| {
         let recipe = match &source {
             Source::File(path) => Recipe::read(path, &inputs, output.as_deref()),
             Source::Data(data) => Recipe::new(data, Path::new(""), &inputs, output.as_deref()),
         };
-        let dealer = deal.as_ref().map(|deal| Dealer { deal, stop, raised: &raised });
-        let executor = dealer.as_ref().map(|dealer| dealer as &dyn Executor);
         let schedule = Schedule { jobs, force, ..Schedule::default() };
-        pipeline::run_on(&recipe?, schedule, &Watch { stop, bar: &bar }, executor)
-    });
-    bar.finish_and_clear();
-    let outcome = outcome?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))?;
+        pipeline::run_on(&recipe?, schedule, monitor, executor, &mut drop)
+    })?;
 
     let actions = outcome.assess().actions;
     let (refused, folder) = (outcome.contents.refusals(), outcome.output.display());
@@ -66,6 +60,39 @@ fn run(
         Some(summary) if strict => Err(Error::new(Code::RunStrict, summary).into()),
         _ => Ok((outcome.output, summary, warnings)),
     }
+}
+
+#[pyfunction]
+fn retarget<'py>(
+    options: &Bound<'py, PyAny>,
+    rule: &Bound<'py, PyAny>,
+    progress: bool,
+    deal: Option<Py<PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, (overrides, _)) = (rule.py(), stated(values::table(rule)?)?);
+    let options = RetargetOptions { overrides, ..values::parse(options)? };
+    let job = |monitor: &dyn Monitor, executor: Option<&dyn Executor>| {
+        jobs::retarget(options, monitor, executor)
+    };
+    values::to_python(py, &on_engine(py, progress, deal, job)?.assess())
+}
+
+/// Runs a job that Ctrl-C can stop, with a progress bar and the executor behind `deal`.
+fn on_engine<T: Send>(
+    py: Python<'_>,
+    progress: bool,
+    deal: Option<Py<PyAny>>,
+    job: impl FnOnce(&dyn Monitor, Option<&dyn Executor>) -> Result<T> + Send,
+) -> PyResult<T> {
+    let bar = if progress { progress_bar() } else { ProgressBar::hidden() };
+    let raised = OnceLock::new();
+    protect_commits(py);
+    let result = interruptible(py, |stop| {
+        let dealer = deal.as_ref().map(|deal| Dealer { deal, stop, raised: &raised });
+        job(&Watch { stop, bar: &bar }, dealer.as_ref().map(|dealer| dealer as &dyn Executor))
+    });
+    bar.finish_and_clear();
+    result?.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))
 }
 
 /// Builds one task, in a worker.
@@ -132,5 +159,6 @@ impl Executor for Dealer<'_> {
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(retarget, module)?)?;
     module.add_function(wrap_pyfunction!(execute_task, module)?)
 }

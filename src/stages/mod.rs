@@ -30,6 +30,7 @@ mod trim;
 
 pub(crate) use filter::LENGTH;
 pub(crate) use quality::OP as QUALITY;
+pub(crate) use resample::Resample;
 pub(crate) use stage::{Annotation, Asked, BadFile, BadOption, Effect, Files, Op, Stage};
 
 /// Every stage. Adding one is a file and a line here.

@@ -9,7 +9,7 @@ use crate::repair;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Resample {
+pub(crate) struct Resample {
     fps: f64,
     low_pass: bool,
 }
@@ -17,6 +17,12 @@ pub(super) struct Resample {
 impl Default for Resample {
     fn default() -> Self {
         Self { fps: 30.0, low_pass: true }
+    }
+}
+
+impl Resample {
+    pub(crate) fn to(fps: f64) -> Self {
+        Self { fps, ..Self::default() }
     }
 }
 

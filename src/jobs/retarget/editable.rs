@@ -2,25 +2,34 @@
 
 use std::path::Path;
 
-use super::{MapResult, RetargetOptions, load_stage};
+use super::{MapResult, RetargetOptions};
 use crate::base::{Code, Error, Result};
 use crate::output::{Policy, Replace};
 use crate::pipeline::Recipe;
-use crate::source::{OpenOptions, Spec};
+use crate::source::{OpenOptions, Source, StageFiles};
+use crate::stages::Stage;
+
+/// The inputs again, for the few that are looked at outside the run.
+pub(super) fn open(recipe: &Recipe) -> Result<Source> {
+    Source::open(
+        &recipe.inputs,
+        &OpenOptions { output: &recipe.output.path, ..OpenOptions::default() },
+    )
+}
 
 /// Of the first clip of the one input.
 pub(super) fn calibration(options: &mut RetargetOptions, recipe: &Recipe) -> Result<String> {
-    let found = crate::source::Source::open(
-        &Spec::paths(&options.inputs),
-        &OpenOptions { output: &options.output, ..OpenOptions::default() },
-    )?;
+    let found = open(recipe)?;
     let [input] = &found.inputs[..] else {
         let count = found.inputs.len();
         let message =
             format!("a calibration is saved from one input, not {count}; name the whole take");
         return Err(Error::new(Code::RetargetSeveralSources, message));
     };
-    load_stage(options, recipe)?;
+    options
+        .stage
+        .load(&StageFiles::new(&recipe.folder, &recipe.limits))
+        .map_err(|bad| bad.fault)?;
     options.stage.calibration_of(&input.load(&options.overrides, &recipe.limits)?[0])
 }
 

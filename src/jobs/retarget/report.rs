@@ -2,27 +2,33 @@
 
 use serde_json::{json, to_value};
 
-use super::{ClipResult, RetargetOptions, RetargetResult, load_stage};
+use super::{ClipResult, RetargetOptions, RetargetResult};
 use crate::base::{Code, Error, Result};
 use crate::jobs::page::settings;
+use crate::motion::Clip;
 use crate::pipeline::Recipe;
 use crate::report::{RetargetPage, RetargetedClip};
-use crate::stages::Stage;
 
 /// The pairs that play are made again, since an earlier call may have done the work.
 pub(super) fn page(
     result: &RetargetResult,
-    options: &mut RetargetOptions,
+    options: &RetargetOptions,
     recipe: &Recipe,
 ) -> Result<String> {
-    load_stage(options, recipe)?;
-    let RetargetOptions { inputs, overrides, stage, output, format, .. } = &*options;
+    let source = super::editable::open(recipe)?;
+    let RetargetOptions { inputs, overrides, stage, output, format, .. } = options;
     let replay = |clip: &RetargetedClip| {
         let changed = || Error::new(Code::IoRead, "its file has changed; run the command again");
-        let input = result.exported.sources.iter().find(|input| input.source == clip.source);
+        let input = source.inputs.iter().find(|input| input.source == clip.source);
         let sources = input.ok_or_else(changed)?.load(overrides, &recipe.limits)?;
-        let source = sources.into_iter().find(|found| found.id() == clip.id).ok_or_else(changed)?;
-        let moved = stage.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
+        // The run left out its earlier results, so ids may have been made distinct otherwise there.
+        let is_alone = sources.len() == 1;
+        let animation = |id: &'_ str| id.split_once('#').map(|(_, name)| name.to_owned());
+        let is_wanted = |found: &Clip| is_alone || animation(found.id()) == animation(clip.id);
+        let mut source = sources.into_iter().find(is_wanted).ok_or_else(changed)?;
+        clip.id.clone_into(&mut source.id);
+        let moved =
+            recipe.steps[0].apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
         Ok([source, moved])
     };
     let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {
@@ -40,7 +46,7 @@ pub(super) fn page(
         clips: clips.collect(),
         notes: &result.notes,
         refused: &result.refused,
-        warnings: &result.exported.warnings,
+        warnings: &result.warnings,
         settings: settings([to_value(asked), to_value(stage), to_value(overrides)]),
     };
     Ok(page.render(replay))

@@ -135,9 +135,9 @@ impl Plan {
             let reads = (&recipe.resolved()["input"], &recipe.output.clips);
             if self.program.is_none() && tried.insert(Checksum::of_value(&reads)) {
                 // The motion files of one cell would be inputs of the next.
-                for path in recipe.paths.iter().filter(|_| !recipe.formats.is_empty()) {
+                for path in recipe.inputs.iter().filter(|_| !recipe.output.clips.is_empty()) {
                     sources
-                        .check_apart(&resolve(&recipe.paths_folder, path.as_ref()))
+                        .check_apart(&resolve(&recipe.paths_folder, path.name().as_ref()))
                         .map_err(blame)?;
                 }
                 let schedule = Schedule { dry_run: true, force: true, ..Schedule::default() };

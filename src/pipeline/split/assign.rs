@@ -103,8 +103,10 @@ fn join_by_label_or_file(
 ) {
     let (mut labels, mut files) = (HashMap::new(), HashMap::new());
     for (index, own) in takes.iter().enumerate().filter(|&(index, _)| copies[index].is_none()) {
-        for label in &own.take.labels {
-            sets.join(*labels.entry(folded(label)).or_insert(index), index);
+        for name in
+            own.take.labels.iter().map(|label| folded(label)).chain(own.take.stored_group.clone())
+        {
+            sets.join(*labels.entry(name).or_insert(index), index);
         }
         if rule.by.is_none() {
             sets.join(*files.entry(&own.input.id).or_insert(index), index);
@@ -115,12 +117,12 @@ fn join_by_label_or_file(
 /// The split that each take's value of the `by` label had, so that a relabelled clip joins its new
 /// subject. Failing that, the split that the take itself had.
 fn earlier_splits(takes: &[Located], earlier: &[&Matched], rule: &SplitRule) -> Vec<Option<Split>> {
-    let mut splits = vec![None; takes.len()];
+    let mut splits: Vec<_> = takes.iter().map(|own| own.take.stored_split).collect();
     for dataset in earlier {
         let of_labels = dataset.earlier().splits_of_labels();
         for ((split, own), &had) in splits.iter_mut().zip(takes).zip(&dataset.splits) {
             let of_label = own.take.labels.first().and_then(|label| of_labels.get(&folded(label)));
-            *split = split.or(of_label.copied()).or(had).filter(|&split| rule.may_keep(split));
+            *split = split.or(of_label.copied().or(had).filter(|&split| rule.may_keep(split)));
         }
     }
     splits
@@ -157,7 +159,9 @@ impl Assigner<'_> {
         };
         let first = members.iter().filter(is_first).min_by_key(rank).unwrap_or(&members[0]);
         let key = self.takes[*first].take.key;
-        (format!("{key:016x}"), self.rule.split_of_key(key))
+        let stored =
+            members.iter().filter_map(|&take| self.takes[take].take.stored_group.clone()).min();
+        (stored.unwrap_or_else(|| format!("{key:016x}")), self.rule.split_of_key(key))
     }
 
     /// With `by`, a split that is given as a list holds no other group.

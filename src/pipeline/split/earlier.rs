@@ -29,6 +29,20 @@ pub(crate) struct Move {
 }
 
 impl Move {
+    /// The clips of input datasets that are not in the split that they had there.
+    pub(in crate::pipeline) fn from_inputs(
+        takes: &[Located],
+        placements: &[Placement],
+    ) -> Vec<Self> {
+        let moved = |(own, placement): (&Located, &Placement)| {
+            let (from, &Placement::In(to)) = (own.take.stored_split?, placement) else {
+                return None;
+            };
+            (from != to).then(|| Self { clip_id: own.take.clip_id.clone(), from, to })
+        };
+        takes.iter().zip(placements).filter_map(moved).collect()
+    }
+
     /// Names the first few of `moves`, if there are any.
     pub(in crate::pipeline) fn warning(moves: &[Self]) -> Option<Note> {
         const NAMED: usize = 10;

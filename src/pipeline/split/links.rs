@@ -31,7 +31,10 @@ pub(in crate::pipeline) fn find_twins(
     workspace: &Workspace,
     monitor: &dyn Monitor,
 ) -> Result<Links> {
-    let tasks: Vec<_> = receipts.iter().map(|done| (done.task, done.signatures.checksum)).collect();
+    let tasks: Vec<_> = receipts
+        .iter()
+        .map(|done| (done.task, done.tables.map(|own| own.signatures.checksum)))
+        .collect();
     let contents: Vec<_> = takes.iter().map(|own| (&own.take.clip_id, own.take.content)).collect();
     let (source, cache) = (Checksum::of_value(&(tasks, contents)), workspace.hidden(CACHE));
     if let Some(links) = read_json::<Links>(&cache).filter(|links| links.source == source) {
@@ -52,7 +55,9 @@ fn by_motion(
     let (mut signatures, mut equal) = (Vec::new(), Vec::new());
     let mut first_with = HashMap::new();
     for receipt in receipts {
-        let path = receipt.signatures_path(workspace);
+        let Some([_, path]) = receipt.tables.map(|tables| tables.paths(workspace)) else {
+            continue;
+        };
         let unreadable = |cause| Error::reading(&path, &cause);
         let mut file = BufReader::new(File::open(&path).map_err(unreadable)?);
         for take in &receipt.findings.takes {

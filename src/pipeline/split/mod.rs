@@ -23,8 +23,9 @@ use serde::{Deserialize, Serialize};
 pub(super) use warnings::unmet_shares;
 
 use super::plan::Task;
+use crate::base::spelling::folded;
 use crate::base::{Checksum, Result};
-use crate::dataset::Split;
+use crate::dataset::{ClipReader, ClipRow, Split};
 use crate::motion::{Clip, speed_of};
 use crate::source::Input;
 use crate::source::table::Entry;
@@ -46,6 +47,10 @@ pub(crate) struct Take {
     labels: Vec<String>,
     /// The split that the table gives it.
     official: Option<Split>,
+    /// Its split in the dataset that it was read from, if that holds anything out.
+    stored_split: Option<Split>,
+    /// Its group there.
+    stored_group: Option<String>,
     /// What its task did with it.
     pub(super) placement: Placement,
 }
@@ -70,8 +75,12 @@ impl Take {
         rule: &SplitRule,
     ) -> Result<(Self, Signature)> {
         let signature = Signature::of(clip, speed_of(&file_names::name_of(input)));
-        let (key, official) = (take_key(clip, &signature), rows.iter().find_map(|row| row.split));
-        let labels = rule.labels_of(clip, rows, official.is_some())?;
+        let stored = input.stored();
+        let stored_key = stored.and_then(|(_, row)| u64::from_str_radix(&row.take, 16).ok());
+        let key = stored_key.unwrap_or_else(|| take_key(clip, &signature));
+        let official = rows.iter().find_map(|row| row.split);
+        let stored_split = stored.filter(|(reader, _)| reader.has_splits).map(|(_, row)| row.split);
+        let labels = rule.labels_of(clip, rows, official.or(stored_split).is_some())?;
         let by_rule = || match labels.first() {
             Some(label) => rule.split_of_label(label),
             None => rule
@@ -84,7 +93,9 @@ impl Take {
             key,
             content: content(clip, &signature),
             samples: signature.samples.len(),
-            placement: Placement::In(official.unwrap_or_else(by_rule)),
+            placement: Placement::In(official.or(stored_split).unwrap_or_else(by_rule)),
+            stored_split,
+            stored_group: stored.map(|(reader, row)| stored_group(reader, row)),
             labels,
             official,
         };
@@ -98,6 +109,16 @@ impl Take {
     /// Whether both come of reading the same motion.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         (&self.clip_id, self.key, self.content) == (&other.clip_id, other.key, other.content)
+    }
+}
+
+/// A dataset that stores no groups had them by its `[split]`: a label, or else the source file.
+fn stored_group(reader: &ClipReader, row: &ClipRow) -> String {
+    let by = reader.dataset.manifest.recipe["split"]["by"].as_str();
+    match by.and_then(|by| row.labels.get(by)) {
+        _ if !row.group.is_empty() => row.group.clone(),
+        Some(label) => folded(label),
+        None => Checksum::of(row.source.as_bytes()).short(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The only code that names and places files in a folder of clips.
+//! Placing files in a folder of clips.
 //!
 //! Before a file moves in, a claim in the workspace says whose it is and what it holds. A file is
 //! replaced only by the same clip of the same input, and only if it is still as it was written.
@@ -10,15 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::stale::Origin;
 use crate::base::{Checksum, Code, Error, Result};
-use crate::output::{Durability, InputFiles, Policy, Replace, TempFile};
+use crate::output::{InputFiles, Policy, Replace, TempFile};
 use crate::pipeline::workspace::{Workspace, read_json};
-use crate::source::FileFingerprint;
 
 /// In the workspace: a claim for each file.
 const CLAIMS: &str = "claims";
-
-/// Characters that some file system forbids in a name, or takes for part of a path.
-const UNSAFE: &str = "/\\:*?\"<>|";
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Owner {
@@ -48,31 +44,21 @@ impl Claim {
     }
 }
 
-/// A whole file in the workspace.
-pub(super) struct Staged {
-    file: TempFile,
-    checksum: Checksum,
-}
-
 pub(super) struct Folder<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) inputs: InputFiles,
 }
 
 impl Folder<'_> {
-    pub(super) fn stage(&self, bytes: &[u8]) -> Result<Staged> {
-        let file = self.workspace.temp_file(&self.workspace.root, bytes, Durability::Synced)?;
-        Ok(Staged { file, checksum: Checksum::of(bytes) })
-    }
-
-    /// `name` is from [`file_name`].
+    /// Moves `file`, whose content is `checksum`, to `name`. If that is refused, the file is removed.
     pub(super) fn place(
         &self,
-        Staged { file, checksum }: Staged,
+        file: TempFile,
+        checksum: Checksum,
         name: &str,
         owner: Owner,
         origin: Origin,
-    ) -> Result<FileFingerprint> {
+    ) -> Result<()> {
         let path = self.workspace.root.join(name);
         let refuse = |code, message: &str| Err(Error::new(code, message).in_file(path.display()));
         let old = path.is_file().then(|| Checksum::of_file(&path).ok()).flatten();
@@ -102,8 +88,7 @@ impl Folder<'_> {
         contents.push(checksum);
         let claim = Claim { owner, contents, origin: Some(origin) };
         self.workspace.write_json(&claim_path(self.workspace, name.as_ref()), &claim)?;
-        Policy::new(Replace::Recorded(&claim.contents)).publish(file, &path, checksum)?;
-        FileFingerprint::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))
+        Policy::new(Replace::Recorded(&claim.contents)).publish(file, &path, checksum)
     }
 }
 
@@ -113,41 +98,10 @@ fn claim_path(workspace: &Workspace, name: &Path) -> PathBuf {
 }
 
 /// Tells whether a file is one that an earlier call put in `output`.
-pub(super) fn results_in(output: &Path) -> impl Fn(&Path) -> bool {
+pub(in crate::pipeline) fn results_in(output: &Path) -> impl Fn(&Path) -> bool + use<> {
     let workspace = output.canonicalize().map(|root| Workspace::unlocked(&root));
     move |path| {
         let (Ok(workspace), Ok(path)) = (&workspace, path.canonicalize()) else { return false };
         path.strip_prefix(&workspace.root).is_ok_and(|name| claim_path(workspace, name).exists())
-    }
-}
-
-/// A relative path that stays inside any folder. Only the input's own folders become folders: the
-/// rest of a clip's id may come from inside a file.
-pub(in crate::pipeline) fn file_name(input_id: &str, clip_id: &str, extension: &str) -> String {
-    let name = format!("{clip_id}.{extension}");
-    let tame = |part: &str| {
-        let part = part.replace(|letter: char| letter.is_control() || UNSAFE.contains(letter), "_");
-        // This rules out `..`, and the workspace's own name.
-        if part.starts_with('.') { format!("_{part}") } else { part }
-    };
-    let parts = name.splitn(input_id.split('/').count(), '/').filter(|part| !part.is_empty());
-    parts.map(tame).collect::<Vec<_>>().join("/")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_stay_inside() {
-        for (input_id, rest, name) in [
-            ("day 1/walk", "", "day 1/walk.bvh"),
-            ("walk", "#../../up", "walk#.._.._up.bvh"),
-            ("a/walk", "#rig|C:\\x\n", "a/walk#rig_C__x_.bvh"),
-            ("/data/../walk", "", "data/_../walk.bvh"),
-            (".posemill/lock", "", "_.posemill/lock.bvh"),
-        ] {
-            assert_eq!(file_name(input_id, &format!("{input_id}{rest}"), "bvh"), name);
-        }
     }
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::folder::Claim;
+use super::claims::Claim;
 use crate::base::Checksum;
 use crate::pipeline::workspace::Workspace;
 use crate::source::{Dependencies, size_and_time};
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub(crate) struct StaleFile {
     /// Below the output folder.
     pub(crate) path: String,
@@ -20,7 +20,7 @@ pub(crate) struct StaleFile {
     pub(crate) input: String,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum StaleReason {
     InputGone,
@@ -37,7 +37,7 @@ pub(super) struct Method {
     pub(super) recipe: Checksum,
     pub(super) extension: String,
     /// The settings of that format's writer.
-    pub(super) writer: Checksum,
+    pub(super) writer: Option<Checksum>,
 }
 
 impl Method {

@@ -1,0 +1,128 @@
+//! The sink that writes a dataset: build the shards, settle the splits, and commit.
+
+use crate::base::{Code, Error, Note, Result};
+use crate::dataset::{CLIP_FILES, ClipRow, Shard, SkeletonEntry};
+use crate::pipeline::clip_files::stage_file;
+use crate::pipeline::finish::Ids;
+use crate::pipeline::history::History;
+use crate::pipeline::plan::Task;
+use crate::pipeline::publish::{check_kept, costs, publish, tally};
+use crate::pipeline::receipt::Receipt;
+use crate::pipeline::scheduler::Scheduler;
+use crate::pipeline::split::{Located, Move, Placements, assign, find_twins};
+use crate::pipeline::{Outcome, Recipe, Schedule};
+use crate::source::{FileFingerprint, Source};
+use crate::stages::Annotation;
+use std::collections::BTreeMap;
+
+pub(in crate::pipeline) fn write(
+    scheduler: &Scheduler,
+    source: &Source,
+    tasks: &[Task],
+    schedule: Schedule,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let Scheduler { recipe, workspace, .. } = *scheduler;
+    outcome.warnings.extend(dropped_annotations(recipe, source));
+    let history = History::read(recipe, &mut outcome.warnings)?;
+    if schedule.part.is_none() && !schedule.force {
+        history.check_inputs(&source.inputs)?;
+    }
+    let fresh = scheduler.fresh_receipts(tasks, !schedule.dry_run, outcome)?;
+    if schedule.dry_run {
+        return Ok(());
+    }
+    let is_stale = fresh.iter().any(Option::is_none);
+    let placements = if is_stale { history.placements() } else { Placements::new() };
+    scheduler.expect(tasks, &fresh);
+    let receipts = scheduler.complete(tasks, fresh, &placements)?;
+    if schedule.part.is_some() {
+        outcome.contents = tally(&receipts, workspace)?;
+        outcome.costs = costs(recipe, &receipts);
+    } else {
+        split_and_publish(scheduler, tasks, receipts, &history, schedule.force, outcome)?;
+    }
+    outcome.total = outcome.contents.total();
+    Ok(())
+}
+
+/// Every clip of a skeleton needs the same columns, so what stages found is not taken from a dataset.
+fn dropped_annotations(recipe: &Recipe, source: &Source) -> Option<Note> {
+    let mut datasets: Vec<_> =
+        source.inputs.iter().filter_map(|own| Some(own.stored()?.0)).collect();
+    datasets.dedup_by(|one, other| std::sync::Arc::ptr_eq(one, other));
+    let stages = datasets.iter().filter_map(|own| own.dataset.manifest.recipe["stage"].as_array());
+    let ops: Vec<_> = stages.flatten().filter_map(|stage| stage["op"].as_str()).collect();
+    let findings =
+        [Annotation::Contacts.op(), Annotation::Gait.op(), crate::stages::QUALITY, "features"];
+    let is_lost = |op: &&str| ops.contains(op) && recipe.steps.iter().all(|step| step.op != *op);
+    let lost = Vec::from_iter(findings.into_iter().filter(is_lost)).join("`, `");
+    let message =
+        format!("what `{lost}` found in an input dataset is not kept; run those stages again");
+    (!lost.is_empty()).then(|| Note::new(Code::InputFindingsDropped, message))
+}
+
+/// Gives every take its final split, builds again what was placed otherwise, and publishes.
+fn split_and_publish(
+    scheduler: &Scheduler,
+    tasks: &[Task],
+    receipts: Vec<Receipt>,
+    history: &History,
+    force: bool,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
+    let by_task: Vec<_> = receipts.iter().map(|receipt| receipt.findings.takes.clone()).collect();
+    let takes = Located::all(tasks, &by_task);
+    let history = history.matched(&takes);
+    if !force && !takes.is_empty() {
+        history.check_takes(recipe)?;
+    }
+    let twins = find_twins(&takes, &receipts, workspace, monitor)?;
+    let assignment = assign(recipe, &takes, &twins, &history.binding())?;
+    let receipts = scheduler.correct(tasks, receipts, &assignment.placements)?;
+    check_unchanged(&takes, &receipts)?;
+    check_kept(&receipts, workspace)?;
+
+    let moves = history.reference().map(|earlier| earlier.moves(&takes, &assignment.placements));
+    outcome.moved = moves.unwrap_or_else(|| Move::from_inputs(&takes, &assignment.placements));
+    outcome.removed = history.own.as_ref().map(|_| Vec::new());
+    let removed = |ids: &Ids| Some(history.own.as_ref()?.removed(&takes, |id| ids.contains(id)));
+    publish(scheduler, &receipts, &assignment, removed, outcome)?;
+    outcome.warnings.extend(Move::warning(&outcome.moved));
+    Ok(())
+}
+
+/// The splits were given to the takes as they were first read.
+fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
+    let mut now = receipts.iter().flat_map(|receipt| &receipt.findings.takes);
+    let is_same = takes.iter().all(|own| now.next().is_some_and(|now| now.is_same(own.take)));
+    if is_same && now.next().is_none() {
+        return Ok(());
+    }
+    Err(Error::new(Code::InputChanged, "an input changed while the run was under way; run again"))
+}
+
+/// Stages one GLB of `rows`, from their shards, and gives its path in the dataset.
+pub(in crate::pipeline) fn library(
+    scheduler: &Scheduler,
+    rows: &[ClipRow],
+    skeletons: &BTreeMap<String, SkeletonEntry>,
+) -> Result<Option<(String, FileFingerprint)>> {
+    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
+    let (Some(name), Some(writer)) = (&recipe.output.glb.library, &recipe.writers.library) else {
+        return Ok(None);
+    };
+    let mut clips = Vec::new();
+    for rows in rows.chunk_by(|one, next| one.shard == next.shard) {
+        monitor.proceed()?;
+        let shard = Shard::open(workspace.locate(&rows[0].shard))?;
+        for row in rows {
+            clips.push(shard.excerpt(row, &skeletons[&row.skeleton], 0..row.frames)?);
+        }
+    }
+    let path = format!("{CLIP_FILES}/{name}");
+    let library = writer.library(&mut clips).map_err(|error| error.in_file(&path))?;
+    let staged = library.map(|library| stage_file(&path, &library.bytes, workspace)).transpose()?;
+    Ok(staged.map(|file| (path, file)))
+}
