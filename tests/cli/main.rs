@@ -1,6 +1,7 @@
 //! The `posemill` command, run as a user runs it. One binary, since each costs a link.
 
 mod actions;
+mod chained;
 mod clip_files;
 mod convert;
 mod frames;
@@ -21,6 +22,7 @@ mod report;
 mod reruns;
 mod retarget;
 mod sample_data;
+mod sinks;
 mod sources;
 mod splits;
 mod support;
