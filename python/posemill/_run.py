@@ -8,9 +8,8 @@ from typing import Any
 
 from . import _native
 from ._dataset import Dataset
-from ._errors import error
 from ._executor import DaskClient, dealer
-from ._paths import PathLike, expanded, listed, optional
+from ._paths import PathLike, checked_jobs, expanded, listed, optional
 
 
 class RefusedInputsWarning(UserWarning):
@@ -48,8 +47,7 @@ def run(
     that share the file system. `jobs` is the number of threads: by default one for each core, or
     with an executor one for each task.
     """
-    if jobs is not None and jobs < 1:
-        raise error("settings.bad_value", "`jobs` must be 1 or more")
+    jobs = checked_jobs(jobs)
     recipe = recipe if isinstance(recipe, Mapping) else expanded(recipe)
     output = optional(output)
     paths = [] if inputs is None else listed(inputs, "inputs")

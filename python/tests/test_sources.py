@@ -1,6 +1,7 @@
 """Every function that reads motion takes every kind of input."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import posemill
@@ -23,7 +24,20 @@ def viewed(path, jobs):
     return sum(f'"{name}"' in text for name in ("walk", "run"))
 
 
+def output_for(path):
+    return tempfile.mkdtemp(dir=Path(path).parents[1])
+
+
 COUNTS = {
+    "run": lambda path, jobs: len(
+        posemill.run({}, inputs=path, output=output_for(path), jobs=jobs)
+    ),
+    "retarget": lambda path, jobs: len(
+        posemill.retarget(path, "smpl22", output_for(path), jobs=jobs)["clips"]
+    ),
+    "convert": lambda path, jobs: len(
+        posemill.convert(path, output_for(path), format="npz", jobs=jobs)["files"]
+    ),
     "load_all": lambda path, jobs: len(posemill.load_all(path, jobs=jobs)),
     "inspect": inspected,
     "view": viewed,

@@ -55,6 +55,26 @@ fn every_command_takes_every_kind_of_input_on_any_number_of_threads() {
 }
 
 #[test]
+fn so_does_every_command_that_writes_motion() {
+    let project = project();
+    let commands = [
+        ("run recipe.toml --input INPUT --output OUTPUT", "/clips"),
+        ("retarget INPUT --to smpl22 --output OUTPUT", "/clips"),
+        ("retarget INPUT --to smpl22 --library OUTPUT.glb", "/clips"),
+        ("convert INPUT OUTPUT --format npz", "/files"),
+        ("convert INPUT OUTPUT.glb", "/files"),
+    ];
+    let mut outputs = (0..).map(|index| format!("made{index}"));
+    for (command, pointer) in commands {
+        for (input, clips) in INPUTS {
+            let line = command.replace("INPUT", input).replace("OUTPUT", &outputs.next().unwrap());
+            let result = json_of(&project, &format!("{line} --jobs 2"), 0);
+            assert_eq!(result.pointer(pointer).and_then(count), Some(clips), "{line}");
+        }
+    }
+}
+
+#[test]
 fn kinds_of_input_can_be_mixed() {
     let project = project();
     for command in ["inspect", "view", "lint"] {
