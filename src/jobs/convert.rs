@@ -67,11 +67,6 @@ pub fn save_with(clip: &Clip, path: impl AsRef<Path>, options: &SaveOptions) -> 
 }
 
 #[derive(Serialize)]
-pub(crate) struct Conversion {
-    pub(crate) files: Vec<Converted>,
-}
-
-#[derive(Serialize)]
 pub(crate) struct Converted {
     pub(crate) clip_id: String,
     pub(crate) path: PathBuf,

@@ -1,7 +1,7 @@
 //! A project folder to run the command in, files to give it, and a reader for what it writes.
 
 pub mod files;
-mod tables;
+pub mod tables;
 
 use std::collections::BTreeMap;
 use std::fs;
