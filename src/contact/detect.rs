@@ -69,8 +69,7 @@ pub(crate) fn stored_or_detected(clip: &Clip) -> Option<Cow<'_, Contacts>> {
         .then(|| stored.unwrap_or_else(|| Cow::Owned(detect(clip, &Thresholds::default()))))
 }
 
-/// For each frame, the greater of two minima: over the `2 * half` frames before it, and those
-/// after.
+/// For each frame, the greater of the minima over the `2 * half` frames before it and after it.
 fn low_points(heights: &[f32], half: usize) -> Vec<f32> {
     let (lows, half) = (sliding_min(heights, half), half.min(heights.len() - 1));
     // Near an end of the clip the window is clamped, so it is never empty.

@@ -1,7 +1,6 @@
 //! Contacts and gait.
 //!
-//! Every threshold is in seconds and leg lengths (L), so neither the frame rate nor the size of the
-//! body changes a result.
+//! Thresholds are in seconds and leg lengths (L), so they hold at any frame rate and body size.
 
 mod detect;
 mod foot;

@@ -16,8 +16,7 @@ const DAMPING: f32 = 0.05;
 /// Extra damping for each unit of error and leverage, so that a chain converges on an unreachable
 /// goal without oscillating.
 const DAMPING_PER_MISS: f32 = 0.5;
-/// The soft IK zone before full extension, in chain lengths. It keeps a chain from snapping
-/// straight.
+/// The soft IK zone, in chain lengths, which keeps a chain from snapping straight.
 pub(super) const SOFT_REACH: f32 = 0.04;
 /// The soft zone in which a straight chain starts to bend, in chain lengths. The tip lags its goal
 /// by up to about a third of this.
@@ -44,8 +43,7 @@ pub(crate) enum Limit {
         centre: Quat,
         radians: f32,
     },
-    /// Rotates only about the unit `axis` of its parent's space, by `min` to `max` radians from the
-    /// initial pose.
+    /// Rotates about the unit `axis` of its parent's space, by `min` to `max` radians.
     Hinge {
         axis: Vec3,
         min: f32,
@@ -53,8 +51,7 @@ pub(crate) enum Limit {
     },
 }
 
-/// Turns `links`, each the parent of the next, to bring the chain's tip to `goal`, and returns the
-/// distance that is left.
+/// Rotates `links`, a chain in order, to bring its tip to `goal`. Returns the remaining distance.
 ///
 /// `bones[i]` leads from link `i` to the next or to the tip, in that link's space. `rotations` are
 /// a whole pose's local ones. `goal` is relative to the first link, in the axes of its parent.

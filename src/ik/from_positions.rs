@@ -71,8 +71,7 @@ fn largest<T: Copy>(items: impl Iterator<Item = T>, size: impl Fn(T) -> f32) -> 
     items.filter(|&item| size(item) > 0.0).max_by(|&a, &b| size(a).total_cmp(&size(b)))
 }
 
-/// Rotates `bone` onto `target` with no twist relative to `rest`, or to `before` where that is
-/// unstable.
+/// Swings `bone` onto `target` from `rest`, or from `before` where that is unstable.
 fn swing(bone: Vec3, target: Vec3, rest: Quat, before: Option<Quat>) -> Option<Quat> {
     if !target.norm_squared().is_normal() {
         return (target == Vec3::zeros()).then_some(before.unwrap_or(rest));

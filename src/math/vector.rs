@@ -46,8 +46,7 @@ pub(crate) fn rotation_between(from: Vec3, to: Vec3) -> Quat {
     normalized(rotation.coords)
 }
 
-/// The rotation that aligns the first vectors exactly, and the second as closely as possible
-/// (TRIAD).
+/// TRIAD: aligns the first vectors exactly, and the second as closely as possible.
 pub(crate) fn aligning(from: [Vec3; 2], to: [Vec3; 2]) -> Option<Quat> {
     let basis = |[first, second]: [Vec3; 2]| {
         let x = direction(first);

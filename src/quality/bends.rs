@@ -12,8 +12,7 @@ use crate::motion::{Clip, Role, Side};
 /// backwards throughout. A normal upper arm twists by 90 degrees either way, so this is well past
 /// that.
 const REVERSED: f32 = -0.7;
-/// The weight of the anatomical axis in each frame, as the sine of a bend. It dominates for a
-/// straight limb.
+/// The anatomical axis' weight in each frame, as a bend's sine. It dominates for a straight limb.
 const ANATOMY_WEIGHT: f32 = 0.1;
 /// The apparent bend of a straight limb due to float32 rounding, far from the origin.
 const ROUNDING_DEG: f32 = 0.1;

@@ -36,8 +36,7 @@ pub(super) fn height_drift(levels: &[f32]) -> Finding {
     Finding::largest(levels.iter().map(|level| (level - levels[0]).abs()))
 }
 
-/// The horizontal velocity of the slowest foot point, in each frame in which the feet support the
-/// body.
+/// The slowest foot point's horizontal velocity, in the frames in which the feet bear the body.
 ///
 /// This ignores contact labels: they are detected from low speed, so a skating foot has none.
 pub(super) struct Slips {

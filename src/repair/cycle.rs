@@ -24,8 +24,7 @@ pub(crate) enum Seam {
     AfterLastFrame,
 }
 
-/// The discontinuity of a channel at the seam, start minus end: in radians or metres, and in those
-/// per frame.
+/// A channel's start minus its end, in radians or metres, and in those per frame.
 #[derive(Clone, Copy)]
 struct Gap {
     pose: Vec3,
@@ -33,8 +32,7 @@ struct Gap {
 }
 
 impl Gap {
-    /// Extrapolates a parabola through three frames at each end, so a smooth cycle has almost no
-    /// gap.
+    /// Fits a parabola to three frames at each end, so a smooth cycle has almost no gap.
     fn of<V: Sample>(at: impl Fn(usize) -> V, frames: &Range<usize>, seam: Seam) -> Self {
         let (first, last) = (frames.start, frames.end - 1);
         let [next, after] = [1, 2].map(|step| at(first + step).since(at(first)));

@@ -61,8 +61,7 @@ fn spread_spine(source: &Clip, rig: &Rig, drives: &mut [Drive]) {
             places(&source_chain, |j| source.poses().translation(source.skeleton(), 0, j).norm());
         let places = places(&target_chain, |joint| rig.offsets[joint].norm());
         for (i, &joint) in target_chain.iter().enumerate().take(target_chain.len() - 1).skip(1) {
-            // Necks that are paired only by role are redistributed too, as their bone counts may
-            // differ.
+            // Necks paired only by role may differ in their bone count, so redistribute them too.
             let by_role = Some(joint) == body.joint(Role::Neck)
                 && followed(drives, joint) == source.body.joint(Role::Neck);
             if followed(drives, joint).is_some() && !by_role {
@@ -95,8 +94,7 @@ fn places(chain: &[usize], distance_from_parent: impl Fn(usize) -> f32) -> Vec<f
     places
 }
 
-/// Distributes the hand's or foot's twist over the twist joints of the forearm or shin, by
-/// distance.
+/// Distributes a hand's or foot's twist over the lower bone's twist joints, by distance.
 fn share_twist(rig: &Rig, limb: &LimbAxes, drives: &mut [Drive]) {
     let skeleton = rig.clip.skeleton();
     let [_, lower, end] = limb.roles.map(|role| rig.clip.body.roles[&role]);

@@ -67,8 +67,7 @@ impl Rig {
     fn with_anatomy(clip: Clip, anatomy: Anatomy) -> Self {
         let offsets = (0..clip.skeleton().len()).map(|joint| held_offset(&clip, joint)).collect();
         let mut rig = Self { clip, anatomy, offsets };
-        // Helper joints keep their neutral rotation in a result, so align the bone axes in that
-        // pose.
+        // Helper joints stay neutral in a result, so align the bone axes in that pose.
         let (pose, mut frames) = (rig.neutral_pose(), rig.anatomy.frames.clone());
         for Line { joint, from, to, axis } in lines(&rig.clip) {
             let line = pose.to_local(joint, pose.positions[to] - pose.positions[from]);

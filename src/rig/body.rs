@@ -69,8 +69,7 @@ impl Size {
     }
 }
 
-/// The first joint that moves. Skips still dummy roots, but stops where the skeleton first
-/// branches.
+/// The first joint that moves, looking past still dummy roots as far as the first branch.
 fn first_traveller(survey: &Survey) -> usize {
     let start = survey.frames().next().unwrap_or_default();
     let travels = |&joint: &usize| {

@@ -21,59 +21,38 @@ enum BodyPart {
 
 use BodyPart::{Is, Ribs, Waist};
 
-const HUMANOID22: [(&str, BodyPart); 22] = [
-    ("Hips", Is(Role::Hips)),
-    ("Spine", Waist),
-    ("Spine1", Ribs),
-    ("Spine2", Is(Role::Chest)),
-    ("Neck", Is(Role::Neck)),
-    ("Head", Is(Role::Head)),
-    ("LeftShoulder", Is(Role::Clavicle(Left))),
-    ("LeftArm", Is(Role::Shoulder(Left))),
-    ("LeftForeArm", Is(Role::Elbow(Left))),
-    ("LeftHand", Is(Role::Wrist(Left))),
-    ("RightShoulder", Is(Role::Clavicle(Right))),
-    ("RightArm", Is(Role::Shoulder(Right))),
-    ("RightForeArm", Is(Role::Elbow(Right))),
-    ("RightHand", Is(Role::Wrist(Right))),
-    ("LeftUpLeg", Is(Role::Hip(Left))),
-    ("LeftLeg", Is(Role::Knee(Left))),
-    ("LeftFoot", Is(Role::Ankle(Left))),
-    ("LeftToeBase", Is(Role::Toe(Left))),
-    ("RightUpLeg", Is(Role::Hip(Right))),
-    ("RightLeg", Is(Role::Knee(Right))),
-    ("RightFoot", Is(Role::Ankle(Right))),
-    ("RightToeBase", Is(Role::Toe(Right))),
-];
-
-const SMPL22: [(&str, BodyPart); 22] = [
-    ("pelvis", Is(Role::Hips)),
-    ("left_hip", Is(Role::Hip(Left))),
-    ("right_hip", Is(Role::Hip(Right))),
-    ("spine1", Waist),
-    ("left_knee", Is(Role::Knee(Left))),
-    ("right_knee", Is(Role::Knee(Right))),
-    ("spine2", Ribs),
-    ("left_ankle", Is(Role::Ankle(Left))),
-    ("right_ankle", Is(Role::Ankle(Right))),
-    ("spine3", Is(Role::Chest)),
-    ("left_foot", Is(Role::Toe(Left))),
-    ("right_foot", Is(Role::Toe(Right))),
-    ("neck", Is(Role::Neck)),
-    ("left_collar", Is(Role::Clavicle(Left))),
-    ("right_collar", Is(Role::Clavicle(Right))),
-    ("head", Is(Role::Head)),
-    ("left_shoulder", Is(Role::Shoulder(Left))),
-    ("right_shoulder", Is(Role::Shoulder(Right))),
-    ("left_elbow", Is(Role::Elbow(Left))),
-    ("right_elbow", Is(Role::Elbow(Right))),
-    ("left_wrist", Is(Role::Wrist(Left))),
-    ("right_wrist", Is(Role::Wrist(Right))),
+/// Each joint with its name and its index in each of [`BUILTIN`].
+const JOINTS: [(BodyPart, [(&str, usize); 2]); 22] = [
+    (Is(Role::Hips), [("Hips", 0), ("pelvis", 0)]),
+    (Waist, [("Spine", 1), ("spine1", 3)]),
+    (Ribs, [("Spine1", 2), ("spine2", 6)]),
+    (Is(Role::Chest), [("Spine2", 3), ("spine3", 9)]),
+    (Is(Role::Neck), [("Neck", 4), ("neck", 12)]),
+    (Is(Role::Head), [("Head", 5), ("head", 15)]),
+    (Is(Role::Clavicle(Left)), [("LeftShoulder", 6), ("left_collar", 13)]),
+    (Is(Role::Shoulder(Left)), [("LeftArm", 7), ("left_shoulder", 16)]),
+    (Is(Role::Elbow(Left)), [("LeftForeArm", 8), ("left_elbow", 18)]),
+    (Is(Role::Wrist(Left)), [("LeftHand", 9), ("left_wrist", 20)]),
+    (Is(Role::Clavicle(Right)), [("RightShoulder", 10), ("right_collar", 14)]),
+    (Is(Role::Shoulder(Right)), [("RightArm", 11), ("right_shoulder", 17)]),
+    (Is(Role::Elbow(Right)), [("RightForeArm", 12), ("right_elbow", 19)]),
+    (Is(Role::Wrist(Right)), [("RightHand", 13), ("right_wrist", 21)]),
+    (Is(Role::Hip(Left)), [("LeftUpLeg", 14), ("left_hip", 1)]),
+    (Is(Role::Knee(Left)), [("LeftLeg", 15), ("left_knee", 4)]),
+    (Is(Role::Ankle(Left)), [("LeftFoot", 16), ("left_ankle", 7)]),
+    (Is(Role::Toe(Left)), [("LeftToeBase", 17), ("left_foot", 10)]),
+    (Is(Role::Hip(Right)), [("RightUpLeg", 18), ("right_hip", 2)]),
+    (Is(Role::Knee(Right)), [("RightLeg", 19), ("right_knee", 5)]),
+    (Is(Role::Ankle(Right)), [("RightFoot", 20), ("right_ankle", 8)]),
+    (Is(Role::Toe(Right)), [("RightToeBase", 21), ("right_foot", 11)]),
 ];
 
 /// A T-pose as one frame: in metres, Y up, facing +Z, with the soles on y = 0.
 pub(crate) fn builtin(name: &str) -> Option<Clip> {
-    let (_, parts) = BUILTIN.iter().zip([HUMANOID22, SMPL22]).find(|(known, _)| **known == name)?;
+    let rig = BUILTIN.iter().position(|&known| known == name)?;
+    let mut parts = JOINTS;
+    parts.sort_by_key(|(_, names)| names[rig].1);
+    let parts = parts.map(|(part, names)| (names[rig].0, part));
     let mut joints = Vec::new();
     let mut roles = Roles::new();
     for (index, (name, part)) in parts.into_iter().enumerate() {

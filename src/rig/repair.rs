@@ -67,8 +67,7 @@ fn is_unit(q: &Quat) -> bool {
     (q.coords.norm_squared() - 1.0).abs() <= UNIT_ROUNDING
 }
 
-/// Whether all are of unit length, and whether all are sign-continuous. A clean clip needs no other
-/// pass.
+/// Whether all have unit length, and whether all are sign-continuous: a clean clip's only pass.
 #[multiversion(targets("x86_64+avx+avx2"))]
 fn screen(rotations: &[Quat], joints: usize) -> (bool, bool) {
     let (mut stretched, mut flipped) = (0_u32, 0_u32);

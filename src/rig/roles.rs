@@ -61,8 +61,7 @@ pub(crate) fn mirrored(roles: &Roles) -> Roles {
     roles.iter().map(|(role, &joint)| (role.mirrored(), joint)).collect()
 }
 
-/// Whether `stated` gives a limb joint the role `as_role(role)`, where `role` is the one that was
-/// found.
+/// Whether `stated` has a limb joint as `as_role(role)`, where `found` has it as `role`.
 pub(crate) fn overrides_limb(found: &Roles, stated: &Roles, as_role: fn(Role) -> Role) -> bool {
     Role::limbs()
         .any(|role| stated.get(&as_role(role)).is_some_and(|j| found.get(&role) == Some(j)))

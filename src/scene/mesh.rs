@@ -19,8 +19,7 @@ pub(crate) struct Mesh {
 enum Inside {
     /// Straight below the surface.
     Beneath,
-    /// Behind the nearest face. That test fails on the `boundary`: the sorted edges with only one
-    /// face.
+    /// Behind the nearest face, except on the `boundary`: the sorted edges with one face.
     Behind { boundary: Vec<[u32; 2]> },
 }
 

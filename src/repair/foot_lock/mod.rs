@@ -78,8 +78,7 @@ fn shift_pelvis(clip: &mut Clip, plans: &[LockPlan]) {
     lift_pelvis(clip, &legs, &lifts);
 }
 
-/// The mean speed, in metres a second, of the stiller planted end of each foot. `None` if no foot is
-/// ever planted.
+/// The mean speed of each foot's slower planted end, in m/s. `None` if no foot is ever planted.
 pub(crate) fn planted_speed(clip: &Clip, contacts: &Contacts) -> Option<f32> {
     let feet: Vec<_> =
         Side::BOTH.iter().filter_map(|&s| FootTrack::of(clip, s, contacts)).collect();

@@ -7,11 +7,9 @@ use crate::math::filter::smooth;
 use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
 use crate::motion::Clip;
 
-/// Cut-off for the change in knee bend. It is low, as near full extension a millimetre is degrees
-/// of bend.
+/// Cut-off for the change in knee bend. Near full extension, a millimetre is degrees of bend.
 const KNEE_HZ: f64 = 3.0;
-/// Radians by which a knee may deviate unnoticed from its smoothed bend: when straight, and when
-/// bent.
+/// Radians by which a knee may deviate from its smoothed bend: when straight, and when bent.
 const KNEE_SLACK: Range<f32> = 0.01..0.04;
 /// The slack, as a share of reach, at which a knee counts as bent: about 30 degrees.
 const BENT_SLACK: f32 = 0.03;
@@ -21,8 +19,7 @@ const PUSH_OFF_HZ: f64 = 4.0;
 const PITCH: Range<f32> = -0.03..0.25;
 /// Radians by which a heel that is up may sink beyond that.
 const RAISED_HEEL_SINK: f32 = 0.1;
-/// Damping of the pitch solve, in foot lengths. A shorter lever arm has little effect on the leg's
-/// span.
+/// Damping of the pitch solve, in foot lengths. A shorter lever hardly changes the leg's span.
 const SHORT_LEVER: f32 = 0.25;
 /// Newton steps. Each gains about a digit.
 const ROUNDS: usize = 3;

@@ -12,8 +12,7 @@ const MOVING_REACH_S: [f32; 2] = [0.015, 0.07];
 const TURNING_REACH_S: [f32; 2] = [0.03, 0.14];
 /// The weight of vertical speed, which is usually landing or lift-off and seldom creep.
 const VERTICAL_WEIGHT: f32 = 2.0;
-/// The multiple of its threshold at which a speed is fully unlocked. The weight eases out in
-/// between.
+/// The lock weight eases to 0 between a speed's threshold and this multiple of it.
 const UNLOCKED_RATIO: f32 = 1.5;
 /// The end at the leg's last joint is the pivot until it moves this many times as fast as the other.
 const CLEARLY_FASTER: f32 = 1.5;

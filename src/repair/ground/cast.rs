@@ -112,8 +112,7 @@ impl Caster<'_> {
         Some(best.1)
     }
 
-    /// A plane that rests on the hits under a line: its point, its normal, and the largest gap
-    /// below it.
+    /// The point and normal of a plane on top of the hits under a line, and its largest gap.
     fn plane(&self, from: Vec3, to: Vec3) -> Option<(Vec3, Vec3, f32)> {
         let along = |cast: usize| from.lerp(&to, cast as f32 / (CASTS - 1) as f32);
         let open = (0..CASTS).map(along).filter(|&point| !self.is_buried(point));

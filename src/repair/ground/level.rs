@@ -37,8 +37,7 @@ fn on_floor(clip: &Clip, stances: &[&Stance], deepest: f32, options: &Options) -
     let Some(seed) = (0..stances.len()).min_by(|a, b| off(a).total_cmp(&off(b))) else {
         return on_floor;
     };
-    // If a foot dips to height 0, well below every stance, that is the floor and no stance is on
-    // it.
+    // A foot that dips to height 0, well below every stance, shows that none is on the floor.
     let tolerance = options.tolerance * leg;
     if deepest.abs() <= tolerance && stances[seed].level - deepest > 2.0 * tolerance {
         return on_floor;

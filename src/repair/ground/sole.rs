@@ -13,8 +13,7 @@ use crate::motion::{Clip, ContactPoint, Contacts, Side};
 const HEEL_BACK: f32 = 0.06;
 /// L from ball to tip in a foot that has no toes of its own.
 const TOES: f32 = 0.07;
-/// L. Once heel and ball are both further than this from where they were planted, the swing has
-/// begun.
+/// L. The swing begins once heel and ball are both this far from where they were planted.
 const ROLLING: f32 = 0.01;
 /// The ankle's height over the toe, in L, for a foot that never stands flat in the clip.
 const USUAL_RISE: f32 = 0.07;

@@ -58,8 +58,7 @@ impl Support {
         Self { point: Vec3::y() * height, normal: Vec3::y(), tilt, nudge }
     }
 
-    /// An offset for each frame of the stance. The tilt has a fixed pivot, so a still foot stays
-    /// still.
+    /// An offset for each frame of the stance. The tilt's pivot is fixed, so it adds no slide.
     pub(super) fn moves(&self, foot: &Sole, stance: &Stance) -> Vec<FootOffset> {
         let [heel, ball] = [0, 1].map(|point| foot.points[point].path[stance.middle]);
         let pivot = heel.lerp(&ball, 0.5);

@@ -134,8 +134,7 @@ impl Swing<'_> {
         self.foot.points.iter().enumerate().filter_map(deficit).fold(0.0, f32::max)
     }
 
-    /// Picks the detour with the least acceleration. A foot close to a riser must first move back
-    /// to have time to rise.
+    /// Picks the detour of least acceleration. A foot near a riser needs one to have time to rise.
     fn take_smoothest_detour(&self, plain: &[FootOffset], moves: &mut [FootOffset]) {
         let (Range { start, end }, ankle) = (self.frames.clone(), &self.foot.ankle);
         let ahead = self.ahead();

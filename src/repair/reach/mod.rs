@@ -11,8 +11,7 @@ use crate::motion::Clip;
 pub(crate) use obstacles::Obstacles;
 use path::WristPath;
 
-/// The elbow's stiffness while the hand holds a target. Soft IK then costs under 0.05% of the arm's
-/// length.
+/// The elbow's stiffness on a target. Soft IK then costs under 0.05% of the arm's length.
 const HOLD_STIFFNESS: f32 = 8.0;
 /// The share of a hybrid's radius within which the hand is wholly on the target.
 const HELD_WITHIN: f32 = 0.5;
@@ -65,8 +64,7 @@ impl Reach<'_> {
             (is_pushed || share > 0.0).then_some(1.0 + (HOLD_STIFFNESS - 1.0) * share)
         };
         if self.targets.is_some() {
-            // Solve for the halfway point first: the shortest arc to an opposite direction is
-            // ambiguous.
+            // Go halfway first: the shortest arc to an opposite direction is ambiguous.
             let halves: Vec<f32> = shares.iter().map(|share| 0.5 * share).collect();
             self.turn(clip, &path::aims(clip, &paths, &halves), stiffness);
         }
@@ -91,8 +89,7 @@ impl Reach<'_> {
         envelope::of_weights(&near.collect::<Vec<_>>(), self.fade)
     }
 
-    /// The smooth wrist offset that clears the obstacles, and the remaining penetration, in each
-    /// frame.
+    /// The smooth wrist offsets that clear the obstacles, and the penetration that remains.
     fn pushes(&self, clip: &Clip) -> (Vec<Vec3>, Vec<f32>) {
         let mut pushes = vec![Vec3::zeros(); clip.frames()];
         let Some(obstacles) = self.obstacles else { return (pushes, vec![0.0; clip.frames()]) };

@@ -78,8 +78,7 @@ impl WristPath {
     }
 }
 
-/// The direction forwards and outwards from the chest, where an arm has most room. Zero without
-/// both shoulders.
+/// Forwards and outwards from the chest, where an arm has most room. Zero without shoulders.
 fn open_side(clip: &Clip, at: &[Vec3], shoulder: Vec3) -> Vec3 {
     let Some(shoulders) = clip.body.pair(Role::Shoulder) else { return Vec3::zeros() };
     let [left, right] = shoulders.map(|joint| at[joint]);

@@ -17,8 +17,7 @@ const FLAT_QUANTILE: f32 = 0.25;
 const FLAT_BAND: f32 = 0.015;
 /// With fewer flat frames than this, the reference pose is the better estimate.
 const ENOUGH_FRAMES: usize = 3;
-/// The sine of the angle from the vertical under which a foot's bone is too steep to give a
-/// heading.
+/// A foot's bone gives no heading if the sine of its angle from the vertical is under this.
 const STEEP_BONE: f32 = 0.3;
 
 pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &NeutralStance, frames: &mut [Quat]) {

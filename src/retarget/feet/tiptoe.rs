@@ -40,8 +40,7 @@ pub(super) fn raise_heel(clip: &mut Clip, pair: &mut FootPair) {
     }
 }
 
-/// The share of its tilt from the vertical that the foot must lose to match the source's heel
-/// height.
+/// The share of its tilt that the foot must lose to match the source's heel height.
 fn share_of_tilt(pair: &FootPair, frame: usize, leg_length: f32) -> f32 {
     let [wanted, lift] = pair.heel_lifts(frame);
     let missing = wanted - lift - LEFT_TO_LEG * leg_length;

@@ -7,7 +7,7 @@ use super::map::MappedChain;
 use super::{JointMap, Options, Rig};
 use crate::base::Code;
 use crate::ik::{ARM, Limb, Miss, chain};
-use crate::math::{Quat, Vec3, slerp, smoothstep};
+use crate::math::{Quat, Vec3, midpoint, slerp, smoothstep};
 use crate::motion::{Clip, Role, Side};
 
 /// Leg lengths. A tip this near its goal has reached it: under 2 cm on a person.
@@ -91,9 +91,8 @@ fn scaled_path(source: &Clip, joint: usize, clip: &Clip) -> Vec<Vec3> {
 
 /// The midpoint of the hip joints, since rigs put the pelvis joint at any height.
 fn pelvis(clip: &Clip, frame: usize) -> Vec3 {
-    let at = clip.positions_at(frame);
-    let hip = |side| at[clip.body.joint(Role::Hip(side)).unwrap_or(clip.body.hips)];
-    (hip(Side::Left) + hip(Side::Right)) * 0.5
+    let hips = Side::BOTH.map(|side| clip.body.joint(Role::Hip(side)).unwrap_or(clip.body.hips));
+    midpoint(clip.positions_at(frame), hips)
 }
 
 fn follow_chain(source: &Clip, clip: &mut Clip, chain: &MappedChain) -> Vec<Miss> {
