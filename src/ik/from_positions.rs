@@ -1,6 +1,6 @@
 //! Rotations from positions alone: each joint is turned so that its bones point at its children.
 
-use crate::math::{Quat, Vec3, aligning, rotation_between, slerp, to_wxyz};
+use crate::math::{Quat, SixD, Vec3, from_six_d, rotation_between, slerp, to_wxyz};
 use crate::motion::Skeleton;
 
 /// The cosine of the swing from rest (120°) past which zero twist becomes unstable; at 180° it is
@@ -35,10 +35,9 @@ pub(crate) fn rotations_from_positions(skeleton: &Skeleton, positions: &[Vec3]) 
                 Aim::Swing(child) => {
                     swing(skeleton[child].offset, at[child] - at[index], rest, before)
                 }
-                Aim::Frame([a, b, third]) => {
-                    let rest = [a, b, third].map(|child| skeleton[child].offset);
-                    aligning([rest[0] - rest[1], rest[2]], [at[a] - at[b], at[third] - at[index]])
-                }
+                Aim::Frame(children) => frame(children.map(|child| at[child] - at[index]))
+                    .zip(frame(children.map(|child| skeleton[child].offset)))
+                    .map(|(posed, resting)| posed * resting.inverse()),
             };
             world[index] = Quat::new_normalize(*found.or(before).unwrap_or(rest));
             local[index] = Some(parent.inverse() * world[index]);
@@ -69,6 +68,11 @@ impl Aim {
 /// The item with the largest `size`, if that is positive.
 fn largest<T: Copy>(items: impl Iterator<Item = T>, size: impl Fn(T) -> f32) -> Option<T> {
     items.filter(|&item| size(item) > 0.0).max_by(|&a, &b| size(a).total_cmp(&size(b)))
+}
+
+fn frame([a, b, third]: [Vec3; 3]) -> Option<Quat> {
+    let line = a - b;
+    from_six_d([line.x, line.y, line.z, third.x, third.y, third.z], SixD::Columns)
 }
 
 /// Swings `bone` onto `target` from `rest`, or from `before` where that is unstable.
