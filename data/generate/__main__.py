@@ -18,9 +18,21 @@ from weapon_rig import model
 # Thigh, shin, torso, arm, hip width and shoulder width, a style; the rig; what the subject does.
 SUBJECTS = {
     "subject1": (Body(0.43, 0.42, 0.50, 0.54, 0.18, 0.37), studio, (walk, run, turn, jump)),
-    "subject2": (Body(0.38, 0.36, 0.46, 0.48, 0.18, 0.33, (12, 50, 15, 20, 70, 12)), studio, (walk, run, turn, jump)),
-    "subject3": (Body(0.48, 0.46, 0.54, 0.60, 0.19, 0.41, (12, 15, 95, 85, 20, 12)), studio, (walk, run, jump)),
-    "subject4": (Body(0.39, 0.42, 0.53, 0.56, 0.21, 0.42, (35, 70, 60, 25, 25, 40)), game, (walk, run, turn, jump)),
+    "subject2": (
+        Body(0.38, 0.36, 0.46, 0.48, 0.18, 0.33, (12, 50, 15, 20, 70, 12)),
+        studio,
+        (walk, run, turn, jump),
+    ),
+    "subject3": (
+        Body(0.48, 0.46, 0.54, 0.60, 0.19, 0.41, (12, 15, 95, 85, 20, 12)),
+        studio,
+        (walk, run, jump),
+    ),
+    "subject4": (
+        Body(0.39, 0.42, 0.53, 0.56, 0.21, 0.42, (35, 70, 60, 25, 25, 40)),
+        game,
+        (walk, run, turn, jump),
+    ),
 }
 
 

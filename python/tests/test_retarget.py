@@ -45,14 +45,20 @@ def test_a_library_holds_every_clip(takes, tmp_path):
     assert {clip.fps for clip in clips} == {10}
 
 
-def test_refused_inputs_give_one_warning(takes, tmp_path):
+@pytest.mark.parametrize(
+    ("call", "key"),
+    [
+        (lambda takes, output: posemill.retarget(takes, "smpl22", output), "clips"),
+        (lambda takes, output: posemill.convert(takes, output, format="bvh"), "files"),
+    ],
+)
+def test_refused_inputs_give_one_warning(takes, tmp_path, call, key):
     good = len(motion_files(takes))
     (takes / "broken.bvh").write_text("HIERARCHY\n")
     with pytest.warns(posemill.RefusedInputsWarning, match="broken.bvh") as caught:
-        moved = posemill.retarget(takes, "smpl22", tmp_path / "moved")
-        converted = posemill.convert(takes, tmp_path / "converted", format="bvh")
-    assert [warning.filename for warning in caught] == [__file__] * 2
-    assert len(moved["clips"]) == len(converted["files"]) == good
+        result = call(takes, tmp_path / "out")
+    assert [warning.filename for warning in caught] == [__file__]
+    assert len(result[key]) == good
 
 
 @pytest.mark.parametrize(

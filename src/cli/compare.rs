@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::Output;
-use super::reading::Reading;
+use super::reading::RuleFlags;
 use crate::base::Result;
 use crate::jobs::{Assess, CompareOptions, compare, text};
 
@@ -57,7 +57,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {

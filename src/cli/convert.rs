@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::keying::KeyingFlags;
 use super::output::Output;
-use super::reading::Reading;
+use super::reading::RuleFlags;
 use crate::base::{Result, counted, progress_bar};
 use crate::jobs::{Assess, ConvertOptions, Converted, convert};
 use crate::source::Spec;
@@ -35,7 +35,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     keying: KeyingFlags,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 pub(super) fn main(flags: Arguments, output: Output) -> Result<bool> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::Output;
-use super::reading::{Reading, word};
+use super::reading::{RuleFlags, word};
 use crate::base::{Result, with_threads};
 use crate::eval::inbetween::{Facing, Protocol};
 use crate::jobs::{Assess, InbetweenOptions, inbetween, text};
@@ -50,7 +50,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     protocol: ProtocolFlags,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 #[derive(Args)]

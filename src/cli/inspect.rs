@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::DecimalBytes;
 
 use super::output::{Output, paragraph};
-use super::reading::Reading;
+use super::reading::RuleFlags;
 use super::summary::sizes;
 use crate::base::{Result, counted};
 use crate::jobs::{Assess, ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 pub(super) fn main(Arguments { paths, jobs, reading }: Arguments, output: Output) -> Result<bool> {

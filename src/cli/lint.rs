@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::Output;
-use super::reading::Reading;
+use super::reading::RuleFlags;
 use crate::base::{Result, counted};
 use crate::jobs::{Assess, LintOptions, LintResult, lint};
 use crate::lint::{Finding, Severity};
@@ -40,7 +40,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {

@@ -9,7 +9,7 @@ use crate::motion::{Overrides, PositionChannels, QuaternionOrder, RotationSpace,
 
 #[derive(Args)]
 #[command(next_help_heading = "What the file gets wrong or leaves unsaid")]
-pub(super) struct Reading {
+pub(super) struct RuleFlags {
     /// Its frame rate; for glTF and FBX, the rate to sample at
     #[arg(long, value_parser = positive)]
     fps: Option<f64>,
@@ -36,9 +36,9 @@ pub(super) struct Reading {
     body_model: Option<PathBuf>,
 }
 
-impl From<Reading> for Overrides {
-    fn from(flags: Reading) -> Self {
-        let Reading {
+impl From<RuleFlags> for Overrides {
+    fn from(flags: RuleFlags) -> Self {
+        let RuleFlags {
             fps,
             unit,
             up,

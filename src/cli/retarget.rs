@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::keying::KeyingFlags;
 use super::output::{Output, paragraph};
-use super::reading::{Reading, word};
+use super::reading::{RuleFlags, word};
 use super::run::passed_over;
 use crate::base::{Result, counted, done_before, progress_bar};
 use crate::jobs::{Assess, ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
@@ -88,7 +88,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     keying: KeyingFlags,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 impl From<Arguments> for RetargetOptions {

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use clap::{Args, value_parser};
 
 use super::output::{Output, message};
-use super::reading::Reading;
+use super::reading::RuleFlags;
 use crate::base::Result;
 use crate::jobs::{Assess, ViewOptions, view};
 use crate::report::Strip;
@@ -48,7 +48,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: RuleFlags,
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {

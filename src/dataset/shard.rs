@@ -74,8 +74,8 @@ impl EncodedClip {
 pub(crate) struct ShardWriter {
     file: SerializedFileWriter<HashingWriter>,
     compression: Compression,
-    waiting: Vec<Block>,
-    waiting_bytes: usize,
+    buffered: Vec<Block>,
+    buffered_bytes: usize,
     rows: u64,
 }
 
@@ -101,7 +101,7 @@ impl ShardWriter {
             )
         };
         let file = start().map_err(|cause| unwritable(&path, cause))?;
-        Ok(Self { file, compression, waiting: Vec::new(), waiting_bytes: 0, rows: 0 })
+        Ok(Self { file, compression, buffered: Vec::new(), buffered_bytes: 0, rows: 0 })
     }
 
     /// Returns the clip's first row.
@@ -109,24 +109,24 @@ impl ShardWriter {
         let first = self.rows;
         for block in clip.blocks {
             self.rows += block.frames.len() as u64;
-            self.waiting_bytes +=
+            self.buffered_bytes +=
                 block.pages.iter().flatten().map(|page| page.data_bytes).sum::<usize>();
-            self.waiting.push(block);
-            if self.waiting_bytes >= ROW_GROUP_BYTES {
+            self.buffered.push(block);
+            if self.buffered_bytes >= ROW_GROUP_BYTES {
                 self.flush()?;
             }
         }
         Ok(first)
     }
 
-    pub(crate) fn waiting_bytes(&self) -> usize {
-        self.waiting_bytes
+    pub(crate) fn buffered_bytes(&self) -> usize {
+        self.buffered_bytes
     }
 
     /// Ends the row group.
     pub(crate) fn flush(&mut self) -> Result<()> {
-        self.waiting_bytes = 0;
-        let blocks = std::mem::take(&mut self.waiting);
+        self.buffered_bytes = 0;
+        let blocks = std::mem::take(&mut self.buffered);
         self.write_row_group(blocks).map_err(|cause| unwritable(self.file.inner().path(), cause))
     }
 

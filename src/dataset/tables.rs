@@ -27,7 +27,7 @@ type Columns = Vec<(&'static str, ArrayRef)>;
 pub(crate) struct Table<R> {
     writer: ArrowWriter<HashingWriter>,
     columns: fn(&[R]) -> Columns,
-    waiting: Vec<R>,
+    buffered: Vec<R>,
 }
 
 impl<R> Table<R> {
@@ -43,23 +43,23 @@ impl<R> Table<R> {
             )
         };
         let writer = start().map_err(|cause| unwritable(&path, cause))?;
-        Ok(Self { writer, columns, waiting: Vec::new() })
+        Ok(Self { writer, columns, buffered: Vec::new() })
     }
 
     pub(crate) fn push(&mut self, row: R) -> Result<()> {
-        self.waiting.push(row);
-        if self.waiting.len() < BATCH_ROWS { Ok(()) } else { self.write_waiting() }
+        self.buffered.push(row);
+        if self.buffered.len() < BATCH_ROWS { Ok(()) } else { self.flush_rows() }
     }
 
-    fn write_waiting(&mut self) -> Result<()> {
+    fn flush_rows(&mut self) -> Result<()> {
         let written =
-            batch((self.columns)(&self.waiting)).and_then(|batch| self.writer.write(&batch));
-        self.waiting.clear();
+            batch((self.columns)(&self.buffered)).and_then(|batch| self.writer.write(&batch));
+        self.buffered.clear();
         written.map_err(|cause| unwritable(self.writer.inner().path(), cause))
     }
 
     pub(crate) fn finish(mut self) -> Result<Checksum> {
-        self.write_waiting()?;
+        self.flush_rows()?;
         let path = self.writer.inner().path().to_owned();
         self.writer.finish().map_err(|cause| unwritable(&path, cause))?;
         self.writer.inner_mut().finish().map_err(|cause| Error::writing(&path, &cause))

@@ -78,7 +78,7 @@ impl Times {
     }
 
     /// Steps that nothing reached are left out.
-    pub(crate) fn costs(&self, names: impl Iterator<Item = &'static str>) -> Timings {
+    pub(crate) fn timings(&self, names: impl Iterator<Item = &'static str>) -> Timings {
         let times = names.zip(&self.steps).filter_map(|(name, step)| step.summary(name));
         Timings { times: times.collect(), peak_memory_bytes: self.peak_bytes }
     }
@@ -122,7 +122,7 @@ mod tests {
         (1..=1000).for_each(|ms| parts[usize::from(ms > 300)].add(1, Duration::from_millis(ms)));
         let [mut all, rest] = parts;
         all.merge(&serde_json::from_value(serde_json::json!(rest)).unwrap());
-        let [time] = &all.costs(["read", "clean"].into_iter()).times[..] else { panic!() };
+        let [time] = &all.timings(["read", "clean"].into_iter()).times[..] else { panic!() };
         assert_eq!((time.step, time.count, time.total_s, time.max_s), ("clean", 1000, 500.5, 1.0));
         for (found, exact) in [(time.p50_s, 0.5), (time.p90_s, 0.9), (time.p99_s, 0.99)] {
             assert!((found / exact - 1.0).abs() <= 1.0 / 32.0, "{found} for {exact}");

@@ -23,10 +23,10 @@ use crate::source::{Dependencies, FileFingerprint, Input};
 /// Small inputs go to a thread together, since handing over costs as much as a short clip.
 const BATCH_BYTES: u64 = 512 << 10;
 
-/// Once this much waits in all of a task's shards together, each ends its row group.
+/// Bytes buffered over all of a task's shards, at which each ends its row group.
 const WAITING_BYTES: usize = 32 << 20;
 
-/// Places in [`TaskWriter::tables`].
+/// Indices into [`TaskWriter::tables`].
 const RECORDS: usize = 0;
 const SIGNATURES: usize = 1;
 
@@ -88,10 +88,10 @@ struct TaskWriter<'a> {
     shards: BTreeMap<(String, Split), OpenShard>,
     /// A dataset's clip records and signatures.
     tables: Option<[HashingWriter; 2]>,
-    /// How many have been taken.
+    /// Inputs whose results have been written.
     inputs: usize,
     files: FileSink,
-    reads: Dependencies,
+    dependencies: Dependencies,
     findings: Findings,
     times: Times,
 }
@@ -116,14 +116,14 @@ impl<'a> TaskWriter<'a> {
             tables: if output.sink == Sink::Dataset { Some([create()?, create()?]) } else { None },
             inputs: 0,
             files: FileSink::default(),
-            reads: Dependencies::default(),
+            dependencies: Dependencies::default(),
             findings: Findings::default(),
             times: Times::default(),
         })
     }
 
     fn take(&mut self, processed: Processed) -> Result<()> {
-        self.reads.merge(processed.reads);
+        self.dependencies.merge(processed.dependencies);
         self.times.merge(&processed.times);
         for (mut take, signature) in processed.takes {
             take.input = self.inputs;
@@ -198,8 +198,8 @@ impl<'a> TaskWriter<'a> {
         for ((skeleton, split), OpenShard { writer, frames, stats, spaces }) in self.shards {
             let (scratch, checksum) = writer.finish()?;
             let path = shard_path(&skeleton, split, checksum);
-            let stamp = keep(&scratch, &self.workspace.pending(&path), checksum)?;
-            shards.push(ShardRecord { path, stamp, skeleton, split, frames, stats, spaces });
+            let fingerprint = keep(&scratch, &self.workspace.staged_by_name(&path), checksum)?;
+            shards.push(ShardRecord { path, fingerprint, skeleton, split, frames, stats, spaces });
         }
         let close = |[records, signatures]: [HashingWriter; 2]| {
             Ok(Tables {
@@ -209,9 +209,9 @@ impl<'a> TaskWriter<'a> {
         };
         let tables = self.tables.map(close).transpose()?;
         self.times.note_memory();
-        let Self { reads, findings, times, files, .. } = self;
+        let Self { dependencies, findings, times, files, .. } = self;
         let files = files.records;
-        Ok(Receipt { task, reads, tables, shards, files, findings, times })
+        Ok(Receipt { task, dependencies, tables, shards, files, findings, times })
     }
 }
 

@@ -88,7 +88,7 @@ fn shortened(stem: &str) -> &str {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct FileRecord {
     names: Names,
-    pub(super) stamp: FileFingerprint,
+    pub(super) fingerprint: FileFingerprint,
 }
 
 /// Puts a task's files in the workspace.
@@ -101,17 +101,17 @@ pub(super) struct FileSink {
 impl FileSink {
     pub(super) fn push(&mut self, names: Names, bytes: &[u8], workspace: &Workspace) -> Result<()> {
         let path = workspace.staged(&names.usual, Checksum::of(bytes));
-        let stamp = match self.written.get(&path) {
-            Some(&stamp) => stamp,
+        let fingerprint = match self.written.get(&path) {
+            Some(&fingerprint) => fingerprint,
             None => stage_file(&names.usual, bytes, workspace)?,
         };
-        self.written.insert(path, stamp);
-        self.records.push(FileRecord { names, stamp });
+        self.written.insert(path, fingerprint);
+        self.records.push(FileRecord { names, fingerprint });
         Ok(())
     }
 }
 
-/// Has `bytes` wait to be published as `name`.
+/// Stages `bytes`, to be published as `name`.
 pub(super) fn stage_file(
     name: &str,
     bytes: &[u8],
@@ -124,30 +124,30 @@ pub(super) fn stage_file(
 }
 
 impl FileRecord {
-    /// Where its task put it.
+    /// Its staged path.
     pub(super) fn staged(&self, workspace: &Workspace) -> PathBuf {
-        workspace.staged(&self.names.usual, self.stamp.checksum)
+        workspace.staged(&self.names.usual, self.fingerprint.checksum)
     }
 
-    /// Where it is now, if it is intact: waiting, or published under either name.
+    /// Its path, if it is intact: staged, or published under either name.
     pub(super) fn find(&mut self, workspace: &Workspace) -> Option<PathBuf> {
         let staged = self.staged(workspace);
         let places = match staged.exists() {
             true => vec![staged],
             false => [&self.names.usual, &self.names.own].map(|n| workspace.root.join(n)).into(),
         };
-        places.into_iter().find(|path| self.stamp.is_unchanged(path))
+        places.into_iter().find(|path| self.fingerprint.is_unchanged(path))
     }
 
-    /// Leaves it either published as `name` or waiting for that.
+    /// Ensures that the file is either published as `name` or staged under that name.
     fn ready_as(mut self, name: &str, workspace: &Workspace) -> Result<FileFingerprint> {
         let published = workspace.root.join(name);
         let found = self.find(workspace).ok_or_else(|| {
             let message = "the file changed while the run was under way; run again";
             Error::new(Code::DatasetDamaged, message).in_file(published.display())
         })?;
-        if found == published || found == workspace.staged(name, self.stamp.checksum) {
-            return Ok(self.stamp);
+        if found == published || found == workspace.staged(name, self.fingerprint.checksum) {
+            return Ok(self.fingerprint);
         }
         stage_file(
             name,
@@ -176,7 +176,7 @@ pub(super) fn assign_names<'a>(
         let agrees = |other: &&FileRecord| {
             (other.names.shared && first.names.shared)
                 && (other.names.usual == first.names.usual)
-                && (other.stamp.checksum == first.stamp.checksum)
+                && (other.fingerprint.checksum == first.fingerprint.checksum)
         };
         let is_free = rivals[1..].iter().all(agrees) && !folders.contains(folded.as_str());
         for &record in if is_free { &rivals[..1] } else { rivals } {

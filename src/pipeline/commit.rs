@@ -29,7 +29,7 @@ const PUBLISHED: &str = "published.json";
 /// [`Journal`] reads the part of it that every release shares.
 #[derive(Serialize, Deserialize)]
 struct Commit {
-    /// Of all that the dataset was made from.
+    /// The checksum of everything that the dataset was made from.
     state: Checksum,
     files: Vec<(String, FileFingerprint)>,
     obsolete: Vec<String>,
@@ -44,7 +44,8 @@ impl Commit {
         checkpoint: Checkpoint,
     ) -> Result<()> {
         let root = &workspace.root;
-        let files = self.files.iter().map(|(name, stamp)| (name.as_str(), stamp.checksum));
+        let files =
+            self.files.iter().map(|(name, fingerprint)| (name.as_str(), fingerprint.checksum));
         let (plan, frames) = (Plan::new(root, files, &self.obsolete), Frames::of(root));
         plan.check_folders()?;
         if plan.changes_frames() {
@@ -73,9 +74,9 @@ impl Previous {
         let commit = [JOURNAL, PUBLISHED]
             .into_iter()
             .find_map(|name| read_json::<Commit>(&workspace.hidden(name)));
-        let stamped = commit.iter().flat_map(|commit| &commit.files);
+        let fingerprinted = commit.iter().flat_map(|commit| &commit.files);
         let mut own: BTreeMap<_, _> =
-            stamped.map(|(path, stamp)| (path.clone(), stamp.checksum)).collect();
+            fingerprinted.map(|(path, fingerprint)| (path.clone(), fingerprint.checksum)).collect();
         // A dataset that was copied without its hidden folder is still posemill's.
         match Manifest::read(&workspace.root) {
             Ok(manifest) => {
@@ -114,10 +115,10 @@ impl Previous {
         for (path, &checksum) in self.own.iter().filter(|(path, _)| is_clip_file(path)) {
             own.entry(path.to_lowercase()).or_default().push(checksum);
         }
-        let moving = files.iter().filter(|(path, stamp)| {
-            is_clip_file(path) && workspace.staged(path, stamp.checksum).exists()
+        let moving = files.iter().filter(|(path, fingerprint)| {
+            is_clip_file(path) && workspace.staged(path, fingerprint.checksum).exists()
         });
-        for (path, stamp) in moving {
+        for (path, fingerprint) in moving {
             for name in way_to(path) {
                 let place = workspace.root.join(name);
                 let Ok(found) = place.symlink_metadata() else { break };
@@ -129,7 +130,8 @@ impl Previous {
                 if found.is_symlink() || (name != path && recorded.is_empty()) {
                     return Err(foreign(&place));
                 }
-                Policy::new(Replace::Recorded(recorded)).check(&place, Some(stamp.checksum))?;
+                Policy::new(Replace::Recorded(recorded))
+                    .check(&place, Some(fingerprint.checksum))?;
             }
         }
         Ok(())
@@ -145,8 +147,10 @@ impl Previous {
     /// What the dataset holds, if it was made from `state` and all its files are intact.
     pub(crate) fn if_current(&mut self, state: Checksum, root: &Path) -> Option<DatasetSummary> {
         let commit = self.commit.as_mut().filter(|commit| commit.state == state)?;
-        let intact =
-            commit.files.iter_mut().all(|(path, stamp)| stamp.is_unchanged(&root.join(path)));
+        let intact = commit
+            .files
+            .iter_mut()
+            .all(|(path, fingerprint)| fingerprint.is_unchanged(&root.join(path)));
         intact.then(|| commit.contents.clone())
     }
 
@@ -165,7 +169,7 @@ impl Previous {
             own.insert(REPORT.to_owned(), Checksum::of(b""));
         }
         new.files.iter().for_each(|(path, _)| _ = own.remove(path));
-        // Nor is an edited clip removed, or one that a link has taken out of the folder.
+        // An edited clip file is kept, as is one that a link has taken out of the folder.
         own.retain(|path, sum| {
             let is_intact = || {
                 !way_to(path).any(|name| workspace.root.join(name).is_symlink())
@@ -202,7 +206,7 @@ fn resume(root: &Path, system: FileSystem, checkpoint: Checkpoint) -> Result<()>
         return Ok(());
     };
     let _deferred = DeferredSignals::begin();
-    // Cut short between two renames, it has the kept shards only here.
+    // If the commit stopped between its two renames, the kept shards exist only here.
     if frames.next.exists() && frames.published.symlink_metadata().is_err() {
         rename(&frames.next, &frames.published)?;
         checkpoint()?;

@@ -22,10 +22,10 @@ use crate::scene::Scenery;
 use crate::source::FileFingerprint;
 use crate::stages::Annotation;
 
-/// So many parse the clips' records as fast as one makes the tables of them.
+/// Threads that parse clip records. More would outrun the one that writes the tables.
 const RECORD_THREADS: usize = 2;
 
-/// A dataset whose files all wait in the workspace, or are in place from an earlier run.
+/// A dataset whose files are all staged, or in place from an earlier run.
 pub(crate) struct Finished {
     /// By path in the dataset, with the manifest last.
     pub(crate) files: Vec<(String, FileFingerprint)>,
@@ -41,7 +41,7 @@ pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
     [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).chain(scenery).collect()
 }
 
-/// `survey` is shown each clip and each rejection.
+/// `survey` receives each clip and each rejection.
 pub(super) fn finish(
     scheduler: &Scheduler,
     receipts: &[Receipt],
@@ -56,7 +56,7 @@ pub(super) fn finish(
     let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
     let mut finisher = Finisher {
         workspace,
-        files: shards.map(|shard| (shard.path.clone(), shard.stamp)).collect(),
+        files: shards.map(|shard| (shard.path.clone(), shard.fingerprint)).collect(),
         contents: DatasetSummary::default(),
         survey,
     };
@@ -73,10 +73,10 @@ pub(super) fn finish(
         finisher.write(CARD, &card(&skeletons, &finisher.contents, &recipe.output.clips))?;
     }
     finisher.files.sort_by(|a, b| a.0.cmp(&b.0));
-    let entry = |(path, stamp): &(String, FileFingerprint)| FileEntry {
+    let entry = |(path, fingerprint): &(String, FileFingerprint)| FileEntry {
         path: path.clone(),
-        size: stamp.size,
-        checksum: stamp.checksum,
+        size: fingerprint.size,
+        checksum: fingerprint.checksum,
     };
     let manifest = Manifest::new(
         recipe.published(),
@@ -110,10 +110,10 @@ impl Finisher<'_> {
         let takes = receipts.iter().flat_map(|receipt| &receipt.findings.takes).enumerate();
         let takes: HashMap<_, _> = takes.map(|(at, own)| (&*own.clip_id, (at, own.key))).collect();
         let spaces = usual_spaces(receipts);
-        let mut clips = ClipTable::create(workspace.pending(CLIPS))?;
+        let mut clips = ClipTable::create(workspace.staged_by_name(CLIPS))?;
         let gait = recipe
             .adds(Annotation::Gait)
-            .then(|| GaitTables::create(|name| workspace.pending(name)));
+            .then(|| GaitTables::create(|name| workspace.staged_by_name(name)));
         let mut gait = gait.transpose()?;
         let (mut ids, mut library_rows) = (Ids::default(), Vec::new());
         for receipt in receipts {
@@ -160,7 +160,7 @@ impl Finisher<'_> {
     }
 
     fn write(&mut self, name: &str, text: &str) -> Result<()> {
-        let path = self.workspace.pending(name);
+        let path = self.workspace.staged_by_name(name);
         let written = HashingWriter::create(path.clone()).and_then(|mut spool| {
             spool.write_all(text.as_bytes())?;
             spool.finish()
@@ -169,10 +169,10 @@ impl Finisher<'_> {
     }
 
     fn add(&mut self, name: &str, checksum: Checksum) -> Result<()> {
-        let path = self.workspace.pending(name);
-        let stamp =
+        let path = self.workspace.staged_by_name(name);
+        let fingerprint =
             FileFingerprint::of(&path, checksum).map_err(|cause| Error::reading(&path, &cause))?;
-        self.files.push((name.to_owned(), stamp));
+        self.files.push((name.to_owned(), fingerprint));
         Ok(())
     }
 }

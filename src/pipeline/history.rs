@@ -1,4 +1,4 @@
-//! What a run owes to earlier datasets: their splits, and not replacing one by mistake.
+//! Earlier datasets: keeping their splits, and guarding against replacing one by mistake.
 
 use super::Recipe;
 use super::split::{Earlier, Located, Matched, Placements};
@@ -36,12 +36,12 @@ impl History {
         Ok(Self { own, named: named.transpose()? })
     }
 
-    /// Those whose splits are kept, the one that counts least first.
+    /// The datasets whose splits are kept, lowest priority first.
     fn binding(&self) -> impl Iterator<Item = &Earlier> {
         self.own.iter().filter(|own| own.has_same_rule).chain(&self.named)
     }
 
-    /// Where tasks are to put the takes until all are known.
+    /// The provisional split of each take, used until all tasks are done.
     pub(super) fn placements(&self) -> Placements {
         self.binding().flat_map(Earlier::placements).collect()
     }
@@ -67,12 +67,12 @@ impl History {
 }
 
 impl MatchedHistory<'_> {
-    /// Those whose splits are kept, the one that counts most first.
+    /// The datasets whose splits are kept, highest priority first.
     pub(super) fn binding(&self) -> Vec<&Matched<'_>> {
         self.named.iter().chain(self.own.iter().filter(|own| own.earlier().has_same_rule)).collect()
     }
 
-    /// The one that moves are reported against.
+    /// The dataset against which changes of split are reported.
     pub(super) fn reference(&self) -> Option<&Matched<'_>> {
         self.own.as_ref().or(self.named.as_ref())
     }

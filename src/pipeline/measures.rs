@@ -1,4 +1,4 @@
-//! Holds a recipe's stages to the measures and labels that clips have by then.
+//! Checks that each stage asks only for measures and labels that exist at its place in the recipe.
 
 use serde_json::json;
 
@@ -59,7 +59,7 @@ pub(super) fn check_asked(
         return Err(settings.error(&place, Code::RecipeStageOrder, message));
     }
     let known: Vec<&str> = known.iter().map(String::as_str).chain([LENGTH]).collect();
-    // Names are compared from their starts, so one that lacks its stage is tried with one too.
+    // Suggestions compare prefixes, so a name without its `op.` is also tried with each one.
     let hint = match did_you_mean(name, [LENGTH]) {
         _ if name.contains('.') => choices(name, &known),
         hint if hint.is_empty() => choices(&format!("{PREFIX}{name}"), &known),
@@ -85,7 +85,7 @@ pub(super) fn check_label(
     Err(settings.bad_value(place, format!("no clip can have the label `{label}`{fix}")))
 }
 
-/// Those of every stage, by their full names.
+/// The full names of every stage's measures.
 pub(super) fn every_measure() -> Vec<String> {
     let of_op = OPS.iter().flat_map(|op| {
         let (stage, _) = (op.build)(json!({})).expect("every option has a default");

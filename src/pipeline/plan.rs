@@ -11,11 +11,11 @@ use crate::source::{Input, Rule};
 /// about `shard_mb` on average.
 const CUT_ABOVE: f64 = 1.7;
 
-/// Of the source code and the locked dependencies; see `build.rs`.
+/// The checksum of the source code and the locked dependencies; see `build.rs`.
 pub(crate) const BUILD: &str = env!("POSEMILL_BUILD");
 
 pub(crate) struct Task<'a> {
-    /// Of all that the result depends on but the content of files on disk.
+    /// The checksum of everything that the result depends on, except file contents.
     pub(crate) key: Checksum,
     /// What its receipt is called. A folder's receipts outlast the run, so there a new receipt of an
     /// input takes the place of the old.
@@ -64,13 +64,13 @@ pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe, part: Option<Part>)
         .collect()
 }
 
-/// Of all that decides what becomes of an input.
+/// The checksum of everything that decides an input's result.
 pub(super) fn method_checksum(recipe: &Recipe) -> Checksum {
     let output = &recipe.output;
     Checksum::of_value(&(stage_checksum(recipe), output, output.sink, recipe.writers.checksum))
 }
 
-/// Of all that decides a clip before it is written: the build, the settings and the stages' files.
+/// The checksum of what decides a clip before it is written: build, settings and stage files.
 pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
     // Each input says where it is from, so naming one more path leaves the other tasks fresh.
     let mut settings = recipe.resolved();
@@ -79,7 +79,7 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
     // These only bear on where takes go, which is checked take by take.
     settings["split"]["from"] = Value::Null;
     settings["split"]["allow_leaks"] = Value::Null;
-    // The same words in a recipe in another folder name other files.
+    // Relative paths name other files if the recipe is moved.
     let place = |path| resolve(&recipe.folder, path).canonicalize().unwrap_or_default();
     let side_files = recipe.rules.iter().flat_map(Rule::side_files);
     let side_files: Vec<_> = side_files.map(|path| place(path).display().to_string()).collect();
@@ -94,11 +94,11 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
 /// Cuts before the input whose id has the least hash. That choice does not depend on positions or
 /// sizes, so a new input leaves nearly every cut where it was.
 fn divide(inputs: &[Input], most_bytes: f64) -> Vec<&[Input]> {
-    let (mut pieces, mut waiting) = (Vec::new(), vec![inputs]);
-    while let Some(piece) = waiting.pop() {
+    let (mut pieces, mut uncut) = (Vec::new(), vec![inputs]);
+    while let Some(piece) = uncut.pop() {
         let cut = (1..piece.len()).min_by_key(|&index| xxh3_64(piece[index].id.as_bytes()));
         match cut.filter(|_| bytes(piece) as f64 > most_bytes) {
-            Some(cut) => waiting.extend([&piece[cut..], &piece[..cut]]),
+            Some(cut) => uncut.extend([&piece[cut..], &piece[..cut]]),
             None => pieces.push(piece),
         }
     }

@@ -15,14 +15,14 @@ impl PrivateFolders {
     pub(super) fn of(mut recipe: Value) -> Self {
         let mut folders = Vec::new();
         for_each_path(&mut recipe, &mut |path| folders.push(private_start(path).to_owned()));
-        // A lone slash is private to nobody, and is part of every other path.
+        // A lone slash reveals nothing, and would match every path.
         folders.retain(|folder| folder.len() > 1);
         folders.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         folders.dedup();
         Self(folders)
     }
 
-    /// A message without them.
+    /// The message with those folders removed.
     pub(super) fn hide(&self, message: &str) -> String {
         let may_hold_path = message.contains(std::path::is_separator);
         let folders = self.0.iter().filter(|folder| may_hold_path && message.contains(*folder));

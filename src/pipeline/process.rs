@@ -13,16 +13,16 @@ use crate::formats::Written;
 use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
 use crate::source::table::{Entry, cut};
-use crate::source::{Dependencies, Input, Reading, large, overrides_for};
+use crate::source::{Dependencies, Input, InputReader, large, overrides_for};
 use crate::twins::Signature;
 
-/// All that came of one input.
+/// The result of processing one input.
 pub(super) struct Processed {
     pub(super) clips: Vec<Finished>,
     pub(crate) rejected: Vec<Rejected>,
     /// One for each clip as it was read.
     pub(crate) takes: Vec<(Take, Signature)>,
-    pub(crate) reads: Dependencies,
+    pub(crate) dependencies: Dependencies,
     /// In the order of [`step_names`].
     pub(crate) times: Times,
     budget: Budget,
@@ -65,13 +65,13 @@ fn process_within(
     limits: &Limits,
     placements: &Placements,
 ) -> Processed {
-    let reading = Reading::new(input, limits, &recipe.folder);
+    let reader = InputReader::new(input, limits, &recipe.folder);
     let (overrides, labels) = overrides_for(&input.relative_path, &recipe.rules);
     let mut times = Times::default();
-    let clips = times.time(0, || reading.clips(&overrides));
+    let clips = times.time(0, || reader.clips(&overrides));
     let clips = clips.unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
     let mut processed = Processed {
-        reads: reading.into_dependencies(),
+        dependencies: reader.into_dependencies(),
         clips: Vec::new(),
         rejected: Vec::new(),
         takes: Vec::new(),
@@ -166,7 +166,7 @@ fn forget_findings(clip: &mut Clip, recipe: &Recipe) {
     clip.notes.retain(|note| !among_clips.iter().any(|&code| note.is(code)));
 }
 
-/// `row` lacks its skeleton.
+/// Encodes a clip for the recipe's sink. `row.skeleton` is not filled in yet.
 fn encode(clip: Clip, row: ClipRow, input: &Input, recipe: &Recipe) -> Result<Finished> {
     let file = |path| ClipFile {
         clip_id: clip.id.clone(),

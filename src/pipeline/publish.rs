@@ -62,7 +62,7 @@ pub(super) fn publish(
     };
     outcome.contents = match previous.if_current(state(with_report), &workspace.root) {
         Some(contents) => {
-            outcome.costs = costs(recipe, receipts);
+            outcome.timings = timings(recipe, receipts);
             contents
         }
         None => {
@@ -70,8 +70,8 @@ pub(super) fn publish(
             let mut finished =
                 finish(scheduler, receipts, assignment, with_card, scenery, survey.as_mut())?;
             outcome.removed = removed(&finished.ids);
-            outcome.costs = costs(recipe, receipts);
-            drop(workspace.write_json(&workspace.hidden(TIMES), &outcome.costs));
+            outcome.timings = timings(recipe, receipts);
+            drop(workspace.write_json(&workspace.hidden(TIMES), &outcome.timings));
             let added = survey.map(|survey| {
                 add_report(survey, &mut finished, recipe, scenery, workspace, outcome)
             });
@@ -128,11 +128,11 @@ fn format_warnings(receipts: &[Receipt]) -> Vec<Note> {
     all.into_iter().map(warning).map(|text| Note::new(Code::OutputFormatRefused, text)).collect()
 }
 
-pub(super) fn costs(recipe: &Recipe, receipts: &[Receipt]) -> Timings {
+pub(super) fn timings(recipe: &Recipe, receipts: &[Receipt]) -> Timings {
     let mut times = Times::default();
     receipts.iter().for_each(|receipt| times.merge(&receipt.times));
     times.note_memory();
-    times.costs(step_names(recipe))
+    times.timings(step_names(recipe))
 }
 
 /// Puts the report among the files to publish. The manifest is made by now, and does not list it.
@@ -152,13 +152,13 @@ fn add_report(
         warnings: &Vec::from_iter(
             outcome.warnings.iter().map(|note| note.reworded(recipe.private.hide(note.message()))),
         ),
-        costs: &outcome.costs,
+        timings: &outcome.timings,
         recipe: recipe.published(),
         scenery,
         locate: &|shard| workspace.locate(shard),
     };
-    let stamp = report::prepare(workspace, || run.page(survey))?;
-    finished.files.insert(0, (REPORT.to_owned(), stamp));
+    let fingerprint = report::prepare(workspace, || run.page(survey))?;
+    finished.files.insert(0, (REPORT.to_owned(), fingerprint));
     Ok(())
 }
 

@@ -27,7 +27,7 @@ const BATCHES: usize = 4;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Receipt {
     pub(crate) task: Checksum,
-    pub(crate) reads: Dependencies,
+    pub(crate) dependencies: Dependencies,
     /// `None` unless the task is part of a dataset.
     pub(crate) tables: Option<Tables>,
     pub(crate) shards: Vec<ShardRecord>,
@@ -72,7 +72,7 @@ pub(crate) struct Findings {
 pub(crate) struct ShardRecord {
     /// In the dataset.
     pub(crate) path: String,
-    pub(crate) stamp: FileFingerprint,
+    pub(crate) fingerprint: FileFingerprint,
     pub(crate) skeleton: String,
     pub(crate) split: Split,
     pub(crate) frames: u64,
@@ -105,7 +105,7 @@ impl Receipt {
         let path = workspace.receipt(task.name);
         let mut receipt = read_json::<Self>(&path).filter(|receipt| receipt.task == task.key)?;
         let before = receipt.fingerprints();
-        let fresh = receipt.is_intact(workspace) && receipt.reads.are_unchanged();
+        let fresh = receipt.is_intact(workspace) && receipt.dependencies.are_unchanged();
         if fresh && may_write && receipt.fingerprints() != before {
             // This only spares the next run from hashing files that were merely touched.
             drop(workspace.write_json(&path, &receipt));
@@ -121,21 +121,21 @@ impl Receipt {
             && self
                 .shards
                 .iter_mut()
-                .all(|shard| shard.stamp.is_unchanged(&workspace.locate(&shard.path)))
+                .all(|shard| shard.fingerprint.is_unchanged(&workspace.locate(&shard.path)))
             && self.files.iter_mut().all(|file| file.find(workspace).is_some())
             && self.findings.staged.iter_mut().all(|clip| clip.is_intact(workspace))
     }
 
     fn fingerprints(&self) -> (Dependencies, Option<Tables>, Vec<FileFingerprint>) {
-        let shards = self.shards.iter().map(|shard| shard.stamp);
-        let files = self.files.iter().map(|file| file.stamp);
-        (self.reads.clone(), self.tables, shards.chain(files).collect())
+        let shards = self.shards.iter().map(|shard| shard.fingerprint);
+        let files = self.files.iter().map(|file| file.fingerprint);
+        (self.dependencies.clone(), self.tables, shards.chain(files).collect())
     }
 
-    /// Of all that the task adds to the dataset.
+    /// The checksum of everything that the task adds to the dataset.
     pub(crate) fn result(&self) -> Checksum {
         let shards: Vec<&str> = self.shards.iter().map(|shard| shard.path.as_str()).collect();
-        let files: Vec<_> = self.files.iter().map(|file| file.stamp.checksum).collect();
+        let files: Vec<_> = self.files.iter().map(|file| file.fingerprint.checksum).collect();
         Checksum::of_value(&(
             self.task,
             self.tables.map(|own| own.records.checksum),

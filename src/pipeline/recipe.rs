@@ -256,7 +256,7 @@ impl Recipe {
         Some(pattern.capture_names().flatten().filter_map(label).collect())
     }
 
-    /// Those that its stages can take, by their full names.
+    /// The full names of the measures that its stages can produce.
     pub(crate) fn measures(&self) -> Vec<String> {
         let of_step = |step: &Step| measures::full_names(step.op, step.stage.as_ref());
         self.steps.iter().flat_map(of_step).collect()
@@ -266,7 +266,7 @@ impl Recipe {
         self.steps.iter().any(|step| step.stage.effect().adds.contains(&annotation))
     }
 
-    /// What is around the finished clips.
+    /// The scene and props that the stages put around the clips, for the report.
     pub(super) fn staging(&self) -> Staging<'_> {
         let mut staging = Staging::default();
         self.steps.iter().for_each(|step| step.stage.furnish(&mut staging));

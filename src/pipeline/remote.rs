@@ -21,7 +21,7 @@ use crate::base::{Checksum, Code, Error, Monitor, Result, resolve, threads};
 use crate::formats::settings::Settings;
 use crate::source::{PathText, SerializedInputs, Spec, not_shared};
 
-/// Is shown a task's index and its result.
+/// Called with a task's index and its serialized result.
 pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
 /// Has [`execute_task`] called somewhere else.

@@ -37,7 +37,7 @@ pub(super) fn prepare(
     let page = catch_unwind(AssertUnwindSafe(render)).unwrap_or_else(|_| {
         Err(Error::new(Code::InternalPanic, "it met a bug in posemill; please report it"))
     })?;
-    let path = workspace.pending(REPORT);
+    let path = workspace.staged_by_name(REPORT);
     let written = HashingWriter::create(path.clone()).and_then(|mut spool| {
         spool.write_all(page.as_bytes())?;
         spool.write_all(seal(page.as_bytes()).as_bytes())?;

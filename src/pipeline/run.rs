@@ -80,10 +80,10 @@ pub(crate) struct Outcome {
     pub(crate) warnings: Vec<Note>,
     /// The page, if the dataset has one.
     pub(crate) report: Option<PathBuf>,
-    /// Of all the tasks, whenever and wherever they were built.
+    /// Summed over all tasks, whenever and wherever they were built.
     #[serde(flatten)]
-    pub(crate) costs: Timings,
-    /// Of a folder or a file. A dataset holds its own.
+    pub(crate) timings: Timings,
+    /// Empty for a dataset, which stores them in `rejected.jsonl`.
     #[serde(skip)]
     pub(crate) rejected: Vec<Rejected>,
     /// Results of earlier runs in a folder that are out of date.

@@ -15,7 +15,9 @@ use crate::source::{Rule, overrides_for};
 use crate::stages::{Annotation, Files};
 
 /// The overrides and labels in the keys of an `[[input.rule]]` that is about one file.
-pub(crate) fn stated(table: Map<String, Value>) -> Result<(Overrides, BTreeMap<String, String>)> {
+pub(crate) fn parse_rule(
+    table: Map<String, Value>,
+) -> Result<(Overrides, BTreeMap<String, String>)> {
     let settings = Settings::from_data(Value::Null);
     if table.contains_key("match") {
         return Err(settings.unknown_key("match", "match", &[]));

@@ -68,19 +68,19 @@ impl Workspace {
         self.hidden(TASKS).join(format!("{content}.data"))
     }
 
-    /// Where the file that is to be published as `path` waits.
-    pub(crate) fn pending(&self, path: &str) -> PathBuf {
+    /// Where a shard or a table is staged until it is published as `path`.
+    pub(crate) fn staged_by_name(&self, path: &str) -> PathBuf {
         pending_path(&self.root, path)
     }
 
-    /// As [`Workspace::pending`], for any file.
+    /// Where any file is staged. A clip's file is staged under its checksum.
     pub(crate) fn staged(&self, path: &str, content: Checksum) -> PathBuf {
         staged_path(&self.root, path, content)
     }
 
-    /// Where a shard is now: waiting, or else published.
+    /// The shard's staged file if there is one, or else its published file.
     pub(crate) fn locate(&self, path: &str) -> PathBuf {
-        Some(self.pending(path))
+        Some(self.staged_by_name(path))
             .filter(|path| path.exists())
             .unwrap_or_else(|| self.root.join(path))
     }

@@ -11,7 +11,7 @@ use super::values::{parse, table};
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Quat, Vec3, from_wxyz};
 use crate::motion::{Joint, Limits, Poses, RawClip, Skeleton, Unit, Up};
-use crate::pipeline::single::stated;
+use crate::pipeline::single::parse_rule;
 use crate::rig::conform;
 
 type Floats<'py> = PyReadonlyArrayDyn<'py, f32>;
@@ -42,7 +42,7 @@ fn from_arrays(
     arrays: Arrays<'_>,
     rule: &Bound<'_, PyAny>,
 ) -> PyResult<NativeClip> {
-    let (tree, (overrides, labels)): (Tree, _) = (parse(tree)?, stated(table(rule)?)?);
+    let (tree, (overrides, labels)): (Tree, _) = (parse(tree)?, parse_rule(table(rule)?)?);
     let fps =
         overrides.fps.ok_or_else(|| Error::new(Code::SettingsMissingKey, "a clip needs `fps`"))?;
     let mut notes = Vec::new();

@@ -12,7 +12,7 @@ use crate::base::Result;
 use crate::dataset::read_consistently;
 use crate::jobs::{self, Assess, ConvertOptions, Verification};
 use crate::motion::Limits;
-use crate::pipeline::single::stated;
+use crate::pipeline::single::parse_rule;
 use crate::source::{Input, OpenOptions, Source, Spec};
 
 /// Runs a job, and gives what its command prints under `--json`.
@@ -25,7 +25,7 @@ pub(super) fn as_json<T: Assess + Send>(
 
 #[pyfunction]
 fn load(py: Python<'_>, path: PathBuf, rule: &Bound<'_, PyAny>) -> PyResult<Vec<NativeClip>> {
-    let (overrides, labels) = stated(table(rule)?)?;
+    let (overrides, labels) = parse_rule(table(rule)?)?;
     let mut clips = py.detach(move || Input::file(&path).load(&overrides, &Limits::default()))?;
     clips.iter_mut().for_each(|clip| clip.labels.extend(labels.clone()));
     Ok(clips.into_iter().map(NativeClip::from).collect())
@@ -37,7 +37,7 @@ fn load_all(
     jobs: Option<NonZeroUsize>,
     rule: &Bound<'_, PyAny>,
 ) -> PyResult<Vec<NativeClip>> {
-    let (overrides, labels) = stated(table(rule)?)?;
+    let (overrides, labels) = parse_rule(table(rule)?)?;
     let read = |monitor: &Stop| {
         let options = OpenOptions { jobs, monitor, ..Default::default() };
         let (source, mut clips) =
@@ -61,7 +61,7 @@ fn inspect<'py>(
     jobs: Option<NonZeroUsize>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (overrides, _) = stated(table(rule)?)?;
+    let (overrides, _) = parse_rule(table(rule)?)?;
     as_json(rule.py(), |stop| jobs::inspect(&paths, &overrides, jobs, stop))
 }
 
@@ -91,7 +91,7 @@ fn convert<'py>(
         Err(_) => source.extract().map(Spec::Path),
     };
     let inputs = sources.iter().map(spec).collect::<PyResult<_>>()?;
-    let ((overrides, _), keying) = (stated(table(rule)?)?, parse(keying)?);
+    let ((overrides, _), keying) = (parse_rule(table(rule)?)?, parse(keying)?);
     let options =
         ConvertOptions { inputs, output, format, overrides, model, keying, overwrite, jobs };
     as_json(rule.py(), |stop| jobs::convert(options, stop))
@@ -107,7 +107,7 @@ fn lint<'py>(
     jobs: Option<NonZeroUsize>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (overrides, _) = stated(table(rule)?)?;
+    let (overrides, _) = parse_rule(table(rule)?)?;
     let (overwrite, strict) = flags;
     let options =
         jobs::LintOptions { paths, rules, model, fix, overwrite, strict, overrides, jobs };

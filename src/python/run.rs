@@ -13,7 +13,7 @@ use super::values;
 use crate::base::{Code, Error, Monitor, Result, Severity, counted, progress_bar};
 use crate::formats::settings::Settings;
 use crate::jobs::{self, Assess, RetargetOptions};
-use crate::pipeline::single::stated;
+use crate::pipeline::single::parse_rule;
 use crate::pipeline::{self, Executor, Recipe, Schedule, Take};
 
 /// Returns the dataset's folder, a summary of any refusals, and one of any doubts and warnings.
@@ -34,14 +34,16 @@ fn run(
     deal: Option<Py<PyAny>>,
 ) -> PyResult<(PathBuf, Option<String>, Option<String>)> {
     let source = if recipe.cast::<PyMapping>().is_ok() {
-        Source::Data(Settings::from_document(values::from_python(recipe)?)?)
+        RecipeArgument::Data(Settings::from_document(values::from_python(recipe)?)?)
     } else {
-        Source::File(recipe.extract()?)
+        RecipeArgument::File(recipe.extract()?)
     };
     let outcome = on_engine(py, progress, deal, |monitor, executor| {
         let recipe = match &source {
-            Source::File(path) => Recipe::read(path, &inputs, output.as_deref()),
-            Source::Data(data) => Recipe::new(data, Path::new(""), &inputs, output.as_deref()),
+            RecipeArgument::File(path) => Recipe::read(path, &inputs, output.as_deref()),
+            RecipeArgument::Data(data) => {
+                Recipe::new(data, Path::new(""), &inputs, output.as_deref())
+            }
         };
         let schedule = Schedule { jobs, force, ..Schedule::default() };
         pipeline::run_on(&recipe?, schedule, monitor, executor, &mut drop)
@@ -69,7 +71,7 @@ fn retarget<'py>(
     progress: bool,
     deal: Option<Py<PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, (overrides, _)) = (rule.py(), stated(values::table(rule)?)?);
+    let (py, (overrides, _)) = (rule.py(), parse_rule(values::table(rule)?)?);
     let options = RetargetOptions { overrides, ..values::parse(options)? };
     let job = |monitor: &dyn Monitor, executor: Option<&dyn Executor>| {
         jobs::retarget(options, monitor, executor)
@@ -101,7 +103,7 @@ fn execute_task(py: Python<'_>, order: &[u8]) -> PyResult<Vec<u8>> {
     Ok(interruptible(py, |stop| pipeline::execute_task(order, stop))??)
 }
 
-enum Source {
+enum RecipeArgument {
     File(PathBuf),
     Data(Settings),
 }

@@ -9,7 +9,7 @@ use super::clip::NativeClip;
 use super::interrupt::interruptible;
 use super::values::{parse, table};
 use crate::jobs::{Selection, ViewOptions};
-use crate::pipeline::single::stated;
+use crate::pipeline::single::parse_rule;
 use crate::source::Spec;
 
 /// The most that motion may take in a page. A notebook keeps every page that it shows, so this is
@@ -27,7 +27,7 @@ fn view(
         Err(_) => object.extract().map(Spec::Path),
     };
     let specs: Vec<Spec> = sources.iter().map(spec).collect::<PyResult<_>>()?;
-    let (options, (overrides, _)): (ViewOptions, _) = (parse(options)?, stated(table(rule)?)?);
+    let (options, (overrides, _)): (ViewOptions, _) = (parse(options)?, parse_rule(table(rule)?)?);
     Ok(interruptible(rule.py(), |stop| {
         Selection::of(&specs, options, &overrides, stop).map(|mut all| all.page(NOTEBOOK_BYTES))
     })??)

@@ -8,8 +8,8 @@ use super::scatter::Scatter;
 use crate::base::Note;
 use crate::eval::summary::FEWEST_CLIPS;
 use crate::eval::sweep::{
-    Analysis, Cell, Grid, Group, Interaction, MainEffect, Score, Setting, Status, TIME, spelled,
-    spelled_all,
+    Analysis, Cell, Grid, Group, Interaction, MainEffect, Score, Setting, Status, TIME, level_text,
+    levels_text,
 };
 
 /// Heat maps of each score.
@@ -46,7 +46,7 @@ impl SweepPage<'_> {
         let columns: Vec<&str> = scores.filter(|name| *name != TIME).chain([TIME]).collect();
         let row = |cell: &Cell| {
             json!({
-                "levels": Vec::from_iter(cell.parameters.values().map(spelled)),
+                "levels": Vec::from_iter(cell.parameters.values().map(level_text)),
                 "seed": cell.seed,
                 "status": cell.status,
                 "scores": Vec::from_iter(columns.iter().map(|name| cell.score(name))),
@@ -93,22 +93,22 @@ impl SweepPage<'_> {
         };
         let effect = |MainEffect { parameter, share, levels }: &MainEffect| {
             let rows =
-                levels.iter().map(|own| (spelled(&own.value), shaded(&own.group), own.interval));
+                levels.iter().map(|own| (level_text(&own.value), shaded(&own.group), own.interval));
             json!({ "parameter": parameter, "share": percent(*share), "rows": Vec::from_iter(rows) })
         };
         let map = |Interaction { parameters, share, levels }: &Interaction| {
-            let [rows, columns] = parameters.each_ref().map(|name| self.grid.spelled_levels(name));
+            let [rows, columns] = parameters.each_ref().map(|name| self.grid.level_texts(name));
             let shades = levels.iter().map(|row| Vec::from_iter(row.iter().map(shaded)));
             let rows = Vec::from_iter(rows.into_iter().zip(shades));
             json!({ "parameters": parameters, "share": percent(*share), "rows": rows, "columns": columns })
         };
         let setting = |own: &Setting| {
-            (Vec::from_iter(own.parameters.values().map(spelled)), own.value, own.cost)
+            (Vec::from_iter(own.parameters.values().map(level_text)), own.value, own.cost)
         };
         let [cost, title] = [&self.analysis.cost, &score.goal.score].map(|name| titled(name));
         let top = score.front.last().filter(|own| !own.parameters.is_empty());
         json!({
-            "best": top.map(|own| (own.value, spelled_all(&own.parameters))),
+            "best": top.map(|own| (own.value, levels_text(&own.parameters))),
             "is_cost": score.goal.score == self.analysis.cost,
             "maximize": score.goal.maximize,
             "mean": score.mean,

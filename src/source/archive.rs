@@ -17,7 +17,7 @@ pub(super) struct Archive {
     zip: ZipArchive<Reopened>,
     /// Files by path, with forward slashes.
     entries: BTreeMap<String, Entry>,
-    /// Of the entries that are not motion, any of which a reader may ask for.
+    /// The checksum of the entries that are not motion, since a reader may ask for any of them.
     side_files: Checksum,
 }
 

@@ -22,7 +22,7 @@ pub(super) fn get(
     if let Some((_, fingerprint, model)) = known.iter().find(|(other, ..)| other == path) {
         return Ok(Some((model.clone(), *fingerprint)));
     }
-    let Some((bytes, fingerprint)) = super::reading::read_fingerprinted(path, limits)? else {
+    let Some((bytes, fingerprint)) = super::reader::read_fingerprinted(path, limits)? else {
         return Ok(None);
     };
     let model = Arc::new(BodyModel::read(&bytes, limits)?);

@@ -304,7 +304,7 @@ impl Source {
         Ok(matched)
     }
 
-    /// Counts the file as passed over if it is not.
+    /// Whether the file is motion. If not, it is counted as passed over.
     fn is_motion(&mut self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         let is_motion = Format::of(name).is_some() && !formats::npz::is_companion(name);
@@ -378,8 +378,8 @@ fn walk_fault(path: &Path, cause: walkdir::Error) -> Option<Error> {
 fn refuse_impostor(path: &Path) -> Result<()> {
     const TELLING_BYTES: u64 = 256;
     let mut start = Vec::new();
-    let read = super::reading::open(path)
-        .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
+    let read =
+        super::reader::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
     read.map_err(|cause| Error::new(Code::IoRead, format!("cannot read it: {cause}")))?;
     formats::refuse_impostor(&start)
 }

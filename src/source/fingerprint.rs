@@ -13,7 +13,7 @@ use crate::base::Checksum;
 pub(crate) struct FileFingerprint {
     pub(crate) size: u64,
     modified_ns: u64,
-    /// Only of an input. A commit renames and links posemill's own files, which would change it.
+    /// `None` for posemill's own files, whose identity a commit changes by renaming and linking.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     inode: Option<Inode>,
     pub(crate) checksum: Checksum,
@@ -44,13 +44,13 @@ impl Inode {
 }
 
 impl FileFingerprint {
-    /// Of an input.
+    /// The fingerprint of an input.
     pub(crate) fn new(metadata: &Metadata, checksum: Checksum) -> Self {
         let (size, modified_ns) = size_and_time(metadata);
         Self { size, modified_ns, inode: Inode::of(metadata), checksum }
     }
 
-    /// Of a file that posemill wrote.
+    /// The fingerprint of a file that posemill wrote.
     pub(crate) fn of(path: &Path, checksum: Checksum) -> io::Result<Self> {
         Ok(Self { inode: None, ..Self::new(&fs::metadata(path)?, checksum) })
     }
@@ -60,7 +60,7 @@ impl FileFingerprint {
         size_and_time(now) != (self.size, self.modified_ns)
     }
 
-    /// Whether `path` has the stamped content. If only its metadata differs, the stamp takes that on.
+    /// Whether `path` has the recorded content. If only its metadata differs, records the new.
     pub(crate) fn is_unchanged(&mut self, path: &Path) -> bool {
         let Ok(metadata) = fs::metadata(path) else { return false };
         let mut now = Self::new(&metadata, self.checksum);
@@ -85,7 +85,7 @@ pub(crate) fn size_and_time(metadata: &Metadata) -> (u64, u64) {
 mod tests {
     use super::*;
 
-    /// The stamps hold a wrong checksum, so they fit only as long as the file is not hashed.
+    /// The checksum is deliberately wrong, so a match shows that the file was not hashed.
     #[test]
     fn a_link_and_a_rename_have_an_input_hashed_but_not_a_result() {
         let folder = tempfile::tempdir().unwrap();

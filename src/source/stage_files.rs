@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 
-use super::{Dependencies, Input, Reading};
+use super::{Dependencies, Input, InputReader};
 use crate::base::{Code, Result, resolve};
 use crate::formats::{SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides};
@@ -17,39 +17,39 @@ pub(crate) struct StageFiles<'a> {
     /// What paths start from.
     folder: &'a Path,
     limits: &'a Limits,
-    reads: RefCell<Dependencies>,
+    dependencies: RefCell<Dependencies>,
 }
 
 impl<'a> StageFiles<'a> {
     pub(crate) fn new(folder: &'a Path, limits: &'a Limits) -> Self {
-        Self { folder, limits, reads: RefCell::default() }
+        Self { folder, limits, dependencies: RefCell::default() }
     }
 
     pub(crate) fn into_dependencies(self) -> Dependencies {
-        self.reads.into_inner()
+        self.dependencies.into_inner()
     }
 
-    fn read<T>(&self, path: &Path, read: impl FnOnce(&Reading) -> Result<T>) -> Result<T> {
+    fn read<T>(&self, path: &Path, read: impl FnOnce(&InputReader) -> Result<T>) -> Result<T> {
         let mut input = Input::file(&resolve(self.folder, path));
         // Notes may quote the name, so it must not depend on the working folder.
         input.source = path.display().to_string();
-        let reading = Reading::new(&input, self.limits, self.folder);
-        let result = read(&reading).map_err(|error| error.in_file(&input.source));
-        self.reads.borrow_mut().merge(reading.into_dependencies());
+        let reader = InputReader::new(&input, self.limits, self.folder);
+        let result = read(&reader).map_err(|error| error.in_file(&input.source));
+        self.dependencies.borrow_mut().merge(reader.into_dependencies());
         result
     }
 }
 
 impl Files for StageFiles<'_> {
     fn bytes(&self, path: &Path) -> Result<SideFile> {
-        self.read(path, |reading| reading.named(path))
+        self.read(path, |reader| reader.named(path))
     }
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {
-        self.read(path, |reading| {
-            let clips = reading.raw_clips(overrides).or_else(|error| match error.kind() {
+        self.read(path, |reader| {
+            let clips = reader.raw_clips(overrides).or_else(|error| match error.kind() {
                 Code::NpzNoRate => {
-                    reading.raw_clips(&Overrides { fps: Some(RIG_FPS), ..overrides.clone() })
+                    reader.raw_clips(&Overrides { fps: Some(RIG_FPS), ..overrides.clone() })
                 }
                 _ => Err(error),
             });

@@ -71,7 +71,7 @@ impl Windows {
 
     /// Differs if the dataset was rebuilt or one of the shards in use was written to.
     pub(crate) fn fingerprint(&self) -> Checksum {
-        Checksum::of_value(&(&self.dataset.manifest.files, self.shards.stamps()))
+        Checksum::of_value(&(&self.dataset.manifest.files, self.shards.fingerprints()))
     }
 
     /// Compares one of the selection's shards with its checksum.

@@ -26,7 +26,7 @@ pub(super) struct Shards {
 
 struct Shard {
     location: Location,
-    stamp: FileFingerprint,
+    fingerprint: FileFingerprint,
     /// Locked only with `try_lock`: a fork may have copied the mutex while it was held.
     index: RwLock<Option<Arc<PageIndex>>>,
 }
@@ -43,25 +43,25 @@ impl Shards {
             let location = dataset.check(dataset.listed(name)?, false)?;
             let metadata = location.find(Path::metadata);
             let metadata = metadata.map_err(|cause| Error::reading(&location.published, &cause))?;
-            Ok(Shard { location, stamp: stamp(&metadata), index: RwLock::default() })
+            Ok(Shard { location, fingerprint: fingerprint(&metadata), index: RwLock::default() })
         };
         let shards = names.iter().map(shard).collect::<Result<_>>()?;
         Ok(Self { shards, kept_bytes: AtomicUsize::new(0) })
     }
 
-    pub(super) fn stamps(&self) -> Vec<FileFingerprint> {
-        self.shards.iter().map(|shard| shard.stamp).collect()
+    pub(super) fn fingerprints(&self) -> Vec<FileFingerprint> {
+        self.shards.iter().map(|shard| shard.fingerprint).collect()
     }
 
     pub(super) fn open(&self, dataset: &Dataset, shard: usize) -> Result<OpenShard<'_>> {
-        let Shard { location, stamp: known, index } = &self.shards[shard];
+        let Shard { location, fingerprint: known, index } = &self.shards[shard];
         let path = &location.published;
         let unreadable = |cause: std::io::Error| match cause.kind() {
             std::io::ErrorKind::NotFound => dataset.changed(),
             _ => Error::reading(path, &cause),
         };
         let file = location.open().map_err(unreadable)?;
-        if stamp(&file.metadata().map_err(unreadable)?) != *known {
+        if fingerprint(&file.metadata().map_err(unreadable)?) != *known {
             return Err(dataset.changed());
         }
         if let Some(index) = index.try_read().ok().and_then(|kept| kept.clone()) {
@@ -89,7 +89,7 @@ impl OpenShard<'_> {
     }
 }
 
-fn stamp(metadata: &Metadata) -> FileFingerprint {
+fn fingerprint(metadata: &Metadata) -> FileFingerprint {
     let written = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     (metadata.len(), written.unwrap_or_default().as_nanos())
 }

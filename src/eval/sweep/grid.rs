@@ -49,19 +49,19 @@ impl Grid {
         self.parameters.iter().enumerate().map(value).collect()
     }
 
-    pub(crate) fn spelled_levels(&self, parameter: &str) -> Vec<String> {
+    pub(crate) fn level_texts(&self, parameter: &str) -> Vec<String> {
         let named = self.parameters.iter().filter(|own| own.name == parameter);
-        named.flat_map(|own| &own.levels).map(spelled).collect()
+        named.flat_map(|own| &own.levels).map(level_text).collect()
     }
 }
 
 /// A level as a program is given it: text as it is, and anything else as JSON.
-pub(crate) fn spelled(level: &Value) -> String {
+pub(crate) fn level_text(level: &Value) -> String {
     level.as_str().map_or_else(|| level.to_string(), str::to_owned)
 }
 
 /// Such as `friction = 0.4, mass = 2`.
-pub(crate) fn spelled_all(values: &Map<String, Value>) -> String {
-    let pairs = values.iter().map(|(name, level)| format!("{name} = {}", spelled(level)));
+pub(crate) fn levels_text(values: &Map<String, Value>) -> String {
+    let pairs = values.iter().map(|(name, level)| format!("{name} = {}", level_text(level)));
     pairs.collect::<Vec<_>>().join(", ")
 }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 
 pub(crate) use effects::{Group, Interaction, MainEffect};
 pub(crate) use front::Setting;
-pub(crate) use grid::{Grid, Parameter, spelled, spelled_all};
+pub(crate) use grid::{Grid, Parameter, level_text, levels_text};
 
 use crate::base::{Code, Error};
 use crate::math::stats::quantile;

@@ -145,7 +145,7 @@ impl CellRunner<'_> {
         let schedule = Schedule { jobs: self.threads, force: true, ..Schedule::default() };
         let outcome = pipeline::run(&recipe, schedule, self.monitor)?;
         cell.reused = was_reused && outcome.inputs_reused == outcome.inputs;
-        cell.time_s += outcome.costs.times.iter().map(|step| step.total_s).sum::<f64>();
+        cell.time_s += outcome.timings.times.iter().map(|step| step.total_s).sum::<f64>();
         made.add(measured(&dataset)?);
         made.refused = outcome.contents.refusals();
         let content = checksum(&dataset.join(MANIFEST))?;

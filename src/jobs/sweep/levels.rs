@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::table::OWN_COLUMNS;
 use crate::base::{Code, Result, counted};
-use crate::eval::sweep::{Grid, Parameter, spelled};
+use crate::eval::sweep::{Grid, Parameter, level_text};
 use crate::formats::settings::Settings;
 
 /// The placeholder for the folder that the program is to fill.
@@ -66,7 +66,7 @@ fn gather(
                 // 1 and 1.0 are one level.
                 let plain = |level: &Value| match level.as_f64() {
                     Some(number) if level.is_f64() => number.to_string(),
-                    _ => spelled(level),
+                    _ => level_text(level),
                 };
                 if let Some(level) = repeated(levels.iter().map(plain)) {
                     return fault(&format!("has the level {level} twice"));

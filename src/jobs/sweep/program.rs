@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::contents::ChecksumCache;
 use super::levels::{OUTPUT, SEED};
 use crate::base::{Checksum, Code, Error, Result, resolve};
-use crate::eval::sweep::{Grid, spelled};
+use crate::eval::sweep::{Grid, level_text};
 use crate::formats::settings::{Settings, choices};
 
 const COMMAND: &str = "program.command";
@@ -77,7 +77,7 @@ impl Program {
             None => found[1].to_owned(),
             Some(OUTPUT) => output.to_owned(),
             Some(SEED) => grid.seed(cell).unwrap_or_default().to_string(),
-            Some(name) => spelled(&values[name]),
+            Some(name) => level_text(&values[name]),
         };
         self.command.iter().map(|word| PLACEHOLDER.replace_all(word, filled).into_owned()).collect()
     }

@@ -61,28 +61,28 @@ impl Reference {
         if let Some(key) = written.keys().find(|key| !known.contains(&key.as_str())) {
             return Err(settings.unknown_key(&format!("compare.{key}"), key, &known));
         }
-        let mut stated = CompareOptions::parse(settings, "compare", written.clone())?;
-        let spelled = stated.reference.to_string_lossy().into_owned();
-        if spelled.is_empty() {
+        let mut template = CompareOptions::parse(settings, "compare", written.clone())?;
+        let as_given = template.reference.to_string_lossy().into_owned();
+        if as_given.is_empty() {
             let message = "[compare] needs `reference`: a file, a folder or a dataset";
             return Err(settings.error("compare", Code::SettingsMissingKey, message));
         }
-        let Overrides { skeleton, body_model, .. } = &mut stated.reading;
+        let Overrides { skeleton, body_model, .. } = &mut template.reading;
         for path in
-            [&mut stated.scene, &mut stated.gates, skeleton, body_model].into_iter().flatten()
+            [&mut template.scene, &mut template.gates, skeleton, body_model].into_iter().flatten()
         {
             *path = resolve(folder, path);
         }
         let side_files =
-            side_files(&stated, sources).map_err(|fault| settings.blame("compare", fault))?;
+            side_files(&template, sources).map_err(|fault| settings.blame("compare", fault))?;
         let (mut by_seed, mut score_names, mut warnings) =
             (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
         let mut tried = BTreeSet::new();
         for seed in (0..grid.repeats()).map(|cell| grid.seed(cell)) {
-            let own =
-                seed.map_or(spelled.clone(), |seed| spelled.replace(SEED_MARK, &seed.to_string()));
+            let own = seed
+                .map_or(as_given.clone(), |seed| as_given.replace(SEED_MARK, &seed.to_string()));
             let options =
-                CompareOptions { reference: resolve(folder, own.as_ref()), ..stated.clone() };
+                CompareOptions { reference: resolve(folder, own.as_ref()), ..template.clone() };
             let content = content(&options.reference, sources)
                 .map_err(|fault| settings.blame(REFERENCE, fault))?;
             if tried.insert(own) {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::base::{Code, Result};
 use crate::dataset::cells;
-use crate::eval::sweep::{Cell, Grid, TIME, spelled};
+use crate::eval::sweep::{Cell, Grid, TIME, level_text};
 
 /// The columns that are neither parameters nor scores.
 pub(super) const OWN_COLUMNS: [&str; 7] =
@@ -53,6 +53,6 @@ fn levels<'a>(values: impl Iterator<Item = &'a Value> + Clone) -> ArrayRef {
     } else if values.clone().all(Value::is_boolean) {
         Arc::new(BooleanArray::from_iter(values.map(Value::as_bool)))
     } else {
-        Arc::new(StringArray::from_iter_values(values.map(spelled)))
+        Arc::new(StringArray::from_iter_values(values.map(level_text)))
     }
 }

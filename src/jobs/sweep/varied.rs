@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::levels::SEED_MARK;
 use crate::base::{Error, Result, resolve};
-use crate::eval::sweep::{Grid, spelled_all};
+use crate::eval::sweep::{Grid, levels_text};
 use crate::formats::settings::{Settings, choices};
 use crate::pipeline::Recipe;
 
@@ -100,7 +100,7 @@ fn in_cell(fault: &Error, values: &Map<String, Value>) -> Error {
     if values.is_empty() {
         return fault.clone();
     }
-    let message = format!("{} (in the cell {})", fault.sentence(), spelled_all(values));
+    let message = format!("{} (in the cell {})", fault.sentence(), levels_text(values));
     Error::new(fault.kind(), message)
 }
 

@@ -1,7 +1,7 @@
 //! The tables of a sweep.
 
 use crate::base::{Code, counted, done_before};
-use crate::eval::sweep::{Cell, Group, Interaction, Score, Status, Times, spelled, spelled_all};
+use crate::eval::sweep::{Cell, Group, Interaction, Score, Status, Times, level_text, levels_text};
 use crate::jobs::SweepResult;
 use crate::report::digits;
 use crate::report::sweep::{percent, signed};
@@ -52,7 +52,7 @@ fn section(result: &SweepResult, score: &Score) -> Vec<String> {
     let mut lines =
         vec![format!("\n{name}: mean {}, and {better} is better", digits(score.mean, 3))];
     if let Some(best) = score.front.last().filter(|best| !best.parameters.is_empty()) {
-        let (value, levels) = (digits(best.value, 3), spelled_all(&best.parameters));
+        let (value, levels) = (digits(best.value, 3), levels_text(&best.parameters));
         lines.push(format!("  The best setting has {value}: {levels}"));
     }
     if result.cells.iter().any(|cell| cell.status != Status::Ok) {
@@ -65,7 +65,7 @@ fn section(result: &SweepResult, score: &Score) -> Vec<String> {
         effect.levels.iter().enumerate().map(move |(index, level)| {
             let head = [effect.parameter.clone(), percent(effect.share)];
             let mut row = Vec::from(if index == 0 { head } else { Default::default() });
-            row.extend([spelled(&level.value), mean(&level.group), signed(level.group.effect)]);
+            row.extend([level_text(&level.value), mean(&level.group), signed(level.group.effect)]);
             let ends =
                 level.interval.map(|ends| [ends.low, ends.high].map(|end| digits(end.into(), 3)));
             row.push(ends.map(|ends| format!("95%: {}", ends.join(" to "))).unwrap_or_default());
@@ -79,7 +79,7 @@ fn section(result: &SweepResult, score: &Score) -> Vec<String> {
     if let Some(Interaction { parameters, levels, .. }) =
         score.interactions.first().filter(|_| name != cost)
     {
-        let [rows, columns] = parameters.each_ref().map(|name| result.grid.spelled_levels(name));
+        let [rows, columns] = parameters.each_ref().map(|name| result.grid.level_texts(name));
         let row = |(level, groups): (String, &Vec<Group>)| {
             [level].into_iter().chain(groups.iter().map(mean)).collect()
         };
@@ -88,7 +88,7 @@ fn section(result: &SweepResult, score: &Score) -> Vec<String> {
     }
     let parameters = result.grid.parameters.iter().map(|parameter| parameter.name.as_str());
     let front = score.front.iter().enumerate().map(|(index, setting)| {
-        let levels = setting.parameters.values().map(spelled);
+        let levels = setting.parameters.values().map(level_text);
         let figures = [setting.value, setting.cost].map(|value| digits(value, 3));
         [(index + 1).to_string()].into_iter().chain(levels).chain(figures).collect()
     });

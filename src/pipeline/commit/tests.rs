@@ -86,9 +86,9 @@ impl Change {
         let workspace = Workspace::lock(root, true).unwrap();
         let receipts = self.new.iter().filter(|(name, _)| name.starts_with(".posemill/tasks"));
         self.old.iter().chain(receipts).for_each(|(name, bytes)| write(&root.join(name), bytes));
-        for (name, stamp) in &self.commit.files {
+        for (name, fingerprint) in &self.commit.files {
             if !name.contains('/') || self.old.get(name) != self.new.get(name) {
-                write(&workspace.staged(name, stamp.checksum), &self.new[name]);
+                write(&workspace.staged(name, fingerprint.checksum), &self.new[name]);
             }
         }
         workspace
@@ -242,7 +242,7 @@ fn a_dataset_opened_during_a_commit_stays_readable_after_it() {
     reader.clip(row).unwrap();
 
     recover(&workspace).unwrap();
-    write(&workspace.pending(CLIPS), b"half of the next run's table");
+    write(&workspace.staged_by_name(CLIPS), b"half of the next run's table");
     assert_eq!(reader.clip(row).unwrap().id(), row.clip_id);
     assert_eq!(reader.dataset.verify(|| Ok(())), []);
 }
@@ -268,7 +268,7 @@ fn a_journal_of_version_0_1_is_read_and_completed() {
     for moved in 0..=shards.len() {
         let folder = tempfile::tempdir().unwrap();
         let (root, workspace) = (folder.path(), change.staged_in(folder.path()));
-        let entry = |(name, stamp): &(String, FileFingerprint)| serde_json::json!([name, { "size": stamp.size, "modified_ns": 1, "checksum": stamp.checksum }]);
+        let entry = |(name, fingerprint): &(String, FileFingerprint)| serde_json::json!([name, { "size": fingerprint.size, "modified_ns": 1, "checksum": fingerprint.checksum }]);
         let journal = serde_json::json!({
             "state": change.commit.state,
             "files": Vec::from_iter(change.commit.files.iter().map(entry)),
@@ -277,7 +277,7 @@ fn a_journal_of_version_0_1_is_read_and_completed() {
         });
         write(&workspace.hidden(JOURNAL), journal.to_string().as_bytes());
         for name in &shards[..moved] {
-            rename(&workspace.pending(name), &root.join(name)).unwrap();
+            rename(&workspace.staged_by_name(name), &root.join(name)).unwrap();
         }
         assert_eq!(Dataset::open(root).unwrap().verify(|| Ok(())), []);
         recover(&workspace).unwrap();

@@ -6,7 +6,7 @@ use crate::pipeline::clip_files::stage_file;
 use crate::pipeline::finish::Ids;
 use crate::pipeline::history::History;
 use crate::pipeline::plan::Task;
-use crate::pipeline::publish::{check_kept, costs, publish, tally};
+use crate::pipeline::publish::{check_kept, publish, tally, timings};
 use crate::pipeline::receipt::Receipt;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::{Located, Move, Placements, assign, find_twins};
@@ -38,7 +38,7 @@ pub(in crate::pipeline) fn write(
     let receipts = scheduler.complete(tasks, fresh, &placements)?;
     if schedule.part.is_some() {
         outcome.contents = tally(&receipts, workspace)?;
-        outcome.costs = costs(recipe, &receipts);
+        outcome.timings = timings(recipe, &receipts);
     } else {
         split_and_publish(scheduler, tasks, receipts, &history, schedule.force, outcome)?;
     }

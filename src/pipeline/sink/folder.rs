@@ -118,7 +118,7 @@ pub(in crate::pipeline) fn write(
         for (task, receipt) in
             tasks.iter().zip(scheduler.complete(tasks, fresh, &Placements::new())?)
         {
-            let (Receipt { findings, reads, .. }, input) = (receipt, &task.inputs[0]);
+            let (Receipt { findings, dependencies, .. }, input) = (receipt, &task.inputs[0]);
             let mut rejected = findings.rejected;
             for staged in findings.staged {
                 let published = match schedule.part {
@@ -126,7 +126,7 @@ pub(in crate::pipeline) fn write(
                     None => staged.publish(
                         &folder,
                         input,
-                        Origin::new(&method, input.path(), &reads),
+                        Origin::new(&method, input.path(), &dependencies),
                     )?,
                 };
                 let Ok(clip) = published.map_err(|refusal| rejected.push(refusal)) else {

@@ -52,7 +52,7 @@ pub(crate) struct ClipFile {
     pub(crate) details: BTreeMap<String, Value>,
 }
 
-/// Is shown each clip that is in the output, in the inputs' order.
+/// Called for each clip in the output, in input order.
 pub(crate) type OnFile<'a> = &'a mut dyn FnMut(ClipFile);
 
 /// The files that no result may replace.

@@ -26,11 +26,11 @@ pub(crate) enum StaleReason {
     InputGone,
     InputRefused,
     InputChanged,
-    /// Or another rig, or another build of posemill.
+    /// Also covers another rig, or another build of posemill.
     OtherSettings,
 }
 
-/// All that bears on a result, beside its input.
+/// Everything but the input that determines a result.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Method {
     /// The recipe's fingerprint.
@@ -52,14 +52,18 @@ impl Method {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Origin {
     method: Method,
-    reads: Dependencies,
+    dependencies: Dependencies,
     /// The size and time of the zip archive that holds the input, if one does.
     archive: Option<(u64, u64)>,
 }
 
 impl Origin {
-    pub(super) fn new(method: &Method, input: &Path, reads: &Dependencies) -> Self {
-        Self { method: method.clone(), reads: reads.clone(), archive: archive_of(input) }
+    pub(super) fn new(method: &Method, input: &Path, dependencies: &Dependencies) -> Self {
+        Self {
+            method: method.clone(),
+            dependencies: dependencies.clone(),
+            archive: archive_of(input),
+        }
     }
 }
 
@@ -102,7 +106,7 @@ fn reason(claim: &mut Claim, method: &Method, call: &Call) -> Option<StaleReason
     let Some(origin) = &mut claim.origin else { return Some(StaleReason::OtherSettings) };
     if call.refused.contains(input) && origin.method.extension == method.extension {
         Some(StaleReason::InputRefused)
-    } else if origin.archive != archive || !origin.reads.are_unchanged() {
+    } else if origin.archive != archive || !origin.dependencies.are_unchanged() {
         Some(StaleReason::InputChanged)
     } else {
         (!origin.method.agrees_with(method)).then_some(StaleReason::OtherSettings)

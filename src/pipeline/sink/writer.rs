@@ -55,7 +55,7 @@ pub(in crate::pipeline) struct Writers {
     pub(in crate::pipeline) clips: Vec<ClipWriter>,
     pub(in crate::pipeline) library: Option<ClipWriter>,
     pub(super) model_path: Option<PathBuf>,
-    /// Of the model's content and the keying.
+    /// The checksum of the model's content and the keying.
     pub(in crate::pipeline) checksum: Option<Checksum>,
 }
 

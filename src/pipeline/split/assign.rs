@@ -27,7 +27,7 @@ pub(in crate::pipeline) struct Assignment {
     pub(in crate::pipeline) warnings: Vec<Note>,
 }
 
-/// `earlier` are the datasets whose splits are kept, the one that counts most first.
+/// `earlier` are the datasets whose splits are kept, highest priority first.
 pub(in crate::pipeline) fn assign(
     recipe: &Recipe,
     takes: &[Located],
@@ -141,7 +141,7 @@ struct Assigner<'a> {
 type Conflict = [(usize, Split); 2];
 
 impl Assigner<'_> {
-    /// A group goes by its first label, or else by the key of its longest original.
+    /// A group is named after its first label, or else the key of its longest original.
     fn name_and_share(&self, members: &[usize]) -> (String, Split) {
         let kept = members.iter().filter(|&&take| self.copies[take].is_none());
         let labels = kept.flat_map(|&take| &self.takes[take].take.labels);
@@ -149,7 +149,7 @@ impl Assigner<'_> {
             let split = self.rule.split_of_label(&label);
             return (label, split);
         }
-        // A file goes by its first clip, which is how its task placed it.
+        // A file is keyed by its first clip, as when its task placed it.
         let is_first = |&&take: &&usize| {
             take == 0 || !std::ptr::eq(self.takes[take - 1].input, self.takes[take].input)
         };
@@ -172,21 +172,21 @@ impl Assigner<'_> {
     fn split_of(&self, members: &[usize], by_share: Split) -> Result<Split, Conflict> {
         let (kept, dropped): (Vec<usize>, Vec<usize>) =
             members.iter().partition(|&&take| self.copies[take].is_none());
-        let stated = |&take: &usize| Some((take, self.stated(take)?));
-        let mut statements = kept.iter().filter_map(stated);
+        let explicit_split = |&take: &usize| Some((take, self.explicit_split(take)?));
+        let mut statements = kept.iter().filter_map(explicit_split);
         if let Some(first) = statements.next() {
             let other = statements.find(|other| other.1 != first.1);
             let other = other.or_else(|| self.unlisted(&kept, first.1));
             return other.map_or(Ok(first.1), |other| Err([first, other]));
         }
         // A copy that was held out by name leaves its place to the one that is kept.
-        let inherited = dropped.iter().filter_map(|&take| self.stated(take));
+        let inherited = dropped.iter().filter_map(|&take| self.explicit_split(take));
         let inherited = inherited.filter(|_| self.rule.by.is_none()).max();
         Ok(inherited.or_else(|| self.earlier_split(members)).unwrap_or(by_share))
     }
 
-    fn stated(&self, take: usize) -> Option<Split> {
-        self.takes[take].stated(self.rule)
+    fn explicit_split(&self, take: usize) -> Option<Split> {
+        self.takes[take].explicit_split(self.rule)
     }
 
     /// A take that only a twin would draw into `split`, although its own label is not on the list.
@@ -194,9 +194,9 @@ impl Assigner<'_> {
         if !self.is_closed(split) {
             return None;
         }
-        let stated = members.iter().filter(|&&take| self.stated(take).is_some());
-        let stated_units: HashSet<_> = stated.map(|&take| self.units[take]).collect();
-        let &take = members.iter().find(|&&take| !stated_units.contains(&self.units[take]))?;
+        let explicit_split = members.iter().filter(|&&take| self.explicit_split(take).is_some());
+        let explicit_units: HashSet<_> = explicit_split.map(|&take| self.units[take]).collect();
+        let &take = members.iter().find(|&&take| !explicit_units.contains(&self.units[take]))?;
         Some((take, self.rule.split_of_label(self.takes[take].take.labels.first()?)))
     }
 
@@ -212,7 +212,7 @@ impl Assigner<'_> {
         let label = self.takes[take].take.labels.first();
         let had = self.had[take].filter(|&split| !self.is_closed(split));
         let by_label = label.map(|label| self.rule.split_of_label(label));
-        self.stated(take).or(had).or(by_label).unwrap_or(by_share)
+        self.explicit_split(take).or(had).or(by_label).unwrap_or(by_share)
     }
 
     /// Names two twins in different splits if there are any, since those are what the user can mend.

@@ -23,7 +23,8 @@ pub(super) fn copies(takes: &[Located], links: &Links, rule: &SplitRule) -> Vec<
         let length = |&take: &usize| takes[take].take.samples;
         let longest = members.iter().map(length).max().unwrap_or_default();
         let whole = members.iter().copied().filter(|take| length(take) + SAME_LENGTH >= longest);
-        let kept = whole.min_by_key(|&take| Reverse(takes[take].stated(rule).unwrap_or_default()));
+        let kept =
+            whole.min_by_key(|&take| Reverse(takes[take].explicit_split(rule).unwrap_or_default()));
         members.iter().filter(|&&take| Some(take) != kept).for_each(|&take| copies[take] = kept);
     }
     copies

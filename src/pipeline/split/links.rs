@@ -18,7 +18,7 @@ const CACHE: &str = "twins.json";
 /// Pairs of takes, by their places in the run.
 #[derive(Serialize, Deserialize)]
 pub(in crate::pipeline) struct Links {
-    /// Of the tasks and their signatures.
+    /// The checksum of the tasks and their signatures.
     source: Checksum,
     pub(super) by_motion: Vec<Twins>,
     pub(super) by_name: Vec<(usize, usize)>,
@@ -42,7 +42,7 @@ pub(in crate::pipeline) fn find_twins(
     }
     let by_motion = by_motion(receipts, workspace, monitor)?;
     let links = Links { source, by_motion, by_name: file_names::pairs(takes) };
-    // Without it, the next run only has more to do.
+    // This is only a cache, so a failed write is ignored.
     drop(workspace.write_json(&cache, &links));
     Ok(links)
 }

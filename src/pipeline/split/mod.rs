@@ -106,7 +106,7 @@ impl Take {
         self.samples as f64 / Signature::RATE_HZ
     }
 
-    /// Whether both come of reading the same motion.
+    /// Whether both were read from the same motion.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         (&self.clip_id, self.key, self.content) == (&other.clip_id, other.key, other.content)
     }
@@ -155,7 +155,7 @@ impl<'a> Located<'a> {
     }
 
     /// The split that the table gives it, or else the one whose list names its label or its file.
-    fn stated(&self, rule: &SplitRule) -> Option<Split> {
+    fn explicit_split(&self, rule: &SplitRule) -> Option<Split> {
         let of_label = || self.take.labels.iter().find_map(|label| rule.listing_label(label));
         self.take.official.or_else(of_label).or_else(|| rule.listing_file(self.input))
     }

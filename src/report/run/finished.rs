@@ -16,7 +16,7 @@ pub(crate) struct Run<'a> {
     pub(crate) contents: &'a DatasetSummary,
     pub(crate) skeletons: &'a BTreeMap<String, SkeletonEntry>,
     pub(crate) warnings: &'a [Note],
-    pub(crate) costs: &'a Timings,
+    pub(crate) timings: &'a Timings,
     pub(crate) recipe: Value,
     pub(crate) scenery: Option<&'a Scenery>,
     /// Where a shard can be read now.

@@ -55,8 +55,8 @@ impl Run<'_> {
             "worst": worst.collect::<Vec<_>>(),
             "sketches": Vec::from_iter(self.scenery.map(|scenery| &scenery.sketch)),
             "table": survey.table.finish(),
-            "costs": self.costs,
-            "work_s": self.costs.times.iter().map(|time| time.total_s).sum::<f64>(),
+            "timings": self.timings,
+            "work_s": self.timings.times.iter().map(|time| time.total_s).sum::<f64>(),
             "recipe": cut(&as_toml(self.recipe.clone()), RECIPE_LENGTH),
         });
         Ok(render("run.html", &context))

@@ -38,7 +38,7 @@ fn page_of(mut survey: Survey, contents: &DatasetSummary) -> String {
         contents,
         skeletons: &BTreeMap::new(),
         warnings: &[],
-        costs: &Timings::default(),
+        timings: &Timings::default(),
         recipe: json!({}),
         scenery: None,
         locate: &|_| unreachable!(),

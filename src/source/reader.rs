@@ -62,12 +62,12 @@ impl Dependencies {
     }
 }
 
-pub(crate) struct Reading<'a> {
+pub(crate) struct InputReader<'a> {
     input: &'a Input,
     limits: &'a Limits,
     /// What the paths in overrides start from.
     folder: &'a Path,
-    reads: RefCell<Dependencies>,
+    dependencies: RefCell<Dependencies>,
 }
 
 type Conform = fn(RawClip, &Overrides) -> Result<Clip>;
@@ -90,7 +90,8 @@ impl Input {
         limits: &Limits,
     ) -> Result<Vec<Clip>> {
         let load = |limits: &Limits| {
-            let clips = Reading::new(self, limits, Path::new("")).clips_by(conform, overrides)?;
+            let clips =
+                InputReader::new(self, limits, Path::new("")).clips_by(conform, overrides)?;
             clips.into_iter().map(|(_, clip)| clip).collect::<Result<Vec<_>>>()
         };
         let met_limit = |clips: &Result<_>| {
@@ -106,17 +107,17 @@ impl Input {
         limits: &Limits,
         parse: impl FnOnce(&'static Format, &[u8], &Context) -> Result<T>,
     ) -> Result<T> {
-        Reading::new(self, limits, Path::new("")).parse(overrides, parse)
+        InputReader::new(self, limits, Path::new("")).parse(overrides, parse)
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> InputReader<'a> {
     pub(crate) fn new(input: &'a Input, limits: &'a Limits, folder: &'a Path) -> Self {
-        Self { input, limits, folder, reads: RefCell::default() }
+        Self { input, limits, folder, dependencies: RefCell::default() }
     }
 
     pub(crate) fn into_dependencies(self) -> Dependencies {
-        self.reads.into_inner()
+        self.dependencies.into_inner()
     }
 
     /// At least one clip, as the format's reader leaves it.
@@ -199,7 +200,7 @@ impl<'a> Reading<'a> {
     }
 
     fn record(&self, path: &Path, seen: Seen) {
-        self.reads.borrow_mut().record(path.to_string_lossy().into_owned(), seen);
+        self.dependencies.borrow_mut().record(path.to_string_lossy().into_owned(), seen);
     }
 
     /// `None` if there is no such file.
@@ -235,7 +236,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-impl SideFiles for Reading<'_> {
+impl SideFiles for InputReader<'_> {
     fn folder_name(&self) -> Option<String> {
         Some(self.input.path.parent()?.file_name()?.to_string_lossy().into_owned())
     }
@@ -253,7 +254,7 @@ impl SideFiles for Reading<'_> {
         // Notes may quote the name, so it must not depend on the working folder.
         let name = path.display().to_string();
         let absolute = std::path::absolute(resolve(self.folder, path))
-            .map_err(|cause| Error::reading(path, &cause))?;
+            .map_err(|cause| Error::reader(path, &cause))?;
         let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
         let bytes = bytes
             .ok_or_else(|| Error::new(Code::IoRead, "there is no such file").in_file(&name))?;
@@ -262,7 +263,7 @@ impl SideFiles for Reading<'_> {
 
     fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<BodyModel>>> {
         let absolute = std::path::absolute(resolve(self.folder, path))
-            .map_err(|cause| Error::reading(path, &cause))?;
+            .map_err(|cause| Error::reader(path, &cause))?;
         let found = super::body_models::get(&absolute, limits);
         let seen = match &found {
             Ok(Some((_, fingerprint))) => Seen::Content(*fingerprint),
