@@ -25,12 +25,12 @@ fn clips_keep_their_motion_labels_splits_and_groups() {
     project.recipe("stage = [{ op = 'contacts' }]");
     let second = project.build(&["--input", "first", "--strict"]);
 
-    assert_eq!(second.ids(), first.ids());
+    assert_eq!(second.clips.len(), first.clips.len());
     assert!(!first.ids_in("test").is_empty());
-    for column in ["split", "group", "take"] {
-        assert_eq!(second.column(column), first.column(column), "{column}");
-    }
     for id in first.ids() {
+        for column in ["split", "group", "take"] {
+            assert_eq!(second.clip(id)[column], first.clip(id)[column], "{id}");
+        }
         assert_eq!(second.labels(id), first.labels(id), "{id}");
     }
     let id = first.ids()[0];

@@ -43,6 +43,7 @@ pub(in crate::pipeline) fn assign(
     join_by_label_or_file(&mut sets, takes, &copies, rule);
     let units = sets.roots();
     links.pairs().for_each(|(one, other)| sets.join(one, other));
+    join_by_stored_key(&mut sets, takes);
 
     let had = earlier_splits(takes, earlier, rule);
     let assigner = Assigner { rule, takes, copies: &copies, units: &units, had: &had };
@@ -110,6 +111,17 @@ fn join_by_label_or_file(
         }
         if rule.by.is_none() {
             sets.join(*files.entry(&own.input.id).or_insert(index), index);
+        }
+    }
+}
+
+/// A stored clip may be too short a piece for the twin search, but it has the key of its whole take.
+fn join_by_stored_key(sets: &mut DisjointSets, takes: &[Located]) {
+    let stored = takes.iter().enumerate().filter(|(_, own)| own.input.stored().is_some());
+    let stored: HashMap<_, _> = stored.map(|(index, own)| (own.take.key, index)).collect();
+    for (index, own) in takes.iter().enumerate() {
+        if let Some(&other) = stored.get(&own.take.key) {
+            sets.join(other, index);
         }
     }
 }
