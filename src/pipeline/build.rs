@@ -141,7 +141,7 @@ impl<'a> TaskWriter<'a> {
                 Finished::Clip(file, clip) => self.findings.clips.push((file, *clip)),
             }
         }
-        if self.shards.values().map(|shard| shard.writer.waiting_bytes()).sum::<usize>()
+        if self.shards.values().map(|shard| shard.writer.buffered_bytes()).sum::<usize>()
             > WAITING_BYTES
         {
             self.shards.values_mut().try_for_each(|shard| shard.writer.flush())?;

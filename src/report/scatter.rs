@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::page::digits;
 use super::plot::{Axis, Scale};
-use crate::eval::sweep::{Score, Setting, spelled_all};
+use crate::eval::sweep::{Score, Setting, levels_text};
 
 #[derive(Serialize)]
 pub(super) struct Scatter {
@@ -33,7 +33,7 @@ impl Scatter {
             y: y.down(*value),
             hint: format!(
                 "{}: {} at {}",
-                spelled_all(parameters),
+                levels_text(parameters),
                 digits(*value, 3),
                 digits(*cost, 3)
             ),

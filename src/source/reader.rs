@@ -254,7 +254,7 @@ impl SideFiles for InputReader<'_> {
         // Notes may quote the name, so it must not depend on the working folder.
         let name = path.display().to_string();
         let absolute = std::path::absolute(resolve(self.folder, path))
-            .map_err(|cause| Error::reader(path, &cause))?;
+            .map_err(|cause| Error::reading(path, &cause))?;
         let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
         let bytes = bytes
             .ok_or_else(|| Error::new(Code::IoRead, "there is no such file").in_file(&name))?;
@@ -263,7 +263,7 @@ impl SideFiles for InputReader<'_> {
 
     fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<BodyModel>>> {
         let absolute = std::path::absolute(resolve(self.folder, path))
-            .map_err(|cause| Error::reader(path, &cause))?;
+            .map_err(|cause| Error::reading(path, &cause))?;
         let found = super::body_models::get(&absolute, limits);
         let seen = match &found {
             Ok(Some((_, fingerprint))) => Seen::Content(*fingerprint),
