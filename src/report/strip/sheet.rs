@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Cell, Pose};
+use super::pose::{Cell, Pose};
 use crate::math::Vec3;
 use crate::motion::Side;
 use crate::report::plot::round_step;

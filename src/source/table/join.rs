@@ -6,12 +6,11 @@ use super::{Entry, Listed, Table};
 use crate::base::spelling::{is_slip_for, normal_path};
 use crate::base::{Code, Error, Note, Result, counted};
 use crate::dataset::Split;
-use crate::formats::stem;
+use crate::formats::{Format, stem};
 use crate::source::Input;
 
-/// A table may have been written for the same takes in another format.
-const EXTENSIONS: [&str; 10] =
-    ["bvh", "npz", "npy", "fbx", "glb", "gltf", "c3d", "amc", "pkl", "txt"];
+/// A table may have been written for the same takes in a format that posemill does not read.
+const OTHER_EXTENSIONS: [&str; 4] = ["c3d", "amc", "pkl", "txt"];
 /// How many rows or inputs a warning names.
 const EXAMPLES: usize = 3;
 
@@ -112,8 +111,9 @@ impl Index {
     fn files(&self, name: &str) -> Option<&[usize]> {
         let name = normal_path(name);
         let name = name.trim_start_matches("./");
-        let has_extension = (name.rsplit_once('.'))
-            .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()));
+        let is_other = |(_, ending): (_, &str)| OTHER_EXTENSIONS.contains(&&*ending.to_lowercase());
+        let has_extension =
+            Format::of(name).is_some() || name.rsplit_once('.').is_some_and(is_other);
         let stem = if has_extension { stem(name.as_ref()) } else { name.into() };
         let stem = &*stem.to_string_lossy();
         let by_id = self.ids.get(name).or_else(|| self.ids.get(stem));
