@@ -11,7 +11,7 @@ use super::clip_files::FileSink;
 use super::plan::Task;
 use super::process::{Finished, Processed, ProcessedClip, process_input};
 use super::receipt::{Findings, Receipt, ShardRecord, Space, Tables, count_space};
-use super::sink::folder::StagedClip;
+use super::sink::staged::StagedClip;
 use super::split::Placements;
 use super::workspace::Workspace;
 use super::{Output, Recipe, Sink};

@@ -5,6 +5,7 @@
 //! later run can complete the commit.
 
 mod frames;
+mod plan;
 mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::frames::{FileSystem, Frames};
-use self::steps::{Checkpoint, Plan};
+use self::plan::Plan;
+use self::steps::Checkpoint;
 use super::finish::Finished;
 use super::report::{self, Author};
 use super::workspace::{Workspace, read_json};
@@ -58,7 +60,7 @@ impl Commit {
         workspace.write_json_synced(&workspace.hidden(JOURNAL), self)?;
         sync_folder(&root.join(HIDDEN));
         checkpoint()?;
-        plan.execute_task(system, checkpoint)
+        plan.execute(system, checkpoint)
     }
 }
 
@@ -219,7 +221,7 @@ fn resume(root: &Path, system: FileSystem, checkpoint: Checkpoint) -> Result<()>
         frames.stage(&plan, system)?;
         checkpoint()?;
     }
-    plan.execute_task(system, checkpoint)
+    plan.execute(system, checkpoint)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Making the files that span all tasks: the tables, the statistics, the card and the manifest.
+//! Making the files that span all tasks: the tables, statistics, library, card and manifest.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use super::receipt::{Receipt, Space, count_space};
 use super::scheduler::Scheduler;
-use super::sink::dataset::library;
 use super::split::Assignment;
 use super::workspace::Workspace;
 use super::{Recipe, clip_files};
 use crate::base::{Checksum, Code, Error, HashingWriter, Note, Result, pool};
 use crate::dataset::{
-    CARD, CLIPS, CYCLES, ClipRow, ClipTable, DatasetSummary, EVENTS, FileEntry, GaitTables,
-    MANIFEST, Manifest, REJECTED, SCENERY, STATS, SkeletonEntry, Split, Stats, card,
+    CARD, CLIP_FILES, CLIPS, CYCLES, ClipRow, ClipTable, DatasetSummary, EVENTS, FileEntry,
+    GaitTables, MANIFEST, Manifest, REJECTED, SCENERY, STATS, Shard, SkeletonEntry, Split, Stats,
+    card,
 };
 use crate::motion::Unit;
 use crate::report::run::Survey;
@@ -232,4 +232,30 @@ fn unusual_space(clip: &ClipRow, usual: Space) -> Option<Note> {
         describe(usual)?
     );
     Some(Note::new(Code::RigDiffersFromOthers, message))
+}
+
+/// Stages one GLB of `rows`, from their shards, and gives its path in the dataset.
+fn library(
+    scheduler: &Scheduler,
+    rows: &[ClipRow],
+    skeletons: &BTreeMap<String, SkeletonEntry>,
+) -> Result<Option<(String, FileFingerprint)>> {
+    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
+    let (Some(name), Some(writer)) = (&recipe.output.glb.library, &recipe.writers.library) else {
+        return Ok(None);
+    };
+    let mut clips = Vec::new();
+    for rows in rows.chunk_by(|one, next| one.shard == next.shard) {
+        monitor.proceed()?;
+        let shard = Shard::open(workspace.locate(&rows[0].shard))?;
+        for row in rows {
+            clips.push(shard.excerpt(row, &skeletons[&row.skeleton], 0..row.frames)?);
+        }
+    }
+    let path = format!("{CLIP_FILES}/{name}");
+    let library = writer.library(&mut clips).map_err(|error| error.in_file(&path))?;
+    let staged = library
+        .map(|library| clip_files::stage_file(&path, &library.bytes, workspace))
+        .transpose()?;
+    Ok(staged.map(|file| (path, file)))
 }

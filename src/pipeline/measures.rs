@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::recipe::Step;
+use super::step::Step;
 use crate::base::{Code, Result, did_you_mean};
 use crate::formats::settings::{Settings, choices};
 use crate::quality::PREFIX;

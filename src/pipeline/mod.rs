@@ -20,13 +20,17 @@ mod scheduler;
 pub(crate) mod single;
 mod sink;
 mod split;
+mod step;
+mod worker;
 mod workspace;
 
 pub(crate) use plan::BUILD;
 pub(crate) use recipe::{Output, Recipe, StageSpec, label_pattern};
 pub(crate) use remote::Executor;
 #[cfg(feature = "python")]
-pub(crate) use remote::{Take, execute_task};
+pub(crate) use remote::Take;
 pub(crate) use run::{Outcome, Part, Schedule, run, run_on};
 pub(crate) use sink::{ClipFile, GlbOptions, Sink, StaleFile, StaleReason, is_model};
+#[cfg(feature = "python")]
+pub(crate) use worker::execute_task;
 pub(crate) use workspace::{Workspace, read_json};

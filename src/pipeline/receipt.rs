@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::clip_files::FileRecord;
 use super::plan::Task;
 use super::sink::ClipFile;
-use super::sink::folder::StagedClip;
+use super::sink::staged::StagedClip;
 use super::split::Take;
 use super::workspace::{Workspace, read_json};
 use crate::base::{Checksum, Error, Result, for_each_in_order};

@@ -11,20 +11,18 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::plan::{BUILD, Task, method_checksum};
+use super::plan::{BUILD, Task};
 use super::receipt::Receipt;
-use super::scheduler::{Scheduler, own_share};
 use super::split::Placements;
-use super::workspace::{Workspace, read_json};
+use super::workspace::Workspace;
 use super::{Recipe, Sink};
-use crate::base::{Checksum, Code, Error, Monitor, Result, resolve, threads};
-use crate::formats::settings::Settings;
+use crate::base::{Checksum, Code, Error, Monitor, Result, resolve};
 use crate::source::{PathText, SerializedInputs, Spec, not_shared};
 
 /// Called with a task's index and its serialized result.
 pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
-/// Has [`execute_task`] called somewhere else.
+/// Has `execute_task` called somewhere else.
 pub(crate) trait Executor: Sync {
     /// Returns once `take` has had every task's result, or at the first failure.
     fn execute(&self, specs: Vec<Vec<u8>>, take: Take) -> Result<()>;
@@ -32,33 +30,35 @@ pub(crate) trait Executor: Sync {
 
 /// What a run's tasks have in common. It is a file for as long as their results are wanted.
 #[derive(Serialize, Deserialize)]
-struct RunSpec {
-    recipe: Value,
-    folder: PathText,
-    paths: Vec<String>,
-    sink: Sink,
-    jobs: Option<NonZeroUsize>,
+pub(super) struct RunSpec {
+    pub(super) recipe: Value,
+    pub(super) folder: PathText,
+    pub(super) paths: Vec<String>,
+    pub(super) sink: Sink,
+    pub(super) jobs: Option<NonZeroUsize>,
 }
 
 /// One task. It is sent compressed, after the name of the build.
 #[derive(Serialize, Deserialize)]
-struct TaskSpec {
-    output: PathText,
+pub(super) struct TaskSpec {
+    pub(super) output: PathText,
     /// Its name is new each time, so no executor can answer from a cache.
-    run_spec: PathText,
-    key: Checksum,
-    inputs: SerializedInputs,
-    placements: Placements,
+    pub(super) run_spec: PathText,
+    pub(super) key: Checksum,
+    pub(super) inputs: SerializedInputs,
+    pub(super) placements: Placements,
 }
 
 /// Fills in the receipt of each task. `jobs` is a task's threads.
 pub(super) fn delegate(
-    scheduler: &Scheduler,
     executor: &dyn Executor,
+    recipe: &Recipe,
+    workspace: &Workspace,
+    monitor: &dyn Monitor,
+    jobs: usize,
     mut stale: Vec<(&Task, &mut Option<Receipt>)>,
     placements: &Placements,
 ) -> Result<()> {
-    let Scheduler { recipe, workspace, monitor, jobs, .. } = *scheduler;
     let (output, path) = (absolute(&workspace.root)?, absolute(&workspace.scratch())?);
     let run_spec = RunSpec {
         recipe: recipe.written.clone(),
@@ -115,56 +115,6 @@ fn accept(result: &[u8], task: &Task, workspace: &Workspace) -> Result<Receipt> 
     Ok(receipt)
 }
 
-/// Builds the task that `spec` describes, and returns its receipt.
-#[cfg_attr(not(feature = "python"), expect(dead_code))]
-pub(crate) fn execute_task(spec: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let spec = TaskSpec::unpack(spec)?;
-    let (output, path) = (PathBuf::from(spec.output), PathBuf::from(spec.run_spec));
-    let run_spec: RunSpec = read_json(&path).ok_or_else(|| {
-        not_shared("a worker does not see the run's files in this folder", &output)
-    })?;
-    let (settings, folder) = (Settings::from_data(run_spec.recipe), PathBuf::from(run_spec.folder));
-    let recipe = Recipe::for_sink(
-        &settings,
-        &folder,
-        Spec::paths(run_spec.paths),
-        Some(&output),
-        run_spec.sink,
-    )
-    .map_err(|fault| {
-        not_shared(&format!("a worker cannot follow the recipe ({})", fault.sentence()), &folder)
-    })?;
-    let inputs = spec.inputs.open()?;
-    let task = Task::new(&inputs, &recipe, method_checksum(&recipe));
-    if task.key != spec.key {
-        return Err(not_shared("a worker sees other archives, rigs or skeletons", &folder));
-    }
-    let scheduler = Scheduler {
-        recipe: &recipe,
-        workspace: &Workspace::unlocked(&output),
-        monitor: &WhileWanted { run_spec: &path, monitor },
-        jobs: threads(run_spec.jobs, inputs.len()),
-        executor: None,
-    };
-    let receipts = scheduler.complete(&[task], vec![None], &spec.placements)?;
-    Ok(serde_json::to_vec(&receipts[0]).expect("plain data has a JSON form"))
-}
-
-/// Executors cannot cancel a task that has begun, so it stops itself once its ticket is gone.
-struct WhileWanted<'a> {
-    run_spec: &'a Path,
-    monitor: &'a dyn Monitor,
-}
-
-impl Monitor for WhileWanted<'_> {
-    fn proceed(&self) -> Result<()> {
-        if !self.run_spec.try_exists().unwrap_or(true) {
-            return Err(Error::new(Code::RunStopped, "the run that sent this task has ended"));
-        }
-        self.monitor.proceed()
-    }
-}
-
 impl TaskSpec {
     fn pack(&self) -> Vec<u8> {
         let json = serde_json::to_vec(self).expect("plain data has a JSON form");
@@ -172,7 +122,7 @@ impl TaskSpec {
         [BUILD.as_bytes(), &packed].concat()
     }
 
-    fn unpack(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn unpack(bytes: &[u8]) -> Result<Self> {
         let packed = bytes.strip_prefix(BUILD.as_bytes()).ok_or_else(|| {
             let message = format!(
                 "a worker has another build of posemill ({}, build {BUILD}); \
@@ -188,4 +138,17 @@ impl TaskSpec {
 
 fn garbled() -> Error {
     Error::new(Code::RunExecutor, "the executor did not pass a task or its result on unchanged")
+}
+
+/// The entries of `placements` that may be clips of `task`.
+fn own_share(placements: &Placements, task: &Task) -> Placements {
+    let clips_of = |id: &String| {
+        let animations = placements.range(format!("{id}#")..format!("{id}$"));
+        placements.get_key_value(id).into_iter().chain(animations)
+    };
+    task.inputs
+        .iter()
+        .flat_map(|input| clips_of(&input.id))
+        .map(|(id, placement)| (id.clone(), placement.clone()))
+        .collect()
 }

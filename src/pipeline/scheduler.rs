@@ -62,7 +62,10 @@ impl Scheduler<'_> {
             tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
         match self.executor {
             _ if stale.is_empty() => {}
-            Some(executor) => delegate(self, executor, stale, placements)?,
+            Some(executor) => {
+                let Self { recipe, workspace, monitor, jobs, .. } = *self;
+                delegate(executor, recipe, workspace, monitor, jobs, stale, placements)?;
+            }
             None => self.build(stale, placements)?,
         }
         Ok(receipts.into_iter().flatten().collect())
@@ -127,17 +130,4 @@ impl Scheduler<'_> {
         self.expect(tasks, &receipts);
         self.complete(tasks, receipts, &corrections)
     }
-}
-
-/// The entries of `placements` that may be clips of `task`.
-pub(super) fn own_share(placements: &Placements, task: &Task) -> Placements {
-    let clips_of = |id: &String| {
-        let animations = placements.range(format!("{id}#")..format!("{id}$"));
-        placements.get_key_value(id).into_iter().chain(animations)
-    };
-    task.inputs
-        .iter()
-        .flat_map(|input| clips_of(&input.id))
-        .map(|(id, placement)| (id.clone(), placement.clone()))
-        .collect()
 }

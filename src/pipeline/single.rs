@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::measures::{check_asked, every_measure};
-use super::recipe::Step;
+use super::step::Step;
 use crate::augment::SideLabels;
 use crate::base::Result;
 use crate::formats::settings::Settings;

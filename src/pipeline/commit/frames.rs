@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::steps::Plan;
+use super::plan::Plan;
 use crate::base::{Error, Result};
 use crate::dataset::{FRAMES, HIDDEN};
 use crate::output::{rename, sync_folder};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::stale::Origin;
+use super::origin::Origin;
 use crate::base::{Checksum, Code, Error, Result};
 use crate::output::{InputFiles, Policy, Replace, TempFile};
 use crate::pipeline::workspace::{Workspace, read_json};

@@ -1,8 +1,6 @@
 //! The sink that writes a dataset: build the shards, settle the splits, and commit.
 
 use crate::base::{Code, Error, Note, Result};
-use crate::dataset::{CLIP_FILES, ClipRow, Shard, SkeletonEntry};
-use crate::pipeline::clip_files::stage_file;
 use crate::pipeline::finish::Ids;
 use crate::pipeline::history::History;
 use crate::pipeline::plan::Task;
@@ -11,9 +9,8 @@ use crate::pipeline::receipt::Receipt;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::{Located, Move, Placements, assign, find_twins};
 use crate::pipeline::{Outcome, Recipe, Schedule};
-use crate::source::{FileFingerprint, Source};
+use crate::source::Source;
 use crate::stages::Annotation;
-use std::collections::BTreeMap;
 
 pub(in crate::pipeline) fn write(
     scheduler: &Scheduler,
@@ -101,28 +98,4 @@ fn check_unchanged(takes: &[Located], receipts: &[Receipt]) -> Result<()> {
         return Ok(());
     }
     Err(Error::new(Code::InputChanged, "an input changed while the run was under way; run again"))
-}
-
-/// Stages one GLB of `rows`, from their shards, and gives its path in the dataset.
-pub(in crate::pipeline) fn library(
-    scheduler: &Scheduler,
-    rows: &[ClipRow],
-    skeletons: &BTreeMap<String, SkeletonEntry>,
-) -> Result<Option<(String, FileFingerprint)>> {
-    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
-    let (Some(name), Some(writer)) = (&recipe.output.glb.library, &recipe.writers.library) else {
-        return Ok(None);
-    };
-    let mut clips = Vec::new();
-    for rows in rows.chunk_by(|one, next| one.shard == next.shard) {
-        monitor.proceed()?;
-        let shard = Shard::open(workspace.locate(&rows[0].shard))?;
-        for row in rows {
-            clips.push(shard.excerpt(row, &skeletons[&row.skeleton], 0..row.frames)?);
-        }
-    }
-    let path = format!("{CLIP_FILES}/{name}");
-    let library = writer.library(&mut clips).map_err(|error| error.in_file(&path))?;
-    let staged = library.map(|library| stage_file(&path, &library.bytes, workspace)).transpose()?;
-    Ok(staged.map(|file| (path, file)))
 }

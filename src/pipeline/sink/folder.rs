@@ -4,58 +4,29 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 pub(in crate::pipeline) use super::claims::results_in;
 use super::claims::{Folder, Owner};
-use super::stale::{self, Call, Method, Origin};
+use super::origin::{Method, Origin};
+use super::staged::{StagedClip, staged_name};
+use super::stale::{self, Call};
 use super::{ClipFile, OnFile};
-use crate::base::{Checksum, Code, Note, Result, counted};
-use crate::dataset::{CLIP_FILES, Rejected, is_dataset};
+use crate::base::{Code, Note, Result, counted};
+use crate::dataset::{Rejected, is_dataset};
+use crate::formats::SideFile;
 use crate::formats::gltf::write::clip_names;
-use crate::formats::{SideFile, Written};
 use crate::output::{TempFile, save_side_file};
-use crate::pipeline::clip_files::stage_file;
 use crate::pipeline::plan::{Task, stage_checksum};
 use crate::pipeline::receipt::Receipt;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::Placements;
-use crate::pipeline::workspace::Workspace;
 use crate::pipeline::{Outcome, Schedule};
-use crate::source::{FileFingerprint, Input, Source};
+use crate::source::{Input, Source};
 
 /// Tasks for each thread that are built before their files are published. It bounds the receipts in
 /// memory, and lets results appear as the run goes.
 const TASKS_PER_THREAD: usize = 128;
 
-/// A clip whose file a task has staged, and that may have been published since.
-#[derive(Serialize, Deserialize)]
-pub(in crate::pipeline) struct StagedClip {
-    clip: ClipFile,
-    file: FileFingerprint,
-    /// The name and text of each file that belongs beside it.
-    side_files: Vec<(String, String)>,
-}
-
 impl StagedClip {
-    pub(in crate::pipeline) fn new(
-        mut clip: ClipFile,
-        written: Written,
-        workspace: &Workspace,
-    ) -> Result<Self> {
-        let file = stage_file(&staged_name(&clip), &written.bytes, workspace)?;
-        let text = |file: SideFile| (file.name, String::from_utf8_lossy(&file.bytes).into_owned());
-        clip.notes.extend(written.notes);
-        Ok(Self { clip, file, side_files: written.side_files.into_iter().map(text).collect() })
-    }
-
-    /// Whether its file is as it was written, staged or published.
-    pub(in crate::pipeline) fn is_intact(&mut self, workspace: &Workspace) -> bool {
-        let staged = workspace.staged(&staged_name(&self.clip), self.file.checksum);
-        self.file.is_unchanged(&staged)
-            || self.file.is_unchanged(&workspace.root.join(&self.clip.path))
-    }
-
     /// The outer error is the output's, such as a full disk. The inner one refuses this clip.
     fn publish(
         self,
@@ -78,11 +49,6 @@ impl StagedClip {
         }
         Ok(Ok(clip))
     }
-}
-
-/// Two inputs may give the same bytes under one name, and each has to be given its own answer.
-fn staged_name(clip: &ClipFile) -> String {
-    format!("{CLIP_FILES}/{}", Checksum::of_value(&(&clip.source, &clip.clip_id, &clip.path)))
 }
 
 pub(in crate::pipeline) fn write(

@@ -4,6 +4,8 @@ mod claims;
 pub(super) mod dataset;
 pub(super) mod file;
 pub(super) mod folder;
+mod origin;
+pub(super) mod staged;
 mod stale;
 mod writer;
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::claims::Claim;
+use super::origin::{Method, archive_of};
 use crate::base::Checksum;
 use crate::pipeline::workspace::Workspace;
-use crate::source::{Dependencies, size_and_time};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct StaleFile {
@@ -28,43 +28,6 @@ pub(crate) enum StaleReason {
     InputChanged,
     /// Also covers another rig, or another build of posemill.
     OtherSettings,
-}
-
-/// Everything but the input that determines a result.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Method {
-    /// The recipe's fingerprint.
-    pub(super) recipe: Checksum,
-    pub(super) extension: String,
-    /// The settings of that format's writer.
-    pub(super) writer: Option<Checksum>,
-}
-
-impl Method {
-    /// One folder may hold a clip in several formats.
-    fn agrees_with(&self, other: &Self) -> bool {
-        self.recipe == other.recipe
-            && (self.extension != other.extension || self.writer == other.writer)
-    }
-}
-
-/// What a result was made from.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Origin {
-    method: Method,
-    dependencies: Dependencies,
-    /// The size and time of the zip archive that holds the input, if one does.
-    archive: Option<(u64, u64)>,
-}
-
-impl Origin {
-    pub(super) fn new(method: &Method, input: &Path, dependencies: &Dependencies) -> Self {
-        Self {
-            method: method.clone(),
-            dependencies: dependencies.clone(),
-            archive: archive_of(input),
-        }
-    }
 }
 
 /// What one call did.
@@ -111,10 +74,4 @@ fn reason(claim: &mut Claim, method: &Method, call: &Call) -> Option<StaleReason
     } else {
         (!origin.method.agrees_with(method)).then_some(StaleReason::OtherSettings)
     }
-}
-
-/// The path of an archive's entry goes through the archive, as if that were a folder.
-fn archive_of(input: &Path) -> Option<(u64, u64)> {
-    let nearest = input.ancestors().skip(1).find_map(|above| above.metadata().ok())?;
-    nearest.is_file().then(|| size_and_time(&nearest))
 }

@@ -11,7 +11,8 @@ use crate::formats::gltf::write::{Contents, Keying, Library, Masks, Model};
 use crate::formats::settings::{Settings, choices};
 use crate::formats::{Format, Written};
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::recipe::{Output, Step};
+use crate::pipeline::Output;
+use crate::pipeline::step::Step;
 use crate::repair::anti_alias;
 use crate::source::Input;
 
@@ -197,7 +198,7 @@ impl ClipWriter {
     }
 
     /// One GLB of at least one clip, or `None` for another format. Leaves the clips as written.
-    pub(super) fn library(&self, clips: &mut [Clip]) -> Result<Option<Library>> {
+    pub(in crate::pipeline) fn library(&self, clips: &mut [Clip]) -> Result<Option<Library>> {
         let Some(contents) = self.contents else { return Ok(None) };
         let library = self.animate(clips, contents)?;
         let names: Vec<_> = library.clips.iter().map(|(name, _)| name.clone()).collect();
