@@ -170,7 +170,7 @@ codes! {
     InputNoMotion "input.no_motion" Error "A path leads to no motion file" "Check the path, and the files' extensions";
     InputNotFound "input.not_found" Error "A path leads to nothing" "Check the path";
     InputResultsSkipped "input.results_skipped" Warning "Earlier results in the output folder were not taken as input" "To keep inputs and results apart, choose an output outside the inputs";
-    InputRuleUnused "input.rule_unused" Warning "An input rule matches no input" "Correct its `match`";
+    InputRuleUnused "input.rule_unused" Warning "An input rule matches no input that it can bear on" "Correct its `match`";
     InputWhichClip "input.which_clip" Error "In Python, `load` needs a `clip` that the file has" "Pass one that the message lists";
     InternalPanic "internal.panic" Error(Other) "One file met a bug; the others went on" "Report it, with the file";
     IoRead "io.read" Error "The system refused to read a file" "Remove the cause that is given, and run again";
@@ -278,7 +278,7 @@ codes! {
     OutputExists "output.exists" Error(Output) "The file is there and holds something else" "Choose another name, or give `--force` or `overwrite=True`";
     OutputForeignFile "output.foreign_file" Error(Output) "A link, an edited result or a file of yours has a name that is needed" "Move it, or write elsewhere";
     OutputFormatRefused "output.format_refused" Warning(Output) "A format in `clips` cannot hold the clip, which is in the shards all the same" "Do as the message says, or take the format off the list";
-    OutputInDataset "output.in_dataset" Error(Output) "A page would replace a run's report or another file of a dataset" "Choose another name";
+    OutputInDataset "output.in_dataset" Error(Output) "A page would replace a file of a dataset, or the output is inside a dataset's `frames`" "Choose another name";
     OutputIsInput "output.is_input" Error(Output) "A result would overwrite an input or the rig" "Choose another output";
     OutputNameTaken "output.name_taken" Error(Output) "The result of another input has the name" "Delete it, or choose another output";
     OutputNoLock "output.no_lock" Error(Output) "The file system has no locks" "Write elsewhere";

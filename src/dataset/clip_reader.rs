@@ -1,17 +1,21 @@
 //! A dataset's clips, listed at once and read on demand from any thread.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
 use super::{ClipRow, Dataset, GaitRows, Shard, Split, load};
 use crate::base::Result;
-use crate::motion::Clip;
+use crate::motion::{Clip, speed_changes, take_of};
 
 pub(crate) struct ClipReader {
     pub(crate) dataset: Dataset,
     pub(crate) rows: Vec<ClipRow>,
     /// Whether any clip is held out.
     pub(crate) has_splits: bool,
+    /// The takes, by id, of which it has a mirror image.
+    mirrored_takes: HashSet<String>,
+    /// The most changes of speed that any of its clips has had.
+    speed_changes: usize,
     /// Each is checked and opened once. A damaged one costs only its own clips.
     shards: BTreeMap<String, OnceLock<Result<Shard>>>,
     gaits: OnceLock<Result<BTreeMap<String, GaitRows>>>,
@@ -23,7 +27,21 @@ impl ClipReader {
         dataset.for_each_clip(|row| rows.push(row))?;
         let shards = rows.iter().map(|row| (row.shard.clone(), OnceLock::new())).collect();
         let has_splits = rows.iter().any(|row| row.split != Split::Train);
-        Ok(Self { dataset, rows, has_splits, shards, gaits: OnceLock::new() })
+        let mirrored = rows.iter().filter(|row| row.mirrored);
+        Ok(Self {
+            mirrored_takes: mirrored.map(|row| take_of(&row.clip_id)).collect(),
+            speed_changes: rows.iter().map(|row| speed_changes(&row.clip_id)).max().unwrap_or(0),
+            dataset,
+            rows,
+            has_splits,
+            shards,
+            gaits: OnceLock::new(),
+        })
+    }
+
+    /// Tells a stored clip what was derived from its take, so that no stage derives that again.
+    pub(crate) fn resume_tags(&self, clip: &mut Clip, row: &ClipRow) {
+        clip.resume_tags(self.speed_changes, self.mirrored_takes.contains(&take_of(&row.clip_id)));
     }
 
     /// The clip of one of its rows, as it was when the last stage had run.

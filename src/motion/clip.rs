@@ -51,7 +51,7 @@ pub(crate) struct Provenance {
 
 /// Where the tags in a derived clip's id lie, so that later stages insert theirs in a fixed order.
 ///
-/// It is kept beside the id and never read out of it, since a file's name may hold an `@` too.
+/// It is kept beside the id and not read out of that of a file, since a file's name may hold an `@` too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Derived {
     /// The lengths of the speed tags and of the span tags, which end the id in that order.

@@ -19,20 +19,41 @@ pub(crate) fn take_of(id: &str) -> String {
     if id.contains('@') { TAGS.replace_all(id, "$2").into_owned() } else { id.to_owned() }
 }
 
+/// The speed tags in an id, without their `@`.
+fn speed_tags(id: &str) -> impl Iterator<Item = &str> {
+    let tagged = id.contains('@').then(|| TAGS.captures_iter(id));
+    let runs = tagged.into_iter().flatten().filter_map(|found| found.get(1));
+    runs.flat_map(|run| run.as_str().split('@')).filter(|tag| tag.starts_with('x'))
+}
+
 /// How much faster than its take a clip plays, by the tags in its id.
 pub(crate) fn speed_of(id: &str) -> f64 {
-    if !id.contains('@') {
-        return 1.0;
-    }
-    let runs = TAGS.captures_iter(id).filter_map(|found| found.get(1));
-    let tags = runs.flat_map(|run| run.as_str().split('@')).filter(|tag| tag.starts_with('x'));
-    tags.filter_map(|tag| tag.trim_start_matches('x').parse::<f64>().ok()).product()
+    speed_tags(id).filter_map(|tag| tag.trim_start_matches('x').parse::<f64>().ok()).product()
+}
+
+/// How many changes of speed the tags in an id record.
+pub(crate) fn speed_changes(id: &str) -> usize {
+    speed_tags(id).map(|tag| tag.matches('x').count()).max().unwrap_or(0)
 }
 
 impl Clip {
     /// The time in the source that a frame shows.
     pub(crate) fn source_time_s(&self, frame: usize) -> f64 {
         self.provenance.start_s + frame as f64 / self.fps() * self.provenance.speed
+    }
+
+    /// Lets stages go on tagging a stored clip's id as if its first recipe had never ended.
+    pub(crate) fn resume_tags(&mut self, speeds: usize, met_mirror: bool) {
+        let last_run = TAGS.captures_iter(&self.id).find(|found| found[2].is_empty());
+        let run = last_run.and_then(|found| found.get(1)).map_or("", |run| run.as_str());
+        let mut tags = run.rsplit('@').peekable();
+        let mut bytes_of = |is_kind: fn(char) -> bool| {
+            let of_kind = std::iter::from_fn(|| tags.next_if(|tag| tag.starts_with(is_kind)));
+            of_kind.map(|tag| 1 + tag.len()).sum()
+        };
+        let span_bytes = bytes_of(|first| first.is_ascii_digit());
+        let speed_bytes = bytes_of(|first| first == 'x');
+        self.provenance.derived = Derived { speed_bytes, span_bytes, speeds, met_mirror };
     }
 
     pub(crate) fn mark_mirrored(&mut self) {

@@ -23,7 +23,7 @@ pub(crate) use budget::Budget;
 pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sampling, Space};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
-pub(crate) use derived::{speed_of, take_of};
+pub(crate) use derived::{speed_changes, speed_of, take_of};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};

@@ -88,7 +88,7 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
         .contents()
         .map(|(path, content)| (path.file_name().map(|name| name.to_string_lossy()), content))
         .collect();
-    Checksum::of_value(&(BUILD, settings, side_files, stage_files))
+    Checksum::of_value(&(BUILD, settings, &recipe.split.inherited_by, side_files, stage_files))
 }
 
 /// Cuts before the input whose id has the least hash. That choice does not depend on positions or

@@ -103,7 +103,8 @@ fn process_clip(
     placements: &Placements,
     processed: &mut Processed,
 ) -> Result<()> {
-    if input.stored().is_some() {
+    if let Some((dataset, row)) = input.stored() {
+        dataset.resume_tags(&mut clip, row);
         forget_findings(&mut clip, recipe);
     }
     match recipe.labels_in(&input.plain_id(&clip.id)) {

@@ -14,7 +14,7 @@ use super::split::SplitRule;
 use super::step::{Step, steps};
 use crate::base::spelling::normal_path;
 use crate::base::{Code, Error, Result, resolve};
-use crate::dataset::{Compression, Dataset, is_dataset};
+use crate::dataset::{Compression, Dataset, Split, is_dataset};
 use crate::formats::settings::Settings;
 use crate::motion::{Limits, Overrides};
 use crate::scene::Staging;
@@ -207,6 +207,7 @@ impl Recipe {
             recipe.private = PrivateFolders::of(recipe.resolved());
         }
         recipe.writers = Writers::new(settings, &recipe.output, &recipe.steps, folder)?;
+        recipe.split.inherited_by = recipe.inherited_by()?;
         let stored_labels = recipe.stored_labels()?;
         let labels =
             [recipe.label_names(), stored_labels.iter().map(String::as_str).collect()].concat();
@@ -215,15 +216,36 @@ impl Recipe {
         Ok(recipe)
     }
 
+    fn input_datasets(&self) -> impl Iterator<Item = PathBuf> {
+        let paths =
+            self.inputs.iter().map(|spec| resolve(&self.paths_folder, spec.name().as_ref()));
+        let output = self.output.path.canonicalize().ok();
+        paths.filter(move |path| is_dataset(path) && path.canonicalize().ok() != output)
+    }
+
+    /// The `split.by` of each input dataset that holds anything out by it.
+    fn inherited_by(&self) -> Result<BTreeSet<String>> {
+        let mut labels = BTreeSet::new();
+        for path in self.input_datasets() {
+            Dataset::read(&path, |dataset| {
+                let Some(by) = dataset.manifest.recipe["split"]["by"].as_str() else {
+                    return Ok(());
+                };
+                dataset.for_each_clip(|row| {
+                    labels.extend((row.split != Split::Train).then(|| by.to_owned()));
+                })
+            })?;
+        }
+        Ok(labels)
+    }
+
     /// The labels that clips of the input datasets have, if the recipe asks for any label.
     fn stored_labels(&self) -> Result<BTreeSet<String>> {
         let mut asked = self.steps.iter().flat_map(|step| step.stage.asks());
         let is_asked =
             self.split.by().is_some() || asked.any(|(_, own)| matches!(own, Asked::Label(_)));
-        let paths =
-            self.inputs.iter().map(|input| resolve(&self.paths_folder, input.name().as_ref()));
         let mut labels = BTreeSet::new();
-        for path in paths.filter(|path| is_asked && is_dataset(path)) {
+        for path in self.input_datasets().filter(|_| is_asked) {
             Dataset::read(&path, |dataset| {
                 dataset.for_each_clip(|row| labels.extend(row.labels.into_keys()))
             })?;

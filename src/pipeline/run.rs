@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use globset::GlobMatcher;
 use serde::Serialize;
 
 use super::Recipe;
@@ -17,9 +16,10 @@ use super::scheduler::Scheduler;
 use super::sink::{self, ClipFile, OnFile, Sink, StaleFile};
 use super::split::Move;
 use super::workspace::Workspace;
-use crate::base::{Code, Monitor, Note, Result, counted, threads};
-use crate::dataset::{DatasetSummary, Rejected, Timings, Totals};
-use crate::source::{Input, OpenOptions, Source};
+use crate::base::{Code, Error, Monitor, Note, Result, counted, threads};
+use crate::dataset::{DatasetSummary, FRAMES, Rejected, Timings, Totals, is_dataset};
+use crate::motion::Overrides;
+use crate::source::{Input, OpenOptions, Rule, Source};
 
 /// How a run is carried out. None of it changes the result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -127,6 +127,7 @@ pub(crate) fn run_on(
     executor: Option<&dyn Executor>,
     on_file: OnFile,
 ) -> Result<Outcome> {
+    check_outside_frames(&recipe.output.path)?;
     let (source, warnings) = open_source(recipe, schedule, monitor)?;
     let tasks = plan(&source.inputs, recipe, schedule.part);
     let workspace = open_workspace(recipe, schedule)?;
@@ -158,6 +159,18 @@ pub(crate) fn run_on(
     written.map(|()| outcome)
 }
 
+/// Programs read a dataset by globbing its `frames/`, so nothing else may be written there.
+fn check_outside_frames(output: &Path) -> Result<()> {
+    let whole = std::path::absolute(output).unwrap_or_default();
+    let real = whole.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    if real.ancestors().any(|path| path.ends_with(FRAMES) && path.parent().is_some_and(is_dataset))
+    {
+        let message = "this is among a dataset's shards; choose an output outside its `frames`";
+        return Err(Error::new(Code::OutputInDataset, message).in_file(output.display()));
+    }
+    Ok(())
+}
+
 /// The recipe's inputs with their rows of its table, and warnings about them.
 fn open_source(
     recipe: &Recipe,
@@ -186,7 +199,8 @@ fn open_source(
         _ => Source::open(&recipe.inputs, &options)?,
     };
     source.check_found()?;
-    let mut warnings = unused_rules(recipe, &source.inputs);
+    let mut warnings: Vec<_> =
+        recipe.rules.iter().filter_map(|rule| unused_rule(rule, &source.inputs)).collect();
     warnings.extend(
         recipe.encoding_warning.iter().map(|text| Note::new(Code::TextEncodingGuessed, text)),
     );
@@ -199,18 +213,18 @@ fn open_source(
     Ok((source, warnings))
 }
 
-fn unused_rules(recipe: &Recipe, inputs: &[Input]) -> Vec<Note> {
-    let unused = recipe
-        .rules
-        .iter()
-        .filter(|rule| !inputs.iter().any(|input| rule.matches(&input.relative_path)));
-    let warning = |pattern: &GlobMatcher| {
-        let (pattern, example) = (pattern.glob(), &inputs[0].relative_path);
-        let message =
-            format!("the rule for `{pattern}` matches no input; their paths look like `{example}`");
-        Note::new(Code::InputRuleUnused, message)
+fn unused_rule(rule: &Rule, inputs: &[Input]) -> Option<Note> {
+    let mut matched = inputs.iter().filter(|input| rule.matches(&input.relative_path)).peekable();
+    let message = if matched.peek().is_none() {
+        let (pattern, example) = (rule.pattern.as_ref()?.glob(), &inputs[0].relative_path);
+        format!("the rule for `{pattern}` matches no input; their paths look like `{example}`")
+    } else if rule.overrides != Overrides::default() && matched.all(|own| own.stored().is_some()) {
+        "a dataset's clips are already read, so keys such as `fps`, `unit` and `roles` do nothing"
+            .to_owned()
+    } else {
+        return None;
     };
-    unused.filter_map(|rule| rule.pattern.as_ref()).map(warning).collect()
+    Some(Note::new(Code::InputRuleUnused, message))
 }
 
 /// Locks the output folder, and completes any commit that was cut short.

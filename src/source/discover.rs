@@ -198,7 +198,12 @@ impl Source {
             (0..reader.rows.len())
                 .for_each(|at| self.add(Input::stored_in(as_given, &root, &reader, at)));
         } else if path.is_dir() {
+            let met = self.met;
             self.walk(as_given, path, None, output.as_deref(), monitor)?;
+            if self.met == met && is_dataset(path) {
+                let message = "a dataset cannot be its own input; choose another output";
+                return Err(Error::new(Code::InputNoMotion, message).in_file(as_given));
+            }
         } else if is_dangling(path) {
             return Err(missing(DANGLING));
         } else if path.symlink_metadata().is_ok() {

@@ -69,9 +69,11 @@ impl Writers {
         folder: &Path,
     ) -> Result<Self> {
         let options = &output.glb;
+        // A command has flags, and no recipe in which to point at a key.
+        let glb_key = if output.sink == Sink::Dataset { GLB_KEY } else { "" };
         if options.rate.is_some_and(|rate| !(rate.is_finite() && rate > 0.0)) {
             return Err(
-                settings.bad_value(&format!("{GLB_KEY}.rate"), "`rate` must be a number above 0")
+                settings.bad_value(&format!("{glb_key}.rate"), "`rate` must be a number above 0")
             );
         }
         // `joints` changes the skeleton in a way that depends on the clip.
@@ -105,7 +107,7 @@ impl Writers {
         if !options.is_default() && glb.clone().next().is_none() {
             let message = "a model, a rate, masks, events and dropping static channels are for .glb \
                            and .anim.glb, and neither is written";
-            return Err(settings.error(GLB_KEY, Code::OutputNotGlb, message));
+            return Err(settings.error(glb_key, Code::OutputNotGlb, message));
         }
         let model = glb.find_map(|writer| writer.model.as_ref()).map(Model::bytes).transpose()?;
         let checksum = Checksum::of_value(&(options.keying(), model.as_deref().map(Checksum::of)));

@@ -104,9 +104,8 @@ fn join_by_label_or_file(
 ) {
     let (mut labels, mut files) = (HashMap::new(), HashMap::new());
     for (index, own) in takes.iter().enumerate().filter(|&(index, _)| copies[index].is_none()) {
-        for name in
-            own.take.labels.iter().map(|label| folded(label)).chain(own.take.stored_group.clone())
-        {
+        let values = own.take.labels.iter().chain(&own.take.inherited_labels);
+        for name in values.map(|label| folded(label)).chain(own.take.stored_group.clone()) {
             sets.join(*labels.entry(name).or_insert(index), index);
         }
         if rule.by.is_none() {
@@ -190,6 +189,13 @@ impl Assigner<'_> {
             let other = statements.find(|other| other.1 != first.1);
             let other = other.or_else(|| self.unlisted(&kept, first.1));
             return other.map_or(Ok(first.1), |other| Err([first, other]));
+        }
+        let stored = |&take: &usize| Some((take, self.takes[take].take.stored_split?));
+        let mut stored = kept.iter().filter_map(stored).filter(|_| self.rule.allow_leaks);
+        if let Some(first) = stored.next()
+            && let Some(other) = stored.find(|other| other.1 != first.1)
+        {
+            return Err([first, other]);
         }
         // A copy that was held out by name leaves its place to the one that is kept.
         let inherited = dropped.iter().filter_map(|&take| self.explicit_split(take));

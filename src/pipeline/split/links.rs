@@ -40,11 +40,25 @@ pub(in crate::pipeline) fn find_twins(
     if let Some(links) = read_json::<Links>(&cache).filter(|links| links.source == source) {
         return Ok(links);
     }
-    let by_motion = by_motion(receipts, workspace, monitor)?;
-    let links = Links { source, by_motion, by_name: file_names::pairs(takes) };
+    let (mut by_motion, mut by_name) =
+        (by_motion(receipts, workspace, monitor)?, file_names::pairs(takes));
+    by_motion.retain(|twins| !were_told_apart(takes[twins.longer], takes[twins.shorter]));
+    by_name.retain(|&(one, other)| !were_told_apart(takes[one], takes[other]));
+    let links = Links { source, by_motion, by_name };
     // This is only a cache, so a failed write is ignored.
     drop(workspace.write_json(&cache, &links));
     Ok(links)
+}
+
+/// Whether one dataset stores the two in different groups. It compared their whole takes, before any
+/// stage, which is better evidence than two short pieces that look alike.
+fn were_told_apart(one: Located, other: Located) -> bool {
+    let Some(((dataset, row), (other_dataset, other_row))) =
+        one.input.stored().zip(other.input.stored())
+    else {
+        return false;
+    };
+    std::ptr::eq(dataset, other_dataset) && row.group != other_row.group
 }
 
 fn by_motion(

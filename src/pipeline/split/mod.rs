@@ -45,6 +45,8 @@ pub(crate) struct Take {
     samples: usize,
     /// Its values of the label that `[split]` goes by, as they are spelled.
     labels: Vec<String>,
+    /// Its values of the labels that the input datasets were split by.
+    inherited_labels: Vec<String>,
     /// The split that the table gives it.
     official: Option<Split>,
     /// Its split in the dataset that it was read from, if that holds anything out.
@@ -97,6 +99,7 @@ impl Take {
             stored_split,
             stored_group: stored.map(|(reader, row)| stored_group(reader, row)),
             labels,
+            inherited_labels: rule.inherited_labels_of(clip, rows),
             official,
         };
         Ok((take, signature))

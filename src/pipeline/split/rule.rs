@@ -13,7 +13,7 @@ use crate::base::{Code, Error, Result, private_start};
 use crate::dataset::Split;
 use crate::formats::settings::Settings;
 use crate::formats::stem;
-use crate::motion::Clip;
+use crate::motion::{Clip, take_of};
 use crate::pipeline::measures::check_label;
 use crate::source::Input;
 use crate::source::table::{Entry, values_of};
@@ -32,6 +32,9 @@ pub(crate) struct SplitRule {
     pub(crate) from: Option<PathBuf>,
     /// Follow labels and tables even where they put one take in two splits.
     pub(super) allow_leaks: bool,
+    /// The labels by which the input datasets hold clips out. New clips join those groups.
+    #[serde(skip)]
+    pub(in crate::pipeline) inherited_by: BTreeSet<String>,
     /// The split of each listed group, by the spelling in which it is looked up.
     #[serde(skip)]
     listed: OnceLock<HashMap<String, Split>>,
@@ -154,12 +157,7 @@ impl SplitRule {
         has_official_split: bool,
     ) -> Result<Vec<String>> {
         let Some(by) = &self.by else { return Ok(Vec::new()) };
-        let mut values = values_of(rows, by);
-        if values.is_empty() {
-            values.extend(clip.labels.get(by).map(String::as_str));
-        }
-        values.retain(|value| !value.trim().is_empty());
-        values.dedup();
+        let values = label_values(clip, rows, by);
         if !has_official_split {
             let Some(first) = values.first() else {
                 let message = format!(
@@ -180,6 +178,11 @@ impl SplitRule {
         Ok(values.into_iter().map(str::to_owned).collect())
     }
 
+    pub(super) fn inherited_labels_of(&self, clip: &Clip, rows: &[&Entry]) -> Vec<String> {
+        let values = self.inherited_by.iter().flat_map(|by| label_values(clip, rows, by));
+        values.map(str::to_owned).collect()
+    }
+
     /// The split whose list has this value of the `by` label.
     pub(super) fn listing_label(&self, value: &str) -> Option<Split> {
         self.listed().get(&folded(value)).copied()
@@ -195,8 +198,10 @@ impl SplitRule {
 
     /// Every name by which a list can name the file, the most exact first.
     pub(super) fn names_of_file(&self, input: &Input) -> Vec<String> {
-        let paths = [input.path().to_owned(), stem(input.path())];
-        let paths = paths.map(|path| self.spelling(&path.to_string_lossy()));
+        // A stored piece or mirror image also goes by the name of its take.
+        let take = input.stored().map(|(_, row)| PathBuf::from(take_of(&row.clip_id)));
+        let paths = [input.path().to_owned(), stem(input.path())].into_iter().chain(take);
+        let paths: Vec<_> = paths.map(|path| self.spelling(&path.to_string_lossy())).collect();
         let tails = paths.iter().flat_map(|path| tails(path)).map(str::to_owned);
         [self.spelling(&input.id)].into_iter().chain(tails).collect()
     }
@@ -219,6 +224,17 @@ impl SplitRule {
             () => Split::Train,
         }
     }
+}
+
+/// Those that the table gives, or else the clip's own.
+fn label_values<'a>(clip: &'a Clip, rows: &'a [&'a Entry], name: &str) -> Vec<&'a str> {
+    let mut values = values_of(rows, name);
+    if values.is_empty() {
+        values.extend(clip.labels.get(name).map(String::as_str));
+    }
+    values.retain(|value| !value.trim().is_empty());
+    values.dedup();
+    values
 }
 
 #[cfg(test)]
