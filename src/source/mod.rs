@@ -15,8 +15,9 @@ mod rules;
 mod serialized;
 mod stage_files;
 pub(crate) mod table;
+mod walk;
 
-pub(crate) use discover::{OpenOptions, Source, Spec, glob};
+pub(crate) use discover::{OpenOptions, Source, Spec};
 pub(crate) use fingerprint::{FileFingerprint, size_and_time};
 pub(crate) use ids::matches_id;
 pub(crate) use input::Input;
@@ -24,3 +25,4 @@ pub(crate) use reader::{Dependencies, InputReader};
 pub(crate) use rules::{Rule, overrides_for};
 pub(crate) use serialized::{PathText, SerializedInputs, not_shared};
 pub(crate) use stage_files::StageFiles;
+pub(crate) use walk::glob;
