@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufReader, Read};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Located, file_names};
 use crate::base::{Checksum, Error, Monitor, Result};
+use crate::dataset::ClipReader;
 use crate::pipeline::receipt::Receipt;
 use crate::pipeline::workspace::{Workspace, read_json};
 use crate::twins::{self, Sample, Signature, Twins};
@@ -42,23 +44,27 @@ pub(in crate::pipeline) fn find_twins(
     }
     let (mut by_motion, mut by_name) =
         (by_motion(receipts, workspace, monitor)?, file_names::pairs(takes));
-    by_motion.retain(|twins| !were_told_apart(takes[twins.longer], takes[twins.shorter]));
-    by_name.retain(|&(one, other)| !were_told_apart(takes[one], takes[other]));
+    let groups = stored_groups(takes);
+    // A dataset compared whole takes, which is better evidence than short pieces that look alike.
+    let were_told_apart = |one: usize, other: usize| {
+        groups[one].zip(groups[other]).is_some_and(|((dataset, group), (other_dataset, other))| {
+            Arc::ptr_eq(dataset, other_dataset) && group != other
+        })
+    };
+    by_motion.retain(|twins| !were_told_apart(twins.longer, twins.shorter));
+    by_name.retain(|&(one, other)| !were_told_apart(one, other));
     let links = Links { source, by_motion, by_name };
     // This is only a cache, so a failed write is ignored.
     drop(workspace.write_json(&cache, &links));
     Ok(links)
 }
 
-/// Whether one dataset stores the two in different groups. It compared their whole takes, before any
-/// stage, which is better evidence than two short pieces that look alike.
-fn were_told_apart(one: Located, other: Located) -> bool {
-    let Some(((dataset, row), (other_dataset, other_row))) =
-        one.input.stored().zip(other.input.stored())
-    else {
-        return false;
-    };
-    std::ptr::eq(dataset, other_dataset) && row.group != other_row.group
+/// For each take, the input dataset that holds it and its group there. A file is known by its key.
+fn stored_groups<'a>(takes: &[Located<'a>]) -> Vec<Option<(&'a Arc<ClipReader>, &'a str)>> {
+    let stored = |own: &Located<'a>| own.input.stored().map(|(reader, row)| (reader, &*row.group));
+    let by_key: HashMap<_, _> =
+        takes.iter().filter_map(|own| Some((own.take.key, stored(own)?))).collect();
+    takes.iter().map(|own| stored(own).or_else(|| by_key.get(&own.take.key).copied())).collect()
 }
 
 fn by_motion(
