@@ -3,7 +3,15 @@
 from ._clip import Clip, stages
 from ._compare import Comparison, compare
 from ._dataset import Dataset
-from ._errors import DatasetError, Error, InputError, Note, OutputError, RecipeError
+from ._errors import (
+    DatasetError,
+    Error,
+    InputError,
+    Note,
+    OutputError,
+    RecipeError,
+    RefusedInputsWarning,
+)
 from ._files import convert, inspect, load, load_all, verify
 from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
 from ._lint import lint
@@ -11,7 +19,7 @@ from ._moments import Moments
 from ._native import __version__
 from ._page import Page
 from ._retarget import retarget
-from ._run import RefusedInputsWarning, run
+from ._run import run
 from ._stream import Stream
 from ._sweep import Sweep, sweep
 from ._view import view

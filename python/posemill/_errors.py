@@ -1,6 +1,9 @@
 """The exceptions, and the notes that record a guess or a repair."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from . import _native
 
@@ -54,3 +57,17 @@ def error(code: str, message: str, file: str | None = None, line: int | None = N
     """An exception of the class that goes with `code`."""
     kind: type[Error] = globals()[_native.error_class(code)]
     return kind(code, message, file, line)
+
+
+class RefusedInputsWarning(UserWarning):
+    """A run left out inputs that it could not use. `rejected.jsonl` lists them."""
+
+
+def warn_of_refusals(result: Mapping[str, Any]) -> None:
+    """For a command's JSON. The warning points at the caller of the function that calls this."""
+    if rejected := result["rejected"]:
+        first = f"{rejected[0]['source']}: {rejected[0]['message']}"
+        message = (
+            f"refused {len(rejected)} of the inputs, listed in `rejected`; the first is {first}"
+        )
+        warnings.warn(message, RefusedInputsWarning, stacklevel=3)

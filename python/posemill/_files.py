@@ -6,9 +6,8 @@ from typing import Any
 
 from . import _native
 from ._clip import Clip
-from ._errors import error
+from ._errors import error, warn_of_refusals
 from ._paths import PathLike, checked_jobs, expanded, optional
-from ._run import warn_of_refusals
 
 
 def load(path: PathLike, *, clip: str | int | None = None, **rule: Any) -> Clip:

@@ -6,10 +6,9 @@ from concurrent.futures import Executor
 from typing import Any
 
 from . import _native
-from ._errors import error
+from ._errors import error, warn_of_refusals
 from ._executor import DaskClient, dealer
 from ._paths import PathLike, checked_jobs, expanded, listed, optional
-from ._run import warn_of_refusals
 
 
 def retarget(

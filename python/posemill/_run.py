@@ -8,22 +8,9 @@ from typing import Any
 
 from . import _native
 from ._dataset import Dataset
+from ._errors import RefusedInputsWarning
 from ._executor import DaskClient, dealer
 from ._paths import PathLike, checked_jobs, expanded, listed, optional
-
-
-class RefusedInputsWarning(UserWarning):
-    """A run left out inputs that it could not use. `rejected.jsonl` lists them."""
-
-
-def warn_of_refusals(result: Mapping[str, Any]) -> None:
-    """For a command's JSON. The warning points at the caller of the function that calls this."""
-    if rejected := result["rejected"]:
-        first = f"{rejected[0]['source']}: {rejected[0]['message']}"
-        message = (
-            f"refused {len(rejected)} of the inputs, listed in `rejected`; the first is {first}"
-        )
-        warnings.warn(message, RefusedInputsWarning, stacklevel=3)
 
 
 def run(
