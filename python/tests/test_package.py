@@ -101,10 +101,14 @@ def test_any_iterable_of_numbers_is_a_list():
 
 
 def test_a_folder_is_not_taken_for_a_file(tmp_path):
-    for use in (posemill.load, lambda folder: posemill.convert(folder, tmp_path / "a.bvh")):
-        with pytest.raises(posemill.Error, match="this is a folder") as raised:
-            use(WALK.parent)
-        assert (raised.value.code, raised.value.file) == ("file.is_folder", str(WALK.parent))
+    with pytest.raises(posemill.Error, match="this is a folder") as raised:
+        posemill.load(WALK.parent)
+    assert (raised.value.code, raised.value.file) == ("file.is_folder", str(WALK.parent))
+
+    with pytest.raises(posemill.Error, match="name a folder and give `--format`") as raised:
+        posemill.convert(WALK.parent, tmp_path / "a.bvh")
+    assert raised.value.code == "output.not_glb"
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_dataset_can_be_sliced_and_windows_say_that_they_cannot(tmp_path):

@@ -167,7 +167,9 @@ def test_names_stay_text(browser, hostile, tmp_path, name):
         "inbetween": ["--test=*subject3"],
         "retarget": ["--to", rig, "--output", tmp_path / "o"],
     }
-    result_of(name, hostile, *flags[name], "--report", tmp_path / "page.html")
+    done = command(name, hostile, *flags[name], "--report", tmp_path / "page.html")
+    # One file is unreadable, which fails a benchmark but not a batch.
+    assert done.returncode == {"inbetween": 1, "retarget": 0}[name], done.stderr
     page = browser.open(tmp_path / "page.html")
     page.click("[data-toggle=names]")
     picture(page)
