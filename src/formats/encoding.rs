@@ -23,10 +23,11 @@ pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
     if encoding != UTF_8 {
         return (encoding.decode_without_bom_handling(bytes).0, None);
     }
-    let end = match str::from_utf8(bytes) {
-        Ok(text) => return (text.into(), None),
-        Err(invalid) => bytes.len().min(invalid.valid_up_to() + SAMPLE_BYTES),
-    };
+    // Unlike `str::from_utf8`, this validates with vector instructions.
+    if let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
+        return (text, None);
+    }
+    let end = bytes.len().min(Encoding::utf8_valid_up_to(bytes) + SAMPLE_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..end], end == bytes.len());
     let guess = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny);
