@@ -207,8 +207,8 @@ impl Recipe {
             recipe.private = PrivateFolders::of(recipe.resolved());
         }
         recipe.writers = Writers::new(settings, &recipe.output, &recipe.steps, folder)?;
-        recipe.split.inherited_by = recipe.inherited_by()?;
-        let stored_labels = recipe.stored_labels()?;
+        let (stored_labels, inherited_by) = recipe.stored_labels()?;
+        recipe.split.inherited_by = inherited_by;
         let labels =
             [recipe.label_names(), stored_labels.iter().map(String::as_str).collect()].concat();
         recipe.split.check(settings, &labels)?;
@@ -216,41 +216,29 @@ impl Recipe {
         Ok(recipe)
     }
 
-    fn input_datasets(&self) -> impl Iterator<Item = PathBuf> {
-        let paths =
-            self.inputs.iter().map(|spec| resolve(&self.paths_folder, spec.name().as_ref()));
-        let output = self.output.path.canonicalize().ok();
-        paths.filter(move |path| is_dataset(path) && path.canonicalize().ok() != output)
-    }
-
-    /// The `split.by` of each input dataset that holds anything out by it.
-    fn inherited_by(&self) -> Result<BTreeSet<String>> {
-        let mut labels = BTreeSet::new();
-        for path in self.input_datasets() {
-            Dataset::read(&path, |dataset| {
-                let Some(by) = dataset.manifest.recipe["split"]["by"].as_str() else {
-                    return Ok(());
-                };
-                dataset.for_each_clip(|row| {
-                    labels.extend((row.split != Split::Train).then(|| by.to_owned()));
-                })
-            })?;
-        }
-        Ok(labels)
-    }
-
-    /// The labels that clips of the input datasets have, if the recipe asks for any label.
-    fn stored_labels(&self) -> Result<BTreeSet<String>> {
+    /// The names of the input datasets' labels, and of those by which one holds clips out. A clip
+    /// table is read only if the recipe asks for a label or the dataset was split by one.
+    fn stored_labels(&self) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
         let mut asked = self.steps.iter().flat_map(|step| step.stage.asks());
         let is_asked =
             self.split.by().is_some() || asked.any(|(_, own)| matches!(own, Asked::Label(_)));
-        let mut labels = BTreeSet::new();
-        for path in self.input_datasets().filter(|_| is_asked) {
+        let paths =
+            self.inputs.iter().map(|spec| resolve(&self.paths_folder, spec.name().as_ref()));
+        let output = self.output.path.canonicalize().ok();
+        let (mut labels, mut held_out_by) = (BTreeSet::new(), BTreeSet::new());
+        for path in paths.filter(|path| is_dataset(path) && path.canonicalize().ok() != output) {
             Dataset::read(&path, |dataset| {
-                dataset.for_each_clip(|row| labels.extend(row.labels.into_keys()))
+                let by = dataset.manifest.recipe["split"]["by"].as_str();
+                if !is_asked && by.is_none() {
+                    return Ok(());
+                }
+                dataset.for_each_clip(|row| {
+                    held_out_by.extend(by.filter(|_| row.split != Split::Train).map(str::to_owned));
+                    labels.extend(row.labels.into_keys());
+                })
             })?;
         }
-        Ok(labels)
+        Ok((labels, held_out_by))
     }
 
     /// Every label that the recipe itself could give a clip.
