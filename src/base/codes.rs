@@ -368,7 +368,7 @@ codes! {
     SmoothRateTooLow "smooth.rate_too_low" Warning "`cutoff_hz` is half the clip's rate or more, so nothing changed" "Lower it";
     SplitConflict "split.conflict" Error "A clip's rows give it `by` labels in different splits" "Split by another label";
     SplitHistoryLost "split.history_lost" Warning "The earlier dataset's list of clips cannot be read, so every take was placed anew" "Check that no held-out clip has been trained on";
-    SplitLeak "split.leak" Error "Labels or the table put twins, or one group, in two splits" "Correct them, or set `allow_leaks`";
+    SplitLeak "split.leak" Error "Labels or the table put twins, or one group, in two splits; or an input dataset of 0.1.0 could leak" "Correct them or run that dataset's recipe again, or set `allow_leaks`";
     SplitLeakAllowed "split.leak_allowed" Warning "`allow_leaks` leaves groups in more than one split" "Regroup them, if held-out scores must be fair";
     SplitListUnmet "split.list_unmet" Warning "A group that `[split]` holds out has no clips, or the table puts it elsewhere" "Correct the list or the table";
     SplitMoved "split.moved" Warning "Clips are in another split than in the earlier dataset" "Do not score a model on clips that it was trained on";

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::files::{JUMP, RUN, WALK, sample};
 use crate::support::tables::{Dataset, numbers};
-use crate::support::{Project, assert_close, assert_has};
+use crate::support::{Project, assert_close, assert_has, repository};
 
 const FIRST: &str = "input.labels = '(?<theme>[a-z]+)\\d+_(?<subject>\\w+)$'
 input.rule = [{ labels = { caption = 'waves the left hand' } }]
@@ -173,4 +173,16 @@ fn nothing_is_written_among_its_shards() {
         ran.fails_with("output.in_dataset");
     }
     assert!(project.snapshot("first") == before);
+}
+
+#[test]
+fn short_clips_without_take_keys_stop_the_run_unless_leaks_are_allowed() {
+    let (project, released) = (Project::new(), repository("tests/format-1/dataset"));
+    project.recipe("");
+    assert_has(&project.try_run(&["--input", &released]).fails_with("split.leak"), "take keys");
+    assert!(!project.path("out/manifest.json").exists());
+
+    project.recipe("split.allow_leaks = true");
+    let second = project.build(&["--input", &released]);
+    assert_eq!(second.ids_in("test"), ["run1_subject3", "run1_subject3@mirror"]);
 }

@@ -12,6 +12,9 @@ use crate::pipeline::{Outcome, Recipe, Schedule};
 use crate::source::Source;
 use crate::stages::Annotation;
 
+/// The twin search is unreliable on clips shorter than this.
+const SHORT_CLIP_S: f64 = 3.0;
+
 pub(in crate::pipeline) fn write(
     scheduler: &Scheduler,
     source: &Source,
@@ -20,6 +23,7 @@ pub(in crate::pipeline) fn write(
     outcome: &mut Outcome,
 ) -> Result<()> {
     let Scheduler { recipe, workspace, .. } = *scheduler;
+    check_takes_known(recipe, source)?;
     outcome.warnings.extend(dropped_annotations(recipe, source));
     let history = History::read(recipe, &mut outcome.warnings)?;
     if schedule.part.is_none() && !schedule.force {
@@ -41,6 +45,21 @@ pub(in crate::pipeline) fn write(
     }
     outcome.total = outcome.contents.total();
     Ok(())
+}
+
+/// A dataset of the first release stores no take keys, so nothing ties its short clips to their takes.
+fn check_takes_known(recipe: &Recipe, source: &Source) -> Result<()> {
+    let mut stored = source.inputs.iter().filter_map(|input| input.stored());
+    let unknown = stored.find(|(dataset, row)| {
+        dataset.has_splits && row.take.is_empty() && row.frames as f64 / row.fps < SHORT_CLIP_S
+    });
+    let Some((_, row)) = unknown.filter(|_| !recipe.split.allow_leaks) else { return Ok(()) };
+    let message = format!(
+        "`{}` is too short to be matched with its take, and its dataset stores no take keys, so the \
+         splits could leak; run that dataset's recipe again, or set `allow_leaks = true` under [split]",
+        row.clip_id
+    );
+    Err(Error::new(Code::SplitLeak, message))
 }
 
 /// Every clip of a skeleton needs the same columns, so what stages found is not taken from a dataset.

@@ -31,7 +31,7 @@ pub(crate) struct SplitRule {
     /// A dataset whose takes keep their splits.
     pub(crate) from: Option<PathBuf>,
     /// Follow labels and tables even where they put one take in two splits.
-    pub(super) allow_leaks: bool,
+    pub(in crate::pipeline) allow_leaks: bool,
     /// The labels by which the input datasets hold clips out. New clips join those groups.
     #[serde(skip)]
     pub(in crate::pipeline) inherited_by: BTreeSet<String>,
