@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::poses::rows;
-use super::{Annotations, Body, ContactPoint, Poses, Skeleton, Unit, Up, kinematics};
+use super::{Annotations, Body, ContactPoint, Poses, Skeleton, Skin, Unit, Up, kinematics};
 use crate::base::{Code, Note, did_you_mean};
 use crate::math::{Quat, Vec3, to_wxyz};
 
@@ -21,6 +21,8 @@ const FAR_M: f32 = 64.0;
 pub struct Clip {
     pub(crate) id: String,
     pub(crate) body: Body,
+    /// In metres. A dataset does not store it.
+    pub(crate) skin: Option<Arc<Skin>>,
     pub(crate) provenance: Provenance,
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: Annotations,
@@ -132,6 +134,7 @@ impl Clip {
         Self {
             id: String::new(),
             body,
+            skin: None,
             provenance: Provenance::default(),
             labels: BTreeMap::new(),
             annotations: Annotations::default(),
@@ -238,6 +241,7 @@ impl Clip {
         let start_s = self.source_time_s(frames.start);
         Self {
             id: self.id.clone(),
+            skin: self.skin.clone(),
             provenance: Provenance { start_s, ..self.provenance },
             labels: self.labels.clone(),
             annotations: self.annotations.slice(&frames),

@@ -15,6 +15,7 @@ mod poses;
 mod raw;
 mod resample;
 mod skeleton;
+mod skin;
 mod space;
 
 pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
@@ -34,4 +35,5 @@ pub(crate) use points::Points;
 pub(crate) use poses::Poses;
 pub(crate) use raw::RawClip;
 pub(crate) use skeleton::{Joint, Skeleton, make_distinct, note_renamed};
+pub(crate) use skin::Skin;
 pub(crate) use space::{Unit, Up};

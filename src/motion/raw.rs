@@ -1,6 +1,8 @@
 //! Motion as a reader found it.
 
-use super::{Flags, Poses, Roles, Skeleton, Unit, Up};
+use std::sync::Arc;
+
+use super::{Flags, Poses, Roles, Skeleton, Skin, Unit, Up};
 use crate::base::Note;
 
 /// Motion in the file's own unit and axes, before `rig` checks it and makes it a [`Clip`].
@@ -25,6 +27,8 @@ pub(crate) struct RawClip {
     pub(crate) up: Option<Up>,
     /// The roles that the file states, usually none.
     pub(crate) roles: Roles,
+    /// In the file's unit.
+    pub(crate) skin: Option<Arc<Skin>>,
     pub(crate) source_contacts: Option<Flags>,
     pub(crate) notes: Vec<Note>,
 }
@@ -41,6 +45,7 @@ impl RawClip {
             unit: None,
             up: None,
             roles: Roles::new(),
+            skin: None,
             source_contacts: None,
             notes: Vec::new(),
         }

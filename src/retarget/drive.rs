@@ -1,9 +1,9 @@
 //! How each joint of the rig is driven, decided once for a clip.
 
-use super::axes::LimbAxes;
 use super::{JointMap, Rig};
 use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Role};
+use crate::rig::axes::LimbAxes;
 
 /// Bone lengths. A joint beside the chain is a twist joint if it lies this near the bone's line.
 const ON_THE_BONE: f32 = 0.1;

@@ -1,7 +1,5 @@
 //! Retargeting: motion from one skeleton onto another.
 
-mod axes;
-mod calibration;
 mod drive;
 mod feet;
 mod foot_pair;
@@ -16,7 +14,6 @@ mod transfer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calibration::{Anatomy, Calibration};
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;

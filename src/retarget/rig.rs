@@ -1,10 +1,10 @@
 //! A calibrated target skeleton.
 
-use super::axes::LimbAxes;
-use super::calibration::{Anatomy, Calibration, Pose, Reference};
 use crate::base::{Code, Error, Result};
 use crate::math::{Vec3, rotation_between, within_degrees};
 use crate::motion::{Clip, Role, Side};
+use crate::rig::axes::LimbAxes;
+use crate::rig::{Anatomy, Calibration, Pose, Reference};
 
 /// Leg lengths. A joint whose position channels keep it further than this from its offset has its
 /// true place in those channels.

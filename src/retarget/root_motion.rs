@@ -1,11 +1,11 @@
 //! Root motion of a result: kept on the hips, extracted to the root bone, or removed.
 
 use super::Rig;
-use super::axes::twist_angle;
 use super::options::RootMotion;
 use crate::base::{Code, Error, Result};
 use crate::math::{Vec3, from_axis_angle, horizontal};
 use crate::motion::Clip;
+use crate::rig::axes::twist_angle;
 
 /// `clip` comes with its travel on the hips, and every joint above them still.
 pub(super) fn apply(clip: &mut Clip, rig: &Rig, choice: RootMotion) -> Result<()> {

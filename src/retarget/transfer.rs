@@ -1,7 +1,5 @@
 //! World rotations and the hips' path, from source to target.
 
-use super::axes::{LimbAxes, twist_angle};
-use super::calibration::Anatomy;
 use super::drive::{Drive, drives};
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
@@ -10,6 +8,8 @@ use crate::math::{
     Quat, Vec3, direction, from_axis_angle, make_continuous, midpoint, rotation_between, slerp,
 };
 use crate::motion::{Clip, Poses, Provenance, Role, Side};
+use crate::rig::Anatomy;
+use crate::rig::axes::{LimbAxes, twist_angle};
 
 pub(super) fn transfer(
     source: &Clip,
@@ -47,6 +47,7 @@ fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
     let mut clip =
         Clip::new(rig.clip.skeleton().clone(), poses, source.fps(), rig.clip.body.clone());
     clip.id.clone_from(&source.id);
+    clip.skin.clone_from(&rig.clip.skin);
     clip.provenance = Provenance { unit, up, ..source.provenance };
     clip.labels.clone_from(&source.labels);
     clip.notes.clone_from(&source.notes);

@@ -1,7 +1,9 @@
 //! Detection of roles, unit and up axis, which turns a raw clip into a checked one.
 
+pub(crate) mod axes;
 mod body;
 mod builtin;
+mod calibration;
 mod fingers;
 mod humanoid;
 mod limb;
@@ -20,6 +22,7 @@ pub(crate) mod tests;
 pub(crate) use body::facing_by;
 pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
+pub(crate) use calibration::{Anatomy, Calibration, Pose, Reference};
 pub(crate) use names::side_of_name;
 pub(crate) use repair::{STORED_ROUNDING, revalidate};
 pub(crate) use roles::{align_sides, mirrored, overrides_limb};
@@ -42,7 +45,7 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     repair::repair(&mut raw, overrides.unit)?;
     let RawClip { mut skeleton, mut poses, mut notes, .. } = raw;
 
-    let survey = Survey::of(&skeleton, &poses);
+    let survey = Survey::of(&skeleton, &poses).with_skin(raw.skin.as_deref());
     let (roles, sides) = roles::assign(&survey, raw.roles, &overrides.roles, &mut notes)?;
     let size = body::Size::of(&survey, &roles);
     let unit = unit::choose(overrides.unit.or(raw.unit), &size, &mut notes);
@@ -60,6 +63,7 @@ pub(crate) fn conform(mut raw: RawClip, overrides: &Overrides) -> Result<Clip> {
     let mut clip = Clip::new(skeleton, poses, raw.fps, body);
     clip.provenance = Provenance { unit, up, start_s: raw.start_s, ..Provenance::default() };
     clip.annotations.source_contacts = raw.source_contacts;
+    clip.skin = raw.skin.map(|skin| skin.scaled(unit.metres() as f32).into());
     clip.notes = notes;
     Ok(clip)
 }

@@ -3,7 +3,7 @@
 //! Nothing here looks at the zero pose or at joint axes, which mean nothing on many rigs.
 
 use crate::math::{Quat, Vec3, stats};
-use crate::motion::{Poses, Skeleton, world_positions};
+use crate::motion::{Poses, Skeleton, Skin, world_positions};
 
 /// Frames. Enough for a steady mean, and few enough to cost microseconds.
 const SAMPLE: usize = 64;
@@ -11,6 +11,7 @@ const SAMPLE: usize = 64;
 /// Lengths are in the unit of the skeleton and poses that it was made from.
 pub(super) struct Survey<'a> {
     pub(super) skeleton: &'a Skeleton,
+    pub(super) skin: Option<&'a Skin>,
     poses: Poses,
     positions: Vec<Vec3>,
     /// Each joint's usual distance from its parent; 0 for the root.
@@ -45,7 +46,11 @@ impl<'a> Survey<'a> {
             }
         }
         let positions = world_positions(skeleton, &poses);
-        Self { skeleton, poses, positions, bone, reach, children }
+        Self { skeleton, skin: None, poses, positions, bone, reach, children }
+    }
+
+    pub(super) fn with_skin(self, skin: Option<&'a Skin>) -> Self {
+        Self { skin, ..self }
     }
 
     pub(super) fn name(&self, joint: usize) -> &str {

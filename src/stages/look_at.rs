@@ -7,7 +7,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Error, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::look::{Look, Neck};
-use crate::retarget::Anatomy;
+use crate::rig::Anatomy;
 use crate::scene::Staging;
 
 /// Degrees. A head that is off by less is on its target.

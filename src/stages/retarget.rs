@@ -8,9 +8,9 @@ use super::{Annotation, BadFile, Effect, Files, Stage};
 use crate::base::{Code, Error, Note, Result, Severity};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Unit, Up};
-use crate::retarget::{Calibration, JointMap, Options, Report, Retargeted, Rig, RootMotion};
+use crate::retarget::{JointMap, Options, Report, Retargeted, Rig, RootMotion};
 use crate::retarget::{StatedMap, retarget};
-use crate::rig::{BUILTIN, builtin};
+use crate::rig::{BUILTIN, Calibration, builtin};
 use crate::scene::Staging;
 
 pub(crate) const OP: &str = "retarget";

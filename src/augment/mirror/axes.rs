@@ -9,7 +9,7 @@ use nalgebra::{Quaternion, Vector4};
 use super::twins::Twins;
 use crate::math::{Quat, Vec3, angle_between, direction, rotation_between, within_degrees};
 use crate::motion::{Clip, Poses, Role, world_positions, world_rotations};
-use crate::retarget::Anatomy;
+use crate::rig::Anatomy;
 
 /// Degrees within which a guess confirms the rest pose. Other conventions are a right angle away.
 const NEAR_REST: f32 = 45.0;

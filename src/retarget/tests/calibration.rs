@@ -1,8 +1,8 @@
 use super::*;
 use crate::motion::Side::{Left, Right};
-use crate::retarget::Calibration;
-use crate::retarget::calibration::{Anatomy, Reference};
+use crate::rig::Calibration;
 use crate::rig::tests::figure::disguised;
+use crate::rig::{Anatomy, Reference};
 use crate::testing::corpus;
 
 #[test]

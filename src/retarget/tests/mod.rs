@@ -4,10 +4,10 @@ mod calibration;
 mod root_motion;
 mod transfer;
 
-use super::axes::LimbAxes;
 use super::{Options, Rig, StatedMap, retarget};
 use crate::math::{Quat, Vec3, angle_between, direction};
 use crate::motion::{Clip, Role};
+use crate::rig::axes::LimbAxes;
 use crate::rig::tests::figure::{Figure, conformed};
 use crate::testing::assert_invariants;
 

@@ -4,7 +4,7 @@ use super::pose::{Pose, sum_in};
 use super::reference::NeutralStance;
 use crate::math::{Quat, Vec3, direction};
 use crate::motion::{Clip, Role};
-use crate::retarget::axes::LimbAxes;
+use crate::rig::axes::LimbAxes;
 
 /// The sine of 25 degrees. A limb bent this far shows its hinge clearly.
 const BENT: f32 = 0.42;

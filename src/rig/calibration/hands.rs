@@ -5,7 +5,7 @@ use super::pose::{Pose, sum_in, tip};
 use super::reference::{NeutralStance, Reference};
 use crate::math::{Quat, Vec3, aligning, direction, from_axis_angle};
 use crate::motion::{Clip, Finger, Role, Side};
-use crate::retarget::axes::{LimbAxes, mean};
+use crate::rig::axes::{LimbAxes, mean};
 
 /// Square radians: (4 degrees)². At this difference between the principal variances of the wrist's
 /// swing, the flexion axis has as much weight as the reference pose.

@@ -2,24 +2,24 @@
 
 use crate::math::{Quat, Vec3, direction, within_degrees};
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::LimbAxes;
+use crate::rig::axes::LimbAxes;
 
 /// Degrees from the vertical within which a body counts as upright.
 const UPRIGHT: f32 = 25.0;
 
 /// Methods that take a role or a limb require a humanoid, and a role that every humanoid has.
 #[derive(Clone)]
-pub(in crate::retarget) struct Pose<'a> {
+pub(crate) struct Pose<'a> {
     clip: &'a Clip,
     /// `None` for a pose that is not part of the motion.
     pub(super) frame: Option<usize>,
-    pub(in crate::retarget) rotations: Vec<Quat>,
-    pub(in crate::retarget) positions: Vec<Vec3>,
+    pub(crate) rotations: Vec<Quat>,
+    pub(crate) positions: Vec<Vec3>,
 }
 
 impl<'a> Pose<'a> {
     /// `local` gives a joint's rotation and translation in its parent's space.
-    pub(in crate::retarget) fn new(clip: &'a Clip, local: impl Fn(usize) -> (Quat, Vec3)) -> Self {
+    pub(crate) fn new(clip: &'a Clip, local: impl Fn(usize) -> (Quat, Vec3)) -> Self {
         let joints = clip.skeleton().len();
         let mut rotations: Vec<Quat> = Vec::with_capacity(joints);
         let mut positions: Vec<Vec3> = Vec::with_capacity(joints);
@@ -48,7 +48,7 @@ impl<'a> Pose<'a> {
     }
 
     /// A world vector in a joint's space.
-    pub(in crate::retarget) fn to_local(&self, joint: usize, world: Vec3) -> Vec3 {
+    pub(crate) fn to_local(&self, joint: usize, world: Vec3) -> Vec3 {
         self.rotations[joint].inverse() * world
     }
 
@@ -56,7 +56,7 @@ impl<'a> Pose<'a> {
         self.positions[self.clip.body.roles[&role]]
     }
 
-    pub(in crate::retarget) fn middle(&self, role: fn(Side) -> Role) -> Vec3 {
+    pub(crate) fn middle(&self, role: fn(Side) -> Role) -> Vec3 {
         0.5 * (self.at(role(Side::Left)) + self.at(role(Side::Right)))
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Pose;
 use crate::math::within_degrees;
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::LimbAxes;
+use crate::rig::axes::LimbAxes;
 
 /// Degrees. Knees and elbows this straight were set by a program, not held by a person.
 const RULER_STRAIGHT: f32 = 3.0;
@@ -33,7 +33,7 @@ const UPRIGHT_SHARE: f32 = 0.5;
 /// The source of the reference poses for trunk, head and hands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(in crate::retarget) enum Reference {
+pub(crate) enum Reference {
     RestPose,
     FirstFrames,
     Statistics,

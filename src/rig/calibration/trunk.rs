@@ -4,7 +4,7 @@ use super::pose::Pose;
 use super::reference::{NeutralStance, Reference, most_upright};
 use crate::math::{Quat, Vec3, aligning};
 use crate::motion::{Clip, Role};
-use crate::retarget::axes::mean;
+use crate::rig::axes::mean;
 
 /// Gives every joint the trunk's axes in the reference poses. Limb frames are refined afterwards.
 pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &NeutralStance) -> Vec<Quat> {

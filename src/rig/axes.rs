@@ -8,44 +8,44 @@ use crate::motion::{Role, Side};
 
 /// The roles and anatomical axes of an arm or a leg.
 #[derive(Clone, Copy)]
-pub(super) struct LimbAxes {
+pub(crate) struct LimbAxes {
     /// From the trunk outwards.
-    pub(super) roles: [Role; 3],
+    pub(crate) roles: [Role; 3],
     /// Where both bones point, in their anatomical frames.
-    pub(super) along: Vec3,
+    pub(crate) along: Vec3,
     /// Upper bone × lower bone when it is bent, in the same frames.
-    pub(super) hinge: Vec3,
+    pub(crate) hinge: Vec3,
 }
 
 impl LimbAxes {
-    pub(super) fn leg(side: Side) -> Self {
+    pub(crate) fn leg(side: Side) -> Self {
         let roles = [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
         Self { roles, along: -Vec3::y(), hinge: Vec3::x() }
     }
 
-    pub(super) fn arm(side: Side) -> Self {
+    pub(crate) fn arm(side: Side) -> Self {
         let roles = [Role::Shoulder(side), Role::Elbow(side), Role::Wrist(side)];
         let along = if side == Side::Left { Vec3::x() } else { -Vec3::x() };
         Self { roles, along, hinge: along.cross(&Vec3::z()) }
     }
 
-    pub(super) fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         Side::BOTH.map(Self::leg).into_iter().chain(Side::BOTH.map(Self::arm))
     }
 
     /// The anatomical frame of a bone with this direction and hinge.
-    pub(super) fn frame(&self, along: Vec3, hinge: Vec3) -> Option<Quat> {
+    pub(crate) fn frame(&self, along: Vec3, hinge: Vec3) -> Option<Quat> {
         aligning([self.along, self.hinge], [along, hinge])
     }
 }
 
 /// The twist of `q` about the unit vector `axis` in a swing-twist decomposition, from -π to π.
-pub(super) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
+pub(crate) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
     2.0 * libm::atan2f(q.imag().dot(&axis) * q.w.signum(), q.w.abs())
 }
 
 /// The mean of rotations that lie near each other. `None` if there are none.
-pub(super) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
+pub(crate) fn mean(rotations: impl IntoIterator<Item = Quat>) -> Option<Quat> {
     let coords = rotations.into_iter().map(|q| q.coords);
     coords.reduce(|sum, q| if sum.dot(&q) < 0.0 { sum - q } else { sum + q }).map(normalized)
 }

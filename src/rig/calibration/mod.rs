@@ -15,9 +15,9 @@ use super::axes::{LimbAxes, mean};
 use crate::base::{Code, Error, Result};
 use crate::math::{Quat, from_wxyz, to_wxyz};
 use crate::motion::{Clip, Side, Skeleton};
-pub(super) use pose::Pose;
+pub(crate) use pose::Pose;
 use reference::NeutralStance;
-pub(super) use reference::Reference;
+pub(crate) use reference::Reference;
 
 /// Frames that statistics are taken over, so that a long take costs no more than a short one.
 const SAMPLE_FRAMES: usize = 256;
@@ -49,7 +49,7 @@ impl Calibration {
         Self { reference, joints: joints.collect() }
     }
 
-    pub(super) fn on(&self, skeleton: &Skeleton) -> Result<Anatomy> {
+    pub(crate) fn on(&self, skeleton: &Skeleton) -> Result<Anatomy> {
         let (mut frames, mut neutral) = (Vec::new(), Vec::new());
         for name in skeleton.iter().map(|joint| &joint.name) {
             let refuse = |fault: &str| {
@@ -75,7 +75,7 @@ impl Calibration {
 /// A calibration by joint index.
 #[derive(Clone, Debug)]
 pub(crate) struct Anatomy {
-    pub(super) reference: Reference,
+    pub(crate) reference: Reference,
     /// A joint's world rotation times this is its anatomical frame (see [`super::axes`]).
     pub(crate) frames: Vec<Quat>,
     /// The local rotation that a joint holds when nothing drives it.
@@ -104,7 +104,7 @@ impl Anatomy {
     }
 
     /// Takes the rest pose as it is, for a skeleton whose anatomy is unknown.
-    pub(super) fn at_rest(clip: &Clip) -> Self {
+    pub(crate) fn at_rest(clip: &Clip) -> Self {
         Self {
             reference: Reference::RestPose,
             frames: Pose::at_rest(clip).rotations.iter().map(Quat::inverse).collect(),

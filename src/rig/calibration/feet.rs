@@ -5,7 +5,7 @@ use super::reference::{NeutralStance, Reference};
 use crate::math::stats::quantile;
 use crate::math::{Quat, Vec3, aligning, direction, within_degrees};
 use crate::motion::{Clip, Role, Side};
-use crate::retarget::axes::{LimbAxes, mean};
+use crate::rig::axes::{LimbAxes, mean};
 
 /// Leg lengths per second. An ankle that moves faster is swinging, or rolling off the heel.
 const STILL: f32 = 0.3;
