@@ -331,6 +331,7 @@ codes! {
     RigNotHumanoid "rig.not_humanoid" Warning "Limb roles are missing, so there are no default contact points" "Set `roles` or `contact_points` if a stage needs them";
     RigOddSize "rig.odd_size" Doubt "The unit that the file or a rule states gives a leg under 0.2 m or over 4 m" "If that is wrong, set `unit`, or narrow the rule's `match`";
     RigOddUp "rig.odd_up" Doubt "The file states an up axis, but the body stands along another" "Unless it is lying down, set `up`";
+    RigQuadruped "rig.quadruped" Info "The skeleton was taken for a four-legged animal" "Nothing. For a person, set the limbs' `roles`";
     RigRestPose "rig.rest_pose" Info "The file has no frames, so only its rest pose was used. For a target rig, this is shown within `retarget.rig`" "Nothing, though a file with motion says more about the rig";
     RigSides "rig.sides" Info "The names show no sides, so geometry alone told them" "Nothing";
     RigSidesDisputed "rig.sides_disputed" Doubt "Geometry overruled the names; the file may be mirrored" "Check, then set `roles.left_hip`";

@@ -150,6 +150,9 @@ fn body_joints(clip: &Clip) -> Vec<usize> {
     if Part::Heel(Side::Left).find(body).is_some() {
         let limbs = Side::BOTH.into_iter().flat_map(|side| [Role::Knee(side), Role::Elbow(side)]);
         joints.extend(limbs.chain([Role::Chest, Role::Head]).filter_map(|role| body.joint(role)));
+    } else if body.is_quadruped() {
+        // A tail bears no weight, and often hangs through the floor.
+        joints.extend(body.roles.iter().filter(|(role, _)| **role != Role::Tail).map(|(_, &j)| j));
     } else {
         let hangs_from_hips = |&joint: &usize| skeleton.ancestors(joint).any(|j| j == body.hips);
         joints.extend((0..skeleton.len()).filter(hangs_from_hips));

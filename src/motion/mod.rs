@@ -19,7 +19,10 @@ mod skin;
 mod space;
 
 pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
-pub(crate) use body::{Body, ContactPoint, Finger, Role, Roles, Side, Sides, is_humanoid};
+pub(crate) use body::{
+    Body, ContactPoint, Finger, Girdle, LegJoint, Role, Roles, Side, Sides, is_humanoid,
+    is_quadruped,
+};
 pub(crate) use budget::Budget;
 pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sampling, Space};
 pub use clip::Clip;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::math::Vec3;
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Girdle, Role, Side};
 use crate::rig::side_of_name;
 
 /// Leg lengths from the hips. A joint outside their tree that strays further is a prop or a target.
@@ -49,7 +49,8 @@ impl Figure {
         let mut stated = vec![None; names.len()];
         for side in Side::BOTH {
             let limbs = [Role::Hip(side), Role::Clavicle(side), Role::Shoulder(side)];
-            for joint in limbs.into_iter().filter_map(|role| body.joint(role)) {
+            let legs = Girdle::BOTH.into_iter().flat_map(|legs| legs.joints(side, &body.roles));
+            for joint in limbs.into_iter().filter_map(|role| body.joint(role)).chain(legs) {
                 stated[joint] = Some(side);
             }
         }

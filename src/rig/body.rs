@@ -4,7 +4,8 @@ use super::survey::Survey;
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Vec3, direction};
 use crate::motion::{
-    Body, Clip, ContactPoint, Poses, Role, Roles, Side, Sides, Skeleton, Unit, is_humanoid,
+    Body, Clip, ContactPoint, Girdle, LegJoint, Poses, Role, Roles, Side, Sides, Skeleton, Unit,
+    is_humanoid, is_quadruped,
 };
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
@@ -18,7 +19,8 @@ const MIN_LEVEL: f32 = 0.1;
 
 /// The body of a skeleton in metres whose roles are known.
 ///
-/// `contact_points` names joints, or some of a humanoid's six points. `None` gives all six.
+/// `contact_points` names joints, or some of the body's usual points: a person's six, or an
+/// animal's four paws. `None` gives all of those.
 pub(crate) fn body(
     skeleton: &Skeleton,
     poses: &Poses,
@@ -43,7 +45,11 @@ pub(crate) fn facing_by(position: impl Fn(Role) -> Option<Vec3>) -> Option<Vec3>
         let [left, right] = Side::BOTH.map(|side| position(role(side)));
         Some(direction(left? - right?))
     };
-    let left: Vec3 = [line(Role::Hip), line(Role::Shoulder)].into_iter().flatten().sum();
+    let fore = |side| Role::Leg(Girdle::Fore, side, LegJoint::Upper);
+    let hind = |side| Role::Leg(Girdle::Hind, side, LegJoint::Upper);
+    let lines =
+        [line(Role::Hip).or_else(|| line(hind)), line(Role::Shoulder).or_else(|| line(fore))];
+    let left: Vec3 = lines.into_iter().flatten().sum();
     direction(left).cross(&Vec3::y()).try_normalize(MIN_LEVEL)
 }
 
@@ -52,12 +58,24 @@ pub(super) struct Size {
     pub(super) hips: usize,
     /// Thigh plus shin, or a like measure. It may be 0.
     pub(super) leg: f32,
+    /// Whether `leg` is a person's.
     pub(super) has_legs: bool,
+    /// Whether `leg` is the mean of an animal's four, down to the paws.
+    pub(super) is_animal: bool,
 }
 
 impl Size {
     pub(super) fn of(survey: &Survey, roles: &Roles) -> Self {
         let hips = roles.get(&Role::Hips).copied().unwrap_or_else(|| first_traveller(survey));
+        if is_quadruped(roles) {
+            let leg = |(girdle, side): (Girdle, Side)| {
+                let joints: Vec<usize> = girdle.joints(side, roles).collect();
+                let paw = paw(survey.skeleton, roles, girdle, side);
+                survey.path_length(joints[0], paw.0) + paw.1.norm()
+            };
+            let leg = 0.25 * Girdle::legs().map(leg).sum::<f32>();
+            return Self { hips, leg, has_legs: false, is_animal: true };
+        }
         let leg = |side| {
             let [hip, knee, ankle] =
                 [Role::Hip, Role::Knee, Role::Ankle].map(|r| roles.get(&r(side)));
@@ -65,7 +83,7 @@ impl Size {
         };
         let legs = leg(Side::Left).zip(leg(Side::Right)).map(|(left, right)| 0.5 * (left + right));
         let leg = legs.unwrap_or(LEG_PER_REACH * survey.reach[hips]);
-        Self { hips, leg, has_legs: legs.is_some() }
+        Self { hips, leg, has_legs: legs.is_some(), is_animal: false }
     }
 }
 
@@ -91,7 +109,13 @@ pub(super) fn assemble(
 ) -> Result<Body> {
     let leg = (f64::from(size.leg) * unit.metres()) as f32;
     let leg_length = if leg >= MIN_LEG { leg } else { 1.0 };
-    let usual = if is_humanoid(&roles) { humanoid_points(skeleton, &roles) } else { Vec::new() };
+    let usual = if is_humanoid(&roles) {
+        humanoid_points(skeleton, &roles)
+    } else if is_quadruped(&roles) {
+        paws(skeleton, &roles)
+    } else {
+        Vec::new()
+    };
     let contact_points = match contact_points {
         Some(names) => named_points(skeleton, names, &usual)?,
         None => usual,
@@ -122,6 +146,21 @@ fn named_points(
         Ok(ContactPoint { name: name.clone(), joint, offset: Vec3::zeros() })
     };
     names.iter().map(point).collect()
+}
+
+/// A quadruped's four paws, in the order of [`Girdle::legs`].
+pub(super) fn paws(skeleton: &Skeleton, roles: &Roles) -> Vec<ContactPoint> {
+    let point = |((girdle, side), name): (_, &str)| {
+        let (joint, offset) = paw(skeleton, roles, girdle, side);
+        ContactPoint { name: name.to_owned(), joint, offset }
+    };
+    Girdle::legs().zip(ContactPoint::PAWS).map(point).collect()
+}
+
+/// A leg's last joint with a role, and its End Site if it has one.
+fn paw(skeleton: &Skeleton, roles: &Roles, girdle: Girdle, side: Side) -> (usize, Vec3) {
+    let joint = girdle.joints(side, roles).last().unwrap_or_default();
+    (joint, skeleton[joint].end_site.unwrap_or_default())
 }
 
 fn humanoid_points(skeleton: &Skeleton, roles: &Roles) -> Vec<ContactPoint> {

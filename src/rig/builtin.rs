@@ -89,7 +89,7 @@ fn attachment(part: BodyPart) -> (Option<BodyPart>, Vec3) {
         Is(Role::Knee(side)) => (Is(Role::Hip(side)), up(-0.43)),
         Is(Role::Ankle(side)) => (Is(Role::Knee(side)), up(-0.41)),
         Is(Role::Toe(side)) => (Is(Role::Ankle(side)), Vec3::new(0.0, -0.08, 0.14)),
-        Is(Role::Hips | Role::Finger(..)) => return (None, up(0.97)),
+        Is(Role::Hips | Role::Finger(..) | Role::Tail | Role::Leg(..)) => return (None, up(0.97)),
     };
     (Some(parent), offset)
 }

@@ -8,6 +8,7 @@ mod fingers;
 mod humanoid;
 mod limb;
 mod names;
+mod quadruped;
 mod repair;
 mod roles;
 mod sides;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::body::find_joint;
-use super::humanoid;
 use super::survey::Survey;
+use super::{humanoid, quadruped};
 use crate::base::{Code, Note, Result};
-use crate::motion::{Role, Roles, Side, Sides, is_humanoid};
+use crate::motion::{Role, Roles, Side, Sides, is_humanoid, is_quadruped};
 
 pub(super) fn assign(
     survey: &Survey,
@@ -19,11 +19,11 @@ pub(super) fn assign(
         stated.retain(|other, &mut held| held != joint || rule.contains_key(other));
         stated.insert(role, joint);
     }
-    let found = humanoid::find(survey);
+    let found = quadruped::or_animal(survey, &stated, humanoid::find(survey));
     let obstacle = found.as_ref().err().copied();
     let (mut roles, mut sides) = found.unwrap_or_default();
 
-    if align_sides(&mut roles, &stated) || is_humanoid(&stated) {
+    if align_sides(&mut roles, &stated) || is_humanoid(&stated) || is_quadruped(&stated) {
         sides = Sides::Stated;
     }
     roles.retain(|_, joint| !stated.values().any(|taken| taken == joint));
@@ -36,6 +36,8 @@ pub(super) fn assign(
 
     if is_humanoid(&roles) {
         notes.extend(sides_note(sides));
+    } else if is_quadruped(&roles) {
+        notes.push(quadruped::note(sides));
     } else {
         let reason = obstacle.unwrap_or("a rule leaves a limb without its roles");
         let message = format!(
@@ -64,6 +66,7 @@ pub(crate) fn mirrored(roles: &Roles) -> Roles {
 /// Whether `stated` has a limb joint as `as_role(role)`, where `found` has it as `role`.
 pub(crate) fn overrides_limb(found: &Roles, stated: &Roles, as_role: fn(Role) -> Role) -> bool {
     Role::limbs()
+        .chain(Role::animal_limbs())
         .any(|role| stated.get(&as_role(role)).is_some_and(|j| found.get(&role) == Some(j)))
 }
 

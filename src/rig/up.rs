@@ -3,6 +3,7 @@
 //! Posture alone would mistake lying along Z for standing, so evidence of a floor has equal weight.
 
 use super::body::Size;
+use super::quadruped;
 use super::survey::Survey;
 use crate::base::{Code, Note};
 use crate::math::{Vec3, direction, midpoint, stats};
@@ -27,27 +28,27 @@ const FLOOR_LIMIT: f32 = 1.2;
 
 /// The margin by which Z must outscore Y, which most files use.
 const LEAD: f32 = 0.3;
-/// The same for a non-humanoid, which has no posture: more than any single cue gives.
+/// The same for a body that is neither a person nor an animal, and so has no posture: more than any single cue gives.
 const LEAD_WITHOUT_POSTURE: f32 = 0.9;
 /// A margin this near to the required one is reported as a doubt.
 const CLOSE_CALL: f32 = 0.35;
 
 pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec<Note>) -> Up {
-    let humanoid = is_humanoid(roles);
+    let has_posture = is_humanoid(roles) || size.is_animal;
     let joints =
-        if humanoid { roles.values().copied().collect() } else { survey.subtree(size.hips) };
+        if has_posture { roles.values().copied().collect() } else { survey.subtree(size.hips) };
     let axes = [Vec3::y(), Vec3::z()];
     let [y, z] = axes.map(|axis| Floor::along(axis, survey, &joints, size));
-    let posture = axes.map(|axis| if humanoid { uprightness(axis, survey, roles) } else { 0.0 });
+    let posture = axes.map(|axis| if has_posture { uprightness(axis, survey, roles) } else { 0.0 });
     let lead = (posture[1] - posture[0])
         + (z.place - y.place).clamp(-FLOOR_LIMIT, FLOOR_LIMIT)
         + STEADY_WEIGHT * (z.steady - y.steady);
-    let needed = if humanoid { LEAD } else { LEAD_WITHOUT_POSTURE };
+    let needed = if has_posture { LEAD } else { LEAD_WITHOUT_POSTURE };
     let up = if lead > needed { Up::Z } else { Up::Y };
     let (upright, floor, rival) =
         if up == Up::Y { (posture[0], &y, &z) } else { (posture[1], &z, &y) };
     // Being above a plane is no evidence by itself: half of all space is.
-    let support = if humanoid { upright + floor.resting } else { floor.place };
+    let support = if has_posture { upright + floor.resting } else { floor.place };
     let floor_against = rival.place - floor.place;
     let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
     notes.push(if doubt {
@@ -78,8 +79,12 @@ pub(super) fn check(
     stated
 }
 
-/// How nearly the line from ankles to shoulders runs along `axis`, from 0 to 1.
+/// How nearly the line from ankles to shoulders runs along `axis`, from 0 to 1. In an animal it is
+/// the line up its legs.
 fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
+    if !is_humanoid(roles) {
+        return quadruped::uprightness(axis, survey, roles);
+    }
     let [ankles, shoulders] =
         [Role::Ankle, Role::Shoulder].map(|role| Side::BOTH.map(|side| roles[&role(side)]));
     survey.mean(|at| direction(midpoint(at, shoulders) - midpoint(at, ankles)).dot(&axis).max(0.0))

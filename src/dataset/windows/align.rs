@@ -58,7 +58,9 @@ impl Aligner {
             Facing::Auto => {
                 return Err(bad_option("`facing` is \"anatomical\", \"root_axis\" or \"none\""));
             }
-            Facing::Anatomical => !Side::BOTH.map(Role::Hip).into_iter().all(has),
+            Facing::Anatomical => {
+                !Side::BOTH.map(Role::Hip).into_iter().all(has) && !Role::animal_limbs().all(has)
+            }
             Facing::RootAxis => !has(Role::Hips),
             Facing::None => false,
         };

@@ -37,7 +37,9 @@ pub(super) fn roles(json: &Value, nodes: usize) -> Result<Roles> {
 
 fn bone_name(role: Role, is_version_1: bool) -> String {
     let (side, part) = match role {
-        Role::Hips | Role::Chest | Role::Neck | Role::Head => return role.to_string(),
+        Role::Hips | Role::Chest | Role::Neck | Role::Head | Role::Tail | Role::Leg(..) => {
+            return role.to_string();
+        }
         Role::Hip(side) => (side, "UpperLeg"),
         Role::Knee(side) => (side, "LowerLeg"),
         Role::Ankle(side) => (side, "Foot"),

@@ -71,7 +71,9 @@ fn overlay(mut roles: Roles, stated: &Roles) -> (Roles, bool) {
 fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
     if roles != clip.body.roles {
         let body = rig::body(clip.skeleton(), clip.poses(), roles, None)?;
-        let points = if body.is_humanoid() { &body } else { &clip.body }.contact_points.clone();
+        let points = if body.is_humanoid() || body.is_quadruped() { &body } else { &clip.body }
+            .contact_points
+            .clone();
         if points != clip.body.contact_points {
             // The annotations refer to the old contact points.
             clip.annotations = Default::default();

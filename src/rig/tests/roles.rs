@@ -128,8 +128,8 @@ fn dog() -> Figure {
 #[test]
 fn a_dog_with_human_names_is_not_humanoid_until_a_rule_says_so() {
     let clip = conformed(dog().still());
-    assert!(clip.body.roles.is_empty() && clip.body.contact_points.is_empty());
-    assert!(has_note(&clip, "rig.not_humanoid"));
+    assert!(!clip.body.is_humanoid() && clip.body.is_quadruped());
+    assert!(has_note(&clip, "rig.quadruped"));
 
     let clip = with_rule(dog().still(), "contact_points = ['left_toe', 'right_wrist']");
     let joints: Vec<_> = clip.body.contact_points.iter().map(|point| point.joint).collect();
@@ -180,7 +180,7 @@ fn facing_follows_a_turn_and_is_unknown_on_one_side() {
     );
     clip.turn(&Quat::new(facing(&clip, 7).unwrap() * std::f32::consts::FRAC_PI_2));
     assert_eq!(facing(&clip, 7), None);
-    assert_eq!(facing(&conformed(dog().still()), 0), None);
+    assert_eq!(facing(&conformed(dog().still()), 0), Some(Vec3::z()));
 }
 
 #[test]
@@ -197,7 +197,8 @@ fn any_tree_gives_a_valid_clip() {
             Joint::new(format!("j{index}"), parent, Vec3::from_fn(|_, _| next(3) as f32 * scale))
         };
         let clip = conformed(Figure((0..size).map(joint).collect()).still());
-        assert_eq!(clip.body.is_humanoid(), !has_note(&clip, "rig.not_humanoid"));
+        let is_known = clip.body.is_humanoid() || clip.body.is_quadruped();
+        assert_eq!(is_known, !has_note(&clip, "rig.not_humanoid"));
     }
 }
 
