@@ -1,5 +1,6 @@
 //! Bytes to motion and back, one module a format. Nothing here touches the file system.
 
+mod binding;
 mod bvh;
 mod encoding;
 mod fbx;

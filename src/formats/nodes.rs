@@ -34,7 +34,6 @@ impl Trs {
         Self { translation: matrix.column(3).xyz(), rotation: rotation.unwrap_or_default(), scale }
     }
 
-    #[cfg(test)]
     pub(crate) fn matrix(&self) -> Matrix4<f32> {
         let turn = Quat::new_normalize(*self.rotation).to_homogeneous();
         turn.prepend_nonuniform_scaling(&self.scale).append_translation(&self.translation)
@@ -134,6 +133,15 @@ impl Tree {
             local
         };
         nodes.zip(joints).map(unbake).collect()
+    }
+
+    /// For each joint at rest: its world rotation, and what scales do to a vector in its node's space.
+    pub(super) fn rest_axes(&self) -> Vec<(Quat, Matrix3<f32>)> {
+        let mut rigid: Vec<Rigid> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            rigid.push(Rigid::of(&node.rest, node.parent.map(|parent| &rigid[parent]), true));
+        }
+        rigid[self.ancestors..].iter().map(|joint| (joint.rotation, joint.stretch)).collect()
     }
 
     /// The joints of one pose. `rigid` is room to work in.

@@ -38,5 +38,5 @@ pub(crate) use points::Points;
 pub(crate) use poses::Poses;
 pub(crate) use raw::RawClip;
 pub(crate) use skeleton::{Joint, Skeleton, make_distinct, note_renamed};
-pub(crate) use skin::Skin;
+pub(crate) use skin::{Capsule, Skin, SkinJoint};
 pub(crate) use space::{Unit, Up};

@@ -27,7 +27,7 @@ pub(super) struct Character<'a> {
 }
 
 /// `node`, its parent and so on, without the scene's own root.
-fn ancestors(node: &Node) -> impl Iterator<Item = &Node> {
+pub(super) fn ancestors(node: &Node) -> impl Iterator<Item = &Node> {
     std::iter::successors(Some(node), |node| node.parent.as_deref()).filter(|node| !node.is_root)
 }
 
@@ -115,12 +115,12 @@ impl<'a> Character<'a> {
         self.nodes.iter().map(|(node, _)| node.element.element_id)
     }
 
-    /// Without `motion`, a rig.
-    pub(super) fn clip(
-        &self,
-        motion: Option<(&Anim, &Frames)>,
-        limits: &Limits,
-    ) -> Result<RawClip> {
+    pub(super) fn joint_nodes(&self) -> impl Iterator<Item = &'a Node> {
+        self.nodes[self.ancestors..].iter().map(|&(node, _)| node)
+    }
+
+    /// The nodes at rest.
+    pub(super) fn tree(&self) -> (Tree, Withheld) {
         let mut rest: Vec<_> =
             self.nodes.iter().map(|(node, _)| self.trs(node.local_transform)).collect();
         let mut withheld = Withheld::default();
@@ -132,8 +132,16 @@ impl<'a> Character<'a> {
             end_site: None,
         };
         let nodes = self.nodes.iter().zip(rest).map(node).collect();
-        let tree = Tree { nodes, ancestors: self.ancestors };
+        (Tree { nodes, ancestors: self.ancestors }, withheld)
+    }
 
+    /// Without `motion`, a rig.
+    pub(super) fn clip(
+        &self,
+        motion: Option<(&Anim, &Frames)>,
+        limits: &Limits,
+    ) -> Result<RawClip> {
+        let (tree, mut withheld) = self.tree();
         let fps = USUAL_RATES[0];
         let no_frames = Frames { start_s: 0.0, fps, sample_rate: fps, count: 0 };
         let &Frames { start_s, fps, sample_rate, count } =
@@ -203,7 +211,7 @@ impl<'a> Character<'a> {
 
 /// What came of scales that were taken out of their nodes.
 #[derive(Default)]
-struct Withheld {
+pub(super) struct Withheld {
     any: bool,
     /// A node whose uneven scale would have sheared a child.
     inexact: Option<usize>,

@@ -2,11 +2,15 @@
 
 mod character;
 mod scene;
+mod skin;
 mod takes;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
+
 use character::Character;
+use skin::SkinReader;
 use takes::Take;
 
 use super::Context;
@@ -24,6 +28,11 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     }
     let (takes, skipped) = Take::all(&scene, &characters);
 
+    let (mut reader, mut skins) = (SkinReader::new(&scene), HashMap::new());
+    let mut skin_of = |character: &Character, clip: &RawClip| {
+        let root = character.joint_nodes().next().map(|node| node.element.element_id);
+        skins.entry(root).or_insert_with(|| reader.read(character, &clip.skeleton)).clone()
+    };
     let (mut clips, mut budget) = (Vec::new(), Budget::new(limits, []));
     for take in &takes {
         for (character, curves) in &take.cast {
@@ -31,6 +40,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             // All of a file's clips are held at once, and two keys can span any number of frames.
             budget.admit(character.nodes(), frames.count)?;
             let mut clip = character.clip(Some((&take.stack.anim, &frames)), limits)?;
+            clip.skin = skin_of(character, &clip);
             clip.notes.extend(notes);
             let parts = [(takes.len(), &take.name), (take.cast.len(), &clip.skeleton[0].name)];
             let parts: Vec<&str> = parts.iter().filter(|part| part.0 > 1).map(|p| &**p.1).collect();
@@ -41,6 +51,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     for character in characters.iter().filter(|_| takes.is_empty()) {
         budget.admit(character.nodes(), 0)?;
         let mut rig = character.clip(None, limits)?;
+        rig.skin = skin_of(character, &rig);
         rig.animation = (characters.len() > 1).then(|| rig.skeleton[0].name.clone());
         clips.push(rig);
     }

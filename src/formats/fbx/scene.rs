@@ -6,24 +6,29 @@ use crate::base::{Code, Error, Note, Result};
 use crate::math::Vec3;
 use crate::motion::{Limits, Up};
 
-/// Only nodes and curves are read, and no file but this one.
+/// No file but this one is read. Meshes are left out if they are damaged or over the limits.
 pub(super) fn load(bytes: &[u8], limits: &Limits) -> Result<SceneRoot> {
     let memory_limit =
         usize::try_from(limits.file_mb.saturating_mul(1 << 20)).unwrap_or(usize::MAX);
     // ufbx takes 0 for no limit.
     let allocator = || AllocatorOpts { memory_limit: memory_limit.max(1), ..Default::default() };
-    let options = LoadOpts {
+    let options = |ignore_geometry| LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
         file_format: ufbx::FileFormat::Fbx,
-        ignore_geometry: true,
+        ignore_geometry,
+        skip_mesh_parts: true,
+        skip_skin_vertices: true,
         ignore_embedded: true,
         load_external_files: false,
         node_depth_limit: u32::try_from(limits.depth).unwrap_or(u32::MAX),
         unicode_error_handling: ufbx::UnicodeErrorHandling::ReplacementCharacter,
         ..LoadOpts::default()
     };
-    ufbx::load_memory(bytes, options).map_err(|error| refusal(&error, limits))
+    let scene = ufbx::load_memory(bytes, options(false));
+    scene
+        .or_else(|_| ufbx::load_memory(bytes, options(true)))
+        .map_err(|error| refusal(&error, limits))
 }
 
 fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::character::Character;
 use super::container::invalid;
-use super::{Animation, Channel, Document, Property, extras};
+use super::skin::SkinReader;
+use super::{Animation, Channel, Container, Document, Property, extras};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::timing::{RateCodes, Timing, USUAL_RATES};
@@ -29,7 +30,8 @@ struct Performance<'a> {
 
 /// A file in which no skeleton moves gives each one's rest pose, with no frames.
 pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    let document = Document::parse(bytes, context)?;
+    let container = Container::parse(bytes, context)?;
+    let document = Document::of(&container, context)?;
     let characters = document.characters();
     if characters.is_empty() {
         let message = "the file has no skeleton and no moving node; export it with its armature";
@@ -37,6 +39,12 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     }
     let (takes, skipped) = takes(&document, &characters);
 
+    let (mut reader, mut skins) =
+        (SkinReader::new(&container, &document, context.limits), HashMap::new());
+    let mut add_skin = |character: &Character, clip: &mut RawClip| {
+        let skin = skins.entry(character.joint_nodes()[0]);
+        clip.skin = skin.or_insert_with(|| reader.read(character, &clip.skeleton)).clone();
+    };
     let (mut clips, mut budget) = (Vec::new(), Budget::new(context.limits, []));
     for (name, animation, performances) in &takes {
         let span = span(animation, name, &document)?;
@@ -51,6 +59,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             budget.admit(performance.character.nodes.len(), timing.frames)?;
 
             let mut clip = performance.clip(&document, Some(&timing), context)?;
+            add_skin(performance.character, &mut clip);
             clip.notes.extend(note);
             let parts = [(takes.len(), name), (performances.len(), &clip.skeleton[0].name)];
             let parts = parts.into_iter().filter(|(of, _)| *of > 1).map(|(_, part)| part.clone());
@@ -63,6 +72,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             budget.admit(character.nodes.len(), 0)?;
             let mut rig =
                 Performance { character, channels: vec![] }.clip(&document, None, context)?;
+            add_skin(character, &mut rig);
             rig.animation = (characters.len() > 1).then(|| rig.skeleton[0].name.clone());
             clips.push(rig);
         }

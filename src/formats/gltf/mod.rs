@@ -7,12 +7,16 @@ mod container;
 mod document;
 mod extras;
 mod parse;
+mod skin;
 mod vrm;
 pub(crate) mod write;
 
 pub(super) use clips::read;
 pub(crate) use container::Container;
 pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};
+
+/// The node of the bones that posemill draws for a skeleton. They are not a body.
+const STICK_MESH: &str = "posemill_bones";
 
 #[cfg(test)]
 mod tests;

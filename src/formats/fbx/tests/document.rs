@@ -57,6 +57,27 @@ impl Document {
         self.node(name, "LimbNode", parent, properties)
     }
 
+    /// A mesh that `bone` alone moves. `bind` is that one's matrix, column by column.
+    pub(super) fn skin(&mut self, bone: u64, vertices: &[f32], bind: &[f32], inverse: &[f32]) {
+        let array = |name: &str, values: &[f32]| {
+            let values: Vec<_> = values.iter().map(f32::to_string).collect();
+            format!("{name}: *{} {{\na: {}\n}}\n", values.len(), values.join(","))
+        };
+        let indices: Vec<_> = (0..vertices.len() / 3).map(|index| index as f32).collect();
+        let shape = array("Vertices", vertices) + &array("PolygonVertexIndex", &[0.0, 1.0, -3.0]);
+        let weights = array("Indexes", &indices) + &array("Weights", &vec![1.0; indices.len()]);
+        let body = weights + &array("Transform", inverse) + &array("TransformLink", bind);
+        let node = self.node("mesh", "Mesh", 0, "");
+        let geometry = self.object("Geometry", "Geometry::", "Mesh", &shape);
+        let skin = self.object("Deformer", "Deformer::", "Skin", "");
+        let cluster = self.object("Deformer", "SubDeformer::", "Cluster", &body);
+        for (child, parent) in
+            [(geometry, node), (skin, geometry), (cluster, skin), (bone, cluster)]
+        {
+            self.connect(child, parent, "");
+        }
+    }
+
     /// Returns its layer.
     pub(super) fn take(&mut self, name: &str) -> u64 {
         let stack = self.object("AnimationStack", &format!("AnimStack::{name}"), "", "");

@@ -6,7 +6,7 @@ use document::{Document, at, number, vector};
 
 use crate::base::{Note, Result};
 use crate::formats::{Context, NoSideFiles};
-use crate::math::Vec3;
+use crate::math::{Vec3, angle_between, from_axis_angle};
 use crate::motion::{Limits, Overrides, RawClip, Up, world_positions};
 use crate::rig::{conform, conform_rig};
 use crate::testing::{assert_invariants, corpus};
@@ -345,4 +345,32 @@ fn keys_timed_in_milliseconds_are_refused_until_their_rate_is_stated() {
     assert_eq!((stated.fps, stated.poses.frames()), (25.0, 30));
     let mut pairs = stated.poses.rotations.iter().zip(&meant.poses.rotations);
     assert!(pairs.all(|(a, b)| crate::math::angle_between(a, b) < 1e-4));
+}
+
+#[test]
+fn clusters_give_the_bind_pose_and_capsules_in_either_handedness() {
+    for (axis_sign, x) in [(1.0, 1.0), (-1.0, -1.0)] {
+        let mut document = Document::default();
+        let axes = [("UpAxis", 1.0), ("FrontAxis", 2.0), ("CoordAxis", 0.0)];
+        let signs = [("UpAxisSign", 1.0), ("FrontAxisSign", 1.0), ("CoordAxisSign", axis_sign)];
+        document.settings = axes.iter().chain(&signs).map(|&(name, it)| number(name, it)).collect();
+        let [base, elbow, _] = arm(&mut document, 0, [&vector("Lcl Scaling", [2.0; 3]), "", ""]);
+        for (bone, radians) in [(base, 0.0), (elbow, 0.5)] {
+            let bind = from_axis_angle(Vec3::z(), radians).to_homogeneous();
+            // A box along X, whose long edges are 0.5 from its axis.
+            let corner = |at: usize| {
+                let [x, y, z] = [0, 1, 2].map(|bit| (at >> bit & 1) as f32);
+                (bind * Vec3::new(3.0 * x, 0.6 * y - 0.3, 0.8 * z - 0.4).push(1.0)).xyz().data.0[0]
+            };
+            let vertices: Vec<f32> = (0..8).flat_map(corner).collect();
+            document.skin(bone, &vertices, bind.as_slice(), bind.transpose().as_slice());
+        }
+        let skin = read(&document).remove(0).skin.unwrap();
+        let elbow = &skin.joints["elbow"];
+        assert!(angle_between(&elbow.bind, &from_axis_angle(Vec3::z(), 0.5 * x)) < 1e-4);
+        let capsule = elbow.capsule.unwrap();
+        assert!((capsule.ends[0] + capsule.ends[1] - Vec3::x() * 6.0 * x).norm() < 1e-3);
+        assert!((capsule.radius - 1.0).abs() < 1e-3);
+        assert_eq!((elbow.deforms, skin.joints["hand"].deforms), (Some(true), Some(false)));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod damage;
 mod motion;
+mod skin;
 mod storage;
 
 use std::cell::RefCell;

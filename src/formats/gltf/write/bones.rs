@@ -4,6 +4,7 @@ use nalgebra::Isometry3;
 use serde_json::{Value, json};
 
 use super::binary::{Binary, UNSIGNED_SHORT, push};
+use crate::formats::gltf::STICK_MESH;
 use crate::math::Vec3;
 use crate::motion::{Clip, Role, Side};
 
@@ -58,7 +59,7 @@ pub(super) fn add_mesh(
         }
     }
     push(json, "meshes", json!({ "name": "bones", "primitives": primitives }));
-    let node = push(json, "nodes", json!({ "name": "posemill_bones", "mesh": 0, "skin": 0 }));
+    let node = push(json, "nodes", json!({ "name": STICK_MESH, "mesh": 0, "skin": 0 }));
     push(&mut json["scenes"][0], "nodes", json!(node));
 }
 
