@@ -14,6 +14,8 @@ use legs::LegPair;
 
 /// The shorter pair of legs over the longer. A hare has 0.6.
 const MIN_LEG_RATIO: f32 = 0.5;
+/// Legs over the longest twin chains, which may be wings. Fingers and ears are shorter.
+const MIN_LEG_SHARE: f32 = 0.3;
 /// Whole hind legs from hips to shoulders. People have 0.5, horses and dogs 0.8, foxes 1.
 const LONG_TRUNK: f32 = 0.7;
 /// The same, for the least and the most that any animal has: a giraffe, and a stoat twice over.
@@ -46,8 +48,8 @@ pub(super) fn or_animal(survey: &Survey, stated: &Roles, person: Found) -> Found
     }
     let is_stated = Role::animal_limbs().any(|role| stated.contains_key(&role));
     // An animal that rears or sits can pass for a person, but not if its rest pose is on all fours.
-    let only_at_rest = person.is_ok() && !is_stated;
-    match find(survey, only_at_rest) {
+    let person_roles = person.as_ref().ok().filter(|_| !is_stated).map(|(roles, _)| roles);
+    match find(survey, person_roles) {
         Some(animal) => Ok(animal.roles()),
         None if is_stated => Err("a rule gives only some of an animal's legs their roles"),
         None => person,
@@ -72,15 +74,23 @@ pub(super) fn note(sides: Sides) -> Note {
     }
 }
 
-fn find<'a>(survey: &'a Survey, only_at_rest: bool) -> Option<Animal<'a>> {
-    let pairs = legs::pairs(survey);
+/// If there are roles of a `person`, only the same limbs are tried.
+fn find<'a>(survey: &'a Survey, person: Option<&Roles>) -> Option<Animal<'a>> {
+    let mut pairs = legs::pairs(survey);
+    let longest = pairs.first()?.length;
+    pairs.retain(|pair| pair.length > MIN_LEG_SHARE * longest);
+    if let Some(roles) = person {
+        let limbs: Vec<usize> =
+            Role::limbs().filter_map(|role| roles.get(&role).copied()).collect();
+        pairs.retain(|pair| pair.chains[0].iter().any(|joint| limbs.contains(joint)));
+    }
     let rest = rest_positions(survey);
     let couples =
         pairs.iter().enumerate().flat_map(|(i, a)| pairs[..i].iter().map(move |b| [a, b]));
     // The pairs come longest first, so the first that fits has the longest legs.
     couples
         .filter(|&[a, b]| a.length > MIN_LEG_RATIO * b.length && !a.meets(survey, b))
-        .filter(|&[a, b]| !only_at_rest || is_on_all_fours(&rest, [a, b]))
+        .filter(|&[a, b]| person.is_none() || is_on_all_fours(&rest, [a, b]))
         .map(|couple| Animal::new(survey, couple))
         .find(|animal| animal.is_plausible(&rest))
 }
@@ -164,7 +174,11 @@ impl<'a> Animal<'a> {
             is_erect(rest) || (!on_all_fours && survey.mean(|at| f32::from(is_erect(at))) > 0.5);
         let trunk = survey.mean(|at| self.trunk(at).norm()) / self.hind.length;
         let signs = [trunk > LONG_TRUNK, self.tail().is_some(), on_all_fours];
-        !is_biped && TRUNK.contains(&trunk) && signs.into_iter().filter(|&sign| sign).count() >= 2
+        let spine = survey.path_length(self.fore.fork, self.hind.fork) / self.hind.length;
+        !is_biped
+            && spine < TRUNK.end
+            && TRUNK.contains(&trunk)
+            && signs.into_iter().filter(|&sign| sign).count() >= 2
     }
 
     fn trunk(&self, at: &[Vec3]) -> Vec3 {
