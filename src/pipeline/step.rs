@@ -6,7 +6,7 @@ use crate::base::{Code, Result};
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Clip, Limits};
 use crate::quality;
-use crate::stages::{Annotation, Files, OPS, Stage};
+use crate::stages::{Annotation, Files, OPS, Stage, working};
 
 pub(crate) struct Step {
     pub(crate) op: &'static str,
@@ -66,7 +66,7 @@ impl Step {
         if !self.stage.keeps_quality() {
             quality::forget(&mut clip);
         }
-        self.stage.apply(clip, limits)
+        working::apply(&*self.stage, clip, limits)
     }
 }
 

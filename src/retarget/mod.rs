@@ -10,6 +10,7 @@ mod report;
 mod rig;
 mod root_motion;
 mod transfer;
+mod working;
 
 #[cfg(test)]
 mod tests;
@@ -36,7 +37,7 @@ pub(crate) fn retarget(
     stated: &StatedMap,
     options: &Options,
 ) -> Result<Retargeted> {
-    let source = &*stated.restate_source(source, &rig.clip)?;
+    let source = &*stated.working_source(source, rig)?;
     let map = JointMap::between(source, rig, stated)?;
     let mut clip = transfer::transfer(source, rig, &map, options)?;
     let contacts = stored_or_detected(source);
@@ -44,5 +45,5 @@ pub(crate) fn retarget(
     misses.extend(hands::reach(source, &mut clip, rig, &map, options));
     let report = Report::of(source, contacts.as_deref(), &clip, misses);
     root_motion::apply(&mut clip, rig, options.root_motion)?;
-    Ok(Retargeted { clip, map, report })
+    Ok(Retargeted { clip: rig.on_own_tree(clip), map, report })
 }

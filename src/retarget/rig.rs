@@ -16,8 +16,10 @@ const HANGING_LEG: f32 = 60.0;
 
 #[derive(Debug)]
 pub(crate) struct Rig {
-    /// The rig's own motion, or its rest pose as one frame.
+    /// The rig's own motion, or its rest pose as one frame, on a proper tree.
     pub(crate) clip: Clip,
+    /// The same on the tree of its file, where that is another.
+    pub(super) file: Option<Clip>,
     pub(super) anatomy: Anatomy,
     /// Where each joint sits in its parent's space in a result.
     pub(super) offsets: Vec<Vec3>,
@@ -66,7 +68,7 @@ impl Rig {
 
     fn with_anatomy(clip: Clip, anatomy: Anatomy) -> Self {
         let offsets = (0..clip.skeleton().len()).map(|joint| held_offset(&clip, joint)).collect();
-        let mut rig = Self { clip, anatomy, offsets };
+        let mut rig = Self { clip, file: None, anatomy, offsets };
         // Helper joints stay neutral in a result, so align the bone axes in that pose.
         let (pose, mut frames) = (rig.neutral_pose(), rig.anatomy.frames.clone());
         for Line { joint, from, to, axis } in lines(&rig.clip) {

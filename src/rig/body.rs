@@ -1,11 +1,12 @@
 //! Properties derived from the roles: size, contact points and facing.
 
+use super::jointed::{is_person, limb_end};
 use super::survey::Survey;
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::math::{Vec3, direction};
 use crate::motion::{
     Body, Clip, ContactPoint, Girdle, LegJoint, Poses, Role, Roles, Side, Sides, Skeleton, Unit,
-    is_humanoid, is_quadruped,
+    is_quadruped,
 };
 
 /// A person's leg over their longest chain from the hips, which sizes bodies without legs.
@@ -77,9 +78,9 @@ impl Size {
             return Self { hips, leg, has_legs: false, is_animal: true };
         }
         let leg = |side| {
-            let [hip, knee, ankle] =
-                [Role::Hip, Role::Knee, Role::Ankle].map(|r| roles.get(&r(side)));
-            Some(survey.distance(*hip?, *knee?) + survey.distance(*knee?, *ankle?))
+            let [hip, knee] = [Role::Hip, Role::Knee].map(|role| roles.get(&role(side)));
+            let (ankle, tip) = limb_end(survey.skeleton, roles, Role::Ankle(side))?;
+            Some(survey.distance(*hip?, *knee?) + survey.distance(*knee?, ankle) + tip.norm())
         };
         let legs = leg(Side::Left).zip(leg(Side::Right)).map(|(left, right)| 0.5 * (left + right));
         let leg = legs.unwrap_or(LEG_PER_REACH * survey.reach[hips]);
@@ -109,7 +110,7 @@ pub(super) fn assemble(
 ) -> Result<Body> {
     let leg = (f64::from(size.leg) * unit.metres()) as f32;
     let leg_length = if leg >= MIN_LEG { leg } else { 1.0 };
-    let usual = if is_humanoid(&roles) {
+    let usual = if is_person(skeleton, &roles) {
         humanoid_points(skeleton, &roles)
     } else if is_quadruped(&roles) {
         paws(skeleton, &roles)
@@ -165,14 +166,15 @@ fn paw(skeleton: &Skeleton, roles: &Roles, girdle: Girdle, side: Side) -> (usize
 
 fn humanoid_points(skeleton: &Skeleton, roles: &Roles) -> Vec<ContactPoint> {
     let at = |joint: usize| (joint, Vec3::zeros());
+    let end = |role| limb_end(skeleton, roles, role).unwrap_or_default();
     let toe = |side| {
-        let ankle = roles[&Role::Ankle(side)];
+        let Some(&ankle) = roles.get(&Role::Ankle(side)) else { return end(Role::Ankle(side)) };
         let tip = skeleton[ankle].end_site.map(|offset| (ankle, offset));
         let child = || skeleton.children(ankle).next().map(at);
         roles.get(&Role::Toe(side)).copied().map(at).or(tip).or_else(child).unwrap_or(at(ankle))
     };
-    let feet = Side::BOTH.into_iter().flat_map(|side| [at(roles[&Role::Ankle(side)]), toe(side)]);
-    let hands = Side::BOTH.map(|side| at(roles[&Role::Wrist(side)]));
+    let feet = Side::BOTH.into_iter().flat_map(|side| [end(Role::Ankle(side)), toe(side)]);
+    let hands = Side::BOTH.map(|side| end(Role::Wrist(side)));
     (ContactPoint::HUMANOID.into_iter().zip(feet.chain(hands)))
         .map(|(name, (joint, offset))| ContactPoint { name: name.to_owned(), joint, offset })
         .collect()

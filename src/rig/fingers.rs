@@ -17,7 +17,11 @@ struct Digit {
 
 /// Identifies fingers by name, or else by position if the hand has exactly five digits.
 pub(super) fn find(survey: &Survey, wrist: usize, side: Side) -> Vec<(Role, usize)> {
-    let digits = digits(survey, wrist);
+    let mut digits = digits(survey, wrist);
+    // Palm bones, sockets and correctives are single joints beside the five digits.
+    if digits.iter().filter(|digit| digit.joints.len() > 1).count() == Finger::ALL.len() {
+        digits.truncate(Finger::ALL.len());
+    }
     let name_of = |digit: &Digit| Name::new(survey.name(digit.joints[digit.knuckle])).finger();
     let mut hand = Finger::ALL.map(|finger| digits.iter().find(|d| name_of(d) == Some(finger)));
     if hand.iter().any(Option::is_none) && digits.len() == hand.len() {

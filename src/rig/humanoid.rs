@@ -2,210 +2,236 @@
 //!
 //! The tree and its bone lengths decide wherever they can, since all clips of a rig share them.
 
-use super::limb::{self, ChainPair, Limbs};
-use super::names::{self, Name, Words};
-use super::survey::Survey;
-use super::{fingers, sides};
-use crate::math::{direction, midpoint};
+use std::ops::Range;
+
+use super::chains::{self, ChainPair, Twins};
+use super::limb::{self, Limbs, Prior};
+use super::survey::{Posed, Survey};
+use super::trunk::{self, first_named};
+use super::{ends, fingers, jointed, names, sides};
+use crate::math::{Vec3, direction, midpoint};
 use crate::motion::{Role, Roles, Side, Sides};
 
-/// How many of a joint's children, and then how many pairs of chains, are tried, longest first.
-const CANDIDATES: usize = 10;
-/// Share by which twin bones may differ. Skeletons fitted to an actor differ by a tenth.
-const ASYMMETRY: f32 = 0.25;
 /// Arm over leg. An adult has 0.6; cartoons go far either way.
-const ARM_LENGTH: std::ops::Range<f32> = 0.3..2.0;
-/// Leg lengths by which the arms' fork is at least further from the pelvis than the legs' is.
-const MIN_SPINE: f32 = 0.05;
+const ARM_LENGTH: Range<f32> = 0.3..2.0;
+/// The same as a prior, which tells arms from legs where the tree does not.
+const USUAL_ARM: Prior = Prior(0.65, 0.35);
+/// Leg lengths from hips to shoulders, from a stilt walker's to a penguin's.
+const TRUNK_LENGTH: Range<f32> = 0.2..3.0;
 /// The cost bonus for each unit of log limb length, so that legs beat a skirt's chains.
 const SIZE_WEIGHT: f32 = 10.0;
-/// Leg lengths from the legs' fork within which a joint can be the pelvis.
-const PELVIS_SIZE: f32 = 0.4;
+/// The cost of arms and legs that no spine joins.
+const UNJOINED: f32 = 6.0;
+/// The further cost of there being no head beyond such arms.
+const HEADLESS: f32 = 4.0;
+/// Trunk lengths beyond the shoulders at which a neck or a head has a joint.
+const HEAD_HEIGHT: Range<f32> = 0.05..1.0;
+/// The cost above which limbs fit so poorly that others are looked for outside the tree.
+const GOOD_FIT: f32 = 3.0;
+/// How many of the longest pairs of chains may go on in joints that hang elsewhere.
+const MAIN_CHAINS: usize = 4;
 /// Leg lengths from the ankle. A nearer joint is a heel or a metatarsal, if another follows.
 const NEAREST_TOE: f32 = 0.11;
-/// Leg lengths. A last bone this long spans the skull, so it ends at the crown.
-const SKULL: f32 = 0.17;
+/// Leg lengths from the ankle, beyond which a joint is no toe whatever it is called.
+const FURTHEST_TOE: f32 = 0.6;
 /// Leg lengths from hips to shoulders. People have 0.5 to 0.7, dogs and foxes over 1.
 const LONG_TRUNK: f32 = 0.85;
 /// Leg lengths. A shorter chain at the pelvis is a helper.
 const MIN_TAIL: f32 = 0.25;
-/// The cosine of 55 degrees: limbs further than that from the trunk's line stand across it.
+/// The cosine of 55 degrees: lines further than that from the trunk's run across it.
 const ACROSS: f32 = 0.57;
+/// The cosine of 35 degrees: legs nearer than that to the trunk's line continue it.
+const IN_LINE: f32 = 0.82;
 
 /// The roles and the evidence for their sides, or why the skeleton is not humanoid.
 pub(super) fn find(survey: &Survey) -> Result<(Roles, Sides), &'static str> {
     let (mut legs, mut arms) = limbs(survey).ok_or("no two legs and two arms were found")?;
-    let hips = pelvis(survey, &legs, &arms);
+    ends::adopt_loose(survey, &mut legs, &limb::LEG);
+    ends::adopt_loose(survey, &mut arms, &limb::ARM);
+    let hips = trunk::pelvis(survey, &legs, &arms);
     if is_quadruped(survey, hips, &legs, &arms) {
         return Err("it is built like a four-legged animal");
     }
-    let toes = legs.lower.map(|ankle| toe(survey, ankle, legs.length));
+    let toes = [0, 1].map(|i| toe(survey, &legs, i));
+    let feet = legs.hinge.into_iter().zip(toes);
     let sides = sides::put_left_first(survey, &mut legs, &mut arms, toes);
 
     let mut roles = Roles::from([(Role::Hips, hips)]);
-    roles.extend(upper_body(survey, &legs, &arms));
     for (i, side) in Side::BOTH.into_iter().enumerate() {
-        roles.extend([
-            (Role::Hip(side), legs.upper[i]),
-            (Role::Knee(side), legs.hinge[i]),
+        let toe = feet.clone().find(|&(knee, _)| knee == legs.hinge[i]).and_then(|(_, toe)| toe);
+        let found = [
+            (Role::Hip(side), Some(legs.upper[i])),
+            (Role::Knee(side), Some(legs.hinge[i])),
             (Role::Ankle(side), legs.lower[i]),
-            (Role::Shoulder(side), arms.upper[i]),
-            (Role::Elbow(side), arms.hinge[i]),
+            (Role::Toe(side), toe),
+            (Role::Shoulder(side), Some(arms.upper[i])),
+            (Role::Elbow(side), Some(arms.hinge[i])),
             (Role::Wrist(side), arms.lower[i]),
-        ]);
-        let toe = toes.into_iter().flatten().find(|&toe| survey.is_ancestor(legs.lower[i], toe));
-        roles.extend(toe.map(|joint| (Role::Toe(side), joint)));
-        let clavicle = clavicle(survey, arms.tops[i], arms.upper[i]);
-        roles.extend(clavicle.map(|joint| (Role::Clavicle(side), joint)));
-        roles.extend(fingers::find(survey, arms.lower[i], side));
+        ];
+        add(&mut roles, found.into_iter().filter_map(|(role, joint)| Some((role, joint?))));
     }
+    add(&mut roles, trunk::upper_body(survey, hips, &legs, &arms));
+    let fingers = fingers(survey, &roles);
+    add(&mut roles, fingers);
     Ok((roles, sides))
 }
 
-/// The legs and the arms: the largest, best fitting pairs that a spine joins.
-fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
-    let twins = chain_pairs(survey);
-    let fitted = |shape| twins.iter().filter_map(|twins| twins.fit(shape)).collect::<Vec<_>>();
-    let (legs, arms) = (fitted(&limb::LEG), fitted(&limb::ARM));
-    let cost = |limbs: &Limbs| limbs.cost - SIZE_WEIGHT * libm::logf(limbs.length);
-    (legs.iter().flat_map(|legs| arms.iter().map(move |arms| (*legs, *arms))))
-        .filter(|(legs, arms)| form_a_body(survey, legs, arms))
-        .min_by(|a, b| (cost(&a.0) + cost(&a.1)).total_cmp(&(cost(&b.0) + cost(&b.1))))
-}
-
-fn chain_pairs<'a>(survey: &'a Survey) -> Vec<ChainPair<'a>> {
-    let mut pairs = Vec::new();
-    for (fork, children) in survey.children.iter().enumerate() {
-        let children = &children[..children.len().min(CANDIDATES)];
-        for (i, &a) in children.iter().enumerate() {
-            let twins = children[i + 1..].iter().filter(|&&b| start_alike(survey, a, b));
-            pairs.extend(twins.map(|&b| (survey.reach[b], fork, [a.min(b), a.max(b)])));
+/// A joint keeps the first role that it gets.
+fn add(roles: &mut Roles, more: impl IntoIterator<Item = (Role, usize)>) {
+    for (role, joint) in more {
+        if !roles.values().any(|&taken| taken == joint) {
+            roles.insert(role, joint);
         }
     }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    pairs
-        .into_iter()
-        .take(CANDIDATES)
-        .map(|(_, fork, tops)| ChainPair::new(survey, fork, tops))
-        .collect()
 }
 
-/// Only the first three bones are compared, since the hands may hold different things.
-fn start_alike(survey: &Survey, a: usize, b: usize) -> bool {
-    let bones = survey.chain(a).zip(survey.chain(b)).take(3);
-    let (count, gap, length) = bones.fold((0, 0.0, 0.0), |(count, gap, length), (a, b)| {
-        let (a, b) = (survey.bone[a], survey.bone[b]);
-        (count + 1, gap + (a - b).abs(), length + a.max(b))
-    });
-    count == 3 && gap <= ASYMMETRY * length
+/// The legs and the arms: the largest, best fitting pairs that form a body.
+fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
+    let (mut legs, mut arms) = (Vec::new(), Vec::new());
+    let mut try_out = |chains: &ChainPair| {
+        let fits = [&limb::LEG, &limb::ARM].map(|kind| limb::fit(chains, kind));
+        legs.extend(fits[0]);
+        arms.extend(fits[1]);
+        fits.into_iter().flatten().any(|limbs| limbs.cost < GOOD_FIT)
+    };
+    for (rank, chains) in chains::siblings(survey).iter().enumerate() {
+        if !try_out(chains) && rank < MAIN_CHAINS {
+            ends::continued(chains).as_ref().map(&mut try_out);
+        }
+    }
+    let found = best_body(survey, &legs, &arms);
+    if found.is_some_and(|(legs, arms)| legs.cost.max(arms.cost) < GOOD_FIT) {
+        return found;
+    }
+    let twins = Twins::of(survey);
+    let named = |spellings, kind, others: &[Limbs]| {
+        let limbs = limb::fit(&twins.chains(survey, spellings)?, kind)?;
+        // Limbs that the tree gives too know their clavicles and twist joints.
+        let is_known = |other: &Limbs| limbs.hinge.iter().all(|j| other.hinge.contains(j));
+        (!others.iter().any(is_known)).then_some(limbs)
+    };
+    legs.extend(named(chains::LEG, &limb::LEG, &legs));
+    arms.extend(named(chains::ARM, &limb::ARM, &arms));
+    best_body(survey, &legs, &arms)
 }
 
-fn form_a_body(survey: &Survey, legs: &Limbs, arms: &Limbs) -> bool {
-    let carries = |a: &Limbs, b: &Limbs| a.tops.iter().any(|&top| survey.is_ancestor(top, b.fork));
-    let base = survey.common_ancestor(legs.fork, arms.fork);
-    let spine = survey.path_length(base, arms.fork) - survey.path_length(base, legs.fork);
-    !carries(legs, arms)
-        && !carries(arms, legs)
-        && spine > MIN_SPINE * legs.length
-        && ARM_LENGTH.contains(&(arms.length / legs.length))
+fn best_body(survey: &Survey, legs: &[Limbs], arms: &[Limbs]) -> Option<(Limbs, Limbs)> {
+    let cost = |limbs: &Limbs| limbs.cost - SIZE_WEIGHT * libm::logf(limbs.length);
+    let (mut least, mut best) = (f32::INFINITY, None);
+    for (legs, arms) in legs.iter().flat_map(|legs| arms.iter().map(move |arms| (legs, arms))) {
+        let own = cost(legs) + cost(arms);
+        if own < least
+            && let Some(cost) = cost_of_body(survey, legs, arms).filter(|cost| own + cost < least)
+        {
+            (least, best) = (own + cost, Some((*legs, *arms)));
+        }
+    }
+    best
 }
 
-/// The joint that carries both the legs and the spine.
-fn pelvis(survey: &Survey, legs: &Limbs, arms: &Limbs) -> usize {
-    let is_near = |&joint: &usize| survey.path_length(joint, legs.fork) < PELVIS_SIZE * legs.length;
-    let base = survey.common_ancestor(legs.fork, arms.fork);
-    // A 3ds Max biped hangs its thighs from the first spine joint, below the pelvis.
-    let named = first_named(survey, survey.skeleton.ancestors(base).take(2), names::HIPS);
-    named.filter(is_near).or(Some(base).filter(is_near)).unwrap_or(legs.fork)
+/// `None` if the two pairs cannot be of one body.
+fn cost_of_body(survey: &Survey, legs: &Limbs, arms: &Limbs) -> Option<f32> {
+    let meets = |a: &Limbs, b: &Limbs| a.hinge.iter().any(|&joint| b.hold(survey, joint));
+    let ratio = arms.length / legs.length;
+    if meets(legs, arms) || meets(arms, legs) || !ARM_LENGTH.contains(&ratio) {
+        return None;
+    }
+    if trunk::joins(survey, legs, arms) {
+        return Some(0.0);
+    }
+    // Hips and shoulders must then be the four corners of a trunk.
+    let line = |at: &[Vec3]| trunk::line(at, legs, arms);
+    let across = |at: &[Vec3], limbs: &Limbs| direction(at[limbs.upper[0]] - at[limbs.upper[1]]);
+    let slant = |limbs| survey.mean(|at| across(at, limbs).dot(&direction(line(at))).abs());
+    let is_trunk = TRUNK_LENGTH.contains(&(survey.mean(|at| line(at).norm()) / legs.length))
+        && slant(legs).max(slant(arms)) < ACROSS
+        && survey.mean(|at| across(at, legs).dot(&across(at, arms)).abs()) > ACROSS;
+    let headless = || HEADLESS * f32::from(!has_head(survey, legs, arms));
+    is_trunk.then(|| UNJOINED + USUAL_ARM.cost_of_ratio(ratio) + headless())
+}
+
+fn has_head(survey: &Survey, legs: &Limbs, arms: &Limbs) -> bool {
+    let at = survey.at(Posed::Frame(0));
+    let (line, top) = (trunk::line(at, legs, arms), midpoint(at, arms.upper));
+    (1..at.len()).any(|joint| {
+        let height = (at[joint] - top).dot(&line) / line.norm_squared();
+        HEAD_HEIGHT.contains(&height)
+            && (at[joint] - top).norm() < HEAD_HEIGHT.end * line.norm()
+            && !(arms.hold(survey, joint) || legs.hold(survey, joint))
+    })
 }
 
 /// Needs two of three signs, since each alone occurs in humanoids: short legs, a tail, crawling.
+/// A body that stands erect, at rest or for most of a clip, is a person's with any of them.
 fn is_quadruped(survey: &Survey, hips: usize, legs: &Limbs, arms: &Limbs) -> bool {
-    let trunk = |at: &[_]| midpoint(at, arms.upper) - midpoint(at, legs.upper);
-    let long_trunk = survey.mean(|at| trunk(at).norm()) > LONG_TRUNK * legs.length;
-
+    let long_trunk =
+        survey.mean(|at| trunk::line(at, legs, arms).norm()) > LONG_TRUNK * legs.length;
     let is_tail = |&&top: &&usize| {
         !survey.children[top].is_empty()
             && survey.reach[top] > MIN_TAIL * legs.length
-            && [legs.upper[0], legs.upper[1], arms.fork]
+            && [legs.upper[0], legs.upper[1], arms.upper[0], arms.upper[1]]
                 .iter()
                 .all(|&j| !survey.is_ancestor(top, j))
     };
     let tail = survey.children[hips].iter().filter(is_tail).count() == 1;
+    if !(long_trunk || tail) {
+        return false;
+    }
 
-    let line =
-        |at: &[_], limbs: &Limbs| direction(midpoint(at, limbs.lower) - midpoint(at, limbs.upper));
-    let on_all_fours = survey.mean(|at| line(at, legs).dot(&direction(trunk(at))).abs()) < ACROSS
-        && survey.mean(|at| line(at, legs).dot(&line(at, arms))) > ACROSS;
-
+    // The directions of the trunk, the legs and the arms.
+    let lines = |pose| {
+        let trunk = trunk::line(survey.at(pose), legs, arms);
+        [trunk, legs.line(survey, pose), arms.line(survey, pose)].map(direction)
+    };
+    let mean = |measure: fn([Vec3; 3]) -> f32| {
+        survey.sampled().map(|pose| measure(lines(pose))).sum::<f32>()
+            / survey.frames().len() as f32
+    };
+    let on_all_fours = mean(|[trunk, legs, _]| legs.dot(&trunk).abs()) < ACROSS
+        && mean(|[_, legs, arms]| legs.dot(&arms)) > ACROSS;
+    // An animal that leaps or lies stretched out has its forelegs far ahead.
+    let is_erect = |pose| {
+        let [trunk, down, _] = lines(pose);
+        down.dot(&trunk) < -IN_LINE && arms.line(survey, pose).dot(&trunk) < ACROSS * arms.length
+    };
+    let mostly_erect =
+        || 2 * survey.sampled().filter(|&p| is_erect(p)).count() > survey.frames().len();
     [long_trunk, tail, on_all_fours].into_iter().filter(|&sign| sign).count() >= 2
+        && !is_erect(Posed::Rest)
+        && (on_all_fours || !mostly_erect())
 }
 
-fn toe(survey: &Survey, ankle: usize, leg: f32) -> Option<usize> {
+fn toe(survey: &Survey, legs: &Limbs, limb: usize) -> Option<usize> {
+    let ankle = legs.lower[limb]?;
     let foot = || survey.chain(ankle).skip(1);
     let beyond = |least: f32| move |&joint: &usize| survey.path_length(ankle, joint) > least;
+    let hung_elsewhere = || {
+        let is_loose = !survey.is_ancestor(legs.hinge[limb], ankle);
+        let toes =
+            is_loose.then(|| Twins::of(survey).called(&["toe", "toes", "toebase", "ball"], &[]));
+        let side = names::side_of_name(survey.name(ankle))?;
+        let toe = toes.flatten()?[usize::from(side == Side::Right)];
+        chains::steady_distance(survey, ankle, toe)
+            .filter(|&gap| gap < FURTHEST_TOE * legs.length)?;
+        Some(toe)
+    };
     first_named(survey, foot().chain(survey.children[ankle].iter().copied()), names::TOE)
-        .or_else(|| foot().find(beyond(NEAREST_TOE * leg)))
+        .or_else(|| foot().find(beyond(NEAREST_TOE * legs.length)))
         .or_else(|| foot().last().filter(beyond(0.0)))
+        .or_else(hung_elsewhere)
 }
 
-fn clavicle(survey: &Survey, top: usize, shoulder: usize) -> Option<usize> {
-    let before = || survey.chain(top).take_while(|&joint| joint != shoulder);
-    first_named(survey, before(), names::CLAVICLE).or_else(|| before().next())
-}
-
-/// Chest, neck and head, as far as they exist.
-fn upper_body(survey: &Survey, legs: &Limbs, arms: &Limbs) -> impl Iterator<Item = (Role, usize)> {
-    let chain = neck_chain(survey, legs, arms);
-    let head = first_named(survey, chain.iter().copied(), names::HEAD)
-        .or_else(|| unnamed_head(survey, &chain, legs.length));
-    let below_head = || chain.iter().copied().take_while(|&joint| Some(joint) != head);
-    let (chest, neck) = match first_named(survey, [arms.fork], names::NECK) {
-        // A 3ds Max biped hangs its clavicles from the neck.
-        Some(neck) => (survey.skeleton[neck].parent, Some(neck)),
-        None => {
-            let neck = first_named(survey, below_head(), names::NECK).or(below_head().next());
-            (Some(arms.fork), neck)
-        }
+/// The fingers below each wrist, or else those that a proper tree would have there.
+fn fingers(survey: &Survey, roles: &Roles) -> Vec<(Role, usize)> {
+    let below_wrists = |survey: &Survey, roles: &Roles| -> Vec<(Role, usize)> {
+        let hand = |side| Some(fingers::find(survey, *roles.get(&Role::Wrist(side))?, side));
+        Side::BOTH.into_iter().filter_map(hand).flatten().collect()
     };
-    let roles = [(Role::Chest, chest), (Role::Neck, neck), (Role::Head, head)];
-    roles.into_iter().filter_map(|(role, joint)| Some((role, joint?)))
-}
-
-/// The chain from the chest that holds a named head, or else the one that rises highest.
-fn neck_chain(survey: &Survey, legs: &Limbs, arms: &Limbs) -> Vec<usize> {
-    let height = |joint: usize| {
-        survey.mean(|at| {
-            let trunk = midpoint(at, arms.upper) - midpoint(at, legs.upper);
-            (at[joint] - at[arms.fork]).dot(&direction(trunk))
-        })
-    };
-    let tops = survey.children[arms.fork].iter().filter(|top| !arms.tops.contains(top));
-    let chains: Vec<Vec<usize>> = tops.map(|&top| survey.chain(top).collect()).collect();
-    let has_head =
-        |chain: &&Vec<usize>| first_named(survey, chain.iter().copied(), names::HEAD).is_some();
-    let highest = || {
-        let peak = |chain: &[usize]| chain.iter().map(|&joint| height(joint)).fold(0.0, f32::max);
-        let peaks = chains.iter().map(|chain| (peak(chain), chain));
-        peaks.filter(|&(peak, _)| peak > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, c)| c)
-    };
-    chains.iter().find(has_head).or_else(highest).cloned().unwrap_or_default()
-}
-
-/// Where eyes, jaw or hair branch off; on a bare chain, the last joint short of the crown.
-fn unnamed_head(survey: &Survey, chain: &[usize], leg: f32) -> Option<usize> {
-    let branches = |&joint: &usize| survey.children[joint].len() > 1;
-    // The first joint is the neck even if muscles branch off it.
-    chain.iter().skip(1).copied().find(branches).or(match *chain {
-        [.., _, head, crown] if survey.bone[crown] > SKULL * leg => Some(head),
-        _ => chain.last().copied(),
-    })
-}
-
-fn first_named(
-    survey: &Survey,
-    joints: impl IntoIterator<Item = usize>,
-    words: Words,
-) -> Option<usize> {
-    joints.into_iter().find(|&joint| Name::new(survey.name(joint)).has(words))
+    let found = below_wrists(survey, roles);
+    let proper = found.is_empty().then(|| jointed::with_hands(survey, roles)).flatten();
+    let Some(tree) = proper else { return found };
+    let found = below_wrists(&Survey::of(&tree.skeleton, &tree.poses), &tree.roles);
+    let in_file =
+        |(role, j): (Role, usize)| Some((role, survey.skeleton.find(&tree.skeleton[j].name)?));
+    found.into_iter().filter_map(in_file).collect()
 }

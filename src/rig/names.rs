@@ -6,45 +6,113 @@ use crate::motion::{Finger, Side};
 pub(super) type Words = &'static [&'static str];
 
 pub(super) const HIPS: Words = &["hips", "pelvis"];
-pub(super) const NECK: Words = &["neck"];
-pub(super) const HEAD: Words = &["head"];
-pub(super) const TOE: Words = &["toe", "ball"];
+pub(super) const NECK: Words = &["neck", "首"];
+pub(super) const HEAD: Words = &["head", "頭"];
+pub(super) const TOE: Words = &["toe", "ball", "つま先"];
 pub(super) const CLAVICLE: Words = &["clavicle", "collar"];
+/// What marks the end of a bone and has no bone of its own.
+pub(super) const TIP: Words = &["tip", "end", "nub", "先"];
+/// What is held or drawn, and is no part of the body.
+pub(super) const PROP: Words =
+    &["mesh", "prop", "weapon", "sword", "shield", "socket", "slot", "attach"];
+/// Whole words in the names of pole targets.
+pub(super) const POLE: Words = &["pole", "pv", "knee", "elbow"];
+/// Whole words in the names of an animator's controls, and of Rigify's mechanism.
+const CONTROL: Words = &[
+    "ik",
+    "fk",
+    "pole",
+    "pv",
+    "ctrl",
+    "ctl",
+    "control",
+    "controller",
+    "target",
+    "goal",
+    "effector",
+    "tweak",
+    "mch",
+    "org",
+];
+/// The controls that roll a foot. Elsewhere a roll joint shares a bone's twist.
+const FOOT_ROLL: Words = &["heel", "toe", "ball"];
+const TWIST: Words = &["twist", "armroll", "legroll", "捩"];
 /// Hip, knee and ankle.
 pub(super) const LEG: [Words; 3] = [
     &["thigh", "upleg", "upperleg", "femur"],
-    &["knee", "shin", "calf", "lowerleg", "lowleg", "loleg", "tibia"],
-    &["ankle", "foot", "talus"],
+    &["knee", "shin", "calf", "lowerleg", "lowleg", "loleg", "tibia", "ひざ"],
+    &["ankle", "foot", "talus", "足首"],
 ];
 /// Shoulder, elbow and wrist.
 pub(super) const ARM: [Words; 3] = [
     &["upperarm", "uparm", "shldr", "humerus"],
-    &["elbow", "forearm", "lowerarm", "lowarm", "loarm"],
-    &["wrist", "hand"],
+    &["elbow", "forearm", "lowerarm", "lowarm", "loarm", "ひじ"],
+    &["wrist", "hand", "手首"],
 ];
 /// In the order of [`Finger::ALL`].
-const FINGERS: [Words; 5] = [&["thumb"], &["index"], &["mid"], &["ring"], &["pinky", "little"]];
+const FINGERS: [Words; 5] = [
+    &["thumb", "親指"],
+    &["index", "人指", "人差指"],
+    &["mid", "中指"],
+    &["ring", "薬指"],
+    &["pinky", "little", "小指"],
+];
 
 /// A name in lower-case letters alone, without a namespace such as `mixamorig:`.
-pub(super) struct Name(String);
+#[derive(PartialEq)]
+pub(super) struct Name {
+    letters: String,
+    pub(super) is_twist: bool,
+}
 
 impl Name {
     /// A helper joint gets an empty name, since its own repeats that of the joint that it serves.
     pub(super) fn new(name: &str) -> Self {
         let mut letters = letters(name);
-        if is_connector(name) || letters.contains("twist") {
+        let is_twist = TWIST.iter().any(|word| letters.contains(word));
+        if is_connector(name) || is_twist {
             letters.clear();
         }
-        Self(letters)
+        Self { letters, is_twist }
     }
 
     pub(super) fn has(&self, words: Words) -> bool {
-        words.iter().any(|word| self.0.contains(word))
+        words.iter().any(|word| self.letters.contains(word))
     }
 
     pub(super) fn finger(&self) -> Option<Finger> {
         Finger::ALL.into_iter().find(|&finger| self.has(FINGERS[finger as usize]))
     }
+}
+
+/// Whether any of `wanted` is a whole word of a name: `IK` is in `kneeIK.l`, but not in `Spike`.
+pub(super) fn has_word(name: &str, wanted: Words) -> bool {
+    words(name).any(|word| wanted.iter().any(|other| word.eq_ignore_ascii_case(other)))
+}
+
+/// Whether a name is that of an IK target, a pole, a foot roll or another control.
+pub(super) fn is_control(name: &str) -> bool {
+    has_word(name, CONTROL)
+        || name.contains("ＩＫ")
+        || (has_word(name, &["roll"]) && has_word(name, FOOT_ROLL))
+}
+
+/// A name's runs of letters, split again where a capital starts a word.
+pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name.rsplit([':', '|']).next().unwrap_or(name);
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|letter: char| !letter.is_alphabetic());
+        let bytes = rest.as_bytes();
+        let is_small = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
+        let ends_word = |&(at, letter): &(usize, char)| {
+            !letter.is_alphabetic()
+                || (at > 0 && letter.is_ascii_uppercase() && (is_small(at - 1) || is_small(at + 1)))
+        };
+        let end = rest.char_indices().find(ends_word).map_or(rest.len(), |(at, _)| at);
+        let word;
+        (word, rest) = rest.split_at(end);
+        (!word.is_empty()).then_some(word)
+    })
 }
 
 /// MakeHuman bridges the gap before a bone `X` with a joint `__X`.
@@ -116,6 +184,17 @@ mod tests {
         assert_eq!(side_of_name("b_RightFoot01"), Some(Side::Right));
         for name in ["Root", "LowerBack", "tail", "TAIL", "l:Spine", ""] {
             assert_eq!(side_of_name(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn controls_are_known_by_whole_words() {
+        for name in ["ik_foot_l", "kneeIK.l", "IKFoot", "LeftHeelRoll", "MCH-thigh.L", "左足ＩＫ"]
+        {
+            assert!(is_control(name), "{name}");
+        }
+        for name in ["Spike", "LeftForeArmRoll", "left_hip_roll", "ik:LeftFoot", "Organ", ""] {
+            assert!(!is_control(name), "{name}");
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::body::find_joint;
+use super::jointed::is_person;
 use super::survey::Survey;
 use super::{humanoid, quadruped};
 use crate::base::{Code, Note, Result};
@@ -28,13 +29,13 @@ pub(super) fn assign(
     }
     roles.retain(|_, joint| !stated.values().any(|taken| taken == joint));
     roles.extend(stated);
-    if is_humanoid(&roles) {
+    if is_person(survey.skeleton, &roles) {
         let [left, right] = Side::BOTH.map(|side| roles[&Role::Hip(side)]);
         roles.entry(Role::Hips).or_insert_with(|| survey.common_ancestor(left, right));
     }
     roles.retain(|role, _| rule.get(role).is_none_or(|name| !name.is_empty()));
 
-    if is_humanoid(&roles) {
+    if is_person(survey.skeleton, &roles) {
         notes.extend(sides_note(sides));
     } else if is_quadruped(&roles) {
         notes.push(quadruped::note(sides));

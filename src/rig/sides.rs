@@ -2,7 +2,7 @@
 
 use super::limb::Limbs;
 use super::names;
-use super::survey::Survey;
+use super::survey::{Posed, Survey};
 use crate::math::direction;
 use crate::motion::{Side, Sides};
 
@@ -55,10 +55,11 @@ fn leftness(survey: &Survey, legs: &Limbs, toes: [Option<usize>; 2]) -> f32 {
     for (frame, at) in survey.frames().enumerate() {
         let left = direction(at[legs.upper[0]] - at[legs.upper[1]]);
         for (i, toe) in toes.into_iter().enumerate() {
-            let (hip, knee, ankle) = (legs.upper[i], legs.hinge[i], legs.lower[i]);
-            let tip = || Some(survey.in_world(frame, ankle, survey.skeleton[ankle].end_site?));
-            let foot = toe.map(|toe| at[toe] - at[ankle]).or_else(tip).unwrap_or_default();
-            let (thigh, shin) = (direction(at[knee] - at[hip]), direction(at[ankle] - at[knee]));
+            let (hip, knee) = (at[legs.upper[i]], at[legs.hinge[i]]);
+            let (ankle, joint) = (legs.end(survey, Posed::Frame(frame), i), legs.lower[i]);
+            let tip = || Some(survey.in_world(frame, joint?, survey.skeleton[joint?].end_site?));
+            let foot = toe.map(|toe| at[toe] - ankle).or_else(tip).unwrap_or_default();
+            let (thigh, shin) = (direction(knee - hip), direction(ankle - knee));
             sum += left.dot(&(thigh.cross(&shin) * KNEE_WEIGHT - shin.cross(&direction(foot))));
         }
     }

@@ -1,12 +1,24 @@
 //! A skeleton measured on a bounded sample of its frames.
 //!
-//! Nothing here looks at the zero pose or at joint axes, which mean nothing on many rigs.
+//! Nothing here looks at joint axes, and the rest pose only when asked: on many rigs they mean
+//! nothing.
 
+use std::sync::OnceLock;
+
+use super::names;
 use crate::math::{Quat, Vec3, stats};
-use crate::motion::{Poses, Skeleton, Skin, world_positions};
+use crate::motion::{Poses, Skeleton, Skin, world_positions, world_rotations};
 
 /// Frames. Enough for a steady mean, and few enough to cost microseconds.
 const SAMPLE: usize = 64;
+
+/// One pose of a surveyed skeleton.
+#[derive(Clone, Copy)]
+pub(super) enum Posed {
+    /// Counted within the sample.
+    Frame(usize),
+    Rest,
+}
 
 /// Lengths are in the unit of the skeleton and poses that it was made from.
 pub(super) struct Survey<'a> {
@@ -14,6 +26,9 @@ pub(super) struct Survey<'a> {
     pub(super) skin: Option<&'a Skin>,
     poses: Poses,
     positions: Vec<Vec3>,
+    /// World rotations. Plain rigs never need these or `rest`, so both are made on first use.
+    rotations: OnceLock<Vec<Quat>>,
+    rest: OnceLock<(Vec<Vec3>, Vec<Quat>)>,
     /// Each joint's usual distance from its parent; 0 for the root.
     pub(super) bone: Vec<f32>,
     /// The length of the longest chain below each joint.
@@ -46,7 +61,8 @@ impl<'a> Survey<'a> {
             }
         }
         let positions = world_positions(skeleton, &poses);
-        Self { skeleton, skin: None, poses, positions, bone, reach, children }
+        let (rotations, rest) = Default::default();
+        Self { skeleton, skin: None, poses, positions, rotations, rest, bone, reach, children }
     }
 
     pub(super) fn with_skin(self, skin: Option<&'a Skin>) -> Self {
@@ -55,6 +71,73 @@ impl<'a> Survey<'a> {
 
     pub(super) fn name(&self, joint: usize) -> &str {
         &self.skeleton[joint].name
+    }
+
+    /// Whether a joint is named as an animator's control, and is not known to move the mesh.
+    pub(super) fn is_control(&self, joint: usize) -> bool {
+        names::is_control(self.name(joint)) && self.deforms(joint) != Some(true)
+    }
+
+    /// Whether a joint moves any vertex, if the file has a skin that tells.
+    pub(super) fn deforms(&self, joint: usize) -> Option<bool> {
+        self.skin?.joints.get(self.name(joint)).map_or(Some(false), |joint| joint.deforms)
+    }
+
+    /// The sampled frames, as poses.
+    pub(super) fn poses(&self) -> &Poses {
+        &self.poses
+    }
+
+    pub(super) fn sampled(&self) -> impl ExactSizeIterator<Item = Posed> + Clone + use<> {
+        (0..self.poses.frames()).map(Posed::Frame)
+    }
+
+    /// The sampled frames, then the rest pose.
+    pub(super) fn every_pose(&self) -> impl Iterator<Item = Posed> + Clone + use<> {
+        self.sampled().chain([Posed::Rest])
+    }
+
+    /// The world positions of all joints.
+    pub(super) fn at(&self, pose: Posed) -> &[Vec3] {
+        let joints = self.skeleton.len();
+        match pose {
+            Posed::Frame(frame) => &self.positions[frame * joints..][..joints],
+            Posed::Rest => &self.rest().0,
+        }
+    }
+
+    /// A joint's world rotation.
+    pub(super) fn turn(&self, pose: Posed, joint: usize) -> Quat {
+        let all = || self.rotations.get_or_init(|| world_rotations(self.skeleton, &self.poses));
+        match pose {
+            Posed::Frame(frame) => all()[frame * self.skeleton.len() + joint],
+            Posed::Rest => self.rest().1[joint],
+        }
+    }
+
+    /// The world position of a point that is given in a joint's space.
+    pub(super) fn point(&self, pose: Posed, joint: usize, offset: Vec3) -> Vec3 {
+        let origin = self.at(pose)[joint];
+        if offset == Vec3::zeros() { origin } else { origin + self.turn(pose, joint) * offset }
+    }
+
+    /// Where `joint` is in the space of `other`.
+    pub(super) fn seen_from(&self, pose: Posed, other: usize, joint: usize) -> Vec3 {
+        self.turn(pose, other).inverse() * (self.at(pose)[joint] - self.at(pose)[other])
+    }
+
+    /// The median over the sample of a measure of a pose.
+    pub(super) fn median(&self, measure: impl Fn(Posed) -> f32) -> f32 {
+        stats::median(&mut self.sampled().map(measure).collect::<Vec<_>>()).unwrap_or_default()
+    }
+
+    fn rest(&self) -> &(Vec<Vec3>, Vec<Quat>) {
+        self.rest.get_or_init(|| {
+            let skeleton = self.skeleton;
+            let rotations = skeleton.iter().map(|joint| joint.rest_rotation).collect();
+            let pose = Poses::new(skeleton.len(), rotations, vec![0], vec![skeleton[0].offset]);
+            (world_positions(skeleton, &pose), world_rotations(skeleton, &pose))
+        })
     }
 
     /// The world positions of all joints, for each sampled frame.

@@ -6,6 +6,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::contact::{self, Preset, Thresholds};
 use crate::motion::{self, Clip, Column, Flags, Limits, Role, Side};
+use crate::rig::Jointing;
 
 /// Even a sprint has a foot down in more than this share of its frames.
 const LEAST_TOUCHING: f32 = 0.3;
@@ -68,6 +69,10 @@ impl Stage for Contacts {
 
     fn keeps_quality(&self) -> bool {
         true
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Ends)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

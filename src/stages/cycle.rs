@@ -6,6 +6,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::cycle::{MIN_FRAMES, Seam, best_cycle, close, mismatch};
+use crate::rig::Jointing;
 
 /// Degrees between the ends of a joint. Closing more than this makes up a movement.
 const FAR_APART_DEG: f32 = 30.0;
@@ -44,6 +45,10 @@ impl Stage for Loop {
             "travel_x_m",
             "travel_z_m",
         ]
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Followers)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -7,6 +7,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
+use crate::rig::Jointing;
 
 /// L/s of slide that are too little to speak of.
 const UNSEEN_SLIDE: f32 = 0.03;
@@ -48,6 +49,10 @@ impl Stage for FootLock {
 
     fn measures(&self) -> Vec<&'static str> {
         vec!["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m"]
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Followers)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

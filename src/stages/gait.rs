@@ -6,6 +6,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::contact;
 use crate::motion::{Clip, Limits};
+use crate::rig::Jointing;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +35,10 @@ impl Stage for Gait {
 
     fn keeps_quality(&self) -> bool {
         true
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Ends)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -8,6 +8,7 @@ use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::ground::{Grounded, Options, Span, Unfit, put_on_ground};
+use crate::rig::Jointing;
 use crate::scene::Staging;
 
 /// The most that a length or a time may be. Far more would drown a pose in rounding.
@@ -87,6 +88,10 @@ impl Stage for Ground {
     fn measures(&self) -> Vec<&'static str> {
         let fit = ["gap_before_m", "gap_after_m", "penetration_before_m", "penetration_after_m"];
         [&fit[..], &["miss_m", "floor_m", "drift_m"]].concat()
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Followers)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

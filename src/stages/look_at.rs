@@ -8,6 +8,7 @@ use crate::base::{Code, Error, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::look::{Look, Neck};
 use crate::rig::Anatomy;
+use crate::rig::Jointing;
 use crate::scene::Staging;
 
 /// Degrees. A head that is off by less is on its target.
@@ -68,6 +69,10 @@ impl Stage for LookAt {
 
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
         staging.goals.extend(self.aim().goal("look_at"));
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Followers)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

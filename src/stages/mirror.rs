@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Annotation, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
+use crate::rig::Jointing;
 use crate::scene::Staging;
 use crate::{augment, features};
 
@@ -23,6 +24,10 @@ impl Stage for Mirror {
 
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
         staging.before_mirror = !staging.is_empty();
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Body)
     }
 
     fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {

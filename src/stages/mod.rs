@@ -27,6 +27,7 @@ mod stretches;
 #[cfg(test)]
 mod tests;
 mod trim;
+pub(crate) mod working;
 
 pub(crate) use filter::LENGTH;
 pub(crate) use quality::OP as QUALITY;

@@ -8,6 +8,7 @@ use crate::base::Result;
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits};
 use crate::quality;
+use crate::rig::Jointing;
 use crate::scene::Staging;
 
 pub(crate) const OP: &str = "quality";
@@ -44,6 +45,10 @@ impl Stage for Quality {
 
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
         self.scene.furnish(staging);
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Body)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

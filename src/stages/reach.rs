@@ -11,6 +11,7 @@ use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Role, Side};
 use crate::repair::reach::{self, Obstacles, Reached};
 use crate::retarget::Rig;
+use crate::rig::Jointing;
 use crate::scene::Staging;
 
 /// L. A hand that misses by less has reached its goal: 4 mm on a person.
@@ -106,6 +107,10 @@ impl Stage for Reach {
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
         self.scene.furnish(staging);
         staging.goals.extend(self.hand.as_deref().and_then(|hand| self.aim().goal(hand)));
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Followers)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -82,10 +82,10 @@ impl Default for Retarget {
 
 impl Stage for Retarget {
     fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
-        let clip = self.rig_clip(files).map_err(BadFile::at("to"))?;
+        let file = self.rig_clip(files).map_err(BadFile::at("to"))?;
         let stated = self.map.as_deref().map(|path| read_map(files, path)).transpose();
         let stated = stated.map_err(BadFile::at("map"))?.unwrap_or_default();
-        let clip = stated.restate_rig(clip).map_err(BadFile::at("map"))?;
+        let clip = stated.working_rig(&file).map_err(BadFile::at("map"))?;
         let rig = match &self.rig_calibration {
             Some(path) => read_calibration(files, path)
                 .and_then(|saved| Rig::calibrated(clip, &saved))
@@ -99,7 +99,7 @@ impl Stage for Retarget {
         let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
         let Self { root_motion, foot_ik, match_hands, .. } = *self;
         let options = Options { root_motion, foot_ik, match_hands, source_calibration };
-        self.loaded = Some(Loaded { rig, stated, options });
+        self.loaded = Some(Loaded { rig: rig.made_from(file), stated, options });
         Ok(())
     }
 
@@ -108,7 +108,7 @@ impl Stage for Retarget {
     }
 
     fn rig(&self) -> Option<&Clip> {
-        Some(&self.loaded().rig.clip)
+        Some(self.loaded().rig.own_clip())
     }
 
     fn measures(&self) -> Vec<&'static str> {
@@ -123,7 +123,7 @@ impl Stage for Retarget {
         let Loaded { rig, stated, options } = self.loaded();
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;
         let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
-        let map = NamedMap::of(&map, &source, &clip);
+        let map = NamedMap::of(&map);
         clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreachable_note(&report)));
         (clip.measures, clip.details) = (source.measures, source.details);
         for (name, value) in [
@@ -148,7 +148,7 @@ impl Retarget {
     /// The calibration that `source` would get, as the text of a file.
     pub(crate) fn calibration_of(&self, source: &Clip) -> Result<String> {
         let Loaded { rig, stated, .. } = self.loaded();
-        let calibration = Calibration::of(&*stated.restate_source(source, &rig.clip)?);
+        let calibration = Calibration::of(&*stated.working_source(source, rig)?);
         let table = toml::to_string(&calibration).expect("a calibration has a TOML form");
         Ok(format!("version = 1\n{table}"))
     }
@@ -178,14 +178,11 @@ impl Retarget {
 }
 
 impl NamedMap {
-    fn of(map: &JointMap, source: &Clip, rig: &Clip) -> Self {
-        let names = |&(from, to): &(usize, usize)| {
-            [&source.skeleton()[from], &rig.skeleton()[to]].map(|joint| joint.name.clone())
-        };
+    fn of(map: &JointMap) -> Self {
         Self {
             confidence: map.confidence.to_string(),
             summary: map.summary(),
-            pairs: map.pairs.iter().map(names).collect(),
+            pairs: map.named_pairs(),
             lines: map.lines(),
             toml: map.to_toml(),
         }

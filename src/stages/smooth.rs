@@ -6,6 +6,7 @@ use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair;
+use crate::rig::Jointing;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +27,10 @@ impl Stage for Smooth {
 
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
+    }
+
+    fn jointing(&self) -> Option<Jointing> {
+        Some(Jointing::Body)
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::base::{Error, Result};
 use crate::formats::SideFile;
 use crate::motion::{Clip, Limits, Overrides};
+use crate::rig::Jointing;
 use crate::scene::Staging;
 
 /// A step of a recipe. The implementing type is its options, each with a default.
@@ -55,6 +56,11 @@ pub(crate) trait Stage: Debug + Send + Sync {
     /// Refuses, before any work, the skeleton that an earlier stage gives all its results.
     fn check_rig(&self, _rig: &Clip) -> Result<()> {
         Ok(())
+    }
+
+    /// How much of a proper tree it needs. `None` takes any clip on its own tree.
+    fn jointing(&self) -> Option<Jointing> {
+        None
     }
 
     /// Maps one clip to none, one or several.

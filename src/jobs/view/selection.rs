@@ -120,7 +120,7 @@ fn with_contacts(mut clip: Clip) -> Result<Clip> {
     ];
     for op in OPS.iter().filter(|op| lacks.contains(&(op.name, true))) {
         let (stage, _) = (op.build)(json!({})).expect("every option has a default");
-        clip = stage.apply(clip, &Limits::default())?.remove(0);
+        clip = crate::stages::working::apply(&*stage, clip, &Limits::default())?.remove(0);
     }
     Ok(clip)
 }

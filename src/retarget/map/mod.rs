@@ -77,6 +77,11 @@ impl JointMap {
         Err(Error::new(code, lines.join("\n")))
     }
 
+    /// The pairs by name, source first.
+    pub(crate) fn named_pairs(&self) -> Vec<[String; 2]> {
+        self.rows.iter().filter_map(|row| Some([row.follows.clone()?, row.joint.clone()])).collect()
+    }
+
     /// The confidence, then a line for each pair and each chain, source first.
     pub(crate) fn lines(&self) -> Vec<String> {
         let paired = || self.rows.iter().filter_map(|row| Some((row.follows.as_ref()?, row)));
