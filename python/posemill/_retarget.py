@@ -19,6 +19,7 @@ def retarget(
     format: str = "bvh",
     library: PathLike | None = None,
     map: PathLike | None = None,
+    rigs: PathLike | None = None,
     calibration: PathLike | None = None,
     rig_calibration: PathLike | None = None,
     root_motion: str = "hips",
@@ -59,6 +60,7 @@ def retarget(
     }
     options = {
         "inputs": listed(inputs, "inputs"),
+        "rigs": optional(rigs),
         "stage": stage,
         "output": optional(library if output is None else output),
         "format": format if library is None else None,

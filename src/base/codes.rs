@@ -327,7 +327,8 @@ codes! {
     RetargetSeveralSources "retarget.several_sources" Error "There is more than one map or calibration to save" "Name one input";
     RetargetUnknownRig "retarget.unknown_rig" Error "The rig is neither a file nor a built-in name" "Name a motion file, `humanoid22` or `smpl22`";
     RetargetUnreachable "retarget.unreachable" Warning "A foot or hand fell short of its goal, in the frames given" "Use a rig with proportions nearer to the source's";
-    RigDiffersFromOthers "rig.differs_from_others" Doubt "Most clips of its skeleton have another unit or up axis" "Set `unit` or `up` in a rule";
+    RigBadProfiles "rig.bad_profiles" Error "`rigs` names something other than a dataset with rig profiles, or a copy of its `rigs.json`" "Name such a dataset or file, or correct the line named";
+    RigDiffersFromOthers "rig.differs_from_others" Doubt "Most clips of its skeleton have another unit, and another size with it" "Set `unit` in a rule";
     RigNotHumanoid "rig.not_humanoid" Warning "Limb roles are missing, so there are no default contact points" "Set `roles` or `contact_points` if a stage needs them";
     RigOddSize "rig.odd_size" Doubt "The unit that the file or a rule states gives a leg under 0.2 m or over 4 m" "If that is wrong, set `unit`, or narrow the rule's `match`";
     RigOddUp "rig.odd_up" Doubt "The file states an up axis, but the body stands along another" "Unless it is lying down, set `up`";
@@ -336,11 +337,11 @@ codes! {
     RigSides "rig.sides" Info "The names show no sides, so geometry alone told them" "Nothing";
     RigSidesDisputed "rig.sides_disputed" Doubt "Geometry overruled the names; the file may be mirrored" "Check, then set `roles.left_hip`";
     RigSidesDoubt "rig.sides_doubt" Doubt "Left and right may be swapped" "Set `roles.left_hip`";
-    RigUnit "rig.unit" Info "The unit was guessed from the legs" "Nothing, for an adult";
-    RigUnitDoubt "rig.unit_doubt" Doubt "No known unit gives an adult's leg, or there are no legs" "Set `unit`";
+    RigUnit "rig.unit" Info "The unit was guessed from the legs, or from another file on the skeleton" "Nothing, for an adult";
+    RigUnitDoubt "rig.unit_doubt" Doubt "The body's size does not settle the unit: it may be a child or a cartoon, or it has no legs" "Set `unit`";
     RigUnknownJoint "rig.unknown_joint" Error "A rule names a joint that the skeleton lacks" "Fix the name, or narrow `match`";
     RigUp "rig.up" Info "The up axis was guessed from the motion" "Nothing";
-    RigUpDoubt "rig.up_doubt" Doubt "The evidence for the up axis was weak or disagreed" "Set `up`";
+    RigUpDoubt "rig.up_doubt" Doubt "The evidence for the up axis was weak, or the clip stands along another axis than its rig's other clips" "Set `up`";
     RootNoFacing "root.no_facing" Warning "The skeleton shows no facing, so the clip could not be turned forward" "Give `roles` in a rule";
     RootTravelMoved "root.travel_moved" Info "A dummy joint 0 now carries the travel" "Nothing";
     RunExecutor "run.executor" Error(Other) "The executor altered a task or its result" "Use one that passes bytes on unchanged";

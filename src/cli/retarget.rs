@@ -52,7 +52,10 @@ pub(super) struct Arguments {
     /// Write the map as a file to edit and pass to --map
     #[arg(long, value_name = "FILE")]
     save_map: Option<PathBuf>,
-    /// A saved calibration of the inputs' skeleton, so that cuts of a take agree
+    /// Read the inputs with the rig profiles of this dataset, or of a copy of its rigs.json
+    #[arg(long, value_name = "PATH")]
+    rigs: Option<PathBuf>,
+    /// A saved calibration of the inputs' skeleton, in place of the one found
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
     /// A saved calibration of the rig's skeleton
@@ -108,6 +111,7 @@ impl From<Arguments> for RetargetOptions {
         Self {
             inputs: flags.inputs,
             overrides: flags.reading.into(),
+            rigs: flags.rigs,
             stage,
             format: flags.library.is_none().then_some(flags.format),
             output: flags.library.or(flags.output).unwrap_or_default(),

@@ -1,11 +1,12 @@
 //! A dataset's clips, listed at once and read on demand from any thread.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{ClipRow, Dataset, GaitRows, Shard, Split, load};
-use crate::base::Result;
-use crate::motion::{Clip, speed_changes, take_of};
+use crate::base::{Checksum, Result};
+use crate::motion::{Calibration, Clip, speed_changes, take_of};
+use crate::rig::Profiles;
 
 pub(crate) struct ClipReader {
     pub(crate) dataset: Dataset,
@@ -16,6 +17,8 @@ pub(crate) struct ClipReader {
     mirrored_takes: HashSet<String>,
     /// The most changes of speed that any of its clips has had.
     speed_changes: usize,
+    /// Empty if the clips are no longer on the rigs that they were read on.
+    profiles: Profiles,
     /// Each is checked and opened once. A damaged one costs only its own clips.
     shards: BTreeMap<String, OnceLock<Result<Shard>>>,
     gaits: OnceLock<Result<BTreeMap<String, GaitRows>>>,
@@ -28,7 +31,11 @@ impl ClipReader {
         let shards = rows.iter().map(|row| (row.shard.clone(), OnceLock::new())).collect();
         let has_splits = rows.iter().any(|row| row.split != Split::Train);
         let mirrored = rows.iter().filter(|row| row.mirrored);
+        let stages = dataset.manifest.recipe["stage"].as_array();
+        let is_retargeted = stages.into_iter().flatten().any(|stage| stage["op"] == "retarget");
+        let profiles = if is_retargeted { None } else { dataset.profiles()? };
         Ok(Self {
+            profiles: profiles.unwrap_or_default(),
             mirrored_takes: mirrored.map(|row| take_of(&row.clip_id)).collect(),
             speed_changes: rows.iter().map(|row| speed_changes(&row.clip_id)).max().unwrap_or(0),
             dataset,
@@ -54,6 +61,14 @@ impl ClipReader {
             (shard.frames(row)?, self.dataset.manifest.skeletons.get(&row.skeleton));
         let clip =
             entry.and_then(|entry| load::clip(&frames, row, entry, gait.unwrap_or_default()));
-        clip.ok_or_else(|| load::misfit(shard, row))
+        let mut clip = clip.ok_or_else(|| load::misfit(shard, row))?;
+        (clip.provenance.rig, clip.calibration) = self.calibration(row).unzip();
+        Ok(clip)
+    }
+
+    /// The key and the calibration of a row's rig, as they were found before any stage ran.
+    pub(crate) fn calibration(&self, row: &ClipRow) -> Option<(Checksum, Arc<Calibration>)> {
+        let key = row.rig.clone().try_into().ok()?;
+        Some((key, self.profiles.0.get(&key)?.calibration.clone()?))
     }
 }

@@ -63,6 +63,7 @@ pub(crate) const CLIPS: &str = "clips.parquet";
 pub(crate) const EVENTS: &str = "events.parquet";
 pub(crate) const CYCLES: &str = "cycles.parquet";
 pub(crate) const STATS: &str = "stats.json";
+pub(crate) const RIGS: &str = "rigs.json";
 pub(crate) const SCENERY: &str = "scenery.json";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
 pub(crate) const FRAMES: &str = "frames";

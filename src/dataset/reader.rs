@@ -16,9 +16,11 @@ use super::frames::Shard;
 use super::journal::{Journal, Location};
 use super::manifest::CurrentManifest;
 use super::{
-    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, SCENERY, Split, damaged, decoded,
+    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, RIGS, SCENERY, Split, damaged,
+    decoded,
 };
 use crate::base::{Checksum, Code, Error, Note, Result};
+use crate::rig::Profiles;
 use crate::scene::Scenery;
 
 #[derive(Clone)]
@@ -108,6 +110,15 @@ impl Dataset {
         scenery.map_err(|cause| damaged(&self.root.join(SCENERY), cause))
     }
 
+    /// `None` for a dataset of the first release, which stores none.
+    pub(crate) fn profiles(&self) -> Result<Option<Profiles>> {
+        let read = |_| {
+            serde_json::from_str(&self.text(RIGS)?)
+                .map_err(|cause| damaged(&self.root.join(RIGS), cause))
+        };
+        self.manifest.file(RIGS).map(read).transpose()
+    }
+
     /// Calls `visit` with each row of `clips.parquet`, in order.
     pub(crate) fn for_each_clip(&self, mut visit: impl FnMut(ClipRow)) -> Result<()> {
         self.for_each_row(CLIPS, |cells| cells.clip_row().map(&mut visit))
@@ -187,6 +198,7 @@ impl Cells<'_> {
             source_clip_id: self.text("source_clip_id")?,
             take: self.text("take").unwrap_or_default(),
             group: self.text("group").unwrap_or_default(),
+            rig: self.text("rig").unwrap_or_default(),
             source_start_s: self.number::<Float64Type>("source_start_s")?,
             speed: self.number::<Float64Type>("speed")?,
             mirrored: self.batch.column_by_name("mirrored")?.as_boolean_opt()?.value(self.row),

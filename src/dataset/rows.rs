@@ -28,6 +28,8 @@ pub(crate) struct ClipRow {
     pub(crate) take: String,
     /// Clips with the same group share a split. Empty in a dataset that has no groups.
     pub(crate) group: String,
+    /// The key of the profile that it was read with. Empty in a dataset that has no profiles.
+    pub(crate) rig: String,
     pub(crate) source_start_s: f64,
     pub(crate) speed: f64,
     pub(crate) mirrored: bool,
@@ -54,6 +56,7 @@ impl ClipRow {
             fps: clip.fps(),
             up: clip.provenance.up,
             metres_per_unit: clip.provenance.unit.metres(),
+            rig: clip.provenance.rig.map(String::from).unwrap_or_default(),
             source_start_s: clip.provenance.start_s,
             speed: clip.provenance.speed,
             mirrored: clip.provenance.mirrored,

@@ -109,6 +109,7 @@ fn clip_columns(rows: &[ClipRow]) -> Columns {
         ("measures", measure_lists(rows)),
         ("take", strings(rows, |row| row.take.clone())),
         ("group", strings(rows, |row| row.group.clone())),
+        ("rig", strings(rows, |row| row.rig.clone())),
     ]
 }
 

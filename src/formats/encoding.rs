@@ -13,7 +13,7 @@ const SAMPLE_BYTES: usize = 64 << 10;
 const WESTERN_DOMAIN: &[u8] = b"fr";
 
 /// The text without a byte order mark and, if it is not Unicode, the name of the guessed encoding.
-pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
+pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
         [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, 0),
         [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, 0),

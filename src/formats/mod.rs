@@ -2,7 +2,7 @@
 
 mod binding;
 mod bvh;
-mod encoding;
+pub(crate) mod encoding;
 mod fbx;
 pub(crate) mod gltf;
 mod impostor;

@@ -112,7 +112,7 @@ pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<
         return Err(Error::new(Code::SettingsBadValue, message));
     }
     let output = file_output(&path, format.as_deref(), sink, GlbOptions::new(model, keying))?;
-    let recipe = Recipe::of_stages(inputs, &overrides, Vec::new(), output)?;
+    let recipe = Recipe::of_stages(inputs, &overrides, None, Vec::new(), output)?;
 
     let mut files = Vec::new();
     let mut add = |ClipFile { clip_id, path: name, animation, frames, notes, .. }| {

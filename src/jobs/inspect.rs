@@ -2,18 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::base::{Error, Monitor, Note, Result};
+use crate::base::{Error, Monitor, Note, Result, pool, threads};
 use crate::dataset::{
     CountsByCode, Dataset, DatasetSummary, Rejected, SkeletonEntry, Totals, is_dataset,
     read_consistently,
 };
 use crate::motion::{Clip, Limits, Overrides, Role, Unit, Up};
-use crate::source::{Input, OpenOptions, Source, Spec};
+use crate::rig::{Frameless, Profiles};
+use crate::source::{Input, OpenOptions, Source, Spec, Surveyor};
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -105,7 +106,13 @@ pub(crate) fn inspect(
         let mut clips = Vec::new();
         let take = |_, read: Result<Vec<_>>| read.map(|read| clips.extend(read));
         let source = Source::open_in_order(&specs, &options)?;
-        source.for_each_in_order(jobs, monitor, |input| describe(input, overrides), take)?;
+        let profiles = survey(&source, overrides, jobs, monitor)?;
+        source.for_each_in_order(
+            jobs,
+            monitor,
+            |input| describe(input, &profiles, overrides),
+            take,
+        )?;
         return Ok(Inspection::File { clips });
     }
     let read = || folder_facts(Source::open(&specs, &options)?, overrides, jobs, monitor);
@@ -113,8 +120,30 @@ pub(crate) fn inspect(
         .map(Inspection::Folder)
 }
 
-fn describe(input: &Input, overrides: &Overrides) -> Result<Vec<ClipFacts>> {
-    Ok(input.load_or_rest(overrides, &Limits::default())?.into_iter().map(clip_facts).collect())
+/// The profiles that a run on these inputs would decide. A lone file is read only once.
+fn survey(
+    source: &Source,
+    overrides: &Overrides,
+    jobs: Option<NonZeroUsize>,
+    monitor: &dyn Monitor,
+) -> Result<Profiles> {
+    if source.inputs.len() == 1 {
+        return Ok(Profiles::default());
+    }
+    let pool = pool(threads(jobs, source.inputs.len()))?;
+    let surveyor = Surveyor {
+        overrides: &|_| overrides.clone(),
+        limits: &Limits::default(),
+        folder: Path::new(""),
+        pool: pool.as_ref(),
+        monitor,
+    };
+    Ok(surveyor.survey(&source.inputs)?.evidence.decide_all())
+}
+
+fn describe(input: &Input, profiles: &Profiles, overrides: &Overrides) -> Result<Vec<ClipFacts>> {
+    let clips = input.load_with(profiles, Frameless::AtRest, overrides, &Limits::default())?;
+    Ok(clips.into_iter().map(clip_facts).collect())
 }
 
 fn folder_facts(
@@ -137,7 +166,8 @@ fn folder_facts(
         }
         Ok(())
     };
-    source.for_each_in_order(jobs, monitor, |input| describe(input, overrides), take)?;
+    let profiles = survey(&source, overrides, jobs, monitor)?;
+    source.for_each_in_order(jobs, monitor, |input| describe(input, &profiles, overrides), take)?;
     let mut rigs = Vec::from_iter(rigs.into_values());
     rigs.sort_by_key(|rig| std::cmp::Reverse(rig.total.clips));
     Ok(FolderFacts {

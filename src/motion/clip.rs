@@ -7,8 +7,10 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::poses::rows;
-use super::{Annotations, Body, ContactPoint, Poses, Skeleton, Skin, Unit, Up, kinematics};
-use crate::base::{Code, Note, did_you_mean};
+use super::{
+    Annotations, Body, Calibration, ContactPoint, Poses, Skeleton, Skin, Unit, Up, kinematics,
+};
+use crate::base::{Checksum, Code, Note, did_you_mean};
 use crate::math::{Quat, Vec3, to_wxyz};
 
 /// Metres from the origin. Positions made further out carry over 0.01 mm of float32 rounding.
@@ -23,6 +25,8 @@ pub struct Clip {
     pub(crate) body: Body,
     /// In metres. A dataset does not store it.
     pub(crate) skin: Option<Arc<Skin>>,
+    /// From its rig's profile, and valid for the roles in `body`.
+    pub(crate) calibration: Option<Arc<Calibration>>,
     pub(crate) provenance: Provenance,
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: Annotations,
@@ -43,6 +47,10 @@ pub struct Clip {
 pub(crate) struct Provenance {
     pub(crate) unit: Unit,
     pub(crate) up: Up,
+    /// The key of the profile that it was read with.
+    pub(crate) rig: Option<Checksum>,
+    /// The mean leg length, in metres, of the actors who share its take. `None` if it is alone.
+    pub(crate) cast_leg_m: Option<f32>,
     /// The time of frame 0 in the source.
     pub(crate) start_s: f64,
     /// Playback speed: source seconds per clip second.
@@ -70,6 +78,8 @@ impl Default for Provenance {
         Self {
             unit: Unit::METRE,
             up: Up::Y,
+            rig: None,
+            cast_leg_m: None,
             start_s: 0.0,
             speed: 1.0,
             mirrored: false,
@@ -135,6 +145,7 @@ impl Clip {
             id: String::new(),
             body,
             skin: None,
+            calibration: None,
             provenance: Provenance::default(),
             labels: BTreeMap::new(),
             annotations: Annotations::default(),
@@ -242,6 +253,7 @@ impl Clip {
         Self {
             id: self.id.clone(),
             skin: self.skin.clone(),
+            calibration: self.calibration.clone(),
             provenance: Provenance { start_s, ..self.provenance },
             labels: self.labels.clone(),
             annotations: self.annotations.slice(&frames),

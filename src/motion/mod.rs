@@ -3,6 +3,7 @@
 mod annotations;
 mod body;
 mod budget;
+mod calibration;
 mod channel;
 mod clip;
 mod derived;
@@ -24,6 +25,7 @@ pub(crate) use body::{
     is_quadruped,
 };
 pub(crate) use budget::Budget;
+pub(crate) use calibration::{CalibratedJoint, Calibration, Reference};
 pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sampling, Space};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;

@@ -15,6 +15,8 @@ use crate::base::Note;
 pub(crate) struct RawClip {
     /// Tells apart the clips of a file that holds several; it follows `#` in the clip's id.
     pub(crate) animation: Option<String>,
+    /// Clips of one file with the same number are actors who perform together.
+    pub(crate) take: Option<usize>,
     pub(crate) skeleton: Skeleton,
     pub(crate) poses: Poses,
     /// Positive and finite, with any rule's override already applied.
@@ -38,6 +40,7 @@ impl RawClip {
     pub(crate) fn new(skeleton: Skeleton, poses: Poses, fps: f64) -> Self {
         Self {
             animation: None,
+            take: None,
             skeleton,
             poses,
             fps,

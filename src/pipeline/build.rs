@@ -10,7 +10,8 @@ use rayon::ThreadPool;
 use super::clip_files::FileSink;
 use super::plan::Task;
 use super::process::{Finished, Processed, ProcessedClip, process_input};
-use super::receipt::{Findings, Receipt, ShardRecord, Space, Tables, count_space};
+use super::receipt::{Findings, Receipt, ShardRecord, Tables};
+use super::scales::{Scale, Scales};
 use super::sink::staged::StagedClip;
 use super::split::Placements;
 use super::workspace::Workspace;
@@ -18,10 +19,8 @@ use super::{Output, Recipe, Sink};
 use crate::base::{Checksum, Error, HashingWriter, Monitor, Result, for_each_in_order};
 use crate::dataset::{Compression, ShardWriter, Split, Stats, Times, shard_path};
 use crate::output::rename;
-use crate::source::{Dependencies, FileFingerprint, Input};
-
-/// Small inputs go to a thread together, since handing over costs as much as a short clip.
-const BATCH_BYTES: u64 = 512 << 10;
+use crate::rig::{Profiler, Profiles};
+use crate::source::{Dependencies, FileFingerprint, Input, batches};
 
 /// Bytes buffered over all of a task's shards, at which each ends its row group.
 const WAITING_BYTES: usize = 32 << 20;
@@ -35,6 +34,7 @@ pub(crate) struct Builder<'a> {
     pub(crate) recipe: &'a Recipe,
     pub(crate) workspace: &'a Workspace,
     pub(crate) monitor: &'a dyn Monitor,
+    pub(crate) profiles: &'a Profiles,
     pub(crate) pool: Option<&'a ThreadPool>,
     /// Batches of inputs that one task may have under way.
     pub(crate) window: usize,
@@ -43,10 +43,14 @@ pub(crate) struct Builder<'a> {
 impl Builder<'_> {
     pub(crate) fn build(&self, task: &Task, placements: &Placements) -> Result<Receipt> {
         let mut task_writer = TaskWriter::new(self.workspace, &self.recipe.output)?;
+        let profiler = match self.recipe.surveys_first() {
+            true => Profiler::new(self.profiles).calibrating(self.recipe.calibrates()),
+            false => Profiler::gathering(self.profiles),
+        };
         let work = |batch: &[Input]| -> Result<Vec<(u64, Processed)>> {
             let processed = |input: &Input| {
                 self.monitor.proceed()?;
-                Ok((input.bytes, process_input(input, self.recipe, placements)))
+                Ok((input.bytes, process_input(input, self.recipe, &profiler, placements)))
             };
             batch.iter().map(processed).collect()
         };
@@ -68,19 +72,6 @@ impl Builder<'_> {
     }
 }
 
-fn batches(inputs: &[Input]) -> Vec<&[Input]> {
-    let mut bytes: u64 = 0;
-    let ends_batch = |input: &Input| {
-        bytes = bytes.saturating_add(input.bytes);
-        let full = bytes >= BATCH_BYTES;
-        if full {
-            bytes = 0;
-        }
-        full
-    };
-    inputs.split_inclusive(ends_batch).collect()
-}
-
 /// Takes a task's results in order.
 struct TaskWriter<'a> {
     workspace: &'a Workspace,
@@ -100,7 +91,7 @@ struct OpenShard {
     writer: ShardWriter,
     frames: u64,
     stats: Stats,
-    spaces: Vec<(Space, u64)>,
+    scales: Scales,
 }
 
 impl<'a> TaskWriter<'a> {
@@ -125,6 +116,8 @@ impl<'a> TaskWriter<'a> {
     fn take(&mut self, processed: Processed) -> Result<()> {
         self.dependencies.merge(processed.dependencies);
         self.times.merge(&processed.times);
+        self.findings.evidence.merge(&processed.evidence);
+        self.findings.profiles.merge(processed.profiles);
         for (mut take, signature) in processed.takes {
             take.input = self.inputs;
             self.findings.takes.push(take);
@@ -171,14 +164,14 @@ impl<'a> TaskWriter<'a> {
                     writer,
                     frames: 0,
                     stats: Stats::default(),
-                    spaces: Vec::new(),
+                    scales: Scales::default(),
                 })
             }
         };
         if row.split == Split::Train {
             shard.stats.merge(&frames.stats);
         }
-        count_space(&mut shard.spaces, (row.metres_per_unit, row.up), 1);
+        shard.scales.add(Scale::of(row));
         shard.frames += row.frames;
         row.row = shard.writer.push(frames)?;
         let mut line = serde_json::to_vec(&record).expect("plain data has a JSON form");
@@ -195,11 +188,11 @@ impl<'a> TaskWriter<'a> {
 
     fn finish(mut self, task: Checksum) -> Result<Receipt> {
         let mut shards = Vec::new();
-        for ((skeleton, split), OpenShard { writer, frames, stats, spaces }) in self.shards {
+        for ((skeleton, split), OpenShard { writer, frames, stats, scales }) in self.shards {
             let (scratch, checksum) = writer.finish()?;
             let path = shard_path(&skeleton, split, checksum);
             let fingerprint = keep(&scratch, &self.workspace.staged_by_name(&path), checksum)?;
-            shards.push(ShardRecord { path, fingerprint, skeleton, split, frames, stats, spaces });
+            shards.push(ShardRecord { path, fingerprint, skeleton, split, frames, stats, scales });
         }
         let close = |[records, signatures]: [HashingWriter; 2]| {
             Ok(Tables {

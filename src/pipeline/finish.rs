@@ -5,18 +5,18 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::receipt::{Receipt, Space, count_space};
+use super::receipt::Receipt;
+use super::scales::Scales;
 use super::scheduler::Scheduler;
 use super::split::Assignment;
 use super::workspace::Workspace;
 use super::{Recipe, clip_files};
-use crate::base::{Checksum, Code, Error, HashingWriter, Note, Result, pool};
+use crate::base::{Checksum, Code, Error, HashingWriter, Result, pool};
 use crate::dataset::{
     CARD, CLIP_FILES, CLIPS, CYCLES, ClipRow, ClipTable, DatasetSummary, EVENTS, FileEntry,
-    GaitTables, MANIFEST, Manifest, REJECTED, SCENERY, STATS, Shard, SkeletonEntry, Split, Stats,
-    card,
+    GaitTables, MANIFEST, Manifest, REJECTED, RIGS, SCENERY, STATS, Shard, SkeletonEntry, Split,
+    Stats, card,
 };
-use crate::motion::Unit;
 use crate::report::run::Survey;
 use crate::scene::Scenery;
 use crate::source::FileFingerprint;
@@ -38,7 +38,7 @@ pub(crate) struct Finished {
 pub(crate) fn top_files(recipe: &Recipe) -> Vec<&'static str> {
     let gait = [EVENTS, CYCLES].into_iter().filter(|_| recipe.adds(Annotation::Gait));
     let scenery = (!recipe.staging().is_empty()).then_some(SCENERY);
-    [MANIFEST, CLIPS, STATS, REJECTED].into_iter().chain(gait).chain(scenery).collect()
+    [MANIFEST, CLIPS, STATS, RIGS, REJECTED].into_iter().chain(gait).chain(scenery).collect()
 }
 
 /// `survey` receives each clip and each rejection.
@@ -50,7 +50,7 @@ pub(super) fn finish(
     scenery: Option<&Scenery>,
     survey: Option<&mut Survey>,
 ) -> Result<Finished> {
-    let Scheduler { recipe, workspace, .. } = *scheduler;
+    let Scheduler { recipe, workspace, profiles, .. } = *scheduler;
     let skeletons: BTreeMap<String, SkeletonEntry> =
         receipts.iter().flat_map(|receipt| receipt.findings.skeletons.clone()).collect();
     let shards = receipts.iter().flat_map(|receipt| &receipt.shards);
@@ -65,6 +65,7 @@ pub(super) fn finish(
     finisher.files.extend(clip_files::assign_names(files, workspace)?);
     finisher.rejected(receipts)?;
     finisher.write(STATS, &stats(receipts).to_string())?;
+    finisher.write(RIGS, &profiles.to_json())?;
     if let Some(scenery) = scenery {
         let text = serde_json::to_string(scenery).expect("plain data has a JSON form");
         finisher.write(SCENERY, &text)?;
@@ -109,7 +110,7 @@ impl Finisher<'_> {
         let pool = pool(jobs.min(RECORD_THREADS))?;
         let takes = receipts.iter().flat_map(|receipt| &receipt.findings.takes).enumerate();
         let takes: HashMap<_, _> = takes.map(|(at, own)| (&*own.clip_id, (at, own.key))).collect();
-        let spaces = usual_spaces(receipts);
+        let scales = scales(receipts);
         let mut clips = ClipTable::create(workspace.staged_by_name(CLIPS))?;
         let gait = recipe
             .adds(Annotation::Gait)
@@ -124,7 +125,7 @@ impl Finisher<'_> {
                 let (take, key) = takes[row.source_clip_id.as_str()];
                 (row.take, row.group) = (format!("{key:016x}"), assignment.groups[take].clone());
                 row.notes.extend(assignment.notes.get(&take).cloned());
-                row.notes.extend(unusual_space(row, spaces[row.skeleton.as_str()]));
+                row.notes.extend(scales[row.skeleton.as_str()].note(row));
                 self.contents.add_clip(row);
                 if let Some(survey) = &mut self.survey {
                     survey.add_clip(row, record.figures);
@@ -210,28 +211,13 @@ fn stats(receipts: &[Receipt]) -> Value {
     all.into_iter().map(|(skeleton, stats)| (skeleton, stats.to_json())).collect()
 }
 
-/// The unit and up axis that most clips of each skeleton have.
-fn usual_spaces(receipts: &[Receipt]) -> BTreeMap<&str, Space> {
-    let mut all = BTreeMap::<&str, Vec<(Space, u64)>>::new();
+/// By skeleton.
+fn scales(receipts: &[Receipt]) -> BTreeMap<&str, Scales> {
+    let mut all = BTreeMap::<&str, Scales>::new();
     for shard in receipts.iter().flat_map(|receipt| &receipt.shards) {
-        let spaces = all.entry(&shard.skeleton).or_default();
-        shard.spaces.iter().for_each(|&(space, clips)| count_space(spaces, space, clips));
+        all.entry(&shard.skeleton).or_default().merge(&shard.scales);
     }
-    let most = |spaces: Vec<(Space, u64)>| {
-        Some(spaces.into_iter().rev().max_by_key(|&(_, clips)| clips)?.0)
-    };
-    all.into_iter().filter_map(|(skeleton, spaces)| Some((skeleton, most(spaces)?))).collect()
-}
-
-fn unusual_space(clip: &ClipRow, usual: Space) -> Option<Note> {
-    let describe = |(metres, up): Space| Some(format!("{} with {up} up", Unit::new(metres)?));
-    let own = Some((clip.metres_per_unit, clip.up)).filter(|&own| own != usual)?;
-    let message = format!(
-        "read as {}, but other clips on this skeleton as {}; if either is wrong, set `unit` or `up` in a rule",
-        describe(own)?,
-        describe(usual)?
-    );
-    Some(Note::new(Code::RigDiffersFromOthers, message))
+    all
 }
 
 /// Stages one GLB of `rows`, from their shards, and gives its path in the dataset.

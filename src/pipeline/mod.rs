@@ -9,12 +9,14 @@ mod measures;
 mod plan;
 mod privacy;
 mod process;
+mod profiles;
 mod publish;
 mod receipt;
 mod recipe;
 mod remote;
 mod report;
 mod run;
+mod scales;
 mod scheduler;
 #[cfg(feature = "python")]
 pub(crate) mod single;

@@ -76,6 +76,8 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
     settings["output"] = Value::Null;
+    // Each receipt records the profiles that it was made with.
+    settings["input"]["rigs"] = Value::Null;
     // These only bear on where takes go, which is checked take by take.
     settings["split"]["from"] = Value::Null;
     settings["split"]["allow_leaks"] = Value::Null;
@@ -93,7 +95,7 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
 
 /// Cuts before the input whose id has the least hash. That choice does not depend on positions or
 /// sizes, so a new input leaves nearly every cut where it was.
-fn divide(inputs: &[Input], most_bytes: f64) -> Vec<&[Input]> {
+pub(super) fn divide(inputs: &[Input], most_bytes: f64) -> Vec<&[Input]> {
     let (mut pieces, mut uncut) = (Vec::new(), vec![inputs]);
     while let Some(piece) = uncut.pop() {
         let cut = (1..piece.len()).min_by_key(|&index| xxh3_64(piece[index].id.as_bytes()));

@@ -12,6 +12,7 @@ use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Sp
 use crate::formats::Written;
 use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
+use crate::rig::{Conformed, Evidence, Frameless, Profiler, ProfilesUsed};
 use crate::source::table::{Entry, cut};
 use crate::source::{Dependencies, Input, InputReader, large, overrides_for};
 use crate::twins::Signature;
@@ -23,6 +24,8 @@ pub(super) struct Processed {
     /// One for each clip as it was read.
     pub(crate) takes: Vec<(Take, Signature)>,
     pub(crate) dependencies: Dependencies,
+    pub(super) evidence: Evidence,
+    pub(super) profiles: ProfilesUsed,
     /// In the order of [`step_names`].
     pub(crate) times: Times,
     budget: Budget,
@@ -47,11 +50,16 @@ pub(super) enum Finished {
 }
 
 /// Never fails: whatever goes wrong with an input is part of the result.
-pub(super) fn process_input(input: &Input, recipe: &Recipe, placements: &Placements) -> Processed {
+pub(super) fn process_input(
+    input: &Input,
+    recipe: &Recipe,
+    profiler: &Profiler,
+    placements: &Placements,
+) -> Processed {
     let met_limit = |processed: &Processed| {
         processed.rejected.iter().any(|rejected| large::is_about_size(&rejected.code))
     };
-    let work = |limits: &Limits| process_within(input, recipe, limits, placements);
+    let work = |limits: &Limits| process_within(input, recipe, limits, profiler, placements);
     let mut processed = large::within(&recipe.limits, work, met_limit);
     for rejected in &mut processed.rejected {
         rejected.message = recipe.private.hide(&rejected.message);
@@ -63,15 +71,20 @@ fn process_within(
     input: &Input,
     recipe: &Recipe,
     limits: &Limits,
+    profiler: &Profiler,
     placements: &Placements,
 ) -> Processed {
     let reader = InputReader::new(input, limits, &recipe.folder);
     let (overrides, labels) = overrides_for(&input.relative_path, &recipe.rules);
     let mut times = Times::default();
-    let clips = times.time(0, || reader.clips(&overrides));
-    let clips = clips.unwrap_or_else(|error| vec![(input.id.clone(), Err(error))]);
+    let read = times.time(0, || reader.clips(profiler, Frameless::Refused, &overrides));
+    let refused =
+        |error| Conformed { clips: vec![(input.id.clone(), Err(error))], ..Conformed::default() };
+    let Conformed { clips, evidence, used } = read.unwrap_or_else(refused);
     let mut processed = Processed {
         dependencies: reader.into_dependencies(),
+        evidence,
+        profiles: used,
         clips: Vec::new(),
         rejected: Vec::new(),
         takes: Vec::new(),

@@ -47,7 +47,7 @@ pub(super) fn publish(
     removed: impl FnOnce(&Ids) -> Option<Vec<String>>,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
+    let Scheduler { recipe, workspace, monitor, profiles, .. } = *scheduler;
     let mut previous = Previous::find(workspace)?;
     let with_card = !previous.card_is_users(&workspace.root);
     let report_is_users = recipe.output.report && report::author(&workspace.root) == Author::User;
@@ -58,7 +58,14 @@ pub(super) fn publish(
     let scenery = recipe.staging().into_scenery();
     let scenery = scenery.as_ref();
     let state = |with_report| {
-        Checksum::of_value(&(recipe.published(), &results, scenery, with_card, with_report))
+        Checksum::of_value(&(
+            recipe.published(),
+            &results,
+            profiles,
+            scenery,
+            with_card,
+            with_report,
+        ))
     };
     outcome.contents = match previous.if_current(state(with_report), &workspace.root) {
         Some(contents) => {

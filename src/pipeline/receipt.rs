@@ -10,14 +10,16 @@ use serde::{Deserialize, Serialize};
 
 use super::clip_files::FileRecord;
 use super::plan::Task;
+use super::scales::Scales;
 use super::sink::ClipFile;
 use super::sink::staged::StagedClip;
 use super::split::Take;
 use super::workspace::{Workspace, read_json};
 use crate::base::{Checksum, Error, Result, for_each_in_order};
 use crate::dataset::{ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, Times};
-use crate::motion::{Clip, Up};
+use crate::motion::Clip;
 use crate::report::run::Figures;
+use crate::rig::{Evidence, ProfilesUsed};
 use crate::source::{Dependencies, FileFingerprint};
 
 /// Records that a thread parses at a time, and such batches that may be under way.
@@ -58,6 +60,9 @@ impl Tables {
 pub(crate) struct Findings {
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
     pub(crate) takes: Vec<Take>,
+    /// Empty if the run surveyed its inputs first.
+    pub(super) evidence: Evidence,
+    pub(super) profiles: ProfilesUsed,
     pub(crate) rejected: Vec<Rejected>,
     /// By extension: how many clips the format refused, and the first of them with its cause.
     pub(crate) unwritten: BTreeMap<String, (u64, String)>,
@@ -77,18 +82,7 @@ pub(crate) struct ShardRecord {
     pub(crate) split: Split,
     pub(crate) frames: u64,
     pub(crate) stats: Stats,
-    /// The source's unit in metres and its up axis, and how many clips have them.
-    pub(crate) spaces: Vec<(Space, u64)>,
-}
-
-pub(crate) type Space = (f64, Up);
-
-/// Adds `clips` to the count of `space`.
-pub(crate) fn count_space(spaces: &mut Vec<(Space, u64)>, space: Space, clips: u64) {
-    match spaces.iter_mut().find(|(known, _)| *known == space) {
-        Some((_, count)) => *count += clips,
-        None => spaces.push((space, clips)),
-    }
+    pub(super) scales: Scales,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -33,6 +33,8 @@ pub(crate) struct Recipe {
     pub(crate) labels: Option<Regex>,
     pub(crate) table: Option<Table>,
     pub(crate) rules: Vec<Rule>,
+    /// A dataset, or a copy of its profiles, to which the rigs are pinned.
+    pub(crate) rigs: Option<PathBuf>,
     pub(crate) duplicates: Duplicates,
     pub(crate) steps: Vec<Step>,
     /// The files that the stages took in.
@@ -105,6 +107,7 @@ struct InputTable {
     labels: Option<String>,
     table: Option<Value>,
     rule: Vec<Map<String, Value>>,
+    rigs: Option<PathBuf>,
     duplicates: Duplicates,
 }
 
@@ -129,12 +132,14 @@ impl Recipe {
     pub(crate) fn of_stages(
         inputs: Vec<Spec>,
         overrides: &Overrides,
+        rigs: Option<&Path>,
         stages: Vec<StageSpec>,
         output: Output,
     ) -> Result<Self> {
         // Workers are sent a recipe as data, so this one takes the same form as one from a file.
         let stages = Vec::from_iter(stages.into_iter().map(|stage| stage.0));
-        let data = json!({ "input": { "rule": [as_data(overrides)?] }, "stage": stages, "output": as_data(&output)? });
+        let input = json!({ "rule": [as_data(overrides)?], "rigs": as_data(&rigs)? });
+        let data = json!({ "input": input, "stage": stages, "output": as_data(&output)? });
         Self::for_sink(
             &Settings::from_data(data),
             Path::new(""),
@@ -193,6 +198,7 @@ impl Recipe {
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
             table: input.table.map(joined).transpose()?,
             rules: rules.collect::<Result<_>>()?,
+            rigs: input.rigs,
             duplicates: input.duplicates,
             steps: steps(settings, stage, &files)?,
             stage_files: files.into_dependencies(),
@@ -292,6 +298,7 @@ impl Recipe {
                 "labels": self.labels.as_ref().map(Regex::as_str),
                 "table": self.table.as_ref().map(|table| &table.options),
                 "rule": self.rules.iter().map(|rule| &rule.table).collect::<Vec<_>>(),
+                "rigs": self.rigs.as_deref().map(Path::to_string_lossy),
                 "duplicates": self.duplicates,
             },
             "stage": self.steps.iter().map(|step| &step.options).collect::<Vec<_>>(),

@@ -13,10 +13,12 @@ use serde_json::Value;
 
 use super::plan::{BUILD, Task};
 use super::receipt::Receipt;
+use super::scheduler::Scheduler;
 use super::split::Placements;
 use super::workspace::Workspace;
 use super::{Recipe, Sink};
-use crate::base::{Checksum, Code, Error, Monitor, Result, resolve};
+use crate::base::{Checksum, Code, Error, Result, resolve};
+use crate::rig::Profiles;
 use crate::source::{PathText, SerializedInputs, Spec, not_shared};
 
 /// Called with a task's index and its serialized result.
@@ -35,6 +37,7 @@ pub(super) struct RunSpec {
     pub(super) folder: PathText,
     pub(super) paths: Vec<String>,
     pub(super) sink: Sink,
+    pub(super) profiles: Profiles,
     pub(super) jobs: Option<NonZeroUsize>,
 }
 
@@ -49,16 +52,14 @@ pub(super) struct TaskSpec {
     pub(super) placements: Placements,
 }
 
-/// Fills in the receipt of each task. `jobs` is a task's threads.
+/// Fills in the receipt of each task.
 pub(super) fn delegate(
     executor: &dyn Executor,
-    recipe: &Recipe,
-    workspace: &Workspace,
-    monitor: &dyn Monitor,
-    jobs: usize,
+    scheduler: &Scheduler,
     mut stale: Vec<(&Task, &mut Option<Receipt>)>,
     placements: &Placements,
 ) -> Result<()> {
+    let Scheduler { recipe, workspace, monitor, profiles, jobs, .. } = *scheduler;
     let (output, path) = (absolute(&workspace.root)?, absolute(&workspace.scratch())?);
     let run_spec = RunSpec {
         recipe: recipe.written.clone(),
@@ -69,6 +70,7 @@ pub(super) fn delegate(
             .map(|input| absolute_name(input, recipe))
             .collect::<Result<_>>()?,
         sink: recipe.output.sink,
+        profiles: profiles.clone(),
         jobs: NonZeroUsize::new(jobs),
     };
     workspace.write_json_synced(&path, &run_spec)?;

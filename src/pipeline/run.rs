@@ -19,6 +19,7 @@ use super::workspace::Workspace;
 use crate::base::{Code, Error, Monitor, Note, Result, counted, threads};
 use crate::dataset::{DatasetSummary, FRAMES, Rejected, Timings, Totals, is_dataset};
 use crate::motion::Overrides;
+use crate::rig::Profiles;
 use crate::source::{Input, OpenOptions, Rule, Source};
 
 /// How a run is carried out. None of it changes the result.
@@ -32,7 +33,7 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    fn publishes(self) -> bool {
+    pub(super) fn publishes(self) -> bool {
         self.part.is_none() && !self.dry_run
     }
 }
@@ -89,6 +90,9 @@ pub(crate) struct Outcome {
     /// Results of earlier runs in a folder that are out of date.
     #[serde(skip)]
     pub(crate) stale: Vec<StaleFile>,
+    /// Those that were decided before the work began.
+    #[serde(skip)]
+    pub(crate) profiles: Profiles,
 }
 
 impl Outcome {
@@ -130,10 +134,19 @@ pub(crate) fn run_on(
     check_outside_frames(&recipe.output.path)?;
     let (source, warnings) = open_source(recipe, schedule, monitor)?;
     let tasks = plan(&source.inputs, recipe, schedule.part);
+    let pinned = recipe.pinned_profiles()?;
     let workspace = open_workspace(recipe, schedule)?;
     let jobs =
         threads(schedule.jobs.or(executor.and(Some(NonZeroUsize::MIN))), source.inputs.len());
-    let scheduler = Scheduler { recipe, workspace: &workspace, monitor, jobs, executor };
+    let scheduler =
+        Scheduler { recipe, workspace: &workspace, monitor, profiles: &pinned, jobs, executor };
+    // One input is a run of one, and without receipts there is nothing to hold against a survey.
+    let is_one_file = matches!(recipe.output.sink, Sink::File { .. }) && source.inputs.len() == 1;
+    let profiles = match recipe.surveys_first() && !is_one_file {
+        true => scheduler.survey(&source.inputs, schedule, &pinned)?,
+        false => pinned.clone(),
+    };
+    let scheduler = Scheduler { profiles: &profiles, ..scheduler };
     let mut outcome = Outcome {
         output: recipe.output.path.clone(),
         finished: schedule.publishes(),
@@ -156,7 +169,7 @@ pub(crate) fn run_on(
         // After a failure such as a full disk, half-written files should not stay behind.
         workspace.clear_scratch();
     }
-    written.map(|()| outcome)
+    written.map(|()| Outcome { profiles, ..outcome })
 }
 
 /// Programs read a dataset by globbing its `frames/`, so nothing else may be written there.

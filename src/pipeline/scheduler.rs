@@ -11,15 +11,19 @@ use super::split::{Placement, Placements};
 use super::workspace::Workspace;
 use super::{Outcome, Recipe, Sink};
 use crate::base::{Monitor, Result, for_each_in_order, pool};
+use crate::rig::Profiles;
 
 /// One thread that writes keeps about this many busy that read.
 const WORKERS_A_WRITER: usize = 3;
 
 /// The threads of a run.
+#[derive(Clone, Copy)]
 pub(super) struct Scheduler<'a> {
     pub(super) recipe: &'a Recipe,
     pub(super) workspace: &'a Workspace,
     pub(super) monitor: &'a dyn Monitor,
+    /// A rig that has none here is decided within each task.
+    pub(super) profiles: &'a Profiles,
     /// In all, or for each task if there is an executor.
     pub(super) jobs: usize,
     pub(super) executor: Option<&'a dyn Executor>,
@@ -40,6 +44,7 @@ impl Scheduler<'_> {
             receipts.push(receipt);
             self.monitor.proceed()
         })?;
+        self.retain_agreeing(&mut receipts, self.profiles);
         let reused = tasks.iter().zip(&receipts).filter(|(_, receipt)| receipt.is_some());
         outcome.inputs_reused += reused.map(|(task, _)| task.inputs.len() as u64).sum::<u64>();
         Ok(receipts)
@@ -62,10 +67,7 @@ impl Scheduler<'_> {
             tasks.iter().zip(&mut receipts).filter(|(_, receipt)| receipt.is_none()).collect();
         match self.executor {
             _ if stale.is_empty() => {}
-            Some(executor) => {
-                let Self { recipe, workspace, monitor, jobs, .. } = *self;
-                delegate(executor, recipe, workspace, monitor, jobs, stale, placements)?;
-            }
+            Some(executor) => delegate(executor, self, stale, placements)?,
             None => self.build(stale, placements)?,
         }
         Ok(receipts.into_iter().flatten().collect())
@@ -87,6 +89,7 @@ impl Scheduler<'_> {
             recipe: self.recipe,
             workspace: self.workspace,
             monitor: self.monitor,
+            profiles: self.profiles,
             pool: pool.as_ref(),
             window: (2 * self.jobs).div_ceil(writers),
         };

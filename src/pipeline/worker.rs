@@ -39,6 +39,7 @@ pub(crate) fn execute_task(spec: &[u8], monitor: &dyn Monitor) -> Result<Vec<u8>
         recipe: &recipe,
         workspace: &Workspace::unlocked(&output),
         monitor: &WhileWanted { run_spec: &path, monitor },
+        profiles: &run_spec.profiles,
         jobs: threads(run_spec.jobs, inputs.len()),
         executor: None,
     };

@@ -15,6 +15,8 @@ use crate::output::{Durability, TempFile};
 
 /// Receipts and clip records, one of each a task.
 const TASKS: &str = "tasks";
+/// What the inputs say about their rigs, for a run that must know before it builds.
+const SURVEYS: &str = "surveys";
 /// Files that are being written. Whatever is here when no run is, is litter.
 const SCRATCH: &str = "scratch";
 
@@ -61,6 +63,10 @@ impl Workspace {
 
     pub(crate) fn receipt(&self, task: Checksum) -> PathBuf {
         self.hidden(TASKS).join(format!("{task}.json"))
+    }
+
+    pub(crate) fn survey(&self, inputs: Checksum) -> PathBuf {
+        self.hidden(SURVEYS).join(format!("{inputs}.json"))
     }
 
     /// Named by content, so that a late attempt at a task cannot change what a run is reading.
@@ -123,6 +129,11 @@ impl Workspace {
         self.clear(TASKS, &kept);
         self.clear(PENDING, &kept);
         self.clear_scratch();
+    }
+
+    /// Only for a run that is alone.
+    pub(crate) fn sweep_surveys(&self, kept: &BTreeSet<PathBuf>) {
+        self.clear(SURVEYS, kept);
     }
 
     /// Only for a run that is alone.

@@ -1,6 +1,7 @@
 //! A whole clip as bytes, for other processes of the same posemill.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use pyo3::prelude::*;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::clip::NativeClip;
 use crate::base::{Code, Error, Note, Result};
 use crate::math::{from_wxyz, to_wxyz};
-use crate::motion::{Annotations, Body, Clip, ContactPoint};
+use crate::motion::{Annotations, Body, Calibration, Clip, ContactPoint};
 use crate::motion::{Joint, Limits, Poses, Provenance, Roles, Sides, Skeleton};
 use crate::stages::Annotation;
 
@@ -26,6 +27,7 @@ struct Head {
     contact_points: Vec<(String, usize, [f32; 3])>,
     leg_length: f32,
     hips: usize,
+    calibration: Option<Arc<Calibration>>,
     provenance: Provenance,
     labels: BTreeMap<String, String>,
     notes: Vec<Note>,
@@ -58,6 +60,7 @@ impl Head {
                 .collect(),
             leg_length,
             hips,
+            calibration: clip.calibration.clone(),
             provenance: clip.provenance,
             labels: clip.labels.clone(),
             notes: clip.notes.clone(),
@@ -91,7 +94,7 @@ impl Head {
             .collect();
         let body = Body { roles, sides, contact_points, leg_length, hips };
         let mut clip = Clip::new(skeleton, poses, self.fps, body);
-        clip.annotations = self.annotations;
+        (clip.annotations, clip.calibration) = (self.annotations, self.calibration);
         (clip.id, clip.provenance, clip.labels) = (self.id, self.provenance, self.labels);
         (clip.notes, clip.measures, clip.details) = (self.notes, self.measures, self.details);
         Ok(NativeClip { clip, present: self.present })

@@ -48,7 +48,8 @@ fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
         Clip::new(rig.clip.skeleton().clone(), poses, source.fps(), rig.clip.body.clone());
     clip.id.clone_from(&source.id);
     clip.skin.clone_from(&rig.clip.skin);
-    clip.provenance = Provenance { unit, up, ..source.provenance };
+    clip.provenance = Provenance { unit, up, cast_leg_m: None, ..source.provenance };
+    clip.calibration.clone_from(&rig.clip.calibration);
     clip.labels.clone_from(&source.labels);
     clip.notes.clone_from(&source.notes);
     clip.annotations.source_contacts.clone_from(&source.annotations.source_contacts);
@@ -140,7 +141,10 @@ impl<'a> Transfer<'a> {
         let (joints, hips) = (skeleton.len(), self.rig.clip.body.hips);
         let moves = |&j: &usize| j == 0 || j == hips || offsets[j] != skeleton[j].offset;
         let translated_joints: Vec<usize> = (0..joints).filter(moves).collect();
-        let scale = self.rig.clip.body.leg_length / self.source.body.leg_length;
+        // Actors in one take keep their distance, so their paths over the ground share one scale.
+        let own = self.source.body.leg_length;
+        let shared = self.source.provenance.cast_leg_m.unwrap_or(own);
+        let scale = Vec3::new(shared, own, shared).map(|leg| self.rig.clip.body.leg_length / leg);
 
         let mut rotations = Vec::with_capacity(self.source.frames() * joints);
         let mut translations = Vec::with_capacity(self.source.frames() * translated_joints.len());
@@ -158,8 +162,8 @@ impl<'a> Transfer<'a> {
                 Drive::Neutral => self.anatomy[1].neutral[joint],
                 _ => Quat::new_normalize((parent(joint).inverse() * world[joint]).into_inner()),
             }));
-            let shift =
-                scale * midpoint(positions, self.anchors[0]) - midpoint(&at, self.anchors[1]);
+            let shift = scale.component_mul(&midpoint(positions, self.anchors[0]))
+                - midpoint(&at, self.anchors[1]);
             let travel = offsets[hips] + parent(hips).inverse() * shift;
             translations.extend(
                 translated_joints.iter().map(|&j| if j == hips { travel } else { offsets[j] }),

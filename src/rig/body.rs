@@ -55,6 +55,7 @@ pub(crate) fn facing_by(position: impl Fn(Role) -> Option<Vec3>) -> Option<Vec3>
 }
 
 /// A body's hips joint and leg length, in the unit of its survey.
+#[derive(Clone)]
 pub(super) struct Size {
     pub(super) hips: usize,
     /// Thigh plus shin, or a like measure. It may be 0.
@@ -66,6 +67,15 @@ pub(super) struct Size {
 }
 
 impl Size {
+    pub(super) fn of_body(body: &Body) -> Self {
+        Self {
+            hips: body.hips,
+            leg: body.leg_length,
+            has_legs: body.is_humanoid(),
+            is_animal: body.is_quadruped(),
+        }
+    }
+
     pub(super) fn of(survey: &Survey, roles: &Roles) -> Self {
         let hips = roles.get(&Role::Hips).copied().unwrap_or_else(|| first_traveller(survey));
         if is_quadruped(roles) {

@@ -2,6 +2,8 @@
 //!
 //! Posture alone would mistake lying along Z for standing, so evidence of a floor has equal weight.
 
+use serde::{Deserialize, Serialize};
+
 use super::body::Size;
 use super::quadruped;
 use super::survey::Survey;
@@ -28,12 +30,69 @@ const FLOOR_LIMIT: f32 = 1.2;
 
 /// The margin by which Z must outscore Y, which most files use.
 const LEAD: f32 = 0.3;
-/// The same for a body that is neither a person nor an animal, and so has no posture: more than any single cue gives.
+/// The same for a body with no posture, neither person nor animal: more than any single cue gives.
 const LEAD_WITHOUT_POSTURE: f32 = 0.9;
 /// A margin this near to the required one is reported as a doubt.
 const CLOSE_CALL: f32 = 0.35;
 
-pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec<Note>) -> Up {
+/// How straight a body stands along an axis, from 0 to 1, when that alone is plain.
+const STANDS: f32 = 0.8;
+/// Leg lengths above a plane at which the lowest point of a body that lies on it may be.
+const NEAR_FLOOR: std::ops::Range<f32> = -0.25..0.35;
+/// The least steadiness of that point for it, where 1 is a point that keeps its height.
+const LYING_STILL: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UpGuess {
+    pub(super) up: Up,
+    pub(super) strength: Strength,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Strength {
+    Weak,
+    Clear,
+    /// The body stands along the axis, and is not lying on the floor of the other.
+    Plain,
+    Stated,
+}
+
+impl UpGuess {
+    pub(super) fn stated(up: Up) -> Self {
+        Self { up, strength: Strength::Stated }
+    }
+
+    pub(super) fn is_stated(self) -> bool {
+        self.strength == Strength::Stated
+    }
+
+    /// Whether a clip keeps this axis against its rig's.
+    pub(super) fn overrules(self, up: Up) -> bool {
+        self.up != up && self.strength >= Strength::Plain
+    }
+
+    pub(super) fn note(self) -> Option<Note> {
+        let up = self.up;
+        Some(match self.strength {
+            Strength::Stated => return None,
+            Strength::Weak => {
+                let message = format!("took {up} as up, on little evidence; set `up` in a rule");
+                Note::new(Code::RigUpDoubt, message)
+            }
+            _ => Note::new(Code::RigUp, format!("took {up} as up, from the motion")),
+        })
+    }
+
+    pub(super) fn note_against(self, usual: Up) -> Option<Note> {
+        let message = format!(
+            "took {} as up, since the body stands along it, but its rig has {usual}; if wrong, set `up` in a rule",
+            self.up
+        );
+        (!self.is_stated()).then(|| Note::new(Code::RigUpDoubt, message))
+    }
+}
+
+pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size) -> UpGuess {
     let has_posture = is_humanoid(roles) || size.is_animal;
     let joints =
         if has_posture { roles.values().copied().collect() } else { survey.subtree(size.hips) };
@@ -51,13 +110,13 @@ pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size, notes: &mut Vec
     let support = if has_posture { upright + floor.resting } else { floor.place };
     let floor_against = rival.place - floor.place;
     let doubt = (lead - needed).abs().min(support) < CLOSE_CALL || floor_against > CLOSE_CALL;
-    notes.push(if doubt {
-        let message = format!("took {up} as up, on little evidence; set `up` in a rule");
-        Note::new(Code::RigUpDoubt, message)
-    } else {
-        Note::new(Code::RigUp, format!("took {up} as up, from the motion"))
-    });
-    up
+    let is_lying = rival.may_be_lain_on;
+    let strength = match doubt {
+        true => Strength::Weak,
+        false if upright > STANDS && !is_lying => Strength::Plain,
+        false => Strength::Clear,
+    };
+    UpGuess { up, strength }
 }
 
 /// The axis that a file states, with a note if a humanoid's motion clearly indicates another.
@@ -67,16 +126,18 @@ pub(super) fn check(
     roles: &Roles,
     size: &Size,
     notes: &mut Vec<Note>,
-) -> Up {
-    let mut verdict = Vec::new();
-    let found = if is_humanoid(roles) { guess(survey, roles, size, &mut verdict) } else { stated };
-    if found != stated && verdict.iter().all(|note| note.is(Code::RigUp)) {
+) -> UpGuess {
+    let found = is_humanoid(roles).then(|| guess(survey, roles, size));
+    if let Some(UpGuess { up: found, strength }) = found
+        && found != stated
+        && strength > Strength::Weak
+    {
         let message = format!(
             "took {stated} as up, as the file states, but the body stands along {found}; if wrong, set `up` in a rule"
         );
         notes.push(Note::new(Code::RigOddUp, message));
     }
-    stated
+    UpGuess::stated(stated)
 }
 
 /// How nearly the line from ankles to shoulders runs along `axis`, from 0 to 1. In an animal it is
@@ -98,6 +159,8 @@ struct Floor {
     resting: f32,
     /// 1 if the lowest joint keeps its height, outliers aside, down to 0 if it travels.
     steady: f32,
+    /// Whether the body stays on it, even if partly sunk in.
+    may_be_lain_on: bool,
 }
 
 impl Floor {
@@ -117,6 +180,9 @@ impl Floor {
         let steady = (1.0 - (top - bottom) / TRAVEL).max(0.0);
         // A body that travels along the axis only passes the plane.
         let resting = RESTING_WEIGHT * resting * steady;
-        Self { place: ABOVE_WEIGHT * above + resting, resting, steady }
+        let may_be_lain_on = steady > LYING_STILL
+            && NEAR_FLOOR.contains(&(0.5 * (bottom + top)))
+            && survey.mean(|at| at[size.hips].dot(&axis)) > MIN_HIPS * leg;
+        Self { place: ABOVE_WEIGHT * above + resting, resting, steady, may_be_lain_on }
     }
 }

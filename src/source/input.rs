@@ -15,6 +15,9 @@ const NO_FILE: &str = "clip";
 /// About what a joint takes in one frame of a shard.
 const JOINT_FRAME_BYTES: u64 = 28;
 
+/// Small inputs go to a thread together, since handing over costs as much as a short clip.
+const BATCH_BYTES: u64 = 512 << 10;
+
 #[derive(Clone)]
 pub(crate) struct Input {
     /// Distinct within a run. It starts the id of each of the file's clips.
@@ -137,7 +140,8 @@ impl Input {
             Place::Disk | Place::Memory(_) => String::new(),
             Place::Stored(reader, index) => {
                 // The shard is named by its content.
-                Checksum::of_value(&(&reader.rows[*index], reader.has_splits)).to_string()
+                let row = &reader.rows[*index];
+                Checksum::of_value(&(row, reader.has_splits, reader.calibration(row))).to_string()
             }
             Place::Zipped(archive, entry) => archive.fingerprint(entry),
             Place::Unreachable(error) => error.to_string(),
@@ -151,6 +155,19 @@ impl Input {
             &self.rows,
         )
     }
+}
+
+pub(crate) fn batches(inputs: &[Input]) -> Vec<&[Input]> {
+    let mut bytes: u64 = 0;
+    let ends_batch = |input: &Input| {
+        bytes = bytes.saturating_add(input.bytes);
+        let full = bytes >= BATCH_BYTES;
+        if full {
+            bytes = 0;
+        }
+        full
+    };
+    inputs.split_inclusive(ends_batch).collect()
 }
 
 pub(super) fn without_extension(path: &str) -> &str {

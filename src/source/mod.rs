@@ -14,15 +14,17 @@ mod reader;
 mod rules;
 mod serialized;
 mod stage_files;
+mod survey;
 pub(crate) mod table;
 mod walk;
 
 pub(crate) use discover::{OpenOptions, Source, Spec};
 pub(crate) use fingerprint::{FileFingerprint, size_and_time};
 pub(crate) use ids::matches_id;
-pub(crate) use input::Input;
+pub(crate) use input::{Input, batches};
 pub(crate) use reader::{Dependencies, InputReader};
 pub(crate) use rules::{Rule, overrides_for};
 pub(crate) use serialized::{PathText, SerializedInputs, not_shared};
 pub(crate) use stage_files::StageFiles;
+pub(crate) use survey::{Surveyed, Surveyor};
 pub(crate) use walk::glob;

@@ -18,7 +18,7 @@ use crate::dataset::ClipReader;
 use crate::formats::npz::BodyModel;
 use crate::formats::{Context, Format, SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides, RawClip};
-use crate::rig;
+use crate::rig::{Conformed, Frameless, Profiler, Profiles};
 
 /// Files on disk that a result depends on, by absolute path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,29 +70,24 @@ pub(crate) struct InputReader<'a> {
     dependencies: RefCell<Dependencies>,
 }
 
-type Conform = fn(RawClip, &Overrides) -> Result<Clip>;
-
 impl Input {
-    /// Every clip of the input; an error in any of them is an error.
+    /// Every clip of the input, as a run of one; an error in any of them is an error.
     pub(crate) fn load(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
-        self.load_by(rig::conform, overrides, limits)
+        self.load_with(&Profiles::default(), Frameless::Refused, overrides, limits)
     }
 
-    /// As [`Input::load`], but a skeleton without frames gives its rest pose.
-    pub(crate) fn load_or_rest(&self, overrides: &Overrides, limits: &Limits) -> Result<Vec<Clip>> {
-        self.load_by(rig::conform_rig, overrides, limits)
-    }
-
-    fn load_by(
+    /// As [`Input::load`], with the profiles that a run has decided.
+    pub(crate) fn load_with(
         &self,
-        conform: Conform,
+        profiles: &Profiles,
+        frameless: Frameless,
         overrides: &Overrides,
         limits: &Limits,
     ) -> Result<Vec<Clip>> {
         let load = |limits: &Limits| {
-            let clips =
-                InputReader::new(self, limits, Path::new("")).clips_by(conform, overrides)?;
-            clips.into_iter().map(|(_, clip)| clip).collect::<Result<Vec<_>>>()
+            let reader = InputReader::new(self, limits, Path::new(""));
+            let read = reader.clips(&Profiler::new(profiles), frameless, overrides)?;
+            read.clips.into_iter().map(|(_, clip)| clip).collect::<Result<Vec<_>>>()
         };
         let met_limit = |clips: &Result<_>| {
             clips.as_ref().is_err_and(|error| large::is_about_size(error.code()))
@@ -156,40 +151,32 @@ impl<'a> InputReader<'a> {
         Ok((format, bytes.ok_or_else(|| Error::new(Code::IoRead, "there is no such file"))?))
     }
 
-    /// Each clip's id, with the clip or the reason that it was refused.
-    pub(crate) fn clips(&self, overrides: &Overrides) -> Result<Vec<(String, Result<Clip>)>> {
-        self.clips_by(rig::conform, overrides)
+    pub(crate) fn clips(
+        &self,
+        profiler: &Profiler,
+        frameless: Frameless,
+        overrides: &Overrides,
+    ) -> Result<Conformed> {
+        let input = self.input;
+        let adopt = |mut clip: Clip| {
+            clip.id.clone_from(&input.id);
+            guarded(|| Ok(profiler.adopt(clip)))
+        };
+        let mut read = match &input.place {
+            Place::Stored(reader, index) => adopt(self.stored_clip(reader, *index)?)?,
+            Place::Memory(clip) => adopt(Clip::clone(clip))?,
+            _ => profiler.conform(self.with_ids(self.raw_clips(overrides)?), overrides, frameless),
+        };
+        for clip in read.clips.iter_mut().flat_map(|(_, clip)| clip) {
+            clip.notes.extend(input.id_note.clone());
+        }
+        Ok(read)
     }
 
-    fn clips_by(
-        &self,
-        conform: Conform,
-        overrides: &Overrides,
-    ) -> Result<Vec<(String, Result<Clip>)>> {
-        let input = self.input;
-        let ready = match &input.place {
-            Place::Stored(reader, index) => Some(self.stored_clip(reader, *index)?),
-            Place::Memory(clip) => Some(Clip::clone(clip)),
-            _ => None,
-        };
-        if let Some(mut clip) = ready {
-            clip.id.clone_from(&input.id);
-            clip.notes.extend(input.id_note.clone());
-            return Ok(vec![(input.id.clone(), Ok(clip))]);
-        }
-        let checked = self.raw_clips(overrides)?.into_iter().map(|raw| {
-            let id = raw
-                .animation
-                .as_ref()
-                .map_or_else(|| input.id.clone(), |name| format!("{}#{name}", input.id));
-            let clip = guarded(|| conform(raw, overrides)).map(|mut clip| {
-                clip.id.clone_from(&id);
-                clip.notes.extend(input.id_note.clone());
-                clip
-            });
-            (id, clip)
-        });
-        Ok(checked.collect())
+    pub(super) fn with_ids(&self, raws: Vec<RawClip>) -> Vec<(String, RawClip)> {
+        let own = &self.input.id;
+        let id = |name: Option<&String>| name.map_or(own.clone(), |name| format!("{own}#{name}"));
+        raws.into_iter().map(|raw| (id(raw.animation.as_ref()), raw)).collect()
     }
 
     fn stored_clip(&self, reader: &ClipReader, index: usize) -> Result<Clip> {

@@ -7,7 +7,7 @@ use super::{Dependencies, Input, InputReader};
 use crate::base::{Code, Result, resolve};
 use crate::formats::{SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides};
-use crate::rig;
+use crate::rig::{Frameless, Profiler, Profiles};
 use crate::stages::Files;
 
 /// For a rig whose file states no rate. Retargeted motion keeps the rate of its source.
@@ -53,7 +53,8 @@ impl Files for StageFiles<'_> {
                 }
                 _ => Err(error),
             });
-            rig::conform_rig(clips?.swap_remove(0), overrides)
+            let (raws, none) = (reader.with_ids(clips?), Profiles::default());
+            Profiler::new(&none).conform(raws, overrides, Frameless::AtRest).clips.swap_remove(0).1
         })
     }
 }

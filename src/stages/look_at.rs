@@ -59,6 +59,10 @@ impl Stage for LookAt {
     }
 
     /// The head may be a contact point, or what `hands_near` names.
+    fn calibrates(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }

@@ -14,6 +14,10 @@ use crate::{augment, features};
 pub(super) struct Mirror {}
 
 impl Stage for Mirror {
+    fn calibrates(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: &[Annotation::SidedHands], ..Effect::default() }
     }

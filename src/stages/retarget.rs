@@ -103,6 +103,10 @@ impl Stage for Retarget {
         Ok(())
     }
 
+    fn calibrates(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }

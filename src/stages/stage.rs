@@ -30,6 +30,11 @@ pub(crate) trait Stage: Debug + Send + Sync {
 
     fn effect(&self) -> Effect;
 
+    /// Whether it uses the calibration of a clip's rig, which a run must then decide first.
+    fn calibrates(&self) -> bool {
+        false
+    }
+
     /// A clip on the skeleton that all its results have, if the options decide that. After `load`.
     fn rig(&self) -> Option<&Clip> {
         None
@@ -78,7 +83,8 @@ pub(crate) enum Asked<'a> {
 pub(crate) trait Files {
     fn bytes(&self, path: &Path) -> Result<SideFile>;
 
-    /// The first clip of a motion file, or its rest pose if it has no frames.
+    /// The first clip of a motion file, or its rest pose if it has no frames, with the profile that
+    /// all its clips give.
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip>;
 }
 

@@ -70,7 +70,7 @@ fn parse(text: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     for tracks in tracks {
         let mut notes = notes.clone();
         let (skeleton, poses) = tracks.finish(overrides.position_channels, limits, &mut notes)?;
-        clips.push(RawClip { notes, ..RawClip::new(skeleton, poses, fps) });
+        clips.push(RawClip { notes, take: Some(0), ..RawClip::new(skeleton, poses, fps) });
     }
     if clips.len() > 1 {
         name_after_roots(&mut clips);

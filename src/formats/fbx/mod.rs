@@ -34,13 +34,14 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         skins.entry(root).or_insert_with(|| reader.read(character, &clip.skeleton)).clone()
     };
     let (mut clips, mut budget) = (Vec::new(), Budget::new(limits, []));
-    for take in &takes {
+    for (number, take) in takes.iter().enumerate() {
         for (character, curves) in &take.cast {
             let (frames, notes) = take.frames(curves, &scene, overrides.fps, takes.len() > 1)?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
             budget.admit(character.nodes(), frames.count)?;
             let mut clip = character.clip(Some((&take.stack.anim, &frames)), limits)?;
             clip.skin = skin_of(character, &clip);
+            clip.take = Some(number);
             clip.notes.extend(notes);
             let parts = [(takes.len(), &take.name), (take.cast.len(), &clip.skeleton[0].name)];
             let parts: Vec<&str> = parts.iter().filter(|part| part.0 > 1).map(|p| &**p.1).collect();

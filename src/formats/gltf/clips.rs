@@ -46,7 +46,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         clip.skin = skin.or_insert_with(|| reader.read(character, &clip.skeleton)).clone();
     };
     let (mut clips, mut budget) = (Vec::new(), Budget::new(context.limits, []));
-    for (name, animation, performances) in &takes {
+    for (take, (name, animation, performances)) in takes.iter().enumerate() {
         let span = span(animation, name, &document)?;
         for performance in performances {
             let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
@@ -60,6 +60,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
 
             let mut clip = performance.clip(&document, Some(&timing), context)?;
             add_skin(performance.character, &mut clip);
+            clip.take = Some(take);
             clip.notes.extend(note);
             let parts = [(takes.len(), name), (performances.len(), &clip.skeleton[0].name)];
             let parts = parts.into_iter().filter(|(of, _)| *of > 1).map(|(_, part)| part.clone());

@@ -33,6 +33,8 @@ pub(crate) struct RetargetOptions {
     /// For every input, but not for the rig.
     #[serde(skip)]
     pub(crate) overrides: Overrides,
+    /// A dataset, or a copy of its profiles, to which the inputs' rigs are pinned.
+    pub(crate) rigs: Option<PathBuf>,
     pub(crate) stage: Retarget,
     pub(crate) output: PathBuf,
     /// The extension of a file for each clip. Without one, `output` is a GLB of them all.
@@ -130,7 +132,7 @@ pub(crate) fn retarget(
         refused: outcome.contents.refused,
     };
     if let Some(path) = &options.report {
-        save_page(path, &page(&result, &options, &recipe)?)?;
+        save_page(path, &page(&result, &options, &recipe, &outcome.profiles)?)?;
     }
     if let Some(path) = &options.save_map {
         save_map(path, &result.maps)?;
@@ -155,7 +157,13 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     if let Some(fps) = keying.rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);
     }
-    Recipe::of_stages(Spec::paths(&options.inputs), &options.overrides, stages, output)
+    Recipe::of_stages(
+        Spec::paths(&options.inputs),
+        &options.overrides,
+        options.rigs.as_deref(),
+        stages,
+        output,
+    )
 }
 
 impl ClipResult {

@@ -8,19 +8,26 @@ use crate::jobs::page::settings;
 use crate::motion::Clip;
 use crate::pipeline::Recipe;
 use crate::report::{RetargetPage, RetargetedClip};
+use crate::rig::{Frameless, Profiles};
 
 /// The pairs that play are made again, since an earlier call may have done the work.
 pub(super) fn page(
     result: &RetargetResult,
     options: &RetargetOptions,
     recipe: &Recipe,
+    profiles: &Profiles,
 ) -> Result<String> {
     let source = super::editable::open(recipe)?;
     let RetargetOptions { inputs, overrides, stage, output, format, .. } = options;
     let replay = |clip: &RetargetedClip| {
         let changed = || Error::new(Code::IoRead, "its file has changed; run the command again");
         let input = source.inputs.iter().find(|input| input.source == clip.source);
-        let sources = input.ok_or_else(changed)?.load(overrides, &recipe.limits)?;
+        let sources = input.ok_or_else(changed)?.load_with(
+            profiles,
+            Frameless::Refused,
+            overrides,
+            &recipe.limits,
+        )?;
         // The run left out its earlier results, so ids may have been made distinct otherwise there.
         let is_alone = sources.len() == 1;
         let animation = |id: &'_ str| id.split_once('#').map(|(_, name)| name.to_owned());

@@ -4,11 +4,13 @@ use crate::base::{Code, Error, Note, Result};
 use crate::pipeline::finish::Ids;
 use crate::pipeline::history::History;
 use crate::pipeline::plan::Task;
+use crate::pipeline::profiles;
 use crate::pipeline::publish::{check_kept, publish, tally, timings};
 use crate::pipeline::receipt::Receipt;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::{Located, Move, Placements, assign, find_twins};
 use crate::pipeline::{Outcome, Recipe, Schedule};
+use crate::rig::Profiles;
 use crate::source::Source;
 use crate::stages::Annotation;
 
@@ -36,7 +38,8 @@ pub(in crate::pipeline) fn write(
     let is_stale = fresh.iter().any(Option::is_none);
     let placements = if is_stale { history.placements() } else { Placements::new() };
     scheduler.expect(tasks, &fresh);
-    let receipts = scheduler.complete(tasks, fresh, &placements)?;
+    let (receipts, profiles) = build(scheduler, tasks, fresh, &placements, schedule, outcome)?;
+    let scheduler = &Scheduler { profiles: &profiles, ..*scheduler };
     if schedule.part.is_some() {
         outcome.contents = tally(&receipts, workspace)?;
         outcome.timings = timings(recipe, &receipts);
@@ -45,6 +48,41 @@ pub(in crate::pipeline) fn write(
     }
     outcome.total = outcome.contents.total();
     Ok(())
+}
+
+/// Builds the tasks that have no receipt, and gives the profiles that all receipts agree with.
+fn build(
+    scheduler: &Scheduler,
+    tasks: &[Task],
+    fresh: Vec<Option<Receipt>>,
+    placements: &Placements,
+    schedule: Schedule,
+    outcome: &mut Outcome,
+) -> Result<(Vec<Receipt>, Profiles)> {
+    if scheduler.recipe.surveys_first() {
+        return Ok((scheduler.complete(tasks, fresh, placements)?, scheduler.profiles.clone()));
+    }
+    let (pinned, was_fresh) =
+        (scheduler.profiles, Vec::from_iter(fresh.iter().map(Option::is_some)));
+    let mut likely = profiles::from_receipts(fresh.iter().flatten(), pinned);
+    likely.0.extend(pinned.0.clone());
+    let receipts =
+        Scheduler { profiles: &likely, ..*scheduler }.complete(tasks, fresh, placements)?;
+    if schedule.part.is_some() {
+        return Ok((receipts, likely));
+    }
+    let decided = profiles::from_receipts(&receipts, pinned);
+    let mut receipts = Vec::from_iter(receipts.into_iter().map(Some));
+    scheduler.retain_agreeing(&mut receipts, &decided);
+    for ((task, receipt), was_fresh) in tasks.iter().zip(&receipts).zip(was_fresh) {
+        if was_fresh && receipt.is_none() {
+            outcome.inputs_reused -= task.inputs.len() as u64;
+        }
+    }
+    scheduler.expect(tasks, &receipts);
+    let receipts =
+        Scheduler { profiles: &decided, ..*scheduler }.complete(tasks, receipts, placements)?;
+    Ok((receipts, decided))
 }
 
 /// A dataset of the first release stores no take keys, so nothing ties its short clips to their takes.

@@ -59,7 +59,7 @@ pub(in crate::pipeline) fn write(
     outcome: &mut Outcome,
     on_file: OnFile,
 ) -> Result<()> {
-    let Scheduler { recipe, workspace, monitor, jobs, executor } = *scheduler;
+    let Scheduler { recipe, workspace, monitor, jobs, executor, .. } = *scheduler;
     if source.left_out > 0 {
         let results = counted(source.left_out as u64, "earlier result");
         let message = format!("did not take {results} in the output folder as input");

@@ -78,6 +78,7 @@ fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
             // The annotations refer to the old contact points.
             clip.annotations = Default::default();
         }
+        clip.calibration = None;
         clip.body = Body { contact_points: points, ..body };
     }
     clip.body.sides = sides;

@@ -1,10 +1,10 @@
 //! The frames of a foot and its toes: the vertical while it stands flat, and where it points.
 
 use super::pose::{Pose, sum_in, tip};
-use super::reference::{NeutralStance, Reference};
+use super::reference::NeutralStance;
 use crate::math::stats::quantile;
 use crate::math::{Quat, Vec3, aligning, direction, within_degrees};
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Reference, Role, Side};
 use crate::rig::axes::{LimbAxes, mean};
 
 /// Leg lengths per second. An ankle that moves faster is swinging, or rolling off the heel.

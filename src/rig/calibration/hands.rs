@@ -2,9 +2,9 @@
 
 use super::limbs::expected_hinge;
 use super::pose::{Pose, sum_in, tip};
-use super::reference::{NeutralStance, Reference};
+use super::reference::NeutralStance;
 use crate::math::{Quat, Vec3, aligning, direction, from_axis_angle};
-use crate::motion::{Clip, Finger, Role, Side};
+use crate::motion::{Clip, Finger, Reference, Role, Side};
 use crate::rig::axes::{LimbAxes, mean};
 
 /// Square radians: (4 degrees)². At this difference between the principal variances of the wrist's

@@ -21,12 +21,9 @@ pub(super) fn calibrate(
     stance: &NeutralStance,
     frames: &mut [Quat],
 ) {
-    let joints = limb.roles.map(|role| clip.body.roles[&role]);
     let bones: Vec<[Vec3; 2]> = sample.iter().map(|pose| pose.bones(limb)).collect();
     for bone in 0..2 {
-        // Twist joints within the bone are measured like the joint that starts it.
-        let chain = clip.skeleton().ancestors(joints[bone + 1]).skip(1);
-        for joint in chain.take_while(|&joint| joint >= joints[bone]) {
+        for joint in bone_joints(clip, limb, bone) {
             let expected = sum_in(joint, &stance.poses, |pose| expected_hinge(pose, limb));
             let (mut along, mut hinge) = (Vec3::zeros(), ANATOMY_WEIGHT * direction(expected));
             for (pose, bones) in sample.iter().zip(&bones) {
@@ -36,6 +33,25 @@ pub(super) fn calibrate(
             frames[joint] = limb.frame(along, hinge).unwrap_or(frames[joint]);
         }
     }
+}
+
+/// The joints whose frames come from the limbs' hinges.
+pub(in crate::rig) fn limb_joints(clip: &Clip) -> impl Iterator<Item = usize> + '_ {
+    LimbAxes::all()
+        .flat_map(move |limb| (0..2).flat_map(move |bone| bone_joints(clip, &limb, bone)))
+}
+
+/// The joint that starts a limb's upper (0) or lower (1) bone, and the twist joints within it.
+fn bone_joints(clip: &Clip, limb: &LimbAxes, bone: usize) -> Vec<usize> {
+    let [start, end] = [bone, bone + 1].map(|at| clip.body.roles[&limb.roles[at]]);
+    let mut joints = clip.skeleton().chain(start, end).unwrap_or_else(|| vec![start, end]);
+    joints.pop();
+    joints
+}
+
+pub(super) fn is_bent(pose: &Pose, limb: &LimbAxes) -> bool {
+    let [upper, lower] = pose.bones(limb);
+    upper.cross(&lower).norm() > BENT
 }
 
 /// In a neutral stance knees bend backwards and elbows forwards.

@@ -2,49 +2,37 @@
 
 mod feet;
 mod hands;
+mod head;
 mod limbs;
+mod merit;
 mod pose;
 mod reference;
 mod trunk;
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
 use super::axes::{LimbAxes, mean};
 use crate::base::{Code, Error, Result};
-use crate::math::{Quat, from_wxyz, to_wxyz};
-use crate::motion::{Clip, Side, Skeleton};
+use crate::math::{Quat, angle_between, from_wxyz, to_wxyz};
+use crate::motion::{CalibratedJoint, Calibration, Clip, Reference, Side, Skeleton};
+pub(super) use limbs::limb_joints;
+pub(super) use merit::Merit;
 pub(crate) use pose::Pose;
 use reference::NeutralStance;
-pub(crate) use reference::Reference;
 
 /// Frames that statistics are taken over, so that a long take costs no more than a short one.
 const SAMPLE_FRAMES: usize = 256;
 /// How far from 1 the length of a saved quaternion may be: room for editing by hand.
 const UNIT_TOLERANCE: f32 = 0.01;
-
-/// A skeleton's calibration by joint name, to be saved and used for other clips on that skeleton.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Calibration {
-    reference: Reference,
-    joints: BTreeMap<String, SavedJoint>,
-}
-
-/// One entry of each list of [`Anatomy`], as `w x y z`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SavedJoint {
-    frame: [f32; 4],
-    neutral: [f32; 4],
-}
+/// Radians, about 1 degree. A bind pose this near the rest pose differs only by rounding.
+const SAME_POSE: f32 = 0.02;
 
 impl Calibration {
     pub(crate) fn of(clip: &Clip) -> Self {
-        let Anatomy { reference, frames, neutral } = Anatomy::of(clip);
+        Self::by_name(clip, Anatomy::of(clip))
+    }
+
+    pub(super) fn by_name(clip: &Clip, Anatomy { reference, frames, neutral }: Anatomy) -> Self {
         let saved =
-            |(frame, neutral)| SavedJoint { frame: to_wxyz(frame), neutral: to_wxyz(neutral) };
+            |(frame, neutral)| CalibratedJoint { frame: to_wxyz(frame), neutral: to_wxyz(neutral) };
         let joints = clip.names().map(String::from).zip(frames.iter().zip(&neutral).map(saved));
         Self { reference, joints: joints.collect() }
     }
@@ -83,16 +71,21 @@ pub(crate) struct Anatomy {
 }
 
 impl Anatomy {
+    /// The calibration of the clip's rig. A clip that has none is calibrated by itself.
     pub(crate) fn of(clip: &Clip) -> Self {
+        let known = clip.calibration.as_ref().and_then(|known| known.on(clip.skeleton()).ok());
+        known.unwrap_or_else(|| Self::estimate(clip))
+    }
+
+    pub(super) fn estimate(clip: &Clip) -> Self {
         if !clip.body.is_humanoid() {
             return Self::at_rest(clip);
         }
-        let count = clip.frames().min(SAMPLE_FRAMES);
-        let sample: Vec<Pose> =
-            (0..count).map(|i| Pose::in_frame(clip, i * clip.frames() / count)).collect();
+        let sample = Pose::sample(clip, SAMPLE_FRAMES);
         let stance = NeutralStance::find(clip, &sample);
 
-        let mut frames = trunk::frames(clip, &sample, &stance);
+        let mut frames = trunk::frames(clip, &stance);
+        head::calibrate(clip, &sample, &stance, &mut frames);
         for limb in LimbAxes::all() {
             limbs::calibrate(clip, &limb, &sample, &stance, &mut frames);
         }
@@ -113,13 +106,17 @@ impl Anatomy {
     }
 }
 
-/// The rest pose. If that does not stand, the joints below the hips come from the neutral stance.
+/// The bind pose, or else the rest pose. If neither stands, the joints below the hips come from the
+/// neutral stance.
 fn neutral_pose(clip: &Clip, stance: &NeutralStance) -> Vec<Quat> {
+    let is_bound = stance.reference == Reference::BindPose;
     let joints = clip.skeleton().iter().enumerate();
     let neutral = joints.map(|(index, joint)| match joint.parent {
-        Some(parent) if !stance.rest_stands && index > clip.body.hips => {
+        Some(parent) if (is_bound || !stance.rest_stands) && index > clip.body.hips => {
             let local = |pose: &Pose| pose.local(parent, &pose.rotations[index]);
-            mean(stance.poses.iter().map(local)).unwrap_or(joint.rest_rotation)
+            mean(stance.poses.iter().map(local))
+                .filter(|posed| !is_bound || angle_between(posed, &joint.rest_rotation) > SAME_POSE)
+                .unwrap_or(joint.rest_rotation)
         }
         _ => joint.rest_rotation,
     });

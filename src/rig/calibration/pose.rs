@@ -1,6 +1,6 @@
 //! One pose in world space, and the directions of a humanoid's body parts in it.
 
-use crate::math::{Quat, Vec3, direction, within_degrees};
+use crate::math::{Quat, Vec3, direction, rotation_between, within_degrees};
 use crate::motion::{Clip, Role, Side};
 use crate::rig::axes::LimbAxes;
 
@@ -40,6 +40,32 @@ impl<'a> Pose<'a> {
         let (skeleton, poses) = (clip.skeleton(), clip.poses());
         let local = |j| (poses.rotations_at(frame)[j], poses.translation(skeleton, frame, j));
         Self { frame: Some(frame), ..Self::new(clip, local) }
+    }
+
+    /// At most `frames` poses, evenly spaced from frame 0 on.
+    pub(super) fn sample(clip: &'a Clip, frames: usize) -> Vec<Self> {
+        let count = clip.frames().min(frames);
+        (0..count).map(|i| Self::in_frame(clip, i * clip.frames() / count)).collect()
+    }
+
+    /// The pose in which the skin was bound, stood up along Y. Joints outside the skin are at rest.
+    pub(super) fn bound(clip: &'a Clip) -> Option<Self> {
+        let (skeleton, skin) = (clip.skeleton(), clip.skin.as_ref()?);
+        let mut world: Vec<Quat> = Vec::with_capacity(skeleton.len());
+        let mut local = Vec::with_capacity(skeleton.len());
+        for joint in skeleton.iter() {
+            let above = joint.parent.map_or(Quat::identity(), |parent| world[parent]);
+            let bind = skin.joints.get(&joint.name).map(|bound| bound.bind);
+            world.push(bind.unwrap_or(above * joint.rest_rotation));
+            local.push(bind.map_or(joint.rest_rotation, |bind| above.inverse() * bind));
+        }
+        let posed =
+            |local: &[Quat]| Self::new(clip, |joint| (local[joint], skeleton[joint].offset));
+        // A mesh is modelled along one of its own axes, which need not be the world's vertical.
+        let trunk = posed(&local).trunk();
+        let axis = Vec3::ith(trunk.iamax(), trunk[trunk.iamax()].signum());
+        local[0] = rotation_between(axis, Vec3::y()) * local[0];
+        Some(posed(&local))
     }
 
     /// A world rotation in a joint's space.

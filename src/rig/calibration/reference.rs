@@ -1,12 +1,8 @@
 //! Choosing the reference poses for calibration.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
 use super::Pose;
 use crate::math::within_degrees;
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Reference, Role, Side};
 use crate::rig::axes::LimbAxes;
 
 /// Degrees. Knees and elbows this straight were set by a program, not held by a person.
@@ -30,31 +26,28 @@ const OPENING_FRAMES: usize = 8;
 /// The share of the sample, most upright first, that stands in for a reference pose.
 const UPRIGHT_SHARE: f32 = 0.5;
 
-/// The source of the reference poses for trunk, head and hands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Reference {
-    RestPose,
-    FirstFrames,
-    Statistics,
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::RestPose => "its rest pose",
-            Self::FirstFrames => "the T- or A-pose that it starts in",
-            Self::Statistics => "the mean of its most upright frames",
-        })
-    }
+/// How far a reference pose can be trusted, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trust {
+    /// The mean of upright frames, which takes a habit for neutral.
+    Habit,
+    /// Held by an actor, so it differs from take to take.
+    Acted,
+    /// A rest pose, or the bind pose of a skin with no body.
+    Stated,
+    /// An exporter adds a T-pose as frame 0 where the rest pose is not quite one.
+    Inserted,
+    /// The pose in which the body's mesh was made.
+    Modelled,
 }
 
 pub(super) struct NeutralStance<'a> {
     pub(super) reference: Reference,
+    pub(super) trust: Trust,
     /// At least one.
     pub(super) poses: Vec<Pose<'a>>,
     pub(super) rest_stands: bool,
-    /// Whether the pose is synthetic. One that an actor holds differs from take to take.
+    /// Whether the rig has a pose that a program set.
     pub(super) is_exact: bool,
 }
 
@@ -64,22 +57,26 @@ impl<'a> NeutralStance<'a> {
         let rest_stands = stands(clip, &rest, ARM_NOT_CROSSED);
         let is_posed = |pose: &Pose| pose.is_upright() && stands(clip, pose, ARM_OUT);
         let ruled = LimbAxes::all().all(|limb| is_straight(first, &limb, RULER_STRAIGHT));
+        let is_inserted = ruled && is_posed(first) && clip.frames() > 1;
+        let mut skin = clip.skin.iter().flat_map(|skin| skin.joints.values());
+        let has_body = skin.any(|joint| joint.capsule.is_some());
+        let bind = Pose::bound(clip).filter(|pose| stands(clip, pose, ARM_NOT_CROSSED));
 
-        // An exporter adds a T-pose as frame 0 where the rest pose is not quite one.
-        let (reference, poses) = if ruled && is_posed(first) && clip.frames() > 1 {
-            (Reference::FirstFrames, vec![first.clone()])
-        } else if rest_stands {
-            (Reference::RestPose, vec![rest])
-        } else if is_posed(first) {
-            let span = clip.frames_in(OPENING).clamp(1, clip.frames());
-            let frames = (0..span).step_by(span.div_ceil(OPENING_FRAMES));
-            let opening = frames.map(|frame| Pose::in_frame(clip, frame));
-            (Reference::FirstFrames, opening.take_while(is_posed).collect())
-        } else {
-            (Reference::Statistics, most_upright(sample))
+        let (reference, trust, poses) = match bind {
+            Some(bind) if has_body => (Reference::BindPose, Trust::Modelled, vec![bind]),
+            _ if is_inserted => (Reference::FirstFrames, Trust::Inserted, vec![first.clone()]),
+            Some(bind) => (Reference::BindPose, Trust::Stated, vec![bind]),
+            None if rest_stands => (Reference::RestPose, Trust::Stated, vec![rest]),
+            None if is_posed(first) => {
+                let span = clip.frames_in(OPENING).clamp(1, clip.frames());
+                let frames = (0..span).step_by(span.div_ceil(OPENING_FRAMES));
+                let opening = frames.map(|frame| Pose::in_frame(clip, frame));
+                (Reference::FirstFrames, Trust::Acted, opening.take_while(is_posed).collect())
+            }
+            None => (Reference::Statistics, Trust::Habit, most_upright(sample)),
         };
-        let is_exact = rest_stands || ruled && reference == Reference::FirstFrames;
-        Self { reference, poses, rest_stands, is_exact }
+        let is_exact = trust >= Trust::Stated || ruled && trust == Trust::Acted;
+        Self { reference, trust, poses, rest_stands, is_exact }
     }
 }
 

@@ -1,13 +1,12 @@
-//! The frames of pelvis, spine, neck, head and clavicles.
+//! The frames of pelvis, spine, neck and clavicles.
 
 use super::pose::Pose;
-use super::reference::{NeutralStance, Reference, most_upright};
+use super::reference::NeutralStance;
 use crate::math::{Quat, Vec3, aligning};
 use crate::motion::{Clip, Role};
-use crate::rig::axes::mean;
 
 /// Gives every joint the trunk's axes in the reference poses. Limb frames are refined afterwards.
-pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &NeutralStance) -> Vec<Quat> {
+pub(super) fn frames(clip: &Clip, stance: &NeutralStance) -> Vec<Quat> {
     let (hips, chest) = (clip.body.hips, clip.body.joint(Role::Chest));
     let of_joint = |joint: usize| {
         // The shoulders may be turned against the hips, and the spine lies between the two.
@@ -19,23 +18,11 @@ pub(super) fn frames(clip: &Clip, sample: &[Pose], stance: &NeutralStance) -> Ve
         let left = |pose: &Pose| pose.across(Role::Hip).lerp(&pose.across(Role::Shoulder), turned);
         frame(joint, &stance.poses, |pose| [pose.trunk(), left(pose)])
     };
-    let mut frames: Vec<Quat> = (0..clip.skeleton().len()).map(of_joint).collect();
-
-    if let Some(head) = clip.body.joint(Role::Head) {
-        // People hold their heads level, however they lean.
-        let level =
-            |poses: &[Pose]| frame(head, poses, |pose| [pose.up(), pose.across(Role::Shoulder)]);
-        frames[head] = level(&stance.poses);
-        if !stance.is_exact && stance.reference == Reference::FirstFrames {
-            // An actor may look anywhere in a T-pose, so the rest of the take counts as much.
-            frames[head] = mean([frames[head], level(&most_upright(sample))]).unwrap_or_default();
-        }
-    }
-    frames
+    (0..clip.skeleton().len()).map(of_joint).collect()
 }
 
 /// `axes` gives the world's directions for the joint's up and left.
-fn frame(joint: usize, poses: &[Pose], axes: impl Fn(&Pose) -> [Vec3; 2]) -> Quat {
+pub(super) fn frame(joint: usize, poses: &[Pose], axes: impl Fn(&Pose) -> [Vec3; 2]) -> Quat {
     let sum = poses.iter().fold([Vec3::zeros(); 2], |sum, pose| {
         let [up, left] = axes(pose).map(|axis| pose.to_local(joint, axis));
         [sum[0] + up, sum[1] + left]

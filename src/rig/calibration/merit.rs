@@ -1,0 +1,54 @@
+//! How good a calibration a clip would give, from a few of its frames.
+
+use serde::{Deserialize, Serialize};
+
+use super::head::Bearing;
+use super::limbs::is_bent;
+use super::pose::Pose;
+use super::reference::{NeutralStance, Trust};
+use crate::motion::Clip;
+use crate::rig::axes::LimbAxes;
+
+/// Every clip is judged, so this is far fewer than a calibration takes.
+const SAMPLE_FRAMES: usize = 12;
+/// Seconds of upright motion beyond which more tells nothing new.
+const AMPLE_S: f64 = 32.0;
+/// Degrees. The grades are coarse, so that one more clip seldom beats the best so far.
+const PITCH_GRADE: f32 = 3.0;
+
+/// Grades, compared in order. More is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::rig) struct Merit {
+    /// For trunk, head, hands and feet: the kind of reference pose, whether a plain walk or upright
+    /// motion confirms it, how nearly the head agrees with it there, and the upright time.
+    pub(in crate::rig) pose: [u8; 4],
+    /// For hinges: how many limbs are seen bent, and the upright time.
+    pub(in crate::rig) hinges: [u8; 2],
+}
+
+impl Merit {
+    /// Of a calibration that a clip brings with it, which was chosen before any stage ran.
+    pub(in crate::rig) const INHERITED: Self = Self { pose: [u8::MAX; 4], hinges: [u8::MAX; 2] };
+
+    /// `clip` is a humanoid.
+    pub(in crate::rig) fn of(clip: &Clip) -> Self {
+        let sample = Pose::sample(clip, SAMPLE_FRAMES);
+        let stance = NeutralStance::find(clip, &sample);
+        let upright = sample.iter().filter(|pose| pose.is_upright()).count() as f64;
+        let seconds = upright / sample.len() as f64 * clip.frames() as f64 / clip.fps();
+        let time = (4.0 * seconds.min(AMPLE_S)) as u32;
+        let time = time.checked_ilog2().map_or(0, |log| log as u8 + 1);
+
+        // A stated pose gives way only as far as the clip that agrees with it best demands.
+        let is_tested = !matches!(stance.trust, Trust::Habit | Trust::Modelled);
+        let bearing = Bearing::of(clip, &sample, &stance);
+        let seen = bearing.as_ref().map_or(0, |own| 1 + u8::from(own.in_walk));
+        let agreement = (bearing.filter(|_| is_tested))
+            .map_or(0, |own| u8::MAX - (own.pitch_deg.abs() / PITCH_GRADE) as u8);
+        let bent = LimbAxes::all().filter(|limb| sample.iter().any(|pose| is_bent(pose, limb)));
+        Self {
+            pose: [stance.trust as u8, seen, agreement, time],
+            hinges: [bent.count() as u8, time],
+        }
+    }
+}
