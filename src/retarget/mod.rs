@@ -4,6 +4,7 @@ mod drive;
 mod feet;
 mod foot_pair;
 mod hands;
+mod hinge;
 mod map;
 mod options;
 mod report;

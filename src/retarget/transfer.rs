@@ -1,6 +1,7 @@
 //! World rotations and the hips' path, from source to target.
 
 use super::drive::{Drive, drives};
+use super::hinge::roll_to_bend;
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
 use crate::base::{Code, Result};
@@ -78,6 +79,8 @@ struct Transfer<'a> {
     drives: Vec<Drive>,
     /// The source's lines, each with the joint whose frame it takes before it is aimed.
     lines: Vec<(Line, usize)>,
+    /// The source's arms and legs, each with its three joints.
+    limbs: Vec<(LimbAxes, [usize; 3])>,
     /// The joints whose midpoint follows the scaled path.
     anchors: [[usize; 2]; 2],
     /// Both trunks, and the rig's first spine joint, which is the pivot of the lean.
@@ -102,6 +105,7 @@ impl<'a> Transfer<'a> {
             anatomy,
             drives,
             lines: Vec::new(),
+            limbs: Vec::new(),
             anchors: [[leader; 2], [hips; 2]],
             trunks: None,
             leaning: Vec::new(),
@@ -120,6 +124,8 @@ impl<'a> Transfer<'a> {
             |line: &Line| source.skeleton()[line.to].parent.filter(|_| is_upper(line.joint));
         let carried = |line: Line| (line, carrier(&line).unwrap_or(line.joint));
         self.lines = lines(source).into_iter().map(carried).collect();
+        let joints = |limb: LimbAxes| (limb, limb.roles.map(|role| source.body.roles[&role]));
+        self.limbs = LimbAxes::all().map(joints).collect();
 
         let trunks = [source, target].map(Trunk::of);
         self.anchors = trunks.map(|trunk| trunk.hips);
@@ -184,6 +190,10 @@ impl<'a> Transfer<'a> {
         for &(Line { joint, from, to, axis }, carrier) in &self.lines {
             let aim = rotation_between(frames[carrier] * axis, positions[to] - positions[from]);
             frames[joint] = aim * frames[carrier];
+        }
+        for &(ref limb, [upper, middle, end]) in &self.limbs {
+            let lower = direction(positions[end] - positions[middle]);
+            frames[upper] = roll_to_bend(&frames[upper], limb, lower);
         }
     }
 
