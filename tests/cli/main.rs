@@ -21,6 +21,7 @@ mod replacing;
 mod report;
 mod reruns;
 mod retarget;
+mod rigs;
 mod sample_data;
 mod sinks;
 mod sources;

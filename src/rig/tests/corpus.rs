@@ -46,9 +46,11 @@ fn real_files_get_their_roles_unit_and_up() {
         assert_invariants(&clip);
         assert_eq!(misses(&key, &clip, &clip, &facts), [""; 0]);
         assert_eq!(clip.provenance.up.to_string(), facts["up"], "{key}");
-        let doubted = has_note(&clip, "rig.unit_doubt");
-        let unit = (!doubted).then_some(clip.provenance.unit.metres());
-        assert_eq!(unit, facts["metres_per_unit"].as_f64(), "{key}");
+        let want = facts["metres_per_unit"].as_f64();
+        assert!(want.is_none_or(|want| want == clip.provenance.unit.metres()), "{key}");
+        // Inches cannot be told from a small child in centimetres.
+        let is_doubtful = want.is_none_or(|want| want == 0.0254);
+        assert_eq!(has_note(&clip, "rig.unit_doubt"), is_doubtful, "{key}");
         assert!(clip.body.sides == Sides::NamesAndGeometry || clip.frames() == 1, "{key}");
     }
 }

@@ -4,6 +4,7 @@ mod builtin;
 mod corpus;
 pub(crate) mod figure;
 mod mending;
+mod profiles;
 mod roles;
 mod space;
 

@@ -7,20 +7,20 @@ use super::has_note;
 use crate::math::{Quat, Vec3};
 use crate::motion::{RawClip, Unit, Up, world_positions};
 
-fn scaled(mut raw: RawClip, by: f32) -> RawClip {
+pub(super) fn scaled(mut raw: RawClip, by: f32) -> RawClip {
     raw.skeleton.rest_pose_mut().iter_mut().for_each(|joint| joint.offset *= by);
     raw.poses.translations.iter_mut().for_each(|at| *at *= by);
     raw
 }
 
-fn moved(mut raw: RawClip, turn: Quat, shift: Vec3) -> RawClip {
+pub(super) fn moved(mut raw: RawClip, turn: Quat, shift: Vec3) -> RawClip {
     let joints = raw.skeleton.len();
     raw.poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = turn * *root);
     raw.poses.translations.iter_mut().for_each(|root| *root = turn * *root + shift);
     raw
 }
 
-fn z_up(raw: RawClip) -> RawClip {
+pub(super) fn z_up(raw: RawClip) -> RawClip {
     moved(raw, Quat::new(Vec3::x() * FRAC_PI_2), Vec3::zeros())
 }
 
@@ -32,7 +32,9 @@ fn every_known_unit_and_either_axis_gives_the_same_positions() {
         for (up, raw) in [(Up::Y, walk.clone()), (Up::Z, z_up(walk.clone()))] {
             let clip = conformed(scaled(raw, 1.0 / unit.metres() as f32));
             assert_eq!((clip.provenance.unit, clip.provenance.up), (unit, up));
-            assert!(has_note(&clip, "rig.unit") && has_note(&clip, "rig.up"));
+            // An adult in inches is as long in the file as a small child in centimetres.
+            let code = if unit.metres() == 0.0254 { "rig.unit_doubt" } else { "rig.unit" };
+            assert!(has_note(&clip, code) && has_note(&clip, "rig.up"));
             assert!(clip.world_positions().iter().zip(&want).all(|(a, b)| (a - b).norm() < 1e-5));
         }
     }
