@@ -8,10 +8,12 @@ mod followers;
 mod plan;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::survey::Survey;
-use crate::motion::{Body, Clip, ContactPoint, Poses, Roles, Skeleton};
+use crate::math::to_wxyz;
+use crate::motion::{Body, Calibration, Clip, ContactPoint, Joint, Poses, Roles, Skeleton};
 use followers::Following;
 use plan::Plan;
 pub(super) use plan::{is_person, limb_end};
@@ -113,8 +115,26 @@ fn on_tree(clip: &Clip, Tree { skeleton, poses, roles }: Tree) -> Clip {
             skin.joints.insert(joint.name.clone(), bound);
         }
     }
+    if let Some(calibration) = &mut working.calibration {
+        rest_followers(Arc::make_mut(calibration), clip.skeleton(), &skeleton, &body.roles);
+    }
     working.set_skeleton(skeleton, poses, body);
     working
+}
+
+/// A rig is calibrated with its followers where the file has them, so under a new parent their
+/// neutral rotations no longer hold.
+fn rest_followers(calibration: &mut Calibration, from: &Skeleton, to: &Skeleton, roles: &Roles) {
+    let parent = |tree: &Skeleton, joint: usize| Some(tree[tree[joint].parent?].name.clone());
+    let in_body: BTreeSet<usize> = roles.values().flat_map(|&joint| to.ancestors(joint)).collect();
+    for joint in (0..to.len()).filter(|joint| !in_body.contains(joint)) {
+        let Joint { name, rest_rotation, .. } = &to[joint];
+        if from.find(name).is_some_and(|old| parent(from, old) != parent(to, joint))
+            && let Some(calibrated) = calibration.joints.get_mut(name)
+        {
+            calibrated.neutral = to_wxyz(rest_rotation);
+        }
+    }
 }
 
 /// The body of `clip` on another tree of its joints, where it has `roles`.

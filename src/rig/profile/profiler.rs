@@ -10,7 +10,7 @@ use crate::base::{Checksum, Code, Error, Result, guarded};
 use crate::math::stats::mean;
 use crate::motion::{Calibration, Clip, Overrides, RawClip};
 use crate::rig::calibration::{Anatomy, Merit, limb_joints};
-use crate::rig::{repair, rest_pose};
+use crate::rig::{Jointing, jointed_for, repair, rest_pose};
 
 /// What becomes of a skeleton with no frames.
 #[derive(Clone, Copy, PartialEq)]
@@ -142,6 +142,8 @@ impl<'a> Profiler<'a> {
 
     /// Calibrates by the clip, if none so far is better for that.
     fn offer(&self, clip: &Clip, seen: &Observation, evidence: &mut Evidence) {
+        let working = jointed_for(clip, Jointing::Body);
+        let clip = working.as_ref().unwrap_or(clip);
         if !clip.body.is_humanoid() {
             return;
         }
