@@ -53,7 +53,7 @@ fn write_card(
     )?;
     writeln!(
         out,
-        "`{FRAMES}/` has a row for each frame. `manifest.json` has the joints and the recipe."
+        "`{FRAMES}/` has a row for each frame. `manifest.json` has the joints and the recipe, and `rigs.json` what was found about each source rig."
     )?;
     for format in formats {
         writeln!(out, "`{CLIP_FILES}/{format}/` has the clips as `.{format}` files.")?;
