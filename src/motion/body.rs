@@ -140,7 +140,7 @@ impl Role {
     }
 
     /// The roles that make a skeleton humanoid.
-    pub(crate) fn limbs() -> impl Iterator<Item = Self> {
+    pub(crate) fn limbs() -> impl Iterator<Item = Self> + Clone {
         let limbs: [fn(Side) -> Self; 6] =
             [Self::Hip, Self::Knee, Self::Ankle, Self::Shoulder, Self::Elbow, Self::Wrist];
         limbs.into_iter().flat_map(|role| Side::BOTH.map(role))

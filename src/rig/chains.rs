@@ -47,13 +47,8 @@ pub(super) struct ChainPair<'a> {
 
 impl<'a> ChainPair<'a> {
     pub(super) fn new(survey: &'a Survey, fork: usize, steps: Vec<[usize; 2]>) -> Self {
-        let bone = |step: usize, side: usize| {
-            let joint = steps[step][side];
-            let before = if step == 0 { fork } else { steps[step - 1][side] };
-            let is_child = survey.skeleton[joint].parent == Some(before);
-            if is_child { survey.bone[joint] } else { survey.distance(before, joint) }
-        };
-        let bones = (0..steps.len()).map(|step| 0.5 * (bone(step, 0) + bone(step, 1)));
+        let bones = (0..steps.len()).map(|step| bones(survey, fork, &steps, step));
+        let bones = bones.map(|[one, other]| 0.5 * (one + other));
         let tip = steps.last().and_then(|last| {
             let [a, b] = last.map(|joint| survey.skeleton[joint].end_site.map(|tip| tip.norm()));
             Some(0.5 * (a? + b?)).filter(|&length| length > 0.0)
@@ -65,10 +60,28 @@ impl<'a> ChainPair<'a> {
         let names = steps.iter().map(|step| survey.name(step[0])).chain(tip.map(|_| ""));
         Self { survey, fork, along: along.collect(), names: names.map(Name::new).collect(), steps }
     }
+
+    /// The share by which the two chains' bones differ between two steps.
+    pub(super) fn unevenness(&self, from: usize, to: usize) -> f32 {
+        let steps = from + 1..self.steps.len().min(to + 1);
+        let bones = steps.map(|step| bones(self.survey, self.fork, &self.steps, step));
+        let gap: f32 = bones.map(|[one, other]| (one - other).abs()).sum();
+        gap / (self.along[to] - self.along[from])
+    }
+}
+
+/// The lengths of the two bones that lead to a step.
+fn bones(survey: &Survey, fork: usize, steps: &[[usize; 2]], step: usize) -> [f32; 2] {
+    [0, 1].map(|side| {
+        let joint = steps[step][side];
+        let before = if step == 0 { fork } else { steps[step - 1][side] };
+        let is_child = survey.skeleton[joint].parent == Some(before);
+        if is_child { survey.bone[joint] } else { survey.distance(before, joint) }
+    })
 }
 
 /// The chains that hang in pairs from one joint, longest first.
-pub(super) fn siblings<'a>(survey: &'a Survey) -> Vec<ChainPair<'a>> {
+pub(super) fn siblings<'a>(survey: &'a Survey) -> impl Iterator<Item = ChainPair<'a>> {
     let mut pairs = Vec::new();
     for (fork, children) in survey.children.iter().enumerate().filter(|(_, all)| all.len() > 1) {
         let tops = children.iter().filter(|&&top| !survey.children[top].is_empty());
@@ -81,8 +94,8 @@ pub(super) fn siblings<'a>(survey: &'a Survey) -> Vec<ChainPair<'a>> {
         }
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let pair = |(_, fork, tops)| ChainPair::new(survey, fork, walk(survey, tops).collect());
-    pairs.into_iter().take(CANDIDATES).map(pair).collect()
+    let pair = move |(_, fork, tops)| ChainPair::new(survey, fork, walk(survey, tops).collect());
+    pairs.into_iter().take(CANDIDATES).map(pair)
 }
 
 /// `tops`, then the children on which both chains go on, and so forth.

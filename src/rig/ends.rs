@@ -6,7 +6,7 @@ use super::chains::{ChainPair, steady_distance, walk};
 use super::limb::{Limbs, Proportions};
 use super::names::{self, Name};
 use super::survey::{Posed, Survey};
-use crate::math::{Vec3, angle_between, direction, stats, within_degrees};
+use crate::math::{Vec3, angle_between, direction, within_degrees};
 use crate::motion::Skeleton;
 
 /// Degrees by which a bone may bend at a twist joint. Rigs are seldom drawn quite straight.
@@ -22,7 +22,7 @@ const DRIVEN: f32 = 0.2;
 /// Share of the longest bone from a forearm above which another also spans that forearm.
 const SPANS: f32 = 0.75;
 /// Share of a limb's length within which a loose hand or foot sits on the limb's tip.
-const ON_THE_TIP: f32 = 0.05;
+const ON_THE_TIP: f32 = 0.03;
 /// The bone to a loose hand or foot over the bone before it, which may be half of one.
 const LOOSE_BONE: Range<f32> = 0.4..2.5;
 /// The cosine of 45 degrees: a knee or an elbow is straighter than that in some pose.
@@ -34,11 +34,14 @@ const LOOSE_DEPTH: usize = 6;
 /// the fingers or toes on it start.
 pub(super) fn tip(skeleton: &Skeleton, hinge: usize) -> Option<Vec3> {
     let digits = digits(skeleton, hinge);
-    let middle = |axis: usize, _| {
-        let mut places: Vec<f32> = digits.iter().map(|&j| skeleton[j].offset[axis]).collect();
-        stats::median(&mut places).unwrap_or_default()
+    let starts = || digits.iter().map(|&digit| skeleton[digit].offset);
+    // Palm bones may all start at the wrist. Knuckles are beyond it, and the thumb nearest.
+    let is_shared = |start: &Vec3| {
+        starts().filter(|other| (other - start).norm() < COINCIDENT * start.norm()).count() > 1
     };
-    let tip = if digits.is_empty() { skeleton[hinge].end_site? } else { Vec3::from_fn(middle) };
+    let nearest =
+        || Some(direction(starts().sum()) * starts().map(|at| at.norm()).reduce(f32::min)?);
+    let tip = starts().find(is_shared).or_else(nearest).or(skeleton[hinge].end_site)?;
     (tip != Vec3::zeros()).then_some(tip)
 }
 
@@ -89,10 +92,7 @@ pub(super) fn past_twist(
         let [start, joint, next] = [steps[hinge][side], own[side], next[side]].map(|j| at[j]);
         within_degrees(joint - start, next - joint, STRAIGHT)
     };
-    let swings = |side: usize| {
-        let local = |frame| survey.poses().rotations_at(frame)[next[side]];
-        (1..survey.frames().len()).any(|frame| angle_between(&local(0), &local(frame)) > DRIVEN)
-    };
+
     let is_next = || {
         if names[end].has(kind.words[2]) {
             // A rig with both a wrist that never bends and a hand turns the hand.
@@ -101,12 +101,18 @@ pub(super) fn past_twist(
                 && names[end + 1].has(&["hand"])
                 && after.is_some_and(|step| !is_tip(step))
         } else {
-            share < SHORTER_THAN_A_HAND || swings(0) || swings(1)
+            let has_fingers = survey.children[next[0]].len() > 2;
+            share < SHORTER_THAN_A_HAND || has_fingers || next.iter().any(|&j| is_driven(survey, j))
         }
     };
     let never_bends = survey.frames().all(|at| is_straight(at, 0) && is_straight(at, 1));
     let is_part = !is_tip(next) && names[end + 1].finger().is_none();
     end + usize::from(never_bends && is_part && is_next())
+}
+
+fn is_driven(survey: &Survey, joint: usize) -> bool {
+    let local = |frame| survey.poses().rotations_at(frame)[joint];
+    (1..survey.frames().len()).any(|frame| angle_between(&local(0), &local(frame)) > DRIVEN)
 }
 
 /// Puts hands or feet that hang elsewhere in the place of the bare tips on which they sit.
@@ -115,6 +121,7 @@ pub(super) fn adopt_loose(survey: &Survey, limbs: &mut Limbs, kind: &Proportions
         survey.children[joint].is_empty()
             && survey.skeleton[joint].end_site.is_none_or(|tip| tip == Vec3::zeros())
             && survey.deforms(joint) != Some(true)
+            && !is_driven(survey, joint)
             && !Name::new(survey.name(joint)).has(kind.words[2])
     };
     if !limbs.lower.into_iter().flatten().all(is_bare) {

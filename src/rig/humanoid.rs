@@ -88,20 +88,26 @@ fn add(roles: &mut Roles, more: impl IntoIterator<Item = (Role, usize)>) {
 /// The legs and the arms: the largest, best fitting pairs that form a body.
 fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
     let (mut legs, mut arms) = (Vec::new(), Vec::new());
-    let mut try_out = |chains: &ChainPair| {
-        let fits = [&limb::LEG, &limb::ARM].map(|kind| limb::fit(chains, kind));
-        legs.extend(fits[0]);
-        arms.extend(fits[1]);
-        fits.into_iter().flatten().any(|limbs| limbs.cost < GOOD_FIT)
-    };
-    for (rank, chains) in chains::siblings(survey).iter().enumerate() {
-        if !try_out(chains) && rank < MAIN_CHAINS {
-            ends::continued(chains).as_ref().map(&mut try_out);
+    let mut good: Option<(Limbs, Limbs)> = None;
+    for (rank, chains) in chains::siblings(survey).enumerate() {
+        let length = chains.along.last().copied().unwrap_or_default();
+        // The rest are fingers and the like, too short even for the arms of the body found.
+        if good.is_some_and(|(legs, _)| length < ARM_LENGTH.start * legs.length) {
+            break;
         }
+        let mut try_out = |chains: &ChainPair| {
+            let fits = [&limb::LEG, &limb::ARM].map(|kind| limb::fit(chains, kind));
+            legs.extend(fits[0]);
+            arms.extend(fits[1]);
+            fits.into_iter().flatten().any(|limbs| limbs.cost < GOOD_FIT)
+        };
+        if !try_out(&chains) && rank < MAIN_CHAINS {
+            ends::continued(&chains).as_ref().map(try_out);
+        }
+        good = best_body(survey, &legs, &arms).filter(|(a, b)| a.cost.max(b.cost) < GOOD_FIT);
     }
-    let found = best_body(survey, &legs, &arms);
-    if found.is_some_and(|(legs, arms)| legs.cost.max(arms.cost) < GOOD_FIT) {
-        return found;
+    if good.is_some() {
+        return good;
     }
     let twins = Twins::of(survey);
     let named = |spellings, kind, others: &[Limbs]| {

@@ -9,6 +9,7 @@ use super::ends;
 use super::names::{self, Name, Words};
 use super::survey::{Posed, Survey};
 use crate::math::{Vec3, midpoint};
+use crate::motion::Side;
 
 /// The cost of a joint inside a bone. Twist joints occur, but most joints are real.
 const INNER_JOINT: f32 = 1.5;
@@ -27,7 +28,7 @@ const NAMED_PROPORTIONS: f32 = 0.25;
 /// The lower bone over the upper. Names that give another ratio belong to the next joint.
 const POSSIBLE_RATIO: Range<f32> = 0.45..2.5;
 /// Deviations beyond which the cost of a ratio grows linearly (Huber's loss), for cartoons.
-const USUAL_DEVIATIONS: f32 = 1.5;
+const USUAL_DEVIATIONS: f32 = 1.2;
 /// The cost of each step down the chain, so that the first of coinciding joints is taken.
 const STEP: f32 = 0.01;
 /// The cap on the cost of a long hand or foot, since a hand may hold a prop.
@@ -48,6 +49,12 @@ const CONTROL_SIGN: f32 = 12.0;
 const UNSKINNED: f32 = 5.0;
 /// Share of its length that a limb spans in some pose. A foot-roll chain doubles back in all.
 const UNFOLDED: f32 = 0.7;
+/// The same for a hinge that straightens to 60 degrees. A prop sits at one angle to its hand.
+const OPENS: f32 = 0.86;
+/// The cost of a hinge that never does.
+const NEVER_OPENS: f32 = 5.0;
+/// The share by which the bones of twin limbs differ in length, as in a skeleton fitted to an actor.
+const UNEVEN: Prior = Prior(0.02, 0.08);
 /// Limb lengths by which the distance between hips, or between shoulders, may wander.
 const STEADY_WIDTH: f32 = 0.15;
 
@@ -82,7 +89,7 @@ pub(super) struct Proportions {
     own_lead: Prior,
     /// The foot or hand, in limb lengths.
     end: Prior,
-    /// Between the two limbs' first joints, in limb lengths. Clavicles start close together.
+    /// Between the two limbs' first joints, in upper bones. Clavicles start close together.
     width: Prior,
     pub(super) words: [Words; 3],
     /// A word that names one of the first two joints only if `words` name the other, and which.
@@ -101,9 +108,9 @@ pub(super) const LEG: Proportions = Proportions {
 pub(super) const ARM: Proportions = Proportions {
     ratio: Prior(0.85, 0.27),
     lead: Prior(0.8, 0.25),
-    own_lead: Prior(0.4, 0.2),
+    own_lead: Prior(0.3, 0.12),
     end: Prior(0.45, 0.15),
-    width: Prior(0.4, 0.12),
+    width: Prior(0.9, 0.14),
     words: names::ARM,
     plain_word: (&["arm"], 0),
 };
@@ -157,14 +164,22 @@ impl Limbs {
         survey.skeleton.ancestors(joint).any(is_own)
     }
 
-    /// The cost of the signs that these are an animator's controls, or copies of the real limbs.
+    /// The cost of the signs that these are an animator's controls, copies of the real limbs, or no pair.
     fn doubt(&self, survey: &Survey) -> f32 {
         let mut joints = self.upper.into_iter().chain(self.hinge);
-        let is_unskinned = joints.clone().all(|joint| survey.deforms(joint) == Some(false));
+        let is_unskinned = (0..2).any(|limb| {
+            [self.upper[limb], self.hinge[limb]].map(|joint| survey.deforms(joint))
+                == [Some(false); 2]
+        });
         let span = |pose| (self.end(survey, pose, 0) - survey.at(pose)[self.upper[0]]).norm();
         let widths = || survey.frames().map(|at| (at[self.upper[0]] - at[self.upper[1]]).norm());
         let (least, most) = (widths().fold(f32::MAX, f32::min), widths().fold(0.0, f32::max));
+        let [one, other] = self.hinge.map(|joint| names::side_of_name(survey.name(joint)));
         let signs = [
+            // A leg has a side, and the tail beside it has none.
+            one.or(other).is_some()
+                && one != other.map(Side::other)
+                && names::side(survey.name(self.hinge[0]), survey.name(self.hinge[1])).is_none(),
             joints.any(|joint| survey.is_control(joint)),
             !survey.every_pose().any(|pose| span(pose) > UNFOLDED * self.length),
             // Shoulders roll forward and back, so the limit is on both sides of the middle.
@@ -197,15 +212,17 @@ pub(super) fn fit(chains: &ChainPair, kind: &Proportions) -> Option<Limbs> {
         let cost = cost + own_costs[0][a] + own_costs[1][b] + own_costs[2][c];
         // Bends need the poses, so they are measured only where they can decide.
         if cost < least {
-            let cost = cost + inner_joints(chains, [a, b, c]);
+            let is_shut = !is_named && !is_tip && !opens(chains, a, c);
+            let cost = cost + inner_joints(chains, [a, b, c]) + NEVER_OPENS * f32::from(is_shut);
             if cost < least {
                 (least, best) = (cost, Some([a, b, c]));
             }
         }
     }
     let [a, b, c] = best?;
-    let c = ends::past_twist(chains, kind, b, c);
-    let lower = chains.steps.get(c).filter(|_| !ends::is_finger(chains, kind, b, c));
+    let is_finger = ends::is_finger(chains, kind, b, c);
+    let c = if is_finger { c } else { ends::past_twist(chains, kind, b, c) };
+    let lower = chains.steps.get(c).filter(|_| !is_finger);
     let mut limbs = Limbs {
         fork: chains.fork,
         tops: chains.steps[0],
@@ -215,7 +232,7 @@ pub(super) fn fit(chains: &ChainPair, kind: &Proportions) -> Option<Limbs> {
         length: chains.along[c] - chains.along[a],
         cost: least,
     };
-    limbs.cost += limbs.doubt(chains.survey);
+    limbs.cost += limbs.doubt(chains.survey) + UNEVEN.cost_above(chains.unevenness(a, c));
     Some(limbs)
 }
 
@@ -223,11 +240,16 @@ pub(super) fn fit(chains: &ChainPair, kind: &Proportions) -> Option<Limbs> {
 fn named_steps(chains: &ChainPair, kind: &Proportions) -> [Vec<bool>; 3] {
     let names = &chains.names;
     let mut named = kind.words.map(|words| {
-        // `LeftHandIndex1` is no hand, and `thigh.L.001` only goes on from `thigh.L`.
-        let fits = |(step, name): (usize, &Name)| {
-            name.has(words) && name.finger().is_none() && (step == 0 || names[step - 1] != *name)
-        };
-        names.iter().enumerate().map(fits).collect::<Vec<_>>()
+        let mut named = vec![false; names.len()];
+        for word in words.chunks(1) {
+            // `LeftHandIndex1` is no hand. `elbow_helper` serves `elbow`, as `elbow.001` does.
+            let fits = |&step: &usize| names[step].has(word) && names[step].finger().is_none();
+            if let Some(step) = (0..names.len()).filter(fits).min_by_key(|&step| names[step].len())
+            {
+                named[step] = true;
+            }
+        }
+        named
     });
     let (word, slot) = kind.plain_word;
     if !named[slot].contains(&true) && named[1 - slot].contains(&true) {
@@ -266,7 +288,14 @@ fn proportions(chains: &ChainPair, kind: &Proportions, [a, b, c]: [usize; 3]) ->
         + kind.ratio.cost_of_ratio((length - upper) / upper)
         + kind.lead.cost_above(along[a] / length).min(loose_lead)
         + kind.end.cost_above(end / length).min(LONG_END)
-        + kind.width.cost_below((one - other).norm() / length).min(SHARED_START)
+        + kind.width.cost_below((one - other).norm() / upper).min(SHARED_START)
+}
+
+/// Whether the limb between two steps is nearly straight in any pose.
+fn opens(chains: &ChainPair, from: usize, to: usize) -> bool {
+    let ChainPair { survey, steps, along, .. } = chains;
+    let span = |at: &[Vec3]| (at[steps[to][0]] - at[steps[from][0]]).norm();
+    survey.every_pose().any(|pose| span(survey.at(pose)) > OPENS * (along[to] - along[from]))
 }
 
 /// The cost of taking several steps for one bone, in either bone of a limb.

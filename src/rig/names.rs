@@ -59,7 +59,6 @@ const FINGERS: [Words; 5] = [
 ];
 
 /// A name in lower-case letters alone, without a namespace such as `mixamorig:`.
-#[derive(PartialEq)]
 pub(super) struct Name {
     letters: String,
     pub(super) is_twist: bool,
@@ -78,6 +77,10 @@ impl Name {
 
     pub(super) fn has(&self, words: Words) -> bool {
         words.iter().any(|word| self.letters.contains(word))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.letters.len()
     }
 
     pub(super) fn finger(&self) -> Option<Finger> {

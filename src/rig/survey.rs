@@ -12,6 +12,9 @@ use crate::motion::{Poses, Skeleton, Skin, world_positions, world_rotations};
 /// Frames. Enough for a steady mean, and few enough to cost microseconds.
 const SAMPLE: usize = 64;
 
+/// Joints in two arms and two legs. With fewer beside its controls, the controls are the body.
+const FEWEST_IN_A_BODY: usize = 12;
+
 /// One pose of a surveyed skeleton.
 #[derive(Clone, Copy)]
 pub(super) enum Posed {
@@ -29,6 +32,7 @@ pub(super) struct Survey<'a> {
     /// World rotations. Plain rigs never need these or `rest`, so both are made on first use.
     rotations: OnceLock<Vec<Quat>>,
     rest: OnceLock<(Vec<Vec3>, Vec<Quat>)>,
+    has_more_than_controls: OnceLock<bool>,
     /// Each joint's usual distance from its parent; 0 for the root.
     pub(super) bone: Vec<f32>,
     /// The length of the longest chain below each joint.
@@ -61,8 +65,19 @@ impl<'a> Survey<'a> {
             }
         }
         let positions = world_positions(skeleton, &poses);
-        let (rotations, rest) = Default::default();
-        Self { skeleton, skin: None, poses, positions, rotations, rest, bone, reach, children }
+        let (rotations, rest, has_more_than_controls) = Default::default();
+        Self {
+            skeleton,
+            skin: None,
+            poses,
+            positions,
+            rotations,
+            rest,
+            has_more_than_controls,
+            bone,
+            reach,
+            children,
+        }
     }
 
     pub(super) fn with_skin(self, skin: Option<&'a Skin>) -> Self {
@@ -75,7 +90,10 @@ impl<'a> Survey<'a> {
 
     /// Whether a joint is named as an animator's control, and is not known to move the mesh.
     pub(super) fn is_control(&self, joint: usize) -> bool {
-        names::is_control(self.name(joint)) && self.deforms(joint) != Some(true)
+        let others = || self.skeleton.iter().filter(|joint| !names::is_control(&joint.name));
+        names::is_control(self.name(joint))
+            && self.deforms(joint) != Some(true)
+            && *self.has_more_than_controls.get_or_init(|| others().count() >= FEWEST_IN_A_BODY)
     }
 
     /// Whether a joint moves any vertex, if the file has a skin that tells.

@@ -3,6 +3,7 @@
 mod calibration;
 mod root_motion;
 mod transfer;
+mod working;
 
 use super::{Options, Rig, StatedMap, retarget};
 use crate::math::{Quat, Vec3, angle_between, direction};

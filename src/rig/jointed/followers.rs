@@ -2,7 +2,7 @@
 
 use super::plan::{self, Plan};
 use super::tree::{FIXED, fixed_place, leg_length};
-use crate::math::{Vec3, direction, midpoint};
+use crate::math::{Vec3, direction, midpoint, within_degrees};
 use crate::motion::{Role, Roles, Side, Skeleton, is_humanoid};
 use crate::rig::names::{self, Name};
 use crate::rig::survey::{Posed, Survey};
@@ -19,6 +19,8 @@ const POLE_DISTANCE: f32 = 0.3;
 const SKULL: f32 = 0.25;
 /// Leg lengths below the hips beyond which a joint on the midline marks the floor.
 const BELOW_HIPS: f32 = 0.3;
+/// Degrees from the trunk's line within which the legs of a rest pose stand.
+const STANDING: f32 = 35.0;
 
 /// Which loose joints are hung from the body.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +94,7 @@ pub(super) fn hang(
         };
         let by_rest = || {
             let is_free = is_base[parent] && if is_keyed { is_control } else { !is_carried };
-            let marked = body.coinciding(joint, [Posed::Rest].into_iter());
+            let marked = body.coinciding(joint, [body.rest].into_iter());
             marked.or_else(|| is_free.then(|| body.nearest(joint)).flatten())
         };
         if let Some(anchor) = by_motion() {
@@ -101,7 +103,7 @@ pub(super) fn hang(
             && (following == Following::AsTheyRest || body.is_fixed(anchor, joint))
         {
             plan.hang(joint, anchor);
-            plan.as_at_rest.push(joint);
+            plan.placed.insert(joint, body.rest);
         }
     }
 }
@@ -112,6 +114,8 @@ struct Anchors<'a> {
     roles: &'a Roles,
     hips: usize,
     leg: f32,
+    /// The rest pose, or the first frame where that is a heap.
+    rest: Posed,
     /// Each with where its bone ends at rest. Those with roles come first.
     bones: Vec<(usize, Vec3)>,
     /// The body's axes at rest.
@@ -121,8 +125,12 @@ struct Anchors<'a> {
 
 impl<'a> Anchors<'a> {
     fn new(survey: &'a Survey, roles: &'a Roles, plan: &Plan) -> Self {
-        let (at, leg) = (survey.at(Posed::Rest), leg_length(survey, roles));
         let pair = |role: fn(Side) -> Role| Side::BOTH.map(|side| roles[&role(side)]);
+        let [ankles, hips, shoulders] = [Role::Ankle, Role::Hip, Role::Shoulder]
+            .map(|role| midpoint(survey.at(Posed::Rest), pair(role)));
+        let stands = within_degrees(hips - ankles, shoulders - hips, STANDING);
+        let rest = if stands { Posed::Rest } else { Posed::Frame(0) };
+        let (at, leg) = (survey.at(rest), leg_length(survey, roles));
         let (hips, thighs) = (roles[&Role::Hips], pair(Role::Hip));
         let left = direction(at[thighs[0]] - at[thighs[1]]);
         let up = direction(midpoint(at, pair(Role::Shoulder)) - midpoint(at, thighs));
@@ -141,7 +149,7 @@ impl<'a> Anchors<'a> {
             let crown = at[joint] + up * SKULL * leg * f32::from(is_head);
             (joint, next.map_or(crown, |&next| at[next]))
         };
-        Self { survey, roles, hips, leg, bones: joints.iter().map(bone).collect(), left, up }
+        Self { survey, roles, hips, leg, rest, bones: joints.iter().map(bone).collect(), left, up }
     }
 
     fn joints(&self) -> impl Iterator<Item = usize> + '_ {
@@ -161,7 +169,7 @@ impl<'a> Anchors<'a> {
     }
 
     fn is_on_midline(&self, joint: usize) -> bool {
-        let at = self.survey.at(Posed::Rest);
+        let at = self.survey.at(self.rest);
         (at[joint] - at[self.hips]).dot(&self.left).abs() < SAME_PLACE * self.leg
     }
 
@@ -190,7 +198,7 @@ impl<'a> Anchors<'a> {
     /// The anchor whose bone `joint` rests at. A pole goes with the bone above its hinge, where it
     /// stays in the limb's plane and on the right side of it.
     fn nearest(&self, joint: usize) -> Option<usize> {
-        let (survey, at) = (self.survey, self.survey.at(Posed::Rest));
+        let (survey, at) = (self.survey, self.survey.at(self.rest));
         let forward = self.left.cross(&self.up);
         let flat = |v: Vec3| v - (1.0 - DEPTH_WEIGHT) * v.dot(&forward) * forward;
         let name = survey.name(joint);
@@ -200,7 +208,9 @@ impl<'a> Anchors<'a> {
             let (bone, to) = (end - at[anchor], at[joint] - at[anchor]);
             let share =
                 (to.dot(&bone) / bone.norm_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-            (flat(if is_pole { to } else { to - share * bone }).norm(), anchor)
+            let beside = if is_pole { to } else { to - share * bone };
+            // Beyond a bone's end, the next joint is as near and is the better one.
+            (flat(beside).norm() + SAME_PLACE * to.norm(), anchor)
         };
         let bones = self.bones.iter().filter(|bone| !is_pole || upper(self.role(bone.0)).is_some());
         let (gap, anchor) = bones.map(gap).min_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::math::Vec3;
 use crate::motion::{Role, Roles, Side, Skeleton, is_humanoid};
 use crate::rig::ends;
+use crate::rig::survey::Posed;
 
 /// The roles of each of a person's four limbs, from the trunk outward.
 pub(super) fn limbs() -> impl Iterator<Item = [Role; 3]> {
@@ -38,15 +39,15 @@ pub(in crate::rig) fn limb_end(
 /// A parent for each joint of a skeleton. They always form one tree.
 pub(super) struct Plan {
     pub(super) parents: Vec<Option<usize>>,
-    /// Joints whose place below their new parent is to come from the rest pose, not the motion.
-    pub(super) as_at_rest: Vec<usize>,
+    /// Joints whose place below their new parent is to come from one pose, not from the motion.
+    pub(super) placed: HashMap<usize, Posed>,
 }
 
 impl Plan {
     fn as_it_is(skeleton: &Skeleton) -> Self {
         Self {
             parents: skeleton.iter().map(|joint| joint.parent).collect(),
-            as_at_rest: Vec::new(),
+            placed: HashMap::new(),
         }
     }
 
@@ -106,7 +107,7 @@ impl Plan {
             None => Some(None),
         };
         let parents = skeleton.iter().map(|joint| parent(&joint.name)).collect::<Option<_>>()?;
-        Some(Self { parents, as_at_rest: Vec::new() })
+        Some(Self { parents, placed: HashMap::new() })
     }
 
     pub(super) fn changes(&self, skeleton: &Skeleton) -> bool {

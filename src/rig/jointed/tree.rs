@@ -109,9 +109,12 @@ fn rest_below(survey: &Survey, roles: &Roles, plan: &Plan, joint: usize, leg: f3
         return (survey.at(Posed::Rest)[joint], survey.turn(Posed::Rest, joint));
     };
     let turn = |pose| normalised(survey.turn(pose, parent).inverse() * survey.turn(pose, joint));
-    let rest = (survey.seen_from(Posed::Rest, parent, joint), turn(Posed::Rest));
-    let fixed = fixed_place(survey, parent, joint, FIXED * leg);
-    let Some(offset) = fixed.filter(|_| !plan.as_at_rest.contains(&joint)) else { return rest };
+    let posed = |pose| (survey.seen_from(pose, parent, joint), turn(pose));
+    if let Some(&pose) = plan.placed.get(&joint) {
+        return posed(pose);
+    }
+    let rest = posed(Posed::Rest);
+    let Some(offset) = fixed_place(survey, parent, joint, FIXED * leg) else { return rest };
     let first = turn(Posed::Frame(0));
     let is_rigid = !roles.values().any(|&part| plan.carries(joint, part))
         && survey.sampled().all(|pose| angle_between(&first, &turn(pose)) < FIXED_TURN);

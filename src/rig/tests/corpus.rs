@@ -1,5 +1,7 @@
 //! Real files, against the roles, units and up axes of the corpus's `expected.json`.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::has_note;
@@ -73,6 +75,36 @@ fn real_rigs_keep_their_roles_without_names() {
         misses.retain(|miss| !(key.contains("rigify") && miss.ends_with("toe")));
         assert_eq!(misses, [""; 0]);
     }
+}
+
+/// Controls, loose feet, mesh nodes and twist joints, in each clip of a file by itself.
+#[test]
+fn clips_of_real_characters_have_their_limbs_without_names() {
+    let Some(root) = corpus("") else { return };
+    let expected: Value =
+        serde_json::from_slice(&std::fs::read(root.join("characters.json")).unwrap()).unwrap();
+    let moving = expected.as_object().unwrap().iter().filter(|(key, _)| !key.ends_with(".fbx"));
+    let mut missed = BTreeSet::new();
+    for (key, roles) in moving {
+        for clip in crate::load_all(root.join(key)).unwrap() {
+            let found = conform(nameless(&clip, Up::Y), &Overrides::default()).unwrap();
+            for (role, names) in roles.as_object().unwrap() {
+                let role: Role = role.parse().unwrap();
+                let is_right = |role| {
+                    let name = |joint: usize| Value::from(&*clip.skeleton()[joint].name);
+                    found
+                        .body
+                        .joint(role)
+                        .is_some_and(|j| names.as_array().unwrap().contains(&name(j)))
+                };
+                // Without names, a pose may not show its sides.
+                let is_swapped = found.body.sides == Sides::Unsure && is_right(role.mirrored());
+                missed.extend((!is_right(role) && !is_swapped).then(|| clip.id().to_owned()));
+            }
+        }
+    }
+    // In this pose the hands are parted from the arms, so no bone has its length.
+    assert_eq!(Vec::from_iter(missed), ["kaykit_mage#Death_B_Pose"]);
 }
 
 /// Lying, crawling and climbing included.

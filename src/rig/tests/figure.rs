@@ -141,6 +141,13 @@ pub(crate) fn disguised(raw: RawClip) -> RawClip {
         let above = joint.parent.map_or(Quat::identity(), axes).inverse();
         joint.offset = above * joint.offset;
         joint.end_site = joint.end_site.map(|tip| axes(index).inverse() * tip);
+        if let Some(slot) = raw.poses.slot(index) {
+            let width = raw.poses.translated_joints().len();
+            raw.poses.translations[slot..]
+                .iter_mut()
+                .step_by(width)
+                .for_each(|at| *at = above * *at);
+        }
         for q in raw.poses.rotations[index..].iter_mut().step_by(joints) {
             *q = above * *q * axes(index);
         }

@@ -3,6 +3,7 @@
 mod builtin;
 mod corpus;
 pub(crate) mod figure;
+pub(crate) mod loose;
 mod mending;
 mod profiles;
 mod roles;

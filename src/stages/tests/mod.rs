@@ -17,6 +17,7 @@ mod reach;
 mod resample;
 mod root;
 mod smooth;
+mod working;
 
 use std::path::Path;
 
