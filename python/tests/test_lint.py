@@ -365,8 +365,14 @@ def test_findings_on_bones_are_not_counted_as_in_a_clip(tmp_path):
 @pytest.mark.parametrize("name", ["a.bvh", "a.npz", "a.glb", "a.anim.glb"])
 def test_posemills_own_files_pass(tmp_path, name):
     posemill.convert(WALK, tmp_path / name)
-    codes = {finding["code"] for finding in posemill.lint(tmp_path / name)["findings"]}
-    assert codes <= {"lint.static_channel"}
+    assert posemill.lint(tmp_path / name)["findings"] == []
+
+
+@pytest.mark.parametrize(("frames", "reported"), [(len(TIMES), False), (len(TIMES) + 1, True)])
+def test_still_channels_belong_to_a_clip_that_states_a_key_a_frame(tmp_path, frames, reported):
+    path = changed(tmp_path / "a.glb", AT_REST, clip(extras={"fps": 24, "frames": frames}))
+    codes = {finding["code"] for finding in posemill.lint(path)["findings"]}
+    assert ("lint.static_channel" in codes) == reported
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")

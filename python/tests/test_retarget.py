@@ -29,6 +29,17 @@ def test_the_result_and_the_files_are_the_commands(takes, tmp_path):
     assert motion_files(tmp_path / "python") == motion_files(tmp_path / "command")
 
 
+def test_the_keywords_for_characters_are_the_commands_flags(takes, tmp_path):
+    flags = ["--clean", "--ground", "--keep-t-pose", "--no-avoid-body", "--no-share-roll"]
+    line = command_line("retarget", takes, "--to", "smpl22", "--output", tmp_path / "out", *flags)
+    subprocess.run(line, check=True, capture_output=True)
+    made = motion_files(tmp_path / "out")
+    keywords = {"keep_t_pose": True, "avoid_body": False, "share_roll": False}
+    posemill.retarget(takes, "smpl22", tmp_path / "same", clean=True, ground=True, **keywords)
+    posemill.retarget(takes, "smpl22", tmp_path / "plain", **keywords)
+    assert motion_files(tmp_path / "same") == made != motion_files(tmp_path / "plain")
+
+
 @pytest.mark.parametrize("pool", [ThreadPoolExecutor, ProcessPoolExecutor])
 def test_an_executor_gives_the_same_files(takes, tmp_path, pool):
     here = posemill.retarget(takes, "humanoid22", tmp_path / "here")

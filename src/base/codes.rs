@@ -215,7 +215,7 @@ codes! {
     LintScaleAnimated "lint.scale_animated" Warning "A bone's scale changes by over 0.1%" "Remove the keys, unless it is meant to stretch";
     LintScaleNotOne "lint.scale_not_one" Warning "A bone's scale, at rest or throughout a clip, is over 0.1% from 1" "Apply the scale";
     LintStateClip "lint.state_clip" Error "A state names a clip that is missing" "Export it, or correct the state";
-    LintStaticChannel "lint.static_channel" Warning "A channel stays at the rest pose, or holds another value with over two keys. Morph weights are not checked" "Use `--fix`";
+    LintStaticChannel "lint.static_channel" Warning "A channel stays at the rest pose, or holds another value with over two keys. Morph weights are not checked, nor is a clip whose `extras` state a key on every frame" "Use `--fix`";
     LintUnkeyedBone "lint.unkeyed_bone" Error "The clip does not key a bone in `must_key`" "Key it, and keep still channels on export";
     LintUnusedClip "lint.unused_clip" Warning "No state plays the clip, and it is not required" "Add it to a state, or delete it";
     LookAtFacingGuessed "look_at.facing_guessed" Doubt "The skeleton is not humanoid, and was taken to face +Z at rest" "Check the result";
@@ -325,6 +325,7 @@ codes! {
     RetargetRigDoubt "retarget.rig_doubt" Doubt "A guess about the rig may be wrong, or its only pose is no T- or A-pose" "Set `rig_unit` or `rig_up`, in the stage or as flags, or use a file with motion as the rig";
     RetargetRigNotStanding "retarget.rig_not_standing" Error "The rig has no motion, and its rest pose is not a standing one" "Use a file with motion on that skeleton";
     RetargetSeveralSources "retarget.several_sources" Error "There is more than one map or calibration to save" "Name one input";
+    RetargetTPose "retarget.t_pose" Info "The source opens with a T-, A- or rest pose that is no part of its motion, which was dropped" "Nothing. To keep it, pass `--keep-t-pose`, or set `drop_t_pose = false`";
     RetargetUnknownRig "retarget.unknown_rig" Error "The rig is neither a file nor a built-in name" "Name a motion file, `humanoid22` or `smpl22`";
     RetargetUnreachable "retarget.unreachable" Warning "A foot or hand fell short of its goal, in the frames given" "Use a rig with proportions nearer to the source's";
     RigBadProfiles "rig.bad_profiles" Error "`rigs` names something other than a dataset with rig profiles, or a copy of its `rigs.json`" "Name such a dataset or file, or correct the line named";

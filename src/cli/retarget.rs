@@ -15,7 +15,7 @@ use crate::jobs::{Assess, ClipResult, MapResult, RetargetOptions, RetargetResult
 use crate::motion::{Unit, Up};
 use crate::pipeline::{Part, StaleFile, StaleReason};
 use crate::report::table::columns;
-use crate::retarget::RootMotion;
+use crate::retarget::{RootMotion, SkinReport};
 use crate::stages::retarget::Retarget;
 
 /// Past this many clips, only the worst are listed.
@@ -73,6 +73,21 @@ pub(super) struct Arguments {
     /// Keep where the hands are, at the cost of the arms' directions
     #[arg(long)]
     match_hands: bool,
+    /// On a character with a mesh, let the hands go into the body
+    #[arg(long)]
+    no_avoid_body: bool,
+    /// On a character with a mesh, leave all of a forearm's roll in the wrist
+    #[arg(long)]
+    no_share_roll: bool,
+    /// Keep a leading T-pose frame, which a GLB and --clean otherwise drop
+    #[arg(long)]
+    keep_t_pose: bool,
+    /// First repair each input, as the `clean` stage does
+    #[arg(long)]
+    clean: bool,
+    /// First put each input's feet on a level floor, as the `ground` stage does
+    #[arg(long)]
+    ground: bool,
     /// The rig's unit, as for --unit
     #[arg(long, value_name = "UNIT")]
     rig_unit: Option<Unit>,
@@ -106,13 +121,18 @@ impl From<Arguments> for RetargetOptions {
             root_motion: flags.root_motion,
             foot_ik: !flags.no_foot_ik,
             match_hands: flags.match_hands,
-            loaded: None,
+            avoid_body: !flags.no_avoid_body,
+            share_roll: !flags.no_share_roll,
+            ..Retarget::default()
         };
         Self {
             inputs: flags.inputs,
             overrides: flags.reading.into(),
             rigs: flags.rigs,
             stage,
+            clean: flags.clean,
+            ground: flags.ground,
+            keep_t_pose: flags.keep_t_pose,
             format: flags.library.is_none().then_some(flags.format),
             output: flags.library.or(flags.output).unwrap_or_default(),
             overwrite: flags.force,
@@ -149,6 +169,7 @@ fn text(result: &RetargetResult, seconds: f64, actions: Vec<String>) -> Vec<Stri
     lines.extend(paragraph(actions));
     lines.extend(maps(&result.maps));
     lines.extend(reports(&result.clips));
+    lines.extend(skins(&result.clips));
     lines.extend(stale(&result.stale));
     lines.extend(passed_over(&result.passed_over));
     lines
@@ -213,6 +234,33 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
         ]
     });
     [vec![title], columns(std::iter::once(head.map(str::to_owned)).chain(rows))].concat()
+}
+
+/// The worst clip by each measure of a character's mesh.
+fn skins(clips: &[ClipResult]) -> Vec<String> {
+    let row = |name: &str, of: fn(&SkinReport) -> [Option<f32>; 2], scale, unit| {
+        let measured = clips.iter().filter_map(|clip| {
+            let [before, after] = of(clip.report.skin.as_ref()?);
+            Some((after?, before?, &clip.file.clip_id))
+        });
+        let (after, before, id) =
+            measured.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+        let [before, after] = [before, after].map(|value| measure(Some(value), scale, unit));
+        Some([name.to_owned(), format!("{after}, from {before}"), id.clone()])
+    };
+    let rows = [
+        row("wrist roll", |skin| [skin.wrist_roll_before_deg, skin.wrist_roll_deg], 1.0, "deg"),
+        row(
+            "hands in the body",
+            |skin| [skin.hands_inside_before, skin.hands_inside],
+            100.0,
+            "% of frames",
+        ),
+    ];
+    if rows.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+    [vec!["\nOn the mesh, at worst:".to_owned()], columns(rows.into_iter().flatten())].concat()
 }
 
 fn measure(value: Option<f32>, scale: f32, unit: &str) -> String {

@@ -16,7 +16,7 @@ pub(crate) struct Limb {
     pub(crate) middle: usize,
     pub(crate) tip: usize,
     /// Upper bone × lower bone when bent, in the root's space. Of unit length, or zero if unknown.
-    pub(super) hinge: Vec3,
+    pub(crate) hinge: Vec3,
 }
 
 impl Limb {

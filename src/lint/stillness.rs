@@ -7,7 +7,7 @@ use nalgebra::Vector4;
 use super::keys::{is_playable, is_spline, part, shared_targets};
 use super::{Finding, Timeline};
 use crate::base::Code;
-use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property};
+use crate::formats::gltf::{Animation, Channel, Document, Interpolation, Property, stated_rate};
 
 /// A share of a value's size. Baking through float32 matrices leaves noise of nearly this much.
 const NOISE: f32 = 1e-5;
@@ -105,6 +105,11 @@ fn remedy(document: &Document, channel: &Channel) -> Option<Remedy> {
 
 /// The channels that have needless keys, by rising index.
 fn static_channels(document: &Document, posed: &Posed, clip: &Animation) -> Vec<(usize, Remedy)> {
+    // Such a clip is a table of whole poses on purpose. Its readers may index the keys by frame, and
+    // its still channels undo the pose of a clip from another file, which cannot be seen from here.
+    if stated_rate(clip).is_some() {
+        return Vec::new();
+    }
     let channels = &clip.channels;
     let safe_remedy = |channel: &Channel| {
         let is_posed = posed.0.contains(&(channel.node, channel.property));

@@ -56,6 +56,9 @@ pub(crate) struct Provenance {
     /// Playback speed: source seconds per clip second.
     pub(crate) speed: f64,
     pub(crate) mirrored: bool,
+    /// Whether the file's front is -Z, as in VRM 0. A dataset does not store it.
+    #[serde(default)]
+    pub(crate) faces_back: bool,
     pub(crate) derived: Derived,
 }
 
@@ -83,6 +86,7 @@ impl Default for Provenance {
             start_s: 0.0,
             speed: 1.0,
             mirrored: false,
+            faces_back: false,
             derived: Derived::default(),
         }
     }

@@ -27,6 +27,8 @@ pub(crate) struct RawClip {
     pub(crate) unit: Option<Unit>,
     /// Where the file or its format states it.
     pub(crate) up: Option<Up>,
+    /// Whether the format's front is -Z.
+    pub(crate) faces_back: bool,
     /// The roles that the file states, usually none.
     pub(crate) roles: Roles,
     /// In the file's unit.
@@ -47,6 +49,7 @@ impl RawClip {
             start_s: 0.0,
             unit: None,
             up: None,
+            faces_back: false,
             roles: Roles::new(),
             skin: None,
             source_contacts: None,

@@ -40,6 +40,12 @@ pub(crate) struct Capsule {
 }
 
 impl Capsule {
+    /// The vector to `point` from the nearest point between the ends.
+    pub(crate) fn offset_from_axis(&self, point: Vec3) -> Vec3 {
+        let (away, axis) = (point - self.ends[0], self.ends[1] - self.ends[0]);
+        away - axis * (away.dot(&axis) / axis.norm_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
+    }
+
     /// Along the principal axis of some vertices, with its surface among them. `None` if they
     /// enclose nothing.
     pub(crate) fn fitted(vertices: &[Vec3]) -> Option<Self> {

@@ -1,7 +1,8 @@
 //! A calibration pose that opens a clip and is no part of the motion.
 
-use crate::math::angle_between;
-use crate::motion::Clip;
+use crate::ik::{ARM, LEG, LimbRoles};
+use crate::math::{angle_between, within_degrees};
+use crate::motion::{Clip, Side};
 
 /// Radians, about 20 degrees. Some joint turns at least this far out of a T-pose.
 const MIN_TURN: f32 = 0.35;
@@ -16,6 +17,35 @@ const STEPS_COMPARED: usize = 3;
 const MAX_BLEND_S: f32 = 0.05;
 /// Frames. The bounds of that at very low and very high rates.
 const BLEND_FRAMES: (usize, usize) = (2, 16);
+
+/// Degrees within which a limb is straight, and an arm hangs beside the leg.
+const STRAIGHT: f32 = 25.0;
+/// Radians, about a degree. A joint this near its rest rotation is at rest.
+const AT_REST: f32 = 0.02;
+
+/// How many opening frames are a T-, A- or rest pose and the leap out of it. Keyed motion may leap
+/// out of any other pose on purpose.
+pub(crate) fn leading_t_pose(clip: &Clip) -> usize {
+    let at = clip.positions_at(0);
+    let is_spread = |side: Side| {
+        let bones = |limb: LimbRoles| {
+            let [root, middle, tip] = limb.map(|role| at[clip.body.roles[&role(side)]]);
+            [middle - root, tip - middle]
+        };
+        let [arm, leg] = [ARM, LEG].map(bones);
+        [arm, leg].iter().all(|[upper, lower]| within_degrees(*upper, *lower, STRAIGHT))
+            && !within_degrees(arm[0], leg[0], STRAIGHT)
+    };
+    let joints = clip.skeleton().iter().zip(clip.poses().rotations_at(0));
+    let mut limbs = joints.skip(clip.body.hips + 1);
+    let is_stated = limbs.all(|(joint, turn)| angle_between(&joint.rest_rotation, turn) < AT_REST)
+        || (clip.body.is_humanoid() && Side::BOTH.into_iter().all(is_spread));
+    match is_stated {
+        true if starts_with_calibration(clip) => 1,
+        true => blended_start(clip).unwrap_or(0),
+        false => 0,
+    }
+}
 
 /// Whether the step out of frame 0 is a leap that the motion after it does not explain.
 pub(crate) fn starts_with_calibration(clip: &Clip) -> bool {

@@ -15,7 +15,7 @@ mod spikes;
 mod travel;
 
 pub(crate) use floor::floor_height;
-pub(crate) use leading_pose::{blended_start, starts_with_calibration};
+pub(crate) use leading_pose::{blended_start, leading_t_pose, starts_with_calibration};
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use smooth::{anti_alias, low_pass};

@@ -6,7 +6,7 @@ use crate::motion::{Clip, Role};
 use crate::rig::axes::LimbAxes;
 
 /// Bone lengths. A joint beside the chain is a twist joint if it lies this near the bone's line.
-const ON_THE_BONE: f32 = 0.1;
+pub(super) const ON_THE_BONE: f32 = 0.1;
 
 #[derive(Clone, Copy)]
 pub(super) enum Drive {

@@ -1,6 +1,8 @@
 //! Retargeting: motion from one skeleton onto another.
 
+mod character;
 mod drive;
+mod facing;
 mod feet;
 mod foot_pair;
 mod hands;
@@ -16,6 +18,7 @@ mod working;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use character::SkinReport;
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;
@@ -38,13 +41,15 @@ pub(crate) fn retarget(
     stated: &StatedMap,
     options: &Options,
 ) -> Result<Retargeted> {
+    let source = &*facing::as_rig(source, rig);
     let source = &*stated.working_source(source, rig)?;
     let map = JointMap::between(source, rig, stated)?;
     let mut clip = transfer::transfer(source, rig, &map, options)?;
     let contacts = stored_or_detected(source);
     let mut misses = feet::keep_planted(source, contacts.as_deref(), &mut clip, rig, options);
     misses.extend(hands::reach(source, &mut clip, rig, &map, options));
-    let report = Report::of(source, contacts.as_deref(), &clip, misses);
+    let skin = character::fit(source, &mut clip, rig, options);
+    let report = Report { skin, ..Report::of(source, contacts.as_deref(), &clip, misses) };
     root_motion::apply(&mut clip, rig, options.root_motion)?;
     Ok(Retargeted { clip: rig.on_own_tree(clip), map, report })
 }

@@ -12,6 +12,10 @@ pub(crate) struct Options {
     pub(crate) foot_ik: bool,
     /// Keep where the hands are, at the cost of the arms' directions.
     pub(crate) match_hands: bool,
+    /// On a rig with a mesh, keep the hands out of the body.
+    pub(crate) avoid_body: bool,
+    /// On a rig with a mesh and no twist bones, give the forearms half of the wrists' roll.
+    pub(crate) share_roll: bool,
     /// Used instead of calibrating each source clip, so that cuts of a take agree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) source_calibration: Option<Calibration>,
@@ -23,6 +27,8 @@ impl Default for Options {
             root_motion: RootMotion::default(),
             foot_ik: true,
             match_hands: false,
+            avoid_body: true,
+            share_roll: true,
             source_calibration: None,
         }
     }

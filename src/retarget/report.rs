@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::SkinReport;
 use super::foot_pair::foot_pairs;
 use crate::contact::{FootTrack, HEEL, TOE};
 use crate::ik::{ARM, LEG, Miss};
@@ -19,6 +20,9 @@ pub(crate) struct Report {
     /// The deepest that a sole goes below the source's, while that touches something.
     pub(crate) penetration_m: Option<f32>,
     pub(crate) unreachable: Vec<Miss>,
+    /// For a rig with a mesh.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) skin: Option<SkinReport>,
 }
 
 impl Report {
@@ -54,6 +58,7 @@ impl Report {
             slide_m_per_s: mean(steps).map(|step| step * clip.fps() as f32),
             penetration_m: depths.reduce(f32::max).map(|depth| depth.max(0.0)),
             unreachable,
+            skin: None,
         }
     }
 }

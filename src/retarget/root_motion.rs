@@ -1,6 +1,7 @@
 //! Root motion of a result: kept on the hips, extracted to the root bone, or removed.
 
 use super::Rig;
+use super::facing::front;
 use super::options::RootMotion;
 use crate::base::{Code, Error, Result};
 use crate::math::{Vec3, from_axis_angle, horizontal};
@@ -37,7 +38,8 @@ pub(super) fn apply(clip: &mut Clip, rig: &Rig, choice: RootMotion) -> Result<()
         let ground = horizontal(at);
         translations[slot] -= above.inverse() * ground;
         if choice == RootMotion::Extract {
-            let pelvis = above * rotations[hips] * rig.anatomy.frames[hips];
+            let pelvis =
+                above * rotations[hips] * rig.anatomy.frames[hips] * front(&rig.clip).inverse();
             let heading = from_axis_angle(Vec3::y(), twist_angle(&pelvis, Vec3::y()));
             // The hips are now over the origin, so turning all about it leaves them in place.
             rotations[0] = heading * rotations[0];

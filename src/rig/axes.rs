@@ -3,6 +3,8 @@
 //! A joint's anatomical frame is the world's when the body stands in a T-pose with its palms down:
 //! X to its left, Y up and Z ahead.
 
+use std::f32::consts::TAU;
+
 use crate::math::{Quat, Vec3, aligning, normalized};
 use crate::motion::{Role, Side};
 
@@ -42,6 +44,11 @@ impl LimbAxes {
 /// The twist of `q` about the unit vector `axis` in a swing-twist decomposition, from -π to π.
 pub(crate) fn twist_angle(q: &Quat, axis: Vec3) -> f32 {
     2.0 * libm::atan2f(q.imag().dot(&axis) * q.w.signum(), q.w.abs())
+}
+
+/// The same angle, from -π to π.
+pub(crate) fn wrapped(radians: f32) -> f32 {
+    radians - TAU * (radians / TAU).round()
 }
 
 /// The mean of rotations that lie near each other. `None` if there are none.

@@ -9,9 +9,9 @@ use crate::repair::{self, ClosingFrame};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Clean {
-    drop_calibration: bool,
-    repair_spikes: bool,
+pub(crate) struct Clean {
+    pub(crate) drop_calibration: bool,
+    pub(crate) repair_spikes: bool,
 }
 
 impl Default for Clean {

@@ -16,7 +16,7 @@ const LARGEST: f64 = 1000.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Ground {
+pub(crate) struct Ground {
     scene: SceneOption,
     weight: f64,
     position_weight: f64,

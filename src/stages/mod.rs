@@ -29,7 +29,9 @@ mod tests;
 mod trim;
 pub(crate) mod working;
 
+pub(crate) use clean::Clean;
 pub(crate) use filter::LENGTH;
+pub(crate) use ground::Ground;
 pub(crate) use quality::OP as QUALITY;
 pub(crate) use resample::Resample;
 pub(crate) use stage::{Annotation, Asked, BadFile, BadOption, Effect, Files, Op, Stage};

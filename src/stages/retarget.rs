@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadFile, Effect, Files, Stage};
-use crate::base::{Code, Error, Note, Result, Severity};
+use crate::base::{Code, Error, Note, Result, Severity, counted};
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Unit, Up};
+use crate::repair::leading_t_pose;
 use crate::retarget::{JointMap, Options, Report, Retargeted, Rig, RootMotion};
 use crate::retarget::{StatedMap, retarget};
 use crate::rig::{BUILTIN, Calibration, builtin};
@@ -32,6 +33,9 @@ pub(crate) struct Retarget {
     pub(crate) root_motion: RootMotion,
     pub(crate) foot_ik: bool,
     pub(crate) match_hands: bool,
+    pub(crate) avoid_body: bool,
+    pub(crate) share_roll: bool,
+    pub(crate) drop_t_pose: bool,
     #[serde(skip)]
     pub(crate) loaded: Option<Loaded>,
 }
@@ -64,7 +68,8 @@ pub(crate) struct NamedMap {
 
 impl Default for Retarget {
     fn default() -> Self {
-        let Options { root_motion, foot_ik, match_hands, .. } = Options::default();
+        let Options { root_motion, foot_ik, match_hands, avoid_body, share_roll, .. } =
+            Options::default();
         Self {
             to: BUILTIN[0].to_owned(),
             rig_unit: None,
@@ -75,6 +80,9 @@ impl Default for Retarget {
             root_motion,
             foot_ik,
             match_hands,
+            avoid_body,
+            share_roll,
+            drop_t_pose: false,
             loaded: None,
         }
     }
@@ -97,8 +105,15 @@ impl Stage for Retarget {
         };
         let saved = self.calibration.as_deref().map(|path| read_calibration(files, path));
         let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
-        let Self { root_motion, foot_ik, match_hands, .. } = *self;
-        let options = Options { root_motion, foot_ik, match_hands, source_calibration };
+        let Self { root_motion, foot_ik, match_hands, avoid_body, share_roll, .. } = *self;
+        let options = Options {
+            root_motion,
+            foot_ik,
+            match_hands,
+            avoid_body,
+            share_roll,
+            source_calibration,
+        };
         self.loaded = Some(Loaded { rig: rig.made_from(file), stated, options });
         Ok(())
     }
@@ -116,7 +131,13 @@ impl Stage for Retarget {
     }
 
     fn measures(&self) -> Vec<&'static str> {
-        vec!["limb_direction_deg", "slide_m_per_s", "penetration_m"]
+        vec![
+            "limb_direction_deg",
+            "slide_m_per_s",
+            "penetration_m",
+            "wrist_roll_deg",
+            "hands_inside",
+        ]
     }
 
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
@@ -126,6 +147,7 @@ impl Stage for Retarget {
     fn apply(&self, source: Clip, limits: &Limits) -> Result<Vec<Clip>> {
         let Loaded { rig, stated, options } = self.loaded();
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;
+        let source = if self.drop_t_pose { without_t_pose(source) } else { source };
         let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
         let map = NamedMap::of(&map);
         clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreachable_note(&report)));
@@ -134,6 +156,8 @@ impl Stage for Retarget {
             ("limb_direction_deg", report.limb_direction_deg),
             ("slide_m_per_s", report.slide_m_per_s),
             ("penetration_m", report.penetration_m),
+            ("wrist_roll_deg", report.skin.as_ref().and_then(|skin| skin.wrist_roll_deg)),
+            ("hands_inside", report.skin.as_ref().and_then(|skin| skin.hands_inside)),
         ] {
             let Some(value) = value else { continue };
             if !value.is_finite() {
@@ -191,6 +215,17 @@ impl NamedMap {
             toml: map.to_toml(),
         }
     }
+}
+
+fn without_t_pose(clip: Clip) -> Clip {
+    let frames = leading_t_pose(&clip);
+    if frames == 0 {
+        return clip;
+    }
+    let mut clip = clip.slice(frames..clip.frames());
+    let dropped = counted(frames as u64, "frame");
+    clip.note(Code::RetargetTPose, format!("dropped the opening T-, A- or rest pose, {dropped}"));
+    clip
 }
 
 fn read_map(files: &dyn Files, path: &Path) -> Result<StatedMap> {

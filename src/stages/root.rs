@@ -99,4 +99,5 @@ fn face_forward(clip: &mut Clip) {
     };
     let turn = Quat::from_axis_angle(&Vec3::y_axis(), -libm::atan2f(facing.x, facing.z));
     clip.turn(&turn);
+    clip.provenance.faces_back = false;
 }

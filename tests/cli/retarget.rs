@@ -284,3 +284,51 @@ fn a_later_stage_that_names_no_joint_of_the_rig_stops_the_run_before_any_work() 
         assert!(!project.path("out").exists());
     }
 }
+
+/// The walk, after a first frame in which the numbers that `zeroed` picks are 0.
+fn walk_after_a_leap(zeroed: impl Fn(usize) -> bool) -> String {
+    with_rows(&sample(WALK), |rows| {
+        let numbers = rows[1].split_whitespace().enumerate();
+        let first: Vec<_> = numbers.map(|(at, it)| if zeroed(at) { "0" } else { it }).collect();
+        [first.join(" ")].into_iter().chain(rows[1..].iter().map(|&row| row.to_owned())).collect()
+    })
+}
+
+#[test]
+fn a_leading_t_pose_is_dropped_from_glb_alone_unless_asked() {
+    let project = project();
+    project.write("posed.bvh", walk_after_a_leap(|number| number >= 3));
+    project.write("sunk.bvh", walk_after_a_leap(|number| number < 3));
+    let frames = load(&project, "posed.bvh").frames();
+    for (words, dropped, noted) in [
+        ("posed.bvh --format glb --report page.html", 1, true),
+        ("posed.bvh --format anim.glb", 1, true),
+        ("posed.bvh --format glb --keep-t-pose", 0, false),
+        ("posed.bvh", 0, false),
+        ("posed.bvh --clean --report page.html", 1, false),
+        ("posed.bvh --clean --keep-t-pose", 0, false),
+        ("sunk.bvh --format glb", 0, false),
+    ] {
+        let clip = &retarget(&project, words)["clips"][0];
+        assert_eq!(clip["frames"], frames - dropped, "{words}");
+        assert_eq!(clip["notes"].to_string().contains("retarget.t_pose"), noted, "{words}");
+    }
+}
+
+#[test]
+fn grounding_brings_a_floating_take_down() {
+    let project = project();
+    let raised = |row: &&str| {
+        let mut numbers: Vec<f32> = row.split_whitespace().map(|it| it.parse().unwrap()).collect();
+        numbers[1] += 20.0;
+        numbers.iter().map(f32::to_string).collect::<Vec<_>>().join(" ")
+    };
+    project.write("high.bvh", with_rows(&sample(WALK), |rows| rows.iter().map(raised).collect()));
+    let lowest = |words| {
+        try_retarget(&project, &format!("{words} --to humanoid22 --output out")).exits(0);
+        let positions = flat(load(&project, "out/high.bvh").positions());
+        positions.chunks(3).map(|at| at[1]).reduce(|a, b| a.min(b)).unwrap()
+    };
+    assert!(lowest("high.bvh") > 0.15);
+    assert!(lowest("high.bvh --ground").abs() < 0.04);
+}

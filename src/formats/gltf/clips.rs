@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::character::Character;
 use super::container::invalid;
 use super::skin::SkinReader;
-use super::{Animation, Channel, Container, Document, Property, extras};
+use super::{Animation, Channel, Container, Document, Property, extras, vrm};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::timing::{RateCodes, Timing, USUAL_RATES};
@@ -78,6 +78,7 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
             clips.push(rig);
         }
     }
+    clips.iter_mut().for_each(|clip| clip.faces_back = vrm::faces_back(&container.json));
     let names = clips.iter_mut().filter_map(|clip| clip.animation.as_mut());
     make_distinct(names.enumerate().collect(), "animation");
     if let Some(first) = skipped.first() {

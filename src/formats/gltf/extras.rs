@@ -24,7 +24,7 @@ pub(super) fn roles(nodes: &[Value]) -> Roles {
 }
 
 /// The stated rate, if every channel has just the stated frames at that rate.
-pub(super) fn rate(animation: &Animation) -> Option<f64> {
+pub(crate) fn rate(animation: &Animation) -> Option<f64> {
     let fps = animation.extras["fps"].as_f64().filter(|fps| fps.is_normal() && *fps > 0.0)?;
     let frames = animation.extras["frames"].as_u64()?;
     let length = frames.checked_sub(1)? as f64 / fps;

@@ -14,6 +14,7 @@ pub(crate) mod write;
 pub(super) use clips::read;
 pub(crate) use container::Container;
 pub(crate) use document::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs};
+pub(crate) use extras::rate as stated_rate;
 
 /// The node of the bones that posemill draws for a skeleton. They are not a body.
 const STICK_MESH: &str = "posemill_bones";

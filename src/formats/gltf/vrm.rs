@@ -35,6 +35,11 @@ pub(super) fn roles(json: &Value, nodes: usize) -> Result<Roles> {
     Ok(roles)
 }
 
+/// Whether the file is VRM 0 alone, whose models face -Z. Those of VRM 1 face +Z.
+pub(super) fn faces_back(json: &Value) -> bool {
+    json["extensions"]["VRM"].is_object() && json["extensions"]["VRMC_vrm"].is_null()
+}
+
 fn bone_name(role: Role, is_version_1: bool) -> String {
     let (side, part) = match role {
         Role::Hips | Role::Chest | Role::Neck | Role::Head | Role::Tail | Role::Leg(..) => {

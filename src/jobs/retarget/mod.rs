@@ -1,4 +1,4 @@
-//! Retargeting files into files: a recipe of one stage.
+//! Retargeting files into files: a recipe around the `retarget` stage.
 
 mod editable;
 mod report;
@@ -23,8 +23,8 @@ use crate::pipeline::{
 };
 use crate::retarget::Report;
 use crate::source::Spec;
-use crate::stages::Resample;
 use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
+use crate::stages::{Clean, Ground, Resample};
 
 #[derive(Deserialize)]
 pub(crate) struct RetargetOptions {
@@ -36,6 +36,11 @@ pub(crate) struct RetargetOptions {
     /// A dataset, or a copy of its profiles, to which the inputs' rigs are pinned.
     pub(crate) rigs: Option<PathBuf>,
     pub(crate) stage: Retarget,
+    /// Whether the stages of these names come first, with their defaults.
+    pub(crate) clean: bool,
+    pub(crate) ground: bool,
+    /// Keeps a leading T-pose that `clean` or a GLB would drop.
+    pub(crate) keep_t_pose: bool,
     pub(crate) output: PathBuf,
     /// The extension of a file for each clip. Without one, `output` is a GLB of them all.
     pub(crate) format: Option<String>,
@@ -102,7 +107,7 @@ pub(crate) fn retarget(
             "a library is made in one process; write a folder, and `convert` that to a GLB";
         return Err(Error::new(Code::SettingsBadValue, message));
     }
-    let recipe = recipe(&options)?;
+    let recipe = recipe(&mut options)?;
     options.report.as_deref().map(check_page).transpose()?;
     if let Some(path) = options.save_calibration.take() {
         save_text(&path, &calibration(&mut options, &recipe)?)?;
@@ -140,7 +145,7 @@ pub(crate) fn retarget(
     Ok(result)
 }
 
-fn recipe(options: &RetargetOptions) -> Result<Recipe> {
+fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
     let RetargetOptions { stage, output, format, keying, .. } = options;
     let is_glb = Contents::of(format_of(output, format.as_deref())?.extension).is_some();
     if format.is_none() && !is_glb {
@@ -153,7 +158,18 @@ fn recipe(options: &RetargetOptions) -> Result<Recipe> {
     let model = Some(PathBuf::from(&stage.to)).filter(|rig| is_glb && is_model(rig));
     let output =
         file_output(output, format.as_deref(), sink, GlbOptions::new(model, keying.clone()))?;
-    let mut stages = vec![StageSpec::new(OP, stage)?];
+    let mut stages = Vec::new();
+    if options.clean {
+        let clean = Clean { drop_calibration: !options.keep_t_pose, ..Clean::default() };
+        stages.push(StageSpec::new("clean", &clean)?);
+    }
+    // The source is grounded, so that the rig's feet follow level ones and the report stays true.
+    if options.ground {
+        stages.push(StageSpec::new("ground", &Ground::default())?);
+    }
+    // An engine plays every frame, and would flash the pose at each loop.
+    stage.drop_t_pose = is_glb && !options.keep_t_pose;
+    stages.push(StageSpec::new(OP, &*stage)?);
     if let Some(fps) = keying.rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);
     }

@@ -9,6 +9,7 @@ use crate::motion::Clip;
 use crate::pipeline::Recipe;
 use crate::report::{RetargetPage, RetargetedClip};
 use crate::rig::{Frameless, Profiles};
+use crate::stages::retarget::OP;
 
 /// The pairs that play are made again, since an earlier call may have done the work.
 pub(super) fn page(
@@ -34,9 +35,14 @@ pub(super) fn page(
         let is_wanted = |found: &Clip| is_alone || animation(found.id()) == animation(clip.id);
         let mut source = sources.into_iter().find(is_wanted).ok_or_else(changed)?;
         clip.id.clone_into(&mut source.id);
-        let moved =
-            recipe.steps[0].apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
-        Ok([source, moved])
+        let mut moved = source.clone();
+        let last = recipe.steps.iter().position(|step| step.op == OP).unwrap_or_default();
+        for step in &recipe.steps[..=last] {
+            source = moved;
+            moved = step.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
+        }
+        // The result may lack a leading T-pose.
+        Ok([source.slice(source.frames() - moved.frames()..source.frames()), moved])
     };
     let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {
         id: &file.clip_id,
@@ -45,7 +51,10 @@ pub(super) fn page(
         map: *map,
         report,
     });
-    let asked = json!({ "inputs": inputs, "output": output.to_string_lossy(), "format": format });
+    let asked = json!({
+        "inputs": inputs, "output": output.to_string_lossy(), "format": format,
+        "clean": options.clean, "ground": options.ground,
+    });
     let page = RetargetPage {
         rig: &stage.to,
         total: result.total,

@@ -1,7 +1,7 @@
 //! Collision capsules for a body, from its joints alone. The sizes are a slim adult's.
 
 use crate::math::{Vec3, direction, midpoint};
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Capsule, Clip, Role, Side};
 
 /// L: half the trunk's depth, and how much further it goes to each side.
 const TRUNK: [f32; 2] = [0.115, 0.05];
@@ -24,9 +24,8 @@ pub(super) struct BodyCapsules {
 
 /// A capsule whose axis is swept sideways by ±`spread`.
 pub(super) struct SweptCapsule {
-    ends: [Vec3; 2],
+    capsule: Capsule,
     spread: Vec3,
-    radius: f32,
 }
 
 impl BodyCapsules {
@@ -53,8 +52,10 @@ impl BodyCapsules {
     /// In world space.
     pub(super) fn capsules(&self, clip: &Clip, frame: usize) -> Vec<SweptCapsule> {
         let (at, size) = (clip.positions_at(frame), clip.body.leg_length);
-        let round =
-            |ends, radius: f32| SweptCapsule { ends, spread: Vec3::zeros(), radius: radius * size };
+        let round = |ends, radius: f32| SweptCapsule {
+            capsule: Capsule { ends, radius: radius * size },
+            spread: Vec3::zeros(),
+        };
         let trunk = |pair @ [left, right]: [usize; 2], inset: f32| {
             let end = midpoint(at, pair);
             let end = end + direction(at[self.waist] - end) * inset * size;
@@ -77,12 +78,9 @@ impl BodyCapsules {
 impl SweptCapsule {
     /// The shortest translation that takes a sphere out of it.
     pub(super) fn depenetration(&self, centre: Vec3, radius: f32) -> Vec3 {
-        let [start, end] = self.ends;
-        let less = |away: Vec3, line: Vec3, least: f32| {
-            let share = away.dot(&line) / line.norm_squared().max(f32::MIN_POSITIVE);
-            away - line * share.clamp(least, 1.0)
-        };
-        let away = less(less(centre - start, end - start, 0.0), self.spread, -1.0);
-        direction(away) * (self.radius + radius - away.norm()).max(0.0)
+        let away = self.capsule.offset_from_axis(centre);
+        let sweep = Capsule { ends: [-self.spread, self.spread], ..self.capsule };
+        let away = sweep.offset_from_axis(away);
+        direction(away) * (self.capsule.radius + radius - away.norm()).max(0.0)
     }
 }

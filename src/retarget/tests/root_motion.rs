@@ -49,3 +49,18 @@ fn extracting_needs_a_root_bone() {
     let error = retarget(&source, &rig, &StatedMap::default(), &options).err().unwrap();
     assert_eq!(error.code(), "retarget.no_root_bone");
 }
+
+#[test]
+fn motion_onto_a_rig_that_faces_back_is_turned_and_comes_back_as_it_was() {
+    let (source, rig) = source_and_rig();
+    let mut back = rig.clone();
+    back.provenance.faces_back = true;
+    let [ahead, behind] = [&rig, &back].map(|rig| transferred(&source, rig, &without_ik()));
+    for (a, b) in ahead.world_positions().iter().zip(behind.world_positions()) {
+        assert!((Vec3::new(-a.x, a.y, -a.z) - b).norm() < EXACT);
+    }
+    assert_same_places(&transferred(&behind, &rig, &without_ik()), &ahead);
+    assert_same_places(&transferred(&behind, &back, &without_ik()), &behind);
+    let extracted = transferred(&source, &back, &with(RootMotion::Extract));
+    assert_same_turn(&extracted.world_rotation(0, 0), &quarter_turn());
+}

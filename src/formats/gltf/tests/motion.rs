@@ -174,3 +174,16 @@ fn extras_give_end_sites_and_roles() {
     let rig = file.read().unwrap().remove(0);
     assert_eq!((rig.skeleton[2].end_site, rig.roles), (Some(Vec3::z()), [(Role::Head, 2)].into()));
 }
+
+#[test]
+fn only_vrm_0_faces_back() {
+    for (extensions, faces_back) in [
+        (json!({ "VRM": {} }), true),
+        (json!({ "VRM": {}, "VRMC_vrm": {} }), false),
+        (json!({ "VRMC_vrm_animation": {} }), false),
+    ] {
+        let mut file = File::arm();
+        file.slide("go", 0, &[0.0, 1.0]).json["extensions"] = extensions;
+        assert_eq!(file.clip().provenance.faces_back, faces_back);
+    }
+}
