@@ -7,10 +7,11 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::body::Size;
+use super::jointed::is_person;
 use super::survey::Survey;
 use crate::base::{Code, Note};
 use crate::math::midpoint;
-use crate::motion::{Role, Roles, Side, Unit, is_humanoid};
+use crate::motion::{Role, Roles, Side, Unit};
 
 /// Metres of thigh plus shin. Narrow enough that at most one known unit gives it.
 const ADULT_LEG: RangeInclusive<f64> = 0.6..=1.05;
@@ -69,7 +70,7 @@ pub(super) struct Build {
 
 impl Build {
     pub(super) fn of(survey: &Survey, roles: &Roles, size: &Size) -> Option<Self> {
-        if !is_humanoid(roles) {
+        if !is_person(survey.skeleton, roles) {
             return None;
         }
         let [hips, shoulders] =

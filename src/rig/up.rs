@@ -5,11 +5,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::body::Size;
+use super::jointed::{is_person, limb_end};
 use super::quadruped;
 use super::survey::Survey;
 use crate::base::{Code, Note};
 use crate::math::{Vec3, direction, midpoint, stats};
-use crate::motion::{Role, Roles, Side, Up, is_humanoid};
+use crate::motion::{Role, Roles, Side, Up};
 
 /// Leg lengths that a joint may sink into the floor, as hands and toes do in real captures.
 const SINKING: f32 = 0.09;
@@ -93,7 +94,7 @@ impl UpGuess {
 }
 
 pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size) -> UpGuess {
-    let has_posture = is_humanoid(roles) || size.is_animal;
+    let has_posture = is_person(survey.skeleton, roles) || size.is_animal;
     let joints =
         if has_posture { roles.values().copied().collect() } else { survey.subtree(size.hips) };
     let axes = [Vec3::y(), Vec3::z()];
@@ -127,7 +128,7 @@ pub(super) fn check(
     size: &Size,
     notes: &mut Vec<Note>,
 ) -> UpGuess {
-    let found = is_humanoid(roles).then(|| guess(survey, roles, size));
+    let found = is_person(survey.skeleton, roles).then(|| guess(survey, roles, size));
     if let Some(UpGuess { up: found, strength }) = found
         && found != stated
         && strength > Strength::Weak
@@ -143,11 +144,13 @@ pub(super) fn check(
 /// How nearly the line from ankles to shoulders runs along `axis`, from 0 to 1. In an animal it is
 /// the line up its legs.
 fn uprightness(axis: Vec3, survey: &Survey, roles: &Roles) -> f32 {
-    if !is_humanoid(roles) {
+    if !is_person(survey.skeleton, roles) {
         return quadruped::uprightness(axis, survey, roles);
     }
-    let [ankles, shoulders] =
-        [Role::Ankle, Role::Shoulder].map(|role| Side::BOTH.map(|side| roles[&role(side)]));
+    // A leg that ends in a tip has its knee as the last joint.
+    let ankle = |side| limb_end(survey.skeleton, roles, Role::Ankle(side)).unwrap_or_default().0;
+    let (ankles, shoulders) =
+        (Side::BOTH.map(ankle), Side::BOTH.map(|side| roles[&Role::Shoulder(side)]));
     survey.mean(|at| direction(midpoint(at, shoulders) - midpoint(at, ankles)).dot(&axis).max(0.0))
 }
 

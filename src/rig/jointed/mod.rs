@@ -32,12 +32,9 @@ pub(crate) enum Jointing {
     Controls,
 }
 
-/// The clip on a proper tree, or `None` if it is on one already.
-pub(crate) fn jointed(clip: &Clip) -> Option<Clip> {
-    jointed_for(clip, Jointing::Followers)
-}
-
-/// As [`jointed`], as far as `wanted`. The joints' names depend only on skeleton and roles.
+/// The clip on a tree that is as proper as `wanted`, or `None` if it is on one already.
+///
+/// The joints' names depend only on the skeleton and its roles.
 pub(crate) fn jointed_for(clip: &Clip, wanted: Jointing) -> Option<Clip> {
     let mut tree = with_ends(clip.skeleton(), clip.poses(), &clip.body.roles);
     if wanted != Jointing::Ends {

@@ -3,11 +3,15 @@
 use super::figure::{Figure, LEG, conformed, disguised, renamed, with_rule};
 use super::has_note;
 use crate::math::{Quat, Vec3, angle_between};
-use crate::motion::{Clip, ContactPoint, Joint, RawClip, Role, Roles, Side, Skin, SkinJoint};
-use crate::rig::{Jointing, body, jointed, jointed_for, unjointed};
+use crate::motion::{Clip, ContactPoint, Joint, RawClip, Role, Roles, Side, Skin, SkinJoint, Up};
+use crate::rig::{Jointing, body, jointed_for, unjointed};
 use crate::testing::assert_invariants;
 
-/// The roles of `figure` on the joints of `raw`, which may be in another order.
+fn jointed(clip: &Clip) -> Option<Clip> {
+    jointed_for(clip, Jointing::Followers)
+}
+
+/// The roles that the joints of `raw` are named after.
 fn named_roles(raw: &RawClip) -> Roles {
     Figure(raw.skeleton.to_vec()).roles()
 }
@@ -120,7 +124,9 @@ fn rigify_deform_bones_alone_are_a_person() {
     figure.twins("wrist", &[("palm", [0.04, 0.0, 0.0])]);
     figure.twins("hips", &[("pelvis", [0.0; 3])]).twins("chest", &[("breast", [0.1, 0.0, 0.05])]);
     for joint in ["knee", "ankle", "elbow", "wrist"] {
-        Side::BOTH.map(|side| figure.insert_above(&format!("{}_{joint}", side.name()), 0.5));
+        for side in Side::BOTH {
+            figure.insert_above(&format!("{}_{joint}", side.name()), 0.5);
+        }
     }
     let loose = ["hip", "clavicle", "shoulder", "pelvis", "breast", "palm", "thumb_1", "index_1"];
     let loose = loose.into_iter().chain(["middle_1", "ring_1", "little_1"]);
@@ -287,6 +293,14 @@ fn limbs_that_end_in_tips_have_contact_points_and_get_joints() {
         }
         assert_eq!(unjointed(working, clip.skeleton()).body, clip.body);
     }
+}
+
+#[test]
+fn a_body_with_tips_shows_its_up_axis() {
+    let mut clip = conformed(stumpy().walking());
+    clip.turn(&Up::Z.to_y_up().inverse());
+    let raw = RawClip::new(clip.skeleton().clone(), clip.poses().clone(), clip.fps());
+    assert_eq!(conformed(raw).provenance.up, Up::Z);
 }
 
 #[test]
