@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Part, Recipe, Sink};
 use crate::base::{Checksum, resolve};
 use crate::source::{Input, Rule};
+use crate::stages::retarget::DROP_T_POSE;
 
 /// A range of inputs is cut in two while it is this many times `shard_mb`, which leaves pieces of
 /// about `shard_mb` on average.
@@ -67,7 +68,13 @@ pub(crate) fn plan<'a>(inputs: &'a [Input], recipe: &Recipe, part: Option<Part>)
 /// The checksum of everything that decides an input's result.
 pub(super) fn method_checksum(recipe: &Recipe) -> Checksum {
     let output = &recipe.output;
-    Checksum::of_value(&(stage_checksum(recipe), output, output.sink, recipe.writers.checksum))
+    Checksum::of_value(&(stage_checksum(recipe), output, output.sink, format_checksum(recipe)))
+}
+
+/// The checksum of the settings that differ between the formats of one `retarget` folder.
+pub(super) fn format_checksum(recipe: &Recipe) -> Checksum {
+    let drops: Vec<_> = recipe.steps.iter().map(|step| step.options.get(DROP_T_POSE)).collect();
+    Checksum::of_value(&(recipe.writers.checksum, drops))
 }
 
 /// The checksum of what decides a clip before it is written: build, settings and stage files.
@@ -76,6 +83,9 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
     let mut settings = recipe.resolved();
     settings["input"]["paths"] = Value::Null;
     settings["output"] = Value::Null;
+    for stage in settings["stage"].as_array_mut().into_iter().flatten() {
+        stage[DROP_T_POSE] = Value::Null;
+    }
     // Each receipt records the profiles that it was made with.
     settings["input"]["rigs"] = Value::Null;
     // These only bear on where takes go, which is checked take by take.

@@ -14,7 +14,7 @@ pub(crate) struct Options {
     pub(crate) match_hands: bool,
     /// On a rig with a mesh, keep the hands out of the body.
     pub(crate) avoid_body: bool,
-    /// On a rig with a mesh and no twist bones, give the forearms half of the wrists' roll.
+    /// On a rig with a mesh, spread each forearm's roll over its joints.
     pub(crate) share_roll: bool,
     /// Used instead of calibrating each source clip, so that cuts of a take agree.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -15,6 +15,8 @@ use crate::rig::{BUILTIN, Calibration, builtin};
 use crate::scene::Staging;
 
 pub(crate) const OP: &str = "retarget";
+/// The option that the command sets by the format that it writes.
+pub(crate) const DROP_T_POSE: &str = "drop_t_pose";
 
 /// A note names this many stretches with an unreached goal, so that it stays a sentence.
 const MISSES_IN_A_NOTE: usize = 3;

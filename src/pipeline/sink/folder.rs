@@ -15,7 +15,7 @@ use crate::dataset::{Rejected, is_dataset};
 use crate::formats::SideFile;
 use crate::formats::gltf::write::clip_names;
 use crate::output::{TempFile, save_side_file};
-use crate::pipeline::plan::{Task, stage_checksum};
+use crate::pipeline::plan::{Task, format_checksum, stage_checksum};
 use crate::pipeline::receipt::Receipt;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::Placements;
@@ -68,7 +68,7 @@ pub(in crate::pipeline) fn write(
     let writer = &recipe.writers.clips[0];
     let extension = writer.format.extension.to_owned();
     let method =
-        Method { recipe: stage_checksum(recipe), extension, writer: recipe.writers.checksum };
+        Method { recipe: stage_checksum(recipe), extension, writer: Some(format_checksum(recipe)) };
     let folder = Folder { workspace, inputs: super::files_read(recipe, source) };
     let (mut call, mut animations) = (Call::default(), Vec::new());
 

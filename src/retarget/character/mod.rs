@@ -14,7 +14,7 @@ use crate::motion::{Clip, Role, Side, SkinJoint};
 /// Each measure is given before and after its correction, and is `None` if no arm can have it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SkinReport {
-    /// The largest twist of a hand against a forearm that has no twist bone.
+    /// The largest twist between neighbouring joints from a forearm to its hand.
     pub(crate) wrist_roll_before_deg: Option<f32>,
     pub(crate) wrist_roll_deg: Option<f32>,
     /// The share of frames in which a hand is inside the body.

@@ -7,7 +7,7 @@ use super::{SkinJoints, deforms, is_within};
 use crate::ik::Limb;
 use crate::math::stats::median;
 use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
-use crate::motion::{Clip, Role};
+use crate::motion::{Clip, Poses, Role, Skeleton};
 use crate::retarget::drive::ON_THE_BONE;
 use crate::rig::axes::{twist_angle, wrapped};
 
@@ -16,74 +16,144 @@ use crate::rig::axes::{twist_angle, wrapped};
 const FURTHEST_ROLL: f32 = 3.7;
 /// Radians in one frame. A larger change of roll is a cut, across which turns are not counted.
 const CUT: f32 = FRAC_PI_2;
+/// A share of the forearm. A joint beyond it on the way to the hand is a second wrist, which leaves
+/// the forearm as rigid as if it had no twist bone.
+const NEAR_HAND: f32 = 0.7;
 
-/// Returns the wrist's largest twist from the bind pose, before and after, in radians. `None` for an
-/// arm that has a twist bone or no skin. The hand keeps its place and its world rotation.
+/// A skinned joint along the forearm, or the hand.
+struct Segment {
+    /// From the elbow down to it.
+    chain: Vec<usize>,
+    /// From it down to the hand. `None` if it hangs beside that way.
+    onward: Option<Vec<usize>>,
+    /// From 0 at the elbow to 1 at the wrist.
+    place: f32,
+    /// Its rotation against the forearm in the bind pose.
+    bound: Quat,
+}
+
+/// Returns the largest twist between neighbours from forearm to hand, before and after, in radians
+/// from the bind pose. `None` for a forearm with no skin. The hand keeps its place and rotation.
 pub(super) fn share(
     clip: &mut Clip,
     skin: &SkinJoints,
     arm: &Limb,
     apply: bool,
 ) -> Option<[f32; 2]> {
-    let (elbow, wrist) = (arm.middle, arm.tip);
-    if !deforms(skin[elbow]) || has_twist_bone(clip, skin, arm) {
-        return None;
-    }
-    let [upper, lower, hand] = [skin[arm.root]?.bind, skin[elbow]?.bind, skin[wrist]?.bind];
-    let (bound_hinge, bound_hand) = (lower.inverse() * upper * arm.hinge, lower.inverse() * hand);
+    let segments = segments(clip, skin, arm)?;
+    let (hand, twist_bones) = segments.split_last()?;
+    let is_rigid = twist_bones.iter().all(|bone| bone.onward.is_some() && bone.place > NEAR_HAND);
+    let bound_hinge = skin[arm.middle]?.bind.inverse() * skin[arm.root]?.bind * arm.hinge;
     let skeleton = clip.skeleton().clone();
-    let (to_elbow, to_wrist) = (skeleton.chain(arm.root, elbow)?, skeleton.chain(elbow, wrist)?);
-    let across = |pose: &[Quat], chain: &[usize]| -> Quat {
-        chain[1..].iter().fold(Quat::identity(), |above, &j| above * pose[j])
-    };
+    let to_elbow = skeleton.chain(arm.root, arm.middle)?;
 
-    // For each frame, in the forearm's space: its axis, and the twists at its two ends.
+    // For each frame, in the forearm's space: its axis, and the twist at the elbow that is shared.
     let measure = |frame| {
-        let pose = clip.poses().rotations_at(frame);
-        let step = |below: Vec3, &joint: &usize| {
-            clip.poses().translation(&skeleton, frame, joint) + pose[joint] * below
-        };
-        let axis = direction(to_wrist[1..].iter().rfold(Vec3::zeros(), step));
+        let axis = line(&skeleton, clip.poses(), frame, &hand.chain);
         // The hinge shows the elbow's twist even when the arm is folded, where swing-twist fails.
-        let hinge = across(pose, &to_elbow).inverse() * arm.hinge;
+        let hinge = across(clip.poses().rotations_at(frame), &to_elbow).inverse() * arm.hinge;
         let [from, to] = [hinge, bound_hinge].map(|hinge| axis.cross(&hinge));
-        let at_elbow = libm::atan2f(axis.dot(&from.cross(&to)), from.dot(&to));
-        (axis, at_elbow, twist_angle(&(across(pose, &to_wrist) * bound_hand.inverse()), axis))
+        let twist = libm::atan2f(axis.dot(&from.cross(&to)), from.dot(&to));
+        (axis, if is_rigid { twist } else { 0.0 })
     };
-    let twists: Vec<(Vec3, f32, f32)> = (0..clip.frames()).map(measure).collect();
-    let before = twists.iter().fold(0.0, |most: f32, twist| most.max(twist.2.abs()));
+    let forearms: Vec<(Vec3, f32)> = (0..clip.frames()).map(measure).collect();
+    let before = worst_twist(clip.poses(), &segments, &forearms);
     if !apply {
         return Some([before; 2]);
     }
-    let rolls =
-        unwrapped(twists.iter().map(|(_, at_elbow, at_wrist)| wrapped(at_elbow + at_wrist)));
-    let (poses, mut after) = (clip.poses_mut(), 0.0_f32);
-    let frames = poses.rotations.chunks_exact_mut(skeleton.len());
-    for ((pose, (axis, at_elbow, _)), roll) in frames.zip(twists).zip(rolls) {
-        let taken = 0.5 * roll * smoothstep((TAU - roll.abs()) / (TAU - FURTHEST_ROLL));
+    let poses = clip.poses_mut();
+    let rolls = unwrapped(forearms.iter().enumerate().map(|(frame, &(axis, at_elbow))| {
+        wrapped(at_elbow + hand.twist(poses.rotations_at(frame), axis))
+    }));
+    for (frame, (&(axis, at_elbow), roll)) in forearms.iter().zip(rolls).enumerate() {
+        let roll = roll * smoothstep((TAU - roll.abs()) / (TAU - FURTHEST_ROLL));
+        let taken = if is_rigid { 0.5 * roll } else { 0.0 };
         let turn = from_axis_angle(axis, taken - at_elbow);
-        let between = across(pose, &to_wrist[..to_wrist.len() - 1]);
-        pose[elbow] *= turn;
-        pose[wrist] = between.inverse() * turn.inverse() * between * pose[wrist];
-        after = after.max(wrapped(roll - taken).abs());
+        let (start, held) =
+            (frame * skeleton.len(), across(poses.rotations_at(frame), &hand.chain));
+        poses.rotations[start + arm.middle] *= turn;
+        for bone in twist_bones {
+            let pose = poses.rotations_at(frame);
+            let lacking = bone.place * (roll - taken) - bone.twist(pose, axis);
+            // Turning about the line to the hand, if there is one, leaves the hand where it is.
+            let onward = bone.onward.as_ref().map(|onward| line(&skeleton, poses, frame, onward));
+            let own_axis = (onward.filter(|line| *line != Vec3::zeros()))
+                .unwrap_or_else(|| across(pose, &bone.chain).inverse() * axis);
+            poses.rotations[start + bone.joint()] *= from_axis_angle(own_axis, lacking);
+        }
+        let between = across(poses.rotations_at(frame), &hand.chain[..hand.chain.len() - 1]);
+        poses.rotations[start + arm.tip] = (turn * between).inverse() * held;
     }
     poses.make_continuous();
-    Some([before, after])
+    Some([before, worst_twist(poses, &segments, &forearms)])
 }
 
-/// Whether a skinned joint other than the hand lies along the forearm, or a finger hangs on it.
-fn has_twist_bone(clip: &Clip, skin: &SkinJoints, arm: &Limb) -> bool {
-    let at = clip.positions_at(0);
+/// Parents first, and the hand last. `None` if they have no skin, or fingers hang on the forearm.
+fn segments(clip: &Clip, skin: &SkinJoints, arm: &Limb) -> Option<Vec<Segment>> {
+    let (skeleton, at) = (clip.skeleton(), clip.positions_at(0));
     let bone = at[arm.tip] - at[arm.middle];
-    let is_finger = |joint| {
-        clip.body.roles.iter().any(|(role, &own)| own == joint && matches!(role, Role::Finger(..)))
-    };
-    let is_on_bone = |joint: usize| {
-        (at[joint] - at[arm.middle]).cross(&bone).norm() < ON_THE_BONE * bone.norm_squared()
-    };
-    (arm.middle + 1..skin.len())
+    let mut joints: Vec<usize> = (arm.middle + 1..skin.len())
         .filter(|&joint| is_within(clip, joint, arm.middle) && !is_within(clip, joint, arm.tip))
-        .any(|joint| deforms(skin[joint]) && (is_on_bone(joint) || is_finger(joint)))
+        .collect();
+    let mut roles = clip.body.roles.iter();
+    if roles.any(|(role, joint)| matches!(role, Role::Finger(..)) && joints.contains(joint)) {
+        return None;
+    }
+    joints.retain(|&joint| {
+        let aside = (at[joint] - at[arm.middle]).cross(&bone).norm();
+        let is_on_bone = aside < ON_THE_BONE * bone.norm_squared();
+        deforms(skin[joint]) && (is_on_bone || is_within(clip, arm.tip, joint))
+    });
+    if !bone.norm_squared().is_normal() || (joints.is_empty() && !deforms(skin[arm.middle])) {
+        return None;
+    }
+    let segment = |joint: usize| {
+        Some(Segment {
+            chain: skeleton.chain(arm.middle, joint)?,
+            onward: skeleton.chain(joint, arm.tip),
+            place: ((at[joint] - at[arm.middle]).dot(&bone) / bone.norm_squared()).clamp(0.0, 1.0),
+            bound: skin[arm.middle]?.bind.inverse() * skin[joint]?.bind,
+        })
+    };
+    joints.into_iter().chain([arm.tip]).map(segment).collect()
+}
+
+impl Segment {
+    fn joint(&self) -> usize {
+        self.chain[self.chain.len() - 1]
+    }
+
+    /// Against the forearm, about its `axis`.
+    fn twist(&self, pose: &[Quat], axis: Vec3) -> f32 {
+        twist_angle(&(across(pose, &self.chain) * self.bound.inverse()), axis)
+    }
+}
+
+fn worst_twist(poses: &Poses, segments: &[Segment], forearms: &[(Vec3, f32)]) -> f32 {
+    let mut outward: Vec<_> = segments.iter().collect();
+    outward.sort_by(|a, b| a.place.total_cmp(&b.place));
+    let mut worst = 0.0_f32;
+    for (frame, &(axis, _)) in forearms.iter().enumerate() {
+        outward.iter().fold(0.0, |before, segment| {
+            let twist = segment.twist(poses.rotations_at(frame), axis);
+            worst = worst.max(wrapped(twist - before).abs());
+            twist
+        });
+    }
+    worst
+}
+
+/// The rotation of a chain's last joint in the space of its first.
+fn across(pose: &[Quat], chain: &[usize]) -> Quat {
+    chain[1..].iter().fold(Quat::identity(), |above, &joint| above * pose[joint])
+}
+
+/// The direction to a chain's last joint, in the space of its first.
+fn line(skeleton: &Skeleton, poses: &Poses, frame: usize, chain: &[usize]) -> Vec3 {
+    let step = |below: Vec3, &joint: &usize| {
+        poses.translation(skeleton, frame, joint) + poses.rotations_at(frame)[joint] * below
+    };
+    direction(chain[1..].iter().rfold(Vec3::zeros(), step))
 }
 
 /// Angles that go on past a half turn, and start again from zero at a whole one. Between two cuts,

@@ -8,6 +8,7 @@ use crate::math::{Quat, Vec3, angle_between, from_axis_angle};
 use crate::motion::{Capsule, Poses, Skin};
 use crate::retarget::{Retargeted, StatedMap, retarget};
 use crate::rig::builtin;
+use crate::rig::tests::figure::{Figure, conformed};
 use crate::testing::assert_invariants;
 
 const FRAMES: usize = 181;
@@ -35,7 +36,10 @@ fn motion(turns: &[(&str, Vec3, f32)]) -> Clip {
 
 /// With an upright capsule for a trunk, and a ball for the left hand.
 fn character(girth: f32) -> Clip {
-    let mut rig = builtin("humanoid22").unwrap();
+    skinned(builtin("humanoid22").unwrap(), girth)
+}
+
+fn skinned(mut rig: Clip, girth: f32) -> Clip {
     let entry = |name: &str| {
         let capsule = match name {
             "Hips" => Some(Capsule { ends: [Vec3::y() * -0.3, Vec3::y() * 0.3], radius: girth }),
@@ -105,6 +109,31 @@ fn a_hand_that_spins_neither_flips_the_forearm_nor_winds_it_up() {
     assert!(fastest(&clip, "LeftForeArm") < 1.5 * fastest(&source, "LeftHand"));
     let half = from_axis_angle(Vec3::x(), 20_f32.to_radians());
     assert!(angle_between(&turns(&clip, "LeftForeArm")[FRAMES - 1], &half) < 1e-3);
+}
+
+#[test]
+fn a_twist_bone_takes_the_roll_by_its_place_and_a_second_wrist_shares_it() {
+    let source = motion(&[("LeftHand", Vec3::x(), 200.0)]);
+    for (place, [forearm, twist]) in [(0.5, [0.0_f32, 100.0]), (0.8, [100.0, 80.0])] {
+        let mut figure = Figure::person(2);
+        figure.insert_above("left_wrist", place);
+        let mut raw = figure.still();
+        raw.roles = figure.roles();
+        let rig = Rig::new(skinned(conformed(raw), 0.01));
+        let [plain, shared] = [false, true].map(|share_roll| {
+            let options = Options { share_roll, ..Options::default() };
+            retarget(&source, &rig, &StatedMap::default(), &options).unwrap().clip
+        });
+        let wrist = figure.index("left_wrist");
+        let joints: Vec<_> = shared.skeleton().ancestors(wrist).skip(1).take(2).collect();
+        for (joint, degrees) in joints.into_iter().zip([twist, forearm]) {
+            let got = shared.poses().rotations_at(FRAMES - 1)[joint];
+            let wanted = from_axis_angle(Vec3::x(), degrees.to_radians());
+            assert!(angle_between(&got, &wanted) < 1e-3, "{place}: {}", got.angle());
+        }
+        let [a, b] = [&plain, &shared].map(|clip| clip.world_rotation(FRAMES - 1, wrist));
+        assert!(angle_between(&a, &b) < 1e-3 && furthest_apart(&plain, &shared) < 1e-4);
+    }
 }
 
 #[test]
