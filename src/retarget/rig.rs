@@ -1,7 +1,7 @@
 //! A calibrated target skeleton.
 
 use crate::base::{Code, Error, Result};
-use crate::math::{Vec3, rotation_between, within_degrees};
+use crate::math::{Vec3, midpoint, rotation_between, within_degrees};
 use crate::motion::{Clip, Role, Side};
 use crate::rig::axes::LimbAxes;
 use crate::rig::{Anatomy, Calibration, Pose, Reference};
@@ -59,6 +59,15 @@ impl Rig {
         let limb = LimbAxes::all().find(|limb| limb.roles[0] == upper)?;
         let joint = self.clip.body.joint(upper).filter(|_| self.clip.body.is_humanoid())?;
         Some(self.anatomy.frames[joint] * limb.hinge)
+    }
+
+    /// A humanoid's line from hips to shoulders when neutral, in the anatomical frame of its pelvis.
+    pub(super) fn trunk_axis(&self) -> Vec3 {
+        let (pose, body) = (self.neutral_pose(), &self.clip.body);
+        let middle =
+            |role| body.pair(role).map(|pair| midpoint(&pose.positions, pair)).unwrap_or_default();
+        let line = pose.to_local(body.hips, middle(Role::Shoulder) - middle(Role::Hip));
+        self.anatomy.frames[body.hips].inverse() * line
     }
 
     /// The pose in which nothing drives any joint.

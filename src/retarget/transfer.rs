@@ -87,6 +87,8 @@ struct Transfer<'a> {
     trunks: Option<([Trunk; 2], usize)>,
     /// The rig's joints that lean with it: from there out to the clavicles.
     leaning: Vec<usize>,
+    /// For a rig with no spine: the source's trunk, and the rig's [`Rig::trunk_axis`].
+    rigid_trunk: Option<(Trunk, Vec3)>,
 }
 
 impl<'a> Transfer<'a> {
@@ -109,6 +111,7 @@ impl<'a> Transfer<'a> {
             anchors: [[leader; 2], [hips; 2]],
             trunks: None,
             leaning: Vec::new(),
+            rigid_trunk: None,
         };
         if humanoid {
             transfer.use_anatomy();
@@ -140,6 +143,7 @@ impl<'a> Transfer<'a> {
         let chest = target.body.joint(Role::Chest);
         let pivot = self.leaning.first().filter(|&&first| Some(first) <= chest);
         self.trunks = pivot.map(|&pivot| (trunks, pivot));
+        self.rigid_trunk = chest.is_none().then(|| (trunks[0], self.rig.trunk_axis()));
     }
 
     fn run(&self) -> Poses {
@@ -190,6 +194,11 @@ impl<'a> Transfer<'a> {
         for &(Line { joint, from, to, axis }, carrier) in &self.lines {
             let aim = rotation_between(frames[carrier] * axis, positions[to] - positions[from]);
             frames[joint] = aim * frames[carrier];
+        }
+        if let Some((Trunk { hips, shoulders }, axis)) = self.rigid_trunk {
+            let line = midpoint(positions, shoulders) - midpoint(positions, hips);
+            let pelvis = &mut frames[self.source.body.hips];
+            *pelvis = rotation_between(*pelvis * axis, line) * *pelvis;
         }
         for &(ref limb, [upper, middle, end]) in &self.limbs {
             let lower = direction(positions[end] - positions[middle]);

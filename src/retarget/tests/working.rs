@@ -1,6 +1,7 @@
 //! Sources and rigs whose trees are not a person's.
 
 use super::*;
+use crate::motion::Side;
 use crate::retarget::{Retargeted, RootMotion};
 use crate::rig::tests::loose::{game_rig, rehung, rooted, stumpy};
 
@@ -57,6 +58,30 @@ fn a_clip_on_the_rigs_own_loose_skeleton_is_paired_by_name() {
     let clip = conformed(game_rig().walking());
     let map = onto(&clip, &clip, &StatedMap::default(), &Options::default()).map;
     assert!(map.named_pairs().contains(&["left_pole"; 2].map(String::from)));
+}
+
+#[test]
+fn a_torso_of_one_joint_leans_as_the_sources_whole_trunk_does() {
+    let mut figure = Figure::person(1);
+    let chest = figure.index("chest");
+    figure.0[chest].name = "badge".into();
+    for joint in figure.0.iter_mut().filter(|joint| joint.parent == Some(chest)) {
+        (joint.parent, joint.offset) = (Some(0), joint.offset + Vec3::y() * 0.35);
+    }
+    figure.0[chest].offset = Vec3::z() * 0.1;
+    let (source, rig) = (lively(&Figure::person(3)), standing(&figure));
+    assert_eq!(rig.body.joint(Role::Chest), None);
+    let clip = onto(&source, &rig, &StatedMap::default(), &without_ik()).clip;
+    let trunk = |clip: &Clip, frame, top: fn(Side) -> Role| {
+        Side::BOTH
+            .map(|side| at(clip, frame, top(side)) - at(clip, frame, Role::Hip(side)))
+            .iter()
+            .sum::<Vec3>()
+    };
+    for frame in 0..clip.frames() {
+        let want = trunk(&source, frame, Role::Shoulder);
+        assert!((direction(trunk(&clip, frame, Role::Clavicle)) - direction(want)).norm() < EXACT);
+    }
 }
 
 #[test]
