@@ -43,6 +43,11 @@ pub(super) fn share(
     let segments = segments(clip, skin, arm)?;
     let (hand, twist_bones) = segments.split_last()?;
     let is_rigid = twist_bones.iter().all(|bone| bone.onward.is_some() && bone.place > NEAR_HAND);
+    // Where only the fingers have bones, the palm is part of the forearm's mesh and must not twist.
+    let has_palm = twist_bones.is_empty()
+        && !deforms(skin[arm.tip])
+        && (arm.tip..skin.len())
+            .any(|joint| deforms(skin[joint]) && is_within(clip, joint, arm.tip));
     let bound_hinge = skin[arm.middle]?.bind.inverse() * skin[arm.root]?.bind * arm.hinge;
     let skeleton = clip.skeleton().clone();
     let to_elbow = skeleton.chain(arm.root, arm.middle)?;
@@ -66,15 +71,19 @@ pub(super) fn share(
         wrapped(at_elbow + hand.twist(poses.rotations_at(frame), axis))
     }));
     for (frame, (&(axis, at_elbow), roll)) in forearms.iter().zip(rolls).enumerate() {
-        let roll = roll * smoothstep((TAU - roll.abs()) / (TAU - FURTHEST_ROLL));
-        let taken = if is_rigid { 0.5 * roll } else { 0.0 };
+        let faded = roll * smoothstep((TAU - roll.abs()) / (TAU - FURTHEST_ROLL));
+        let taken = match (has_palm, is_rigid) {
+            (true, _) => roll,
+            (false, true) => 0.5 * faded,
+            (false, false) => 0.0,
+        };
         let turn = from_axis_angle(axis, taken - at_elbow);
         let (start, held) =
             (frame * skeleton.len(), across(poses.rotations_at(frame), &hand.chain));
         poses.rotations[start + arm.middle] *= turn;
         for bone in twist_bones {
             let pose = poses.rotations_at(frame);
-            let lacking = bone.place * (roll - taken) - bone.twist(pose, axis);
+            let lacking = bone.place * (faded - taken) - bone.twist(pose, axis);
             // Turning about the line to the hand, if there is one, leaves the hand where it is.
             let onward = bone.onward.as_ref().map(|onward| line(&skeleton, poses, frame, onward));
             let own_axis = (onward.filter(|line| *line != Vec3::zeros()))

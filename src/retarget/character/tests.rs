@@ -137,6 +137,24 @@ fn a_twist_bone_takes_the_roll_by_its_place_and_a_second_wrist_shares_it() {
 }
 
 #[test]
+fn a_forearm_whose_mesh_has_the_palm_takes_all_of_the_roll() {
+    let mut figure = Figure::person(2);
+    figure.twins("wrist", &[("claw", [0.08, 0.0, 0.0])]);
+    let mut raw = figure.still();
+    raw.roles = figure.roles();
+    let mut rig = skinned(conformed(raw), 0.01);
+    let joints = &mut Arc::make_mut(rig.skin.as_mut().unwrap()).joints;
+    joints.get_mut("left_wrist").unwrap().deforms = Some(false);
+    let source = motion(&[("LeftHand", Vec3::x(), 160.0)]);
+    let result = retarget(&source, &Rig::new(rig), &StatedMap::default(), &Options::default());
+    let skin = result.unwrap().report.skin.unwrap();
+    assert!(
+        skin.wrist_roll_before_deg > Some(159.0) && skin.wrist_roll_deg < Some(0.1),
+        "{skin:?}"
+    );
+}
+
+#[test]
 fn roll_is_counted_from_the_bind_pose() {
     let mut rig = character(0.01);
     let hand = Arc::make_mut(rig.skin.as_mut().unwrap()).joints.get_mut("LeftHand").unwrap();
