@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::keyed;
 use super::support::{SupportTest, keep_within};
-use super::track::{PointTrack, tracks};
+use super::track::{PointTrack, Tracks};
+use super::wrap::Unrolled;
 use crate::math::filter::{lesser, sliding_min};
 use crate::math::{joined_runs, runs};
 use crate::motion::{Clip, Contacts, Flags};
@@ -47,10 +49,20 @@ impl Default for Thresholds {
 
 /// Finds when each contact point rests on something. The body must have at least one.
 pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
-    let leg = clip.body.leg_length;
-    let (tracks, ground_velocity) = tracks(clip);
-    let support_test =
-        SupportTest::new(clip, &tracks, ground_velocity, thresholds.planted_speed * leg);
+    let unrolled = Unrolled::of(clip);
+    let played = unrolled.as_ref().map_or(clip, |unrolled| &unrolled.clip);
+    let mut contacts = detect_in(played, thresholds);
+    keyed::add_steps(played, &mut contacts, unrolled.is_some());
+    match unrolled {
+        Some(unrolled) => unrolled.middle(contacts),
+        None => contacts,
+    }
+}
+
+fn detect_in(clip: &Clip, thresholds: &Thresholds) -> Contacts {
+    let (leg, all) = (clip.body.leg_length, Tracks::of(clip));
+    let (tracks, ground_velocity) = (&all.points, all.ground_velocity);
+    let support_test = SupportTest::new(clip, &all, thresholds.planted_speed * leg);
     let touching = tracks.iter().map(|track| {
         let mut resting = slower_than(track, thresholds.planted_speed * leg);
         let low_points = low_points(&track.heights, clip.frames_in(0.5 * LOW_POINT_REACH_S));
@@ -58,7 +70,7 @@ pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
         support_test.keep_supported(track, &mut resting);
         touching(clip, track, &resting, thresholds)
     });
-    let (touching, planted) = with_planted(clip, &tracks, touching, thresholds);
+    let (touching, planted) = with_planted(clip, tracks, touching, thresholds);
     Contacts { touching, planted, ground_velocity }
 }
 

@@ -1,7 +1,7 @@
 //! Contacts from the labels that came with a file.
 
 use super::detect::{Thresholds, with_planted};
-use super::track::{Part, tracks};
+use super::track::{Part, Tracks};
 use crate::base::{Code, Error, Result};
 use crate::motion::{Clip, Contacts};
 
@@ -14,7 +14,7 @@ pub(crate) fn from_labels(clip: &Clip, thresholds: &Thresholds) -> Result<Contac
     let labels = clip.annotations.source_contacts.as_ref().ok_or_else(|| {
         Error::new(Code::ContactsNoLabels, format!("the file has no contact labels; {ADVICE}"))
     })?;
-    let (tracks, ground_velocity) = tracks(clip);
+    let Tracks { points: tracks, ground_velocity, .. } = Tracks::of(clip);
     let limbs: Option<Vec<usize>> = tracks.iter().map(|track| limb(track.part)).collect();
     let columns = match limbs {
         Some(limbs) if labels.width == LIMBS => limbs,

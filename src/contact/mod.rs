@@ -5,13 +5,16 @@
 mod detect;
 mod foot;
 mod gait;
-mod ground;
 mod hands;
+mod keyed;
 mod labels;
 mod preset;
+mod slip;
 pub(crate) mod stance;
 mod support;
 mod track;
+mod velocity;
+mod wrap;
 
 pub(crate) use detect::{Thresholds, detect, stored_or_detected};
 pub(crate) use foot::{FootTrack, HEEL, TOE};
@@ -19,4 +22,5 @@ pub(crate) use gait::gait;
 pub(crate) use hands::{hands_near, hands_near_channel};
 pub(crate) use labels::from_labels;
 pub(crate) use preset::{Preset, foot};
+pub(crate) use slip::{Slip, slips};
 pub(crate) use support::lowest_heights;

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::track::{Part, PointTrack};
+use super::track::{Part, PointTrack, Tracks};
 use crate::math::filter::lesser;
 use crate::math::stats::median;
 use crate::math::{Vec3, runs};
@@ -34,8 +34,7 @@ const PINNED_TRAVEL: f32 = 0.1;
 
 pub(super) struct SupportTest<'a> {
     clip: &'a Clip,
-    tracks: &'a [PointTrack],
-    ground: Vec3,
+    tracks: &'a Tracks,
     lowest: Vec<f32>,
     /// Metres from the toe up to the heel point, an ankle joint, when the foot is flat.
     ankle_height: f32,
@@ -43,14 +42,9 @@ pub(super) struct SupportTest<'a> {
 
 impl<'a> SupportTest<'a> {
     /// `still_speed` is in metres a second.
-    pub(super) fn new(
-        clip: &'a Clip,
-        tracks: &'a [PointTrack],
-        ground: Vec3,
-        still_speed: f32,
-    ) -> Self {
-        let ankle_height = ankle_height(clip, tracks, still_speed);
-        Self { clip, tracks, ground, lowest: lowest_heights(clip), ankle_height }
+    pub(super) fn new(clip: &'a Clip, tracks: &'a Tracks, still_speed: f32) -> Self {
+        let ankle_height = ankle_height(clip, &tracks.points, still_speed);
+        Self { clip, tracks, lowest: lowest_heights(clip), ankle_height }
     }
 
     /// Clears the frames of `still` in which the point is not supported.
@@ -66,7 +60,7 @@ impl<'a> SupportTest<'a> {
             level += when_flat.max(0.0);
             if let Some(other) = other.find(&self.clip.body) {
                 let limit = when_flat + RAISED_END * leg;
-                keep_within(still, &track.heights, &self.tracks[other].heights, limit);
+                keep_within(still, &track.heights, &self.tracks.points[other].heights, limit);
             }
         }
 
@@ -87,14 +81,15 @@ impl<'a> SupportTest<'a> {
         if run.len() <= span {
             return;
         }
-        let carried = self.ground * (span as f64 / clip.fps()) as f32;
+        let carried =
+            |frame| self.tracks.slip_at(frame + span / 2) * (span as f64 / clip.fps()) as f32;
         let hips = |frame: usize| clip.positions_at(frame)[clip.body.hips];
         let speed = |frame: usize| f64::from(track.speeds[frame]);
         let limit = f64::from(PINNED_SPEED * leg) * span as f64;
         let mut speed_sum: f64 = (run.start..run.start + span).map(speed).sum();
         for (frame, supported) in run.clone().zip(&mut supported[run.start..run.end - span]) {
             if speed_sum < limit {
-                let travel = hips(frame + span) - hips(frame) - carried;
+                let travel = hips(frame + span) - hips(frame) - carried(frame);
                 *supported |= travel.norm() > PINNED_TRAVEL * leg;
             }
             speed_sum += speed(frame + span) - speed(frame);

@@ -110,6 +110,22 @@ pub(crate) fn smooth(values: &mut [f32], cutoff_hz: f64, fps: f64) {
     values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
 }
 
+/// For each value, a weighted sum of those around it: two moving averages, each `reach` values either
+/// side. Nothing lies beyond the ends, so the ratio of two such sums is a weighted mean.
+pub(crate) fn triangle_sums(values: &[f32], reach: usize) -> Vec<f32> {
+    let reach = reach.min(values.len());
+    let averaged = |values: &[f32]| -> Vec<f32> {
+        let mut totals = vec![0.0; values.len() + 1];
+        for (index, &value) in values.iter().enumerate() {
+            totals[index + 1] = totals[index] + f64::from(value);
+        }
+        let sum =
+            |at: usize| totals[values.len().min(at + reach + 1)] - totals[at.saturating_sub(reach)];
+        (0..values.len()).map(|at| (sum(at) / (2 * reach + 1) as f64) as f32).collect()
+    };
+    averaged(&averaged(values))
+}
+
 /// The minimum within `reach` places of each value. Takes linear time for any `reach`.
 pub(crate) fn sliding_min(values: &[f32], reach: usize) -> Vec<f32> {
     let reach = reach.min(values.len());

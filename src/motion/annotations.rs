@@ -70,7 +70,7 @@ impl Flags {
         }
     }
 
-    fn slice(&self, frames: &Range<usize>) -> Self {
+    pub(crate) fn slice(&self, frames: &Range<usize>) -> Self {
         Self { width: self.width, values: rows(&self.values, self.width, frames).to_vec() }
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod foot_lock;
 pub(crate) mod ground;
 mod leading_pose;
 pub(crate) mod look;
+mod path;
 mod prune;
 pub(crate) mod reach;
 mod repeats;
@@ -16,6 +17,7 @@ mod travel;
 
 pub(crate) use floor::floor_height;
 pub(crate) use leading_pose::{blended_start, leading_t_pose, starts_with_calibration};
+pub(crate) use path::mend_path;
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use smooth::{anti_alias, low_pass};

@@ -5,14 +5,22 @@ use serde::{Deserialize, Serialize};
 use super::stretches::{listed, stretch};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
-use crate::motion::{Clip, Limits};
+use crate::contact::{self, Slip};
+use crate::math::Vec3;
+use crate::motion::{Clip, Contacts, Limits};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
+use crate::repair::mend_path;
 use crate::rig::Jointing;
 
 /// L/s of slide that are too little to speak of.
 const UNSEEN_SLIDE: f32 = 0.03;
 /// The share of its slide that a clip keeps at full weight when the lock has plainly not held.
 const MUCH_LEFT: f32 = 0.5;
+/// Multiples of the noise, in L/s, by which a foot must move faster to slide; and in radians a second
+/// to pivot. The noise is a low quantile of a speed that peaks far higher.
+const NOISE_MARGIN: f32 = 5.0;
+/// L by which a path must move for that to be noted.
+const NOTED_PATH_SHIFT: f32 = 0.05;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,11 +30,21 @@ pub(super) struct FootLock {
     slide_speed: f64,
     pivot_deg_per_s: f64,
     max_shift: f64,
+    mend_path: bool,
+    root_motion: bool,
 }
 
 impl Default for FootLock {
     fn default() -> Self {
-        Self { weight: 1.0, fade_s: 0.25, slide_speed: 0.4, pivot_deg_per_s: 30.0, max_shift: 0.15 }
+        Self {
+            weight: 1.0,
+            fade_s: 0.25,
+            slide_speed: 0.4,
+            pivot_deg_per_s: 30.0,
+            max_shift: 0.15,
+            mend_path: true,
+            root_motion: false,
+        }
     }
 }
 
@@ -48,7 +66,7 @@ impl Stage for FootLock {
     }
 
     fn measures(&self) -> Vec<&'static str> {
-        vec!["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m"]
+        vec!["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m", "path_shift_m"]
     }
 
     fn jointing(&self) -> Option<Jointing> {
@@ -56,19 +74,35 @@ impl Stage for FootLock {
     }
 
     fn apply(&self, mut clip: Clip, _: &Limits) -> Result<Vec<Clip>> {
-        let Some(contacts) = clip.annotations.contacts.clone() else {
+        let Some(mut contacts) = clip.annotations.contacts.clone() else {
             note_no_legs(&mut clip);
             return Ok(vec![clip]);
         };
+        let before = planted_speed(&clip, &contacts);
+        let slips = contact::slips(&clip);
+        // Jitter must not pass for a slide or a pivot.
+        let noise = slips.iter().map(|slip| slip.noise).fold(0.0, f32::max) / clip.body.leg_length;
         let options = Options {
             weight: self.weight as f32,
             fade_s: self.fade_s as f32,
-            slide_speed: self.slide_speed as f32,
-            pivot_speed: self.pivot_deg_per_s.to_radians() as f32,
+            slide_speed: self.slide_speed as f32 + NOISE_MARGIN * noise,
+            pivot_speed: self.pivot_deg_per_s.to_radians() as f32 + NOISE_MARGIN * noise,
             max_shift: self.max_shift as f32,
         };
-        let before = planted_speed(&clip, &contacts);
+        let mended = self.to_mend(slips, &contacts);
+        // The lock must not take up the share of the slip that `weight` leaves in.
+        let shift = mend_path(&mut clip, &mended, 1.0);
+        let has_root_motion = mended.iter().any(|slip| slip.is_in_place);
+        let ground = if has_root_motion {
+            std::mem::take(&mut contacts.ground_velocity)
+        } else {
+            Vec3::zeros()
+        };
         let feet = lock_feet(&mut clip, &contacts, &options);
+        mend_path(&mut clip, &mended, options.weight - 1.0);
+        contacts.ground_velocity += ground * (1.0 - options.weight);
+        clip.annotations.contacts = Some(contacts.clone());
+        note_path(&mut clip, shift * options.weight);
         if feet.is_empty() {
             note_no_legs(&mut clip);
             return Ok(vec![clip]);
@@ -93,6 +127,20 @@ impl Stage for FootLock {
 }
 
 impl FootLock {
+    /// The slips to take out of the root's path. A clip that walks in place is meant to, unless the
+    /// recipe asks for root motion.
+    fn to_mend(&self, mut slips: Vec<Slip>, contacts: &Contacts) -> Vec<Slip> {
+        // Feet were found against a steady ground, so that is the travel that root motion adds.
+        for slip in slips.iter_mut().filter(|_| contacts.ground_velocity != Vec3::zeros()) {
+            slip.is_in_place = true;
+            slip.velocities.fill(contacts.ground_velocity);
+        }
+        let is_wanted =
+            |slip: &Slip| if slip.is_in_place { self.root_motion } else { self.mend_path };
+        slips.retain(|slip| self.weight > 0.0 && is_wanted(slip));
+        slips
+    }
+
     fn note_if_sliding(&self, clip: &mut Clip, before: f32, after: f32) {
         let least_gone = (1.0 - MUCH_LEFT) * self.weight as f32 * before;
         let is_seen = after > UNSEEN_SLIDE * clip.body.leg_length;
@@ -103,6 +151,15 @@ impl FootLock {
             );
             clip.note(Code::FootLockStillSliding, message);
         }
+    }
+}
+
+fn note_path(clip: &mut Clip, shift: f32) {
+    clip.measures.insert("foot_lock.path_shift_m".into(), shift);
+    if shift > NOTED_PATH_SHIFT * clip.body.leg_length {
+        let message =
+            format!("moved the root's path by up to {shift:.2} m, to where the steps lead");
+        clip.note(Code::FootLockPathMended, message);
     }
 }
 

@@ -9,15 +9,15 @@ const RIGHT_HEEL: usize = 2;
 const RIGHT_TOE: usize = 3;
 const LEFT_HAND: usize = 4;
 
-fn touching(clip: Clip) -> Flags {
+pub(super) fn touching(clip: Clip) -> Flags {
     run_defaults(clip, &["contacts"]).annotations.contacts.unwrap().touching
 }
 
-fn foot_down(flags: &Flags, side: usize) -> impl Iterator<Item = bool> + '_ {
+pub(super) fn foot_down(flags: &Flags, side: usize) -> impl Iterator<Item = bool> + '_ {
     flags.column(2 * side).zip(flags.column(2 * side + 1)).map(|(heel, toe)| heel || toe)
 }
 
-fn f1(pairs: impl Iterator<Item = (bool, bool)>) -> f32 {
+pub(super) fn f1(pairs: impl Iterator<Item = (bool, bool)>) -> f32 {
     let count = |(both, either), (a, b)| (both + u16::from(a && b), either + u16::from(a || b));
     let (both, either) = pairs.fold((0, 0), count);
     2.0 * f32::from(both) / f32::from(both + either)
@@ -33,7 +33,7 @@ fn ease(time: f32, start: f32, end: f32) -> f32 {
 }
 
 /// The hips and points of someone whose flat feet have their toes at `left` and `right`.
-fn standing(hips: Vec3, left: Vec3, right: Vec3) -> (Vec3, [Vec3; 6]) {
+pub(super) fn standing(hips: Vec3, left: Vec3, right: Vec3) -> (Vec3, [Vec3; 6]) {
     let (heel, hand) = (Vec3::new(0.0, 0.07, -0.15), Vec3::x() * 0.3);
     (hips, [left + heel, left, right + heel, right, hips + hand, hips - hand])
 }
@@ -101,7 +101,11 @@ fn a_walk_in_place_has_the_contacts_of_the_walk() {
         let clip = run_defaults(clip, &["contacts"]);
         assert_eq!(codes(&clip, "contacts"), ["contacts.in_place"]);
         let found = clip.annotations.contacts.unwrap();
-        assert!((found.ground_velocity + velocity).norm() < 0.01);
+        assert!(
+            (found.ground_velocity + velocity).norm() < 0.01,
+            "{name}: {} {velocity}",
+            found.ground_velocity
+        );
         let flags = found.touching.values.into_iter().zip(touching(sample(name)).values);
         assert!(f1(flags.map(|(a, b)| (a == 1, b == 1))) > 0.99, "{name}");
     }

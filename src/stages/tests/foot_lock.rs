@@ -21,7 +21,7 @@ fn carried(mut clip: Clip, by: impl Fn(f32) -> (Quat, Vec3)) -> Clip {
     clip
 }
 
-fn shifted(clip: Clip, by: impl Fn(f32) -> Vec3) -> Clip {
+pub(super) fn shifted(clip: Clip, by: impl Fn(f32) -> Vec3) -> Clip {
     carried(clip, |time| (Quat::identity(), by(time)))
 }
 
@@ -57,7 +57,7 @@ fn on_left_foot(clip: Clip) -> Clip {
     clip
 }
 
-fn lock(clip: &Clip, options: Value) -> Clip {
+pub(super) fn lock(clip: &Clip, options: Value) -> Clip {
     run(clip.clone(), "foot_lock", options)
 }
 
@@ -71,7 +71,7 @@ fn spread(path: &[Vec3]) -> f32 {
 }
 
 /// The mean speed over the ground of the heels and toes that are at rest in `clean`.
-fn slide(clean: &Clip, clip: &Clip, ground: Vec3) -> f32 {
+pub(super) fn slide(clean: &Clip, clip: &Clip, ground: Vec3) -> f32 {
     let (mut speeds, fps) = (Vec::new(), clip.fps() as f32);
     for point in 0..4 {
         for (rest, pair) in path(clean, point).windows(2).zip(path(clip, point).windows(2)) {
@@ -108,7 +108,7 @@ fn measure(clip: &Clip, name: &str) -> f32 {
 fn a_drift_is_taken_out_with_or_without_toes_and_nothing_pops_or_stretches() {
     for name in [WALK, GAME_WALK, "studio/turn1_subject2"] {
         let (clean, sliding) = (sample(name), drifting(sample(name)));
-        let locked = lock(&sliding, json!({}));
+        let locked = lock(&sliding, json!({"mend_path": false}));
         let [before, after] = [&sliding, &locked].map(|clip| slide(&clean, clip, Vec3::zeros()));
         assert!((before - 0.13).abs() < 0.005 && after < 0.01, "{name}: {before} to {after}");
         assert!(worst_pop(&sliding, &locked) < 0.05, "{name}: {}", worst_pop(&sliding, &locked));
@@ -146,7 +146,8 @@ fn weight_is_the_share_that_goes_and_at_0_no_bit_changes() {
     assert_eq!(measure(&off, "slide_after_m_per_s"), measure(&off, "slide_before_m_per_s"));
     let half = lock(&sliding, json!({"weight": 0.5}));
     assert!((slide(&sample(WALK), &half, Vec3::zeros()) - 0.065).abs() < 0.005);
-    assert!(codes(&off, "foot_lock").is_empty() && codes(&half, "foot_lock").is_empty());
+    assert!(codes(&off, "foot_lock").is_empty());
+    assert_eq!(codes(&half, "foot_lock"), ["foot_lock.path_mended"]);
 }
 
 #[test]
@@ -215,7 +216,7 @@ fn a_real_slide_survives_unless_slide_speed_says_that_it_is_none() {
 #[test]
 fn a_long_slow_slide_drags_the_foot_along_and_is_noted() {
     let sliding = on_left_foot(shifted(statue(TOE), |time| Vec3::x() * 0.2 * time));
-    let locked = lock(&sliding, json!({"max_shift": 0.1}));
+    let locked = lock(&sliding, json!({"max_shift": 0.1, "mend_path": false}));
     let limit = 0.1 * sliding.body.leg_length;
     assert!((measure(&locked, "shift_m") - limit).abs() < 1e-4);
     assert!((spread(&path(&locked, TOE)) - (0.6 - 2.0 * limit)).abs() < 0.002);

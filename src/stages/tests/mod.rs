@@ -16,6 +16,7 @@ mod quality;
 mod reach;
 mod resample;
 mod root;
+mod rough;
 mod smooth;
 mod working;
 

@@ -1,0 +1,57 @@
+//! The steps of a keyed clip that runs in place.
+//!
+//! An animator puts a foot on the floor but seldom matches the ground's speed, and in a sprint it is
+//! down for a frame or two. So there height and direction decide.
+
+use super::track::Part;
+use super::velocity::map_velocities;
+use crate::math::Vec3;
+use crate::math::stats::median;
+use crate::motion::{Clip, Contacts};
+
+/// The share of the ground's speed at which a foot goes with it.
+const WITH_GROUND: f32 = 0.3;
+/// L over its usual height while it goes with the ground within which a foot is down.
+const LEVEL: f32 = 0.02;
+/// L over its lowest at most, since a sprinter's foot goes back through the air as well.
+const LOW: f32 = 0.07;
+/// L over the lowest of all feet within which a foot reaches the floor. Keyed feet sink through it.
+const REACHES: f32 = 0.25;
+/// The same for a heel, which may never come down.
+const HEEL_REACHES: f32 = 0.14;
+
+/// Marks as touching and planted the frames in which a low foot goes with the moving ground. Outside
+/// a loop, which is surely keyed, only a foot that would otherwise never land gets them.
+pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, is_loop: bool) {
+    let (ground, leg) = (contacts.ground_velocity, clip.body.leg_length);
+    let points = clip.body.contact_points.iter().enumerate();
+    let feet = points.filter(|(_, point)| Part::of(point).is_foot() && ground != Vec3::zeros());
+    let feet =
+        Vec::from_iter(feet.map(|(at, point)| (at, Part::of(point), clip.point_path(point))));
+    let lowest = |path: &[Vec3]| path.iter().map(|at| at.y).fold(f32::INFINITY, f32::min);
+    let floor = feet.iter().map(|(.., path)| lowest(path)).fold(f32::INFINITY, f32::min);
+    let lands = |column: usize| contacts.touching.column(column).any(|touching| touching);
+    let landing = Vec::from_iter(feet.iter().filter(|own| lands(own.0)).map(|own| own.1.side()));
+    for (column, part, path) in feet {
+        let has_landed = match part.side() {
+            Some(side) => landing.contains(&Some(side)),
+            None => contacts.touching.column(column).any(|touching| touching),
+        };
+        if has_landed && !is_loop {
+            continue;
+        }
+        let reaches = if matches!(part, Part::Heel(_)) { HEEL_REACHES } else { REACHES };
+        let goes = map_velocities(clip, &path, |own| {
+            own.dot(&ground) > WITH_GROUND * ground.norm_squared()
+        });
+        let going = || (0..path.len()).filter(|&frame| goes[frame]);
+        let usual = median(&mut going().map(|frame| path[frame].y).collect::<Vec<_>>());
+        let Some(usual) = usual.filter(|_| lowest(&path) - floor < reaches * leg) else { continue };
+        let top = (usual + LEVEL * leg).min(lowest(&path) + LOW * leg);
+        for frame in going().filter(|&frame| path[frame].y <= top) {
+            for table in [&mut contacts.touching, &mut contacts.planted] {
+                table.values[frame * table.width + column] = 1;
+            }
+        }
+    }
+}
