@@ -320,6 +320,8 @@ codes! {
     RetargetBadCalibration "retarget.bad_calibration" Error "The calibration file lacks a joint or is damaged" "Save it again from a clip on this skeleton";
     RetargetCalibration "retarget.calibration" Info "Names the reference poses of the source and of the rig" "Nothing. If the result leans or stoops, use the calibration of a clip with a T-pose";
     RetargetHandsUnmatched "retarget.hands_unmatched" Warning "An arm was skipped when matching hands" "Pair the shoulder, elbow and wrist of both arms";
+    RetargetInTheAir "retarget.in_the_air" Error "The result stands over half a leg higher than its source, so the rig's legs were mistaken" "Name them under `[rig_roles]` in a map";
+    RetargetLimbAstray "retarget.limb_astray" Error "A limb bone of the result points over 35 degrees away from the source's, on average" "Name the rig's limbs under `[rig_roles]` in a map";
     RetargetNoRootBone "retarget.no_root_bone" Error "Root motion `extract` needs a joint above the hips" "Use another rig, or `hips`";
     RetargetOverflow "retarget.overflow" Error "A result is too large for 32-bit numbers" "Check `--unit` and `--fps`";
     RetargetRig "retarget.rig" Info "Repeats what was guessed about the rig" "Nothing. If a guess is wrong, set `rig_unit` or `rig_up`, in the stage or as flags";
@@ -327,6 +329,7 @@ codes! {
     RetargetRigNotStanding "retarget.rig_not_standing" Error "The rig has no motion, and its rest pose is not a standing one" "Use a file with motion on that skeleton";
     RetargetSeveralSources "retarget.several_sources" Error "There is more than one map or calibration to save" "Name one input";
     RetargetTPose "retarget.t_pose" Info "The source opens with a T-, A- or rest pose that is no part of its motion, which was dropped" "Nothing. To keep it, pass `--keep-t-pose`, or set `drop_t_pose = false`";
+    RetargetTornSkin "retarget.torn_skin" Error "Bones that move the rig's mesh would leave its body" "Give them their roles in a map, or hold them under `[joints]`";
     RetargetUnknownRig "retarget.unknown_rig" Error "The rig is neither a file nor a built-in name" "Name a motion file, `humanoid22` or `smpl22`";
     RetargetUnreachable "retarget.unreachable" Warning "A foot or hand fell short of its goal, in the frames given" "Use a rig with proportions nearer to the source's";
     RigBadProfiles "rig.bad_profiles" Error "`rigs` names something other than a dataset with rig profiles, or a copy of its `rigs.json`" "Name such a dataset or file, or correct the line named";

@@ -8,14 +8,18 @@ use crate::motion::Clip;
 /// L. An ankle further than this from its goal has missed it: about a centimetre.
 pub(crate) const MISS_TOLERANCE: f32 = 0.012;
 /// Cut-off for the pelvis shift. It passes the rhythm of steps, but not jolts within one.
-const PELVIS_HZ: f64 = 3.0;
+pub(crate) const PELVIS_HZ: f64 = 3.0;
 /// Cut-off for the change in knee bend. Anything faster is seen as a pop.
 const KNEE_HZ: f64 = 6.0;
+/// The same where the pelvis takes up what the knees leave, so that calm knees cost no slide.
+const CALM_KNEE_HZ: f64 = 3.5;
+/// L. The most that the pelvis takes up in that way: about 2 cm. More would be a jolt.
+const MAX_TAKE_UP: f32 = 0.025;
 /// The largest vertical shift of the pelvis, in L. A goal that needs more is missed.
-const MAX_PELVIS_SHIFT: f32 = 0.2;
+pub(crate) const MAX_PELVIS_SHIFT: f32 = 0.2;
 /// Seconds either side of an overextended frame for which the pelvis stays lowered, so that
 /// smoothing preserves the dip.
-const DIP_REACH_S: f32 = 0.07;
+pub(crate) const DIP_REACH_S: f32 = 0.07;
 /// The least weight of a leg in the pelvis solve. A planted leg has 1.
 const FREE_LEG_WEIGHT: f32 = 0.05;
 /// Regularisation weight toward zero pelvis shift. It dominates when the legs are horizontal.
@@ -39,21 +43,47 @@ pub(crate) struct Goal {
 ///
 /// Returns for each leg and frame the metres by which the ankle fell short.
 pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<Vec<f32>> {
+    let gaps = solve(clip, legs, KNEE_HZ);
+    gaps.iter().map(|gaps| gaps.iter().map(Vec3::norm).collect()).collect()
+}
+
+/// As [`place_ankles`], for goals that are far from the motion. Knees change their bend more
+/// slowly, and the whole body is then moved by what the weighted ankles still lack.
+pub(crate) fn plant_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<Vec<f32>> {
+    let gaps = solve(clip, legs, CALM_KNEE_HZ);
+    let most = MAX_TAKE_UP * clip.body.leg_length;
+    let take_up = |frame: usize| {
+        // The fourth power keeps a foot that is lifting or landing from dragging the planted one.
+        let squares = legs.iter().map(|(_, goals)| goals[frame].weight * goals[frame].weight);
+        let weights = squares.map(|square| square * square);
+        let sum: Vec3 = weights.clone().zip(&gaps).map(|(weight, gaps)| weight * gaps[frame]).sum();
+        (sum / weights.sum::<f32>().max(1.0)).cap_magnitude(most)
+    };
+    let shifts: Vec<Vec3> = (0..clip.frames()).map(take_up).collect();
+    shift_pelvis(clip, legs, shifts.iter().copied());
+    let left =
+        |gaps: &Vec<Vec3>| gaps.iter().zip(&shifts).map(|(gap, by)| (gap - by).norm()).collect();
+    gaps.iter().map(left).collect()
+}
+
+/// Returns for each leg and frame the way from the ankle to its goal.
+fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<Vec3>> {
     let limbs: Vec<Vec<TwoBone>> = legs.iter().map(|(leg, _)| leg.poses(clip)).collect();
     let lifts = pelvis_lifts(clip, legs, &limbs);
     lift_pelvis(clip, legs, &lifts);
-    let mut misses = Vec::new();
+    let mut gaps = Vec::new();
     for ((leg, goals), poses) in legs.iter().zip(&limbs) {
         // `poses` predate the lift, and lowering the goal is equivalent to raising the hip.
         let goal = |frame: usize| goals[frame].ankle - Vec3::y() * lifts[frame];
         let frames = 0..goals.len();
         let mut bends: Vec<f32> =
             frames.clone().map(|f| poses[f].bend_for((goal(f) - poses[f].root).norm())).collect();
-        smooth(&mut bends, KNEE_HZ, clip.fps());
-        misses.push(frames.map(|f| leg.aim(clip, f, &poses[f], bends[f], goal(f))).collect());
+        smooth(&mut bends, knee_hz, clip.fps());
+        let gap = |f: usize| goal(f) - leg.apply(clip, f, poses[f].aim(bends[f], goal(f)));
+        gaps.push(frames.map(gap).collect());
     }
     clip.poses_mut().make_continuous();
-    misses
+    gaps
 }
 
 /// The pelvis shift in each frame, in metres: the one that changes the knees least, lowered where a
@@ -112,8 +142,12 @@ fn dip_to_reach(limb: &TwoBone, goal: &Goal, lift: f32) -> f32 {
     if excess > 0.0 { goal.weight * excess * to_goal.y / to_goal.norm() } else { 0.0 }
 }
 
-/// Applies `lifts` to the deepest translated joint that is an ancestor of the hips and every leg.
 pub(crate) fn lift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], lifts: &[f32]) {
+    shift_pelvis(clip, legs, lifts.iter().map(|&lift| Vec3::y() * lift));
+}
+
+/// Applies `shifts` to the deepest translated joint that is an ancestor of the hips and every leg.
+fn shift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], shifts: impl Iterator<Item = Vec3>) {
     let (skeleton, poses) = (clip.skeleton(), clip.poses());
     let carries_legs = |&joint: &usize| {
         legs.iter().all(|(leg, _)| skeleton.ancestors(leg.root).any(|above| above == joint))
@@ -122,9 +156,9 @@ pub(crate) fn lift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], lifts: &[
     let carrier = skeleton.ancestors(clip.body.hips).filter(carries_legs).find_map(with_slot);
     let (joint, slot) = carrier.unwrap_or_default();
     let width = poses.translated_joints().len();
-    for (frame, &lift) in lifts.iter().enumerate() {
+    for (frame, shift) in shifts.enumerate() {
         let above = clip.parent_rotation(frame, joint);
-        clip.poses_mut().translations[frame * width + slot] += above.inverse() * Vec3::y() * lift;
+        clip.poses_mut().translations[frame * width + slot] += above.inverse() * shift;
     }
 }
 

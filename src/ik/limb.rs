@@ -1,6 +1,7 @@
 //! An arm or a leg of a clip: its three joints and its hinge axis.
 
 use super::TwoBone;
+use super::two_bone::Solution;
 use crate::math::{Quat, Vec3, direction};
 use crate::motion::{Clip, Role, Side};
 
@@ -68,12 +69,16 @@ impl Limb {
         bend: f32,
         goal: Vec3,
     ) -> f32 {
-        let solved = pose.aim(bend, goal);
+        (self.apply(clip, frame, pose.aim(bend, goal)) - goal).norm()
+    }
+
+    /// Turns the joints as `solved` from the limb's current pose. Returns where the tip then is.
+    pub(super) fn apply(&self, clip: &mut Clip, frame: usize, solved: Solution) -> Vec3 {
         // Tip first, so that each joint's world rotation is still that of the old pose.
         rotate_in_world(clip, frame, self.tip, (solved.swing * solved.bend).inverse());
         rotate_in_world(clip, frame, self.middle, solved.bend);
         rotate_in_world(clip, frame, self.root, solved.swing);
-        (solved.tip - goal).norm()
+        solved.tip
     }
 }
 

@@ -68,7 +68,8 @@ impl TwoBone {
         }
         let (span, reach) = (self.span(), self.reach());
         let now = self.flexion_at(span);
-        let wanted = self.flexion_at(soften(distance, span, reach)).min(MAX_FLEXION.max(now));
+        let wanted =
+            self.flexion_at(soften(distance, span, reach, SOFT_REACH)).min(MAX_FLEXION.max(now));
         let (upper, lower) = self.bones();
         if upper.cross(&lower).dot(&self.hinge) >= 0.0 {
             wanted - now
@@ -104,8 +105,9 @@ impl TwoBone {
 }
 
 /// The identity up to the soft zone or the current `span`, and asymptotic to `reach` beyond.
-fn soften(distance: f32, span: f32, reach: f32) -> f32 {
-    let start = span.max((1.0 - SOFT_REACH) * reach);
+/// `zone` is a share of `reach`.
+pub(crate) fn soften(distance: f32, span: f32, reach: f32, zone: f32) -> f32 {
+    let start = span.max((1.0 - zone) * reach);
     let (excess, room) = (distance - start, (reach - start).max(0.0));
     if excess > 0.0 { start + room * excess / (room + excess) } else { distance }
 }

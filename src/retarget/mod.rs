@@ -1,5 +1,6 @@
 //! Retargeting: motion from one skeleton onto another.
 
+mod animal;
 mod character;
 mod drive;
 mod facing;
@@ -13,6 +14,7 @@ mod report;
 mod rig;
 mod root_motion;
 mod transfer;
+mod verify;
 mod working;
 
 #[cfg(test)]
@@ -43,11 +45,17 @@ pub(crate) fn retarget(
 ) -> Result<Retargeted> {
     let source = &*facing::as_rig(source, rig);
     let source = &*stated.working_source(source, rig)?;
-    let map = JointMap::between(source, rig, stated)?;
-    let mut clip = transfer::transfer(source, rig, &map, options)?;
+    let mut map = JointMap::between(source, rig, stated)?;
     let contacts = stored_or_detected(source);
-    let mut misses = feet::keep_planted(source, contacts.as_deref(), &mut clip, rig, options);
+    let (mut clip, mut misses) = if animal::are_both(source, &rig.clip) {
+        animal::transfer(source, contacts.as_deref(), rig, &mut map, options)
+    } else {
+        (transfer::transfer(source, rig, &map, options)?, Vec::new())
+    };
+    misses.extend(feet::keep_planted(source, contacts.as_deref(), &mut clip, rig, options));
     misses.extend(hands::reach(source, &mut clip, rig, &map, options));
+    // Before the arms give way to the mesh, which may turn them far and rightly so.
+    map.weaken(&verify::verify(source, &rig.clip, &clip, &map, options)?);
     let skin = character::fit(source, &mut clip, rig, options);
     let report = Report { skin, ..Report::of(source, contacts.as_deref(), &clip, misses) };
     root_motion::apply(&mut clip, rig, options.root_motion)?;

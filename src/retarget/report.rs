@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::SkinReport;
+use super::animal;
 use super::foot_pair::foot_pairs;
 use crate::contact::{FootTrack, HEEL, TOE};
 use crate::ik::{ARM, LEG, Miss};
 use crate::math::Vec3;
 use crate::math::stats::mean;
 use crate::motion::{Clip, Contacts, Role, Side};
+use crate::rig::Legs;
 
 /// A measure is `None` if the clips share no limb, or no foot touches the ground.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +50,9 @@ impl Report {
         clip: &Clip,
         unreachable: Vec<Miss>,
     ) -> Self {
+        if animal::are_both(source, clip) {
+            return Self { unreachable, ..Self::of_paws(source, contacts, clip) };
+        }
         let feet = foot_pairs(source, contacts, clip);
         let steps = feet.iter().flat_map(|pair| planted_steps(&pair.target));
         let depths = feet.iter().flat_map(|pair| {
@@ -59,6 +64,31 @@ impl Report {
             penetration_m: depths.reduce(f32::max).map(|depth| depth.max(0.0)),
             unreachable,
             skin: None,
+        }
+    }
+
+    /// Species stand differently, so the directions of their legs are no measure.
+    fn of_paws(source: &Clip, contacts: Option<&Contacts>, clip: &Clip) -> Self {
+        let Some(contacts) = contacts else { return Self::default() };
+        let scale = clip.body.leg_length / source.body.leg_length;
+        let ground = scale * contacts.ground_velocity / clip.fps() as f32;
+        let (mut steps, mut depths) = (Vec::new(), Vec::new());
+        for paw in Legs::of(clip).paws {
+            let mut points = source.body.contact_points.iter().enumerate();
+            let Some((column, own)) = points.find(|(_, own)| own.name == paw.name) else {
+                continue;
+            };
+            let (own, path) = (source.point_path(own), clip.point_path(&paw));
+            let planted: Vec<bool> = contacts.planted.column(column).collect();
+            for frame in (1..path.len()).filter(|&frame| planted[frame - 1] && planted[frame]) {
+                steps.push((path[frame] - path[frame - 1] - ground).xz().norm());
+                depths.push((scale * own[frame].y).min(0.0) - path[frame].y);
+            }
+        }
+        Self {
+            slide_m_per_s: mean(steps.into_iter()).map(|step| step * clip.fps() as f32),
+            penetration_m: depths.into_iter().reduce(f32::max).map(|depth| depth.max(0.0)),
+            ..Self::default()
         }
     }
 }

@@ -43,7 +43,7 @@ pub(super) fn transfer(
 }
 
 /// A clip with the rig's skeleton and the source's metadata.
-fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
+pub(super) fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
     let Provenance { unit, up, .. } = rig.clip.provenance;
     let mut clip =
         Clip::new(rig.clip.skeleton().clone(), poses, source.fps(), rig.clip.body.clone());

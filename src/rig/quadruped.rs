@@ -4,6 +4,7 @@
 //! often borrow those of a person.
 
 mod legs;
+mod stance;
 
 use super::names::{self, Name, Words};
 use super::survey::Survey;
@@ -11,6 +12,7 @@ use crate::base::{Code, Note};
 use crate::math::{Vec3, direction, midpoint};
 use crate::motion::{Girdle, Poses, Role, Roles, Side, Sides, world_positions};
 use legs::LegPair;
+pub(crate) use stance::{Legs, Stance, StanceSource};
 
 /// The shorter pair of legs over the longer. A hare has 0.6.
 const MIN_LEG_RATIO: f32 = 0.5;

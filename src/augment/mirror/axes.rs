@@ -9,7 +9,7 @@ use nalgebra::{Quaternion, Vector4};
 use super::twins::Twins;
 use crate::math::{Quat, Vec3, angle_between, direction, rotation_between, within_degrees};
 use crate::motion::{Clip, Poses, Role, world_positions, world_rotations};
-use crate::rig::Anatomy;
+use crate::rig::{Anatomy, Stance};
 
 /// Degrees within which a guess confirms the rest pose. Other conventions are a right angle away.
 const NEAR_REST: f32 = 45.0;
@@ -64,6 +64,7 @@ impl Flip {
 pub(super) fn flips(clip: &Clip, twins: &Twins) -> Vec<Flip> {
     let (skeleton, anatomy) = (clip.skeleton(), Anatomy::of(clip));
     let (rest, rest_plane) = rest_pose(clip, twins);
+    let stance = clip.body.is_quadruped().then(|| Stance::of(clip).rotations);
     let is_calibrated = |joint| {
         let mut roles = clip.body.roles.iter();
         clip.body.is_humanoid()
@@ -88,6 +89,8 @@ pub(super) fn flips(clip: &Clip, twins: &Twins) -> Vec<Flip> {
             }
             _ => at_rest,
         };
+        let guess =
+            stance.as_ref().map_or(guess, |at| Flip::world().between(&at[joint], &at[twin]));
         let bones = [joint, twin].map(|joint| bone(clip, twins, joint));
         let fit =
             |flip| if joint == twin { on_midline(flip, bones[0]) } else { along(flip, bones) };

@@ -76,6 +76,32 @@ fn feet_of_other_proportions_stop_sliding_and_sinking() {
     }
 }
 
+/// The same rotations and path on a body whose feet are twice as long.
+fn long_footed(source: &Clip) -> Clip {
+    let mut clip = source.clone();
+    for toe in source.body.pair(Role::Toe).unwrap() {
+        let offset = &mut clip.rest_pose_mut()[toe].offset;
+        offset.z *= 2.0;
+    }
+    clip
+}
+
+#[test]
+fn long_feet_roll_less_so_that_the_legs_keep_their_directions() {
+    for source in ["studio/walk1_subject1", "studio/run1_subject1"].map(sample) {
+        let own = Report::of(&source, contacts(&source).as_deref(), &source, Vec::new());
+        let (clip, report) = planted(&source, long_footed(&source), &Options::default());
+        assert!(report.slide_m_per_s.unwrap() < own.slide_m_per_s.unwrap() + 0.01, "{report:?}");
+        assert!(report.limb_direction_deg.unwrap() < 2.0, "{report:?}");
+        let [unturned, turned] = [long_footed(&source), clip].map(|clip| {
+            let pair = foot_pairs(&source, contacts(&source).as_deref(), &clip).remove(0);
+            let down = (0..clip.frames()).filter(|&frame| pair.source.touches(frame));
+            down.map(|frame| pair.heel_lifts(frame)[1]).fold(0.0, f32::max)
+        });
+        assert!(turned < 0.9 * unturned, "the heel rises {turned} m, and {unturned} m unturned");
+    }
+}
+
 #[test]
 fn a_clip_on_its_own_body_hardly_changes() {
     for name in ["studio/run1_subject1", "studio/jump1_subject3", "game/turn1_subject4"] {

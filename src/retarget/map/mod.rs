@@ -18,7 +18,8 @@ pub(crate) use stated::StatedMap;
 use super::Rig;
 use crate::base::{Error, Result};
 use crate::motion::{Clip, Role};
-use confidence::{Doubt, confidence, doubt, same_hierarchy};
+pub(super) use confidence::same_hierarchy;
+use confidence::{Doubt, confidence, doubt};
 
 #[derive(Clone, Debug)]
 pub(crate) struct JointMap {
@@ -82,6 +83,16 @@ impl JointMap {
         self.rows.iter().filter_map(|row| Some([row.follows.clone()?, row.joint.clone()])).collect()
     }
 
+    /// Lowers the confidence for the `weaknesses` that a result showed, if there are any.
+    pub(super) fn weaken(&mut self, weaknesses: &[String]) {
+        if weaknesses.is_empty() {
+            return;
+        }
+        let earlier = Some(&self.grounds).filter(|_| self.confidence != Confidence::High);
+        let all: Vec<&str> = earlier.into_iter().chain(weaknesses).map(String::as_str).collect();
+        (self.confidence, self.grounds) = (Confidence::Medium, all.join(", and "));
+    }
+
     /// The confidence, then a line for each pair and each chain, source first.
     pub(crate) fn lines(&self) -> Vec<String> {
         let paired = || self.rows.iter().filter_map(|row| Some((row.follows.as_ref()?, row)));
@@ -142,7 +153,9 @@ fn found_pairs(source: &Clip, rig: &Clip) -> BTreeMap<usize, Option<usize>> {
             follows.remove(&joint);
         }
     }
-    if !is_same || rig.body.is_humanoid() {
+    // A person's head and an animal's have the same role, but their poses have nothing in common.
+    let is_same_kind = source.body.is_quadruped() == rig.body.is_quadruped();
+    if is_same_kind && (!is_same || rig.body.is_humanoid()) {
         follows.extend(rig.body.roles.iter().map(|(&role, &to)| (to, source.body.joint(role))));
     }
     follows

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::confidence::same_hierarchy;
 use super::stated::{StatedMap, Verdict};
 use crate::base::{Code, Result};
-use crate::motion::{Body, Clip, Role, Roles, Sides};
+use crate::ik::{ARM, LEG};
+use crate::motion::{Body, Clip, Role, Roles, Side, Sides, Skeleton, is_humanoid};
 use crate::rig::{self, align_sides, mirrored, overrides_limb};
 
 impl StatedMap {
@@ -20,7 +21,10 @@ impl StatedMap {
             stated.insert(role, self.joint(clip.skeleton(), "rig", name, &place)?);
         }
         let found = with_verdict(&clip.body.roles, self.rig_sides);
-        let (roles, settled) = overlay(found, &stated);
+        let (mut roles, settled) = overlay(found, &stated);
+        if !clip.body.is_humanoid() {
+            complete_trunk(&mut roles, clip.skeleton());
+        }
         let sides =
             if settled || self.rig_sides.is_some() { Sides::Stated } else { clip.body.sides };
         if (&roles, sides) != (&clip.body.roles, clip.body.sides) {
@@ -36,8 +40,8 @@ impl StatedMap {
         let stated: Roles = rig.body.roles.iter().filter_map(follows).collect();
 
         // Identical hierarchies are paired by name, whatever roles were detected in each.
-        let by_name =
-            same_hierarchy(source, rig) && rig.body.is_humanoid() && self.source_sides.is_none();
+        let has_limbs = rig.body.is_humanoid() || rig.body.is_quadruped();
+        let by_name = same_hierarchy(source, rig) && has_limbs && self.source_sides.is_none();
         let found = if by_name { &rig.body.roles } else { &source.body.roles };
         let found = with_verdict(found, self.source_sides);
         let swaps = [self.source_sides, self.rig_sides].contains(&Some(Verdict::Swap));
@@ -66,6 +70,20 @@ fn overlay(mut roles: Roles, stated: &Roles) -> (Roles, bool) {
     let settled = align_sides(&mut roles, stated);
     roles.extend(stated);
     (roles, settled)
+}
+
+/// Stated limbs imply the joints at which they meet, without which the trunk would not follow.
+fn complete_trunk(roles: &mut Roles, skeleton: &Skeleton) {
+    if !is_humanoid(roles) {
+        return;
+    }
+    for (role, limb) in [(Role::Hips, LEG[0]), (Role::Chest, ARM[0])] {
+        let [left, right] = Side::BOTH.map(|side| roles[&limb(side)]);
+        let fork = skeleton.ancestors(left).find(|&top| skeleton.chain(top, right).is_some());
+        if let Some(fork) = fork.filter(|fork| !roles.values().any(|joint| joint == fork)) {
+            roles.entry(role).or_insert(fork);
+        }
+    }
 }
 
 fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Tests through `conform`, on rigs built in code and on real files.
 
+mod animals;
+pub(crate) mod beast;
 mod builtin;
 mod corpus;
 pub(crate) mod figure;
