@@ -46,7 +46,9 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
         }
     }
 
-    let places_body: Vec<usize> = skeleton.ancestors(clip.body.hips).collect();
+    // The others are no bones: they place the body, or are controls beside it.
+    let is_bone = |joint| skeleton.ancestors(joint).skip(1).any(|above| above == clip.body.hips);
+    let is_bone: Vec<bool> = (0..skeleton.len()).map(is_bone).collect();
     let moves = |joint| poses.slot(joint).is_some();
     let translated_joints: Vec<usize> = (0..skeleton.len())
         .filter(|&joint| moves(joint) || twins.of(joint).is_some_and(moves))
@@ -54,7 +56,7 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
     let translation = |frame, joint: usize| {
         let Some(twin) = twins.of(joint) else { return poses.translation(skeleton, frame, joint) };
         let (outer, moved) = (from_twins_parent(joint), poses.translation(skeleton, frame, twin));
-        if places_body.contains(&joint) {
+        if !is_bone[joint] {
             return outer.of(moved);
         }
         // A bone keeps its own length, and takes only its twin's stretching.

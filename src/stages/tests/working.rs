@@ -3,6 +3,7 @@
 use super::*;
 use crate::motion::{RawClip, Role};
 use crate::rig::tests::figure::conformed;
+use crate::rig::tests::loose::{rehung, rooted};
 use crate::stages::working;
 
 /// A walk that slides, and the same with its feet under joint 0.
@@ -40,6 +41,18 @@ fn loose_feet_are_locked_and_mirrored_as_proper_ones_are() {
         assert_eq!((got.skeleton(), &got.body), (before.skeleton(), &before.body));
         assert!(gap(&got, &want) < 1e-3 && gap(&got, &before) > 0.01, "{ops:?}");
     }
+}
+
+#[test]
+fn ik_targets_stay_on_their_feet_in_a_mirror_image() {
+    let mut figure = rooted();
+    figure.twins("ankle", &[("ik_foot", [0.0; 3])]);
+    let mut raw = rehung(&figure.walking(), &[("ik_foot", "root")]);
+    // As in a file whose offsets are those of its first frame.
+    raw.skeleton.rest_pose_mut()[figure.index("left_ik_foot")].offset.z += 0.3;
+    let image = last_of(conformed(raw), &["mirror"]);
+    let [target, foot] = ["left_ik_foot", "left_ankle"].map(|name| image.path(figure.index(name)));
+    assert!(image.provenance.mirrored && target.zip(foot).all(|(a, b)| (a - b).norm() < 1e-4));
 }
 
 #[test]
