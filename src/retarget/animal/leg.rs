@@ -6,8 +6,8 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use super::Animal;
-use super::poser::Pose;
-use crate::ik::soften;
+use super::poser::{Pose, off_floor};
+use crate::ik::{TwoBone, soften};
 use crate::math::{Quat, Vec3, direction, from_axis_angle, normalized, rotation_between};
 use crate::motion::{ContactPoint, Girdle, LegJoint, Role, Side};
 
@@ -121,17 +121,40 @@ impl Leg {
         let [first, second] = [0, 1].map(|i| from_axis_angle(hinge, self.signs[i] * flexing[i]));
         let tip = bones[0] + first * (bones[1] + second * bones[2]);
         let swing = rotation_between(tip, line);
-        let turns = [
-            (self.ankle, (swing * first * second).inverse()),
-            (self.lower, second),
-            (Some(self.middle), first),
-            (Some(self.upper), swing),
+        let mut turns = [swing, swing * first, swing * first * second];
+        if self.has_hock() {
+            self.lift_hock(bones, hinge, pose.floor - pose.at[self.upper].y, &mut turns);
+        }
+        let [upper, middle, lower] = turns;
+        let steps = [
+            (Some(self.upper), upper),
+            (Some(self.middle), upper.inverse() * middle),
+            (self.lower, middle.inverse() * lower),
+            (self.ankle, lower.inverse()),
         ];
-        for (joint, by) in turns.into_iter().filter_map(|(joint, by)| Some((joint?, by))) {
+        for (joint, by) in steps.into_iter().filter_map(|(joint, by)| Some((joint?, by))) {
             let world = pose.world[joint];
             local[joint] = normalized((local[joint] * world.inverse() * by * world).coords);
         }
-        (swing * tip - line).norm()
+        (upper * bones[0] + middle * bones[1] + lower * bones[2] - line).norm()
+    }
+
+    /// Changes the `turns` of the bones so that a hock below `floor`, a height from the hip, lies on
+    /// it, as when sitting. The paw stays where it is.
+    fn lift_hock(&self, bones: [Vec3; 3], hinge: Vec3, floor: f32, turns: &mut [Quat; 3]) {
+        let [thigh, shin, foot] = [0, 1, 2].map(|i| turns[i] * bones[i]);
+        let (hock, end) = (thigh + shin, thigh + shin + foot);
+        let floor = floor.min(end.y);
+        if hock.y >= floor {
+            return;
+        }
+        let goal = end - off_floor(-foot, floor - end.y, Vec3::zeros()) * foot;
+        let hinge = self.signs[0] * (turns[0] * hinge);
+        let limb = TwoBone { root: Vec3::zeros(), middle: thigh, tip: hock, hinge };
+        let solved = limb.aim(limb.bend_for(goal.norm()), goal);
+        turns[0] = solved.swing * turns[0];
+        turns[1] = solved.swing * solved.bend * turns[1];
+        turns[2] = rotation_between(foot, end - solved.tip) * turns[2];
     }
 }
 

@@ -61,6 +61,8 @@ pub(super) struct Pose {
     /// The source's paws, and where the rig's belong before their creep is cancelled.
     pub(super) source_paws: [Vec3; 4],
     pub(super) goals: [Vec3; 4],
+    /// The height that a hock should not go below.
+    pub(super) floor: f32,
 }
 
 impl<'a> Poser<'a> {
@@ -130,6 +132,7 @@ impl<'a> Poser<'a> {
             at: vec![Vec3::zeros(); joints],
             source_paws: Default::default(),
             goals: Default::default(),
+            floor: 0.0,
         };
         // Joints above the carrier never move.
         for joint in 0..self.carrier {
@@ -199,6 +202,7 @@ impl<'a> Poser<'a> {
 
         let flat = clearance.map(|clearance| down(clearance, TOES_OFF) * (1.0 - left.y.abs()));
         let floor = ground + FLESH * leg_length;
+        pose.floor = if self.is_copy { f32::MIN } else { floor };
         for joint in self.carrier + 1..pose.at.len() {
             if self.trunk.binary_search(&joint).is_ok() {
                 continue;
@@ -307,7 +311,7 @@ impl<'a> Poser<'a> {
 
 /// The rotation that lifts the end of `bone` to `height` above its start, if it is lower. A bone
 /// that hangs straight down gives way along `way`.
-fn off_floor(bone: Vec3, height: f32, way: Vec3) -> Quat {
+pub(super) fn off_floor(bone: Vec3, height: f32, way: Vec3) -> Quat {
     let height = height.min(0.5 * bone.norm());
     if bone.y >= height {
         return Quat::identity();
