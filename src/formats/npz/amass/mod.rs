@@ -1,8 +1,10 @@
 //! The AMASS layout: axis-angle poses of an SMPL body, in metres with Z up.
 
+mod fit;
 mod model;
 mod write;
 
+use fit::Fit;
 pub(crate) use model::BodyModel;
 use ndarray::{Array2, Axis};
 pub(in crate::formats) use write::write;
@@ -46,11 +48,13 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     let up = archive.keys().any(|key| key.starts_with("mocap_frame")).then_some(Up::Z);
     // The model itself stands along Y, whatever the world's axes are.
     joints[0].rest_rotation = context.overrides.up.or(up).unwrap_or_default().to_y_up().inverse();
-    let mut path: Vec<Vec3> = keys::by_joint(&trans, &[0])?;
-    path.iter_mut().for_each(|place| *place += joints[0].offset);
     let turns: Vec<f32> = turns.iter().copied().collect();
     let rotations = turns.as_chunks().0.iter().map(|&turn| Quat::new(Vec3::from(turn))).collect();
-    let poses = Poses::new(joints.len(), rotations, vec![0], path);
+    let mut poses = Poses::new(joints.len(), rotations, vec![0], keys::by_joint(&trans, &[0])?);
+    if context.overrides.body_model.is_none() && !archive.has(OWN_OFFSETS) {
+        notes.push(fit_generic_body(&mut joints, &poses, fps, up.is_some()));
+    }
+    poses.translations.iter_mut().for_each(|place| *place += joints[0].offset);
     let skeleton = Skeleton::new(joints, context.limits, &mut notes)?;
     Ok(RawClip { unit: Some(Unit::METRE), up, notes, ..RawClip::new(skeleton, poses, fps) })
 }
@@ -112,10 +116,24 @@ fn rest_pose(
         };
         let offsets: Vec<Vec3> = keys::by_joint(&array, &[0])?;
         joints.iter_mut().zip(offsets).for_each(|(joint, offset)| joint.offset = offset);
-    } else {
-        let message = "posed a generic body, so joint positions are approximate; for the \
-                       subject's own, set `body_model` in an [[input.rule]]";
-        notes.push(Note::new(Code::NpzGenericBody, message));
     }
     Ok(joints)
+}
+
+/// Sizes the generic body and places its rest pelvis, as far as the motion shows them.
+fn fit_generic_body(joints: &mut [Joint], poses: &Poses, fps: f64, has_floor: bool) -> Note {
+    let fit = fit::fit(joints, poses, fps, has_floor);
+    let fitted = fit.map_or(String::new(), |Fit { scale, pelvis }| {
+        for joint in joints.iter_mut() {
+            joint.offset *= scale;
+            joint.end_site = joint.end_site.map(|tip| tip * scale);
+        }
+        joints[0].offset = pelvis;
+        format!(", fitted to the motion at {scale:.2} times its size")
+    });
+    let message = format!(
+        "posed a generic body{fitted}, so joint positions are approximate; for the subject's own, \
+         set `body_model` in an [[input.rule]]"
+    );
+    Note::new(Code::NpzGenericBody, message)
 }

@@ -101,7 +101,10 @@ fn a_bvh_comes_back_from_npz_as_the_same_clip() {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("data/samples").join(name);
         let source = load(name, &std::fs::read(path).unwrap());
         let back = load("clip.npz", &write(&source).unwrap().bytes);
-        assert_eq!((back.provenance, back.fps()), (source.provenance, source.fps()));
+        // The npz states its unit and axis, which makes it another rig.
+        let provenance =
+            crate::motion::Provenance { rig: source.provenance.rig, ..back.provenance };
+        assert_eq!((provenance, back.fps()), (source.provenance, source.fps()));
         assert_eq!(back.poses().translated_joints(), source.poses().translated_joints());
         assert!(back.notes().iter().all(|note| !note.code().starts_with("npz.")));
         assert_close(back.world_positions(), source.world_positions());
