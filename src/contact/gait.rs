@@ -1,25 +1,32 @@
 //! Strikes, lift-offs, cycles and phase.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
+use super::footfall;
 use super::track::Part;
-use crate::math::runs;
-use crate::motion::{Body, Clip, Contacts, Cycle, Event, EventKind, Flags, Gait, Role, Side};
+use super::wrap::loop_period;
+use crate::math::{Vec3, runs};
+use crate::motion::{Body, Clip, ContactPoint, Contacts, Cycle, Event, EventKind, Flags, Gait};
+use crate::motion::{Role, Side};
 
-/// The gait that `contacts` show, or `None` for a body without two feet.
+/// The gait that `contacts` show, or `None` for a body without two feet. An animal's are its hind paws.
 /// Two strikes make a cycle only if the seconds between them are in `cycle_s`.
 pub(crate) fn gait(
     clip: &Clip,
     contacts: &Contacts,
     cycle_s: &RangeInclusive<f64>,
 ) -> Option<Gait> {
-    let feet = [foot(&clip.body, Side::Left)?, foot(&clip.body, Side::Right)?];
-    let down = feet.each_ref().map(|points| any_touching(&contacts.touching, points));
+    let (body, laps) = (&clip.body, Laps::of(clip));
+    let feet = [foot(body, Side::Left)?, foot(body, Side::Right)?];
+    let is_down = |points: &Vec<usize>| laps.unroll(any_touching(&contacts.touching, points));
+    let down = feet.each_ref().map(is_down);
+    let fore = Side::BOTH.map(|side| paw(body, side as usize).map(|point| is_down(&vec![point])));
     let mut phase = vec![[Gait::NO_PHASE; 2]; clip.frames()];
     let mut cycles = Vec::new();
     for side in Side::BOTH {
         let (own, other) = (&down[side as usize], &down[side.other() as usize]);
-        let joint = clip.body.contact_points[feet[side as usize][0]].joint;
+        let fore = fore[side as usize].as_deref().zip(fore[side.other() as usize].as_deref());
+        let joint = body.contact_points[feet[side as usize][0]].joint;
         // A foot that is down in frame 0 struck at some unknown time before.
         let stances: Vec<_> = runs(own).filter(|stance| stance.start > 0).collect();
         for pair in stances.windows(2) {
@@ -29,22 +36,62 @@ pub(crate) fn gait(
                 continue;
             }
             let share = |frames: usize| frames as f32 / (end - start) as f32;
-            for (elapsed, phase) in phase[start..end].iter_mut().enumerate() {
-                phase[side as usize] = share(elapsed);
+            for frame in (start..end).filter(|frame| laps.own.contains(frame)) {
+                phase[frame - laps.own.start][side as usize] = share(frame - start);
             }
-            let step = clip.positions_at(end)[joint] - clip.positions_at(start)[joint];
+            if !(laps.own.start..laps.own.start + laps.period).contains(&start) {
+                continue;
+            }
+            let step = laps.position(clip, joint, end) - laps.position(clip, joint, start);
             cycles.push(Cycle {
                 side,
-                start,
-                end,
+                start: start - laps.own.start,
+                end: end - laps.own.start,
                 stance_ratio: share(stance.len()),
                 double_support_ratio: share(other[stance].iter().filter(|&&down| down).count()),
                 stride_m: (step - contacts.ground_velocity * duration_s as f32).xz().norm(),
+                gait: footfall::name(start..end, [own, other], fore.map(Into::into)),
             });
         }
     }
     cycles.sort_by_key(|cycle| cycle.start);
-    Some(Gait { phase, events: events(&contacts.touching), cycles })
+    Some(Gait { phase, events: events(&contacts.touching, &laps), cycles })
+}
+
+/// A loop's frames three times over, so that its cycles wrap round. Any other clip's once.
+struct Laps {
+    period: usize,
+    /// Where the clip's own frames are among them.
+    own: Range<usize>,
+}
+
+impl Laps {
+    fn of(clip: &Clip) -> Self {
+        let period = loop_period(clip);
+        let start = period.unwrap_or(0);
+        Self { period: period.unwrap_or(clip.frames()), own: start..start + clip.frames() }
+    }
+
+    fn is_loop(&self) -> bool {
+        self.own.start > 0
+    }
+
+    fn unroll(&self, flags: Vec<bool>) -> Vec<bool> {
+        if self.is_loop() { flags[..self.period].repeat(3) } else { flags }
+    }
+
+    /// Each lap starts where the one before ended.
+    fn position(&self, clip: &Clip, joint: usize, frame: usize) -> Vec3 {
+        let hips = |frame: usize| clip.positions_at(frame)[clip.body.hips];
+        let last = clip.frames() - 1;
+        let lap = (hips(last) - hips(0)) * self.period as f32 / last as f32;
+        clip.positions_at(frame % self.period)[joint] + lap * (frame / self.period) as f32
+    }
+}
+
+/// The contact point with the name at this place in [`ContactPoint::PAWS`].
+fn paw(body: &Body, place: usize) -> Option<usize> {
+    body.contact_points.iter().position(|point| point.name == ContactPoint::PAWS[place])
 }
 
 /// The contact points of one foot, if it has any.
@@ -56,7 +103,7 @@ fn foot(body: &Body, side: Side) -> Option<Vec<usize>> {
             || joints.contains(&Some(point.joint))
     };
     let points: Vec<_> = (0..body.contact_points.len()).filter(is_of_foot).collect();
-    (!points.is_empty()).then_some(points)
+    (!points.is_empty()).then_some(points).or_else(|| Some(vec![paw(body, 2 + side as usize)?]))
 }
 
 fn any_touching(touching: &Flags, points: &[usize]) -> Vec<bool> {
@@ -64,13 +111,16 @@ fn any_touching(touching: &Flags, points: &[usize]) -> Vec<bool> {
     frames.map(|frame| points.iter().fold(0, |any, &point| any | frame[point]) != 0).collect()
 }
 
-fn events(touching: &Flags) -> Vec<Event> {
+fn events(touching: &Flags, laps: &Laps) -> Vec<Event> {
     let (values, width) = (&touching.values, touching.width);
-    let pairs = values.iter().zip(&values[width..]).enumerate();
+    // In a loop the last frame leads into the first.
+    let wrapped = touching.at(if laps.is_loop() { laps.period - 1 } else { 0 });
+    let pairs = wrapped.iter().zip(values).chain(values.iter().zip(&values[width..]));
     let event = |(index, (_, &now)): (usize, (_, &u8))| Event {
         point: index % width,
         kind: if now == 0 { EventKind::LiftOff } else { EventKind::Strike },
-        frame: index / width + 1,
+        frame: index / width,
     };
-    pairs.filter(|(_, (before, now))| before != now).map(event).collect()
+    let changes = pairs.take(laps.period * width).enumerate();
+    changes.filter(|(_, (before, now))| before != now).map(event).collect()
 }

@@ -4,6 +4,7 @@
 
 mod detect;
 mod foot;
+mod footfall;
 mod gait;
 mod hands;
 mod keyed;

@@ -153,6 +153,7 @@ fn cycle(cells: &Cells) -> Option<Cycle> {
         stance_ratio: cells.number::<Float32Type>("stance_ratio")?,
         double_support_ratio: cells.number::<Float32Type>("double_support_ratio")?,
         stride_m: cells.number::<Float32Type>("stride_m")?,
+        gait: word(cells, "gait"),
     })
 }
 

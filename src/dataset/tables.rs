@@ -16,7 +16,7 @@ use parquet::file::properties::WriterProperties;
 
 use super::{CYCLES, ClipRow, Compression, EVENTS, GaitRows, unwritable};
 use crate::base::{Checksum, Error, HashingWriter, Result};
-use crate::motion::{Cycle, EventKind};
+use crate::motion::{Cycle, EventKind, GaitName};
 
 const BATCH_ROWS: usize = 1024;
 const ROW_GROUP_ROWS: usize = 32 << 10;
@@ -195,6 +195,7 @@ fn cycle_columns(rows: &[CycleRow]) -> Columns {
         ("stance_ratio", floats(|cycle| cycle.stance_ratio)),
         ("double_support_ratio", floats(|cycle| cycle.double_support_ratio)),
         ("stride_m", floats(|cycle| cycle.stride_m)),
+        ("gait", strings(rows, |row| row.cycle.gait.map_or("", GaitName::name))),
     ]
 }
 

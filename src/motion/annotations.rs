@@ -117,7 +117,9 @@ impl Gait {
     /// Keeps the cycles that are still whole. The phase of one that is cut short remains true.
     fn slice(&self, frames: &Range<usize>) -> Self {
         let events = self.events.iter().filter(|event| frames.contains(&event.frame));
-        let whole = |cycle: &&Cycle| frames.start <= cycle.start && cycle.end <= frames.end;
+        let is_all = frames.len() == self.phase.len();
+        let whole =
+            |cycle: &&Cycle| is_all || frames.start <= cycle.start && cycle.end <= frames.end;
         let shift = |frame: usize| frame - frames.start;
         Self {
             phase: self.phase[frames.clone()].to_vec(),
@@ -169,9 +171,31 @@ pub(crate) enum EventKind {
 pub(crate) struct Cycle {
     pub(crate) side: Side,
     pub(crate) start: usize,
-    /// The frame of the next strike.
+    /// The frame of the next strike. In a loop it may lie past the last frame, in the next lap.
     pub(crate) end: usize,
     pub(crate) stance_ratio: f32,
     pub(crate) double_support_ratio: f32,
     pub(crate) stride_m: f32,
+    /// `None` for irregular footfalls, and in a dataset that stores no names.
+    pub(crate) gait: Option<GaitName>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GaitName {
+    Walk,
+    Run,
+    Jump,
+    Hop,
+    Trot,
+    Pace,
+    Canter,
+    Gallop,
+    Bound,
+}
+
+impl GaitName {
+    pub(crate) fn name(self) -> &'static str {
+        ["walk", "run", "jump", "hop", "trot", "pace", "canter", "gallop", "bound"][self as usize]
+    }
 }

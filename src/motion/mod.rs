@@ -19,7 +19,9 @@ mod skeleton;
 mod skin;
 mod space;
 
-pub(crate) use annotations::{Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait};
+pub(crate) use annotations::{
+    Annotations, Contacts, Cycle, Event, EventKind, Flags, Gait, GaitName,
+};
 pub(crate) use body::{
     Body, ContactPoint, Finger, Girdle, LegJoint, Role, Roles, Side, Sides, is_humanoid,
     is_quadruped,

@@ -86,6 +86,7 @@ impl Segment {
 
 fn cycles(clip: &Clip, side: Side) -> Result<Vec<Range<usize>>> {
     let all = clip.annotations.gait.iter().flat_map(|gait| &gait.cycles);
+    let all = all.filter(|cycle| cycle.end <= clip.frames());
     let spans: Vec<_> = all.filter(|c| c.side == side).map(|c| c.start..c.end).collect();
     if spans.is_empty() {
         let message = format!("it has no whole gait cycle of the {} foot", side.name());

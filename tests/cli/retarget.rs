@@ -72,7 +72,8 @@ fn a_rerun_does_only_what_is_missing_or_stale() {
     assert_eq!(reused("in"), 2);
     project.remove("out/walk.bvh");
     assert_eq!(reused("in"), 1);
-    project.write("in/walk.bvh", sample(JUMP));
+    // The walk calibrates the rig, so the other input may change without it.
+    project.write("in/more/run.bvh", sample(JUMP));
     assert_eq!(reused("in"), 1);
     project.write("rig.bvh", sample(RUN));
     assert_eq!(reused("in"), 0);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::motion::{Contacts, Event, EventKind, Flags, Gait, Side};
+use crate::motion::{Contacts, Event, EventKind, Flags, Gait, GaitName, Side};
 
 /// Gait at 10 fps and 1 m/s, from toes that are down at each `#`.
 fn gait_of(left: &str, right: &str) -> Gait {
@@ -49,4 +49,35 @@ fn the_sample_walk_has_the_gait_it_was_made_with_even_in_place() {
             assert!((cycle.stance_ratio - 0.61).abs() < 0.06, "{cycle:?}");
         }
     }
+}
+
+#[test]
+fn a_loop_has_a_cycle_for_each_foot_and_a_phase_in_every_frame() {
+    for (start, closes) in [(0, true), (5, false)] {
+        let clip = run_defaults(super::rough::sprint(start, closes), &["contacts", "gait"]);
+        let gait = clip.annotations.gait.unwrap();
+        let found = Vec::from_iter(gait.cycles.iter().map(|own| (own.end - own.start, own.gait)));
+        assert_eq!(found, [(16, Some(GaitName::Run)); 2]);
+        for (frame, phase) in gait.phase.iter().enumerate() {
+            assert_eq!(*phase, [0, 8].map(|lag| ((frame + start + lag) % 16) as f32 / 16.0));
+        }
+        assert_eq!(gait.events.len(), 4);
+    }
+}
+
+#[test]
+fn an_animal_has_the_cycles_of_its_hind_paws() {
+    let mut clip = puppet(2.0, 10.0, |time| (Vec3::z() * time, [Vec3::z() * time; 6]));
+    clip.body.contact_points.truncate(4);
+    let mut touching = Flags::zeros(clip.frames(), 4);
+    for (paw, lag) in [0, 4, 4, 0].into_iter().enumerate() {
+        clip.body.contact_points[paw].name = ContactPoint::PAWS[paw].to_owned();
+        touching.set_column(paw, &Vec::from_iter((0..21).map(|frame| (frame + lag) % 8 < 3)));
+    }
+    let (planted, ground_velocity) = (touching.clone(), Vec3::zeros());
+    clip.annotations.contacts = Some(Contacts { touching, planted, ground_velocity });
+    let cycles = run_defaults(clip, &["gait"]).annotations.gait.unwrap().cycles;
+    let found = Vec::from_iter(cycles.iter().map(|own| (own.side, own.start, own.gait)));
+    let trot = Some(GaitName::Trot);
+    assert_eq!(found, [(Side::Left, 4, trot), (Side::Right, 8, trot), (Side::Left, 12, trot)]);
 }

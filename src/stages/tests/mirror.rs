@@ -27,6 +27,7 @@ fn with_odd_axes(clip: &Clip) -> Clip {
     let parents: Vec<_> = clip.parents().collect();
     let outer = |joint: usize| parents[joint].map_or(Quat::identity(), axes).inverse();
     let mut odd = clip.clone();
+    odd.calibration = None;
     for (index, joint) in odd.rest_pose_mut().iter_mut().enumerate() {
         joint.offset = outer(index) * joint.offset;
         joint.rest_rotation = outer(index) * joint.rest_rotation * axes(index);

@@ -127,7 +127,7 @@ fn a_glide_and_a_short_slide_are_real() {
 }
 
 /// A sprint in place of 0.67 s, whose feet are down for two frames and never keep one speed.
-fn sprint(start: usize, closes: bool) -> Clip {
+pub(super) fn sprint(start: usize, closes: bool) -> Clip {
     let parents = [None, Some(0), Some(0), Some(0), Some(0), Some(0)];
     let mut clip = animate(&parents, (16 + usize::from(closes), 24.0), |time, joint| {
         let angle =
