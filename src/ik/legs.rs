@@ -1,8 +1,8 @@
 //! Leg IK: a two-bone solve for each ankle, after a bounded vertical shift of the pelvis.
 
 use super::{Limb, TwoBone};
-use crate::math::Vec3;
 use crate::math::filter::{sliding_min, smooth};
+use crate::math::{Vec3, smoothstep};
 use crate::motion::Clip;
 
 /// L. An ankle further than this from its goal has missed it: about a centimetre.
@@ -27,6 +27,8 @@ const REST_WEIGHT: f32 = 0.02;
 /// The slack, as a share of reach, at which a leg has half the weight of a straight one. A bent
 /// knee absorbs a change of length with far less rotation.
 const HALF_WEIGHT_SLACK: f32 = 0.03;
+/// The slack, as a share of reach, from which a knee changes the leg's span without a pop.
+const BENT_SLACK: f32 = 0.04;
 /// Reweighting iterations: the shift changes the knee bends that weight it.
 const LIFT_ROUNDS: usize = 4;
 
@@ -78,7 +80,18 @@ fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<V
         let frames = 0..goals.len();
         let mut bends: Vec<f32> =
             frames.clone().map(|f| poses[f].bend_for((goal(f) - poses[f].root).norm())).collect();
+        let mut quick = bends.clone();
+        smooth(&mut quick, KNEE_HZ, clip.fps());
         smooth(&mut bends, knee_hz, clip.fps());
+        // The pelvis cannot serve two planted legs at once, so there a bent knee stays quick.
+        for f in frames.clone() {
+            let shared: f32 = legs.iter().map(|(_, goals)| goals[f].weight).product();
+            let slack = 1.0 - (goal(f) - poses[f].root).norm() / poses[f].reach();
+            if slack > 0.0 {
+                bends[f] +=
+                    shared * shared * smoothstep(slack / BENT_SLACK) * (quick[f] - bends[f]);
+            }
+        }
         let gap = |f: usize| goal(f) - leg.apply(clip, f, poses[f].aim(bends[f], goal(f)));
         gaps.push(frames.map(gap).collect());
     }
