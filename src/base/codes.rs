@@ -113,6 +113,7 @@ codes! {
     FilterNothingLeft "filter.nothing_left" Filtered "The clip was set aside, because a stage left nothing of it" "To keep it, loosen the options of that stage";
     FilterTooShort "filter.too_short" Filtered "The clip was set aside, because it is shorter than a piece, or outside the times of `trim`" "To keep it, set `keep_remainder = true` or change the times";
     FilterUnmeasured "filter.unmeasured" Warning "The clip was kept without a measure that `filter` names, which does not apply or was waived" "Check it by eye, or give its `roles` in a rule";
+    FootLockHeldBack "foot_lock.held_back" Info "Locking would have pushed the body into the ground, so the frames given keep their slide" "Nothing";
     FootLockNeverPlanted "foot_lock.never_planted" Warning "`contacts` found no foot at rest" "If the feet slide, raise its speeds and `slide_speed`";
     FootLockNoLegs "foot_lock.no_legs" Warning "No heel is on a leg whose knee bends, so nothing changed" "Give `roles` in a rule";
     FootLockPathMended "foot_lock.path_mended" Info "The feet slipped steadily, so the root's path was changed to match the steps" "Nothing. To keep the path, set `mend_path = false`";
@@ -137,9 +138,11 @@ codes! {
     GltfRateChosen "gltf.rate_chosen" Doubt "The keys are few or uneven, so a usual rate was taken" "For another, give `fps` in a rule";
     GltfRetimed "gltf.retimed" Info "Keys with implausible times were read as one a frame, at the rule's `fps`" "Nothing, if that is their rate";
     GltfVersion "gltf.version" Error "The file is glTF 1" "Convert it to glTF 2";
-    GroundNeverPlanted "ground.never_planted" Warning "No foot is ever planted, so nothing changed" "If the feet slide, put `contacts` first with higher speeds";
+    GroundFloorJumps "ground.floor_jumps" Info "The body changed level without climbing, so that was taken for a fault and removed" "Nothing. If the change is real, give a `scene`";
+    GroundHeldBack "ground.held_back" Info "The change would have pushed the body into the ground, so the frames given got less of it" "Nothing";
+    GroundNeverPlanted "ground.never_planted" Warning "No foot is ever planted, so the body was only raised or lowered" "If the feet slide, put `contacts` first with higher speeds";
     GroundNoHit "ground.no_hit" Warning "A stance had nothing under it, or its casts began inside a solid. It kept the height of the step before" "Check where the scene is, or raise `cast_height_m` and `cast_distance_m`";
-    GroundNoLegs "ground.no_legs" Warning "There is no foot on a leg whose knee bends, so nothing changed" "Give `roles` in an input rule";
+    GroundNoLegs "ground.no_legs" Warning "There is no foot on a leg whose knee bends. A body with contact points was only raised or lowered, and any other not changed" "Give `roles` in an input rule";
     GroundOffFloor "ground.off_floor" Warning "Some stances were taken to be on stairs or obstacles" "If they are on the floor, raise `tolerance` or `drift_speed`";
     GroundUnreachable "ground.unreachable" Warning "An ankle stayed over 0.012 L from its goal" "Make the step lower, or use a clip with a shorter stride";
     InbetweenAlreadyRead "inbetween.already_read" Error "A flag such as `--unit` was given for a dataset" "Put it in the recipe";

@@ -24,4 +24,5 @@ pub(crate) use hands::{hands_near, hands_near_channel};
 pub(crate) use labels::from_labels;
 pub(crate) use preset::{Preset, foot};
 pub(crate) use slip::{Slip, slips};
+#[cfg(test)]
 pub(crate) use support::lowest_heights;

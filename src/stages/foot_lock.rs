@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::stretches::{listed, stretch};
+use super::stretches::{listed, note_held_back, stretch};
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
 use crate::contact::{self, Slip};
 use crate::math::Vec3;
 use crate::motion::{Clip, Contacts, Limits};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
-use crate::repair::mend_path;
+use crate::repair::{mend_path, penetration};
 use crate::rig::Jointing;
 
 /// L/s of slide that are too little to speak of.
@@ -66,7 +66,9 @@ impl Stage for FootLock {
     }
 
     fn measures(&self) -> Vec<&'static str> {
-        vec!["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m", "path_shift_m"]
+        let slide =
+            ["slide_before_m_per_s", "slide_after_m_per_s", "shift_m", "miss_m", "path_shift_m"];
+        [&slide[..], &["penetration_before_m", "penetration_after_m"]].concat()
     }
 
     fn jointing(&self) -> Option<Jointing> {
@@ -79,6 +81,7 @@ impl Stage for FootLock {
             return Ok(vec![clip]);
         };
         let before = planted_speed(&clip, &contacts);
+        let depth = penetration(&clip);
         let slips = contact::slips(&clip);
         // Jitter must not pass for a slide or a pivot.
         let noise = slips.iter().map(|slip| slip.noise).fold(0.0, f32::max) / clip.body.leg_length;
@@ -98,7 +101,7 @@ impl Stage for FootLock {
         } else {
             Vec3::zeros()
         };
-        let feet = lock_feet(&mut clip, &contacts, &options);
+        let (feet, held_back) = lock_feet(&mut clip, &contacts, &options);
         mend_path(&mut clip, &mended, options.weight - 1.0);
         contacts.ground_velocity += ground * (1.0 - options.weight);
         clip.annotations.contacts = Some(contacts.clone());
@@ -107,6 +110,10 @@ impl Stage for FootLock {
             note_no_legs(&mut clip);
             return Ok(vec![clip]);
         }
+        for (when, depth) in [("before", depth), ("after", penetration(&clip))] {
+            clip.measures.insert(format!("foot_lock.penetration_{when}_m"), depth);
+        }
+        note_held_back(&mut clip, Code::FootLockHeldBack, &held_back);
         let most = |of: fn(&Locked) -> f32| feet.iter().map(of).fold(0.0, f32::max);
         clip.measures.insert("foot_lock.shift_m".into(), most(|foot| foot.shift));
         clip.measures.insert("foot_lock.miss_m".into(), most(|foot| foot.miss));

@@ -1,18 +1,20 @@
-//! `ground`: feet on a scene, or on the clip's own floor.
+//! `ground`: a body on a scene, or on the clip's own floor.
 
 use serde::{Deserialize, Serialize};
 
 use super::scene::SceneOption;
-use super::stretches::{listed, stretch};
+use super::stretches::{listed, note_held_back, stretch};
 use super::{Annotation, BadFile, BadOption, Effect, Files, Stage};
 use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
-use crate::repair::ground::{Grounded, Options, Span, Unfit, put_on_ground};
+use crate::repair::ground::{Grounded, Options, Rigid, Span, put_on_ground};
 use crate::rig::Jointing;
 use crate::scene::Staging;
 
 /// The most that a length or a time may be. Far more would drown a pose in rounding.
 const LARGEST: f64 = 1000.0;
+const NO_LEGS: &str = "found no foot on a leg whose knee bends; give the hips, knees and ankles as \
+                       `roles` in an [[input.rule]]";
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -87,7 +89,8 @@ impl Stage for Ground {
 
     fn measures(&self) -> Vec<&'static str> {
         let fit = ["gap_before_m", "gap_after_m", "penetration_before_m", "penetration_after_m"];
-        [&fit[..], &["miss_m", "floor_m", "drift_m"]].concat()
+        [&fit[..], &["sunk_share_before", "sunk_share_after", "miss_m", "floor_m", "drift_m"]]
+            .concat()
     }
 
     fn jointing(&self) -> Option<Jointing> {
@@ -111,17 +114,8 @@ impl Stage for Ground {
             drift_speed: self.drift_speed as f32,
         };
         match put_on_ground(&mut clip, self.scene.get(), &options) {
-            Ok(done) => self.record(&mut clip, &done),
-            Err(Unfit::NoLegs) => clip.note(
-                Code::GroundNoLegs,
-                "left as it was: found no foot on a leg whose knee bends; give the hips, knees and \
-                 ankles as `roles` in an [[input.rule]]",
-            ),
-            Err(Unfit::NeverPlanted) => clip.note(
-                Code::GroundNeverPlanted,
-                "left as it was: no foot is ever planted; if the feet slide, put `contacts` first and \
-                 raise its `planted_speed` and `touching_speed`",
-            ),
+            Some(done) => self.record(&mut clip, &done),
+            None => clip.note(Code::GroundNoLegs, format!("left as it was: {NO_LEGS}")),
         }
         Ok(vec![clip])
     }
@@ -132,6 +126,7 @@ impl Ground {
         for (when, fit) in [("before", done.before), ("after", done.after)] {
             clip.measures.extend(fit.gap.map(|gap| (format!("ground.gap_{when}_m"), gap)));
             clip.measures.insert(format!("ground.penetration_{when}_m"), fit.penetration);
+            clip.measures.insert(format!("ground.sunk_share_{when}"), fit.sunk_share);
         }
         clip.measures.insert("ground.miss_m".into(), done.miss);
         if self.scene.get().is_none() {
@@ -139,6 +134,24 @@ impl Ground {
             clip.measures.insert("ground.floor_m".into(), -0.5 * (lowest + highest));
             clip.measures.insert("ground.drift_m".into(), highest - lowest);
         }
+        match done.rigid {
+            // On a level floor an animal's legs need no posing.
+            Some(Rigid::NoLegs) if clip.body.is_quadruped() && self.scene.get().is_none() => {}
+            Some(Rigid::NoLegs) => {
+                clip.note(Code::GroundNoLegs, format!("moved only as a whole: {NO_LEGS}"))
+            }
+            Some(Rigid::NeverPlanted) => clip.note(
+                Code::GroundNeverPlanted,
+                "moved only as a whole: no foot is ever planted; if the feet slide, put `contacts` \
+                 first and raise its `planted_speed` and `touching_speed`",
+            ),
+            None => {}
+        }
+        if !done.jumps.is_empty() {
+            let frames = listed(done.jumps.iter().map(stretch));
+            clip.note(Code::GroundFloorJumps, format!("the floor's level jumps in {frames}"));
+        }
+        note_held_back(clip, Code::GroundHeldBack, &done.held_back);
         if !done.off_floor.is_empty() {
             let message = format!(
                 "took the feet to be on stairs or obstacles in {}; if that is the floor, raise \

@@ -54,6 +54,14 @@ impl Stage for Root {
         !self.floor && self.axes == Axes::Horizontal
     }
 
+    fn measures(&self) -> Vec<&'static str> {
+        if self.floor {
+            vec!["floor_m", "penetration_before_m", "penetration_after_m"]
+        } else {
+            Vec::new()
+        }
+    }
+
     fn furnish<'a>(&'a self, staging: &mut Staging<'a>) {
         if self.face_forward || self.floor || !matches!(self.origin, Origin::None) {
             *staging = Staging::default();
@@ -84,7 +92,14 @@ impl Stage for Root {
         if self.axes == Axes::Horizontal {
             origin.y = if self.floor { repair::floor_height(&clip) } else { 0.0 };
         }
+        let before = self.floor.then(|| repair::penetration(&clip));
         clip.shift(-origin);
+        if let Some(before) = before {
+            let after = repair::penetration(&clip);
+            let measures =
+                [("floor", origin.y), ("penetration_before", before), ("penetration_after", after)];
+            clip.measures.extend(measures.map(|(name, metres)| (format!("root.{name}_m"), metres)));
+        }
         Ok(vec![clip])
     }
 }

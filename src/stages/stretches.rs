@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::base::Code;
+use crate::motion::Clip;
+
 /// Stretches that are spelled out.
 const LISTED: usize = 5;
 
@@ -17,6 +20,17 @@ pub(super) fn listed(mut stretches: impl Iterator<Item = String>) -> String {
         0 => format!("frames {first}"),
         1 => format!("frames {first} and 1 more stretch"),
         more => format!("frames {first} and {more} more stretches"),
+    }
+}
+
+/// Notes the stretches, if any, in which a repair was held back.
+pub(super) fn note_held_back(clip: &mut Clip, code: Code, stretches: &[Range<usize>]) {
+    if !stretches.is_empty() {
+        let frames = listed(stretches.iter().map(stretch));
+        clip.note(
+            code,
+            format!("held back in {frames}, where the body would have sunk into the ground"),
+        );
     }
 }
 

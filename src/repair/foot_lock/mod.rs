@@ -11,10 +11,14 @@ use std::ops::Range;
 use self::pitch::FootTarget;
 use self::weights::LockWeights;
 pub(crate) use self::weights::Options;
+use super::floor::lowest_level;
+use super::harm::take_back;
+use super::underside::Underside;
 use crate::contact::stance::{Anchor, Correction, CreepStep, blend_stances, cancel_creep};
 use crate::contact::{FootTrack, HEEL};
 use crate::ik::legs::{Goal, MISS_TOLERANCE, lift_pelvis, pelvis_lifts};
 use crate::ik::{Limb, Miss, rotate_in_world};
+use crate::math::filter::sliding_min;
 use crate::math::stats::mean;
 use crate::math::{Quat, Vec3, rotation_between, smoothstep};
 use crate::motion::{Clip, Contacts, Role, Side};
@@ -27,6 +31,10 @@ const PITCH_FADE_S: f32 = 0.1;
 const MAX_PELVIS_SHIFT: f32 = 0.08;
 /// L from ankle up to hip over which a body goes from sitting or lying to standing.
 const UPRIGHT: Range<f32> = 0.4..0.7;
+/// Seconds either side of a frame within which the body touches what it is on.
+const SUPPORT_S: f32 = 0.5;
+/// L by which a foot may go under that, as its stance is held at its middle height.
+const FOOT_SLACK: f32 = 0.025;
 
 /// The result for one foot.
 #[derive(Debug)]
@@ -39,12 +47,19 @@ pub(crate) struct Locked {
 }
 
 /// Locks each foot that has a heel point and a leg to move it with.
-pub(crate) fn lock_feet(clip: &mut Clip, contacts: &Contacts, options: &Options) -> Vec<Locked> {
+///
+/// Also returns the stretches that were left alone, as the lock would have pushed the body down.
+pub(crate) fn lock_feet(
+    clip: &mut Clip,
+    contacts: &Contacts,
+    options: &Options,
+) -> (Vec<Locked>, Vec<Range<usize>>) {
     let plan = |side| LockPlan::of(clip, side, contacts, options);
     let mut plans: Vec<LockPlan> = Side::BOTH.into_iter().filter_map(plan).collect();
     if options.weight == 0.0 || plans.iter().all(|plan| plan.shift == 0.0) {
-        return plans.iter().map(|plan| plan.outcome(clip, &[])).collect();
+        return (plans.iter().map(|plan| plan.outcome(clip, &[])).collect(), Vec::new());
     }
+    let (before, body) = (clip.poses().clone(), Underside::of(clip, 0.0));
     for plan in &mut plans {
         for (frame, &turn) in plan.turns.iter().enumerate() {
             rotate_in_world(clip, frame, plan.leg.tip, turn);
@@ -59,7 +74,18 @@ pub(crate) fn lock_feet(clip: &mut Clip, contacts: &Contacts, options: &Options)
     };
     let locked = plans.iter().map(finish).collect();
     clip.poses_mut().make_continuous();
-    locked
+
+    // The clip may float or be on stairs, so the ground is where the body itself shows it.
+    let leg = clip.body.leg_length;
+    let floor = lowest_level(&body, leg);
+    let ground = sliding_min(&body.heights, clip.frames_in(SUPPORT_S));
+    let over_ground = |body: &Underside| -> Vec<f32> {
+        let heights =
+            body.least(|part, at| at.y - if part.is_foot { -FOOT_SLACK * leg } else { part.flesh });
+        heights.iter().zip(&ground).map(|(height, ground)| height - ground.max(floor)).collect()
+    };
+    let (was, is) = (over_ground(&body), over_ground(&Underside::of(clip, 0.0)));
+    (locked, take_back(clip, &before, &was, &is))
 }
 
 /// Shifts the pelvis vertically to reduce the change at the knees, while the body is upright.

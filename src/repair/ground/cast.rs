@@ -65,12 +65,13 @@ impl Caster<'_> {
         }
 
         // The body goes with the lower foot, since a leg can bend but not stretch.
-        let mut rises = vec![f32::INFINITY; clip.frames()];
+        let has_stance = keys.iter().any(|keys| !keys.is_empty());
+        let mut rises = vec![if has_stance { f32::INFINITY } else { 0.0 }; clip.frames()];
         for keys in keys.into_iter().filter(|keys| !keys.is_empty()) {
             let own = interpolate(keys.into_iter(), clip.frames());
             rises.iter_mut().zip(own).for_each(|(rise, own)| *rise = rise.min(own));
         }
-        GroundPlan { supports, rises: smoothed(rises, CLIMB_HZ, clip), missed }
+        GroundPlan { supports, rises: smoothed(rises, CLIMB_HZ, clip), missed, jumps: Vec::new() }
     }
 
     /// The flattest support for a sole at `height`, searched forwards and backwards along the foot.

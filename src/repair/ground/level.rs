@@ -1,61 +1,158 @@
-//! Without a scene: separating a drifting floor from stairs and obstacles.
+//! Without a scene: separating a floor that drifts and jumps from stairs and obstacles.
 
+use super::jumps::LevelChange;
 use super::options::Options;
-use super::sole::{Sole, Stance};
-use super::support::{GroundPlan, Support, in_order, interpolate, smoothed};
+use super::sole::Sole;
+use super::support::{GroundPlan, Support, in_order, in_stance, interpolate, smoothed};
+use crate::math::{Vec3, smoothstep};
 use crate::motion::Clip;
-use crate::repair::floor_height;
+use crate::repair::envelope;
+use crate::repair::floor::{LIMB_ERROR, lowest_level};
+use crate::repair::underside::Underside;
 
 /// Cut-off for the floor's height. It passes drift, but not the difference between steps.
 const DRIFT_HZ: f64 = 0.4;
+/// Seconds either side of a frame within which a body comes down, unless it leaps.
+const LOW_POINT_S: f32 = 0.4;
+/// Seconds from a stance within which it shows the floor better than a low point does.
+const NEAR_STANCE_S: f32 = 0.3;
+/// L/s up or down from which a body is in the air.
+const RESTING_SPEED: f32 = 0.15;
 
-/// Puts the stances that are on the floor at height 0. The others only lose the floor's drift.
-pub(super) fn plan(clip: &Clip, feet: &[Sole], options: &Options) -> GroundPlan {
-    let order = in_order(feet);
-    let stances: Vec<&Stance> = order.iter().map(|&(foot, at)| &feet[foot].stances[at]).collect();
-    let soles = feet.iter().flat_map(|foot| (0..clip.frames()).map(|frame| foot.height(frame)));
-    let on_floor = on_floor(clip, &stances, soles.fold(f32::INFINITY, f32::min), options);
-
-    let mut supports: Vec<_> = feet.iter().map(|foot| vec![None; foot.stances.len()]).collect();
-    let mut levels = Vec::new();
-    for (index, &(foot, at)) in order.iter().enumerate().filter(|&(index, _)| on_floor[index]) {
-        supports[foot][at] = Some(Support::level(0.0));
-        levels.push((stances[index].middle, stances[index].level));
-    }
-    levels.sort_by_key(|&(frame, _)| frame);
-    let floor = smoothed(interpolate(levels.into_iter(), clip.frames()), DRIFT_HZ, clip);
-    GroundPlan { supports, rises: floor.iter().map(|height| -height).collect(), missed: Vec::new() }
+/// A moment at which something bears the body: a stance, or else a low point of its underside.
+pub(super) struct Rest {
+    pub(super) frame: usize,
+    /// The height of what bears it.
+    pub(super) level: f32,
+    /// The position of the part that is borne.
+    pub(super) place: Vec3,
+    /// The indices of the foot and its stance.
+    stance: Option<(usize, usize)>,
 }
 
-/// Tracks the floor forwards and backwards in time from the lowest stance. The estimate moves
-/// toward each stance within tolerance, at a rate too low to follow a ramp.
-fn on_floor(clip: &Clip, stances: &[&Stance], deepest: f32, options: &Options) -> Vec<bool> {
-    let leg = clip.body.leg_length;
-    let lowest = floor_height(clip) - options.toe_height * leg;
-    let off = |index: &usize| (stances[*index].level - lowest).abs();
-    let mut on_floor = vec![false; stances.len()];
-    let Some(seed) = (0..stances.len()).min_by(|a, b| off(a).total_cmp(&off(b))) else {
-        return on_floor;
-    };
-    // A foot that dips to height 0, well below every stance, shows that none is on the floor.
-    let tolerance = options.tolerance * leg;
-    if deepest.abs() <= tolerance && stances[seed].level - deepest > 2.0 * tolerance {
-        return on_floor;
+/// A rest that is on the floor.
+struct Sighting<'a> {
+    rest: &'a Rest,
+    /// Metres: the sum of the floor's jumps from the lowest rest to this one.
+    jumped: f32,
+}
+
+/// Puts the rests that are on the floor at height 0. The others only lose the floor's own changes.
+pub(super) fn plan(clip: &Clip, body: &Underside, feet: &[Sole], options: &Options) -> GroundPlan {
+    let lowest = lowest_level(body, clip.body.leg_length);
+    let rests = rests(clip, body, feet, lowest);
+    let seen = on_floor(clip, body, feet, &rests, lowest, options);
+
+    let mut supports: Vec<_> = feet.iter().map(|foot| vec![None; foot.stances.len()]).collect();
+    for (foot, at) in seen.iter().filter_map(|seen| seen.rest.stance) {
+        supports[foot][at] = Some(Support::level(0.0));
     }
-    let mut follow = |indices: &mut dyn Iterator<Item = usize>| {
-        let (mut floor, mut frame) = (stances[seed].level, stances[seed].middle);
-        for index in indices {
-            let Stance { level, middle, .. } = *stances[index];
-            if (level - floor).abs() <= tolerance {
-                let seconds = (middle.abs_diff(frame) as f64 / clip.fps()) as f32;
-                let most = options.drift_speed * leg * seconds;
-                floor += (level - floor).min(most).max(-most);
-                on_floor[index] = true;
-            }
-            frame = middle;
+    let drift = seen.iter().map(|seen| (seen.rest.frame, seen.rest.level - seen.jumped));
+    let drift = smoothed(interpolate(drift, clip.frames()), DRIFT_HZ, clip);
+    // A low-pass would spread a jump over the steps either side of it.
+    let mut jumped = vec![seen.first().map_or(0.0, |first| first.jumped); clip.frames()];
+    let mut jumps = Vec::new();
+    for pair in seen.windows(2).filter(|pair| pair[0].jumped != pair[1].jumped) {
+        let (start, end) = (pair[0].rest.frame, pair[1].rest.frame);
+        for (since, height) in jumped[start..].iter_mut().enumerate() {
+            let share = smoothstep(since as f32 / (end - start).max(1) as f32);
+            *height += (pair[1].jumped - pair[0].jumped) * share;
         }
+        jumps.push(start..end + 1);
+    }
+    let rises = drift.iter().zip(jumped).map(|(drift, jumped)| -drift - jumped).collect();
+    GroundPlan { supports, rises, missed: Vec::new(), jumps }
+}
+
+/// In order of time. Knees, hands and back count only if the feet are never near the `lowest` level.
+fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> Vec<Rest> {
+    let of_stance = |(foot, at): (usize, usize)| {
+        let (stance, ball) = (&feet[foot].stances[at], &feet[foot].points[1]);
+        let place = ball.path[stance.middle];
+        Rest { frame: stance.middle, level: stance.level, place, stance: Some((foot, at)) }
     };
-    follow(&mut (seed..stances.len()));
-    follow(&mut (0..seed).rev());
-    on_floor
+    let mut rests: Vec<Rest> = in_order(feet).into_iter().map(of_stance).collect();
+
+    let (frames, heights) = (clip.frames(), &body.heights);
+    let near_stance = envelope::around(&in_stance(feet, frames), clip.frames_in(NEAR_STANCE_S));
+    let reach = clip.frames_in(LOW_POINT_S).clamp(1, frames);
+    let low_point = |middle: usize| {
+        (middle.saturating_sub(reach)..frames.min(middle + reach + 1))
+            .min_by(|&a, &b| heights[a].total_cmp(&heights[b]))
+    };
+    let mut lows: Vec<usize> = (0..frames).step_by(reach).filter_map(low_point).collect();
+    lows.dedup();
+    // The lowest frame of a window may be one in which the body is only on its way down.
+    lows.retain(|&frame| {
+        let beside = [frame.saturating_sub(1), (frame + 1).min(frames - 1)];
+        let slope = (heights[beside[1]] - heights[beside[0]]).abs() * clip.fps() as f32;
+        let turns = beside.iter().all(|&other| heights[other] > heights[frame]);
+        turns || slope < RESTING_SPEED * clip.body.leg_length * 2.0
+    });
+    let of_low = |frame: usize| {
+        let place = body.lowest_part(frame).path[frame];
+        Rest { frame, level: heights[frame], place, stance: None }
+    };
+    let lows = lows.into_iter().filter(|&frame| near_stance[frame] == 0.0).map(of_low);
+    let (of_feet, others): (Vec<_>, Vec<_>) = lows.partition(|rest| body.on_feet[rest.frame]);
+    rests.extend(of_feet);
+    if rests.iter().all(|rest| rest.level - lowest > LIMB_ERROR * clip.body.leg_length) {
+        rests.extend(others);
+    }
+    if rests.is_empty() {
+        rests.extend((0..frames).min_by(|&a, &b| heights[a].total_cmp(&heights[b])).map(of_low));
+    }
+    rests.sort_by_key(|rest| rest.frame);
+    rests
+}
+
+/// Tracks the floor forwards and backwards in time from the rest nearest the `lowest` level. The
+/// estimate moves toward each rest within tolerance, at a rate too low to follow a ramp.
+fn on_floor<'a>(
+    clip: &Clip,
+    body: &Underside,
+    feet: &[Sole],
+    rests: &'a [Rest],
+    lowest: f32,
+    options: &Options,
+) -> Vec<Sighting<'a>> {
+    let leg = clip.body.leg_length;
+    let off = |index: &usize| (rests[*index].level - lowest).abs();
+    let Some(seed) = (0..rests.len()).min_by(|a, b| off(a).total_cmp(&off(b))) else {
+        return Vec::new();
+    };
+    // A foot that dips to height 0, well below every rest, shows that none is on the floor. The
+    // first frame shows nothing, as it is often a calibration pose.
+    let (start, tolerance) = (&rests[seed], options.tolerance * leg);
+    let soles = feet.iter().flat_map(|foot| (1..clip.frames()).map(|frame| foot.height(frame)));
+    let deepest = soles.chain(body.heights[1..].iter().copied()).fold(f32::INFINITY, f32::min);
+    let is_above = |rest: &Rest| rest.level - deepest > 2.0 * tolerance;
+    if deepest.abs() <= tolerance && rests.iter().all(is_above) {
+        return Vec::new();
+    }
+    let change = LevelChange { clip, body, tolerance };
+    let follow = |ahead: Vec<&'a Rest>| {
+        let (mut floor, mut jumped, mut frame) = (start.level, 0.0, start.frame);
+        let mut seen: Vec<Sighting> = Vec::new();
+        for (index, &rest) in ahead.iter().enumerate() {
+            let (rise, last) = (rest.level - floor, seen.last().map_or(start, |last| last.rest));
+            // Nothing to stand on is under the floor, so a floor that had jumped up is back.
+            let is_back = jumped > 0.0 && rise < 0.0;
+            if rise.abs() <= tolerance {
+                let seconds = (rest.frame.abs_diff(frame) as f64 / clip.fps()) as f32;
+                let most = options.drift_speed * leg * seconds;
+                floor += rise.min(most).max(-most);
+                seen.push(Sighting { rest, jumped });
+            } else if is_back || change.is_of_floor(last, &ahead[index..]) {
+                (floor, jumped) = (rest.level, jumped + rest.level - last.level);
+                seen.push(Sighting { rest, jumped });
+            }
+            frame = rest.frame;
+        }
+        seen
+    };
+    let mut seen = follow(rests[..seed].iter().rev().collect());
+    seen.reverse();
+    seen.extend(follow(rests[seed..].iter().collect()));
+    seen
 }

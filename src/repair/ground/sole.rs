@@ -73,11 +73,13 @@ pub(super) struct Sole {
 }
 
 impl Sole {
-    /// `toe_height` is the metres from the sole up to the toe joint.
+    /// Stances lie in the frames that are `on_feet`. `toe_height` is the metres from the sole up to
+    /// the toe joint.
     pub(super) fn of(
         clip: &Clip,
         side: Side,
         contacts: &Contacts,
+        on_feet: &[bool],
         toe_height: f32,
     ) -> Option<Self> {
         let (leg, body) = (Limb::leg(clip, side, None)?, &clip.body);
@@ -85,7 +87,7 @@ impl Sole {
         let ankle: Vec<Vec3> = clip.path(leg.tip).collect();
         let (mut touching, mut planted, mut flat) = (Vec::new(), Vec::new(), Vec::new());
         for (frame, hips) in clip.path(body.hips).enumerate() {
-            let on_feet = hips.y - ankle[frame].y > ON_FEET * body.leg_length;
+            let on_feet = on_feet[frame] && hips.y - ankle[frame].y > ON_FEET * body.leg_length;
             let [heel, toe] = [HEEL, TOE].map(|end| on_feet && track.planted[end][frame]);
             touching.push(on_feet && track.touches(frame));
             planted.push(heel || toe);

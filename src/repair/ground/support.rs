@@ -1,5 +1,7 @@
 //! Support planes, and the offsets that put a stance on one.
 
+use std::ops::Range;
+
 use super::sole::{Sole, Stance, WEIGHT_BEARING};
 use crate::math::filter::LowPass;
 use crate::math::{Quat, Vec3, slerp};
@@ -13,6 +15,20 @@ pub(super) struct GroundPlan {
     pub(super) rises: Vec<f32>,
     /// The foot and stance of each cast that hit nothing.
     pub(super) missed: Vec<(usize, usize)>,
+    /// Where the floor's level jumps.
+    pub(super) jumps: Vec<Range<usize>>,
+}
+
+impl GroundPlan {
+    /// Lets the stances that meet any of `stretches` move with the body.
+    pub(super) fn release(&mut self, feet: &[Sole], stretches: &[Range<usize>]) {
+        for (foot, supports) in feet.iter().zip(&mut self.supports) {
+            for (Stance { frames, .. }, support) in foot.stances.iter().zip(supports) {
+                let next = stretches.partition_point(|stretch| stretch.end <= frames.start);
+                support.take_if(|_| stretches.get(next).is_some_and(|it| it.start < frames.end));
+            }
+        }
+    }
 }
 
 /// A change to a foot in one frame, in world space.
@@ -104,6 +120,15 @@ pub(super) fn smoothed(heights: Vec<f32>, cutoff_hz: f64, clip: &Clip) -> Vec<f3
     let mut path: Vec<Vec3> = heights.into_iter().map(|height| Vec3::y() * height).collect();
     filter.smooth_vectors(&mut path, 1);
     path.into_iter().map(|at| at.y).collect()
+}
+
+/// For each frame, whether any foot is in a stance.
+pub(super) fn in_stance(feet: &[Sole], frames: usize) -> Vec<bool> {
+    let mut flags = vec![false; frames];
+    for stance in feet.iter().flat_map(|foot| &foot.stances) {
+        flags[stance.frames.clone()].fill(true);
+    }
+    flags
 }
 
 /// The foot and stance indices of every stance, in order of time.

@@ -18,7 +18,7 @@ impl Files for NoFiles {
     }
 }
 
-fn ground(clip: &Clip, options: Value) -> Clip {
+pub(super) fn ground(clip: &Clip, options: Value) -> Clip {
     let mut stage = build("ground", options);
     stage.check().unwrap();
     stage.load(&NoFiles).unwrap();
@@ -132,12 +132,12 @@ fn assert_no_pops(before: &Clip, after: &Clip, times: f32) {
     assert!(after[0] < times * before[0] && after[1] < times * before[1], "{before:?} {after:?}");
 }
 
-fn measure(clip: &Clip, name: &str) -> f32 {
+pub(super) fn measure(clip: &Clip, name: &str) -> f32 {
     clip.measures[&format!("ground.{name}_m")]
 }
 
 /// The clip with its root raised by `metres(seconds)`.
-fn raised(clip: &Clip, metres: impl Fn(f32) -> f32) -> Clip {
+pub(super) fn raised(clip: &Clip, metres: impl Fn(f32) -> f32) -> Clip {
     let (mut clip, translated_joints, fps) =
         (clip.clone(), clip.poses().translated_joints().len(), clip.fps() as f32);
     let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
@@ -243,7 +243,7 @@ fn a_goal_out_of_reach_is_noted() {
     });
     let options = json!({"scene": ledge, "cast_height_m": 3, "cast_distance_m": 4});
     let clip = ground(&sample(WALK), options);
-    assert_eq!(codes(&clip, "ground"), ["ground.unreachable"]);
+    assert_eq!(codes(&clip, "ground"), ["ground.held_back", "ground.unreachable"]);
     assert!(measure(&clip, "miss") > 0.05);
 }
 

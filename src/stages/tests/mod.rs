@@ -9,6 +9,7 @@ mod filter;
 mod foot_lock;
 mod gait;
 mod ground;
+mod harm;
 mod joints;
 mod look_at;
 mod mirror;
