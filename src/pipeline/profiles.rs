@@ -49,10 +49,12 @@ impl Recipe {
 
 fn read_profiles(files: &StageFiles, path: &Path) -> Result<Profiles> {
     let file = files.bytes(path)?;
-    serde_json::from_str(&decode(&file.bytes).0).map_err(|cause| {
-        let message = format!("this is not a dataset's {RIGS}: {cause}");
-        Error::new(Code::RigBadProfiles, message).in_file(&file.name)
-    })
+    serde_json::from_str(&decode(&file.bytes).0).map(Profiles::without_stale_calibrations).map_err(
+        |cause| {
+            let message = format!("this is not a dataset's {RIGS}: {cause}");
+            Error::new(Code::RigBadProfiles, message).in_file(&file.name)
+        },
+    )
 }
 
 /// A pinned profile wins, and one of a rig that the run does not have is left out.

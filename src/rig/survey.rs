@@ -32,7 +32,7 @@ pub(super) struct Survey<'a> {
     /// World rotations. Plain rigs never need these or `rest`, so both are made on first use.
     rotations: OnceLock<Vec<Quat>>,
     rest: OnceLock<(Vec<Vec3>, Vec<Quat>)>,
-    has_more_than_controls: OnceLock<bool>,
+    named_as_controls: OnceLock<Vec<bool>>,
     /// Each joint's usual distance from its parent; 0 for the root.
     pub(super) bone: Vec<f32>,
     /// The length of the longest chain below each joint.
@@ -65,7 +65,7 @@ impl<'a> Survey<'a> {
             }
         }
         let positions = world_positions(skeleton, &poses);
-        let (rotations, rest, has_more_than_controls) = Default::default();
+        let (rotations, rest, named_as_controls) = Default::default();
         Self {
             skeleton,
             skin: None,
@@ -73,7 +73,7 @@ impl<'a> Survey<'a> {
             positions,
             rotations,
             rest,
-            has_more_than_controls,
+            named_as_controls,
             bone,
             reach,
             children,
@@ -90,10 +90,15 @@ impl<'a> Survey<'a> {
 
     /// Whether a joint is named as an animator's control, and is not known to move the mesh.
     pub(super) fn is_control(&self, joint: usize) -> bool {
-        let others = || self.skeleton.iter().filter(|joint| !names::is_control(&joint.name));
-        names::is_control(self.name(joint))
-            && self.deforms(joint) != Some(true)
-            && *self.has_more_than_controls.get_or_init(|| others().count() >= FEWEST_IN_A_BODY)
+        let by_name = self.named_as_controls.get_or_init(|| {
+            let mut named =
+                Vec::from_iter(self.skeleton.iter().map(|own| names::is_control(&own.name)));
+            if named.iter().filter(|&&named| !named).count() < FEWEST_IN_A_BODY {
+                named.fill(false);
+            }
+            named
+        });
+        by_name[joint] && self.deforms(joint) != Some(true)
     }
 
     /// Whether a joint moves any vertex, if the file has a skin that tells.

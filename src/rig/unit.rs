@@ -10,7 +10,7 @@ use super::body::Size;
 use super::jointed::is_person;
 use super::survey::Survey;
 use crate::base::{Code, Note};
-use crate::math::midpoint;
+use crate::math::{direction, midpoint};
 use crate::motion::{Role, Roles, Side, Unit};
 
 /// Metres of thigh plus shin. Narrow enough that at most one known unit gives it.
@@ -29,7 +29,7 @@ const POSSIBLE_ANIMAL_LEG: RangeInclusive<f64> = 0.015..=6.0;
 const POSSIBLE_HEIGHT: RangeInclusive<f64> = 0.15..=5.0;
 /// Leg lengths from hip joints to shoulders, which no adult has. They have 0.5 to 0.7.
 const LONG_TRUNK: f32 = 0.8;
-/// Leg lengths from the ankles to the last joint of the head, which no adult has. They have 1.7 to 2.1.
+/// Leg lengths from the ankles to the highest joint of the head, which no adult has. They have 1.7 to 2.1.
 const TALL: f32 = 2.35;
 /// The units of most files. In doubt, a child in centimetres is likelier than a giant in inches.
 const COMMON: [Unit; 3] = [Unit::KNOWN[0].0, Unit::KNOWN[4].0, Unit::KNOWN[5].0];
@@ -63,21 +63,28 @@ enum Basis {
 
 /// A humanoid's proportions, in leg lengths.
 #[derive(Clone, Copy)]
-pub(super) struct Build {
+struct Build {
     trunk: f32,
     height: f32,
 }
 
 impl Build {
-    pub(super) fn of(survey: &Survey, roles: &Roles, size: &Size) -> Option<Self> {
+    fn of(survey: &Survey, roles: &Roles, size: &Size) -> Option<Self> {
         if !is_person(survey.skeleton, roles) {
             return None;
         }
         let [hips, shoulders] =
             [Role::Hip, Role::Shoulder].map(|role| Side::BOTH.map(|side| roles[&role(side)]));
         let trunk = survey.mean(|at| (midpoint(at, shoulders) - midpoint(at, hips)).norm());
-        let head = roles.get(&Role::Head).map_or(0.0, |&head| {
-            survey.mean(|at| (at[head] - midpoint(at, shoulders)).norm()) + survey.reach[head]
+        // Only what rises counts, so that hair does not.
+        let top = roles.get(&Role::Head).map_or(Vec::new(), |&head| survey.subtree(head));
+        let head = survey.mean(|at| {
+            let base = midpoint(at, shoulders);
+            let up = direction(base - midpoint(at, hips));
+            let tip = |joint: usize| {
+                if survey.children[joint].is_empty() { survey.reach[joint] } else { 0.0 }
+            };
+            top.iter().map(|&joint| (at[joint] - base).dot(&up) + tip(joint)).fold(0.0, f32::max)
         });
         Some(Self { trunk: trunk / size.leg, height: 1.0 + (trunk + head) / size.leg })
     }
@@ -113,7 +120,7 @@ pub(super) fn check(stated: Unit, size: &Size, notes: &mut Vec<Note>) -> UnitGue
     UnitGuess::stated(stated)
 }
 
-pub(super) fn guess(size: &Size, build: Option<Build>) -> UnitGuess {
+pub(super) fn guess(survey: &Survey, roles: &Roles, size: &Size) -> UnitGuess {
     let leg = |unit| leg_m(size, unit);
     if size.is_animal {
         let unit = nearest(size, USUAL_ANIMAL_LEG);
@@ -128,6 +135,7 @@ pub(super) fn guess(size: &Size, build: Option<Build>) -> UnitGuess {
     if COMMON.contains(&adult) {
         return UnitGuess { unit: adult, basis: Basis::Legs };
     }
+    let build = Build::of(survey, roles, size);
     if let Some(build) = build.filter(|own| own.trunk > LONG_TRUNK || own.height > TALL) {
         let fits = |&unit: &Unit| POSSIBLE_HEIGHT.contains(&(leg(unit) * f64::from(build.height)));
         let unit = COMMON.into_iter().find(fits).unwrap_or(adult);
@@ -153,6 +161,10 @@ impl UnitGuess {
         Self { unit, basis: Basis::Stated }
     }
 
+    pub(super) fn is_sure(self) -> bool {
+        self.basis <= Basis::Legs
+    }
+
     /// Any total order, for listing guesses.
     pub(super) fn order(&self, other: &Self) -> Ordering {
         other.basis.cmp(&self.basis).then(self.unit.metres().total_cmp(&other.unit.metres()))
@@ -171,7 +183,7 @@ impl UnitGuess {
             let [least, most] = [1.0 - SAME_SIZE, 1.0 + SAME_SIZE].map(|by| (own * by) as u32);
             stated_legs_mm.range(least.max(1)..).next().is_some_and(|&stated| stated <= most)
         };
-        let unit = known().filter(|_| self.basis > Basis::Legs).find(is_stated);
+        let unit = known().filter(|_| !self.is_sure()).find(is_stated);
         unit.map_or(self, |unit| Self { unit, basis: Basis::Kin })
     }
 

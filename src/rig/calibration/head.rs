@@ -31,7 +31,7 @@ pub(super) fn calibrate(clip: &Clip, sample: &[Pose], stance: &NeutralStance, fr
     frames[head] = match stance.trust {
         Trust::Habit | Trust::Modelled => stated,
         // An actor may look anywhere in a T-pose, so the rest of the take counts as much.
-        Trust::Acted if !stance.is_exact => {
+        Trust::Glimpsed | Trust::Acted if !stance.is_exact => {
             mean([stated, level_in(head, &most_upright(sample))]).unwrap_or(stated)
         }
         _ => {

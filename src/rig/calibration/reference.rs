@@ -1,7 +1,7 @@
 //! Choosing the reference poses for calibration.
 
 use super::Pose;
-use crate::math::within_degrees;
+use crate::math::{angle_between, within_degrees};
 use crate::motion::{Clip, Reference, Role, Side};
 use crate::rig::axes::LimbAxes;
 
@@ -23,6 +23,14 @@ const HEAD_ON_TOP: f32 = 45.0;
 const OPENING: f32 = 0.5;
 /// How many frames of the opening are tried.
 const OPENING_FRAMES: usize = 8;
+/// Leg lengths that a hand may stray during the opening, in a pose that is held.
+const HELD: f32 = 0.15;
+/// Seconds over which an exporter's smoothing may spread the leap out of an inserted pose.
+const LEAP_S: f32 = 0.05;
+/// Radians, about 10 degrees, that some joint turns in that leap, and how many times further that is
+/// than any turns in as long a time after it.
+const LEAP: f32 = 0.17;
+const ABRUPTNESS: f32 = 3.0;
 /// The share of the sample, most upright first, that stands in for a reference pose.
 const UPRIGHT_SHARE: f32 = 0.5;
 
@@ -31,6 +39,8 @@ const UPRIGHT_SHARE: f32 = 0.5;
 pub(super) enum Trust {
     /// The mean of upright frames, which takes a habit for neutral.
     Habit,
+    /// The clip opens in it, but may only be passing through.
+    Glimpsed,
     /// Held by an actor, so it differs from take to take.
     Acted,
     /// A rest pose, or the bind pose of a skin with no body.
@@ -57,7 +67,7 @@ impl<'a> NeutralStance<'a> {
         let rest_stands = stands(clip, &rest, ARM_NOT_CROSSED);
         let is_posed = |pose: &Pose| pose.is_upright() && stands(clip, pose, ARM_OUT);
         let ruled = LimbAxes::all().all(|limb| is_straight(first, &limb, RULER_STRAIGHT));
-        let is_inserted = ruled && is_posed(first) && clip.frames() > 1;
+        let is_inserted = ruled && is_posed(first) && leaps_from_start(clip);
         let mut skin = clip.skin.iter().flat_map(|skin| skin.joints.values());
         let has_body = skin.any(|joint| joint.capsule.is_some());
         let bind = Pose::bound(clip).filter(|pose| stands(clip, pose, ARM_NOT_CROSSED));
@@ -71,13 +81,35 @@ impl<'a> NeutralStance<'a> {
                 let span = clip.frames_in(OPENING).clamp(1, clip.frames());
                 let frames = (0..span).step_by(span.div_ceil(OPENING_FRAMES));
                 let opening = frames.map(|frame| Pose::in_frame(clip, frame));
-                (Reference::FirstFrames, Trust::Acted, opening.take_while(is_posed).collect())
+                let opening: Vec<_> = opening.collect();
+                let trust = if is_held(clip, &opening) { Trust::Acted } else { Trust::Glimpsed };
+                (Reference::FirstFrames, trust, opening.into_iter().take_while(is_posed).collect())
             }
             None => (Reference::Statistics, Trust::Habit, most_upright(sample)),
         };
-        let is_exact = trust >= Trust::Stated || ruled && trust == Trust::Acted;
+        let is_exact = trust >= Trust::Stated || ruled && reference == Reference::FirstFrames;
         Self { reference, trust, poses, rest_stands, is_exact }
     }
+}
+
+/// Whether frame 0 is no part of the motion. A dancer's straight limbs pass through a T-pose too.
+fn leaps_from_start(clip: &Clip) -> bool {
+    let (poses, span) = (clip.poses(), clip.frames_in(LEAP_S).max(1));
+    let turn = |from: usize, to: usize| {
+        let [from, to] = [from, to].map(|frame| poses.rotations_at(frame.min(clip.frames() - 1)));
+        from.iter().zip(to).map(|(a, b)| angle_between(a, b)).fold(0.0, f32::max)
+    };
+    let is_leap =
+        |span: usize| turn(0, span) > LEAP.max(ABRUPTNESS * turn(span, span.saturating_mul(2)));
+    is_leap(1) || is_leap(span)
+}
+
+fn is_held(clip: &Clip, opening: &[Pose]) -> bool {
+    let strays = |pose: &Pose, wrist| (pose.at(wrist) - opening[0].at(wrist)).norm();
+    let stays = |pose| {
+        Side::BOTH.iter().all(|&side| strays(pose, Role::Wrist(side)) < HELD * clip.body.leg_length)
+    };
+    opening.iter().all(stays)
 }
 
 fn is_straight(pose: &Pose, limb: &LimbAxes, degrees: f32) -> bool {

@@ -27,7 +27,7 @@ pub(crate) struct Evidence {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Family {
     up: UpVotes,
-    /// Leg lengths in millimetres, of the clips whose file states a unit.
+    /// Leg lengths in millimetres, of the clips whose file shows its unit.
     stated_legs_mm: BTreeSet<u32>,
 }
 
@@ -74,8 +74,7 @@ pub(super) struct Offer {
 }
 
 impl Evidence {
-    /// `is_stated` tells whether the file itself states the unit.
-    pub(super) fn of(seen: &Observation, is_stated: bool) -> Self {
+    pub(super) fn of(seen: &Observation) -> Self {
         let length = seen.frames.min(FULL_VOTE) as u64;
         let certainty = if seen.roles.is_empty() { 1 } else { certainty(seen.sides) };
         let (unit, size) = (seen.space.unit, &seen.space.size);
@@ -92,7 +91,7 @@ impl Evidence {
         let up = UpVotes::of(seen.space.up, length);
         let family = Family {
             up: if seen.space.up.is_stated() { UpVotes::default() } else { up.clone() },
-            stated_legs_mm: unit.leg_mm(size).filter(|_| is_stated).into_iter().collect(),
+            stated_legs_mm: unit.leg_mm(size).filter(|_| seen.shows_size).into_iter().collect(),
         };
         let rig = RigEvidence { family: seen.keys.family, up, readings: vec![reading] };
         Self { rigs: [(seen.keys.rig, rig)].into(), families: [(seen.keys.family, family)].into() }
@@ -129,7 +128,11 @@ impl Evidence {
     }
 
     pub(crate) fn decide_all(&self) -> Profiles {
-        let profile = |key: &Checksum| Some((*key, Arc::new(self.decide(*key)?)));
+        let profile = |key: &Checksum| {
+            let profile = self.decide(*key)?;
+            let calibrated_for = Some(Checksum::of_value(&profile.roles));
+            Some((*key, Arc::new(RigProfile { calibrated_for, ..profile })))
+        };
         Profiles(self.rigs.keys().filter_map(profile).collect())
     }
 
@@ -156,6 +159,7 @@ impl Evidence {
                 hinges_from: hinges.map(|offer| offer.clip_id.clone()),
             },
             calibration: best.map(Best::calibration),
+            calibrated_for: None,
         })
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct RigProfile {
     pub(crate) evidence: Grounds,
     /// Only a humanoid has one.
     pub(crate) calibration: Option<Arc<Calibration>>,
+    /// The checksum of the roles that it was made for.
+    pub(crate) calibrated_for: Option<Checksum>,
 }
 
 /// What a profile rests on. No result depends on it.
@@ -51,7 +53,8 @@ pub(crate) struct Grounds {
 impl RigProfile {
     /// The checksum of all that decides a clip, for stages that use its calibration or for others.
     fn digest(&self, calibrates: bool) -> Checksum {
-        let Self { roles, sides, unit, up, notes, calibration, evidence: _ } = self;
+        let Self { roles, sides, unit, up, notes, calibration, evidence: _, calibrated_for: _ } =
+            self;
         let calibration = calibration.as_ref().filter(|_| calibrates);
         Checksum::of_value(&(roles, sides, unit, up, notes, calibration))
     }
@@ -62,6 +65,16 @@ impl RigProfile {
 pub(crate) struct Profiles(pub(crate) BTreeMap<Checksum, Arc<RigProfile>>);
 
 impl Profiles {
+    /// Drops each calibration whose roles have been edited since, as it does not hold for others.
+    pub(crate) fn without_stale_calibrations(mut self) -> Self {
+        for profile in self.0.values_mut() {
+            if profile.calibrated_for != Some(Checksum::of_value(&profile.roles)) {
+                Arc::make_mut(profile).calibration = None;
+            }
+        }
+        self
+    }
+
     /// A line for each rig.
     pub(crate) fn to_json(&self) -> String {
         let line = |(key, profile)| {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::RigProfile;
 use super::key::Keys;
-use crate::base::{Code, Note, Result};
+use crate::base::{Checksum, Code, Note, Result};
 use crate::motion::{Body, Clip, Overrides, Provenance, RawClip, Role, Roles, Sides, Unit, Up};
 use crate::rig::body::{self, Size, find_joint};
 use crate::rig::survey::Survey;
-use crate::rig::unit::{self, Build, UnitGuess};
+use crate::rig::unit::{self, UnitGuess};
 use crate::rig::up::{self, UpGuess};
 use crate::rig::{normalise, roles};
 
@@ -21,6 +21,8 @@ pub(super) struct Observation {
     /// About the roles.
     pub(super) notes: Vec<Note>,
     pub(super) space: Space,
+    /// Whether the file itself shows the unit: it states one, or holds an adult beside this body.
+    pub(super) shows_size: bool,
 }
 
 /// What follows from a clip's motion, given its roles.
@@ -38,7 +40,7 @@ impl Space {
         let (size, mut notes) = (Size::of(survey, roles), Vec::new());
         let unit = match overrides.unit.or(raw.unit) {
             Some(stated) => unit::check(stated, &size, &mut notes),
-            None => unit::guess(&size, Build::of(survey, roles, &size)),
+            None => unit::guess(survey, roles, &size),
         };
         let up = match (overrides.up, raw.up) {
             (Some(ruled), _) => UpGuess::stated(ruled),
@@ -62,6 +64,7 @@ impl Observation {
             frames: raw.poses.frames(),
             names: roles.iter().map(|(&role, &j)| (role, raw.skeleton[j].name.clone())).collect(),
             space: Space::of(raw, &survey, &roles, overrides),
+            shows_size: raw.unit.is_some() && overrides.unit.is_none(),
             roles,
             sides,
             notes,
@@ -74,6 +77,7 @@ impl Observation {
         Self {
             keys: Keys::of(skeleton, &(&roles, clip.provenance.rig)),
             frames: clip.frames(),
+            shows_size: false,
             names: roles.iter().map(|(&role, &j)| (role, skeleton[j].name.clone())).collect(),
             space: Space {
                 size: Size::of_body(&clip.body),
@@ -84,6 +88,15 @@ impl Observation {
             roles,
             sides,
             notes: Vec::new(),
+        }
+    }
+
+    /// Takes another actor's unit. The clip then has a rig of its own, so that the actor's solo
+    /// takes cannot outvote that, and they learn their size from it.
+    pub(super) fn take_unit(&mut self, unit: UnitGuess) {
+        if unit.order(&self.space.unit).is_ne() {
+            self.keys.rig = Checksum::of_value(&(self.keys.rig, unit.unit));
+            (self.space.unit, self.shows_size) = (unit, unit.is_sure());
         }
     }
 

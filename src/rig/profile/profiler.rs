@@ -76,9 +76,8 @@ impl<'a> Profiler<'a> {
         casts.iter().for_each(|cast| share_unit(&mut pending, cast));
 
         let mut done = Conformed::default();
-        for Pending { raw, seen, .. } in pending.iter().flat_map(|(_, own)| own) {
-            done.evidence
-                .merge(&Evidence::of(seen, raw.unit.is_some() && overrides.unit.is_none()));
+        for Pending { seen, .. } in pending.iter().flat_map(|(_, own)| own) {
+            done.evidence.merge(&Evidence::of(seen));
         }
         self.so_far().merge(&done.evidence);
         for (id, own) in pending {
@@ -94,7 +93,7 @@ impl<'a> Profiler<'a> {
     /// For a clip that was conformed before: only its calibration is still to be agreed on.
     pub(crate) fn adopt(&self, mut clip: Clip) -> Conformed {
         let seen = Observation::of_clip(&clip);
-        let mut done = Conformed { evidence: Evidence::of(&seen, false), ..Conformed::default() };
+        let mut done = Conformed { evidence: Evidence::of(&seen), ..Conformed::default() };
         self.so_far().merge(&done.evidence);
         if self.needs_evidence(&seen) {
             self.offer(&clip, &seen, &mut done.evidence);
@@ -217,7 +216,7 @@ fn share_unit(clips: &mut [(String, Result<Pending>)], cast: &[usize]) {
     let Some(largest) = spaces.max_by(|a, b| a.size.leg.total_cmp(&b.size.leg)) else { return };
     let unit = largest.unit;
     for &place in cast {
-        clips[place].1.iter_mut().for_each(|own| own.seen.space.unit = unit);
+        clips[place].1.iter_mut().for_each(|own| own.seen.take_unit(unit));
     }
 }
 

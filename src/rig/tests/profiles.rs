@@ -194,3 +194,46 @@ fn the_bind_pose_beats_a_rest_pose_that_is_a_frame_of_the_motion() {
         assert!(angle_between(&anatomy.neutral[joint], &Quat::identity()) < 1e-3);
     }
 }
+
+#[test]
+fn a_cut_that_opens_with_straight_limbs_does_not_recalibrate_its_rig() {
+    let figure = Figure::person(3);
+    let glancing = turned(figure.still(), figure.index("head"), Vec3::y() * 0.7);
+    for clip in together(&[glancing, figure.walking()]) {
+        let anatomy = Anatomy::of(&clip);
+        assert_eq!(anatomy.reference, Reference::RestPose);
+        assert!(angle_between(&anatomy.frames[figure.index("head")], &Quat::identity()) < 1e-3);
+    }
+}
+
+#[test]
+fn hair_makes_nobody_a_cartoon() {
+    let mut figure = Figure::person(3);
+    let down = [0.0, -0.2, -0.03];
+    figure.chain(
+        "head",
+        &[("hair1", [0.0, 0.1, -0.1]), ("hair2", down), ("hair3", down), ("hair4", down)],
+    );
+    assert_eq!(conformed(scaled(figure.walking(), 10.0)).provenance.unit.metres(), 0.1);
+}
+
+#[test]
+fn a_small_actors_solo_takes_learn_the_unit_of_a_shared_one() {
+    let actor = |cm| RawClip { take: Some(0), ..scaled(Figure::person(3).walking(), cm) };
+    let none = Profiles::default();
+    let (profiler, mut evidence) = (Profiler::gathering(&none), Evidence::default());
+    for sizes in [&[45.0][..], &[45.0], &[45.0, 100.0]] {
+        let raws = sizes.iter().map(|&cm| (format!("{cm}"), actor(cm))).collect();
+        evidence.merge(&profiler.conform(raws, &Overrides::default(), Frameless::Refused).evidence);
+    }
+    assert!(evidence.decide_all().0.values().all(|profile| profile.unit.metres() == 0.01));
+}
+
+#[test]
+fn edited_roles_lose_their_calibration() {
+    let mut profiles = surveyed(&[Figure::person(3).walking()], 0..1).without_stale_calibrations();
+    let profile = Arc::make_mut(profiles.0.values_mut().next().unwrap());
+    assert!(profile.calibration.is_some());
+    profile.roles.insert(Role::Chest, "spine2".to_owned());
+    assert!(profiles.without_stale_calibrations().0.values().all(|own| own.calibration.is_none()));
+}
