@@ -1,7 +1,7 @@
 //! Choosing the reference poses for calibration.
 
 use super::Pose;
-use crate::math::{angle_between, within_degrees};
+use crate::math::{Vec3, angle_between, within_degrees};
 use crate::motion::{Clip, Reference, Role, Side};
 use crate::rig::axes::LimbAxes;
 
@@ -25,6 +25,9 @@ const OPENING: f32 = 0.5;
 const OPENING_FRAMES: usize = 8;
 /// Leg lengths that a hand may stray during the opening, in a pose that is held.
 const HELD: f32 = 0.15;
+/// Degrees from the vertical for a leg, and leg lengths between the hands' heights, in such a pose.
+const SQUARE_LEG: f32 = 18.0;
+const LEVEL_HANDS: f32 = 0.25;
 /// Seconds over which an exporter's smoothing may spread the leap out of an inserted pose.
 const LEAP_S: f32 = 0.05;
 /// Radians, about 10 degrees, that some joint turns in that leap, and how many times further that is
@@ -39,7 +42,7 @@ const UPRIGHT_SHARE: f32 = 0.5;
 pub(super) enum Trust {
     /// The mean of upright frames, which takes a habit for neutral.
     Habit,
-    /// The clip opens in it, but may only be passing through.
+    /// The clip opens in it, but it may be a move and not meant as a reference.
     Glimpsed,
     /// Held by an actor, so it differs from take to take.
     Acted,
@@ -109,7 +112,17 @@ fn is_held(clip: &Clip, opening: &[Pose]) -> bool {
     let stays = |pose| {
         Side::BOTH.iter().all(|&side| strays(pose, Role::Wrist(side)) < HELD * clip.body.leg_length)
     };
-    opening.iter().all(stays)
+    opening.iter().all(stays) && stands_square(clip, &opening[0])
+}
+
+/// Whether both feet are under the body and both hands at one height, unlike a dancer's pose.
+fn stands_square(clip: &Clip, pose: &Pose) -> bool {
+    let uneven =
+        |role: fn(Side) -> Role| (pose.at(role(Side::Left)) - pose.at(role(Side::Right))).y.abs();
+    let is_under = |&side: &Side| {
+        within_degrees(pose.at(Role::Hip(side)) - pose.at(Role::Ankle(side)), Vec3::y(), SQUARE_LEG)
+    };
+    uneven(Role::Wrist) < LEVEL_HANDS * clip.body.leg_length && Side::BOTH.iter().all(is_under)
 }
 
 fn is_straight(pose: &Pose, limb: &LimbAxes, degrees: f32) -> bool {

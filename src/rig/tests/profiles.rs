@@ -237,3 +237,13 @@ fn edited_roles_lose_their_calibration() {
     profile.roles.insert(Role::Chest, "spine2".to_owned());
     assert!(profiles.without_stale_calibrations().0.values().all(|own| own.calibration.is_none()));
 }
+
+#[test]
+fn a_dancers_held_pose_does_not_outrank_a_longer_take() {
+    let figure = Figure::person(3);
+    let mut pose = turned(figure.still(), figure.index("left_hip"), Vec3::x() * 0.5);
+    pose.poses = pose.poses.slice(0..12);
+    let raws = [disguised(pose), disguised(figure.walking())];
+    assert_eq!(Anatomy::of(&conformed(raws[0].clone())).reference, Reference::FirstFrames);
+    assert_eq!(Anatomy::of(&together(&raws)[1]).reference, Reference::Statistics);
+}
