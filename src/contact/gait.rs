@@ -77,7 +77,7 @@ impl Laps {
     }
 
     fn unroll(&self, flags: Vec<bool>) -> Vec<bool> {
-        if self.is_loop() { flags[..self.period].repeat(3) } else { flags }
+        if self.is_loop() { [&flags[..self.period].repeat(3), &flags[..1]].concat() } else { flags }
     }
 
     /// Each lap starts where the one before ended.
