@@ -115,7 +115,7 @@ codes! {
     FilterUnmeasured "filter.unmeasured" Warning "The clip was kept without a measure that `filter` names, which does not apply or was waived" "Check it by eye, or give its `roles` in a rule";
     FootLockHeldBack "foot_lock.held_back" Info "Locking would have pushed the body into the ground, so the frames given keep their slide" "Nothing";
     FootLockNeverPlanted "foot_lock.never_planted" Warning "`contacts` found no foot at rest" "If the feet slide, raise its speeds and `slide_speed`";
-    FootLockNoLegs "foot_lock.no_legs" Warning "No heel is on a leg whose knee bends, so nothing changed" "Give `roles` in a rule";
+    FootLockNoLegs "foot_lock.no_legs" Warning "No heel is on a leg whose knee bends, so at most the path changed" "For a person, give `roles` in a rule";
     FootLockPathMended "foot_lock.path_mended" Info "The feet slipped steadily, so the root's path was changed to match the steps" "Nothing. To keep the path, set `mend_path = false`";
     FootLockStillSliding "foot_lock.still_sliding" Warning "Under half of the slide that `weight` asks for has gone, and over 0.03 L/s is left" "Unless the feet really slide, raise `slide_speed` or `max_shift`. If the body trembles, `smooth` it first";
     FootLockUnreachable "foot_lock.unreachable" Warning "A foot fell over 0.012 L short of its place, in the frames given" "Lower `max_shift`";

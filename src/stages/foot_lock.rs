@@ -171,8 +171,12 @@ fn note_path(clip: &mut Clip, shift: f32) {
 }
 
 fn note_no_legs(clip: &mut Clip) {
-    let message = "left as it was: found no heel on a leg whose knee bends; give the hips, knees \
-                   and ankles as `roles` in an [[input.rule]]";
+    let message = if clip.body.is_quadruped() {
+        "locked no paw, as only a person's legs are solved"
+    } else {
+        "locked no foot, as no heel is on a leg whose knee bends; give the hips, knees and ankles as \
+         `roles` in an [[input.rule]]"
+    };
     clip.note(Code::FootLockNoLegs, message);
 }
 

@@ -25,10 +25,11 @@ pub(super) fn load(bytes: &[u8], limits: &Limits) -> Result<SceneRoot> {
         unicode_error_handling: ufbx::UnicodeErrorHandling::ReplacementCharacter,
         ..LoadOpts::default()
     };
-    let scene = ufbx::load_memory(bytes, options(false));
-    scene
-        .or_else(|_| ufbx::load_memory(bytes, options(true)))
-        .map_err(|error| refusal(&error, limits))
+    let load = |ignore_geometry| {
+        ufbx::load_memory(bytes, options(ignore_geometry)).map_err(|error| refusal(&error, limits))
+    };
+    // A mesh that is damaged or too large must not cost the motion.
+    load(false).or_else(|_| load(true))
 }
 
 fn refusal(error: &ufbx::Error, limits: &Limits) -> Error {

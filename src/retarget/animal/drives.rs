@@ -110,7 +110,7 @@ impl Animal<'_> {
     pub(super) fn tail_bones(&self) -> Vec<(usize, Vec3)> {
         let tail = self.tail();
         let bones = tail.windows(2).map(|ends| self.at[ends[1]] - self.at[ends[0]]);
-        let all = bones.clone().chain(bones.last());
+        let all = bones.clone().chain(bones.rev().take(1));
         tail.iter().copied().zip(all).filter(|(_, bone)| *bone != Vec3::zeros()).collect()
     }
 

@@ -88,7 +88,8 @@ pub(super) fn keep_out(
     let mut inside = vec![[false; 2]; frames];
     for ((arm, probes, spheres), poses) in arms.iter().zip(poses) {
         let shapes = spheres.chunks_exact(probes.len()).zip(capsules.chunks_exact(body.len()));
-        let hands: Vec<Hand> = poses.into_iter().zip(shapes).map(Hand::new).collect();
+        let hand = |(arm, (spheres, body))| Hand::new(arm, spheres, body);
+        let hands: Vec<Hand> = poses.into_iter().zip(shapes).map(hand).collect();
         let (pushes, depths) = pushes(&hands, &trunk, apply.then(|| clip.frames_in(FADE_S)));
         for (frame, (hand, push)) in hands.iter().zip(pushes).enumerate() {
             let mut depth = depths[frame];
@@ -136,7 +137,7 @@ fn pushes(hands: &[Hand], trunk: &[Quat], fade: Option<usize>) -> (Vec<Vec3>, Ve
 }
 
 impl<'a> Hand<'a> {
-    fn new((arm, (spheres, body)): (TwoBone, (&'a [(Vec3, f32)], &'a [Capsule]))) -> Self {
+    fn new(arm: TwoBone, spheres: &'a [(Vec3, f32)], body: &'a [Capsule]) -> Self {
         let extents = spheres.iter().map(|(centre, radius)| (centre - arm.tip).norm() + radius);
         let reach = arm.reach();
         let give = ((1.0 - arm.span() / reach) / FREE_SLACK).clamp(0.0, 1.0);

@@ -9,9 +9,9 @@ use crate::rig::survey::Posed;
 
 /// The roles of each of a person's four limbs, from the trunk outward.
 pub(super) fn limbs() -> impl Iterator<Item = [Role; 3]> {
-    let kinds: [[fn(Side) -> Role; 3]; 2] =
-        [[Role::Hip, Role::Knee, Role::Ankle], [Role::Shoulder, Role::Elbow, Role::Wrist]];
-    kinds.into_iter().flat_map(|kind| Side::BOTH.map(|side| kind.map(|role| role(side))))
+    let leg = |side| [Role::Hip(side), Role::Knee(side), Role::Ankle(side)];
+    let arm = |side| [Role::Shoulder(side), Role::Elbow(side), Role::Wrist(side)];
+    Side::BOTH.map(leg).into_iter().chain(Side::BOTH.map(arm))
 }
 
 /// Whether a body is humanoid, or becomes so once the tips of its limbs are joints.

@@ -36,7 +36,9 @@ fn jittering(mut clip: Clip) -> Clip {
     clip
 }
 
-fn faults() -> [(&'static str, fn(Clip) -> Clip); 4] {
+type Fault = fn(Clip) -> Clip;
+
+fn faults() -> [(&'static str, Fault); 4] {
     [
         ("long", |clip| stretched(clip, 1.25)),
         ("short", |clip| stretched(clip, 0.75)),
