@@ -15,6 +15,7 @@ from test_features import run
 
 EVERY_STAGE = [
     {"op": "clean"},
+    {"op": "cut"},
     {"op": "smooth"},
     {"op": "resample", "fps": 24},
     {"op": "retarget", "to": str(RIG)},

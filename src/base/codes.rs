@@ -74,6 +74,7 @@ codes! {
     ContactsNoToes "contacts.no_toes" Info "A preset used an ankle for a missing toe" "Nothing, or give the toes' `roles`";
     ContactsUnknownJoint "contacts.unknown_joint" Error "`hands_near` names nothing in the skeleton" "Use a role or a name that `posemill inspect` shows";
     ContactsWrongRate "contacts.wrong_rate" Error "A preset met a clip at another rate" "Put `resample` before `contacts`";
+    CutFaults "cut.faults" Info "The clip is a sound part of a take that has a pop, a freeze or a broken limb" "Nothing. If the move is meant, raise `max_pop_ratio` or `max_backward_deg`";
     DatasetCardEdited "dataset.card_edited" Error(Dataset) "The dataset's `README.md` has been changed" "Run the recipe again; it keeps your text and stops checking it";
     DatasetChanged "dataset.changed" Error(Dataset) "Files were rebuilt or written to after they were opened" "Open the dataset again";
     DatasetClipsRemoved "dataset.clips_removed" Warning(Dataset) "The earlier dataset had clips that this one lacks" "Check that their inputs were meant to go";
@@ -375,6 +376,7 @@ codes! {
     SkeletonNotFinite "skeleton.not_finite" Error "An offset or rest rotation is NaN or infinite" "Mend the skeleton";
     SkeletonOrder "skeleton.order" Error "A joint comes before its parent" "Put parents first";
     SkeletonSeveralRoots "skeleton.several_roots" Error "The skeleton has several roots" "Give them one parent";
+    SmoothNoise "smooth.noise" Info "The clip is noisy, and was smoothed at a cut-off chosen for it" "Nothing, or give `cutoff_hz` as a number";
     SmoothRateTooLow "smooth.rate_too_low" Warning "`cutoff_hz` is half the clip's rate or more, so nothing changed" "Lower it";
     SplitConflict "split.conflict" Error "A clip's rows give it `by` labels in different splits" "Split by another label";
     SplitHistoryLost "split.history_lost" Warning "The earlier dataset's list of clips cannot be read, so every take was placed anew" "Check that no held-out clip has been trained on";

@@ -19,12 +19,13 @@ const ROUNDING_DEG: f32 = 0.1;
 
 /// The largest hyperextension of the middle joint on either side, in degrees up to 90.
 pub(super) fn backward(clip: &Clip, limb: LimbRoles) -> Option<Finding> {
-    let sides = Side::BOTH.into_iter().filter_map(|side| backward_sine(clip, limb, side));
-    let Finding { size, frame } = sides.reduce(Finding::worse)?;
+    let sides = Side::BOTH.into_iter().filter_map(|side| backward_sines(clip, limb, side));
+    let Finding { size, frame } = sides.map(Finding::largest).reduce(Finding::worse)?;
     Some(Finding { size: libm::asinf(size.min(1.0)).to_degrees(), frame }.beyond(ROUNDING_DEG))
 }
 
-fn backward_sine(clip: &Clip, limb: LimbRoles, side: Side) -> Option<Finding> {
+/// In each frame, the sine of the hyperextension.
+pub(super) fn backward_sines(clip: &Clip, limb: LimbRoles, side: Side) -> Option<Vec<f32>> {
     let [top, middle, end] = limb.map(|role| clip.body.joint(role(side)));
     let (top, middle, end) = (top?, middle?, end?);
     let ([left, right], above) = (clip.body.pair(limb[0])?, clip.skeleton()[middle].parent?);
@@ -49,5 +50,5 @@ fn backward_sine(clip: &Clip, limb: LimbRoles, side: Side) -> Option<Finding> {
     let is_reversed = direction(observed).dot(&expected) < REVERSED * clip.frames() as f32;
     let axis =
         direction(if is_reversed { -observed } else { observed } + ANATOMY_WEIGHT * expected);
-    Some(Finding::largest(normals.iter().map(|normal| -normal.dot(&axis))))
+    Some(normals.iter().map(|normal| -normal.dot(&axis)).collect())
 }

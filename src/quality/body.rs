@@ -59,12 +59,18 @@ pub(super) fn least_clearances(paths: &[Vec<Vec3>], clearance: impl Fn(Vec3) -> 
 
 /// The most that a bone differs from its median length, in metres.
 pub(super) fn stretch(clip: &Clip) -> Finding {
+    let findings = stretches(clip).map(|(_, by_frame)| Finding::largest(by_frame));
+    findings.fold(Finding::largest([]), Finding::worse).beyond(ROUNDING * clip.body.leg_length)
+}
+
+/// Each joint that ends a translated bone, with that bone's difference from its median length in
+/// each frame.
+pub(super) fn stretches(clip: &Clip) -> impl Iterator<Item = (usize, Vec<f32>)> {
     let (poses, is_bone) = (clip.poses(), bones(clip));
-    let bones = poses.translated_joints().iter().enumerate().filter(|&(_, &joint)| is_bone[joint]);
-    let findings = bones.map(|(slot, _)| {
+    let slots = poses.translated_joints().iter().enumerate();
+    slots.filter(move |&(_, &joint)| is_bone[joint]).map(move |(slot, &joint)| {
         let lengths = (0..clip.frames()).map(|frame| poses.translations_at(frame)[slot].norm());
         let usual = median(&mut lengths.clone().collect::<Vec<_>>()).unwrap_or_default();
-        Finding::largest(lengths.map(|length| (length - usual).abs()))
-    });
-    findings.fold(Finding::largest([]), Finding::worse).beyond(ROUNDING * clip.body.leg_length)
+        (joint, lengths.map(|length| (length - usual).abs()).collect())
+    })
 }

@@ -9,7 +9,7 @@ use crate::motion::Clip;
 /// Little voluntary motion is faster, and it is still below the Nyquist frequency at 20 fps.
 const JITTER_HZ: f64 = 8.0;
 /// The Hampel filter's window, in frame-to-frame steps. A spike corrupts two, which is a minority.
-const WINDOW: usize = 5;
+pub(super) const WINDOW: usize = 5;
 /// L. A smaller jump counts as jitter.
 const MIN_POP: f32 = 0.05;
 /// L. The same for the two steps at each end of the clip, where the window is one-sided.
@@ -67,13 +67,18 @@ fn jump(step: Vec3, window: &[Vec3], least: f32) -> f32 {
     if spread.norm_squared() < least * least {
         return 0.0;
     }
+    let (usual, deviation) = median_and_deviation(window);
+    let size = (step - usual).norm();
+    if size >= least && size > ISOLATION * deviation { size } else { 0.0 }
+}
+
+/// The median of [`WINDOW`] steps on each axis, and their median distance from it.
+pub(super) fn median_and_deviation(window: &[Vec3]) -> (Vec3, f32) {
     let middle = |value: &dyn Fn(Vec3) -> f32| {
         let mut values: [f32; WINDOW] = std::array::from_fn(|index| value(window[index]));
         values.sort_unstable_by(f32::total_cmp);
         values[WINDOW / 2]
     };
     let usual = Vec3::from_fn(|axis, _| middle(&|other| other[axis]));
-    let size = (step - usual).norm();
-    let stands_out = size >= least && size > ISOLATION * middle(&|other| (other - usual).norm());
-    if stands_out { size } else { 0.0 }
+    (usual, middle(&|other| (other - usual).norm()))
 }

@@ -1,5 +1,6 @@
 //! Repairs of capture faults, and edits that fit a clip to its surroundings.
 
+pub(crate) mod cut;
 pub(crate) mod cycle;
 pub(crate) mod envelope;
 mod floor;

@@ -3,6 +3,7 @@
 mod aim;
 mod clean;
 mod contacts;
+mod cut;
 mod cycle;
 mod features;
 mod filter;
@@ -39,6 +40,7 @@ pub(crate) use stage::{Annotation, Asked, BadFile, BadOption, Effect, Files, Op,
 /// Every stage. Adding one is a file and a line here.
 pub(crate) const OPS: &[Op] = &[
     Op::of::<clean::Clean>("clean"),
+    Op::of::<cut::Cut>("cut"),
     Op::of::<smooth::Smooth>("smooth"),
     Op::of::<joints::Joints>("joints"),
     Op::of::<resample::Resample>("resample"),

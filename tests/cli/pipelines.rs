@@ -1,6 +1,6 @@
 //! Every recipe in `pipelines/`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::frames::assert_stored_as_read;
 use crate::support::files::{JUMP, RUN, WALK, sample, sample_path, with_rows, zip};
@@ -12,6 +12,11 @@ fn build(project: &Project, recipe: &str, flags: &[&str]) -> Dataset {
     let dataset = project.dataset("out");
     assert_eq!(dataset.noted("labels.no_match"), [""; 0]);
     dataset
+}
+
+fn measure(clip: &Value, name: &str) -> f64 {
+    let mut measures = clip["measures"].as_array().unwrap().iter();
+    measures.find(|measure| measure["name"] == name).unwrap()["value"].as_f64().unwrap()
 }
 
 #[test]
@@ -31,8 +36,8 @@ fn basic_takes_files_of_any_name_and_rig() {
     assert_eq!((dataset.clips.len(), &dataset.clip("my take")["fps"]), (16, &json!(30.0)));
 }
 
-#[test]
-fn clean_mends_a_floating_sliding_walk_and_sets_aside_one_that_leaps() {
+/// The samples, and in `in/` a walk that floats and slides, one that leaps and a single frame.
+fn with_rough_walks() -> Project {
     let project = Project::with_samples();
     // The first three numbers of a row are the root's place, in centimetres.
     let moved = |change: fn(usize, [f64; 3]) -> [f64; 3]| {
@@ -46,14 +51,35 @@ fn clean_mends_a_floating_sliding_walk_and_sets_aside_one_that_leaps() {
     project.write("in/adrift.bvh", moved(|_, [x, y, z]| [x * 1.08, y + 20.0, z * 1.08]));
     let leap = |frame, [x, y, z]: [f64; 3]| [if frame < 60 { x } else { x + 50.0 }, y, z];
     project.write("in/leaps.bvh", moved(leap));
+    project.write("in/pose.bvh", with_rows(&sample(WALK), |rows| vec![rows[0].to_owned()]));
+    project
+}
+
+#[test]
+fn train_gives_sound_mirrored_parts_on_one_skeleton_and_on_the_floor() {
+    let project = with_rough_walks();
+    let dataset = build(&project, "train", &["--input", "in"]);
+    assert_eq!(dataset.clips.len(), 2 * 18);
+    assert_eq!(dataset.json("manifest.json")["skeletons"].as_object().unwrap().len(), 1);
+    for id in ["adrift", "leaps@0-56", "leaps@64-120", "leaps@mirror@64-120"] {
+        let (clip, frames) = (dataset.clip(id), dataset.frames(id));
+        assert!(clip["fps"] == 30.0 && clip["split"] == dataset.clip(WALK)["split"], "{id}");
+        assert!(frames[0]["contacts"].is_array() && frames[0]["phase"].is_array());
+        let heights = frames[0]["positions"].as_array().unwrap().iter().skip(1).step_by(3);
+        let lowest = heights.map(|height| height.as_f64().unwrap()).fold(f64::MAX, f64::min);
+        assert!((0.0..0.05).contains(&lowest), "{id}: {lowest}");
+    }
+    assert_eq!(dataset.clip("leaps@64-120")["source_clip_id"], "leaps");
+}
+
+#[test]
+fn clean_mends_a_floating_sliding_walk_and_cuts_one_that_leaps() {
+    let project = with_rough_walks();
     let dataset = build(&project, "clean", &["--input", "in"]);
 
-    assert_eq!(dataset.clips.len(), 16);
-    assert!(dataset.clips.iter().all(|clip| clip["clip_id"] != "leaps"));
-    let measures = dataset.clip("adrift")["measures"].as_array().unwrap().clone();
-    let measure = |name: &str| {
-        measures.iter().find(|measure| measure["name"] == name).unwrap()["value"].as_f64().unwrap()
-    };
+    assert_eq!(dataset.clips.len(), 18);
+    assert_eq!(dataset.noted("cut.faults"), ["leaps@0-56", "leaps@64-120"]);
+    let measure = |name: &str| measure(dataset.clip("adrift"), name);
     assert!(measure("ground.gap_before_m") > 0.15 && measure("quality.floating_m") < 0.03);
     let slide = ["before", "after"].map(|when| measure(&format!("foot_lock.slide_{when}_m_per_s")));
     assert!(slide[0] > 0.05 && slide[1] < 0.2 * slide[0], "{slide:?}");
@@ -68,9 +94,8 @@ fn retarget_gives_one_skeleton_and_keeps_each_report() {
     assert_eq!(dataset.skeleton(WALK)["names"].as_array().unwrap().len(), 22);
     assert!(dataset.frames(WALK)[0]["contacts"].is_array());
     for clip in &dataset.clips {
-        let first = &clip["measures"][0];
-        assert_eq!(first["name"], "retarget.limb_direction_deg");
-        assert!(first["value"].as_f64().unwrap() < 10.0, "{}: {first}", clip["clip_id"]);
+        assert!(measure(clip, "retarget.limb_direction_deg") < 10.0, "{}", clip["clip_id"]);
+        assert!(measure(clip, "ground.gap_after_m") < 0.005, "{}", clip["clip_id"]);
     }
 }
 
@@ -105,10 +130,7 @@ fn terrain_takes_each_walk_up_to_the_landing() {
     let dataset = build(&project, "terrain", &[]);
     assert_eq!(dataset.clips.len(), 15);
     for clip in &dataset.clips {
-        let measure = |name: &str| {
-            let mut measures = clip["measures"].as_array().unwrap().iter();
-            measures.find(|measure| measure["name"] == name).unwrap()["value"].as_f64().unwrap()
-        };
+        let measure = |name: &str| measure(clip, name);
         let id = text(&clip["clip_id"]);
         assert!(measure("ground.gap_after_m") < 0.005, "{id}");
         assert!(measure("ground.penetration_after_m") < 0.005, "{id}");

@@ -33,7 +33,7 @@ fn only_stages_that_leave_the_poses_alone_may_follow() {
     let may_follow =
         |op: &&str| !build(op, json!({})).effect().breaks.contains(&Annotation::Features);
     let ops = Vec::from_iter(OPS.iter().map(|op| op.name).filter(may_follow));
-    assert_eq!(ops.join(" "), "contacts gait mirror segment trim quality filter features");
+    assert_eq!(ops.join(" "), "cut contacts gait mirror segment trim quality filter features");
 }
 
 #[test]

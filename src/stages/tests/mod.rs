@@ -2,6 +2,7 @@
 
 mod clean;
 mod contacts;
+mod curation;
 mod cutting;
 mod cycle;
 mod features;
@@ -134,7 +135,8 @@ fn the_shortest_clips_at_any_rate_go_through_every_stage() {
         for (frames, fps) in (1..=5).flat_map(|n| [1e-9, 1.0, 30.0, 1e9].map(|fps| (n, fps))) {
             let mut clip = whole.slice(0..frames);
             clip.set_motion(clip.poses().clone(), fps);
-            let clip = run_defaults(clip, &["clean", "smooth"]);
+            let clip = run_defaults(clip, &["clean", "cut", "smooth"]);
+            let clip = run(clip, "smooth", json!({"cutoff_hz": "auto"}));
             let clip = run(clip, "resample", json!({"fps": fps * 0.9, "low_pass": true}));
             let clip = run_defaults(clip, &["contacts", "foot_lock", "gait", "quality"]);
             assert!(clip.measures.values().all(|value| value.is_finite()));
@@ -156,6 +158,7 @@ fn senseless_options_are_refused_by_name() {
         ("contacts", json!({"height": -1}), "height"),
         ("contacts", json!({"planted_speed": 0.6}), "touching_speed"),
         ("gait", json!({"max_cycle_s": 0.1}), "max_cycle_s"),
+        ("cut", json!({"max_pop_ratio": 0}), "max_pop_ratio"),
         ("segment", json!({"overlap_s": 2}), "overlap_s"),
         ("segment", json!({"cycle": "left", "seconds": 1}), "cycle"),
         ("trim", json!({"start_s": 2, "end_s": 1}), "end_s"),

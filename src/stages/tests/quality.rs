@@ -27,14 +27,14 @@ impl Measured {
 }
 
 /// The clip with `by(frame)` added to its root.
-fn moved(mut clip: Clip, by: impl Fn(usize) -> Vec3) -> Clip {
+pub(super) fn moved(mut clip: Clip, by: impl Fn(usize) -> Vec3) -> Clip {
     let translated_joints = clip.poses().translated_joints().len();
     let roots = clip.poses_mut().translations.iter_mut().step_by(translated_joints);
     roots.enumerate().for_each(|(frame, root)| *root += by(frame));
     clip
 }
 
-fn during(frames: Range<usize>, by: Vec3) -> impl Fn(usize) -> Vec3 {
+pub(super) fn during(frames: Range<usize>, by: Vec3) -> impl Fn(usize) -> Vec3 {
     move |frame| if frames.contains(&frame) { by } else { Vec3::zeros() }
 }
 
@@ -49,7 +49,16 @@ fn standing() -> Clip {
 
 /// [`WALK`] with a limb turned about its own hinge until it is `degrees` past straight.
 fn bent_back(limb: [Role; 3], frames: Range<usize>, degrees: f32) -> Clip {
-    let (source, mut clip) = (sample(WALK), sample(WALK));
+    bent_back_in(sample(WALK), limb, frames, degrees)
+}
+
+pub(super) fn bent_back_in(
+    source: Clip,
+    limb: [Role; 3],
+    frames: Range<usize>,
+    degrees: f32,
+) -> Clip {
+    let mut clip = source.clone();
     let ([top, middle, end], joints) = (limb.map(|r| source.body.roles[&r]), clip.skeleton().len());
     for frame in frames {
         let at = source.positions_at(frame);
@@ -73,6 +82,8 @@ fn clean_clips_are_quiet_and_unchanged() {
                 "skate_m_per_s" | "root_drift_m_per_s" => 0.02,
                 "floating_m" => SOLE + 0.001,
                 "jitter_m" | "height_drift_m" => 0.0015,
+                "skate_ratio" | "noise_ratio" | "pop_ratio" => 0.5,
+                "pace_l_per_s" | "range_l" | "leg_length_m" => continue,
                 _ => 0.0,
             };
             found.has(name, 0.0, most);
