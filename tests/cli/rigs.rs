@@ -28,7 +28,7 @@ fn a_dataset_stores_each_rigs_profile_with_its_evidence() {
     assert_eq!(rigs.as_object().unwrap().len(), 4);
     let profile = &rigs[text(&dataset.clip(GAME_WALK)["rig"])];
     assert_eq!(profile["roles"], dataset.skeleton(GAME_WALK)["roles"]);
-    assert_eq!((&profile["up"], &profile["evidence"]["clips"]), (&json!("+y"), &json!(4)));
+    assert_eq!((&profile["up"], &profile["evidence"]["clips"]), (&json!("+z"), &json!(4)));
     assert_has(text(&profile["evidence"]["pose_from"]), "game/");
     assert!(profile["calibration"]["joints"]["pelvis"]["frame"].is_array());
 }
