@@ -4,9 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::{Code, Result};
+use crate::contact::{self, Slip};
 use crate::motion::{Clip, Limits};
 use crate::rig::Jointing;
 use crate::{quality, repair};
+
+/// L/s of noise in resting feet, for most of a clip and for this many seconds, that is a wobble.
+const WOBBLE: f32 = 0.09;
+const WOBBLE_S: f32 = 2.0;
+/// Hz. It is under most of a wobble, and keeps the steps of a walk.
+const WOBBLE_HZ: f64 = 4.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,11 +61,7 @@ impl Stage for Smooth {
         let cutoff = match self.cutoff_hz {
             Cutoff::Hz(hz) => hz,
             Cutoff::Named(Named::Auto) => {
-                let Some((noise, hz)) = quality::noise_and_cutoff(&clip) else {
-                    return Ok(vec![clip]);
-                };
-                let message =
-                    format!("smoothed at {hz} Hz, for {:.1} mm of noise", 1e3 * noise.size);
+                let Some((hz, message)) = by_own_noise(&clip) else { return Ok(vec![clip]) };
                 clip.note(Code::SmoothNoise, message);
                 hz
             }
@@ -70,4 +73,23 @@ impl Stage for Smooth {
         }
         Ok(vec![clip])
     }
+}
+
+/// The cut-off that a clip's noise asks for, and the note that says so. `None` for a clean clip.
+fn by_own_noise(clip: &Clip) -> Option<(f64, String)> {
+    if let Some((noise, hz)) = quality::noise_and_cutoff(clip) {
+        return Some((hz, format!("smoothed at {hz} Hz, for {:.1} mm of noise", 1e3 * noise.size)));
+    }
+    // A slower wobble looks like motion in any one joint, but shows in feet that ought to rest.
+    let least_frames = clip.frames_in(WOBBLE_S).max(clip.frames() / 2);
+    let wobbles = |slip: &Slip| {
+        !slip.is_in_place
+            && slip.frames.len() > least_frames
+            && slip.noise > WOBBLE * clip.body.leg_length
+    };
+    let speed = contact::slips(clip).into_iter().find(wobbles)?.noise;
+    Some((
+        WOBBLE_HZ,
+        format!("smoothed at {WOBBLE_HZ} Hz, as resting feet wobble at {speed:.2} m/s"),
+    ))
 }

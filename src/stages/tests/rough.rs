@@ -164,3 +164,16 @@ fn a_sprint_in_place_lands_on_both_feet_wherever_its_loop_starts() {
         assert!(!found.column(0).chain(found.column(2)).any(|heel| heel));
     }
 }
+
+#[test]
+fn a_wobble_is_smoothed_by_what_the_feet_show_of_it() {
+    let (clean, rough) = (sample(WALK), jittering(sample(WALK)));
+    let error = |clip: &Clip| {
+        let pairs = clip.world_positions().iter().zip(clean.world_positions());
+        pairs.map(|(a, b)| (a - b).norm()).sum::<f32>()
+    };
+    let smoothed = run(rough.clone(), "smooth", json!({"cutoff_hz": "auto"}));
+    assert_eq!(codes(&smoothed, "smooth"), ["smooth.noise"]);
+    assert!(error(&smoothed) < 0.6 * error(&rough), "{} of {}", error(&smoothed), error(&rough));
+    assert_eq!(run(clean.clone(), "smooth", json!({"cutoff_hz": "auto"})).poses(), clean.poses());
+}
