@@ -4,7 +4,6 @@ use std::ops::{Range, RangeInclusive};
 
 use super::footfall;
 use super::track::Part;
-use super::wrap::loop_period;
 use crate::math::{Vec3, runs};
 use crate::motion::{Body, Clip, ContactPoint, Contacts, Cycle, Event, EventKind, Flags, Gait};
 use crate::motion::{Role, Side};
@@ -67,7 +66,7 @@ struct Laps {
 
 impl Laps {
     fn of(clip: &Clip) -> Self {
-        let period = loop_period(clip);
+        let period = clip.loop_period();
         let start = period.unwrap_or(0);
         Self { period: period.unwrap_or(clip.frames()), own: start..start + clip.frames() }
     }

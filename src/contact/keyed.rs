@@ -45,9 +45,12 @@ pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, is_loop: bool) {
             own.dot(&ground) > WITH_GROUND * ground.norm_squared()
         });
         let going = || (0..path.len()).filter(|&frame| goes[frame]);
-        let usual = median(&mut going().map(|frame| path[frame].y).collect::<Vec<_>>());
-        let Some(usual) = usual.filter(|_| lowest(&path) - floor < reaches * leg) else { continue };
-        let top = (usual + LEVEL * leg).min(lowest(&path) + LOW * leg);
+        let mut heights = Vec::from_iter(going().map(|frame| path[frame].y));
+        let low = heights.iter().copied().fold(f32::INFINITY, f32::min);
+        let Some(usual) = median(&mut heights).filter(|_| low - floor < reaches * leg) else {
+            continue;
+        };
+        let top = (usual + LEVEL * leg).min(low + LOW * leg);
         for frame in going().filter(|&frame| path[frame].y <= top) {
             for table in [&mut contacts.touching, &mut contacts.planted] {
                 table.values[frame * table.width + column] = 1;

@@ -51,6 +51,8 @@ pub(crate) struct Provenance {
     pub(crate) rig: Option<Checksum>,
     /// The mean leg length, in metres, of the actors who share its take. `None` if it is alone.
     pub(crate) cast_leg_m: Option<f32>,
+    /// The period in source seconds, if it was read as a short loop.
+    pub(crate) loop_s: Option<f64>,
     /// The time of frame 0 in the source.
     pub(crate) start_s: f64,
     /// Playback speed: source seconds per clip second.
@@ -83,6 +85,7 @@ impl Default for Provenance {
             up: Up::Y,
             rig: None,
             cast_leg_m: None,
+            loop_s: None,
             start_s: 0.0,
             speed: 1.0,
             mirrored: false,
@@ -254,11 +257,12 @@ impl Clip {
     /// A copy of some frames, at least one, with their annotations.
     pub(crate) fn slice(&self, frames: Range<usize>) -> Self {
         let start_s = self.source_time_s(frames.start);
+        let loop_s = self.provenance.loop_s.filter(|_| frames.len() == self.frames());
         Self {
             id: self.id.clone(),
             skin: self.skin.clone(),
             calibration: self.calibration.clone(),
-            provenance: Provenance { start_s, ..self.provenance },
+            provenance: Provenance { start_s, loop_s, ..self.provenance },
             labels: self.labels.clone(),
             annotations: self.annotations.slice(&frames),
             notes: self.notes.clone(),

@@ -10,6 +10,7 @@ mod derived;
 mod kinematics;
 mod labels;
 mod limits;
+mod looping;
 mod overrides;
 mod points;
 mod poses;

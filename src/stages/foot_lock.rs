@@ -19,6 +19,12 @@ const MUCH_LEFT: f32 = 0.5;
 /// Multiples of the noise, in L/s, by which a foot must move faster to slide; and in radians a second
 /// to pivot. The noise is a low quantile of a speed that peaks far higher.
 const NOISE_MARGIN: f32 = 5.0;
+/// Seconds. A shorter slip may be a dash or a dodge that was keyed so.
+const LEAST_SLIP_S: f32 = 1.5;
+/// L/s of slip that only steps in place give.
+const WALKING: f32 = 0.5;
+/// L that hips sway over a root that stands still.
+const PINNED: f32 = 0.25;
 /// L by which a path must move for that to be noted.
 const NOTED_PATH_SHIFT: f32 = 0.05;
 
@@ -92,7 +98,7 @@ impl Stage for FootLock {
             pivot_speed: self.pivot_deg_per_s.to_radians() as f32 + NOISE_MARGIN * noise,
             max_shift: self.max_shift as f32,
         };
-        let mended = self.to_mend(slips, &contacts);
+        let mended = self.to_mend(&mut clip, slips, &contacts);
         // The lock must not take up the share of the slip that `weight` leaves in.
         let shift = mend_path(&mut clip, &mended, 1.0);
         let has_root_motion = mended.iter().any(|slip| slip.is_in_place);
@@ -136,15 +142,29 @@ impl Stage for FootLock {
 impl FootLock {
     /// The slips to take out of the root's path. A clip that walks in place is meant to, unless the
     /// recipe asks for root motion.
-    fn to_mend(&self, mut slips: Vec<Slip>, contacts: &Contacts) -> Vec<Slip> {
-        // Feet were found against a steady ground, so that is the travel that root motion adds.
-        for slip in slips.iter_mut().filter(|_| contacts.ground_velocity != Vec3::zeros()) {
-            slip.is_in_place = true;
-            slip.velocities.fill(contacts.ground_velocity);
+    fn to_mend(&self, clip: &mut Clip, mut slips: Vec<Slip>, contacts: &Contacts) -> Vec<Slip> {
+        if self.weight == 0.0 {
+            return Vec::new();
         }
-        let is_wanted =
-            |slip: &Slip| if slip.is_in_place { self.root_motion } else { self.mend_path };
-        slips.retain(|slip| self.weight > 0.0 && is_wanted(slip));
+        // Feet were found against a steady ground, so that is the travel that root motion adds.
+        if contacts.ground_velocity != Vec3::zeros() {
+            let steady = || Slip::steady(clip.frames(), contacts.ground_velocity);
+            return Vec::from_iter(self.root_motion.then(steady));
+        }
+        // Legs also swing under hips that stay put when a body hangs, or kicks on the spot.
+        let is_pinned = slips.iter().any(|slip| slip.is_in_place) && has_no_travel(clip);
+        let is_long = |slip: &Slip| slip.frames.len() >= clip.frames_in(LEAST_SLIP_S);
+        slips.retain(|slip| is_long(slip) && (is_pinned || !slip.is_in_place));
+        let walks = |own: &Vec3| own.norm() > WALKING * clip.body.leg_length;
+        if is_pinned
+            && !self.root_motion
+            && slips.iter().any(|slip| slip.velocities.iter().any(walks))
+        {
+            let message = "the clip steps in place with no steady ground, so its feet still slide; \
+                           set `root_motion = true`";
+            clip.note(Code::FootLockStillSliding, message);
+        }
+        slips.retain(|slip| if slip.is_in_place { self.root_motion } else { self.mend_path });
         slips
     }
 
@@ -159,6 +179,12 @@ impl FootLock {
             clip.note(Code::FootLockStillSliding, message);
         }
     }
+}
+
+/// Whether the hips stay over one spot from first frame to last, as when a root was taken away.
+fn has_no_travel(clip: &Clip) -> bool {
+    let start = clip.positions_at(0)[clip.body.hips];
+    clip.path(clip.body.hips).all(|at| (at - start).xz().norm() < PINNED * clip.body.leg_length)
 }
 
 fn note_path(clip: &mut Clip, shift: f32) {

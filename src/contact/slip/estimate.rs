@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::Slip;
+use super::posture::Posture;
 use crate::contact::velocity::map_velocities;
 use crate::math::filter::{sliding_min, triangle_sums};
 use crate::math::stats::{mean, median, quantile};
@@ -76,14 +77,17 @@ pub(super) fn slip(clip: &Clip, feet: &[&[Vec3]], frames: Range<usize>) -> Optio
     let hips = in_legs(&Vec::from_iter(clip.path(clip.body.hips)));
     let feet: Vec<_> = feet.iter().map(|path| in_legs(path)).collect();
     let carried = map_velocities(clip, &hips, horizontal);
-    let samples = weighted(clip, &feet, &hips, &carried);
+    let (mut samples, posture) = (weighted(clip, &feet, &hips, &carried), Posture::of(clip));
+    for at in (0..frames.len()).filter(|at| posture.is_down(clip, frames.start + at)) {
+        samples.iter_mut().for_each(|point| point[at] = Sample::default());
+    }
     let mut velocities = mean_shift(clip, &samples, &carried)?;
 
     let driven: Vec<_> = carried.iter().zip(&velocities).map(|(hips, slip)| hips - slip).collect();
     let paces: Vec<f32> = local_means(clip, &driven, WINDOWS_S[1]).iter().map(Vec3::norm).collect();
     let pace = median(&mut paces.clone())?;
     let noise = noise(&samples, &velocities)? - line(CLEAN_NOISE, pace);
-    let is_glide = discount_glides(clip, &mut velocities, &paces);
+    let is_glide = discount_glides(clip, &mut velocities, &paces, changes_feet(&samples));
     let travel = mean(local_means(clip, &carried, WINDOWS_S[1]).iter().map(Vec3::norm))?;
     let is_in_place = travel < IN_PLACE * mean(driven.iter().map(Vec3::norm))?;
     let ground = steady_ground(&samples).filter(|_| is_in_place).unwrap_or_default();
@@ -170,13 +174,28 @@ fn mean_shift(clip: &Clip, samples: &[Vec<Sample>], carried: &[Vec3]) -> Option<
     Some(slips)
 }
 
+/// The point that supports the body best, in each frame that has one.
+fn supports(samples: &[Vec<Sample>]) -> impl Iterator<Item = (usize, Sample)> + '_ {
+    (0..samples.first().map_or(0, Vec::len)).filter_map(|frame| {
+        let points = samples.iter().map(|point| point[frame]).enumerate();
+        points
+            .filter(|(_, own)| own.weight > SUPPORTS)
+            .max_by(|a, b| a.1.weight.total_cmp(&b.1.weight))
+    })
+}
+
+/// Whether the support goes from one foot to another and on again. One sweep of the legs, as in a
+/// dash, is no stepping. The first half of the points are a person's left foot, or an animal's forefeet.
+fn changes_feet(samples: &[Vec<Sample>]) -> bool {
+    let mut feet: Vec<usize> =
+        supports(samples).map(|(point, _)| 2 * point / samples.len()).collect();
+    feet.dedup();
+    feet.len() > 2
+}
+
 /// The horizontal median, axis by axis, of the point that supports the body best in each frame.
 fn usual_velocity(samples: &[Vec<Sample>]) -> Option<Vec3> {
-    let best = |frame: usize| {
-        let points = samples.iter().map(|point| point[frame]).filter(|own| own.weight > SUPPORTS);
-        points.max_by(|a, b| a.weight.total_cmp(&b.weight))
-    };
-    let supporting: Vec<Sample> = (0..samples.first()?.len()).filter_map(best).collect();
+    let supporting: Vec<Sample> = supports(samples).map(|(_, sample)| sample).collect();
     let along =
         |axis: usize| median(&mut Vec::from_iter(supporting.iter().map(|own| own.velocity[axis])));
     Some(Vec3::new(along(0)?, 0.0, along(2)?))
@@ -202,8 +221,10 @@ fn noise(samples: &[Vec<Sample>], slips: &[Vec3]) -> Option<f32> {
 
 /// Takes the slip out where a body moves fast on feet that do not step, as on skates. Returns whether
 /// it does so most of the time.
-fn discount_glides(clip: &Clip, slips: &mut [Vec3], paces: &[f32]) -> bool {
-    let glides = |(slip, &pace): (&Vec3, &f32)| pace < STEPPING && slip.norm() > line(DRIFT, pace);
+fn discount_glides(clip: &Clip, slips: &mut [Vec3], paces: &[f32], changes_feet: bool) -> bool {
+    let glides = |(slip, &pace): (&Vec3, &f32)| {
+        !(changes_feet && pace >= STEPPING) && slip.norm() > line(DRIFT, pace)
+    };
     let marks: Vec<_> =
         slips.iter().zip(paces).map(|own| Vec3::x() * f32::from(glides(own))).collect();
     let mut gliding = 0.0;

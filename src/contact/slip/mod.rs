@@ -4,6 +4,7 @@
 //! the whole body, so the foot that bears it shows the fault. Clean capture costs only a scan.
 
 mod estimate;
+mod posture;
 mod restless;
 
 use std::ops::Range;
@@ -23,6 +24,14 @@ pub(crate) struct Slip {
     pub(crate) is_in_place: bool,
     /// In place, the ground's velocity if it is steady; else zero.
     pub(super) ground: Vec3,
+}
+
+impl Slip {
+    /// That of a whole clip on a treadmill.
+    pub(crate) fn steady(frames: usize, ground: Vec3) -> Self {
+        let velocities = vec![ground; frames];
+        Self { frames: 0..frames, velocities, noise: 0.0, is_in_place: true, ground }
+    }
 }
 
 /// The stretches in which a clip slips or jitters, in order.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::posture::Posture;
 use crate::contact::track::{Part, PointTrack};
 use crate::math::joined_runs;
 use crate::motion::Clip;
@@ -31,6 +32,10 @@ pub(super) fn stretches(clip: &Clip, tracks: &[PointTrack]) -> Vec<Range<usize>>
     let reach = clip.frames_in(REACH_S).min(frames);
     if !restless(&rests, reach).contains(&true) {
         return Vec::new();
+    }
+    let posture = Posture::of(clip);
+    for (frame, rests) in rests.iter_mut().enumerate().filter(|(_, rests)| !**rests) {
+        *rests = posture.is_down(clip, frame);
     }
     for hand in tracks.iter().filter(|track| matches!(track.part, Part::Hand(_))) {
         for (frame, hips) in clip.path(clip.body.hips).enumerate() {

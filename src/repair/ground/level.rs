@@ -1,5 +1,7 @@
 //! Without a scene: separating a floor that drifts and jumps from stairs and obstacles.
 
+use std::collections::VecDeque;
+
 use super::jumps::LevelChange;
 use super::options::Options;
 use super::sole::Sole;
@@ -12,6 +14,9 @@ use crate::repair::underside::Underside;
 
 /// Cut-off for the floor's height. It passes drift, but not the difference between steps.
 const DRIFT_HZ: f64 = 0.4;
+/// Seconds over which the floor's speed is limited. From one step to the next, uneven stances would
+/// use up the limit, and a steady drift would be lost.
+const DRIFT_SPAN_S: f32 = 1.0;
 /// Seconds either side of a frame within which a body comes down, unless it leaps.
 const LOW_POINT_S: f32 = 0.4;
 /// Seconds from a stance within which it shows the floor better than a low point does.
@@ -132,22 +137,29 @@ fn on_floor<'a>(
     }
     let change = LevelChange { clip, body, tolerance };
     let follow = |ahead: Vec<&'a Rest>| {
-        let (mut floor, mut jumped, mut frame) = (start.level, 0.0, start.frame);
+        let (mut floor, mut jumped) = (start.level, 0.0);
+        let mut earlier = VecDeque::from([(start.frame, floor)]);
         let mut seen: Vec<Sighting> = Vec::new();
         for (index, &rest) in ahead.iter().enumerate() {
             let (rise, last) = (rest.level - floor, seen.last().map_or(start, |last| last.rest));
             // Nothing to stand on is under the floor, so a floor that had jumped up is back.
             let is_back = jumped > 0.0 && rise < 0.0;
             if rise.abs() <= tolerance {
-                let seconds = (rest.frame.abs_diff(frame) as f64 / clip.fps()) as f32;
-                let most = options.drift_speed * leg * seconds;
-                floor += rise.min(most).max(-most);
+                let seconds =
+                    |frame: usize| (rest.frame.abs_diff(frame) as f64 / clip.fps()) as f32;
+                while earlier.get(1).is_some_and(|&(frame, _)| seconds(frame) > DRIFT_SPAN_S) {
+                    earlier.pop_front();
+                }
+                let (frame, was) = earlier[0];
+                let most = options.drift_speed * leg * seconds(frame);
+                floor = was + (rest.level - was).min(most).max(-most);
                 seen.push(Sighting { rest, jumped });
             } else if is_back || change.is_of_floor(last, &ahead[index..]) {
                 (floor, jumped) = (rest.level, jumped + rest.level - last.level);
+                earlier.clear();
                 seen.push(Sighting { rest, jumped });
             }
-            frame = rest.frame;
+            earlier.push_back((rest.frame, floor));
         }
         seen
     };

@@ -168,6 +168,7 @@ fn build(
     let mut clip = Clip::new(skeleton, poses, raw.fps, body);
     clip.provenance = Provenance { unit, up, start_s: raw.start_s, ..Provenance::default() };
     clip.provenance.faces_back = raw.faces_back;
+    clip.provenance.loop_s = clip.loop_period().map(|frames| frames as f64 / raw.fps);
     clip.annotations.source_contacts = raw.source_contacts;
     clip.skin = raw.skin.map(|skin| {
         if unit == Unit::METRE { skin } else { skin.scaled(unit.metres() as f32).into() }

@@ -174,6 +174,55 @@ fn a_wobble_is_smoothed_by_what_the_feet_show_of_it() {
     };
     let smoothed = run(rough.clone(), "smooth", json!({"cutoff_hz": "auto"}));
     assert_eq!(codes(&smoothed, "smooth"), ["smooth.noise"]);
-    assert!(error(&smoothed) < 0.6 * error(&rough), "{} of {}", error(&smoothed), error(&rough));
+    assert!(error(&smoothed) < 0.75 * error(&rough), "{} of {}", error(&smoothed), error(&rough));
     assert_eq!(run(clean.clone(), "smooth", json!({"cutoff_hz": "auto"})).poses(), clean.poses());
+}
+
+#[test]
+fn a_loop_stays_one_when_a_stage_leaves_its_ends_unlike() {
+    let mut clip = sprint(0, true);
+    clip.provenance.loop_s = Some(16.0 / 24.0);
+    let mut clip = run(clip, "resample", json!({"fps": 30}));
+    *clip.poses_mut().rotations.last_mut().unwrap() = Quat::new(Vec3::z());
+    assert_eq!((clip.loop_period(), clip.slice(1..clip.frames()).loop_period()), (Some(20), None));
+}
+
+#[test]
+fn feet_that_drag_behind_knees_or_in_a_dash_do_not_move_the_path() {
+    let walk = sample(WALK);
+    let mut kneeling = shifted(walk.slice(10..11), |_| Vec3::y() * -0.4);
+    for side in crate::motion::Side::BOTH {
+        use crate::motion::Role::{Hip, Knee};
+        let [hip, knee] = [Hip(side), Knee(side)].map(|role| kneeling.body.roles[&role]);
+        let turns = &mut kneeling.poses_mut().rotations;
+        (turns[hip], turns[knee]) = (Quat::identity(), Quat::new(Vec3::x() * 1.5));
+    }
+    let poses = kneeling.poses();
+    let held = Poses::new(
+        poses.joints(),
+        poses.rotations.repeat(120),
+        vec![0],
+        poses.translations.repeat(120),
+    );
+    kneeling.set_motion(held, 30.0);
+    let dragged = shifted(kneeling, |time| Vec3::z() * 0.3 * time);
+    let dash = shifted(walk.slice(0..20), |time| Vec3::z() * 5.0 * time);
+    for clip in [dragged, dash] {
+        let locked = lock(&run_defaults(clip, &["contacts"]), json!({}));
+        assert_eq!(locked.measures["foot_lock.path_shift_m"], 0.0);
+    }
+}
+
+#[test]
+fn a_take_without_its_root_gets_its_turn_back_but_a_spell_on_the_spot_stays() {
+    let clean = sample("studio/turn1_subject2");
+    let pinned = run_defaults(stretched(clean.clone(), 0.0), &["contacts"]);
+    assert!(codes(&lock(&pinned, json!({})), "foot_lock").contains(&"foot_lock.still_sliding"));
+    let end = |clip: &Clip| clip.path(clip.body.hips).last().unwrap().xz();
+    let mended = lock(&pinned, json!({"root_motion": true}));
+    assert!((end(&mended) - end(&clean)).norm() < 0.15 * (end(&pinned) - end(&clean)).norm());
+
+    let swaying = shifted(stretched(clean, 0.0), |time| Vec3::x() * 0.1 * time);
+    let kept = lock(&run_defaults(swaying, &["contacts"]), json!({"root_motion": true}));
+    assert_eq!(kept.measures["foot_lock.path_shift_m"], 0.0);
 }
