@@ -52,7 +52,7 @@ pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     let unrolled = Unrolled::of(clip);
     let played = unrolled.as_ref().map_or(clip, |unrolled| &unrolled.clip);
     let mut contacts = detect_in(played, thresholds);
-    keyed::add_steps(played, &mut contacts, unrolled.is_some());
+    keyed::add_steps(played, &mut contacts, unrolled.as_ref().map(Unrolled::lap));
     match unrolled {
         Some(unrolled) => unrolled.middle(contacts),
         None => contacts,

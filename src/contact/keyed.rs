@@ -3,6 +3,8 @@
 //! An animator puts a foot on the floor but seldom matches the ground's speed, and in a sprint it is
 //! down for a frame or two. So there height and direction decide.
 
+use std::ops::Range;
+
 use super::track::Part;
 use super::velocity::map_velocities;
 use crate::math::Vec3;
@@ -21,14 +23,17 @@ const REACHES: f32 = 0.25;
 const HEEL_REACHES: f32 = 0.14;
 
 /// Marks as touching and planted the frames in which a low foot goes with the moving ground. Outside
-/// a loop, which is surely keyed, only a foot that would otherwise never land gets them.
-pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, is_loop: bool) {
+/// a loop, which is surely keyed, only a foot that would otherwise never land gets them. Of an unrolled
+/// loop only `lap` is judged, since its laps may differ in height.
+pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, lap: Option<Range<usize>>) {
+    let (is_loop, frames) = (lap.is_some(), lap.unwrap_or(0..clip.frames()));
     let (ground, leg) = (contacts.ground_velocity, clip.body.leg_length);
     let points = clip.body.contact_points.iter().enumerate();
     let feet = points.filter(|(_, point)| Part::of(point).is_foot() && ground != Vec3::zeros());
     let feet =
         Vec::from_iter(feet.map(|(at, point)| (at, Part::of(point), clip.point_path(point))));
-    let lowest = |path: &[Vec3]| path.iter().map(|at| at.y).fold(f32::INFINITY, f32::min);
+    let lowest =
+        |path: &[Vec3]| path[frames.clone()].iter().map(|at| at.y).fold(f32::INFINITY, f32::min);
     let floor = feet.iter().map(|(.., path)| lowest(path)).fold(f32::INFINITY, f32::min);
     let lands = |column: usize| contacts.touching.column(column).any(|touching| touching);
     let landing = Vec::from_iter(feet.iter().filter(|own| lands(own.0)).map(|own| own.1.side()));
@@ -44,7 +49,7 @@ pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, is_loop: bool) {
         let goes = map_velocities(clip, &path, |own| {
             own.dot(&ground) > WITH_GROUND * ground.norm_squared()
         });
-        let going = || (0..path.len()).filter(|&frame| goes[frame]);
+        let going = || frames.clone().filter(|&frame| goes[frame]);
         let mut heights = Vec::from_iter(going().map(|frame| path[frame].y));
         let low = heights.iter().copied().fold(f32::INFINITY, f32::min);
         let Some(usual) = median(&mut heights).filter(|_| low - floor < reaches * leg) else {

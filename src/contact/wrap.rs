@@ -1,5 +1,7 @@
 //! Loops, whose contacts run on from their last frame into their first.
 
+use std::ops::Range;
+
 use crate::math::Vec3;
 use crate::motion::{Clip, Contacts, Poses};
 
@@ -36,9 +38,14 @@ impl Unrolled {
         Some(Self { clip: unrolled, period, frames: clip.frames() })
     }
 
-    /// The contacts of the second lap.
+    /// The frames of the second lap, which are those of the loop itself.
+    pub(super) fn lap(&self) -> Range<usize> {
+        self.period..self.period + self.frames
+    }
+
+    /// The contacts of that lap.
     pub(super) fn middle(&self, all: Contacts) -> Contacts {
-        let frames = self.period..self.period + self.frames;
+        let frames = self.lap();
         Contacts {
             touching: all.touching.slice(&frames),
             planted: all.planted.slice(&frames),

@@ -62,6 +62,8 @@ const SLOWEST_GROUND: f32 = 0.2;
 /// that must.
 const ALONG: f32 = 0.4;
 const MOST: f32 = 0.65;
+/// The cosine within which the slip keeps to the ground's direction, and the share of frames that must.
+const STRAIGHT: [f32; 2] = [0.9, 0.8];
 
 /// One foot point in one frame.
 #[derive(Clone, Copy, Default)]
@@ -90,7 +92,7 @@ pub(super) fn slip(clip: &Clip, feet: &[&[Vec3]], frames: Range<usize>) -> Optio
     let is_glide = discount_glides(clip, &mut velocities, &paces, changes_feet(&samples));
     let travel = mean(local_means(clip, &carried, WINDOWS_S[1]).iter().map(Vec3::norm))?;
     let is_in_place = travel < IN_PLACE * mean(driven.iter().map(Vec3::norm))?;
-    let ground = steady_ground(&samples).filter(|_| is_in_place).unwrap_or_default();
+    let ground = steady_ground(&samples, &velocities).filter(|_| is_in_place).unwrap_or_default();
     for (velocity, &pace) in velocities.iter_mut().zip(&paces) {
         let own = *velocity - ground;
         *velocity = ground + own * smoothstep(own.norm() / line(ROLLING, pace) - 1.0);
@@ -236,9 +238,14 @@ fn discount_glides(clip: &Clip, slips: &mut [Vec3], paces: &[f32], changes_feet:
     2.0 * gliding > slips.len() as f32
 }
 
-/// The usual velocity, if most of the support goes along with it. Feet that slide apart do not.
-fn steady_ground(samples: &[Vec<Sample>]) -> Option<Vec3> {
+/// The usual velocity, if most of the support goes along with it. Feet that slide apart do not, nor
+/// do those of a body that turns a corner.
+fn steady_ground(samples: &[Vec<Sample>], slips: &[Vec3]) -> Option<Vec3> {
     let usual = usual_velocity(samples).filter(|usual| usual.norm() > SLOWEST_GROUND)?;
+    let keeps_on = |slip: &&Vec3| slip.dot(&usual) >= STRAIGHT[0] * slip.norm() * usual.norm();
+    if (slips.iter().filter(keeps_on).count() as f32) < STRAIGHT[1] * slips.len() as f32 {
+        return None;
+    }
     let (mut along, mut all) = (0.0, 0.0);
     for Sample { velocity, weight } in samples.iter().flatten() {
         along += weight * f32::from(velocity.dot(&usual) > ALONG * usual.norm_squared());

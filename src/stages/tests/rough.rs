@@ -195,7 +195,7 @@ fn feet_that_drag_behind_knees_or_in_a_dash_do_not_move_the_path() {
         use crate::motion::Role::{Hip, Knee};
         let [hip, knee] = [Hip(side), Knee(side)].map(|role| kneeling.body.roles[&role]);
         let turns = &mut kneeling.poses_mut().rotations;
-        (turns[hip], turns[knee]) = (Quat::identity(), Quat::new(Vec3::x() * 1.5));
+        (turns[hip], turns[knee]) = (Quat::identity(), Quat::new(Vec3::x() * 1.9));
     }
     let poses = kneeling.poses();
     let held = Poses::new(
