@@ -6,6 +6,7 @@ use super::jumps::LevelChange;
 use super::options::Options;
 use super::sole::Sole;
 use super::support::{GroundPlan, Support, in_order, in_stance, interpolate, smoothed};
+use crate::math::stats::median;
 use crate::math::{Vec3, smoothstep};
 use crate::motion::Clip;
 use crate::repair::envelope;
@@ -71,12 +72,8 @@ pub(super) fn plan(clip: &Clip, body: &Underside, feet: &[Sole], options: &Optio
 
 /// In order of time. Knees, hands and back count only if the feet are never near the `lowest` level.
 fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> Vec<Rest> {
-    let of_stance = |(foot, at): (usize, usize)| {
-        let (stance, ball) = (&feet[foot].stances[at], &feet[foot].points[1]);
-        let place = ball.path[stance.middle];
-        Rest { frame: stance.middle, level: stance.level, place, stance: Some((foot, at)) }
-    };
-    let mut rests: Vec<Rest> = in_order(feet).into_iter().map(of_stance).collect();
+    let of_stance = |(foot, at): (usize, usize)| stance_rests(clip, feet, foot, at);
+    let mut rests: Vec<Rest> = in_order(feet).into_iter().flat_map(of_stance).collect();
 
     let (frames, heights) = (clip.frames(), &body.heights);
     let near_stance = envelope::around(&in_stance(feet, frames), clip.frames_in(NEAR_STANCE_S));
@@ -109,6 +106,27 @@ fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> Vec<Rest>
     }
     rests.sort_by_key(|rest| rest.frame);
     rests
+}
+
+/// One rest for a step. A long stand has one every [`DRIFT_SPAN_S`], as the floor may drift under it.
+fn stance_rests(clip: &Clip, feet: &[Sole], foot: usize, at: usize) -> Vec<Rest> {
+    let (sole, span) = (&feet[foot], clip.frames_in(DRIFT_SPAN_S).max(1));
+    let stance = &sole.stances[at];
+    let rest = |frame: usize, level: f32, is_middle: bool| {
+        let place = sole.points[1].path[frame];
+        Rest { frame, level, place, stance: is_middle.then_some((foot, at)) }
+    };
+    let still: Vec<usize> = stance.frames.clone().filter(|&frame| sole.planted[frame]).collect();
+    let pieces = still.len() / span;
+    if pieces < 2 {
+        return vec![rest(stance.middle, stance.level, true)];
+    }
+    let of_piece = |piece: usize| {
+        let frames = &still[piece * still.len() / pieces..(piece + 1) * still.len() / pieces];
+        let level = median(&mut Vec::from_iter(frames.iter().map(|&frame| sole.height(frame))))?;
+        Some(rest(frames[frames.len() / 2], level, piece == pieces / 2))
+    };
+    (0..pieces).filter_map(of_piece).collect()
 }
 
 /// Tracks the floor forwards and backwards in time from the rest nearest the `lowest` level. The

@@ -282,6 +282,19 @@ fn floating_sinking_and_drift_are_measured_and_removed() {
 }
 
 #[test]
+fn a_floor_that_drifts_under_a_long_stand_is_followed() {
+    let mut stand = sample(WALK).slice(10..11);
+    let (pose, frames) = (stand.poses(), 360);
+    let (rotations, translations) =
+        (pose.rotations.repeat(frames), pose.translations.repeat(frames));
+    stand.set_motion(Poses::new(pose.joints(), rotations, vec![0], translations), 30.0);
+    let clip = ground(&raised(&stand, |seconds| 0.015 * (seconds - 3.0).max(0.0)), json!({}));
+    let hips = clip.path(clip.body.hips).zip(stand.path(stand.body.hips));
+    let worst = hips.map(|(mended, clean)| (mended.y - clean.y).abs()).fold(0.0, f32::max);
+    assert!(worst < 0.02, "the hips end {worst} m off, of 0.135 m");
+}
+
+#[test]
 fn a_single_step_that_floats_is_put_down() {
     let hump = |seconds: f32| 0.03 * smoothstep(2.0 - 2.5 * (seconds - 2.2).abs());
     let clip = ground(&raised(&sample(WALK), hump), json!({}));
