@@ -34,8 +34,8 @@ const SAME_SIZE: f32 = 0.015;
 /// Metres that the rest pelvis may lie along the model's own up axis, Y, and along any other.
 const PELVIS_ALONG_Y: std::ops::Range<f32> = -0.5..0.15;
 const PELVIS_ACROSS: std::ops::Range<f32> = -0.15..0.15;
-/// Metres. A body this near the floor is on it.
-const ON_FLOOR: f32 = 0.005;
+/// Metres over the floor at which the toe joint of a standing foot may be, as it lies inside the foot.
+const ON_FLOOR: std::ops::Range<f32> = -0.005..0.025;
 
 #[derive(Debug)]
 pub(super) struct Fit {
@@ -77,8 +77,8 @@ pub(super) fn fit(joints: &[Joint], poses: &Poses, fps: f64, has_floor: bool) ->
     let mut soles: Vec<f32> = resting.map(|own| own.height - scale * own.drop).collect();
     let lift = if soles.len() >= enough { -quantile(&mut soles, 0.25)? } else { 0.0 };
     let possible = if up.y == 0.0 { PELVIS_ACROSS } else { PELVIS_ALONG_Y };
-    let pelvis =
-        Some(up * lift).filter(|_| lift.abs() > ON_FLOOR && possible.contains(&(lift * up.sum())));
+    let is_off = !ON_FLOOR.contains(&-lift) && possible.contains(&(lift * up.sum()));
+    let pelvis = is_off.then(|| up * lift);
     (scale != 1.0 || pelvis.is_some()).then(|| Fit { scale, pelvis: pelvis.unwrap_or_default() })
 }
 
@@ -214,6 +214,8 @@ mod tests {
         let joints = smpl::joints(smpl::BODY);
         let mut poses = walk(1.0, 0.35, Quat::identity(), Vec3::zeros());
         assert!(fit(&joints, &poses, FPS, false).is_none());
+        let on_soles = walk(1.0, 0.35, Quat::identity(), Vec3::y() * -0.02);
+        assert!(fit(&joints, &on_soles, FPS, false).is_none());
         poses.translations.iter_mut().for_each(|at| at.z = 0.0);
         assert!(fit(&joints, &poses, FPS, false).is_none());
     }
