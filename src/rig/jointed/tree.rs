@@ -1,7 +1,7 @@
 //! Carries motion from one tree of joints to another, with every joint where it was in the world.
 
 use super::plan::{self, Plan, by_name, is_person, limb_end};
-use crate::math::{Quat, Vec3, angle_between, make_continuous};
+use crate::math::{Quat, Vec3, angle_between, make_continuous, normalized};
 use crate::motion::{Joint, Limits, Poses, Role, Roles, Side, Skeleton, is_humanoid};
 use crate::rig::survey::{Posed, Survey};
 
@@ -108,7 +108,8 @@ fn rest_below(survey: &Survey, roles: &Roles, plan: &Plan, joint: usize, leg: f3
     let Some(parent) = plan.parents[joint] else {
         return (survey.at(Posed::Rest)[joint], survey.turn(Posed::Rest, joint));
     };
-    let turn = |pose| normalised(survey.turn(pose, parent).inverse() * survey.turn(pose, joint));
+    let turn =
+        |pose| normalized((survey.turn(pose, parent).inverse() * survey.turn(pose, joint)).coords);
     let posed = |pose| (survey.seen_from(pose, parent, joint), turn(pose));
     if let Some(&pose) = plan.placed.get(&joint) {
         return posed(pose);
@@ -119,10 +120,6 @@ fn rest_below(survey: &Survey, roles: &Roles, plan: &Plan, joint: usize, leg: f3
     let is_rigid = !roles.values().any(|&part| plan.carries(joint, part))
         && survey.sampled().all(|pose| angle_between(&first, &turn(pose)) < FIXED_TURN);
     (offset, if is_rigid { first } else { rest.1 })
-}
-
-fn normalised(rotation: Quat) -> Quat {
-    Quat::new_normalize(rotation.into_inner())
 }
 
 /// The roles of joints of `from` that `skeleton` has too.
@@ -164,8 +161,8 @@ pub(super) fn carried(from: &Skeleton, poses: &Poses, to: &Skeleton, leg: f32) -
                 Some(source) => {
                     let parent = joint.parent.and_then(|parent| sources[parent]);
                     let (origin, above) = parent.map(|parent| world[parent]).unwrap_or_default();
-                    let ((at, turn), back) = (world[source], normalised(above).inverse());
-                    (back * (at - origin), normalised(back * turn))
+                    let ((at, turn), back) = (world[source], normalized(above.coords).inverse());
+                    (back * (at - origin), normalized((back * turn).coords))
                 }
             };
         }
