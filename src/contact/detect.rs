@@ -148,7 +148,7 @@ fn stances<'a>(
     })
 }
 
-fn fill_gaps(flags: &mut [bool], fps: f64) {
+pub(super) fn fill_gaps(flags: &mut [bool], fps: f64) {
     for run in joined_runs(flags, (MIN_GAP_S * fps).ceil() as usize) {
         flags[run].fill(true);
     }

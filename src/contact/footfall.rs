@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::math::stats::mean;
 use crate::motion::GaitName;
 
 /// The share of a cycle within which two feet land together.
@@ -12,15 +13,19 @@ const ALTERNATING: f32 = 0.13;
 const STEPPING: f32 = 0.3;
 /// The share of a cycle in the air above which a gait has a flight. Less is a missed contact.
 const FLIGHT: f32 = 0.06;
+/// The same, above which it has one even if the hips were keyed level.
+const LONG_FLIGHT: f32 = 0.42;
 /// The share of a cycle for which a foot is down, above which four legs walk whatever their order.
 const SLOW: f32 = 0.62;
 
 /// `feet` tells for each frame whether the foot whose cycle it is, and then the other, is down. `fore`
-/// is the same for an animal's forefeet. `None` if some foot does not land exactly once.
+/// is the same for an animal's forefeet. `rises` holds the hips' height in each frame of the cycle, less
+/// its trend. `None` if some foot does not land exactly once.
 pub(super) fn name(
     cycle: Range<usize>,
     feet: [&[bool]; 2],
     fore: Option<[&[bool]; 2]>,
+    rises: &[f32],
 ) -> Option<GaitName> {
     let share = |frames: usize| frames as f32 / cycle.len() as f32;
     let phase = |down: &[bool]| {
@@ -36,8 +41,14 @@ pub(super) fn name(
         }
     };
     let Some([near, far]) = fore else {
-        let flight =
-            share(cycle.clone().filter(|&frame| !feet[0][frame] && !feet[1][frame]).count());
+        let in_air = |frame: usize| !feet[0][frame] && !feet[1][frame];
+        let rise = |flying: bool| {
+            let frames = cycle.clone().zip(rises).filter(|&(frame, _)| in_air(frame) == flying);
+            mean(frames.map(|(_, &rise)| rise))
+        };
+        // A run throws the body up between steps. A walk vaults over its leg, and is lowest there.
+        let gap = share(cycle.clone().filter(|&frame| in_air(frame)).count());
+        let flight = if gap > LONG_FLIGHT || rise(true) >= rise(false) { gap } else { 0.0 };
         return two_legged(phase(feet[1]), flight, !feet[1][cycle.clone()].contains(&true));
     };
     let duty = share(feet[0][cycle.clone()].iter().filter(|&&down| down).count());
@@ -102,10 +113,19 @@ mod tests {
             (Bound, 10, [1, 19, 20]),
         ] {
             let ([other, near, far], own) = (strikes.map(|at| foot(at, duty)), foot(0, duty));
-            assert_eq!(name(40..80, [&own, &other], Some([&near, &far])), Some(want));
+            assert_eq!(name(40..80, [&own, &other], Some([&near, &far]), &[0.0; 40]), Some(want));
         }
         let (own, other, still) = (foot(0, 27), foot(20, 27), foot(0, 40));
-        assert_eq!(name(40..80, [&own, &other], Some([&own, &still])), None);
+        assert_eq!(name(40..80, [&own, &other], Some([&own, &still]), &[0.0; 40]), None);
+    }
+
+    #[test]
+    fn a_gap_between_steps_is_a_flight_only_if_the_hips_are_up() {
+        let feet = [foot(0, 14), foot(20, 14)];
+        for (want, in_gap) in [(GaitName::Run, 0.03), (GaitName::Walk, -0.03)] {
+            let rises = Vec::from_iter((0..40).map(|at| if at % 20 < 14 { 0.0 } else { in_gap }));
+            assert_eq!(name(40..80, [&feet[0], &feet[1]], None, &rises), Some(want));
+        }
     }
 
     #[test]
@@ -118,7 +138,7 @@ mod tests {
             (Some(Hop), 20, foot(0, 0)),
             (None, 20, foot(0, 40)),
         ] {
-            assert_eq!(name(40..80, [&foot(0, duty), &other], None), want);
+            assert_eq!(name(40..80, [&foot(0, duty), &other], None, &[0.0; 40]), want);
         }
     }
 }

@@ -2,11 +2,15 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::detect::fill_gaps;
 use super::footfall;
 use super::track::Part;
 use crate::math::{Vec3, runs};
 use crate::motion::{Body, Clip, ContactPoint, Contacts, Cycle, Event, EventKind, Flags, Gait};
 use crate::motion::{Role, Side};
+
+/// L from a foot that strikes up to the hips. A person with less crawls, lies or swims.
+const ON_FEET: f32 = 0.3;
 
 /// The gait that `contacts` show, or `None` for a body without two feet. An animal's are its hind paws.
 /// Two strikes make a cycle only if the seconds between them are in `cycle_s`.
@@ -17,7 +21,12 @@ pub(crate) fn gait(
 ) -> Option<Gait> {
     let (body, laps) = (&clip.body, Laps::of(clip));
     let feet = [foot(body, Side::Left)?, foot(body, Side::Right)?];
-    let is_down = |points: &Vec<usize>| laps.unroll(any_touching(&contacts.touching, points));
+    let is_down = |points: &Vec<usize>| {
+        let mut down = laps.unroll(any_touching(&contacts.touching, points));
+        // A foot that rolls from toe to heel may have neither down for a frame.
+        fill_gaps(&mut down, clip.fps());
+        down
+    };
     let down = feet.each_ref().map(is_down);
     let fore = Side::BOTH.map(|side| paw(body, side as usize).map(|point| is_down(&vec![point])));
     let mut phase = vec![[Gait::NO_PHASE; 2]; clip.frames()];
@@ -42,6 +51,20 @@ pub(crate) fn gait(
                 continue;
             }
             let step = laps.position(clip, joint, end) - laps.position(clip, joint, start);
+            let heights =
+                Vec::from_iter((start..=end).map(|at| laps.position(clip, body.hips, at).y));
+            let climb = heights[end - start] - heights[0];
+            let rises = heights.iter().enumerate().map(|(at, height)| height - climb * share(at));
+            let is_on_feet =
+                heights[0] - laps.position(clip, joint, start).y > ON_FEET * body.leg_length;
+            let name = || {
+                footfall::name(
+                    start..end,
+                    [own, other],
+                    fore.map(Into::into),
+                    &Vec::from_iter(rises),
+                )
+            };
             cycles.push(Cycle {
                 side,
                 start: start - laps.own.start,
@@ -49,7 +72,7 @@ pub(crate) fn gait(
                 stance_ratio: share(stance.len()),
                 double_support_ratio: share(other[stance].iter().filter(|&&down| down).count()),
                 stride_m: (step - contacts.ground_velocity * duration_s as f32).xz().norm(),
-                gait: footfall::name(start..end, [own, other], fore.map(Into::into)),
+                gait: (is_on_feet || fore.is_some()).then(name).flatten(),
             });
         }
     }

@@ -110,9 +110,11 @@ pub(crate) fn pelvis_lifts(
         legs.iter().zip(limbs).map(move |((_, goals), limbs)| (&limbs[frame], &goals[frame]))
     };
     let max_shift = MAX_PELVIS_SHIFT * clip.body.leg_length;
+    let mut pulls = Vec::new();
     let best = |frame| {
-        (0..LIFT_ROUNDS)
-            .fold(0.0, |lift, _| best_lift(targets(frame), lift).clamp(-max_shift, max_shift))
+        pulls.clear();
+        pulls.extend(targets(frame).filter_map(|(limb, goal)| Pull::of(limb, goal)));
+        (0..LIFT_ROUNDS).fold(0.0, |lift, _| best_lift(&pulls, lift).clamp(-max_shift, max_shift))
     };
     let mut lifts: Vec<f32> = (0..clip.frames()).map(best).collect();
     smooth(&mut lifts, PELVIS_HZ, clip.fps());
@@ -127,19 +129,34 @@ pub(crate) fn pelvis_lifts(
     lifts.iter().zip(dips).map(|(lift, dip)| lift + dip).collect()
 }
 
+/// What one leg asks of the pelvis in one frame.
+struct Pull {
+    to_goal: Vec3,
+    reach: f32,
+    weight: f32,
+    /// The change of the distance to the goal for each metre of lift, and the change that is wanted.
+    slope: f32,
+    excess: f32,
+}
+
+impl Pull {
+    fn of(limb: &TwoBone, goal: &Goal) -> Option<Self> {
+        let (to_goal, weight) = (goal.ankle - limb.root, goal.weight.max(FREE_LEG_WEIGHT));
+        let distance = Some(to_goal.norm()).filter(|distance| distance.is_normal())?;
+        let (slope, excess) = (to_goal.y / distance, distance - limb.span());
+        Some(Self { to_goal, reach: limb.reach(), weight, slope, excess })
+    }
+}
+
 /// The lift that best preserves each leg's span, by weighted least squares. The weights come from
 /// the slack that each leg would have after a lift of `guess`.
-fn best_lift<'a>(targets: impl Iterator<Item = (&'a TwoBone, &'a Goal)>, guess: f32) -> f32 {
+fn best_lift(pulls: &[Pull], guess: f32) -> f32 {
     let (mut numerator, mut denominator) = (0.0, REST_WEIGHT);
-    for (limb, goal) in targets {
-        let (span, to_goal) = (limb.span(), goal.ankle - limb.root);
-        let distance = to_goal.norm();
-        let slack = 1.0 - (to_goal - Vec3::y() * guess).norm() / limb.reach();
-        if distance.is_normal() && slack.is_finite() {
-            let weight =
-                goal.weight.max(FREE_LEG_WEIGHT) / (1.0 + slack.max(0.0) / HALF_WEIGHT_SLACK);
-            let slope = to_goal.y / distance;
-            numerator += weight * slope * (distance - span);
+    for &Pull { to_goal, reach, weight, slope, excess } in pulls {
+        let slack = 1.0 - (to_goal - Vec3::y() * guess).norm() / reach;
+        if slack.is_finite() {
+            let weight = weight / (1.0 + slack.max(0.0) / HALF_WEIGHT_SLACK);
+            numerator += weight * slope * excess;
             denominator += weight * slope * slope;
         }
     }

@@ -1,5 +1,7 @@
 //! An arm or a leg of a clip: its three joints and its hinge axis.
 
+use nalgebra::Quaternion;
+
 use super::TwoBone;
 use super::two_bone::Solution;
 use crate::math::{Quat, Vec3, direction};
@@ -31,7 +33,7 @@ impl Limb {
     ) -> Option<Self> {
         let [root, middle, tip] = roles.map(|role| clip.body.joint(role(side)));
         let (root, middle, tip) = (root?, middle?, tip?);
-        let is_below = |joint, top| clip.skeleton().ancestors(joint).skip(1).any(|j| j == top);
+        let is_below = |joint, top| joint != top && clip.skeleton().is_ancestor(top, joint);
         let hinge =
             hinge.unwrap_or_else(|| direction(bend_normals(clip, [root, middle, tip], root).sum()));
         (is_below(tip, middle) && is_below(middle, root)).then_some(Self {
@@ -74,10 +76,17 @@ impl Limb {
 
     /// Turns the joints as `solved` from the limb's current pose. Returns where the tip then is.
     pub(super) fn apply(&self, clip: &mut Clip, frame: usize, solved: Solution) -> Vec3 {
-        // Tip first, so that each joint's world rotation is still that of the old pose.
-        rotate_in_world(clip, frame, self.tip, (solved.swing * solved.bend).inverse());
-        rotate_in_world(clip, frame, self.middle, solved.bend);
-        rotate_in_world(clip, frame, self.root, solved.swing);
+        let (skeleton, local) = (clip.skeleton(), clip.poses().rotations_at(frame));
+        let below = |top: usize, joint: usize| {
+            let chain = skeleton.ancestors(joint).skip(1).take_while(|&above| above != top);
+            chain.fold(local[joint], |below, above| local[above] * below)
+        };
+        let root = clip.world_rotation(frame, self.root);
+        let middle = root * below(self.root, self.middle);
+        let tip = middle * below(self.middle, self.tip);
+        turn(clip, frame, self.tip, tip, (solved.swing * solved.bend).inverse());
+        turn(clip, frame, self.middle, middle, solved.bend);
+        turn(clip, frame, self.root, root, solved.swing);
         solved.tip
     }
 }
@@ -98,7 +107,14 @@ pub(crate) fn bend_normals(
 
 /// Applies a world-space rotation to a joint and its descendants.
 pub(crate) fn rotate_in_world(clip: &mut Clip, frame: usize, joint: usize, by: Quat) {
-    let (world, joints) = (clip.world_rotation(frame, joint), clip.skeleton().len());
+    turn(clip, frame, joint, clip.world_rotation(frame, joint), by);
+}
+
+/// The same for a joint whose `world` rotation is known.
+#[inline]
+fn turn(clip: &mut Clip, frame: usize, joint: usize, world: Quat, by: Quat) {
+    let joints = clip.skeleton().len();
+    let own = Quaternion::from_parts(by.w, world.inverse() * by.imag());
     let local = &mut clip.poses_mut().rotations[frame * joints + joint];
-    *local = Quat::new_normalize((*local * world.inverse() * by * world).into_inner());
+    *local = Quat::new_normalize(local.into_inner() * own);
 }

@@ -37,6 +37,13 @@ pub(crate) fn within_degrees(a: Vec3, b: Vec3, degrees: f32) -> bool {
 /// The shortest-arc rotation from one direction to another. Opposite vectors give a half turn about
 /// a perpendicular axis, and a zero vector gives the identity.
 pub(crate) fn rotation_between(from: Vec3, to: Vec3) -> Quat {
+    let squares = [from, to].map(|v| v.norm_squared());
+    let lengths = (squares[0] * squares[1]).sqrt();
+    let scalar = lengths + from.dot(&to);
+    // Most pairs are of ordinary length and far from opposite, and need only one division.
+    if squares.iter().all(|square| (1e-8..1e8).contains(square)) && scalar > 0.01 * lengths {
+        return Quat::new_normalize(Quaternion::from_parts(scalar, from.cross(&to)));
+    }
     let (from, to) = (direction(from), direction(to));
     let rotation = if (from + to).norm_squared() < OPPOSITE * OPPOSITE {
         Quaternion::from_imag(from.cross(&Vec3::ith(from.iamin(), 1.0)))

@@ -124,7 +124,11 @@ pub(crate) type Roles = BTreeMap<Role, usize>;
 
 /// Whether both arms and both legs have their roles.
 pub(crate) fn is_humanoid(roles: &Roles) -> bool {
-    Role::limbs().all(|role| roles.contains_key(&role))
+    use Role::*;
+    let is_limb = |role: &&Role| {
+        matches!(role, Hip(_) | Knee(_) | Ankle(_) | Shoulder(_) | Elbow(_) | Wrist(_))
+    };
+    roles.keys().filter(is_limb).nth(Role::limbs().count() - 1).is_some()
 }
 
 /// Whether four legs of an animal have their roles, and the body is no person's.

@@ -91,6 +91,11 @@ impl Skeleton {
         std::iter::successors(Some(joint), |&joint| self[joint].parent)
     }
 
+    /// Whether `joint` is `top` or hangs below it.
+    pub(crate) fn is_ancestor(&self, top: usize, joint: usize) -> bool {
+        self.ancestors(joint).find(|&above| above <= top) == Some(top)
+    }
+
     /// The joints from `top` down to `end`, both included. `None` unless `end` hangs from `top`.
     pub(crate) fn chain(&self, top: usize, end: usize) -> Option<Vec<usize>> {
         let mut chain: Vec<usize> = self.ancestors(end).take_while(|&joint| joint >= top).collect();
@@ -115,6 +120,11 @@ impl Deref for Skeleton {
 /// Numbers repeated names from 2, and calls an empty one `stem` and its index. The first of equal
 /// names stays. Returns the changes, old name first.
 pub(crate) fn make_distinct(names: Vec<(usize, &mut String)>, stem: &str) -> Vec<(String, String)> {
+    let mut sorted: Vec<&str> = names.iter().map(|(_, name)| name.as_str()).chain([""]).collect();
+    sorted.sort_unstable_by_key(|name| (name.len(), *name));
+    if sorted.windows(2).all(|pair| pair[0] != pair[1]) {
+        return Vec::new();
+    }
     let mut taken: HashSet<String> = names.iter().map(|(_, name)| (*name).clone()).collect();
     // The next number to try for each name seen, so that many repeats take linear time.
     let mut next = HashMap::from([(String::new(), 0)]);

@@ -12,6 +12,9 @@ const FLIGHT_REACH_S: f32 = 0.5;
 const DOWN: f32 = 0.03;
 /// L. Feet further than this above the body's lowest joint do not support it.
 const MAX_SUPPORT_HEIGHT: f32 = 0.14;
+/// L. Hips nearer than this to the feet's height are those of a body that crawls, sits or lies, and
+/// whose feet may drag.
+const ON_FEET: f32 = 0.3;
 /// Seconds over which a speed is taken, so that faster rates see no more noise.
 const STEP_S: f32 = 1.0 / 30.0;
 /// Seconds either side of a frame over which slips are summed, to find the worst stretch.
@@ -57,9 +60,11 @@ impl Slips {
         }
         let (leg, heights) = (clip.body.leg_length, least_clearances(&paths, clearance));
         let levels = levels(clip, &heights);
+        let hips: Vec<Vec3> = clip.path(clip.body.hips).collect();
         let is_down = |frame: usize| {
             heights[frame] - levels[frame] < DOWN * leg
                 && heights[frame] - lowest[frame] < MAX_SUPPORT_HEIGHT * leg
+                && paths.iter().any(|at| hips[frame].y - at[frame].y > ON_FEET * leg)
         };
         let ground = clip.annotations.contacts.as_ref().map(|contacts| contacts.ground_velocity);
         let (ground, rate) = (ground.unwrap_or_default(), (clip.fps() / step as f64) as f32);

@@ -16,9 +16,12 @@ use super::{Options, Rig};
 use crate::contact::stance::{Anchor, CreepStep, blend_stances, cancel_creep};
 use crate::contact::{HEEL, TOE};
 use crate::ik::legs::{Goal, MISS_TOLERANCE, plant_ankles};
-use crate::ik::{Limb, Miss};
+use crate::ik::{Limb, Miss, rotate_in_world};
+use crate::math::filter::sliding_min;
+use crate::math::stats::mean;
 use crate::math::{Vec3, smoothstep};
 use crate::motion::{Clip, Contacts, Role};
+use crate::repair::envelope;
 
 /// Seconds over which a correction fades after lift-off: about half the swing of a walk.
 pub(super) const FADE_S: f32 = 0.25;
@@ -32,6 +35,14 @@ const PLANTED_WEIGHT: f32 = 1e4;
 const SLIDING: Range<f32> = 0.15..0.5;
 /// The share of the source's creep that is kept. A slide is kept whole.
 const CREEP_KEPT: f32 = 0.4;
+/// L over its ground between which a foot goes from skimming it to swinging freely.
+const CLEAR: Range<f32> = 0.05..0.3;
+/// The share of its clearance that a swinging foot may lose.
+const MOST_LOST: f32 = 0.25;
+/// Seconds either side of a frame in which a foot's lowest height is its ground: about a step.
+const STEP_REACH_S: f32 = 0.5;
+/// Seconds from a stance in which a foot is near what it lands on, however high that is.
+const LANDING_S: f32 = 0.1;
 /// L/s under which heel and toe are equally still.
 const STILL: f32 = 0.01;
 /// The weight of the leg's last joint as the pivot, relative to the foot's other end.
@@ -48,14 +59,20 @@ pub(super) fn keep_planted(
     if !options.foot_ik {
         return Vec::new();
     }
-    let mut legs = Vec::new();
-    for mut pair in foot_pairs(source, contacts, clip) {
+    let with_leg = |pair: FootPair| {
         let side = pair.target.side;
-        let Some(leg) = Limb::leg(clip, side, rig.hinge(Role::Hip(side))) else { continue };
-        long_foot::lessen_roll(clip, &mut pair);
-        tiptoe::raise_heel(clip, &mut pair);
-        legs.push((leg, goals(clip, &leg, &pair)));
+        let leg = Limb::leg(clip, side, rig.hinge(Role::Hip(side)))?;
+        Some((leg, Vec::from_iter(clip.path(leg.tip)), pair))
+    };
+    let mut feet =
+        Vec::from_iter(foot_pairs(source, contacts, clip).into_iter().filter_map(with_leg));
+    feet.iter_mut().for_each(|(.., pair)| long_foot::lessen_roll(clip, pair));
+    // Both are planned first, as each change of the clip costs a pass of forward kinematics.
+    let turns = Vec::from_iter(feet.iter_mut().map(|(.., pair)| tiptoe::heel_raises(clip, pair)));
+    for (frame, joint, turn) in turns.into_iter().flatten() {
+        rotate_in_world(clip, frame, joint, turn);
     }
+    let legs = Vec::from_iter(feet.iter().map(|(leg, path, pair)| (*leg, goals(clip, path, pair))));
     if legs.is_empty() {
         return Vec::new();
     }
@@ -68,10 +85,11 @@ pub(super) fn keep_planted(
     misses
 }
 
-fn goals(clip: &Clip, leg: &Limb, pair: &FootPair) -> Vec<Goal> {
+/// `ankles` is the path that the transfer gave.
+fn goals(clip: &Clip, ankles: &[Vec3], pair: &FootPair) -> Vec<Goal> {
     let frames = 0..clip.frames();
-    let lifts: Vec<Vec3> = frames.clone().map(|frame| Vec3::y() * pair.depth(frame)).collect();
     let down: Vec<bool> = frames.map(|frame| pair.source.touches(frame)).collect();
+    let lifts = lifts(clip, pair, &down);
     let corrections = blend_stances(clip, &down, FADE_S, |stance| {
         let steps: Vec<_> = stance.skip(1).map(|frame| creep(clip, pair, &lifts, frame)).collect();
         cancel_creep(&steps, Anchor::Mean, f32::INFINITY)
@@ -85,9 +103,30 @@ fn goals(clip: &Clip, leg: &Limb, pair: &FootPair) -> Vec<Goal> {
     };
     let weights: Vec<f32> = (0..clip.frames()).map(hold).collect();
     swing::smooth_weighted(&mut shifts, &weights, SWING_HZ, clip.fps());
-    (clip.path(leg.tip).zip(shifts).zip(corrections))
+    (ankles.iter().zip(shifts).zip(corrections))
         .map(|((at, shift), by)| Goal { ankle: at + shift, weight: by.weight })
         .collect()
+}
+
+/// What keeps the sole at the source's height near the ground. High in a swing the foot keeps only
+/// its usual lift: a thigh and shin of other proportions cannot fold to that height without a snap.
+fn lifts(clip: &Clip, pair: &FootPair, down: &[bool]) -> Vec<Vec3> {
+    let depths: Vec<f32> = (0..down.len()).map(|frame| pair.depth(frame)).collect();
+    let standing = depths.iter().zip(down).filter(|(_, down)| **down).map(|(depth, _)| *depth);
+    let usual = mean(standing);
+    let [heel, toe] = &pair.source.paths;
+    let heights: Vec<f32> = heel.iter().zip(toe).map(|(heel, toe)| heel.y.min(toe.y)).collect();
+    let grounds = sliding_min(&heights, clip.frames_in(STEP_REACH_S));
+    let near_stance = envelope::around(down, clip.frames_in(LANDING_S));
+    let lift = |(frame, &depth): (usize, &f32)| {
+        let clearance = heights[frame] - grounds[frame];
+        let free = smoothstep(
+            (clearance / clip.body.leg_length - CLEAR.start) / (CLEAR.end - CLEAR.start),
+        );
+        let change = (usual.unwrap_or(depth) - depth) * free * (1.0 - near_stance[frame]);
+        Vec3::y() * (depth + change.max(-MOST_LOST * clearance))
+    };
+    depths.iter().enumerate().map(lift).collect()
 }
 
 /// How much further than the source's foot the lifted foot moves in the step into `frame`.

@@ -122,7 +122,7 @@ fn next_step(survey: &Survey, step: [usize; 2]) -> Option<[usize; 2]> {
 
 /// How much a joint counts as part of the body, from 0 to 1.
 fn standing(survey: &Survey, joint: usize) -> f32 {
-    if survey.is_control(joint) || Name::new(survey.name(joint)).has(names::PROP) {
+    if survey.is_control(joint) || survey.is_prop(joint) {
         NO_BODY_PART
     } else if survey.deforms(joint) == Some(false) {
         UNSKINNED

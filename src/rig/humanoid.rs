@@ -24,6 +24,8 @@ const SIZE_WEIGHT: f32 = 10.0;
 const UNJOINED: f32 = 6.0;
 /// The further cost of there being no head beyond such arms.
 const HEADLESS: f32 = 4.0;
+/// The cost of arms that hang further up the spine than a likelier pair, as pigtails and ears do.
+const ON_THE_HEAD: f32 = 12.0;
 /// Trunk lengths beyond the shoulders at which a neck or a head has a joint.
 const HEAD_HEIGHT: Range<f32> = 0.05..1.0;
 /// The cost above which limbs fit so poorly that others are looked for outside the tree.
@@ -124,8 +126,10 @@ fn limbs(survey: &Survey) -> Option<(Limbs, Limbs)> {
 fn best_body(survey: &Survey, legs: &[Limbs], arms: &[Limbs]) -> Option<(Limbs, Limbs)> {
     let cost = |limbs: &Limbs| limbs.cost - SIZE_WEIGHT * libm::logf(limbs.length);
     let (mut least, mut best) = (f32::INFINITY, None);
+    let all_arms = arms;
     for (legs, arms) in legs.iter().flat_map(|legs| arms.iter().map(move |arms| (legs, arms))) {
-        let own = cost(legs) + cost(arms);
+        let is_hair = all_arms.iter().any(|lower| hangs_above(survey, arms, lower, legs));
+        let own = cost(legs) + cost(arms) + ON_THE_HEAD * f32::from(is_hair);
         if own < least
             && let Some(cost) = cost_of_body(survey, legs, arms).filter(|cost| own + cost < least)
         {
@@ -133,6 +137,22 @@ fn best_body(survey: &Survey, legs: &[Limbs], arms: &[Limbs]) -> Option<(Limbs, 
         }
     }
     best
+}
+
+/// Whether `pair` hangs beyond the `lower` arms of the body with these `legs`, and is less like arms:
+/// it lacks their fingers, or starts narrower.
+fn hangs_above(survey: &Survey, pair: &Limbs, lower: &Limbs, legs: &Limbs) -> bool {
+    let has_fingers =
+        |limbs: &Limbs| limbs.lower.iter().flatten().any(|&end| survey.children[end].len() > 2);
+    let width = |limbs: &Limbs| survey.distance(limbs.upper[0], limbs.upper[1]);
+    pair.fork != lower.fork
+        && survey.skeleton.is_ancestor(lower.fork, pair.fork)
+        && lower.cost < pair.cost + UNJOINED
+        && trunk::joins(survey, legs, lower)
+        && !lower.hold(survey, pair.fork)
+        && ARM_LENGTH.contains(&(lower.length / legs.length))
+        && !has_fingers(pair)
+        && (has_fingers(lower) || width(lower) > width(pair))
 }
 
 /// `None` if the two pairs cannot be of one body.
@@ -177,7 +197,7 @@ fn is_quadruped(survey: &Survey, hips: usize, legs: &Limbs, arms: &Limbs) -> boo
             && survey.reach[top] > MIN_TAIL * legs.length
             && [legs.upper[0], legs.upper[1], arms.upper[0], arms.upper[1]]
                 .iter()
-                .all(|&j| !survey.is_ancestor(top, j))
+                .all(|&j| !survey.skeleton.is_ancestor(top, j))
     };
     let tail = survey.children[hips].iter().filter(is_tail).count() == 1;
     if !(long_trunk || tail) {
@@ -212,7 +232,7 @@ fn toe(survey: &Survey, legs: &Limbs, limb: usize) -> Option<usize> {
     let foot = || survey.chain(ankle).skip(1);
     let beyond = |least: f32| move |&joint: &usize| survey.path_length(ankle, joint) > least;
     let hung_elsewhere = || {
-        let is_loose = !survey.is_ancestor(legs.hinge[limb], ankle);
+        let is_loose = !survey.skeleton.is_ancestor(legs.hinge[limb], ankle);
         let toes =
             is_loose.then(|| Twins::of(survey).called(&["toe", "toes", "toebase", "ball"], &[]));
         let side = names::side_of_name(survey.name(ankle))?;

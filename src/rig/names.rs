@@ -61,22 +61,33 @@ const FINGERS: [Words; 5] = [
 /// A name in lower-case letters alone, without a namespace such as `mixamorig:`.
 pub(super) struct Name {
     letters: String,
+    /// A mark for each pair of neighbouring bytes, which rules out most words without a search.
+    pairs: [bool; 256],
     pub(super) is_twist: bool,
 }
 
 impl Name {
     /// A helper joint gets an empty name, since its own repeats that of the joint that it serves.
     pub(super) fn new(name: &str) -> Self {
-        let mut letters = letters(name);
-        let is_twist = TWIST.iter().any(|word| letters.contains(word));
-        if is_connector(name) || is_twist {
-            letters.clear();
-        }
-        Self { letters, is_twist }
+        let own = Self::spelled(name);
+        let is_twist = own.has(TWIST);
+        if is_connector(name) || is_twist { Self { is_twist, ..Self::spelled("") } } else { own }
+    }
+
+    fn spelled(name: &str) -> Self {
+        let letters = letters(name);
+        let mut pairs = [false; 256];
+        letters.as_bytes().windows(2).for_each(|pair| pairs[pair_place(pair)] = true);
+        Self { letters, pairs, is_twist: false }
     }
 
     pub(super) fn has(&self, words: Words) -> bool {
-        words.iter().any(|word| self.letters.contains(word))
+        let has_pair =
+            |pair: Option<&[u8; 2]>| pair.is_none_or(|pair| self.pairs[pair_place(pair)]);
+        let may_have = |word: &str| {
+            has_pair(word.as_bytes().first_chunk()) && has_pair(word.as_bytes().last_chunk())
+        };
+        words.iter().any(|word| may_have(word) && self.letters.contains(word))
     }
 
     pub(super) fn len(&self) -> usize {
@@ -88,21 +99,33 @@ impl Name {
     }
 }
 
+fn pair_place(pair: &[u8]) -> usize {
+    pair[0].wrapping_mul(27).wrapping_add(pair[1]).into()
+}
+
 /// Whether any of `wanted` is a whole word of a name: `IK` is in `kneeIK.l`, but not in `Spike`.
 pub(super) fn has_word(name: &str, wanted: Words) -> bool {
     words(name).any(|word| wanted.iter().any(|other| word.eq_ignore_ascii_case(other)))
 }
 
+/// Whether a name is that of a wrist or an ankle, and of no joint further up the limb.
+pub(crate) fn is_limb_end(name: &str) -> bool {
+    let name = Name::new(name);
+    [ARM, LEG]
+        .iter()
+        .any(|[upper, hinge, end]| name.has(end) && !name.has(upper) && !name.has(hinge))
+}
+
 /// Whether a name is that of an IK target, a pole, a foot roll or another control.
 pub(super) fn is_control(name: &str) -> bool {
-    has_word(name, CONTROL)
-        || name.contains("ＩＫ")
-        || (has_word(name, &["roll"]) && has_word(name, FOOT_ROLL))
+    let letters = Name::spelled(name);
+    let has = |words| letters.has(words) && has_word(name, words);
+    has(CONTROL) || letters.has(&["ＩＫ"]) || (has(&["roll"]) && has(FOOT_ROLL))
 }
 
 /// A name's runs of letters, split again where a capital starts a word.
 pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
-    let mut rest = name.rsplit([':', '|']).next().unwrap_or(name);
+    let mut rest = without_namespace(name);
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|letter: char| !letter.is_alphabetic());
         let bytes = rest.as_bytes();
@@ -137,28 +160,25 @@ pub(super) fn side(name: &str, twin: &str) -> Option<Side> {
 /// The side that a name states without a twin: a word `left` or `l`, as in `LeftArm`, `lShldr`,
 /// `thigh.L` and `LHipJoint`.
 pub(crate) fn side_of_name(name: &str) -> Option<Side> {
-    let own: Vec<char> = name.rsplit([':', '|']).next().unwrap_or(name).chars().collect();
-    let mut spaced = String::new();
-    for (index, &letter) in own.iter().enumerate() {
-        let after_small = index > 0 && own[index - 1].is_lowercase();
-        let before_small = own.get(index + 1).is_some_and(|next| next.is_lowercase());
-        if letter.is_uppercase() && (after_small || before_small) {
-            spaced.push(' ');
-        }
-        spaced.push(letter.to_ascii_lowercase());
-    }
-    spaced.split(|letter: char| !letter.is_alphabetic()).find_map(|word| match word {
-        _ if word == "l" || word.starts_with("left") || word.starts_with('左') => Some(Side::Left),
-        _ if word == "r" || word.starts_with("right") || word.starts_with('右') => {
-            Some(Side::Right)
-        }
-        _ => None,
+    words(name).find_map(|word| {
+        let starts =
+            |with: &str| word.get(..with.len()).is_some_and(|own| own.eq_ignore_ascii_case(with));
+        let is = |letter, english, japanese| {
+            word.eq_ignore_ascii_case(letter) || starts(english) || starts(japanese)
+        };
+        let left = is("l", "left", "左").then_some(Side::Left);
+        left.or_else(|| is("r", "right", "右").then_some(Side::Right))
     })
 }
 
 fn letters(name: &str) -> String {
-    let own = name.rsplit([':', '|']).next().unwrap_or(name);
-    own.chars().filter(|c| c.is_alphabetic()).map(|c| c.to_ascii_lowercase()).collect()
+    let mut letters = without_namespace(name).to_ascii_lowercase();
+    letters.retain(char::is_alphabetic);
+    letters
+}
+
+fn without_namespace(name: &str) -> &str {
+    &name[name.bytes().rposition(|byte| byte == b':' || byte == b'|').map_or(0, |at| at + 1)..]
 }
 
 #[cfg(test)]

@@ -153,7 +153,8 @@ impl<'a> Animal<'a> {
     /// The first joints of what else hangs at a pair's fork: a neck, a tail or helpers.
     fn branches(&self, pair: &LegPair, other: &LegPair) -> impl Iterator<Item = usize> + use<'a> {
         let (survey, legs) = (self.survey, [pair.chains[0][0], pair.chains[1][0], other.fork]);
-        let is_free = move |&top: &usize| legs.iter().all(|&leg| !survey.is_ancestor(top, leg));
+        let is_free =
+            move |&top: &usize| legs.iter().all(|&leg| !survey.skeleton.is_ancestor(top, leg));
         // A tail or a neck may also start one joint before the legs do.
         let above = survey.skeleton[pair.fork].parent.filter(|&parent| {
             let away = survey.path_length(parent, other.fork);

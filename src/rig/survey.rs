@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use super::names;
+use super::names::{self, Name};
 use crate::math::{Quat, Vec3, stats};
 use crate::motion::{Poses, Skeleton, Skin, world_positions, world_rotations};
 
@@ -33,6 +33,7 @@ pub(super) struct Survey<'a> {
     rotations: OnceLock<Vec<Quat>>,
     rest: OnceLock<(Vec<Vec3>, Vec<Quat>)>,
     named_as_controls: OnceLock<Vec<bool>>,
+    named_as_props: Vec<OnceLock<bool>>,
     /// Each joint's usual distance from its parent; 0 for the root.
     pub(super) bone: Vec<f32>,
     /// The length of the longest chain below each joint.
@@ -74,6 +75,7 @@ impl<'a> Survey<'a> {
             rotations,
             rest,
             named_as_controls,
+            named_as_props: vec![OnceLock::new(); skeleton.len()],
             bone,
             reach,
             children,
@@ -99,6 +101,10 @@ impl<'a> Survey<'a> {
             named
         });
         by_name[joint] && self.deforms(joint) != Some(true)
+    }
+
+    pub(super) fn is_prop(&self, joint: usize) -> bool {
+        *self.named_as_props[joint].get_or_init(|| Name::new(self.name(joint)).has(names::PROP))
     }
 
     /// Whether a joint moves any vertex, if the file has a skin that tells.
@@ -197,11 +203,6 @@ impl<'a> Survey<'a> {
             next += 1;
         }
         joints
-    }
-
-    /// Whether `joint` is `top` or lies below it.
-    pub(super) fn is_ancestor(&self, top: usize, joint: usize) -> bool {
-        self.skeleton.ancestors(joint).any(|above| above == top)
     }
 
     /// The lowest common ancestor.

@@ -154,7 +154,7 @@ fn chest_by_place(survey: &Survey, hips: usize, legs: &Limbs, arms: &Limbs) -> O
             let line = line(at, legs, arms);
             (at[joint] - midpoint(at, legs.upper) - height * line).norm() / line.norm()
         });
-        let is_apart = !survey.is_ancestor(hips, joint);
+        let is_apart = !survey.skeleton.is_ancestor(hips, joint);
         let is_possible = CHEST_HEIGHT.contains(&height)
             && height > lowest
             && aside < 2.0 * SIGN
@@ -187,7 +187,8 @@ fn clavicle_by_place(
         let start = |at: &[Vec3]| 0.5 * CLAVICLE_START * (at[own] - at[other]);
         let gap = survey.mean(|at| (from_middle(at) - start(at)).norm()) / width;
         let is_called = [names::CLAVICLE, &["shoulder"]].iter().any(|w| is_named(survey, joint, w));
-        let is_spine = survey.is_ancestor(chest, joint) && !survey.children[joint].is_empty();
+        let is_spine =
+            survey.skeleton.is_ancestor(chest, joint) && !survey.children[joint].is_empty();
         let is_possible = outward > OWN_SIDE * width && gap < NEAR_CLAVICLE && !is_spine;
         is_possible.then(|| gap - SIGN * f32::from(is_called))
     })
@@ -200,7 +201,11 @@ fn neck_chain(survey: &Survey, chest: usize, legs: &Limbs, arms: &Limbs) -> Vec<
     };
     let is_free = |&&top: &&usize| {
         !survey.is_control(top)
-            && !arms.upper.iter().chain(&legs.upper).any(|&limb| survey.is_ancestor(top, limb))
+            && !arms
+                .upper
+                .iter()
+                .chain(&legs.upper)
+                .any(|&limb| survey.skeleton.is_ancestor(top, limb))
     };
     let tops = survey.children[chest].iter().filter(is_free);
     let chains: Vec<Vec<usize>> = tops.map(|&top| survey.chain(top).collect()).collect();

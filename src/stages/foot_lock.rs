@@ -19,6 +19,8 @@ const MUCH_LEFT: f32 = 0.5;
 /// Multiples of the noise, in L/s, by which a foot must move faster to slide; and in radians a second
 /// to pivot. The noise is a low quantile of a speed that peaks far higher.
 const NOISE_MARGIN: f32 = 5.0;
+/// The share of the ground's speed by which a foot that was keyed in place may miss it, and not slide.
+const KEYED_MISMATCH: f32 = 0.7;
 /// Seconds. A shorter slip may be a dash or a dodge that was keyed so.
 const LEAST_SLIP_S: f32 = 1.5;
 /// L/s of slip that only steps in place give.
@@ -91,10 +93,11 @@ impl Stage for FootLock {
         let slips = contact::slips(&clip);
         // Jitter must not pass for a slide or a pivot.
         let noise = slips.iter().map(|slip| slip.noise).fold(0.0, f32::max) / clip.body.leg_length;
+        let belt = contacts.ground_velocity.norm() / clip.body.leg_length;
         let options = Options {
             weight: self.weight as f32,
             fade_s: self.fade_s as f32,
-            slide_speed: self.slide_speed as f32 + NOISE_MARGIN * noise,
+            slide_speed: self.slide_speed as f32 + NOISE_MARGIN * noise + KEYED_MISMATCH * belt,
             pivot_speed: self.pivot_deg_per_s.to_radians() as f32 + NOISE_MARGIN * noise,
             max_shift: self.max_shift as f32,
         };

@@ -141,10 +141,10 @@ impl Parser<'_, '_> {
     fn offset(&mut self) -> Result<Vec3> {
         let mut offset = Vec3::zeros();
         for value in &mut offset {
-            let number = numbers::parse(self.cursor.peek()).map(|number| number as f32);
+            let before = self.cursor;
+            let number = numbers::parse(self.cursor.word()).map(|number| number as f32);
             *value = (number.filter(|number| number.is_finite()))
-                .ok_or_else(|| self.cursor.unexpected("three finite numbers after OFFSET"))?;
-            self.cursor.word();
+                .ok_or_else(|| before.unexpected("three finite numbers after OFFSET"))?;
         }
         while numbers::parse(self.cursor.peek()).is_some() {
             self.cursor.word();

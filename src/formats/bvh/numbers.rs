@@ -3,6 +3,8 @@
 //! Nearly every number in a real file is a short decimal with no exponent. Those are read eight
 //! digits at a time in a 64-bit word, and all others by a general parser, with the same result.
 
+use multiversion::multiversion;
+
 use super::text::{is_blank, is_line_end, starts_with};
 
 /// Bytes that the quick path may look at: a sign, eight digits, a point and eight more.
@@ -14,6 +16,11 @@ const HIGH_BITS: u64 = 0x80 * EACH_BYTE;
 
 /// Eight decimal places.
 const FIXED_POINT: u64 = 100_000_000;
+
+/// Numbers that are found one by one, and then converted together.
+const BATCH: usize = 8;
+/// Bytes that finding so many may look at.
+const BATCH_BYTES: usize = 16 * BATCH + WINDOW;
 
 /// Why [`scan`] stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +60,7 @@ pub(crate) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
 
 /// Reads numbers for as long as they have the first one's decimal places, at most six, and one
 /// space after them, as `printf` leaves them. Returns the bytes passed and the values read.
-#[inline(never)]
+#[multiversion(targets("x86_64+avx+avx2+bmi1+bmi2"))]
 fn regular_numbers(text: &[u8], values: &mut [f32]) -> (usize, usize) {
     let first = text.iter().take(WINDOW).take_while(|&&byte| !is_blank(byte));
     let places = first.skip_while(|&&byte| byte != b'.').skip(1).count().min(6);
@@ -64,31 +71,64 @@ fn regular_numbers(text: &[u8], values: &mut [f32]) -> (usize, usize) {
     let (expected, margins) = (u64::from_le_bytes(expected), u64::from_le_bytes(margins));
     let used = u64::MAX >> (8 * (6 - places));
 
-    let mut rest = text;
-    let mut next = || {
-        let window: &[u8; WINDOW] = rest.first_chunk()?;
-        let head = word_at(window, 0);
-        // Digits have bit 4, and a point does not. Byte 0 may be a sign; byte 7 ends the search.
-        let point = (!head & (0x10 * EACH_BYTE) << 8 | 1 << 60).trailing_zeros() as usize / 8;
-        let sign = u64::from(window[0] == b'-');
-        let whole = (digit_values(head) & !(sign * 0xff)) << (64 - 8 * point);
-        let fraction = (word_at(window, point) ^ expected) & used;
-        if non_digits(whole) | (fraction.wrapping_add(margins) | fraction) & HIGH_BITS != 0 {
-            return None;
-        }
-        rest = &rest[point + places + 2..];
-        // The point has become a leading zero, which leaves seven places.
-        let fixed = eight_digits(whole) * (FIXED_POINT / 10) + eight_digits(fraction);
-        let size = fixed as i64 as f64 / (FIXED_POINT / 10) as f64;
-        Some(f64::from_bits(size.to_bits() | sign << 63) as f32)
-    };
     let room = if places == 0 { 0 } else { values.len() };
-    let count =
-        values[..room].iter_mut().map_while(|slot| next().map(|value| *slot = value)).count();
-    (text.len() - rest.len(), count)
+    let (mut at, mut count) = (0, 0);
+    for batch in values[..room].as_chunks_mut::<BATCH>().0 {
+        let Some(block) = text[at..].first_chunk::<BATCH_BYTES>() else { break };
+        // Each number starts where the one before ends, so only this loop goes one by one.
+        let [mut heads, mut tails, mut shifts] = [[0; BATCH]; 3];
+        let mut starts = [0; BATCH + 1];
+        for lane in 0..BATCH {
+            heads[lane] = word_at(block, starts[lane]);
+            // Digits have bit 4, and a point does not. Byte 0 may be a sign; byte 7 ends the search.
+            let point = (!heads[lane] & (0x10 * EACH_BYTE) << 8 | 1 << 60).trailing_zeros() / 8;
+            tails[lane] = word_at(block, starts[lane] + point as usize);
+            shifts[lane] = u64::from(64 - 8 * point);
+            starts[lane + 1] = starts[lane] + point as usize + places + 2;
+        }
+        let [mut wholes, mut fractions, mut faults] = [[0; BATCH]; 3];
+        let mut signs = [0; BATCH];
+        for lane in 0..BATCH {
+            let sign = if heads[lane] & 0xff == u64::from(b'-') { 0xff } else { 0 };
+            let whole = (digit_values(heads[lane]) & !sign) << (shifts[lane] & 63);
+            // The point becomes a leading zero, which leaves seven places.
+            let fraction = (tails[lane] ^ expected) & used;
+            faults[lane] =
+                non_digits(whole) | (fraction.wrapping_add(margins) | fraction) & HIGH_BITS;
+            (wholes[lane], fractions[lane], signs[lane]) = (whole, fraction, (sign as u32) << 31);
+        }
+        let (wholes, fractions) = (eight_digits_of_each(wholes), eight_digits_of_each(fractions));
+        for lane in 0..BATCH {
+            const SCALE: f64 = (FIXED_POINT / 10) as f64;
+            let size = (f64::from(wholes[lane]) * SCALE + f64::from(fractions[lane])) / SCALE;
+            batch[lane] = f32::from_bits((size as f32).to_bits() | signs[lane]);
+        }
+        if faults.iter().fold(0, |any, fault| any | fault) != 0 {
+            let sound = faults.iter().take_while(|&&fault| fault == 0).count();
+            return (at + starts[sound], count + sound);
+        }
+        (at, count) = (at + starts[BATCH], count + BATCH);
+    }
+    (at, count)
 }
 
-fn word_at(window: &[u8; WINDOW], at: usize) -> u64 {
+/// [`eight_digits`] in steps of 32 bits, for which there are vector instructions.
+#[inline(always)]
+fn eight_digits_of_each(words: [u64; BATCH]) -> [i32; BATCH] {
+    let mut halves: [u32; 2 * BATCH] = bytemuck::cast(words.map(u64::to_le));
+    for half in &mut halves {
+        let pairs = (u32::from_le(*half).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
+        *half = pairs.wrapping_mul(100 << 16 | 1) >> 16;
+    }
+    let mut numbers = [0; BATCH];
+    for (lane, number) in numbers.iter_mut().enumerate() {
+        *number = (halves[2 * lane] * 10_000 + halves[2 * lane + 1]) as i32;
+    }
+    numbers
+}
+
+#[inline(always)]
+fn word_at<const N: usize>(window: &[u8; N], at: usize) -> u64 {
     window[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes))
 }
 
@@ -223,9 +263,9 @@ mod tests {
             let word: String =
                 (0..5).map(|place| letters[number / 10_usize.pow(place) % 10]).collect();
             for first in ["-1.5", "2.2500", "0.125000"].into_iter().filter(|_| !word.is_empty()) {
-                let mut row = [0.0; 3];
+                let mut row = [0.0; BATCH];
                 let (_, count, _) =
-                    scan(format!("{first} {word} 8 {first:20}").as_bytes(), &mut row);
+                    scan(format!("{first} {word} 8 x{:BATCH_BYTES$}", "").as_bytes(), &mut row);
                 let got: Vec<_> = row[..count].iter().map(|value| value.to_bits()).collect();
                 let want: Vec<_> = [first, &word, "8"].into_iter().map_while(by_std).collect();
                 assert_eq!(got, want, "{first} {word}");

@@ -24,6 +24,8 @@ const LOW_POINT_S: f32 = 0.4;
 const NEAR_STANCE_S: f32 = 0.3;
 /// L/s up or down from which a body is in the air.
 const RESTING_SPEED: f32 = 0.15;
+/// L by which knees, hands or a back may be off the floor before the floor is taken to have drifted.
+const LIMB_SLACK: f32 = 0.06;
 
 /// A moment at which something bears the body: a stance, or else a low point of its underside.
 pub(super) struct Rest {
@@ -39,6 +41,8 @@ pub(super) struct Rest {
 /// A rest that is on the floor.
 struct Sighting<'a> {
     rest: &'a Rest,
+    /// The floor's height there.
+    level: f32,
     /// Metres: the sum of the floor's jumps from the lowest rest to this one.
     jumped: f32,
 }
@@ -46,14 +50,14 @@ struct Sighting<'a> {
 /// Puts the rests that are on the floor at height 0. The others only lose the floor's own changes.
 pub(super) fn plan(clip: &Clip, body: &Underside, feet: &[Sole], options: &Options) -> GroundPlan {
     let lowest = lowest_level(body, clip.body.leg_length);
-    let rests = rests(clip, body, feet, lowest);
-    let seen = on_floor(clip, body, feet, &rests, lowest, options);
+    let (rests, crawling) = rests(clip, body, feet, lowest);
+    let seen = on_floor(clip, body, feet, [&rests, &crawling], lowest, options);
 
     let mut supports: Vec<_> = feet.iter().map(|foot| vec![None; foot.stances.len()]).collect();
     for (foot, at) in seen.iter().filter_map(|seen| seen.rest.stance) {
         supports[foot][at] = Some(Support::level(0.0));
     }
-    let drift = seen.iter().map(|seen| (seen.rest.frame, seen.rest.level - seen.jumped));
+    let drift = seen.iter().map(|seen| (seen.rest.frame, seen.level - seen.jumped));
     let drift = smoothed(interpolate(drift, clip.frames()), DRIFT_HZ, clip);
     // A low-pass would spread a jump over the steps either side of it.
     let mut jumped = vec![seen.first().map_or(0.0, |first| first.jumped); clip.frames()];
@@ -70,8 +74,9 @@ pub(super) fn plan(clip: &Clip, body: &Underside, feet: &[Sole], options: &Optio
     GroundPlan { supports, rises, missed: Vec::new(), jumps }
 }
 
-/// In order of time. Knees, hands and back count only if the feet are never near the `lowest` level.
-fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> Vec<Rest> {
+/// The rests that show the floor, and those on knees, hands and back, which show only how it drifts.
+/// These are among the first if the feet are never near the `lowest` level. Both are in order of time.
+fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> (Vec<Rest>, Vec<Rest>) {
     let of_stance = |(foot, at): (usize, usize)| stance_rests(clip, feet, foot, at);
     let mut rests: Vec<Rest> = in_order(feet).into_iter().flat_map(of_stance).collect();
 
@@ -96,16 +101,16 @@ fn rests(clip: &Clip, body: &Underside, feet: &[Sole], lowest: f32) -> Vec<Rest>
         Rest { frame, level: heights[frame], place, stance: None }
     };
     let lows = lows.into_iter().filter(|&frame| near_stance[frame] == 0.0).map(of_low);
-    let (of_feet, others): (Vec<_>, Vec<_>) = lows.partition(|rest| body.on_feet[rest.frame]);
+    let (of_feet, mut others): (Vec<_>, Vec<_>) = lows.partition(|rest| body.on_feet[rest.frame]);
     rests.extend(of_feet);
     if rests.iter().all(|rest| rest.level - lowest > LIMB_ERROR * clip.body.leg_length) {
-        rests.extend(others);
+        rests.append(&mut others);
     }
     if rests.is_empty() {
         rests.extend((0..frames).min_by(|&a, &b| heights[a].total_cmp(&heights[b])).map(of_low));
     }
     rests.sort_by_key(|rest| rest.frame);
-    rests
+    (rests, others)
 }
 
 /// One rest for a step. A long stand has one every [`DRIFT_SPAN_S`], as the floor may drift under it.
@@ -135,7 +140,7 @@ fn on_floor<'a>(
     clip: &Clip,
     body: &Underside,
     feet: &[Sole],
-    rests: &'a [Rest],
+    [rests, crawling]: [&'a [Rest]; 2],
     lowest: f32,
     options: &Options,
 ) -> Vec<Sighting<'a>> {
@@ -154,14 +159,37 @@ fn on_floor<'a>(
         return Vec::new();
     }
     let change = LevelChange { clip, body, tolerance };
-    let follow = |ahead: Vec<&'a Rest>| {
+    let follow = |ahead: Vec<&'a Rest>, crawling: Vec<&'a Rest>| {
         let (mut floor, mut jumped) = (start.level, 0.0);
         let mut earlier = VecDeque::from([(start.frame, floor)]);
-        let mut seen: Vec<Sighting> = Vec::new();
-        for (index, &rest) in ahead.iter().enumerate() {
-            let (rise, last) = (rest.level - floor, seen.last().map_or(start, |last| last.rest));
+        let (mut seen, mut last) = (Vec::new(), start);
+        let mut crawl = Crawl { clip, options, frame: start.frame, level: floor };
+        let mut crawling = crawling.into_iter().peekable();
+        let since = |rest: &Rest| rest.frame.abs_diff(start.frame);
+        for index in 0..=ahead.len() {
+            let until = ahead.get(index).map_or(usize::MAX, |rest| since(rest));
+            while let Some(rest) = crawling.next_if(|rest| since(rest) < until) {
+                let level = crawl.follow(rest).map(|level| toward(level, floor, LIMB_SLACK * leg));
+                seen.extend(level.filter(|&own| own != floor).map(|level| Sighting {
+                    rest,
+                    level,
+                    jumped,
+                }));
+            }
+            let Some(&rest) = ahead.get(index) else { break };
+            // The feet come back to the floor that they left, or to where it has drifted since.
+            if (rest.level - floor).abs() > tolerance
+                && (rest.level - crawl.level).abs() <= 2.0 * tolerance
+                && (crawl.level - floor).abs() > tolerance
+            {
+                floor = rest.level;
+                earlier = VecDeque::from([(rest.frame, floor)]);
+            }
+            let (rise, sighting) =
+                (rest.level - floor, |jumped| Sighting { rest, level: rest.level, jumped });
             // Nothing to stand on is under the floor, so a floor that had jumped up is back.
             let is_back = jumped > 0.0 && rise < 0.0;
+            let count = seen.len();
             if rise.abs() <= tolerance {
                 let seconds =
                     |frame: usize| (rest.frame.abs_diff(frame) as f64 / clip.fps()) as f32;
@@ -169,20 +197,53 @@ fn on_floor<'a>(
                     earlier.pop_front();
                 }
                 let (frame, was) = earlier[0];
-                let most = options.drift_speed * leg * seconds(frame);
-                floor = was + (rest.level - was).min(most).max(-most);
-                seen.push(Sighting { rest, jumped });
+                floor = toward(was, rest.level, options.drift_speed * leg * seconds(frame));
+                seen.push(sighting(jumped));
             } else if is_back || change.is_of_floor(last, &ahead[index..]) {
                 (floor, jumped) = (rest.level, jumped + rest.level - last.level);
                 earlier.clear();
-                seen.push(Sighting { rest, jumped });
+                seen.push(sighting(jumped));
+            }
+            if seen.len() > count {
+                (last, crawl.frame, crawl.level) = (rest, rest.frame, floor);
             }
             earlier.push_back((rest.frame, floor));
         }
         seen
     };
-    let mut seen = follow(rests[..seed].iter().rev().collect());
+    let (before, after) =
+        crawling.split_at(crawling.partition_point(|own| own.frame < start.frame));
+    let mut seen = follow(rests[..seed].iter().rev().collect(), before.iter().rev().collect());
     seen.reverse();
-    seen.extend(follow(rests[seed..].iter().collect()));
+    seen.extend(follow(rests[seed..].iter().collect(), after.iter().collect()));
     seen
+}
+
+/// The level of knees, hands or back, since the feet last showed the floor.
+struct Crawl<'a> {
+    clip: &'a Clip,
+    options: &'a Options,
+    frame: usize,
+    level: f32,
+}
+
+impl Crawl<'_> {
+    /// The level at the next rest, unless that is on something else.
+    fn follow(&mut self, rest: &Rest) -> Option<f32> {
+        let (leg, frames) = (self.clip.body.leg_length, rest.frame.abs_diff(self.frame));
+        let seconds = ((frames as f64 / self.clip.fps()) as f32).min(DRIFT_SPAN_S);
+        ((rest.level - self.level).abs() <= (self.options.tolerance + LIMB_SLACK) * leg).then(
+            || {
+                self.frame = rest.frame;
+                self.level =
+                    toward(self.level, rest.level, self.options.drift_speed * leg * seconds);
+                self.level
+            },
+        )
+    }
+}
+
+/// `from`, moved by at most `most` in the direction of `to`.
+fn toward(from: f32, to: f32, most: f32) -> f32 {
+    if (to - from).abs() <= most { to } else { from + most.copysign(to - from) }
 }

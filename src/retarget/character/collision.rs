@@ -3,7 +3,7 @@
 //! Each frame's push out of the body is found alone, a smooth envelope is laid over the pushes, and
 //! a two-bone solve moves the wrist. The hand swings with the arm about the shoulder.
 
-use super::{SkinJoints, is_within};
+use super::SkinJoints;
 use crate::ik::{Limb, TwoBone, rotate_in_world};
 use crate::math::{Quat, Vec3, direction, rotation_between};
 use crate::motion::{Capsule, Clip, Role, Side};
@@ -226,7 +226,7 @@ fn probes(clip: &Clip, skin: &SkinJoints, arm: &Limb) -> Vec<Probe> {
     let is_hand = |&(joint, Capsule { ends, radius }): &(usize, Capsule)| {
         (at[joint] - at[arm.tip]).norm() + ends[0].norm().max(ends[1].norm()) + radius < length
     };
-    let joints = (arm.tip..skin.len()).filter(|&joint| is_within(clip, joint, arm.tip));
+    let joints = (arm.tip..skin.len()).filter(|&joint| clip.skeleton().is_ancestor(arm.tip, joint));
     let parts: Vec<_> =
         joints.filter_map(|joint| Some((joint, skin[joint]?.capsule?))).filter(is_hand).collect();
     let thickest = parts.iter().fold(0.0, |most: f32, (_, capsule)| most.max(capsule.radius));

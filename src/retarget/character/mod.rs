@@ -1,9 +1,10 @@
-//! Corrections for a rig with a mesh: forearm roll, and hands that would be inside the body.
+//! Corrections for a rig with a mesh: forearm roll, hands inside the body, and toes in the ground.
 
 mod collision;
 mod roll;
 #[cfg(test)]
 mod tests;
+mod toes;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub(super) fn fit(
     let arm = |side| Limb::of(clip, ARM, side, rig.hinge(Role::Shoulder(side)));
     let arms: Vec<Limb> = Side::BOTH.into_iter().filter_map(arm).collect();
 
+    if is_foreign && options.foot_ik {
+        toes::keep_above_ground(clip, &joints);
+    }
     // The roll comes last, since arm IK turns the forearm under a hand that keeps its rotation.
     let inside = collision::keep_out(clip, &joints, &arms, is_foreign && options.avoid_body);
     let shared = |arm| roll::share(clip, &joints, arm, is_foreign && options.share_roll);
@@ -56,9 +60,4 @@ type SkinJoints<'a> = [Option<&'a SkinJoint>];
 
 fn deforms(joint: Option<&SkinJoint>) -> bool {
     joint.is_some_and(|joint| joint.deforms == Some(true))
-}
-
-/// Whether `joint` is `top` or hangs below it.
-fn is_within(clip: &Clip, joint: usize, top: usize) -> bool {
-    clip.skeleton().ancestors(joint).any(|above| above == top)
 }

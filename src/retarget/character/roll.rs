@@ -3,7 +3,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
-use super::{SkinJoints, deforms, is_within};
+use super::{SkinJoints, deforms};
 use crate::ik::Limb;
 use crate::math::stats::median;
 use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
@@ -47,7 +47,7 @@ pub(super) fn share(
     let has_palm = twist_bones.is_empty()
         && !deforms(skin[arm.tip])
         && (arm.tip..skin.len())
-            .any(|joint| deforms(skin[joint]) && is_within(clip, joint, arm.tip));
+            .any(|joint| deforms(skin[joint]) && clip.skeleton().is_ancestor(arm.tip, joint));
     let bound_hinge = skin[arm.middle]?.bind.inverse() * skin[arm.root]?.bind * arm.hinge;
     let skeleton = clip.skeleton().clone();
     let to_elbow = skeleton.chain(arm.root, arm.middle)?;
@@ -102,7 +102,10 @@ fn segments(clip: &Clip, skin: &SkinJoints, arm: &Limb) -> Option<Vec<Segment>> 
     let (skeleton, at) = (clip.skeleton(), clip.positions_at(0));
     let bone = at[arm.tip] - at[arm.middle];
     let mut joints: Vec<usize> = (arm.middle + 1..skin.len())
-        .filter(|&joint| is_within(clip, joint, arm.middle) && !is_within(clip, joint, arm.tip))
+        .filter(|&joint| {
+            clip.skeleton().is_ancestor(arm.middle, joint)
+                && !clip.skeleton().is_ancestor(arm.tip, joint)
+        })
         .collect();
     let mut roles = clip.body.roles.iter();
     if roles.any(|(role, joint)| matches!(role, Role::Finger(..)) && joints.contains(joint)) {
@@ -111,7 +114,7 @@ fn segments(clip: &Clip, skin: &SkinJoints, arm: &Limb) -> Option<Vec<Segment>> 
     joints.retain(|&joint| {
         let aside = (at[joint] - at[arm.middle]).cross(&bone).norm();
         let is_on_bone = aside < ON_THE_BONE * bone.norm_squared();
-        deforms(skin[joint]) && (is_on_bone || is_within(clip, arm.tip, joint))
+        deforms(skin[joint]) && (is_on_bone || clip.skeleton().is_ancestor(joint, arm.tip))
     });
     if !bone.norm_squared().is_normal() || (joints.is_empty() && !deforms(skin[arm.middle])) {
         return None;

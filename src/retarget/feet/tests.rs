@@ -160,10 +160,27 @@ fn a_steep_foot_on_tiptoe_stands_upright_and_a_flat_one_is_not_turned() {
         let mut pair = foot_pairs(&source, contacts(&source).as_deref(), &clip).remove(0);
         pair.source.touching[TOE][0] = true;
         pair.source.paths[HEEL][0].y += heel_lift - pair.heel_lifts(0)[0];
-        tiptoe::raise_heel(&mut clip, &mut pair);
+        for (frame, joint, turn) in tiptoe::heel_raises(&clip, &mut pair) {
+            rotate_in_world(&mut clip, frame, joint, turn);
+        }
         assert!((bone(&clip) - expected).norm() < 1e-4, "{heel_lift}: {}", bone(&clip));
         let paths = &pair.target.paths;
         assert!((paths[TOE][0] - paths[HEEL][0] - expected).norm() < 1e-4);
         assert!(clip.world_rotation(0, toe).angle_to(&steep.world_rotation(0, toe)) < 2e-3);
     }
+}
+
+#[test]
+fn a_foot_high_in_its_swing_is_not_held_to_the_height_of_the_sources() {
+    let source = sample("studio/run1_subject1");
+    let clip = reshaped(&source);
+    let pair = &foot_pairs(&source, contacts(&source).as_deref(), &clip)[0];
+    let down = Vec::from_iter((0..clip.frames()).map(|frame| pair.source.touches(frame)));
+    let lifts = lifts(&clip, pair, &down);
+    let spread = |lift: &dyn Fn(usize) -> f32| {
+        let all = || (0..down.len()).map(lift);
+        all().fold(f32::MIN, f32::max) - all().fold(f32::MAX, f32::min)
+    };
+    assert!(spread(&|frame| lifts[frame].y) < 0.7 * spread(&|frame| pair.depth(frame)));
+    assert!((0..down.len()).all(|frame| !down[frame] || lifts[frame].y == pair.depth(frame)));
 }

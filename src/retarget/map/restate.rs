@@ -1,6 +1,7 @@
 //! Converts a map file's pairs to roles, so that calibration and foot IK follow them too.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::confidence::same_hierarchy;
 use super::stated::{StatedMap, Verdict};
@@ -96,8 +97,12 @@ fn give_roles(clip: &mut Clip, roles: Roles, sides: Sides) -> Result<()> {
             // The annotations refer to the old contact points.
             clip.annotations = Default::default();
         }
-        clip.calibration = None;
-        clip.body = Body { contact_points: points, ..body };
+        let before = std::mem::replace(&mut clip.body, Body { contact_points: points, ..body });
+        clip.calibration = clip
+            .calibration
+            .take()
+            .and_then(|known| known.for_new_roles(clip, &before.roles))
+            .map(Arc::new);
     }
     clip.body.sides = sides;
     Ok(())

@@ -7,6 +7,7 @@ use crate::math::stats::mean;
 use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Role, Side};
 use crate::retarget::Options;
+use crate::rig::is_limb_end;
 
 /// Mean degrees between a bone and its source's. Only leg IK makes any in a right result.
 const REFUSED: f32 = 35.0;
@@ -68,9 +69,13 @@ pub(super) fn check_directions(trial: &Trial, options: &Options) -> Result<Optio
         .then(|| format!("the line from {from} to {to} strays from the source's")))
 }
 
-/// A knee or an elbow that turns every way is some other joint, in the source or in the rig.
+/// A knee or an elbow that turns every way, or is named as a foot or a hand, may be some other joint.
 pub(super) fn check_bends(trial: &Trial) -> Option<String> {
     for (whose, clip) in [("source", trial.source), ("rig", trial.rig)] {
+        let name = |role: &Role| &clip.skeleton()[clip.body.roles[role]].name;
+        if let Some([_, middle, _]) = limbs().find(|[_, middle, _]| is_limb_end(name(middle))) {
+            return Some(format!("the {whose}'s {middle} is named as the end of its limb"));
+        }
         if let Some([_, middle, _]) = limbs().find(|&limb| !is_hinged(clip, limb)) {
             return Some(format!("the {whose}'s {middle} does not bend as a hinge"));
         }

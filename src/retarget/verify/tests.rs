@@ -133,3 +133,17 @@ fn lesser_faults_lower_the_confidence_and_say_why() {
         );
     }
 }
+
+#[test]
+fn an_elbow_that_is_named_as_a_wrist_does_not_earn_high_confidence() {
+    let mut figure = Figure::person(3);
+    for side in ["left", "right"] {
+        let elbow = figure.index(&format!("{side}_elbow"));
+        let upper_arm = std::mem::take(&mut figure.0[elbow].offset);
+        let wrist = &mut figure.0[elbow + 1];
+        (wrist.offset, wrist.end_site) = (upper_arm, Some(0.8 * upper_arm));
+    }
+    let map = map(&walk(), conformed(figure.still()), "").unwrap();
+    assert_eq!(map.confidence, Confidence::Medium);
+    assert!(map.summary().contains("named as the end of its limb"), "{}", map.summary());
+}

@@ -32,6 +32,11 @@ impl Merit {
     /// Of a calibration that a clip brings with it, which was chosen before any stage ran.
     pub(in crate::rig) const INHERITED: Self = Self { pose: [u8::MAX; 4], hinges: [u8::MAX; 2] };
 
+    /// Of an animal that stands for this long.
+    pub(in crate::rig) fn of_standing(seconds: f64) -> Self {
+        Self { pose: [0, time_grade(seconds), 0, 0], hinges: [0; 2] }
+    }
+
     /// `clip` is a humanoid.
     pub(in crate::rig) fn of(clip: &Clip) -> Self {
         let sample = Pose::sample(
@@ -41,8 +46,7 @@ impl Merit {
         let stance = NeutralStance::find(clip, &sample);
         let upright = sample.iter().filter(|pose| pose.is_upright()).count() as f64;
         let seconds = upright / sample.len() as f64 * clip.frames() as f64 / clip.fps();
-        let time = (4.0 * seconds.min(AMPLE_S)) as u32;
-        let time = time.checked_ilog2().map_or(0, |log| log as u8 + 1);
+        let time = time_grade(seconds);
 
         let bearing = || Bearing::of(clip, &sample, &stance);
         let agreement = |own: Bearing| u8::MAX - (own.pitch_deg.abs() / PITCH_GRADE) as u8;
@@ -60,4 +64,8 @@ impl Merit {
         let bent = LimbAxes::all().filter(|limb| sample.iter().any(|pose| is_bent(pose, limb)));
         Self { pose, hinges: [bent.count() as u8, time] }
     }
+}
+
+fn time_grade(seconds: f64) -> u8 {
+    ((4.0 * seconds.min(AMPLE_S)) as u32).checked_ilog2().map_or(0, |log| log as u8 + 1)
 }

@@ -12,7 +12,7 @@ mod trunk;
 use super::axes::{LimbAxes, mean};
 use crate::base::{Code, Error, Result};
 use crate::math::{Quat, angle_between, from_wxyz, to_wxyz};
-use crate::motion::{CalibratedJoint, Calibration, Clip, Reference, Side, Skeleton};
+use crate::motion::{CalibratedJoint, Calibration, Clip, Reference, Role, Roles, Side, Skeleton};
 pub(super) use limbs::limb_joints;
 pub(super) use merit::Merit;
 pub(crate) use pose::Pose;
@@ -28,6 +28,24 @@ const SAME_POSE: f32 = 0.02;
 impl Calibration {
     pub(crate) fn of(clip: &Clip) -> Self {
         Self::by_name(clip, Anatomy::of(clip))
+    }
+
+    /// This one, made for the roles `before`, for a clip that now has others and no calibration. Joints
+    /// keep their frames unless their role changed. `None` if the trunk's corners did.
+    pub(crate) fn for_new_roles(&self, clip: &Clip, before: &Roles) -> Option<Self> {
+        let now = &clip.body.roles;
+        let mut corners = [Role::Hip, Role::Shoulder].into_iter().flat_map(|at| Side::BOTH.map(at));
+        if !(clip.body.is_humanoid() && corners.all(|role| now.get(&role) == before.get(&role))) {
+            return None;
+        }
+        let (mut kept, own) = (self.clone(), Self::of(clip));
+        for (a, b) in [(before, now), (now, before)] {
+            for (_, &joint) in a.iter().filter(|&(role, joint)| b.get(role) != Some(joint)) {
+                let name = &clip.skeleton()[joint].name;
+                kept.joints.insert(name.clone(), own.joints[name]);
+            }
+        }
+        Some(kept)
     }
 
     pub(super) fn by_name(clip: &Clip, Anatomy { reference, frames, neutral }: Anatomy) -> Self {
@@ -73,7 +91,12 @@ pub(crate) struct Anatomy {
 impl Anatomy {
     /// The calibration of the clip's rig. A clip that has none is calibrated by itself.
     pub(crate) fn of(clip: &Clip) -> Self {
-        let known = clip.calibration.as_ref().and_then(|known| known.on(clip.skeleton()).ok());
+        // An animal's calibration holds its stance, which `Stance` reads.
+        let known = clip
+            .calibration
+            .as_ref()
+            .filter(|_| !clip.body.is_quadruped())
+            .and_then(|known| known.on(clip.skeleton()).ok());
         known.unwrap_or_else(|| Self::estimate(clip))
     }
 

@@ -31,7 +31,7 @@ pub(crate) struct RigProfile {
     /// The guesses and doubts, which each clip gets.
     pub(crate) notes: Vec<Note>,
     pub(crate) evidence: Grounds,
-    /// Only a humanoid has one.
+    /// A humanoid has one, and so has an animal whose stance comes from its motion.
     pub(crate) calibration: Option<Arc<Calibration>>,
     /// The checksum of the roles that it was made for.
     pub(crate) calibrated_for: Option<Checksum>,

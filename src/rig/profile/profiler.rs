@@ -10,7 +10,7 @@ use crate::base::{Checksum, Code, Error, Result, guarded};
 use crate::math::stats::mean;
 use crate::motion::{Calibration, Clip, Overrides, RawClip};
 use crate::rig::calibration::{Anatomy, Merit, limb_joints};
-use crate::rig::{Jointing, jointed_for, repair, rest_pose};
+use crate::rig::{Jointing, Stance, jointed_for, repair, rest_pose};
 
 /// What becomes of a skeleton with no frames.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,19 +143,27 @@ impl<'a> Profiler<'a> {
     fn offer(&self, clip: &Clip, seen: &Observation, evidence: &mut Evidence) {
         let working = jointed_for(clip, Jointing::Body);
         let clip = working.as_ref().unwrap_or(clip);
-        if !clip.body.is_humanoid() {
+        let stance = clip.body.is_quadruped().then(|| Stance::of(clip));
+        let of_animal = stance.as_ref().and_then(|stance| stance.shared(clip));
+        if !clip.body.is_humanoid() && of_animal.is_none() {
             return;
         }
-        let merit = if clip.calibration.is_some() { Merit::INHERITED } else { Merit::of(clip) };
+        let merit = match &stance {
+            _ if clip.calibration.is_some() => Merit::INHERITED,
+            Some(stance) => Merit::of_standing(stance.standing_s),
+            None => Merit::of(clip),
+        };
         if !self.so_far().wants(seen, merit, &clip.id) {
             return;
         }
-        let estimate = || Arc::new(Calibration::by_name(clip, Anatomy::estimate(clip)));
+        let limbs = stance.is_none().then(|| limb_joints(clip)).into_iter().flatten();
+        let anatomy = || of_animal.unwrap_or_else(|| Anatomy::estimate(clip));
+        let estimate = || Arc::new(Calibration::by_name(clip, anatomy()));
         let offer = Arc::new(Offer {
             clip_id: clip.id.clone(),
             merit,
             calibration: clip.calibration.clone().unwrap_or_else(estimate),
-            limb_joints: limb_joints(clip).map(|j| clip.skeleton()[j].name.clone()).collect(),
+            limb_joints: limbs.map(|j| clip.skeleton()[j].name.clone()).collect(),
         });
         evidence.offer(seen, &offer);
         self.so_far().offer(seen, &offer);

@@ -89,8 +89,9 @@ impl LegPair {
 
     /// Whether the pairs share their fork, or one hangs from the other.
     pub(super) fn meets(&self, survey: &Survey, other: &Self) -> bool {
-        let carries =
-            |a: &Self, b: &Self| a.chains.iter().any(|leg| survey.is_ancestor(leg[0], b.fork));
+        let carries = |a: &Self, b: &Self| {
+            a.chains.iter().any(|leg| survey.skeleton.is_ancestor(leg[0], b.fork))
+        };
         let shares = self.chains.iter().any(|leg| other.chains.contains(leg));
         shares || carries(self, other) || carries(other, self)
     }

@@ -2,7 +2,8 @@
 
 use crate::math::stats::quantile;
 use crate::math::{Quat, Vec3, aligning, direction, horizontal};
-use crate::motion::{Clip, ContactPoint, Girdle, LegJoint, Role, Side};
+use crate::motion::{Clip, ContactPoint, Girdle, LegJoint, Reference, Role, Side};
+use crate::rig::Anatomy;
 use crate::rig::Pose;
 use crate::rig::axes::mean;
 use crate::rig::body::paws;
@@ -45,6 +46,8 @@ pub(crate) struct Stance {
     pub(crate) rotations: Vec<Quat>,
     /// Metres of each paw's point above the floor that it stands on.
     pub(crate) paw_heights: [f32; 4],
+    /// How long the animal stands in the clip.
+    pub(crate) standing_s: f64,
 }
 
 /// The joints at the top of an animal's legs and the points at their ends, as [`Girdle::legs`].
@@ -113,7 +116,8 @@ impl Legs {
 }
 
 impl Stance {
-    /// The rest pose if that stands, or else the mean of the frames that do.
+    /// The rest pose if that stands, or else the mean of the frames that do, in the clip that
+    /// calibrated its rig or in this one.
     pub(crate) fn of(clip: &Clip) -> Self {
         let (skeleton, poses, legs) = (clip.skeleton(), clip.poses(), Legs::of(clip));
         let leg = clip.body.leg_length;
@@ -127,6 +131,7 @@ impl Stance {
         let rest = Pose::new(clip, |j| (skeleton[j].rest_rotation, skeleton[j].offset));
         let standing: Vec<&Pose> = sample.iter().filter(|pose| legs.stand(pose, leg)).collect();
         let rest_stands = legs.stand(&rest, leg);
+        let standing_s = (standing.len() * clip.frames()) as f64 / count as f64 / clip.fps();
 
         let at_rest = rest_stands.then(|| legs.paw_heights(&rest));
         let in_motion = (!standing.is_empty()).then(|| {
@@ -143,12 +148,36 @@ impl Stance {
             .or_else(|| heights().next().map(|all| all.map(|height| height - lowest(all))))
             .unwrap_or_default();
 
+        let known = clip.calibration.as_ref().and_then(|known| known.on(skeleton).ok());
+        if let Some(known) = known.filter(|_| !rest_stands) {
+            let rotations = known.frames.iter().map(Quat::inverse).collect();
+            return Self {
+                source: StanceSource::StandingFrames,
+                rotations,
+                paw_heights,
+                standing_s,
+            };
+        }
         let (source, poses) = match (rest_stands, standing.is_empty()) {
             (true, _) => (StanceSource::RestPose, vec![&rest]),
             (false, false) => (StanceSource::StandingFrames, standing),
             (false, true) => (StanceSource::MeanPose, sample.iter().collect()),
         };
-        Self { source, rotations: mean_rotations(clip, &legs, &poses, source), paw_heights }
+        Self {
+            source,
+            rotations: mean_rotations(clip, &legs, &poses, source),
+            paw_heights,
+            standing_s,
+        }
+    }
+
+    /// A calibration for the rig's other clips, if this stance was taken from the motion.
+    pub(in crate::rig) fn shared(&self, clip: &Clip) -> Option<Anatomy> {
+        (self.source == StanceSource::StandingFrames).then(|| Anatomy {
+            reference: Reference::Statistics,
+            frames: self.rotations.iter().map(Quat::inverse).collect(),
+            ..Anatomy::at_rest(clip)
+        })
     }
 
     pub(crate) fn stands(&self) -> bool {

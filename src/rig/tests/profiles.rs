@@ -3,13 +3,14 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
+use super::beast::{dog, rearing, trotting};
 use super::figure::{Figure, LEG, conformed, disguised};
 use super::has_note;
 use super::space::{moved, scaled, z_up};
 use crate::math::{Quat, Vec3, angle_between};
+use crate::motion::{Calibration, Unit, Up};
 use crate::motion::{Capsule, Clip, Overrides, RawClip, Reference, Role, Side, Skin, SkinJoint};
-use crate::motion::{Unit, Up};
-use crate::rig::{Anatomy, Evidence, Frameless, Profiler, Profiles};
+use crate::rig::{Anatomy, Evidence, Frameless, Profiler, Profiles, Stance};
 
 fn read(profiler: &Profiler, raws: &[RawClip], index: usize) -> crate::rig::Conformed {
     let raw = (format!("clip{index}"), raws[index].clone());
@@ -246,4 +247,31 @@ fn a_dancers_held_pose_does_not_outrank_a_longer_take() {
     let raws = [disguised(pose), disguised(figure.walking())];
     assert_eq!(Anatomy::of(&conformed(raws[0].clone())).reference, Reference::FirstFrames);
     assert_eq!(Anatomy::of(&together(&raws)[1]).reference, Reference::Statistics);
+}
+
+#[test]
+fn an_animal_that_never_stands_takes_its_stance_from_a_clip_that_does() {
+    // The rest pose lies on its side, so only motion shows the stance.
+    let mut dog = dog();
+    dog.0[0].rest_rotation = Quat::new(Vec3::z() * FRAC_PI_2);
+    let raws = [rearing(&dog, 1.2), trotting(&dog)];
+    assert!(!Stance::of(&conformed(raws[0].clone())).stands());
+    let stances = together(&raws).iter().map(Stance::of).collect::<Vec<_>>();
+    assert!(stances[0].stands());
+    assert_eq!(stances[0].rotations, stances[1].rotations);
+}
+
+#[test]
+fn new_roles_keep_the_rigs_calibration_of_the_other_joints() {
+    let figure = Figure::person(3);
+    let mut clip = conformed(figure.walking());
+    let mut known = Calibration::of(&clip);
+    known.joints.values_mut().for_each(|joint| joint.frame = [0.0, 1.0, 0.0, 0.0]);
+    let before = clip.body.roles.clone();
+    clip.calibration = None;
+    clip.body.roles.insert(Role::Chest, figure.index("spine2"));
+    let kept = known.for_new_roles(&clip, &before).unwrap();
+    let changed = kept.joints.iter().filter(|(name, joint)| known.joints[*name] != **joint);
+    assert_eq!(Vec::from_iter(changed.map(|(name, _)| name)), ["chest", "spine2"]);
+    assert_eq!(known.for_new_roles(&clip, &crate::rig::mirrored(&before)), None);
 }

@@ -12,19 +12,26 @@ fn lowest(clip: &Clip) -> Vec<f32> {
     (0..clip.frames()).map(least).collect()
 }
 
-/// Six seconds of a figure whose lowest joint is at 0.02 m. `pose(seconds)` gives the degrees by which
-/// it leans forward and bends its knees.
 fn posed(pose: impl Fn(f32) -> [f32; 2]) -> Clip {
+    posed_for(6, pose)
+}
+
+/// Some seconds of a figure whose lowest joint is at 0.02 m. `pose(seconds)` gives the degrees by which
+/// it leans forward and bends its knees.
+fn posed_for(seconds: usize, pose: impl Fn(f32) -> [f32; 2]) -> Clip {
     let mut clip = conformed(Figure::person(3).still());
     let joints = clip.skeleton().len();
-    let mut rotations = vec![Quat::identity(); 180 * joints];
+    let mut rotations = vec![Quat::identity(); 30 * seconds * joints];
     for (frame, turns) in rotations.chunks_mut(joints).enumerate() {
         let [lean, bend] =
             pose(frame as f32 / 30.0).map(|turn| Quat::new(Vec3::x() * turn.to_radians()));
         turns[0] = lean;
         clip.body.pair(Role::Knee).unwrap().into_iter().for_each(|knee| turns[knee] = bend);
     }
-    clip.set_motion(Poses::new(joints, rotations, vec![0], vec![Vec3::zeros(); 180]), 30.0);
+    clip.set_motion(
+        Poses::new(joints, rotations, vec![0], vec![Vec3::zeros(); 30 * seconds]),
+        30.0,
+    );
     let heights = lowest(&clip);
     raised(&clip, |seconds| 0.02 - heights[(seconds * 30.0).round() as usize])
 }
@@ -171,4 +178,18 @@ fn an_animal_comes_to_the_floor_on_its_paws() {
         assert_within(&clip.path(paw).map(|at| at.y).collect::<Vec<_>>(), [0.008, 0.01]);
         assert_eq!(codes(&clip, "ground"), [""; 0]);
     }
+}
+
+#[test]
+fn a_floor_that_drifts_under_a_kneeling_body_is_followed() {
+    let long =
+        |seconds: f32| [0.0, 110.0 * (smoothstep(seconds - 2.0) - smoothstep(seconds - 15.0))];
+    let drifting = raised(&posed_for(19, long), |seconds| 0.02 * (seconds - 4.0).clamp(0.0, 10.0));
+    assert_within(&lowest(&run_defaults(drifting, &["contacts", "ground"])), [-0.01, 0.06]);
+}
+
+#[test]
+fn feet_that_drag_behind_a_lying_body_do_not_skate() {
+    let dragged = super::foot_lock::shifted(lying(), |seconds| Vec3::z() * seconds);
+    assert_eq!(run_defaults(dragged, &["quality"]).measures["quality.skate_ratio"], 0.0);
 }
