@@ -33,7 +33,7 @@ pub(crate) use body::{body, facing};
 pub(crate) use builtin::{BUILTIN, builtin};
 pub(crate) use calibration::{Anatomy, Pose};
 pub(crate) use jointed::{Jointing, jointed_for, jointed_like, put_back, unjointed};
-pub(crate) use names::{is_limb_end, side_of_name};
+pub(crate) use names::{names_a_neighbour, side_of_name};
 pub(crate) use profile::{Conformed, Evidence, Frameless, Profiler, Profiles, ProfilesUsed};
 pub(crate) use quadruped::{Legs, Stance, StanceSource};
 pub(crate) use repair::{STORED_ROUNDING, revalidate};

@@ -1,7 +1,7 @@
 //! What joint names suggest. Words that mean different joints on different rigs (`arm`, `leg`,
 //! `shoulder`) are left to the geometry.
 
-use crate::motion::{Finger, Side};
+use crate::motion::{Finger, Role, Side};
 
 pub(super) type Words = &'static [&'static str];
 
@@ -108,12 +108,18 @@ pub(super) fn has_word(name: &str, wanted: Words) -> bool {
     words(name).any(|word| wanted.iter().any(|other| word.eq_ignore_ascii_case(other)))
 }
 
-/// Whether a name is that of a wrist or an ankle, and of no joint further up the limb.
-pub(crate) fn is_limb_end(name: &str) -> bool {
+/// Whether a name is that of the joint beside the one with this role: a clavicle for a shoulder, or
+/// the end of a limb for its hinge.
+pub(crate) fn names_a_neighbour(name: &str, role: Role) -> bool {
     let name = Name::new(name);
-    [ARM, LEG]
-        .iter()
-        .any(|[upper, hinge, end]| name.has(end) && !name.has(upper) && !name.has(hinge))
+    let is_end =
+        |[upper, hinge, end]: [Words; 3]| name.has(end) && !name.has(upper) && !name.has(hinge);
+    match role {
+        Role::Shoulder(_) => name.has(CLAVICLE),
+        Role::Elbow(_) => is_end(ARM),
+        Role::Knee(_) => is_end(LEG),
+        _ => false,
+    }
 }
 
 /// Whether a name is that of an IK target, a pole, a foot roll or another control.

@@ -7,7 +7,7 @@ use crate::math::stats::mean;
 use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Role, Side};
 use crate::retarget::Options;
-use crate::rig::is_limb_end;
+use crate::rig::names_a_neighbour;
 
 /// Mean degrees between a bone and its source's. Only leg IK makes any in a right result.
 const REFUSED: f32 = 35.0;
@@ -69,12 +69,12 @@ pub(super) fn check_directions(trial: &Trial, options: &Options) -> Result<Optio
         .then(|| format!("the line from {from} to {to} strays from the source's")))
 }
 
-/// A knee or an elbow that turns every way, or is named as a foot or a hand, may be some other joint.
+/// A knee or an elbow that turns every way, or a joint with its neighbour's name, may be some other.
 pub(super) fn check_bends(trial: &Trial) -> Option<String> {
     for (whose, clip) in [("source", trial.source), ("rig", trial.rig)] {
         let name = |role: &Role| &clip.skeleton()[clip.body.roles[role]].name;
-        if let Some([_, middle, _]) = limbs().find(|[_, middle, _]| is_limb_end(name(middle))) {
-            return Some(format!("the {whose}'s {middle} is named as the end of its limb"));
+        if let Some(role) = Role::limbs().find(|role| names_a_neighbour(name(role), *role)) {
+            return Some(format!("the {whose}'s {role} is named as the joint beside it"));
         }
         if let Some([_, middle, _]) = limbs().find(|&limb| !is_hinged(clip, limb)) {
             return Some(format!("the {whose}'s {middle} does not bend as a hinge"));

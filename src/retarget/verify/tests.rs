@@ -135,7 +135,7 @@ fn lesser_faults_lower_the_confidence_and_say_why() {
 }
 
 #[test]
-fn an_elbow_that_is_named_as_a_wrist_does_not_earn_high_confidence() {
+fn an_arm_without_an_upper_bone_does_not_earn_high_confidence() {
     let mut figure = Figure::person(3);
     for side in ["left", "right"] {
         let elbow = figure.index(&format!("{side}_elbow"));
@@ -145,5 +145,5 @@ fn an_elbow_that_is_named_as_a_wrist_does_not_earn_high_confidence() {
     }
     let map = map(&walk(), conformed(figure.still()), "").unwrap();
     assert_eq!(map.confidence, Confidence::Medium);
-    assert!(map.summary().contains("named as the end of its limb"), "{}", map.summary());
+    assert!(map.summary().contains("named as the joint beside it"), "{}", map.summary());
 }
