@@ -9,7 +9,7 @@ use super::detect::fill_gaps;
 use super::track::Part;
 use super::velocity::map_velocities;
 use crate::math::stats::median;
-use crate::math::{Vec3, horizontal};
+use crate::math::{Vec3, horizontal, runs};
 use crate::motion::{Clip, Contacts};
 
 /// The share of the ground's speed at which a foot goes with it.
@@ -24,6 +24,8 @@ const REACHES: f32 = 0.25;
 const HEEL_REACHES: f32 = 0.14;
 /// The same for a cartoon's ankle, which stands high over its toes.
 const THICK_SOLE: f32 = 0.5;
+/// Seconds in which no floor drifts.
+const ONE_CYCLE_S: f32 = 1.5;
 /// Seconds for which a heel that stays level is down, however thick its sole.
 const FLAT_S: f32 = 0.2;
 
@@ -40,6 +42,20 @@ pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, lap: Option<Range<
     let lowest =
         |path: &[Vec3]| path[frames.clone()].iter().map(|at| at.y).fold(f32::INFINITY, f32::min);
     let floor = feet.iter().map(|(.., path)| lowest(path)).fold(f32::INFINITY, f32::min);
+    // Such a clip's floor is level, though a slow foot over it may be the body's lowest point.
+    if is_loop || frames.len() < clip.frames_in(ONE_CYCLE_S) {
+        for (column, _, path) in &feet {
+            let (top, down) =
+                (lowest(path) + LOW * leg, Vec::from_iter(contacts.touching.column(*column)));
+            for frame in
+                runs(&down).filter(|run| path[run.clone()].iter().all(|at| at.y > top)).flatten()
+            {
+                for table in [&mut contacts.touching, &mut contacts.planted] {
+                    table.values[frame * table.width + column] = 0;
+                }
+            }
+        }
+    }
     let lands = |column: usize| contacts.touching.column(column).any(|touching| touching);
     let landing = Vec::from_iter(feet.iter().filter(|own| lands(own.0)).map(|own| own.1.side()));
     for &(column, part, ref path) in &feet {

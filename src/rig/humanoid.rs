@@ -140,7 +140,7 @@ fn best_body(survey: &Survey, legs: &[Limbs], arms: &[Limbs]) -> Option<(Limbs, 
 }
 
 /// Whether `pair` hangs beyond the `lower` arms of the body with these `legs`, and is less like arms:
-/// it lacks their fingers, or starts narrower.
+/// it lacks their fingers or the head above them, or starts narrower.
 fn hangs_above(survey: &Survey, pair: &Limbs, lower: &Limbs, legs: &Limbs) -> bool {
     let has_fingers =
         |limbs: &Limbs| limbs.lower.iter().flatten().any(|&end| survey.children[end].len() > 2);
@@ -152,7 +152,9 @@ fn hangs_above(survey: &Survey, pair: &Limbs, lower: &Limbs, legs: &Limbs) -> bo
         && !lower.hold(survey, pair.fork)
         && ARM_LENGTH.contains(&(lower.length / legs.length))
         && !has_fingers(pair)
-        && (has_fingers(lower) || width(lower) > width(pair))
+        && (has_fingers(lower)
+            || width(lower) > width(pair)
+            || has_head(survey, legs, lower) && !has_head(survey, legs, pair))
 }
 
 /// `None` if the two pairs cannot be of one body.

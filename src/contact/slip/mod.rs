@@ -4,6 +4,7 @@
 //! the whole body, so the foot that bears it shows the fault. Clean capture costs only a scan.
 
 mod estimate;
+mod keyed_ground;
 mod posture;
 mod restless;
 
@@ -49,5 +50,8 @@ pub(super) fn slips_of(clip: &Clip, paths: &[Vec<Vec3>], tracks: &[PointTrack]) 
         return Vec::new();
     }
     let stretches = restless::stretches(clip, tracks).into_iter();
-    stretches.filter_map(|frames| estimate::slip(clip, &feet, frames)).collect()
+    let slips = Vec::from_iter(stretches.filter_map(|frames| estimate::slip(clip, &feet, frames)));
+    let has_ground = slips.iter().any(|slip| slip.ground != Vec3::zeros());
+    let keyed = (!has_ground).then(|| keyed_ground::keyed_ground(clip, &feet)).flatten();
+    keyed.map_or(slips, |ground| vec![Slip::steady(clip.frames(), ground)])
 }

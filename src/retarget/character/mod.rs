@@ -41,7 +41,7 @@ pub(super) fn fit(
     let arms: Vec<Limb> = Side::BOTH.into_iter().filter_map(arm).collect();
 
     if is_foreign && options.foot_ik {
-        toes::keep_above_ground(clip, &joints);
+        toes::keep_above_ground(clip, &joints, &rig.anatomy);
     }
     // The roll comes last, since arm IK turns the forearm under a hand that keeps its rotation.
     let inside = collision::keep_out(clip, &joints, &arms, is_foreign && options.avoid_body);

@@ -3,8 +3,10 @@
 use super::SkinJoints;
 use crate::ik::rotate_in_world;
 use crate::math::filter::sliding_min;
-use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
+use crate::math::{Quat, Vec3, from_axis_angle, smoothstep};
 use crate::motion::{Clip, Role, Side};
+use crate::repair::envelope::within;
+use crate::rig::Anatomy;
 
 /// Seconds either side of a frame in which the toe joint's lowest height is its ground: about a step.
 const STEP_REACH_S: f32 = 0.5;
@@ -13,17 +15,24 @@ const SLOPE: f32 = 0.03;
 /// L over the floor between which a toe's ground goes from the floor to somewhere in the air.
 const ON_FLOOR: [f32; 2] = [0.15, 0.25];
 /// Radians. Toes bend no further.
-const MOST_BEND: f32 = 1.2;
+const MOST_BEND: f32 = 1.4;
+/// Radians down from straight ahead between which toes go from bending up to trailing on the instep.
+const TRAILING: [f32; 2] = [2.0, 2.5];
 
-pub(super) fn keep_above_ground(clip: &mut Clip, skin: &SkinJoints) {
-    let bends = Side::BOTH.into_iter().filter_map(|side| bends(clip, skin, side));
+pub(super) fn keep_above_ground(clip: &mut Clip, skin: &SkinJoints, anatomy: &Anatomy) {
+    let bends = Side::BOTH.into_iter().filter_map(|side| bends(clip, skin, anatomy, side));
     for (frame, toe, turn) in Vec::from_iter(bends.flatten()) {
         rotate_in_world(clip, frame, toe, turn);
     }
 }
 
 /// Each with its frame and joint. `None` for a foot whose toe has no mesh.
-fn bends(clip: &Clip, skin: &SkinJoints, side: Side) -> Option<Vec<(usize, usize, Quat)>> {
+fn bends(
+    clip: &Clip,
+    skin: &SkinJoints,
+    anatomy: &Anatomy,
+    side: Side,
+) -> Option<Vec<(usize, usize, Quat)>> {
     let (toe, ankle) = (clip.body.joint(Role::Toe(side))?, clip.body.joint(Role::Ankle(side))?);
     let capsule = skin[toe]?.capsule?;
     let [a, b] = capsule.ends;
@@ -34,15 +43,16 @@ fn bends(clip: &Clip, skin: &SkinJoints, side: Side) -> Option<Vec<(usize, usize
     let bend = |frame: usize| {
         let room = heights[frame] - grounds[frame] + SLOPE * leg;
         let bone = (room < length).then(|| clip.world_rotation(frame, toe) * tip)?;
-        let [now, allowed] = [-bone.y, room].map(|drop| libm::asinf((drop / length).min(1.0)));
-        let in_air = smoothstep((grounds[frame] / leg - ON_FLOOR[0]) / (ON_FLOOR[1] - ON_FLOOR[0]));
-        // Toes that point back bend less, and so never flip from one way to the other.
-        let at = clip.positions_at(frame);
-        let across = Vec3::y().cross(&direction(bone));
-        let ahead = direction(across).dot(&direction(Vec3::y().cross(&(at[toe] - at[ankle]))));
-        let share = (1.0 - in_air) * ahead.max(0.0) * smoothstep(4.0 * across.norm());
+        // Toes bend about the foot's own lateral axis, which shows the way even when they point down.
+        let left = clip.world_rotation(frame, ankle) * anatomy.frames[ankle] * Vec3::x();
+        let ahead = left.cross(&Vec3::y());
+        let now = libm::atan2f(-bone.dot(&ahead.cross(&left)), bone.dot(&ahead));
+        let allowed = libm::asinf(room / length);
+        let share = within(grounds[frame] / leg, ON_FLOOR)
+            * within(now, TRAILING)
+            * smoothstep(2.0 * ahead.norm());
         let radians = (now - allowed).min(MOST_BEND) * share;
-        (radians > 0.0).then(|| (frame, toe, from_axis_angle(direction(across), -radians)))
+        (radians > 0.0).then(|| (frame, toe, from_axis_angle(left, -radians)))
     };
     Some((0..clip.frames()).filter_map(bend).collect())
 }
@@ -61,9 +71,17 @@ mod tests {
         let bound = SkinJoint { bind: Quat::identity(), deforms: Some(true), capsule };
         let [left, right] = ["left_toe", "right_toe"].map(|name| figure.index(name));
         rotate_in_world(&mut clip, 5, left, Quat::new(Vec3::x()));
-        keep_above_ground(&mut clip, &vec![Some(&bound); figure.0.len()]);
+        let (anatomy, ankle) = (Anatomy::at_rest(&clip), figure.index("left_ankle"));
+        let toe_height = clip.positions_at(0)[left].y;
+        rotate_in_world(&mut clip, 6, ankle, Quat::new(Vec3::x() * std::f32::consts::FRAC_PI_2));
+        let (lift, width) =
+            (toe_height - clip.positions_at(6)[left].y, clip.poses().translated_joints().len());
+        clip.poses_mut().translations[6 * width].y += lift;
+        keep_above_ground(&mut clip, &vec![Some(&bound); figure.0.len()], &anatomy);
         let drop = |frame, toe| -(clip.world_rotation(frame, toe) * tip).y;
-        assert!((drop(5, left) - SLOPE * LEG).abs() < 1e-4, "{}", drop(5, left));
+        for frame in [5, 6] {
+            assert!((drop(frame, left) - SLOPE * LEG).abs() < 1e-4, "{}", drop(frame, left));
+        }
         assert_eq!([drop(4, left), drop(5, right)], [0.0; 2]);
     }
 }

@@ -38,13 +38,18 @@ fn twist_joints_helpers_and_dummy_roots_are_passed_over() {
 
 #[test]
 fn pigtails_that_are_longer_than_the_arms_are_no_arms() {
-    let mut figure = Figure::person(3);
-    let down = [0.03, -0.17, 0.0];
-    let hair = ["hair1", "hair2", "hair3", "hair4", "hair5"].map(|name| (name, down));
-    figure.twins("head", &[&[("hair0", [0.1, 0.12, -0.1])], &hair[..]].concat());
-    for raw in [figure.walking(), figure.still()] {
-        let roles = conformed(disguised(raw)).body.roles;
-        assert!(Role::limbs().all(|role| roles[&role] == figure.roles()[&role]), "{roles:?}");
+    for width in [0.1, 0.3] {
+        let mut figure = Figure::person(3);
+        let down = [0.03, -0.17, 0.0];
+        let hair = ["hair1", "hair2", "hair3", "hair4", "hair5"].map(|name| (name, down));
+        figure.twins("head", &[&[("hair0", [width, 0.12, -0.1])], &hair[..]].concat());
+        for raw in [figure.walking(), figure.still()] {
+            let roles = conformed(disguised(raw)).body.roles;
+            assert!(
+                Role::limbs().all(|role| roles[&role] == figure.roles()[&role]),
+                "{width}: {roles:?}"
+            );
+        }
     }
 }
 

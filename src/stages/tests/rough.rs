@@ -226,3 +226,32 @@ fn a_take_without_its_root_gets_its_turn_back_but_a_spell_on_the_spot_stays() {
     let kept = lock(&run_defaults(swaying, &["contacts"]), json!({"root_motion": true}));
     assert_eq!(kept.measures["foot_lock.path_shift_m"], 0.0);
 }
+
+#[test]
+fn real_keyed_gaits_land_on_every_foot_and_only_on_the_floor() {
+    for (file, name) in [
+        ("gltf_threejs/RobotExpressive.glb", "#Running"),
+        ("gltf_godot/mannequiny.glb", "#run_root.001"),
+        ("gltf_khronos/CesiumMan.glb", ""),
+        ("gltf_quadruped/fox-animations.glb", "#Run"),
+        ("gltf_quadruped/fox-animations.glb", "#Walk"),
+    ] {
+        let Some(path) = crate::testing::corpus(file) else { return };
+        let clip = crate::load_all(path).unwrap().into_iter().find(|own| own.id().ends_with(name));
+        let mut clip = run(clip.unwrap(), "resample", json!({"fps": 30}));
+        let mut feet = vec![0, 1, 2, 3];
+        if clip.body.is_humanoid() {
+            let rig = crate::retarget::Rig::new(crate::retarget::builtin("humanoid22").unwrap());
+            let done =
+                crate::retarget::retarget(&clip, &rig, &Default::default(), &Default::default());
+            (clip, feet) = (done.unwrap().clip, vec![1, 3]);
+        }
+        let found = touching(clip.clone());
+        for foot in feet {
+            let path = clip.point_path(&clip.body.contact_points[foot]);
+            let down = path.iter().zip(found.column(foot)).filter(|(_, down)| *down);
+            let highest = down.map(|(at, _)| at.y).reduce(f32::max);
+            assert!(highest.is_some_and(|own| own < 0.13), "{file}{name}, {foot}: {highest:?}");
+        }
+    }
+}
