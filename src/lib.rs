@@ -14,6 +14,8 @@ mod rig;
 
 mod ik;
 
+mod robot;
+
 mod scene;
 
 mod formats;

@@ -1,4 +1,4 @@
-"""Writes the sample clips, their known contacts and the weapon, or checks that they are current."""
+"""Writes the clips, their contacts, the weapon and the robot, or checks that they are current."""
 
 import argparse
 import json
@@ -14,6 +14,8 @@ from posing import Pose
 from rigs import game, studio
 from weapon_clips import library
 from weapon_rig import model
+
+from robot import robot_files
 
 # Thigh, shin, torso, arm, hip width and shoulder width, a style; the rig; what the subject does.
 SUBJECTS = {
@@ -49,6 +51,7 @@ def files() -> Iterator[tuple[str, bytes]]:
             yield f"contacts/{clip}.json", contacts_text(poses).encode()
     yield "weapon/rifle.glb", model()
     yield "weapon/rifle.anim.glb", library()
+    yield from robot_files()
 
 
 def contacts_text(poses: Sequence[Pose]) -> str:

@@ -157,6 +157,16 @@ class Clip:
         return _frozen(self._native.phase())
 
     @cached_property
+    def joint_angles(self) -> Floats | None:
+        """(T, D): a robot's radians, or metres of a slide, by `dof_names`. None for other clips."""
+        return _frozen(self._native.joint_angles())
+
+    @property
+    def dof_names(self) -> list[str]:
+        """A robot's hinges and slides, in the order of its model's file."""
+        return list(self._facts["dof_names"])
+
+    @cached_property
     def _features(self) -> dict[str, Floats]:
         return {name: _frozen(values) for name, values in self._native.features()}
 
@@ -214,7 +224,7 @@ class Clip:
         return [self._wrap(native) for native in results]
 
     def retarget(self, to: "PathLike | Clip", **options: Any) -> "Clip":
-        """This motion on a built-in rig, or on the skeleton of a file or of another clip.
+        """This motion on a built-in rig, a robot's model, or the skeleton of a file or a clip.
 
         The joint map and the report are in the result's `details["retarget"]`.
         """

@@ -42,10 +42,19 @@ def load_all(path: PathLike, *more: PathLike, jobs: int | None = None, **rule: A
 
 
 def inspect(
-    path: PathLike, /, *more: PathLike, jobs: int | None = None, **rule: Any
+    path: PathLike,
+    /,
+    *more: PathLike,
+    map: PathLike | None = None,
+    jobs: int | None = None,
+    **rule: Any,
 ) -> dict[str, Any]:
-    """What files, folders, globs, zip archives or datasets hold, as `posemill inspect --json`."""
-    return _native.inspect([expanded(one) for one in (path, *more)], checked_jobs(jobs), rule)
+    """What files, folders, globs, zip archives or datasets hold, as `posemill inspect --json`.
+
+    For a robot's MJCF or URDF it is the anatomy that was found, as the file `map` corrects it.
+    """
+    paths = [expanded(one) for one in (path, *more)]
+    return _native.inspect(paths, optional(map), checked_jobs(jobs), rule)
 
 
 def verify(dataset: PathLike, *, jobs: int | None = None) -> dict[str, Any]:

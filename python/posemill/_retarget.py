@@ -16,7 +16,7 @@ def retarget(
     to: PathLike,
     output: PathLike | None = None,
     *,
-    format: str = "bvh",
+    format: str | None = None,
     library: PathLike | None = None,
     map: PathLike | None = None,
     rigs: PathLike | None = None,
@@ -46,9 +46,9 @@ def retarget(
 ) -> dict[str, Any]:
     """Puts motion on the rig `to`, and returns what `posemill retarget --json` prints.
 
-    Writes a file of `format` for each clip in the folder `output`, or one GLB at `library`. The
-    options are the command's, `mask` is as for `convert`, and `executor` is as for `run`. Refused
-    inputs give one `RefusedInputsWarning`.
+    Writes a file for each clip in the folder `output`, or one GLB at `library`. `format` is "bvh"
+    by default, or "csv" for a robot. The options are the command's, `mask` is as for `convert`, and
+    `executor` is as for `run`. Refused inputs give one `RefusedInputsWarning`.
     """
     if (output is None) == (library is None):
         raise error("settings.bad_value", "give either `output`, a folder, or `library`, a GLB")
@@ -73,7 +73,8 @@ def retarget(
         "ground": ground,
         "keep_t_pose": keep_t_pose,
         "output": optional(library if output is None else output),
-        "format": format if library is None else None,
+        "is_library": library is not None,
+        "format": format,
         "keying": {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events},
         "report": optional(report),
         "save_map": optional(save_map),

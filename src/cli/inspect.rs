@@ -1,5 +1,7 @@
 //! `posemill inspect`.
 
+mod robot;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -20,9 +22,12 @@ const VALUES_SHOWN: usize = 4;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Motion files, folders, globs, zip archives or datasets
+    /// Motion files, folders, globs, zip archives or datasets, or one robot's MJCF or URDF
     #[arg(value_name = "IN", required = true)]
     paths: Vec<PathBuf>,
+    /// For a robot, a map file that corrects what is found
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
     /// The most threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -30,8 +35,11 @@ pub(super) struct Arguments {
     reading: RuleFlags,
 }
 
-pub(super) fn main(Arguments { paths, jobs, reading }: Arguments, output: Output) -> Result<bool> {
-    let inspection = inspect(&paths, &reading.into(), jobs, &())?;
+pub(super) fn main(
+    Arguments { paths, map, jobs, reading }: Arguments,
+    output: Output,
+) -> Result<bool> {
+    let inspection = inspect(&paths, map.as_deref(), &reading.into(), jobs, &())?;
     output.summary(inspection.assess(), |actions| match &inspection {
         Inspection::File { clips } => {
             let actions = Some(actions).filter(|lines| !lines.is_empty());
@@ -40,6 +48,7 @@ pub(super) fn main(Arguments { paths, jobs, reading }: Arguments, output: Output
         }
         Inspection::Folder(facts) => folder_text(facts, actions),
         Inspection::Dataset(facts) => dataset_text(&paths[0], facts, actions),
+        Inspection::Robot(facts) => robot::text(facts, actions),
     })
 }
 

@@ -34,6 +34,9 @@ pub(super) struct RuleFlags {
     /// AMASS: your SMPL model's npz, or a folder with one for each gender
     #[arg(long, value_name = "PATH")]
     body_model: Option<PathBuf>,
+    /// A robot's csv or npz: its MJCF or URDF
+    #[arg(long, value_name = "FILE")]
+    robot: Option<PathBuf>,
 }
 
 impl From<RuleFlags> for Overrides {
@@ -47,6 +50,7 @@ impl From<RuleFlags> for Overrides {
             rotation_space,
             skeleton,
             body_model,
+            robot,
         } = flags;
         Self {
             fps,
@@ -57,6 +61,7 @@ impl From<RuleFlags> for Overrides {
             rotation_space,
             skeleton,
             body_model,
+            robot,
             ..Self::default()
         }
     }

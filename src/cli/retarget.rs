@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     /// Files, folders, globs, zip archives or datasets
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<String>,
-    /// The skeleton to put the motion on: a motion file, humanoid22 or smpl22
+    /// The skeleton to put the motion on: a motion file, a robot's MJCF or URDF, humanoid22 or smpl22
     #[arg(long, value_name = "RIG")]
     to: String,
     /// The folder to write a file for each clip in
@@ -40,9 +40,9 @@ pub(super) struct Arguments {
     /// Let --library replace a file that holds something else. An input is never replaced
     #[arg(long, conflicts_with = "output")]
     force: bool,
-    /// The extension of the files to write
-    #[arg(long, value_name = "EXT", default_value = "bvh")]
-    format: String,
+    /// The extension of the files to write [default: bvh, or csv for a robot]
+    #[arg(long, value_name = "EXT")]
+    format: Option<String>,
     /// Write a page with the maps, the errors, and the worst pairs playing
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -73,7 +73,7 @@ pub(super) struct Arguments {
     /// Keep where the hands are, at the cost of the arms' directions
     #[arg(long)]
     match_hands: bool,
-    /// On a character with a mesh, let the hands go into the body
+    /// On a robot or a character with a mesh, let the hands go into the body
     #[arg(long)]
     no_avoid_body: bool,
     /// On a character with a mesh, leave all of a forearm's roll in the wrist
@@ -133,7 +133,8 @@ impl From<Arguments> for RetargetOptions {
             clean: flags.clean,
             ground: flags.ground,
             keep_t_pose: flags.keep_t_pose,
-            format: flags.library.is_none().then_some(flags.format),
+            is_library: flags.library.is_some(),
+            format: flags.format,
             output: flags.library.or(flags.output).unwrap_or_default(),
             overwrite: flags.force,
             keying: flags.keying.into(),
@@ -170,6 +171,7 @@ fn text(result: &RetargetResult, seconds: f64, actions: Vec<String>) -> Vec<Stri
     lines.extend(maps(&result.maps));
     lines.extend(reports(&result.clips));
     lines.extend(skins(&result.clips));
+    lines.extend(collisions(&result.clips));
     lines.extend(stale(&result.stale));
     lines.extend(passed_over(&result.passed_over));
     lines
@@ -261,6 +263,18 @@ fn skins(clips: &[ClipResult]) -> Vec<String> {
         return Vec::new();
     }
     [vec!["\nOn the mesh, at worst:".to_owned()], columns(rows.into_iter().flatten())].concat()
+}
+
+/// The worst clip of a robot.
+fn collisions(clips: &[ClipResult]) -> Option<String> {
+    let shares =
+        clips.iter().filter_map(|clip| Some((clip.report.self_collision?, &clip.file.clip_id)));
+    let (share, id) = shares.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let place = if share > 0.0 { format!(" of {id}") } else { String::new() };
+    Some(format!(
+        "\nSelf-collision, at worst: {}{place}",
+        measure(Some(share), 100.0, "% of frames")
+    ))
 }
 
 fn measure(value: Option<f32>, scale: f32, unit: &str) -> String {

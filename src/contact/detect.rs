@@ -32,6 +32,8 @@ pub(crate) struct Thresholds {
     pub(crate) touching_speed: f32,
     /// L above its support at which a point has left it.
     pub(crate) height: f32,
+    /// L from the toe up to the ankle of a flat foot, if that is known. Otherwise it is measured.
+    pub(crate) ankle_height: Option<f32>,
 }
 
 impl Thresholds {
@@ -43,7 +45,7 @@ impl Thresholds {
 impl Default for Thresholds {
     fn default() -> Self {
         let [planted_speed, touching_speed, height] = Self::USUAL.map(|value| value as f32);
-        Self { planted_speed, touching_speed, height }
+        Self { planted_speed, touching_speed, height, ankle_height: None }
     }
 }
 
@@ -62,7 +64,7 @@ pub(crate) fn detect(clip: &Clip, thresholds: &Thresholds) -> Contacts {
 fn detect_in(clip: &Clip, thresholds: &Thresholds) -> Contacts {
     let (leg, all) = (clip.body.leg_length, Tracks::of(clip));
     let (tracks, ground_velocity) = (&all.points, all.ground_velocity);
-    let support_test = SupportTest::new(clip, &all, thresholds.planted_speed * leg);
+    let support_test = SupportTest::new(clip, &all, thresholds);
     let touching = tracks.iter().map(|track| {
         let mut resting = slower_than(track, thresholds.planted_speed * leg);
         let low_points = low_points(&track.heights, clip.frames_in(0.5 * LOW_POINT_REACH_S));

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::detect::Thresholds;
 use super::track::{Part, PointTrack, Tracks};
 use crate::math::filter::lesser;
 use crate::math::stats::median;
@@ -41,9 +42,11 @@ pub(super) struct SupportTest<'a> {
 }
 
 impl<'a> SupportTest<'a> {
-    /// `still_speed` is in metres a second.
-    pub(super) fn new(clip: &'a Clip, tracks: &'a Tracks, still_speed: f32) -> Self {
-        let ankle_height = ankle_height(clip, &tracks.points, still_speed);
+    pub(super) fn new(clip: &'a Clip, tracks: &'a Tracks, thresholds: &Thresholds) -> Self {
+        let leg = clip.body.leg_length;
+        let measured = || ankle_height(clip, &tracks.points, thresholds.planted_speed * leg);
+        let known = thresholds.ankle_height.map(|own| own.clamp(0.0, MAX_ANKLE) * leg);
+        let ankle_height = known.unwrap_or_else(measured);
         Self { clip, tracks, lowest: lowest_heights(clip), ankle_height }
     }
 

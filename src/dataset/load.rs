@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_array::types::{Float32Type, Int64Type, UInt8Type};
 use serde::de::DeserializeOwned;
@@ -13,7 +14,7 @@ use super::{CYCLES, ClipRow, Dataset, EVENTS, GaitRows, SkeletonEntry, damaged};
 use crate::base::{Error, Result};
 use crate::math::Vec3;
 use crate::motion::{Annotations, Clip, Contacts, Cycle, Event, Flags, Gait, Provenance};
-use crate::motion::{Channel, Column, Unit};
+use crate::motion::{Channel, Column, Mechanism, Unit};
 use crate::rig;
 
 impl Dataset {
@@ -90,7 +91,10 @@ pub(super) fn clip(
         ..Provenance::default()
     };
     clip.annotations = annotations(frames, row, entry, gait)?;
-    Some(clip)
+    clip.mechanism.clone_from(&entry.mechanism);
+    let is_sound =
+        |own: &Arc<Mechanism>| own.fits(entry.names.len()) && clip.joint_angles().is_some();
+    entry.mechanism.as_ref().is_none_or(is_sound).then_some(clip)
 }
 
 fn annotations(

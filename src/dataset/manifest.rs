@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use serde_json::Value;
 use super::journal::staged_path;
 use super::{Journal, MANIFEST, damaged, migrate};
 use crate::base::{Checksum, Code, Error, Result};
-use crate::motion::{Channel, Clip, Role};
+use crate::motion::{Channel, Clip, Mechanism, Role};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -52,12 +53,15 @@ pub(crate) struct FileEntry {
     pub(crate) checksum: Checksum,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SkeletonEntry {
     pub(crate) names: Vec<String>,
     pub(crate) parents: Vec<i64>,
     pub(crate) roles: BTreeMap<Role, String>,
     pub(crate) contact_points: Vec<String>,
+    /// Only a robot has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) mechanism: Option<Arc<Mechanism>>,
     /// The list columns of its shards.
     pub(crate) columns: Vec<Channel>,
 }
@@ -82,6 +86,7 @@ impl SkeletonEntry {
                 .iter()
                 .map(|point| point.name.clone())
                 .collect(),
+            mechanism: clip.mechanism.clone(),
             names,
             columns,
         }
@@ -95,6 +100,7 @@ impl SkeletonEntry {
     pub(crate) fn id(&self) -> String {
         let hash =
             Checksum::of_value(&(&self.names, &self.parents, &self.roles, &self.contact_points));
+        let hash = self.mechanism.as_ref().map_or(hash, |own| Checksum::of_value(&(hash, own)));
         format!("j{}-{}", self.names.len(), &hash.short()[..12])
     }
 }

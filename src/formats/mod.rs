@@ -9,6 +9,7 @@ mod impostor;
 pub(crate) mod nodes;
 pub(crate) mod npz;
 mod rate;
+pub(crate) mod robot;
 pub(crate) mod scene;
 pub(crate) mod settings;
 pub(crate) mod table;
@@ -23,11 +24,16 @@ pub(crate) use impostor::refuse_impostor;
 
 use crate::base::{Code, Error, Note, Result};
 use crate::motion::{Clip, Limits, Overrides, RawClip};
+use crate::robot::Robot;
+
+/// Most files with this extension are tables, so one is motion only where the user says so.
+const CSV: &str = "csv";
 
 /// Every format. Adding one is a module and a line here.
 const FORMATS: &[Format] = &[
     Format { extension: "anim.glb", read: gltf::read, write: Some(gltf::write::bones) },
     Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
+    Format { extension: CSV, read: robot::csv::read, write: Some(robot::csv::write) },
     Format { extension: "fbx", read: fbx::read, write: None },
     Format { extension: "glb", read: gltf::read, write: Some(gltf::write::character) },
     Format { extension: "gltf", read: gltf::read, write: None },
@@ -35,6 +41,7 @@ const FORMATS: &[Format] = &[
     Format { extension: "vrm", read: gltf::read, write: None },
     Format { extension: "vrma", read: gltf::read, write: None },
     Format { extension: "amass.npz", read: npz::read, write: Some(npz::write_amass) },
+    Format { extension: "isaac.npz", read: npz::read, write: Some(robot::training::for_isaac) },
     Format { extension: "npy", read: npz::read_npy, write: None },
 ];
 
@@ -66,6 +73,11 @@ pub(crate) trait SideFiles {
     fn above(&self, path: &str) -> Result<Option<SideFile>>;
     /// A file that the user named, which must exist.
     fn named(&self, path: &Path) -> Result<SideFile>;
+    /// The robot whose model the user named. It is read from that one file, unless this is overridden.
+    fn robot(&self, path: &Path, limits: &Limits) -> Result<Arc<Robot>> {
+        robot::read(&self.named(path)?, &|_, _| Ok(None), &Default::default(), limits).map(Arc::new)
+    }
+
     /// The body model at a path that the user named, or `None` if there is no such file.
     fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<npz::BodyModel>>> {
         Ok(Some(Arc::new(npz::BodyModel::read(&self.named(path)?.bytes, limits)?)))
@@ -113,6 +125,11 @@ pub(crate) struct Written {
 impl Format {
     /// The format that a file's name promises, if any. Of `a.b.c`, `b.c` goes before `c`.
     pub(crate) fn of(name: &str) -> Option<&'static Self> {
+        Self::with_tables(name).filter(|format| format.extension != CSV)
+    }
+
+    /// The same where a CSV is taken for a robot's motion.
+    pub(crate) fn with_tables(name: &str) -> Option<&'static Self> {
         name.match_indices('.').find_map(|(dot, _)| {
             FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(&name[dot + 1..]))
         })
@@ -120,7 +137,7 @@ impl Format {
 
     /// As [`Format::of`], for a file that the user named.
     pub(crate) fn require(name: &str) -> Result<&'static Self> {
-        Self::of(name).ok_or_else(|| {
+        Self::with_tables(name).ok_or_else(|| {
             let known: Vec<_> =
                 FORMATS.iter().map(|format| format!(".{}", format.extension)).collect();
             let message = format!("the name must end in one of {}", known.join(", "));
@@ -130,7 +147,7 @@ impl Format {
 
     /// As [`Format::require`], for a file that is to be written.
     pub(crate) fn writable(name: &str) -> Result<&'static Self> {
-        match Self::of(name) {
+        match Self::with_tables(name) {
             Some(format) => format.writer().map(|_| format),
             None => {
                 let message = format!("the name must end in one of {}", written_extensions());

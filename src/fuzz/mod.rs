@@ -5,6 +5,7 @@
 mod bundle;
 mod dataset;
 mod motion;
+mod robot;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,9 @@ pub struct Target {
 pub const TARGETS: &[Target] = &[
     Target { name: "bvh", run: motion::bvh, seeds: motion::bvh_seeds },
     Target { name: "npz", run: motion::npz, seeds: motion::npz_seeds },
+    Target { name: "mjcf", run: robot::model, seeds: robot::mjcf_seeds },
+    Target { name: "urdf", run: robot::model, seeds: robot::urdf_seeds },
+    Target { name: "robot_motion", run: robot::motion, seeds: robot::motion_seeds },
     Target { name: "recipe", run: settings::recipe, seeds: settings::recipe_seeds },
     Target { name: "rules", run: settings::rules, seeds: settings::rules_seeds },
     Target { name: "scene", run: settings::scene, seeds: settings::scene_seeds },

@@ -28,13 +28,21 @@ pub(super) fn npz(bytes: &[u8]) -> bool {
 }
 
 fn read(name: &str, bytes: &[u8], side_files: &Bundle) -> Result<Clip> {
-    let overrides = &Overrides::default();
+    read_with(name, bytes, &Overrides::default(), side_files)
+}
+
+pub(super) fn read_with(
+    name: &str,
+    bytes: &[u8],
+    overrides: &Overrides,
+    side_files: &Bundle,
+) -> Result<Clip> {
     let context = Context { overrides, limits: &LIMITS, side_files };
     let raw = Format::require(name)?.read(bytes, &context)?.swap_remove(0);
     rig::conform(raw, overrides).inspect(assert_invariants)
 }
 
-fn zipped(bundle: &Bundle) -> Option<Vec<u8>> {
+pub(super) fn zipped(bundle: &Bundle) -> Option<Vec<u8>> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let stored = SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Stored);
     for (name, bytes) in bundle.0.iter().filter(|(name, _)| name.len() < 256) {
@@ -91,21 +99,23 @@ pub(super) fn npz_seeds() -> Vec<Vec<u8>> {
         npz.texts("gender", &[], &["neutral"])?;
         npz.numbers("mocap_framerate", &[], &[120])
     });
-    let bundled = |npz: &[u8], side_files: &[crate::formats::SideFile]| {
-        let mut zip = zip::ZipArchive::new(Cursor::new(npz)).unwrap();
-        let entry = |index| {
-            let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
-            entry.read_to_end(&mut bytes).unwrap();
-            (entry.name().unwrap().to_string(), bytes)
-        };
-        let count = zip::ZipArchive::new(Cursor::new(npz)).unwrap().len();
-        let arrays: Vec<_> = (0..count).map(entry).collect();
-        let files = (arrays.iter().map(|(name, bytes)| (name, bytes)))
-            .chain(side_files.iter().map(|file| (&file.name, &file.bytes)));
-        Bundle(files.map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()).join()
-    };
-    let mut seeds = vec![bundled(&own.bytes, &own.side_files)];
-    seeds.extend([&named, &amass, &made(&points)].map(|npz| bundled(npz, &[])));
+    let mut seeds = vec![npz_bundle(&own.bytes, &own.side_files)];
+    seeds.extend([&named, &amass, &made(&points)].map(|npz| npz_bundle(npz, &[])));
     seeds.push(amass);
     seeds
+}
+
+/// The arrays of an npz, and the files beside it.
+pub(super) fn npz_bundle(npz: &[u8], side_files: &[crate::formats::SideFile]) -> Vec<u8> {
+    let mut zip = zip::ZipArchive::new(Cursor::new(npz)).unwrap();
+    let entry = |index| {
+        let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        (entry.name().unwrap().to_string(), bytes)
+    };
+    let count = zip::ZipArchive::new(Cursor::new(npz)).unwrap().len();
+    let arrays: Vec<_> = (0..count).map(entry).collect();
+    let files = (arrays.iter().map(|(name, bytes)| (name, bytes)))
+        .chain(side_files.iter().map(|file| (&file.name, &file.bytes)));
+    Bundle(files.map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()).join()
 }

@@ -97,6 +97,7 @@ impl Assess for Inspection {
                 Actions::default().with_refusals(&facts.refused).with_clip_notes(&facts.notes)
             }
             Self::Dataset(facts) => Actions::of_dataset(&facts.contents, &[]),
+            Self::Robot(facts) => Actions::default().with_notes(&facts.notes),
         };
         Assessed::new(self, true, actions)
     }

@@ -11,8 +11,9 @@ use crate::formats::Format;
 use crate::formats::gltf::write::Keying;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::output::{Policy, Replace, save_side_file};
-use crate::pipeline::{self, ClipFile, GlbOptions, Output, Recipe, Schedule, Sink};
+use crate::pipeline::{self, ClipFile, GlbOptions, Output, Recipe, Schedule, Sink, StageSpec};
 use crate::source::{Input, Spec};
+use crate::stages::Resample;
 
 /// Reads every clip of a motion file, in the format that its extension names.
 ///
@@ -111,8 +112,14 @@ pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<
             "a folder's files are named after their inputs' files; save each clip by itself";
         return Err(Error::new(Code::SettingsBadValue, message));
     }
+    let (rate, keying) =
+        (keying.rate, without_array_rate(keying, format_of(&path, format.as_deref())?));
+    let resample = rate
+        .filter(|_| keying.rate.is_none())
+        .map(|fps| StageSpec::new("resample", &Resample::to(fps)));
     let output = file_output(&path, format.as_deref(), sink, GlbOptions::new(model, keying))?;
-    let recipe = Recipe::of_stages(inputs, &overrides, None, Vec::new(), output)?;
+    let recipe =
+        Recipe::of_stages(inputs, &overrides, None, Vec::from_iter(resample.transpose()?), output)?;
 
     let mut files = Vec::new();
     let mut add = |ClipFile { clip_id, path: name, animation, frames, notes, .. }| {
@@ -124,6 +131,12 @@ pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<
     let (rejected, refused, warnings) =
         (outcome.rejected, outcome.contents.refused, outcome.warnings);
     Ok(Conversion { files, rejected, refused, warnings })
+}
+
+/// A CSV or an npz gets its rate from a `resample` stage, where a GLB is keyed at it.
+pub(super) fn without_array_rate(keying: Keying, format: &Format) -> Keying {
+    let is_array = format.extension == "csv" || format.extension.ends_with("npz");
+    Keying { rate: keying.rate.filter(|_| !is_array), ..keying }
 }
 
 /// The output of a command that writes motion files. Without `extension`, that of `path` decides.

@@ -1,5 +1,7 @@
 //! What motion files, a folder of them or a dataset hold.
 
+mod robot;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -7,11 +9,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::base::{Error, Monitor, Note, Result, pool, threads};
+pub(crate) use self::robot::RobotFacts;
+use crate::base::{Code, Error, Monitor, Note, Result, pool, threads};
 use crate::dataset::{
     CountsByCode, Dataset, DatasetSummary, Rejected, SkeletonEntry, Totals, is_dataset,
     read_consistently,
 };
+use crate::formats::robot::is_model;
 use crate::motion::{Clip, Limits, Overrides, Role, Unit, Up};
 use crate::rig::{Frameless, Profiles};
 use crate::source::{Input, OpenOptions, Source, Spec, Surveyor};
@@ -22,6 +26,7 @@ pub(crate) enum Inspection {
     File { clips: Vec<ClipFacts> },
     Folder(FolderFacts),
     Dataset(Box<DatasetFacts>),
+    Robot(Box<RobotFacts>),
 }
 
 #[derive(Serialize)]
@@ -84,20 +89,38 @@ pub(crate) struct DatasetFacts {
 }
 
 /// Describes a lone dataset from its tables, and named files clip by clip. Anything else is summed
-/// up by rig.
+/// up by rig. `map` corrects what is found in a lone model of a robot.
 pub(crate) fn inspect(
     paths: &[PathBuf],
+    map: Option<&Path>,
     overrides: &Overrides,
     jobs: Option<NonZeroUsize>,
     monitor: &dyn Monitor,
 ) -> Result<Inspection> {
+    match (paths, map) {
+        ([path], _) if is_model(path) && !path.is_dir() => {
+            return Ok(Inspection::Robot(robot::describe(path, map)?.into()));
+        }
+        (_, Some(_)) => {
+            return Err(Error::new(
+                Code::SettingsBadValue,
+                "a map is inspected with one MJCF or URDF",
+            ));
+        }
+        _ => {}
+    }
     if let [path] = paths
         && is_dataset(path)
     {
         return Ok(Inspection::Dataset(Box::new(Dataset::read(path, dataset_facts)?)));
     }
-    let (specs, options) =
-        (Spec::paths(paths), OpenOptions { jobs, monitor, ..Default::default() });
+    let specs = Spec::paths(paths);
+    let options = OpenOptions {
+        jobs,
+        monitor,
+        has_robot: &|_| overrides.robot.is_some(),
+        ..Default::default()
+    };
     if specs.iter().all(Spec::is_one_file) {
         // A missing path may be meant as a folder, so this comes before any check of its extension.
         for path in paths {

@@ -23,7 +23,9 @@ pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};
-pub(crate) use inspect::{ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, inspect};
+pub(crate) use inspect::{
+    ClipFacts, DatasetFacts, FolderFacts, Inspection, RigFacts, RobotFacts, inspect,
+};
 pub(crate) use lint::{LintOptions, LintResult, lint};
 #[cfg(feature = "python")]
 pub(crate) use page::save_page;

@@ -90,6 +90,8 @@ pub(crate) enum Mirror {
     Joints,
     /// The first axis is the contact points.
     ContactPoints,
+    /// The entries are a robot's degrees of freedom, each of which names its own mirror image.
+    Dofs,
     #[default]
     #[serde(other)]
     Unknown,

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::poses::rows;
 use super::{
-    Annotations, Body, Calibration, ContactPoint, Poses, Skeleton, Skin, Unit, Up, kinematics,
+    Annotations, Body, Calibration, ContactPoint, Mechanism, Poses, Skeleton, Skin, Unit, Up,
+    kinematics,
 };
 use crate::base::{Checksum, Code, Note, did_you_mean};
 use crate::math::{Quat, Vec3, to_wxyz};
@@ -27,6 +28,8 @@ pub struct Clip {
     pub(crate) skin: Option<Arc<Skin>>,
     /// From its rig's profile, and valid for the roles in `body`.
     pub(crate) calibration: Option<Arc<Calibration>>,
+    /// A robot has one, and a column of its joint angles.
+    pub(crate) mechanism: Option<Arc<Mechanism>>,
     pub(crate) provenance: Provenance,
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: Annotations,
@@ -153,6 +156,7 @@ impl Clip {
             body,
             skin: None,
             calibration: None,
+            mechanism: None,
             provenance: Provenance::default(),
             labels: BTreeMap::new(),
             annotations: Annotations::default(),
@@ -262,6 +266,7 @@ impl Clip {
             id: self.id.clone(),
             skin: self.skin.clone(),
             calibration: self.calibration.clone(),
+            mechanism: self.mechanism.clone(),
             provenance: Provenance { start_s, loop_s, ..self.provenance },
             labels: self.labels.clone(),
             annotations: self.annotations.slice(&frames),

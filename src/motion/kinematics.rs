@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::{Poses, Skeleton};
-use crate::math::lanes::{LANES, Lanes};
+use crate::math::lanes::{LANES, Lanes, Lanes3};
 use crate::math::{Quat, Vec3};
 
 /// Every joint's world position, frame-major.
@@ -30,15 +30,14 @@ fn world_positions_in_lanes(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
                 }
                 None => Lanes::gather(|_| joint.offset.into()),
             };
-            let local = Placement { position, w, axis: [x, y, z] };
+            let local = Placement { position: Lanes3(position), w, axis: Lanes3([x, y, z]) };
             world[index] = match joint.parent {
                 Some(parent) => world[parent].carrying(&local),
                 None => local,
             };
         }
         for lane in 0..LANES.min(frames - first) {
-            let at = |[x, y, z]: &[Lanes; 3]| Vec3::new(x.0[lane], y.0[lane], z.0[lane]);
-            positions.extend(world.iter().map(|joint| at(&joint.position)));
+            positions.extend(world.iter().map(|joint| joint.position.lane(lane)));
         }
     }
     positions
@@ -47,11 +46,11 @@ fn world_positions_in_lanes(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
 /// A joint's position and rotation in eight frames.
 #[derive(Clone, Copy, Default)]
 struct Placement {
-    position: [Lanes; 3],
+    position: Lanes3,
     /// The scalar part of the quaternion.
     w: Lanes,
     /// Its vector part.
-    axis: [Lanes; 3],
+    axis: Lanes3,
 }
 
 impl Placement {
@@ -59,30 +58,14 @@ impl Placement {
     #[inline(always)]
     fn carrying(&self, child: &Self) -> Self {
         let (a, b) = (self.axis, child.axis);
-        let across = cross(a, child.position);
-        let across = add(across, across);
-        let turned = add(add(scale(across, self.w), cross(a, across)), child.position);
+        let across = a.cross(child.position);
+        let across = across + across;
         Self {
-            position: add(self.position, turned),
-            w: self.w * child.w - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
-            axis: add(add(scale(b, self.w), scale(a, child.w)), cross(a, b)),
+            position: self.position + (across * self.w + a.cross(across) + child.position),
+            w: self.w * child.w - a.0[0] * b.0[0] - a.0[1] * b.0[1] - a.0[2] * b.0[2],
+            axis: b * self.w + a * child.w + a.cross(b),
         }
     }
-}
-
-#[inline(always)]
-fn add(a: [Lanes; 3], b: [Lanes; 3]) -> [Lanes; 3] {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
-}
-
-#[inline(always)]
-fn scale(a: [Lanes; 3], by: Lanes) -> [Lanes; 3] {
-    [a[0] * by, a[1] * by, a[2] * by]
-}
-
-#[inline(always)]
-fn cross(a: [Lanes; 3], b: [Lanes; 3]) -> [Lanes; 3] {
-    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 /// Every joint's world rotation, frame-major: plain products down each chain, with no sign fixing.

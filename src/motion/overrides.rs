@@ -22,6 +22,8 @@ pub(crate) struct Overrides {
     pub(crate) skeleton: Option<PathBuf>,
     /// For AMASS: an SMPL model's npz, or a folder with one for each gender.
     pub(crate) body_model: Option<PathBuf>,
+    /// The MJCF or URDF model of a robot's CSV or npz. Without it, no CSV in a folder is motion.
+    pub(crate) robot: Option<PathBuf>,
     /// Joint names by role, overriding the detected roles. An empty name removes a role.
     pub(crate) roles: BTreeMap<Role, String>,
     /// Joint names, in place of a humanoid's six points.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Flags, Poses, Roles, Skeleton, Skin, Unit, Up};
+use super::{Flags, Mechanism, Poses, Roles, Skeleton, Skin, Unit, Up};
 use crate::base::Note;
 
 /// Motion in the file's own unit and axes, before `rig` checks it and makes it a [`Clip`].
@@ -33,6 +33,8 @@ pub(crate) struct RawClip {
     pub(crate) roles: Roles,
     /// In the file's unit.
     pub(crate) skin: Option<Arc<Skin>>,
+    /// A robot's mechanism and its joint angles, which are finite. It has no roles but the stated.
+    pub(crate) robot: Option<(Arc<Mechanism>, Vec<f32>)>,
     pub(crate) source_contacts: Option<Flags>,
     pub(crate) notes: Vec<Note>,
 }
@@ -52,6 +54,7 @@ impl RawClip {
             faces_back: false,
             roles: Roles::new(),
             skin: None,
+            robot: None,
             source_contacts: None,
             notes: Vec::new(),
         }

@@ -23,6 +23,11 @@ use crate::stages::Files;
 const PIECE_BYTES: f64 = 64e6;
 
 impl Recipe {
+    /// Whether a rule names a robot for the input at this path.
+    pub(crate) fn has_robot(&self, path: &str) -> bool {
+        self.rules.iter().any(|rule| rule.overrides.robot.is_some() && rule.matches(path))
+    }
+
     /// Whether a stage uses the calibration of the clips' rigs.
     pub(super) fn calibrates(&self) -> bool {
         self.steps.iter().any(|step| step.stage.calibrates())

@@ -204,6 +204,7 @@ fn open_source(
         folder: &recipe.paths_folder,
         output,
         is_left_out: &is_result,
+        has_robot: &|path| recipe.has_robot(path),
         jobs: schedule.jobs,
         monitor,
     };

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::base::{Code, Result};
+use crate::base::{Code, Error, Result};
 use crate::formats::settings::{Settings, choices};
 use crate::motion::{Clip, Limits};
 use crate::quality;
@@ -25,8 +25,9 @@ pub(super) fn steps(
         |(index, table)| Step::new(settings, &format!("stage.{index}"), table, files, &mut present);
     let steps: Vec<Step> = tables.into_iter().enumerate().map(next).collect::<Result<_>>()?;
     let mut rig = None;
-    for (index, Step { stage, .. }) in steps.iter().enumerate() {
-        let fits = rig.map_or(Ok(()), |rig| stage.check_rig(rig));
+    for (index, step @ Step { stage, .. }) in steps.iter().enumerate() {
+        let fits =
+            rig.map_or(Ok(()), |rig| step.check_robot(rig).and_then(|()| stage.check_rig(rig)));
         fits.map_err(|fault| settings.blame(&format!("stage.{index}.op"), fault))?;
         rig = stage.rig().or(rig);
     }
@@ -62,7 +63,19 @@ impl Step {
         Ok(step)
     }
 
+    fn check_robot(&self, clip: &Clip) -> Result<()> {
+        if clip.mechanism.is_none() || self.stage.suits_robots() {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` would not keep a robot's joints on their axes and within their limits; run it on the motion before `retarget`",
+            self.op
+        );
+        Err(Error::new(Code::RobotStage, message))
+    }
+
     pub(crate) fn apply(&self, mut clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+        self.check_robot(&clip)?;
         if !self.stage.keeps_quality() {
             quality::forget(&mut clip);
         }

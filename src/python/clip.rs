@@ -13,7 +13,7 @@ use crate::base::Note;
 use crate::contact::hands_near_channel;
 use crate::dataset::SkeletonEntry;
 use crate::math::to_wxyz;
-use crate::motion::{Clip, Column, Dtype, Flags, Gait, Role};
+use crate::motion::{Clip, Column, Dtype, Flags, Gait, Mirror, Role};
 use crate::stages::Annotation;
 
 #[pyclass(frozen, name = "Clip", module = "posemill._native")]
@@ -45,6 +45,7 @@ struct Facts<'a> {
     end_sites: BTreeMap<&'a str, [f32; 3]>,
     roles: BTreeMap<Role, String>,
     contact_points: Vec<String>,
+    dof_names: Vec<&'a str>,
     notes: &'a [Note],
     labels: &'a BTreeMap<String, String>,
     measures: &'a BTreeMap<String, f32>,
@@ -84,6 +85,12 @@ impl NativeClip {
             end_sites,
             roles,
             contact_points,
+            dof_names: clip
+                .mechanism
+                .iter()
+                .flat_map(|own| &own.dofs)
+                .map(|dof| &*dof.name)
+                .collect(),
             notes,
             labels,
             measures,
@@ -139,13 +146,18 @@ impl NativeClip {
         Some(flags(py, self.clip.annotations.source_contacts.as_ref()?))
     }
 
+    fn joint_angles<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        let (mechanism, angles) = self.clip.joint_angles()?;
+        Some(array(py, &[self.clip.frames(), mechanism.dofs.len()], angles.to_vec()))
+    }
+
     fn phase<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
         let Gait { phase, .. } = self.clip.annotations.gait.as_ref()?;
         Some(array(py, &[phase.len(), 2], phase.concat()))
     }
 
     fn features<'py>(&self, py: Python<'py>) -> Vec<(&str, Array<'py>)> {
-        let columns = self.clip.annotations.columns.iter().filter(|column| !is_hands_near(column));
+        let columns = self.clip.annotations.columns.iter().filter(|column| is_feature(column));
         columns.map(|column| (&*column.channel.name, column_array(py, column))).collect()
     }
 
@@ -174,13 +186,17 @@ impl NativeClip {
     }
 }
 
-/// The one column that has an attribute of its own. All others are in `Clip.features`.
 fn is_hands_near(column: &Column) -> bool {
     column.channel.name == hands_near_channel().name
 }
 
+/// The other columns have attributes of their own.
+fn is_feature(column: &Column) -> bool {
+    !is_hands_near(column) && column.channel.mirror != Mirror::Dofs
+}
+
 fn has_features(clip: &Clip) -> bool {
-    !clip.annotations.columns.iter().all(is_hands_near)
+    clip.annotations.columns.iter().any(is_feature)
 }
 
 fn column_array<'py>(py: Python<'py>, column: &Column) -> Array<'py> {

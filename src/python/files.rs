@@ -39,7 +39,12 @@ fn load_all(
 ) -> PyResult<Vec<NativeClip>> {
     let (overrides, labels) = parse_rule(table(rule)?)?;
     let read = |monitor: &Stop| {
-        let options = OpenOptions { jobs, monitor, ..Default::default() };
+        let options = OpenOptions {
+            jobs,
+            monitor,
+            has_robot: &|_| overrides.robot.is_some(),
+            ..Default::default()
+        };
         let (source, mut clips) =
             (Source::open_in_order(&Spec::paths(&paths), &options)?, Vec::new());
         source.check_found()?;
@@ -58,11 +63,12 @@ fn load_all(
 #[pyfunction]
 fn inspect<'py>(
     paths: Vec<PathBuf>,
+    map: Option<PathBuf>,
     jobs: Option<NonZeroUsize>,
     rule: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (overrides, _) = parse_rule(table(rule)?)?;
-    as_json(rule.py(), |stop| jobs::inspect(&paths, &overrides, jobs, stop))
+    as_json(rule.py(), |stop| jobs::inspect(&paths, map.as_deref(), &overrides, jobs, stop))
 }
 
 #[pyfunction]

@@ -12,6 +12,7 @@ use crate::base::{Code, Error, Result};
 use crate::formats::SideFile;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::pipeline::single;
+use crate::robot::{Corrections, Robot};
 use crate::source::StageFiles;
 use crate::stages::{Files, OPS};
 
@@ -24,6 +25,10 @@ struct FilesAndClips<'a> {
 impl Files for FilesAndClips<'_> {
     fn bytes(&self, path: &Path) -> Result<SideFile> {
         self.files.bytes(path)
+    }
+
+    fn robot(&self, path: &Path, corrections: &Corrections) -> Result<Robot> {
+        self.files.robot(path, corrections)
     }
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {

@@ -20,7 +20,7 @@ mod underside;
 
 pub(crate) use floor::floor_height;
 pub(crate) use leading_pose::{blended_start, leading_t_pose, starts_with_calibration};
-pub(crate) use path::mend_path;
+pub(crate) use path::{mend_path, mendable};
 pub(crate) use prune::keep_joints;
 pub(crate) use repeats::{ClosingFrame, closing_frame, frozen_stretches};
 pub(crate) use smooth::{anti_alias, low_pass};

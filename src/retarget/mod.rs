@@ -12,6 +12,7 @@ mod map;
 mod options;
 mod report;
 mod rig;
+mod robot;
 mod root_motion;
 mod transfer;
 mod verify;
@@ -26,7 +27,7 @@ pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;
 pub(crate) use rig::Rig;
 
-use crate::base::Result;
+use crate::base::{Code, Error, Note, Result};
 use crate::contact::stored_or_detected;
 use crate::motion::Clip;
 
@@ -46,6 +47,17 @@ pub(crate) fn retarget(
     let source = &*facing::as_rig(source, rig);
     let source = &*stated.working_source(source, rig)?;
     let mut map = JointMap::between(source, rig, stated)?;
+    if let Some(robot) = &rig.robot {
+        if !source.body.is_humanoid() {
+            return Err(Error::new(
+                Code::MapNotHumanoid,
+                "only a person's motion goes onto a robot; give the source `roles` in a rule",
+            ));
+        }
+        let (clip, report) = robot.retarget(source, rig, options)?;
+        map.weaken(&Vec::from_iter(robot.robot.notes.iter().filter_map(weakness)));
+        return Ok(Retargeted { clip, map, report });
+    }
     let contacts = stored_or_detected(source);
     let (mut clip, mut misses) = if animal::are_both(source, &rig.clip) {
         animal::transfer(source, contacts.as_deref(), rig, &mut map, options)
@@ -60,4 +72,13 @@ pub(crate) fn retarget(
     let report = Report { skin, ..Report::of(source, contacts.as_deref(), &clip, misses) };
     root_motion::apply(&mut clip, rig, options.root_motion)?;
     Ok(Retargeted { clip: rig.on_own_tree(clip), map, report })
+}
+
+/// What a note about a robot's model means for the confidence in its map.
+fn weakness(note: &Note) -> Option<String> {
+    let clauses = [
+        (Code::RobotSidesDoubt, "little shows which way the robot faces"),
+        (Code::RobotSoleGuessed, "the robot's soles are a guess"),
+    ];
+    clauses.into_iter().find(|(code, _)| note.is(*code)).map(|(_, clause)| clause.to_owned())
 }

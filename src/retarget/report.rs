@@ -19,8 +19,12 @@ pub(crate) struct Report {
     pub(crate) limb_direction_deg: Option<f32>,
     /// The mean speed of the result's feet while the source's are planted.
     pub(crate) slide_m_per_s: Option<f32>,
-    /// The deepest that a sole goes below the source's, while that touches something.
+    /// The deepest that a sole goes below the source's, while that touches something. For a robot,
+    /// the deepest that any part goes under the floor.
     pub(crate) penetration_m: Option<f32>,
+    /// For a robot, the share of frames in which a limb is inside another or the trunk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) self_collision: Option<f32>,
     pub(crate) unreachable: Vec<Miss>,
     /// For a rig with a mesh.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -63,7 +67,7 @@ impl Report {
             slide_m_per_s: mean(steps).map(|step| step * clip.fps() as f32),
             penetration_m: depths.reduce(f32::max).map(|depth| depth.max(0.0)),
             unreachable,
-            skin: None,
+            ..Self::default()
         }
     }
 

@@ -1,10 +1,12 @@
 //! A calibrated target skeleton.
 
+use super::robot::RobotRig;
 use crate::base::{Code, Error, Result};
 use crate::math::{Vec3, midpoint, rotation_between, within_degrees};
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Overrides, Role, Side};
 use crate::rig::axes::LimbAxes;
-use crate::rig::{Anatomy, Calibration, Pose, Reference};
+use crate::rig::{self, Anatomy, Calibration, Pose, Reference};
+use crate::robot::Robot;
 
 /// Leg lengths. A joint whose position channels keep it further than this from its offset has its
 /// true place in those channels.
@@ -23,12 +25,20 @@ pub(crate) struct Rig {
     pub(super) anatomy: Anatomy,
     /// Where each joint sits in its parent's space in a result.
     pub(super) offsets: Vec<Vec3>,
+    /// With one, `clip` is its rest pose.
+    pub(super) robot: Option<RobotRig>,
 }
 
 impl Rig {
     pub(crate) fn new(clip: Clip) -> Self {
         let anatomy = Anatomy::of(&clip);
         Self::with_anatomy(clip, anatomy)
+    }
+
+    pub(crate) fn of_robot(robot: Robot) -> Result<Self> {
+        let clip = rig::conform(robot.at_rest(), &Overrides::default())?;
+        let anatomy = Anatomy::at_rest(&clip);
+        Ok(Self { robot: Some(RobotRig::new(robot)), ..Self::with_anatomy(clip, anatomy) })
     }
 
     /// Refuses a humanoid that has no standing pose, and notes one that has only a poor one.
@@ -77,7 +87,7 @@ impl Rig {
 
     fn with_anatomy(clip: Clip, anatomy: Anatomy) -> Self {
         let offsets = (0..clip.skeleton().len()).map(|joint| held_offset(&clip, joint)).collect();
-        let mut rig = Self { clip, file: None, anatomy, offsets };
+        let mut rig = Self { clip, file: None, anatomy, offsets, robot: None };
         // Helper joints stay neutral in a result, so align the bone axes in that pose.
         let (pose, mut frames) = (rig.neutral_pose(), rig.anatomy.frames.clone());
         for Line { joint, from, to, axis } in lines(&rig.clip) {

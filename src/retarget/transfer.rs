@@ -21,25 +21,30 @@ pub(super) fn transfer(
     let humanoid = source.body.is_humanoid() && rig.clip.body.is_humanoid();
     let at_rest;
     // Anatomical frames are of use only if both sides have them.
-    let saved = options.source_calibration.as_ref().filter(|_| humanoid);
-    let (source_anatomy, target_anatomy) = match saved {
-        Some(saved) => (saved.on(source.skeleton())?, &rig.anatomy),
-        None if humanoid => (Anatomy::of(source), &rig.anatomy),
-        None => {
-            at_rest = Anatomy::at_rest(&rig.clip);
-            (Anatomy::at_rest(source), &at_rest)
-        }
+    let ((source_anatomy, calibrated), target_anatomy) = if humanoid {
+        (source_anatomy(source, options)?, &rig.anatomy)
+    } else {
+        at_rest = Anatomy::at_rest(&rig.clip);
+        let own = Anatomy::at_rest(source);
+        let calibrated = format!("calibrated the source from {}", own.reference);
+        ((own, calibrated), &at_rest)
     };
     let poses = Transfer::new(source, rig, map, [&source_anatomy, target_anatomy], humanoid).run();
 
     let mut clip = in_place_of(source, rig, poses);
-    let given = if saved.is_some() { " (as saved)" } else { "" };
-    let message = format!(
-        "calibrated the source from {}{given}, and the rig from {}",
-        source_anatomy.reference, target_anatomy.reference
-    );
+    let message = format!("{calibrated}, and the rig from {}", target_anatomy.reference);
     clip.note(Code::RetargetCalibration, message);
     Ok(clip)
+}
+
+/// A humanoid's calibration, saved or found, and a clause that says which.
+pub(super) fn source_anatomy(source: &Clip, options: &Options) -> Result<(Anatomy, String)> {
+    let (anatomy, given) = match &options.source_calibration {
+        Some(saved) => (saved.on(source.skeleton())?, " (as saved)"),
+        None => (Anatomy::of(source), ""),
+    };
+    let clause = format!("calibrated the source from {}{given}", anatomy.reference);
+    Ok((anatomy, clause))
 }
 
 /// A clip with the rig's skeleton and the source's metadata.

@@ -55,6 +55,8 @@ pub(crate) struct OpenOptions<'a> {
     pub(crate) output: &'a Path,
     /// A file whose absolute path this accepts has no bearing on the result.
     pub(crate) is_left_out: &'a dyn Fn(&Path) -> bool,
+    /// Whether a CSV at this path in a folder or an archive is a robot's motion.
+    pub(crate) has_robot: &'a dyn Fn(&str) -> bool,
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) monitor: &'a dyn Monitor,
 }
@@ -62,7 +64,14 @@ pub(crate) struct OpenOptions<'a> {
 impl Default for OpenOptions<'_> {
     fn default() -> Self {
         let here = Path::new("");
-        Self { folder: here, output: here, is_left_out: &|_| false, jobs: None, monitor: &() }
+        Self {
+            folder: here,
+            output: here,
+            is_left_out: &|_| false,
+            has_robot: &|_| false,
+            jobs: None,
+            monitor: &(),
+        }
     }
 }
 

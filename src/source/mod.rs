@@ -11,6 +11,7 @@ mod ids;
 mod input;
 pub(crate) mod large;
 mod reader;
+mod robots;
 mod rules;
 mod serialized;
 mod stage_files;

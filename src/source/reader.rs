@@ -19,6 +19,7 @@ use crate::formats::npz::BodyModel;
 use crate::formats::{Context, Format, SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides, RawClip};
 use crate::rig::{Conformed, Frameless, Profiler, Profiles};
+use crate::robot::Robot;
 
 /// Files on disk that a result depends on, by absolute path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,9 +65,9 @@ impl Dependencies {
 
 pub(crate) struct InputReader<'a> {
     input: &'a Input,
-    limits: &'a Limits,
+    pub(super) limits: &'a Limits,
     /// What the paths in overrides start from.
-    folder: &'a Path,
+    pub(super) folder: &'a Path,
     dependencies: RefCell<Dependencies>,
 }
 
@@ -201,6 +202,16 @@ impl<'a> InputReader<'a> {
         bytes
     }
 
+    /// `path` starts from the folder that overrides do.
+    pub(super) fn named_if_there(&self, path: &Path) -> Result<Option<SideFile>> {
+        // Notes may quote the name, so it must not depend on the working folder.
+        let name = path.display().to_string();
+        let absolute = std::path::absolute(resolve(self.folder, path))
+            .map_err(|cause| Error::reading(path, &cause))?;
+        let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
+        Ok(bytes.map(|bytes| SideFile { name, bytes }))
+    }
+
     /// `path` below the folder that is `levels` above the input's own.
     fn side_file(&self, levels: usize, path: &str) -> Result<Option<SideFile>> {
         let name = Path::new(&self.input.source)
@@ -238,14 +249,14 @@ impl SideFiles for InputReader<'_> {
     }
 
     fn named(&self, path: &Path) -> Result<SideFile> {
-        // Notes may quote the name, so it must not depend on the working folder.
-        let name = path.display().to_string();
-        let absolute = std::path::absolute(resolve(self.folder, path))
-            .map_err(|cause| Error::reading(path, &cause))?;
-        let bytes = self.read_from_disk(&absolute).map_err(|error| error.in_file(&name))?;
-        let bytes = bytes
-            .ok_or_else(|| Error::new(Code::IoRead, "there is no such file").in_file(&name))?;
-        Ok(SideFile { name, bytes })
+        let missing = || Error::new(Code::IoRead, "there is no such file").in_file(path.display());
+        self.named_if_there(path)?.ok_or_else(missing)
+    }
+
+    fn robot(&self, path: &Path, limits: &Limits) -> Result<Arc<Robot>> {
+        let (robot, files) = super::robots::get(self.input, path, self.folder, limits);
+        self.dependencies.borrow_mut().merge(files);
+        robot
     }
 
     fn body_model(&self, path: &Path, limits: &Limits) -> Result<Option<Arc<BodyModel>>> {

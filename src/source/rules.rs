@@ -64,7 +64,7 @@ impl Rule {
 
     /// The files that the rule names, as it spells them.
     pub(crate) fn side_files(&self) -> impl Iterator<Item = &Path> {
-        [&self.overrides.skeleton, &self.overrides.body_model]
+        [&self.overrides.skeleton, &self.overrides.body_model, &self.overrides.robot]
             .into_iter()
             .filter_map(Option::as_deref)
     }
@@ -90,6 +90,7 @@ pub(crate) fn overrides_for(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<
             position_channels: later.position_channels.or(all.position_channels),
             skeleton: later.skeleton.or(all.skeleton),
             body_model: later.body_model.or(all.body_model),
+            robot: later.robot.or(all.robot),
             roles: all.roles.into_iter().chain(later.roles).collect(),
             contact_points: later.contact_points.or(all.contact_points),
         };

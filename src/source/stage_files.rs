@@ -8,6 +8,7 @@ use crate::base::{Code, Result, resolve};
 use crate::formats::{SideFile, SideFiles};
 use crate::motion::{Clip, Limits, Overrides};
 use crate::rig::{Frameless, Profiler, Profiles};
+use crate::robot::{Corrections, Robot};
 use crate::stages::Files;
 
 /// For a rig whose file states no rate. Retargeted motion keeps the rate of its source.
@@ -43,6 +44,10 @@ impl<'a> StageFiles<'a> {
 impl Files for StageFiles<'_> {
     fn bytes(&self, path: &Path) -> Result<SideFile> {
         self.read(path, |reader| reader.named(path))
+    }
+
+    fn robot(&self, path: &Path, corrections: &Corrections) -> Result<Robot> {
+        self.read(path, |reader| reader.read_robot(path, corrections))
     }
 
     fn rig(&self, path: &Path, overrides: &Overrides) -> Result<Clip> {

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::archive::Archive;
 use super::input::Place;
 use super::{Input, OpenOptions, Source};
-use crate::base::{Code, Error, Monitor, Result, resolve, split_glob};
+use crate::base::{Code, Error, Result, resolve, split_glob};
 use crate::dataset::{ClipReader, Dataset, is_dataset};
 use crate::formats::{self, Format};
 
@@ -42,7 +42,7 @@ impl Source {
                 .for_each(|at| self.add(Input::stored_in(as_given, &root, &reader, at)));
         } else if path.is_dir() {
             let met = self.met;
-            self.walk(as_given, path, None, output.as_deref(), monitor)?;
+            self.walk(as_given, path, None, output.as_deref(), options)?;
             if self.met == met && is_dataset(path) {
                 let message = "a dataset cannot be its own input; choose another output";
                 return Err(Error::new(Code::InputNoMotion, message).in_file(as_given));
@@ -52,7 +52,12 @@ impl Source {
         } else if path.symlink_metadata().is_ok() {
             let name = path.file_name().unwrap_or_default();
             let absolute = real_folder(path.parent().unwrap_or(path))?.join(name);
-            self.add_file(as_given.to_owned(), name.to_string_lossy().into_owned(), absolute);
+            self.add_file(
+                as_given.to_owned(),
+                name.to_string_lossy().into_owned(),
+                absolute,
+                options,
+            );
         } else if pattern.is_empty() {
             return Err(if folder.as_os_str().is_empty() {
                 missing(NOT_FOUND)
@@ -61,7 +66,7 @@ impl Source {
             });
         } else {
             let start = resolve(folder, prefix.as_ref());
-            if self.walk(prefix, &start, Some(pattern), output.as_deref(), monitor)? == 0 {
+            if self.walk(prefix, &start, Some(pattern), output.as_deref(), options)? == 0 {
                 return Err(missing("no file matches this pattern"));
             }
         }
@@ -75,7 +80,7 @@ impl Source {
         folder: &Path,
         pattern: Option<&str>,
         output: Option<&Path>,
-        monitor: &dyn Monitor,
+        options: &OpenOptions,
     ) -> Result<usize> {
         let root = real_folder(folder)?;
         let pattern = pattern.map(|pattern| pattern.trim_end_matches('/'));
@@ -96,7 +101,7 @@ impl Source {
         let mut matched = 0;
         let walk = WalkDir::new(&root).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(is_wanted) {
-            monitor.proceed()?;
+            options.monitor.proceed()?;
             let (path, fault) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => (entry.into_path(), None),
@@ -117,9 +122,9 @@ impl Source {
             {
                 matched += 1;
                 if (matcher.is_some() && fits(&relative_path) && is_zip(&relative_path))
-                    || self.is_motion(&relative_path)
+                    || self.is_motion(&relative_path, options)
                 {
-                    self.add_file(source, relative_path, path);
+                    self.add_file(source, relative_path, path, options);
                 }
             }
         }
@@ -127,9 +132,11 @@ impl Source {
     }
 
     /// Whether the file is motion. If not, it is counted as passed over.
-    fn is_motion(&mut self, path: &str) -> bool {
+    fn is_motion(&mut self, path: &str, options: &OpenOptions) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let is_motion = Format::of(name).is_some() && !formats::npz::is_companion(name);
+        let format = Format::of(name)
+            .or_else(|| Format::with_tables(name).filter(|_| (options.has_robot)(path)));
+        let is_motion = format.is_some() && !formats::npz::is_companion(name);
         if !is_motion {
             let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
             *self.passed_over.entry(extension.to_lowercase()).or_default() += 1;
@@ -137,7 +144,13 @@ impl Source {
         is_motion
     }
 
-    fn add_file(&mut self, source: String, relative_path: String, path: PathBuf) {
+    fn add_file(
+        &mut self,
+        source: String,
+        relative_path: String,
+        path: PathBuf,
+        options: &OpenOptions,
+    ) {
         if !is_zip(&relative_path) {
             return self.add(Input::new(source, relative_path, path, 0, Place::Disk));
         }
@@ -154,7 +167,7 @@ impl Source {
             }
         };
         for (name, bytes) in archive.files() {
-            if !name.split('/').any(is_clutter) && self.is_motion(name) {
+            if !name.split('/').any(is_clutter) && self.is_motion(name, options) {
                 let place = Place::Zipped(archive.clone(), name.to_owned());
                 self.add(Input::new(
                     join(&source, name),

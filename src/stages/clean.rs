@@ -21,6 +21,10 @@ impl Default for Clean {
 }
 
 impl Stage for Clean {
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }

@@ -58,6 +58,10 @@ impl Stage for Contacts {
         BadOption::unless_at_least("touching_speed", self.touching_speed, least)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         let is_central = |name: &str| name.parse().is_ok_and(|role: Role| role == role.mirrored());
         let adds: &[_] = match &self.hands_near {
@@ -87,6 +91,7 @@ impl Stage for Contacts {
             planted_speed: self.planted_speed as f32,
             touching_speed: self.touching_speed as f32,
             height: self.height as f32,
+            ..Thresholds::default()
         };
         let contacts = match self.method {
             Method::Detect => contact::detect(&clip, &thresholds),

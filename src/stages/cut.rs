@@ -36,6 +36,10 @@ impl Stage for Cut {
         BadOption::unless_from_zero("min_length_s", self.min_length_s)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect::default()
     }

@@ -28,6 +28,10 @@ impl Stage for Features {
         BadOption::unless_positive("root_cutoff_hz", *root_cutoff_hz)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { adds: &[Annotation::Features], ..Effect::default() }
     }

@@ -72,6 +72,10 @@ impl Stage for Filter {
         }
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect::default()
     }

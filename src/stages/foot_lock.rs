@@ -9,7 +9,7 @@ use crate::contact::{self, Slip};
 use crate::math::Vec3;
 use crate::motion::{Clip, Contacts, Limits};
 use crate::repair::foot_lock::{Locked, Options, lock_feet, planted_speed};
-use crate::repair::{mend_path, penetration};
+use crate::repair::{mend_path, mendable, penetration};
 use crate::rig::Jointing;
 
 /// L/s of slide that are too little to speak of.
@@ -21,12 +21,8 @@ const MUCH_LEFT: f32 = 0.5;
 const NOISE_MARGIN: f32 = 5.0;
 /// The share of the ground's speed by which a foot that was keyed in place may miss it, and not slide.
 const KEYED_MISMATCH: f32 = 0.7;
-/// Seconds. A shorter slip may be a dash or a dodge that was keyed so.
-const LEAST_SLIP_S: f32 = 1.5;
 /// L/s of slip that only steps in place give.
 const WALKING: f32 = 0.5;
-/// L that hips sway over a root that stands still.
-const PINNED: f32 = 0.25;
 /// L by which a path must move for that to be noted.
 const NOTED_PATH_SHIFT: f32 = 0.05;
 
@@ -145,23 +141,15 @@ impl Stage for FootLock {
 impl FootLock {
     /// The slips to take out of the root's path. A clip that walks in place is meant to, unless the
     /// recipe asks for root motion.
-    fn to_mend(&self, clip: &mut Clip, mut slips: Vec<Slip>, contacts: &Contacts) -> Vec<Slip> {
+    fn to_mend(&self, clip: &mut Clip, slips: Vec<Slip>, contacts: &Contacts) -> Vec<Slip> {
         if self.weight == 0.0 {
             return Vec::new();
         }
-        // Feet were found against a steady ground, so that is the travel that root motion adds.
-        if contacts.ground_velocity != Vec3::zeros() {
-            let steady = || Slip::steady(clip.frames(), contacts.ground_velocity);
-            return Vec::from_iter(self.root_motion.then(steady));
-        }
-        // Legs also swing under hips that stay put when a body hangs, or kicks on the spot.
-        let is_pinned = slips.iter().any(|slip| slip.is_in_place) && has_no_travel(clip);
-        let is_long = |slip: &Slip| slip.frames.len() >= clip.frames_in(LEAST_SLIP_S);
-        slips.retain(|slip| is_long(slip) && (is_pinned || !slip.is_in_place));
+        let mut slips = mendable(clip, slips, contacts);
         let walks = |own: &Vec3| own.norm() > WALKING * clip.body.leg_length;
-        if is_pinned
+        if contacts.ground_velocity == Vec3::zeros()
             && !self.root_motion
-            && slips.iter().any(|slip| slip.velocities.iter().any(walks))
+            && slips.iter().any(|slip| slip.is_in_place && slip.velocities.iter().any(walks))
         {
             let message = "the clip steps in place with no steady ground, so its feet still slide; \
                            set `root_motion = true`";
@@ -182,12 +170,6 @@ impl FootLock {
             clip.note(Code::FootLockStillSliding, message);
         }
     }
-}
-
-/// Whether the hips stay over one spot from first frame to last, as when a root was taken away.
-fn has_no_travel(clip: &Clip) -> bool {
-    let start = clip.positions_at(0)[clip.body.hips];
-    clip.path(clip.body.hips).all(|at| (at - start).xz().norm() < PINNED * clip.body.leg_length)
 }
 
 fn note_path(clip: &mut Clip, shift: f32) {

@@ -29,6 +29,10 @@ impl Stage for Gait {
         BadOption::unless_at_least("max_cycle_s", self.max_cycle_s, least)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { needs: &[Annotation::Contacts], adds: &[Annotation::Gait], breaks: &[] }
     }

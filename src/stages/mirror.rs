@@ -18,6 +18,10 @@ impl Stage for Mirror {
         true
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: &[Annotation::SidedHands], ..Effect::default() }
     }

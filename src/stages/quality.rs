@@ -35,6 +35,10 @@ impl Stage for Quality {
         self.scene.load(files)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect::default()
     }

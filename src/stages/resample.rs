@@ -31,6 +31,10 @@ impl Stage for Resample {
         BadOption::unless_positive("fps", self.fps)
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }

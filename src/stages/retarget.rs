@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadFile, Effect, Files, Stage};
 use crate::base::{Code, Error, Note, Result, Severity, counted};
+use crate::formats::robot;
 use crate::formats::settings::Settings;
 use crate::motion::{Clip, Limits, Overrides, Unit, Up};
 use crate::repair::leading_t_pose;
@@ -24,7 +25,7 @@ const MISSES_IN_A_NOTE: usize = 3;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Retarget {
-    /// A built-in rig's name, or a motion file.
+    /// A built-in rig's name, a motion file, or a robot's model.
     pub(crate) to: String,
     pub(crate) rig_unit: Option<Unit>,
     pub(crate) rig_up: Option<Up>,
@@ -92,18 +93,12 @@ impl Default for Retarget {
 
 impl Stage for Retarget {
     fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
-        let file = self.rig_clip(files).map_err(BadFile::at("to"))?;
         let stated = self.map.as_deref().map(|path| read_map(files, path)).transpose();
         let stated = stated.map_err(BadFile::at("map"))?.unwrap_or_default();
-        let clip = stated.working_rig(&file).map_err(BadFile::at("map"))?;
-        let rig = match &self.rig_calibration {
-            Some(path) => read_calibration(files, path)
-                .and_then(|saved| Rig::calibrated(clip, &saved))
-                .map_err(BadFile::at("rig_calibration"))?,
-            None => Rig::new(clip)
-                .checked()
-                .map_err(|error| error.in_file(&self.to))
-                .map_err(BadFile::at("to"))?,
+        let rig = if self.is_to_robot() {
+            self.robot_rig(files, &stated)?
+        } else {
+            self.skeleton_rig(files, &stated)?
         };
         let saved = self.calibration.as_deref().map(|path| read_calibration(files, path));
         let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
@@ -116,11 +111,15 @@ impl Stage for Retarget {
             share_roll,
             source_calibration,
         };
-        self.loaded = Some(Loaded { rig: rig.made_from(file), stated, options });
+        self.loaded = Some(Loaded { rig, stated, options });
         Ok(())
     }
 
     fn calibrates(&self) -> bool {
+        true
+    }
+
+    fn suits_robots(&self) -> bool {
         true
     }
 
@@ -139,6 +138,7 @@ impl Stage for Retarget {
             "penetration_m",
             "wrist_roll_deg",
             "hands_inside",
+            "self_collision",
         ]
     }
 
@@ -152,12 +152,19 @@ impl Stage for Retarget {
         let source = if self.drop_t_pose { without_t_pose(source) } else { source };
         let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
         let map = NamedMap::of(&map);
-        clip.notes.extend(rig_note(&rig.clip).into_iter().chain(unreachable_note(&report)));
+        // A robot's notes have codes of their own.
+        let of_rig = if self.is_to_robot() {
+            rig.clip.notes.clone()
+        } else {
+            Vec::from_iter(rig_note(&rig.clip))
+        };
+        clip.notes.extend(of_rig.into_iter().chain(unreachable_note(&report)));
         (clip.measures, clip.details) = (source.measures, source.details);
         for (name, value) in [
             ("limb_direction_deg", report.limb_direction_deg),
             ("slide_m_per_s", report.slide_m_per_s),
             ("penetration_m", report.penetration_m),
+            ("self_collision", report.self_collision),
             ("wrist_roll_deg", report.skin.as_ref().and_then(|skin| skin.wrist_roll_deg)),
             ("hands_inside", report.skin.as_ref().and_then(|skin| skin.hands_inside)),
         ] {
@@ -187,6 +194,49 @@ impl Retarget {
         self.loaded.as_ref().expect("a stage is loaded before it is used")
     }
 
+    pub(crate) fn is_to_robot(&self) -> bool {
+        robot::is_model(self.to.as_ref())
+    }
+
+    fn robot_rig(&self, files: &dyn Files, stated: &StatedMap) -> Result<Rig, BadFile> {
+        let misfits = [
+            ("rig_unit", self.rig_unit.is_some()),
+            ("rig_up", self.rig_up.is_some()),
+            ("rig_calibration", self.rig_calibration.is_some()),
+            ("root_motion", self.root_motion != RootMotion::Hips),
+            ("match_hands", self.match_hands),
+        ];
+        if let Some((key, _)) = misfits.into_iter().find(|(_, is_set)| *is_set) {
+            return Err(BadFile {
+                key,
+                fault: Error::new(
+                    Code::RobotStage,
+                    format!("`{key}` does not apply to a robot; leave it out"),
+                ),
+            });
+        }
+        let corrections = stated.corrections().map_err(BadFile::at("map"))?;
+        files
+            .robot(self.to.as_ref(), &corrections)
+            .and_then(Rig::of_robot)
+            .map_err(BadFile::at("to"))
+    }
+
+    fn skeleton_rig(&self, files: &dyn Files, stated: &StatedMap) -> Result<Rig, BadFile> {
+        let file = self.rig_clip(files).map_err(BadFile::at("to"))?;
+        let clip = stated.working_rig(&file).map_err(BadFile::at("map"))?;
+        let rig = match &self.rig_calibration {
+            Some(path) => read_calibration(files, path)
+                .and_then(|saved| Rig::calibrated(clip, &saved))
+                .map_err(BadFile::at("rig_calibration"))?,
+            None => Rig::new(clip)
+                .checked()
+                .map_err(|error| error.in_file(&self.to))
+                .map_err(BadFile::at("to"))?,
+        };
+        Ok(rig.made_from(file))
+    }
+
     fn rig_clip(&self, files: &dyn Files) -> Result<Clip> {
         if let Some(mut clip) = builtin(&self.to) {
             let space = &mut clip.provenance;
@@ -197,7 +247,7 @@ impl Retarget {
         let path = Path::new(&self.to);
         if path.extension().is_none() {
             let message = format!(
-                "`{}` is not a rig; name a motion file, or one of: {}",
+                "`{}` is not a rig; name a motion file, a robot's MJCF or URDF, or one of: {}",
                 self.to,
                 BUILTIN.join(", ")
             );

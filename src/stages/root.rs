@@ -45,6 +45,10 @@ impl Stage for Root {
         Ok(())
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: &[Annotation::Features], ..Effect::default() }
     }

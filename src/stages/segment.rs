@@ -38,6 +38,10 @@ impl Stage for Segment {
         Ok(())
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         let needs: &[_] = if self.cycle.is_some() { &[Annotation::Gait] } else { &[] };
         Effect { needs, ..Effect::default() }

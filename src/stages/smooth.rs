@@ -49,6 +49,10 @@ impl Stage for Smooth {
         }
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect { breaks: Annotation::ALL, ..Effect::default() }
     }

@@ -11,6 +11,7 @@ use crate::base::{Error, Result};
 use crate::formats::SideFile;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::rig::Jointing;
+use crate::robot::{Corrections, Robot};
 use crate::scene::Staging;
 
 /// A step of a recipe. The implementing type is its options, each with a default.
@@ -63,6 +64,11 @@ pub(crate) trait Stage: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Whether a robot's hinges stay on their axes and within their limits through it.
+    fn suits_robots(&self) -> bool {
+        false
+    }
+
     /// How much of a proper tree it needs. `None` takes any clip on its own tree.
     fn jointing(&self) -> Option<Jointing> {
         None
@@ -82,6 +88,8 @@ pub(crate) enum Asked<'a> {
 /// that was read makes the stage's results stale.
 pub(crate) trait Files {
     fn bytes(&self, path: &Path) -> Result<SideFile>;
+
+    fn robot(&self, path: &Path, corrections: &Corrections) -> Result<Robot>;
 
     /// The first clip of a motion file, or its rest pose if it has no frames, with the profile that
     /// all its clips give.

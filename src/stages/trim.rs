@@ -43,6 +43,10 @@ impl Stage for Trim {
         }
     }
 
+    fn suits_robots(&self) -> bool {
+        true
+    }
+
     fn effect(&self) -> Effect {
         Effect::default()
     }

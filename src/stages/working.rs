@@ -1,6 +1,6 @@
 //! Gives a stage that solves or compares limbs its clip on a proper tree.
 
-use super::Stage;
+use super::{Annotation, Stage};
 use crate::base::Result;
 use crate::features;
 use crate::motion::{Clip, Column, Limits, Mirror};
@@ -8,6 +8,9 @@ use crate::rig;
 
 /// [`Stage::apply`], on the working clip that the stage asks for. Results are on the clip's own tree.
 pub(crate) fn apply(stage: &dyn Stage, clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+    if clip.mechanism.is_some() {
+        return apply_to_robot(stage, clip, limits);
+    }
     // A column with an entry for each joint has to be computed again, which only features can be.
     let is_by_joint = |column: &&Column| column.channel.mirror == Mirror::Joints;
     let by_joint = || clip.annotations.columns.iter().filter(is_by_joint);
@@ -34,4 +37,13 @@ pub(crate) fn apply(stage: &dyn Stage, clip: Clip, limits: &Limits) -> Result<Ve
         result
     };
     Ok(stage.apply(working, limits)?.into_iter().map(restore).collect())
+}
+
+/// A robot's tree is proper as it is. Its joint angles follow whatever the stage does to its poses.
+fn apply_to_robot(stage: &dyn Stage, clip: Clip, limits: &Limits) -> Result<Vec<Clip>> {
+    let mut results = stage.apply(clip, limits)?;
+    if stage.effect().breaks.contains(&Annotation::Contacts) && stage.rig().is_none() {
+        results.iter_mut().for_each(Clip::refresh_joint_angles);
+    }
+    Ok(results)
 }

@@ -209,3 +209,18 @@ fn cmu_runs_on_the_real_files() {
         assert!(clip["fps"] == 30.0 && clip["source_start_s"].as_f64() > Some(0.0), "{clip}");
     }
 }
+
+#[test]
+fn robot_gives_mirrored_joint_angles_and_a_trainers_file_for_each_clip() {
+    let project = with_rough_walks();
+    let dataset = build(&project, "robot", &["--input", "in"]);
+    assert_eq!(dataset.clips.len(), 2 * 18);
+    assert_eq!(dataset.skeleton(WALK)["mechanism"]["dofs"].as_array().unwrap().len(), 27);
+    assert_eq!(dataset.frames(WALK)[0]["joint_angles"].as_array().unwrap().len(), 27);
+    for clip in &dataset.clips {
+        let id = text(&clip["clip_id"]);
+        assert!(project.path(&format!("out/clips/npz/{id}.npz")).is_file(), "{id}");
+        assert!(measure(clip, "retarget.limb_direction_deg") < 3.0, "{id}");
+        assert!(measure(clip, "retarget.penetration_m") < 0.002, "{id}");
+    }
+}

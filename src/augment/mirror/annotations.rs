@@ -11,10 +11,11 @@ const HUMANOID_TWINS: [usize; 6] = [2, 3, 0, 1, 5, 4];
 /// The same for a file's labels of left foot, right foot, left hand and right hand.
 const LIMB_TWINS: [usize; 4] = [1, 0, 3, 2];
 
-pub(super) fn swap(clip: &mut Clip, twins: &Twins, flips: &[Flip]) -> Result<(), String> {
+/// Without each joint's twin and flip, columns that go by joint are left to be computed again.
+pub(super) fn swap(clip: &mut Clip, joints: Option<(&Twins, &[Flip])>) -> Result<(), String> {
     let points = &clip.body.contact_points;
     let columns: Result<Vec<usize>, String> =
-        points.iter().map(|point| twin_point(point, points, twins)).collect();
+        points.iter().map(|point| twin_point(point, points, joints.map(|own| own.0))).collect();
     let has_limbs = points.iter().all(|point| ContactPoint::HUMANOID.contains(&&*point.name));
 
     if let Some(mut labels) = clip.annotations.source_contacts.take() {
@@ -32,14 +33,22 @@ pub(super) fn swap(clip: &mut Clip, twins: &Twins, flips: &[Flip]) -> Result<(),
         }
     }
     for mut column in std::mem::take(&mut clip.annotations.columns) {
-        let sources = match column.channel.mirror {
-            Mirror::InPlace => vec![Some((0, Reflection::world()))],
-            Mirror::Sides => vec![Some((1, Reflection::world())), Some((0, Reflection::world()))],
-            Mirror::ContactPoints => {
+        let sources = match (column.channel.mirror, joints) {
+            (Mirror::Dofs, _) | (Mirror::Joints, None) => {
+                clip.annotations.columns.push(column);
+                continue;
+            }
+            (Mirror::InPlace, _) => vec![Some((0, Reflection::world()))],
+            (Mirror::Sides, _) => {
+                vec![Some((1, Reflection::world())), Some((0, Reflection::world()))]
+            }
+            (Mirror::ContactPoints, _) => {
                 columns.clone()?.into_iter().map(|twin| Some((twin, Reflection::world()))).collect()
             }
-            Mirror::Joints => joint_sources(clip.skeleton(), twins, flips, column.channel.space),
-            Mirror::Unknown => Vec::new(),
+            (Mirror::Joints, Some((twins, flips))) => {
+                joint_sources(clip.skeleton(), twins, flips, column.channel.space)
+            }
+            (Mirror::Unknown, _) => Vec::new(),
         };
         reflect(&mut column, &sources)?;
         clip.annotations.columns.push(column);
@@ -127,13 +136,20 @@ fn reflect(column: &mut Column, sources: &[TwinEntry]) -> Result<(), String> {
     Ok(())
 }
 
-fn twin_point(point: &ContactPoint, all: &[ContactPoint], twins: &Twins) -> Result<usize, String> {
+fn twin_point(
+    point: &ContactPoint,
+    all: &[ContactPoint],
+    twins: Option<&Twins>,
+) -> Result<usize, String> {
     let usual = ContactPoint::HUMANOID.iter().position(|name| *name == point.name);
     let by_name = usual.and_then(|index| {
         all.iter().position(|other| other.name == ContactPoint::HUMANOID[HUMANOID_TWINS[index]])
     });
     by_name
-        .or_else(|| all.iter().position(|other| Some(other.joint) == twins.of(point.joint)))
+        .or_else(|| {
+            all.iter()
+                .position(|other| Some(other.joint) == twins.and_then(|own| own.of(point.joint)))
+        })
         .ok_or_else(|| format!("the contact point {:?} has none on the other side", point.name))
 }
 

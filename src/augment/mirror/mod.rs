@@ -3,6 +3,7 @@
 mod annotations;
 mod axes;
 mod labels;
+mod robot;
 mod side_words;
 mod twins;
 
@@ -21,11 +22,14 @@ const MAX_MEAN_ERROR: f32 = 0.15;
 
 /// The twin, with the id and provenance of `clip`, or why there can be none.
 pub(crate) fn mirror(clip: &Clip) -> Result<Clip, String> {
+    if let Some((mechanism, angles)) = clip.joint_angles() {
+        return robot::mirror(clip, mechanism, angles);
+    }
     let twins = twins::find(clip)?;
     let mut image = clip.clone();
     let flips = axes::flips(clip, &twins);
     *image.poses_mut() = reflect(clip, &twins, &flips);
-    annotations::swap(&mut image, &twins, &flips)?;
+    annotations::swap(&mut image, Some((&twins, &flips)))?;
     check_error(clip, &mut image, &twins)?;
     Ok(image)
 }

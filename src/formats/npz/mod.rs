@@ -22,14 +22,21 @@ pub(super) use amass::write as write_amass;
 use archive::Archive;
 pub(crate) use points::{first_lost_position, points};
 pub(super) use positions::read_npy;
-pub(super) use write::write;
 
-use super::{Context, rate};
+use super::robot::training;
+use super::{Context, Written, rate};
 use crate::base::{Code, Error, Note, Result};
-use crate::motion::RawClip;
+use crate::motion::{Clip, RawClip};
 
 /// Every layout, in the order that they are tried. Adding one is a module and a line here.
-const LAYOUTS: &[Layout] = &[amass::LAYOUT, named::LAYOUT, sequence::LAYOUT, positions::LAYOUT];
+const LAYOUTS: &[Layout] =
+    &[amass::LAYOUT, ROBOT, named::LAYOUT, sequence::LAYOUT, positions::LAYOUT];
+
+const ROBOT: Layout = Layout {
+    summary: "a robot's motion (`joint_pos`, `body_pos_w`, `body_quat_w`, `fps`)",
+    claims: training::claims,
+    read: training::read,
+};
 
 struct Layout {
     /// Its name and keys, for someone whose file has others.
@@ -47,6 +54,11 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         return Err(odd_rate(clip.fps, &clip.notes));
     }
     Ok(vec![clip])
+}
+
+/// A robot's clip is written as its trainers read it.
+pub(super) fn write(clip: &Clip) -> Result<Written> {
+    if clip.mechanism.is_some() { training::for_mujoco(clip) } else { write::write(clip) }
 }
 
 /// `notes` tell whether the rate was stated or came from a duration.

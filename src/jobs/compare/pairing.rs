@@ -1,9 +1,9 @@
 //! Finding the candidate's clip that goes with each clip of the reference.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZeroUsize;
 use std::path::Path;
 
+use super::CompareOptions;
 use crate::base::{Code, Error, Result};
 use crate::dataset::ClipRow;
 use crate::eval::compare::{Gaps, Track};
@@ -23,9 +23,10 @@ pub(super) struct Side {
 }
 
 impl Side {
-    pub(super) fn open(path: &Path, jobs: Option<NonZeroUsize>) -> Result<Self> {
-        let specs = Spec::paths([path]);
-        let source = Source::open(&specs, &OpenOptions { jobs, ..Default::default() })?;
+    pub(super) fn open(path: &Path, options: &CompareOptions) -> Result<Self> {
+        let (specs, jobs, has_robot) =
+            (Spec::paths([path]), options.jobs, &|_: &str| options.reading.robot.is_some());
+        let source = Source::open(&specs, &OpenOptions { jobs, has_robot, ..Default::default() })?;
         if source.inputs.is_empty() {
             let error = Error::new(Code::InputNotFound, "there is no motion file in it");
             return Err(error.in_file(path.display()));

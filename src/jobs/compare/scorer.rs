@@ -59,9 +59,9 @@ impl<'a> Scorer<'a> {
         gates: &'a Gates,
     ) -> Result<Self> {
         let (scene, pattern) = (options.read_scene()?, options.pattern()?);
-        let reference = Side::open(&options.reference, options.jobs)?;
+        let reference = Side::open(&options.reference, options)?;
         check_labels(options, &reference, pattern.as_ref())?;
-        let open = |path: &PathBuf| Candidate::new(Side::open(path, options.jobs), &reference);
+        let open = |path: &PathBuf| Candidate::new(Side::open(path, options), &reference);
         let candidates = Vec::from_iter(options.candidates.iter().map(open));
         let is_stored =
             reference.is_dataset() && candidates.iter().all(|own| own.side.is_dataset());

@@ -158,7 +158,8 @@ fn open(paths: &[PathBuf], options: &InbetweenOptions) -> Result<(Vec<Input>, Ve
     let rule = serde_json::to_value(&options.reading).unwrap_or_default();
     let mut changed =
         Vec::from_iter(changing_keys(&rule).map(|key| format!("an option set `{key}`")));
-    let open = OpenOptions { jobs: options.jobs, ..Default::default() };
+    let has_robot = &|_: &str| options.reading.robot.is_some();
+    let open = OpenOptions { jobs: options.jobs, has_robot, ..Default::default() };
     let mut inputs = Source::open(&Spec::paths(files), &open)?.inputs;
     for path in datasets {
         let stored = Source::open(&Spec::paths([path]), &open)?.inputs;

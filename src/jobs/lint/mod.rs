@@ -97,7 +97,8 @@ fn check_each(
 ) -> Result<(Vec<Subject>, Vec<Finding>)> {
     let (output, jobs) = (options.fix.as_deref().unwrap_or(Path::new("")), options.jobs);
     let (mut subjects, mut findings) = (Vec::new(), Vec::new());
-    let open = OpenOptions { output, jobs, monitor, ..Default::default() };
+    let has_robot = &|_: &str| options.overrides.robot.is_some();
+    let open = OpenOptions { output, jobs, monitor, has_robot, ..Default::default() };
     let source = Source::open_or_else(&Spec::paths(&options.paths), &open, |spec, cause| {
         findings.push(Finding::unreadable(&spec.name(), &cause));
         monitor.proceed()

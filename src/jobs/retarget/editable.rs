@@ -13,7 +13,11 @@ use crate::stages::Stage;
 pub(super) fn open(recipe: &Recipe) -> Result<Source> {
     Source::open(
         &recipe.inputs,
-        &OpenOptions { output: &recipe.output.path, ..OpenOptions::default() },
+        &OpenOptions {
+            output: &recipe.output.path,
+            has_robot: &|path| recipe.has_robot(path),
+            ..OpenOptions::default()
+        },
     )
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::editable::{calibration, save_map, save_text};
 use self::report::page;
-use super::convert::{file_output, format_of};
+use super::convert::{file_output, format_of, without_array_rate};
 use super::page::{check_page, save_page};
 use crate::base::{Code, Error, Monitor, Note, Result};
 use crate::dataset::{CountsByCode, Rejected, Totals};
@@ -25,6 +25,9 @@ use crate::retarget::Report;
 use crate::source::Spec;
 use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
 use crate::stages::{Clean, Ground, Resample};
+
+/// Frames a second at which BeyondMimic and mjlab train.
+const TRAINING_FPS: f64 = 50.0;
 
 #[derive(Deserialize)]
 pub(crate) struct RetargetOptions {
@@ -42,7 +45,9 @@ pub(crate) struct RetargetOptions {
     /// Keeps a leading T-pose that `clean` or a GLB would drop.
     pub(crate) keep_t_pose: bool,
     pub(crate) output: PathBuf,
-    /// The extension of a file for each clip. Without one, `output` is a GLB of them all.
+    /// Whether `output` is one GLB of all the clips, and not a folder.
+    pub(crate) is_library: bool,
+    /// The extension of the files in a folder, if not the usual one for the rig.
     pub(crate) format: Option<String>,
     /// Lets that GLB replace a file that holds something else.
     pub(crate) overwrite: bool,
@@ -102,7 +107,9 @@ pub(crate) fn retarget(
     monitor: &dyn Monitor,
     executor: Option<&dyn Executor>,
 ) -> Result<RetargetResult> {
-    if options.format.is_none() && (executor.is_some() || options.part.is_some()) {
+    let usual = if options.stage.is_to_robot() { "csv" } else { "bvh" };
+    options.format = options.format.or(Some(usual.to_owned())).filter(|_| !options.is_library);
+    if options.is_library && (executor.is_some() || options.part.is_some()) {
         let message =
             "a library is made in one process; write a folder, and `convert` that to a GLB";
         return Err(Error::new(Code::SettingsBadValue, message));
@@ -154,10 +161,13 @@ fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
             "a library's name must end in .glb or .anim.glb",
         ));
     }
+    let is_for_training =
+        stage.is_to_robot() && format.as_deref().is_some_and(|own| own.ends_with("npz"));
+    let rate = keying.rate.or(is_for_training.then_some(TRAINING_FPS));
+    let keying = without_array_rate(keying.clone(), format_of(output, format.as_deref())?);
     let sink = if format.is_some() { Sink::Folder } else { Sink::File { all_or_nothing: false } };
     let model = Some(PathBuf::from(&stage.to)).filter(|rig| is_glb && is_model(rig));
-    let output =
-        file_output(output, format.as_deref(), sink, GlbOptions::new(model, keying.clone()))?;
+    let output = file_output(output, format.as_deref(), sink, GlbOptions::new(model, keying))?;
     let mut stages = Vec::new();
     if options.clean {
         let clean = Clean { drop_calibration: !options.keep_t_pose, ..Clean::default() };
@@ -170,7 +180,7 @@ fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
     // An engine plays every frame, and would flash the pose at each loop.
     stage.drop_t_pose = is_glb && !options.keep_t_pose;
     stages.push(StageSpec::new(OP, &*stage)?);
-    if let Some(fps) = keying.rate {
+    if let Some(fps) = rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);
     }
     Recipe::of_stages(

@@ -40,8 +40,15 @@ impl Sample {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let (filter, jobs) = (Filter::new(options)?, options.jobs);
-        let mut source =
-            Source::open_in_order(specs, &OpenOptions { jobs, monitor, ..Default::default() })?;
+        let mut source = Source::open_in_order(
+            specs,
+            &OpenOptions {
+                jobs,
+                monitor,
+                has_robot: &|_| overrides.robot.is_some(),
+                ..Default::default()
+            },
+        )?;
         if let Some(path) = source.empty_paths.first() {
             let message = "this is no dataset, and holds no motion files";
             return Err(Error::new(Code::ViewNoClips, message).in_file(path));

@@ -32,6 +32,7 @@ pub(crate) struct JointMap {
     grounds: String,
     rows: Vec<Row>,
     stated: StatedMap,
+    is_to_robot: bool,
 }
 
 /// A joint of the rig, by name.
@@ -47,7 +48,7 @@ impl JointMap {
     ///
     /// Both clips have been through `stated`'s `restate_source` and `restate_rig`.
     pub(crate) fn between(source: &Clip, rig: &Rig, stated: &StatedMap) -> Result<Self> {
-        let rig = &rig.clip;
+        let (is_to_robot, rig) = (rig.robot.is_some(), &rig.clip);
         let mut follows = found_pairs(source, rig);
         let overrides = stated.pairs(source.skeleton(), rig.skeleton())?;
         let held = overrides.iter().filter(|(_, from)| from.is_none()).map(|(&to, _)| to).collect();
@@ -71,6 +72,7 @@ impl JointMap {
             grounds,
             rows: rig.names().enumerate().map(row).collect(),
             stated: stated.clone(),
+            is_to_robot,
         };
         let Some(Doubt { code, cause, remedy }) = doubt else { return Ok(map) };
         let mut lines = map.lines();
@@ -121,6 +123,14 @@ impl JointMap {
         let stated = std::mem::take(&mut rest.joints);
         let rest = toml::to_string(&rest).expect("a map has a TOML form");
         let mut text = format!("# {}\nversion = 1\n{rest}\n", self.summary());
+        if self.is_to_robot {
+            text +=
+                "# A role = the link or joint at whose origin it has its centre.\n# [rig_roles]\n";
+            let roles = self.rows.iter().filter_map(|row| Some((row.role?, quoted(&row.joint))));
+            let of_limbs = roles.filter(|(role, _)| Role::limbs().any(|own| own == *role));
+            text.extend(of_limbs.map(|(role, link)| format!("# {role} = {link}\n")));
+            return text;
+        }
         text +=
             "# A joint of the rig = the joint of the source that it follows, or \"\" for none.\n";
         text += "[joints]\n";

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::formats::settings::Settings;
 use crate::motion::{Role, Skeleton};
+use crate::robot::{Corrections, SoleSize};
 
 /// Degrees. No turn is larger.
 const HALF_TURN: f32 = 180.0;
+const LARGEST_SOLE_M: f32 = 2.0;
 
 /// A parsed map file. The default overrides nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,9 @@ pub(crate) struct StatedMap {
     pub(super) joints: BTreeMap<String, String>,
     #[serde(rename = "chain", skip_serializing_if = "Vec::is_empty")]
     pub(super) chains: Vec<StatedChain>,
+    /// A robot's, in place of the one found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sole: Option<SoleSize>,
     /// The file's name and text, to give the line of a joint that a skeleton lacks.
     #[serde(skip)]
     file: Option<(String, Vec<u8>)>,
@@ -86,7 +91,29 @@ impl StatedMap {
                 check(&format!("limits_deg.{joint}"), limit, HALF_TURN)?;
             }
         }
+        if let Some(SoleSize { depth_m, front_m, back_m, half_width_m }) = map.sole {
+            let is_size = |metres: &f32| (0.0..=LARGEST_SOLE_M).contains(metres);
+            if ![depth_m, front_m, back_m, half_width_m].iter().all(is_size) {
+                return Err(settings.bad_value(
+                    "sole",
+                    format!("each size of the sole must be from 0 to {LARGEST_SOLE_M} m"),
+                ));
+            }
+        }
         Ok(Self { file: Some((name.to_owned(), bytes.to_vec())), ..map })
+    }
+
+    /// What it states about a rig that is a robot.
+    pub(crate) fn corrections(&self) -> Result<Corrections> {
+        let unusable = [("chain", !self.chains.is_empty()), ("joints", !self.joints.is_empty())];
+        if let Some((key, _)) = unusable.into_iter().find(|(_, is_stated)| *is_stated) {
+            let message = format!(
+                "a robot follows roles in one whole-body solve, and takes no `{key}`; state `[rig_roles]`, or the source's `roles` in a rule"
+            );
+            return Err(self.error(key, Code::RobotStage, message));
+        }
+        let swaps_sides = self.rig_sides.map(|verdict| verdict == Verdict::Swap);
+        Ok(Corrections { roles: self.rig_roles.clone(), swaps_sides, sole: self.sole })
     }
 
     /// Finds a joint that the file names at `place`. `whose` is "rig" or "source".

@@ -55,8 +55,11 @@ impl Observation {
     /// `raw` has been repaired, and has frames.
     pub(super) fn of(raw: &RawClip, overrides: &Overrides) -> Result<Self> {
         let (survey, mut notes) = (survey(raw), Vec::new());
-        let (roles, sides) =
-            roles::assign(&survey, raw.roles.clone(), &overrides.roles, &mut notes)?;
+        let (roles, sides) = if raw.robot.is_some() && overrides.roles.is_empty() {
+            (raw.roles.clone(), Sides::Stated)
+        } else {
+            roles::assign(&survey, raw.roles.clone(), &overrides.roles, &mut notes)?
+        };
         let stated =
             (overrides.unit.or(raw.unit), overrides.up.or(raw.up), &raw.roles, &overrides.roles);
         Ok(Self {
@@ -173,6 +176,10 @@ fn build(
     clip.skin = raw.skin.map(|skin| {
         if unit == Unit::METRE { skin } else { skin.scaled(unit.metres() as f32).into() }
     });
+    if let Some((mechanism, angles)) = raw.robot {
+        clip.annotations.set_column(mechanism.column(angles));
+        clip.mechanism = Some(mechanism);
+    }
     clip.notes = raw.notes;
     Ok(clip)
 }

@@ -13,6 +13,10 @@ impl Files for NoFiles {
         unreachable!()
     }
 
+    fn robot(&self, _: &Path, _: &crate::robot::Corrections) -> Result<crate::robot::Robot> {
+        unreachable!()
+    }
+
     fn rig(&self, _: &Path, _: &Overrides) -> Result<Clip> {
         unreachable!()
     }

@@ -1,0 +1,136 @@
+//! The flat underside of a foot.
+
+use super::corrections::SoleSize;
+use super::limb::Limb;
+use super::tree::Tree;
+use crate::math::{Quat, Vec3, direction, within_degrees};
+
+/// L within which a point is on the sole's plane: about 2 mm.
+const FLAT: f32 = 0.004;
+/// The same where that leaves too short a sole, as on a curved mesh.
+const CURVED: f32 = 0.015;
+/// L. Shapes that give a shorter sole are no foot.
+const SHORTEST: f32 = 0.1;
+/// In L, the middle of what real robots have. Their soles are 0.08 to 0.18 L under the ankle.
+const USUAL: SoleSize = SoleSize { depth_m: 0.13, front_m: 0.3, back_m: 0.17, half_width_m: 0.07 };
+/// Degrees from the pelvis's up within which a shin hangs straight down.
+const HANGS: f32 = 3.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sole {
+    /// Of unit length.
+    pub(crate) up: Vec3,
+    pub(crate) forward: Vec3,
+    /// Front left, front right, back left and back right.
+    pub(crate) corners: [Vec3; 4],
+    pub(crate) is_guessed: bool,
+}
+
+impl Sole {
+    /// `left` is the knee's axis, and `trunk_up` the pelvis's up.
+    pub(super) fn of(
+        tree: &Tree,
+        leg: &Limb,
+        [left, trunk_up]: [Vec3; 2],
+        stated: Option<SoleSize>,
+    ) -> Self {
+        let (length, ankle, shin) = (leg.length(), leg.centres[2].at, -leg.bones()[1]);
+        let shapes = tree.links_below(leg.last()).flat_map(|link| tree.shapes(link));
+        let balls: Vec<(Vec3, f32)> = shapes
+            .flat_map(|own| Vec::from_iter(own.points.iter().map(|&at| (at, own.radius))))
+            .collect();
+
+        // A foot is flat at rest unless its leg is posed. Its link's own axes are the other sign.
+        let own = nearest_axis(tree.placed[tree.link(Some(leg.last()))].1, shin);
+        let ups =
+            if within_degrees(shin, trunk_up, HANGS) { [trunk_up, own] } else { [own, trunk_up] };
+        let forward = |up: Vec3| direction(left.cross(&up));
+        let found = |thickness: f32| {
+            let soles = ups.map(|up| Self::under(&balls, up, forward(up), thickness * length));
+            let is_foot =
+                |sole: &Self| sole.length() > SHORTEST * length && sole.size(ankle).depth_m > 0.0;
+            soles
+                .into_iter()
+                .flatten()
+                .filter(is_foot)
+                .reduce(|best, next| if next.area() > 1.2 * best.area() { next } else { best })
+        };
+        match (found(FLAT).or_else(|| found(CURVED)), stated) {
+            (Some(sole), None) => sole,
+            (found, _) => {
+                let up = found.map_or(ups[0], |sole| sole.up);
+                let (size, scale) = stated.map_or((USUAL, length), |size| (size, 1.0));
+                let corner = |along: f32, side: f32| {
+                    ankle
+                        + (forward(up) * along + up.cross(&forward(up)) * side * size.half_width_m
+                            - up * size.depth_m)
+                            * scale
+                };
+                let corners = [
+                    (size.front_m, 1.0),
+                    (size.front_m, -1.0),
+                    (-size.back_m, 1.0),
+                    (-size.back_m, -1.0),
+                ];
+                Self {
+                    up,
+                    forward: forward(up),
+                    corners: corners.map(|(along, side)| corner(along, side)),
+                    is_guessed: stated.is_none(),
+                }
+            }
+        }
+    }
+
+    /// The outline of the lowest points of some spheres. `None` if there are none.
+    fn under(balls: &[(Vec3, f32)], up: Vec3, forward: Vec3, thickness: f32) -> Option<Self> {
+        let lows = || balls.iter().map(|(at, radius)| at - up * *radius);
+        let level = lows().map(|at| at.dot(&up)).reduce(f32::min)?;
+        let left = up.cross(&forward);
+        let corner = |way: Vec3| {
+            let touching = lows().filter(|at| at.dot(&up) < level + thickness);
+            let at =
+                touching.max_by(|a, b| a.dot(&way).total_cmp(&b.dot(&way))).unwrap_or_default();
+            at - up * (at.dot(&up) - level)
+        };
+        // Length counts for more, as a foot rolls over its ends far more than over its sides.
+        let ways = [(1.0, 0.6), (1.0, -0.6), (-1.0, 0.6), (-1.0, -0.6)];
+        Some(Self {
+            up,
+            forward,
+            corners: ways.map(|(along, side)| corner(forward * along + left * side)),
+            is_guessed: false,
+        })
+    }
+
+    /// The middle of the back edge, and of the front edge.
+    pub(crate) fn ends(&self) -> [Vec3; 2] {
+        [2, 0].map(|left| 0.5 * (self.corners[left] + self.corners[left + 1]))
+    }
+
+    fn length(&self) -> f32 {
+        let [heel, toe] = self.ends();
+        (toe - heel).dot(&self.forward)
+    }
+
+    /// A line has some too.
+    fn area(&self) -> f32 {
+        self.length() * (self.size(Vec3::zeros()).half_width_m + 0.01 * self.length())
+    }
+
+    pub(crate) fn size(&self, ankle: Vec3) -> SoleSize {
+        let ([heel, toe], [a, b, c, d]) = (self.ends(), self.corners);
+        SoleSize {
+            depth_m: (ankle - toe).dot(&self.up),
+            front_m: (toe - ankle).dot(&self.forward),
+            back_m: (ankle - heel).dot(&self.forward),
+            half_width_m: 0.5 * (a - b).norm().max((c - d).norm()),
+        }
+    }
+}
+
+/// The axis of a frame, of either sign, that is nearest to `way`.
+pub(super) fn nearest_axis(frame: Quat, way: Vec3) -> Vec3 {
+    let own = frame.inverse() * way;
+    frame * Vec3::ith(own.iamax(), own[own.iamax()].signum())
+}
