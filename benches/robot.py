@@ -75,13 +75,19 @@ def main() -> None:
         bench, costs = Bench(options.binary.resolve(), files, Path(scratch)), []
         for _ in range(REPEATS):
             shutil.rmtree(bench.output, ignore_errors=True)
-            arguments = [bench.inputs(1), "--to", options.model, "--output", bench.output]
+            arguments: list[str | Path] = [
+                bench.inputs(1),
+                "--to",
+                options.model,
+                "--output",
+                bench.output,
+            ]
             costs.append(bench.command("retarget", *arguments, "--format", "csv"))
         cost, results = typical(costs), sorted(bench.output.rglob("*.csv"))
         ours = sum(result.read_bytes().count(b"\n") for result in results) / cost.cpu_s
         print(f"posemill {ours:9,.0f} frames per CPU second, in {cost.peak_mb:.0f} MB")
 
-        inspect = [bench.binary, "inspect", options.model, "--json"]
+        inspect: list[str | Path] = [bench.binary, "inspect", options.model, "--json"]
         facts = json.loads(subprocess.check_output(inspect))
         links = {facts["pelvis"], facts["chest"]} | {
             own["link"] for own in facts["centres"].values()

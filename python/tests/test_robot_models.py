@@ -23,6 +23,8 @@ from robots import (
 FOOT_GEOM = '<geom type="box" pos="0.03 0 -0.035" size="0.08 0.035 0.015" />'
 FOOT_BOX = '<box size="0.16 0.07 0.03" />'
 KNEE, ELBOW = '<body name="left_knee" ', '<joint name="left_elbow_joint" '
+CLASSES = """<default><joint ref="5"/><default class="outer"><joint pos="0 0 0.01"/>
+<default class="inner"><joint ref="9"/></default></default></default>"""
 SIZES = ["depth_m", "front_m", "back_m", "half_width_m"]
 
 
@@ -59,8 +61,7 @@ def assert_posed_as_by_mujoco(path, folder):
         [(ELBOW, '<joint name="a" axis="0 0 1" pos="0 0.01 0"/><joint name="b" type="slide"/>' + ELBOW)],
         [
             (KNEE, KNEE + 'childclass="inner" '),
-            ("</worldbody>", '</worldbody><default><joint ref="5"/><default class="outer">'
-             '<joint pos="0 0 0.01"/><default class="inner"><joint ref="9"/></default></default></default>'),
+            ("</worldbody>", "</worldbody>" + CLASSES),
         ],
         [
             ('<body name="neck_yaw"', '<frame pos="0.01 0 0" euler="0 9 0"><body name="tag"/></frame><body name="neck_yaw"'),
@@ -263,3 +264,29 @@ def test_an_arm_alone_is_no_humanoid(tmp_path):
     with pytest.raises(posemill.Error) as caught:
         posemill.inspect(tmp_path / "arm.xml")
     assert caught.value.code == "robot.not_humanoid"
+
+
+def test_a_model_of_a_person_has_ball_knees_clavicles_and_toes(tmp_path):
+    text = MJCF.read_text()
+    for side, out in (("left", 0.135), ("right", -0.135)):
+        for name, spare in (("knee", ["1 0 0", "0 0 1"]), ("elbow", ["0 0 1", "1 0 0"])):
+            own = f'<joint name="{side}_{name}_joint"'
+            text = text.replace(own, "".join(f'<joint axis="{axis}"/>' for axis in spare) + own)
+        own = f'<joint name="{side}_shoulder_pitch_joint"'
+        clavicle = "".join(
+            f'<joint pos="0 {-out} 0" axis="{axis}"/>' for axis in ("1 0 0", "0 0 1")
+        )
+        text = text.replace(own, clavicle + own)
+    toe = '<body pos="0.06 0 -0.035"><joint axis="0 1 0"/><geom size="0.01"/></body>'
+    (tmp_path / "person.xml").write_text(text.replace(FOOT_GEOM, FOOT_GEOM + toe))
+    found, plain = posemill.inspect(tmp_path / "person.xml"), posemill.inspect(MJCF)
+    assert [joint for joint in found["joints"] if joint["part"]] == plain["joints"]
+    assert not found["notes"] and found["soles"][0]["link"] == "left_ankle_roll"
+    for role, centre in plain["centres"].items():
+        assert found["centres"][role]["position_m"] == pytest.approx(centre["position_m"], abs=1e-6)
+
+
+def test_the_sole_of_a_foot_that_rests_on_tiptoe_is_found(tmp_path):
+    pitched = FOOT_GEOM, f'<frame euler="0 25 0">{FOOT_GEOM}</frame>'
+    sole = posemill.inspect(edited(MJCF, tmp_path / "robot.xml", pitched))["soles"][0]
+    assert [sole[size] for size in SIZES] == pytest.approx([0.05, 0.11, 0.05, 0.035], abs=0.002)

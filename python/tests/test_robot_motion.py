@@ -219,3 +219,28 @@ def test_the_example_plays_a_result(tmp_path):
     ]
     said = subprocess.check_output([*script, "--no-window"], text=True)
     assert float(re.fullmatch(r"120 frames; the deepest contact is (\S+) mm\n", said)[1]) < 3
+
+
+def test_legs_that_end_in_a_ball_walk_on_it(tmp_path):
+    text = re.sub('<joint name="\\w*ankle.*/>', "", MJCF.read_text())
+    (tmp_path / "pegs.xml").write_text(
+        re.sub('<geom type="box" pos="0.03.*/>', '<geom size="0.04"/>', text)
+    )
+    clip, model = (
+        posemill.load(WALK).retarget(tmp_path / "pegs.xml"),
+        compiled(tmp_path / "pegs.xml"),
+    )
+    frames = [posed(model, clip.dof_names, row) for row in rows_of(clip, tmp_path / "a.csv")]
+    gaps = np.array([data.body("left_ankle_roll").xpos[2] - 0.04 for data in frames])
+    assert gaps.min() > -0.004 and np.median(gaps[flat_frames("left")]) < 0.004
+    assert clip.measures["retarget.limb_direction_deg"] < 4
+
+
+def test_a_leading_t_pose_is_no_leap():
+    walk = posemill.load(WALK)
+    rotations = walk.rotations.copy()
+    rotations[0] = [1, 0, 0, 0]
+    clip = rebuilt(walk, rotations=rotations).retarget(MJCF)
+    assert (
+        len(clip) == len(walk) and np.abs(clip.joint_angles[1] - clip.joint_angles[0]).max() < 0.05
+    )

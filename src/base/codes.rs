@@ -369,6 +369,7 @@ codes! {
     RobotSidesDoubt "robot.sides_doubt" Doubt "Little shows which way the robot faces" "Check `posemill inspect`, then give `rig_sides` in a map file";
     RobotSoleGuessed "robot.sole_guessed" Doubt "The robot's feet have no shapes, so the size of their soles is a guess" "Put the meshes where the model names them, or state `[sole]` in a map file";
     RobotStage "robot.stage" Error(Recipe) "The stage or option would take a robot's joints off their axes or past their limits" "Put it before `retarget`, or leave it out";
+    RobotStartHeld "robot.start_held" Info "The source starts with a calibration pose, in whose frames the robot holds the next" "Nothing; `--clean` drops those frames";
     RobotUnsupported "robot.unsupported" Error "The model has a ball joint, a template or another feature that is not read" "Do as the message says";
     RunExecutor "run.executor" Error(Other) "The executor altered a task or its result" "Use one that passes bytes on unchanged";
     RunNotShared "run.not_shared" Error(Other) "A worker and the caller see different files" "Mount them under the same paths; if an input changed, run again";

@@ -48,7 +48,7 @@ fn sums(clip: &Clip) -> [f64; 9] {
 #[test]
 fn format_1_is_verified_and_inspected() {
     assert_eq!(crate::verify(FORMAT_1).unwrap(), []);
-    let facts = json!(inspect(&[FORMAT_1.into()], &Overrides::default(), None, &()).unwrap());
+    let facts = json!(inspect(&[FORMAT_1.into()], None, &Overrides::default(), None, &()).unwrap());
     assert_eq!(["format_version", "clips", "frames"].map(|key| &facts[key]), [1, 6, 144]);
     assert_eq!(facts["skeletons"].as_object().unwrap().len(), 2);
     assert_eq!(facts["notes"]["rig.unit"]["count"], 6);

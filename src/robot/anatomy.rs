@@ -8,7 +8,7 @@ use super::tree::{Part, Tree};
 use crate::base::{Code, Error, Note, Result};
 use crate::ik::{ARM, LEG, LimbRoles};
 use crate::math::{Quat, Vec3, direction, within_degrees};
-use crate::motion::Side;
+use crate::motion::{Role, Side};
 use crate::rig::side_of_name;
 
 /// Degrees from the line across the limbs, and from the trunk's, within which a link's axis is meant
@@ -23,6 +23,8 @@ const X_AHEAD: f32 = 1.0;
 const SURE: f32 = 1.5;
 /// L ahead of the ankle at which the middle of a foot surely shows the front.
 const FOOT_AHEAD: f32 = 0.04;
+/// Chain lengths from which two joints are on different sides.
+const PARTED: f32 = 0.02;
 /// Joints in a neck, at most.
 const NECK_JOINTS: usize = 3;
 
@@ -55,8 +57,7 @@ impl Axes {
 
     /// Of the part that a pair hangs from, with the first as the left. `trunk` runs from hips to shoulders.
     fn of(tree: &Tree, pair: &Pair, trunk: Vec3) -> Self {
-        let (part, across) =
-            (tree.mounts[pair[0][0]], direction(tree.origin(pair[0][0]) - tree.origin(pair[1][0])));
+        let (part, across) = (tree.mounts[pair[0][0]], across(tree, pair));
         let snapped = |frame: Quat| {
             let [left, up] = [across, trunk].map(|way| nearest_axis(frame, way));
             let fits = within_degrees(left, across, SNAP[0]) && within_degrees(up, trunk, SNAP[1]);
@@ -74,6 +75,13 @@ impl Axes {
     }
 }
 
+/// From the second of a pair to the first, where they part. Two clavicles may share an origin.
+fn across(tree: &Tree, [first, second]: &Pair) -> Vec3 {
+    let length = (tree.origin(first[first.len() - 1]) - tree.origin(first[0])).norm();
+    let mut gaps = first.iter().zip(second).map(|(&a, &b)| tree.origin(a) - tree.origin(b));
+    direction(gaps.find(|gap| gap.norm() > PARTED * length).unwrap_or_default())
+}
+
 impl Anatomy {
     pub(super) fn find(
         tree: &Tree,
@@ -82,8 +90,7 @@ impl Anatomy {
     ) -> Result<Self> {
         let stated = Stated::new(tree, corrections)?;
         let [mut legs, mut arms] = chains::find(tree, &stated)?;
-        let across = |pair: &Pair| tree.origin(pair[0][0]) - tree.origin(pair[1][0]);
-        if across(&legs).dot(&across(&arms)) < 0.0 {
+        if across(tree, &legs).dot(&across(tree, &arms)) < 0.0 {
             arms.swap(0, 1);
         }
         let mut anatomy = Self::with_first_left(tree, [&legs, &arms], &stated, corrections)?;
@@ -153,7 +160,10 @@ impl Anatomy {
                         .filter_map(|side| stated.anchor(tree, role(side)))
                         .find(is_own)
                 });
-                Limb::of(tree, chain, axes.left, centres)
+                let is_leg = roles[1](Side::Left) == Role::Knee(Side::Left);
+                let hinge_way =
+                    |bone: Vec3| if is_leg { axes.left } else { bone.cross(&axes.forward()) };
+                Limb::of(tree, chain, axes.left, &hinge_way, centres)
                     .ok_or_else(|| not_humanoid(&format!("no joint bends as {hinge}")))
             };
             Ok::<_, Error>([limb(&pair[0])?, limb(&pair[1])?])

@@ -19,6 +19,12 @@ const PITCHES: f32 = 0.7;
 const END_JOINTS: usize = 3;
 /// Limb lengths from the ankle or wrist beyond which an axis is that of a toe or a finger.
 const END_SIZE: f32 = 0.16;
+/// Limb lengths within which two origins, or two parallel axes, are one.
+const BESIDE: f32 = 0.04;
+/// The sine of the angle to both bones from which an axis bends a limb.
+const BENDS: f32 = 0.7;
+/// Joints in a hip or a shoulder, at most. Two or more before those are a clavicle's.
+const BALL_JOINTS: usize = 3;
 /// A forearm's length over the distance to the centre of its mass, with that of the hand.
 const LENGTH_PER_MASS: f32 = 1.5;
 /// Degrees from the upper bone's line within which that mass is off it only by its motors.
@@ -41,17 +47,19 @@ pub(crate) struct Limb {
 }
 
 impl Limb {
-    /// `lateral` runs across the body. `stated` has any centres that a map gives. The way that it
+    /// `lateral` runs across the body, and `hinge_way` is a person's knee or elbow axis for a bone. `stated` has any centres that a map gives. The way that it
     /// bends is left to the caller. `None` if no joint bends the chain.
     pub(super) fn of(
         tree: &Tree,
         chain: &[usize],
         lateral: Vec3,
+        hinge_way: &dyn Fn(Vec3) -> Vec3,
         stated: [Option<Anchor>; 3],
     ) -> Option<Self> {
         let place = |anchor: Anchor| chain.iter().position(|&dof| Some(dof) == anchor.part);
-        let at =
-            stated[1].and_then(place).filter(|&at| at > 0).or_else(|| hinge_place(tree, chain))?;
+        let stated_at = stated[1].and_then(place).filter(|&at| at > 0);
+        let at = stated_at.or_else(|| hinge_place(tree, chain))?;
+        let (chain, at) = without_spare_joints(tree, chain, at, hinge_way);
         let (upper, hinge) = (&chain[..at], chain[at]);
         // Fingers fork, and a gripper slides or mimics.
         let goes_on = |&(index, &dof): &(usize, &usize)| {
@@ -101,7 +109,15 @@ impl Limb {
         };
         let end = stated[2].unwrap_or(end);
         let length = upper_length + (end.at - middle).norm();
-        let is_of_end = |&&dof: &&usize| tree.distance_to(dof, end.at) < END_SIZE * length;
+        // A toe's hinge may be as near, but repeats the ankle's beside it.
+        let is_of_end = |&&dof: &&usize| {
+            let repeats = |&other: &usize| {
+                tree.crossing(dof, other).is_none()
+                    && tree.distance_to(other, tree.origin(dof)) > BESIDE * length
+            };
+            tree.distance_to(dof, end.at) < END_SIZE * length
+                && !lower.iter().take_while(|&&own| own != dof).any(repeats)
+        };
         let dofs = chain[..=at].iter().chain(lower.iter().take_while(is_of_end)).copied().collect();
 
         let centres = [root, Anchor { part: Some(hinge), at: middle }, end];
@@ -136,6 +152,11 @@ impl Limb {
         &self.dofs[self.dofs.iter().position(|&dof| dof == self.hinge).map_or(0, |at| at + 1)..]
     }
 
+    /// Whether it can roll its upper bone, and so point its hinge any way.
+    pub(crate) fn can_roll(&self) -> bool {
+        self.dofs.len() - self.end_dofs().len() > BALL_JOINTS
+    }
+
     /// The sign of the side of straight on which the hinge has clearly more range.
     pub(super) fn roomier_side(&self, tree: &Tree) -> Option<f32> {
         let [low, high] = tree.travel(self.hinge)?;
@@ -160,6 +181,40 @@ fn hinge_place(tree: &Tree, chain: &[usize]) -> Option<usize> {
     let leverages = Vec::from_iter(hinges.map(|at| (at, leverage(at))));
     let best = leverages.iter().map(|own| own.1).fold(0.0, f32::max);
     leverages.into_iter().find(|own| own.1 > HINGE_LEVERAGE * best).map(|own| own.0)
+}
+
+/// A model of a person may have a clavicle, and a ball of hinges for the knee or elbow near `at`. Gives
+/// the chain without those that are to stay at rest, and the place in it of the hinge.
+fn without_spare_joints(
+    tree: &Tree,
+    chain: &[usize],
+    at: usize,
+    hinge_way: &dyn Fn(Vec3) -> Vec3,
+) -> (Vec<usize>, usize) {
+    let (centre, reach) =
+        (tree.origin(chain[at]), (tree.origin(chain[at]) - tree.origin(chain[0])).norm());
+    let is_apart = |dof: &usize| (tree.origin(*dof) - centre).norm() > BESIDE * reach;
+    let start = chain[..at].iter().rposition(is_apart).map_or(at, |before| before + 1);
+    let end = chain[at..].iter().position(is_apart).map_or(chain.len(), |after| at + after);
+    let far = chain.get(end).map_or_else(|| tree.mass_below(chain[at]).1, |&dof| tree.origin(dof));
+    let bones = [centre - tree.origin(chain[start - 1]), far - centre].map(direction);
+    let bends = |dof: &usize| {
+        tree.is_free_hinge(*dof)
+            && bones.iter().all(|bone| tree.axis(*dof).cross(bone).norm() > BENDS)
+    };
+    let benders = Vec::from_iter(chain[start..end].iter().copied().filter(bends));
+    let fitness = |dof: &usize| {
+        let span = tree.travel(*dof).map_or(1.0, |[low, high]| (high - low).min(1.0));
+        span * (1.0 + tree.axis(*dof).dot(&direction(hinge_way(bones[0]))).abs())
+    };
+    let (upper, hinge, lower) =
+        match benders.iter().max_by(|a, b| fitness(a).total_cmp(&fitness(b))) {
+            Some(&hinge) if benders.len() > 1 => (&chain[..start], hinge, &chain[end..]),
+            _ => (&chain[..at], chain[at], &chain[at + 1..]),
+        };
+    let upper =
+        if upper.len() > BALL_JOINTS + 1 { &upper[upper.len() - BALL_JOINTS..] } else { upper };
+    ([upper, &[hinge], lower].concat(), upper.len())
 }
 
 /// The end of a lower bone that no joint swings: on its twist axis if it has one, and else where its

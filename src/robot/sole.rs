@@ -3,7 +3,7 @@
 use super::corrections::SoleSize;
 use super::limb::Limb;
 use super::tree::Tree;
-use crate::math::{Quat, Vec3, direction, within_degrees};
+use crate::math::{Quat, Vec3, direction, from_axis_angle, within_degrees};
 
 /// L within which a point is on the sole's plane: about 2 mm.
 const FLAT: f32 = 0.004;
@@ -13,6 +13,10 @@ const CURVED: f32 = 0.015;
 const SHORTEST: f32 = 0.1;
 /// In L, the middle of what real robots have. Their soles are 0.08 to 0.18 L under the ankle.
 const USUAL: SoleSize = SoleSize { depth_m: 0.13, front_m: 0.3, back_m: 0.17, half_width_m: 0.07 };
+/// L over the ankle up to which a shape is the foot's.
+const FOOT_HEIGHT: f32 = 0.1;
+/// Degrees by which a foot may be pitched at rest.
+const MOST_PITCH: i32 = 60;
 /// Degrees from the pelvis's up within which a shin hangs straight down.
 const HANGS: f32 = 3.0;
 
@@ -23,6 +27,8 @@ pub(crate) struct Sole {
     pub(crate) forward: Vec3,
     /// Front left, front right, back left and back right.
     pub(crate) corners: [Vec3; 4],
+    /// Spheres of the foot that reach beyond those when it is on its edge or its tip.
+    pub(crate) rim: Vec<(Vec3, f32)>,
     pub(crate) is_guessed: bool,
 }
 
@@ -55,8 +61,24 @@ impl Sole {
                 .filter(is_foot)
                 .reduce(|best, next| if next.area() > 1.2 * best.area() { next } else { best })
         };
-        match (found(FLAT).or_else(|| found(CURVED)), stated) {
-            (Some(sole), None) => sole,
+        // A foot may also rest on tiptoe, with no axis of its own along its sole.
+        let pitched = || {
+            let upright = direction(shin - left * left.dot(&shin));
+            let ups = (-MOST_PITCH..=MOST_PITCH)
+                .map(|degrees| from_axis_angle(left, (degrees as f32).to_radians()) * upright);
+            let soles = ups.filter_map(|up| Self::under(&balls, up, forward(up), FLAT * length));
+            let feet = soles.filter(|sole| {
+                sole.length() > 2.0 * SHORTEST * length && sole.size(ankle).depth_m > 0.0
+            });
+            feet.max_by(|a, b| a.area().total_cmp(&b.area()))
+        };
+        // A leg with no ankle may end in a point.
+        let peg = || {
+            Self::under(&balls, direction(shin), forward(direction(shin)), FLAT * length)
+                .filter(|_| leg.end_dofs().is_empty())
+        };
+        match (found(FLAT).or_else(|| found(CURVED)).or_else(peg).or_else(pitched), stated) {
+            (Some(sole), None) => sole.with_rim(&balls, ankle, length),
             (found, _) => {
                 let up = found.map_or(ups[0], |sole| sole.up);
                 let (size, scale) = stated.map_or((USUAL, length), |size| (size, 1.0));
@@ -76,6 +98,7 @@ impl Sole {
                     up,
                     forward: forward(up),
                     corners: corners.map(|(along, side)| corner(along, side)),
+                    rim: Vec::new(),
                     is_guessed: stated.is_none(),
                 }
             }
@@ -99,8 +122,28 @@ impl Sole {
             up,
             forward,
             corners: ways.map(|(along, side)| corner(forward * along + left * side)),
+            rim: Vec::new(),
             is_guessed: false,
         })
+    }
+
+    fn with_rim(mut self, balls: &[(Vec3, f32)], ankle: Vec3, length: f32) -> Self {
+        let around = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)];
+        for (rise, (along, side)) in
+            [0.0, -1.0, 0.7].into_iter().flat_map(|rise| around.map(|own| (rise, own)))
+        {
+            let level =
+                direction(self.forward * along as f32 + self.up.cross(&self.forward) * side as f32);
+            let way = direction(level + self.up * rise);
+            let reach = |(at, radius): &(Vec3, f32)| at.dot(&way) + radius;
+            let known = self.corners.iter().map(|&at| (at, 0.0)).chain(self.rim.iter().copied());
+            let known = known.map(|own| reach(&own)).fold(f32::MIN, f32::max);
+            let of_foot =
+                balls.iter().filter(|(at, _)| (at - ankle).dot(&self.up) < FOOT_HEIGHT * length);
+            let furthest = of_foot.max_by(|a, b| reach(a).total_cmp(&reach(b)));
+            self.rim.extend(furthest.filter(|own| reach(own) > known + FLAT * length));
+        }
+        self
     }
 
     /// The middle of the back edge, and of the front edge.

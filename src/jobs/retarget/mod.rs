@@ -178,7 +178,7 @@ fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
         stages.push(StageSpec::new("ground", &Ground::default())?);
     }
     // An engine plays every frame, and would flash the pose at each loop.
-    stage.drop_t_pose = is_glb && !options.keep_t_pose;
+    stage.drop_t_pose = (is_glb || is_for_training) && !options.keep_t_pose;
     stages.push(StageSpec::new(OP, &*stage)?);
     if let Some(fps) = rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);

@@ -14,6 +14,8 @@ const JOINT: f32 = 0.04;
 pub(super) struct Ball {
     pub(super) centre: Point,
     pub(super) radius: f32,
+    /// Whether it is of a foot's rim, which is always near the floor and counts only when under it.
+    pub(super) is_rim: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,11 +53,20 @@ pub(super) struct Approach {
 impl Bulk {
     pub(super) fn of(robot: &Robot, linkage: &Linkage) -> Self {
         let (anatomy, leg) = (&robot.anatomy, robot.anatomy.leg_length());
-        let ball = |anchor: Anchor, radius: f32| Ball { centre: linkage.point(anchor), radius };
+        let ball = |anchor: Anchor, radius: f32| Ball {
+            centre: linkage.point(anchor),
+            radius,
+            is_rim: false,
+        };
         let mut bulk = Self::default();
         for (limb, sole) in anatomy.legs.iter().zip(&anatomy.soles) {
             bulk.balls
                 .extend(sole.corners.map(|at| ball(Anchor { part: Some(limb.last()), at }, 0.0)));
+            let of_rim = |&(at, radius): &(_, f32)| Ball {
+                is_rim: true,
+                ..ball(Anchor { part: Some(limb.last()), at }, radius / leg)
+            };
+            bulk.balls.extend(sole.rim.iter().map(of_rim));
         }
         bulk.balls.extend(
             anatomy.limbs().flat_map(|(limb, ..)| limb.centres).map(|centre| ball(centre, JOINT)),

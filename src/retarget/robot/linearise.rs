@@ -10,6 +10,8 @@ use crate::math::lanes::{LANES, Lanes, Lanes3};
 
 /// The weight that holds a frame where it is.
 const PINNED: f32 = 1e12;
+/// L by which a foot's rim may be under the floor. A flat foot's then costs no time.
+const RIM: f32 = 0.002;
 /// L. A point that is pushed moves on an arc of about this radius, which Gauss-Newton alone leaves out.
 const ARC: f32 = 0.3;
 
@@ -152,6 +154,11 @@ fn add_floor(
     let barrier = Barrier { weight: barrier.weight.min(round.stiffness), ..barrier };
     for (ball, jacobian) in &problem.pass.balls {
         let depth = Lanes::splat(ball.radius) - origin - ball.centre.height(&scratch.placed);
+        let (depth, barrier) = if ball.is_rim {
+            (depth - Lanes::splat(RIM), Barrier { near: 0.5 * RIM, ..barrier })
+        } else {
+            (depth, barrier)
+        };
         if (depth + Lanes::splat(barrier.near)).any_positive() {
             jacobian.columns(
                 &scratch.placed,

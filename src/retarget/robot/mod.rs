@@ -99,6 +99,7 @@ impl RobotRig {
     ) -> Result<(Clip, Report)> {
         let ((anatomy, calibrated), grid) = (source_anatomy(source, options)?, Grid::of(source));
         let mut source = Cow::Borrowed(source);
+        steps::hold_start(&mut source);
         let contacts = options.foot_ik.then(|| steps::find(&mut source, &anatomy)).flatten();
         let source = &*source;
         let knots = knots::knots(source, &anatomy, contacts.as_ref(), &self.robot, grid);

@@ -81,7 +81,9 @@ impl Pass {
         let joint = |(dof, limbs): (usize, [usize; 2])| {
             let Bounds { range: [mut low, mut high], speed } = bounds[dof];
             // A knee or an elbow that went past straight could stay on the wrong side.
-            if let Some((limb, ..)) = anatomy.limbs().find(|(limb, ..)| limb.hinge == dof) {
+            if let Some((limb, ..)) =
+                anatomy.limbs().find(|(limb, ..)| limb.hinge == dof && limb.can_roll())
+            {
                 *(if limb.flexion > 0.0 { &mut low } else { &mut high }) =
                     limb.straight.max(low).min(high);
             }

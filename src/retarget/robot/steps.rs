@@ -1,4 +1,4 @@
-//! The source's steps, on a path that they lead along.
+//! The source as a robot can follow it: no leap at the start, and a path that its steps lead along.
 
 use std::borrow::Cow;
 
@@ -7,11 +7,30 @@ use crate::contact::{self, Thresholds};
 use crate::math::Vec3;
 use crate::math::stats::mean;
 use crate::motion::{Clip, ContactPoint, Contacts, Role, Side};
-use crate::repair::{mend_path, mendable};
+use crate::repair::{leading_t_pose, mend_path, mendable, starts_with_calibration};
 use crate::rig::Anatomy;
 
 /// L by which a path must move for that to be noted.
 const NOTED_SHIFT: f32 = 0.05;
+
+/// No robot can leap from a leading calibration pose, so those frames hold the first that is motion.
+pub(super) fn hold_start(source: &mut Cow<Clip>) {
+    let count = leading_t_pose(source).max(usize::from(starts_with_calibration(source)));
+    if count == 0 {
+        return;
+    }
+    let source = source.to_mut();
+    let (joints, translated) = (source.skeleton().len(), source.poses().translated_joints().len());
+    let poses = source.poses_mut();
+    for frame in 0..count {
+        poses.rotations.copy_within(count * joints..(count + 1) * joints, frame * joints);
+        poses
+            .translations
+            .copy_within(count * translated..(count + 1) * translated, frame * translated);
+    }
+    let message = format!("held frame {count} in place of the calibration pose before it");
+    source.note(Code::RobotStartHeld, message);
+}
 
 /// A robot cannot drift or walk in place, so such a `source` gets the path of its steps.
 pub(super) fn find(source: &mut Cow<Clip>, anatomy: &Anatomy) -> Option<Contacts> {

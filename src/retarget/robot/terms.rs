@@ -122,16 +122,26 @@ impl Builder<'_> {
 
     fn foot(&mut self, robot: &Robot, side: usize) {
         let (part, sole) = (Some(robot.anatomy.legs[side].last()), &robot.anatomy.soles[side]);
+        // Without an ankle, a level sole would cost the shin its direction.
+        let jointed = f32::from(!robot.anatomy.legs[side].end_dofs().is_empty());
         self.direction(part, sole.up, move |Knot { feet, .. }| {
             let foot = &feet[side];
             let hold = weights::SWING_FOOT
                 + weights::ROLLING_SOLE * foot.stance
                 + weights::FLAT_SOLE * foot.flat * foot.flat;
-            Target::even(foot.up, hold, weights::SWING_FOOT * weights::LEG_STEADY)
+            Target::even(
+                foot.up,
+                jointed * hold,
+                jointed * weights::SWING_FOOT * weights::LEG_STEADY,
+            )
         });
         self.direction(part, sole.forward, move |Knot { feet, .. }| {
             let hold = weights::SWING_FOOT + weights::FOOT_HEADING * feet[side].flat;
-            Target::even(feet[side].forward, hold, weights::SWING_FOOT * weights::LEG_STEADY)
+            Target::even(
+                feet[side].forward,
+                jointed * hold,
+                jointed * weights::SWING_FOOT * weights::LEG_STEADY,
+            )
         });
         for (end, at) in sole.ends().into_iter().enumerate() {
             self.add(&[(Anchor { part, at }, 1.0)], false, move |Knot { feet, .. }| {

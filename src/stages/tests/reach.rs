@@ -19,6 +19,10 @@ impl crate::stages::Files for NoFiles {
         panic!("asked for {}", path.display())
     }
 
+    fn robot(&self, path: &Path, _: &crate::robot::Corrections) -> Result<crate::robot::Robot> {
+        panic!("asked for {}", path.display())
+    }
+
     fn rig(&self, path: &Path, _: &crate::motion::Overrides) -> Result<Clip> {
         panic!("asked for {}", path.display())
     }

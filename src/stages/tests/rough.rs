@@ -241,7 +241,7 @@ fn real_keyed_gaits_land_on_every_foot_and_only_on_the_floor() {
         let mut clip = run(clip.unwrap(), "resample", json!({"fps": 30}));
         let mut feet = vec![0, 1, 2, 3];
         if clip.body.is_humanoid() {
-            let rig = crate::retarget::Rig::new(crate::retarget::builtin("humanoid22").unwrap());
+            let rig = crate::retarget::Rig::new(crate::rig::builtin("humanoid22").unwrap());
             let done =
                 crate::retarget::retarget(&clip, &rig, &Default::default(), &Default::default());
             (clip, feet) = (done.unwrap().clip, vec![1, 3]);
