@@ -57,6 +57,7 @@ pub(super) struct Round {
 struct Windows {
     /// Knots in each, of which the first and the last are pinned.
     length: usize,
+    overlap: usize,
     blocks: Vec<Lanes>,
     steps: Vec<Lanes>,
     scratch: Scratch,
@@ -85,10 +86,16 @@ impl<'a> Problem<'a> {
         let (knots, size) = (self.knots.len(), self.pass.variables());
         // The shift takes up one window.
         let count = (knots.div_ceil(HOPS[1]) + 1).next_multiple_of(LANES);
-        let hop = (knots + OVERLAP).div_ceil(count - 1).max(HOPS[0]);
-        let length = hop + OVERLAP + 2;
+        let is_one_window = knots <= HOPS[0] + OVERLAP;
+        let (hop, overlap) = if is_one_window {
+            (knots, 0)
+        } else {
+            ((knots + OVERLAP).div_ceil(count - 1).max(HOPS[0]), OVERLAP)
+        };
+        let length = hop + overlap + 2;
         let mut windows = Windows {
             length,
+            overlap,
             blocks: vec![Lanes::default(); length * 2 * size * size],
             steps: vec![Lanes::default(); (length + 1) * size],
             scratch: Scratch::new(self),
@@ -101,8 +108,8 @@ impl<'a> Problem<'a> {
                 stiffness,
                 collides: index >= FIRST_COLLIDING && !self.rods.is_empty(),
             };
-            let first =
-                -((SHIFTS[index % SHIFTS.len()] * hop as f32) as isize) - OVERLAP as isize - 1;
+            let shift = if is_one_window { 0.0 } else { SHIFTS[index % SHIFTS.len()] };
+            let first = -((shift * hop as f32) as isize) - overlap as isize - 1;
             steps.fill(0.0);
             for batch in (0..count).step_by(LANES) {
                 let starts = std::array::from_fn(|lane| first + ((batch + lane) * hop) as isize);
@@ -123,7 +130,7 @@ impl<'a> Problem<'a> {
         starts: [isize; LANES],
         windows: &mut Windows,
     ) {
-        let Windows { length, blocks, steps, scratch } = windows;
+        let Windows { length, blocks, steps, scratch, .. } = windows;
         let (size, last) = (self.pass.variables(), self.knots.len() as isize - 1);
         steps.fill(Lanes::default());
         for at in 0..*length {
@@ -155,7 +162,8 @@ impl<'a> Problem<'a> {
     fn blend(&self, starts: [isize; LANES], windows: &Windows, steps: &mut [f32]) {
         let size = self.pass.variables();
         for (at, own) in windows.steps.chunks_exact(size).skip(1).enumerate() {
-            let share = smoothstep(at.min(windows.length - 1 - at) as f32 / (OVERLAP + 1) as f32);
+            let share =
+                smoothstep(at.min(windows.length - 1 - at) as f32 / (windows.overlap + 1) as f32);
             for (lane, start) in starts.iter().enumerate() {
                 let Some(knot) =
                     start.checked_add_unsigned(at).and_then(|knot| usize::try_from(knot).ok())
