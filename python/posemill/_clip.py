@@ -61,6 +61,19 @@ class Clip:
         self._native = _native.from_arrays(tree, arrays, rule | {"contact_points": contact_points})
 
     @classmethod
+    def from_columns(
+        cls, columns: Mapping[str, Any], *, like: "Clip", six_d: str = "columns"
+    ) -> "Clip":
+        """A model's output as a clip on the skeleton of `like`, at its rate.
+
+        `columns` are arrays or tensors with the frames first, named as in a dataset and not
+        normalised. They need rotations in any form, or else positions. `six_d` is as for `features`.
+        """
+        from ._columns import from_columns  # which imports this module
+
+        return from_columns(columns, like, six_d)
+
+    @classmethod
     def _wrap(cls, native: _native.Clip) -> "Clip":
         clip = cls.__new__(cls)
         clip._native = native
@@ -85,6 +98,12 @@ class Clip:
     def fps(self) -> float:
         """Frames a second."""
         return self._native.fps
+
+    @property
+    def source_times(self) -> NDArray[np.float64]:
+        """(T,): the second of its source's file that each frame shows, whatever was cut since."""
+        start, speed = float(self._facts["source_start_s"]), float(self._facts["speed"])
+        return start + speed / self.fps * np.arange(len(self), dtype=np.float64)
 
     @property
     def names(self) -> list[str]:
@@ -155,6 +174,11 @@ class Clip:
     def phase(self) -> Floats | None:
         """(T, 2): each foot's gait phase, or -1 outside a cycle. None before the `gait` stage."""
         return _frozen(self._native.phase())
+
+    @cached_property
+    def driven(self) -> Flags | None:
+        """(T, J): the joints that the source drove, if `retarget` was given `driven=True`."""
+        return _frozen(self._native.driven())
 
     @cached_property
     def joint_angles(self) -> Floats | None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Literal, SupportsIndex, overload
 
 from . import _native
+from ._choosing import Where, check_labels, chosen_ids, groups
 from ._clip import Clip
 from ._files import verify
 from ._paths import PathLike
-from ._windows import Arrays, Windows
+from ._windows import Arrays, Extras, Windows
 
 
 class Dataset:
@@ -118,6 +119,12 @@ class Dataset:
         normalize: bool = False,
         turn_deg: float = 0.0,
         noise: Mapping[str, float] | None = None,
+        whole: bool = False,
+        where: Where | None = None,
+        balance: str | None = None,
+        labels: Sequence[str] = (),
+        caption: bool = False,
+        located: bool = False,
         seed: int = 0,
         verify: bool = True,
     ) -> Windows:
@@ -135,7 +142,13 @@ class Dataset:
             normalize: Takes off the training mean and divides by the deviation.
             turn_deg: Turns each window about the vertical by up to this many degrees either way.
             noise: By column, the deviation of Gaussian noise, in the column's own unit.
-            seed: With the epoch and the index, it decides the turns, the noise and a stream's order.
+            whole: One item for each clip, padded to `length` and with a `mask`, or cropped to it.
+            where: Only the clips with these labels and measures, or whose row a function takes.
+            balance: A label, or "source", whose values are then drawn equally often.
+            labels: Labels that each window carries, as text.
+            caption: Whether it carries one of its clip's captions.
+            located: Whether it carries its `clip_id` and its `start` there.
+            seed: With the epoch and the index, it decides all that is drawn, and a stream's order.
             verify: Compares the shards with their checksums now, which reads them once.
         """
         options = {
@@ -148,8 +161,20 @@ class Dataset:
             "align": align,
             "facing": facing,
             "anchor": anchor,
+            "whole": whole,
+            "clips": None if where is None else chosen_ids(self.clips, where),
         }
-        return Windows(self.path, self._reader, options, normalize, turn_deg, noise, seed, verify)
+        labels = [labels] if isinstance(labels, str) else list(labels)
+        names = labels + ["caption"] * caption
+        if names:
+            check_labels(self.clips, names, "labels" if labels else "caption")
+        by_id = {row["clip_id"]: row["labels"] for row in self.clips} if names else {}
+        extras = Extras(
+            labels, caption, located, by_id, groups(self.clips, balance) if balance else None
+        )
+        return Windows(
+            self.path, self._reader, options, normalize, turn_deg, noise, seed, verify, extras
+        )
 
     @cached_property
     def _summary(self) -> tuple[int, str]:

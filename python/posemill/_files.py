@@ -67,6 +67,7 @@ def convert(
     output: PathLike,
     *,
     format: str | None = None,
+    layout: str | None = None,
     model: PathLike | None = None,
     rate: float | None = None,
     drop_static: bool = False,
@@ -79,6 +80,7 @@ def convert(
     """Writes motion in another format, and lists the `files` as `--json` does.
 
     With `format`, an extension, `output` is a folder that gets a file for each clip.
+    `layout`, "humanml3d" or "motion272", writes feature vectors to an `.npy` or a folder.
     A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
     `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
     A file that holds something else is replaced only with `overwrite`, and an input never.
@@ -91,7 +93,9 @@ def convert(
         raise error("settings.bad_value", "`inputs` is empty; give at least one file or clip")
     keying = {"rate": rate, "drop_static": drop_static, "mask": mask or {}, "events": events}
     output, model, jobs = expanded(output), optional(model), checked_jobs(jobs)
-    result = _native.convert(sources, output, format, model, keying, overwrite, jobs, rule)
+    result = _native.convert(
+        sources, output, (format, layout), model, keying, overwrite, jobs, rule
+    )
     warn_of_refusals(result)
     return result
 

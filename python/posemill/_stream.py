@@ -1,17 +1,16 @@
 """Windows as a shuffled stream that is shared out over ranks and workers."""
 
-import importlib.util
 import operator
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ._errors import error
 from ._random import Permutation, mix
 
 if TYPE_CHECKING:
-    from ._windows import Arrays, Windows
+    from ._windows import Window, Windows
 
 
 class Stream:
@@ -27,7 +26,15 @@ class Stream:
     def __len__(self) -> int:
         return len(self._windows) // self._world_size
 
-    def __iter__(self) -> Iterator["Arrays"]:
+    def __getitem__(self, place: int) -> "Window":
+        return self.__getitems__([place])[0]
+
+    def __getitems__(self, places: Iterable[int]) -> "list[Window]":
+        """By place in this epoch's order, so that a `DataLoader` makes whole batches on any workers."""
+        epoch, turns = self._windows._epoch.get(), [range(len(self))[place] for place in places]
+        return self._windows._read(list(self._indexes(turns, epoch)), epoch)
+
+    def __iter__(self) -> Iterator["Window"]:
         data = sys.modules.get("torch.utils.data")
         worker = data.get_worker_info() if data else None
         first, step = (worker.id, worker.num_workers) if worker else (0, 1)
@@ -43,7 +50,7 @@ class Stream:
         """Gives another order and other augmentation. Call it on every rank, before iterating."""
         self._windows.set_epoch(epoch)
 
-    def _indexes(self, turns: range, epoch: int) -> Iterator[int]:
+    def _indexes(self, turns: Iterable[int], epoch: int) -> Iterator[int]:
         count = len(self._windows)
         order = (
             Permutation(count, mix(self._windows._seed, epoch)) if self._shuffle else range(count)
@@ -52,7 +59,7 @@ class Stream:
 
 
 def stream(windows: "Windows", shuffle: bool, rank: int | None, world_size: int | None) -> Stream:
-    """A `Stream`, which is also an `IterableDataset` where PyTorch is installed."""
+    """Rank and size come from the process's surroundings unless both are given."""
     if rank is None and world_size is None:
         rank, world_size = _own_rank()
     if rank is None or world_size is None or not 0 <= rank < world_size:
@@ -60,12 +67,7 @@ def stream(windows: "Windows", shuffle: bool, rank: int | None, world_size: int 
         raise error("windows.option", message)
     if len(windows) < world_size:
         raise error("windows.none", f"{len(windows)} windows are too few for {world_size} ranks")
-    kind = Stream
-    if importlib.util.find_spec("torch"):
-        from ._torch import TorchStream
-
-        kind = TorchStream
-    return kind(windows, shuffle, operator.index(rank), operator.index(world_size))
+    return Stream(windows, shuffle, operator.index(rank), operator.index(world_size))
 
 
 def _own_rank() -> tuple[int | None, int | None]:

@@ -8,21 +8,35 @@ from copy import deepcopy
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._choosing import Order, caption
+from ._clip import Clip
 from ._errors import error
 from ._moments import Moments, moments
 from ._random import Epoch, mix
 from ._stream import Stream, stream
 
 Arrays: TypeAlias = dict[str, NDArray[np.float32]]
+# Arrays, and any text and numbers that were asked for.
+Window: TypeAlias = dict[str, Any]
 
 # Keep the draws for one window apart.
 _TURN, _NOISE = 1, 2
+
+
+class Extras(NamedTuple):
+    """What windows carry beside their columns, and the groups that they are balanced over."""
+
+    labels: list[str]
+    caption: bool
+    located: bool
+    labels_by_id: dict[str, dict[str, str]]
+    groups: dict[str, str] | None
 
 
 class Windows:
@@ -45,6 +59,7 @@ class Windows:
         noise: Mapping[str, float] | None,
         seed: int,
         verify: bool,
+        extras: Extras,
     ) -> None:
         _check(turn_deg, noise, options["fps"])
         # A copy, since spawned workers read the options again, after the caller's list may change.
@@ -61,6 +76,15 @@ class Windows:
         self.shapes: dict[str, tuple[int, ...]] = {
             column["name"]: (length, *column["shape"]) for column in facts["columns"]
         }
+        self._extras, self._order = extras._replace(groups=None), None
+        if options["whole"] or extras.groups:
+            self._order = Order(
+                self._opened.spans(), facts["count"], options["whole"], extras.groups
+            )
+        for name in set(extras.labels) & {*self.shapes, "mask", "clip_id", "start"}:
+            raise error(
+                "windows.option", f"the label {name!r} has the name of another key of a window"
+            )
         for name, deviation in self._noise.items():
             if name not in self.shapes or not 0 <= deviation < math.inf:
                 message = f"`noise` takes a deviation of 0 or more for any of {list(self.shapes)}"
@@ -78,21 +102,31 @@ class Windows:
         return f"<Windows: {len(self):,} on {self.skeleton}, {self.shapes}>"
 
     def __len__(self) -> int:
-        return int(self._facts["count"])
+        return self._order.count if self._order else int(self._facts["count"])
 
-    def __iter__(self) -> Iterator[Arrays]:
+    def __iter__(self) -> Iterator[Window]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, index: SupportsIndex) -> Arrays:
+    def __getitem__(self, index: SupportsIndex) -> Window:
         return self.__getitems__([index])[0]
 
-    def __getitems__(self, indexes: Iterable[SupportsIndex]) -> list[Arrays]:
+    def __getitems__(self, indexes: Iterable[SupportsIndex]) -> list[Window]:
         """Several windows in one call, as PyTorch asks for a batch."""
         return self._read([self._checked(index) for index in indexes], self._epoch.get())
 
     def locate(self, index: SupportsIndex) -> tuple[str, int]:
         """The id of a window's clip, and the window's first frame in it."""
-        return self._reader.locate(self._checked(index))
+        return self._reader.locate(self._stretch(self._checked(index), self._epoch.get()))
+
+    def clip(self, values: Mapping[str, Any], *, like: Clip) -> Clip:
+        """A window, or a model's output with any of its columns, as a clip on the skeleton of `like`.
+
+        It undoes `normalize`, and leaves out the frames that a `mask` does.
+        """
+        skeleton = _native.Dataset(self._path).manifest()["skeletons"][self.skeleton]
+        layouts = [own["quantity"] for own in skeleton["columns"] if own["name"] in values]
+        six_d = next((own[6:] for own in layouts if own.startswith("six_d_")), "columns")
+        return Clip.from_columns(self.denormalize(values), like=like, six_d=six_d)
 
     def set_epoch(self, epoch: int) -> None:
         """Draws other turns and noise, and gives streams another order. Workers follow."""
@@ -101,7 +135,7 @@ class Windows:
     def stream(
         self, *, shuffle: bool = True, rank: int | None = None, world_size: int | None = None
     ) -> Stream:
-        """This rank's share of the windows, as an iterable that splits itself over workers.
+        """This rank's share of the windows, in an order that `set_epoch` changes.
 
         `rank` and `world_size` default to those of `torch.distributed`, then to the variables
         RANK and WORLD_SIZE, then to a single rank.
@@ -166,18 +200,35 @@ class Windows:
             raise IndexError(f"there is no window {number} among {count}")
         return number % count
 
-    def _read(self, indexes: list[int], epoch: int) -> list[Arrays]:
-        windows = self._reader.read([(index, self._angle(index, epoch)) for index in indexes])
-        for index, window in zip(indexes, windows, strict=True):
+    def _stretch(self, index: int, epoch: int) -> int:
+        return self._order.stretch(index, self._seed, epoch) if self._order else index
+
+    def _read(self, indexes: list[int], epoch: int) -> list[Window]:
+        wanted = [(self._stretch(index, epoch), self._angle(index, epoch)) for index in indexes]
+        windows: list[Window] = self._reader.read(wanted)
+        for index, (stretch, _), window in zip(indexes, wanted, windows, strict=True):
             if self._noise:
                 random = np.random.default_rng(mix(_NOISE, self._seed, epoch, index))
                 for name, deviation in sorted(self._noise.items()):
-                    window[name] += deviation * random.standard_normal(self.shapes[name], "float32")
+                    window[name] += deviation * random.standard_normal(
+                        window[name].shape, "float32"
+                    )
             if self._normalize:
                 for name, (mean, std) in self.stats.items():
                     window[name] -= mean
                     window[name] /= std
+            if self._options["whole"]:
+                _pad(window, self._options["length"])
+            if self._extras.located or self._extras.labels_by_id:
+                window |= self._described(stretch, self._seed, epoch, index)
         return windows
+
+    def _described(self, stretch: int, *draw: int) -> Window:
+        (clip_id, start), extras = self._reader.locate(stretch), self._extras
+        labels = extras.labels_by_id.get(clip_id, {})
+        described: Window = {name: labels.get(name, "") for name in extras.labels}
+        described |= {"caption": caption(labels, *draw)} if extras.caption else {}
+        return described | ({"clip_id": clip_id, "start": start} if extras.located else {})
 
     def _angle(self, index: int, epoch: int) -> float:
         if not self._turn:
@@ -186,11 +237,25 @@ class Windows:
 
     def _measure(self, dataset: _native.Dataset, names: list[str]) -> dict[str, Any]:
         """Whatever the split, stride and augmentation, so that all splits get the same."""
-        options = {"split": "train", "stride": 1, "columns": names, "skeleton": self.skeleton}
+        options = {
+            "split": "train",
+            "stride": 1,
+            "columns": names,
+            "skeleton": self.skeleton,
+            "clips": None,
+        }
         training = _native.Windows(dataset, self._options | options)
         if self._verify and self._options["split"] not in (None, "all", "train"):
             training.verify()
         return training.stats()
+
+
+def _pad(window: Window, length: int) -> None:
+    frames = length
+    for name, values in window.items():
+        frames, window[name] = len(values), np.zeros((length, *values.shape[1:]), values.dtype)
+        window[name][:frames] = values
+    window["mask"] = np.arange(length) < frames
 
 
 def _check(turn_deg: object, noise: object, fps: object) -> None:

@@ -28,6 +28,10 @@ assert np.corrcoef(knee_bend(source), knee_bend(saved))[0, 1] > 0.95
 assert held_out and not set(held_out) & set(train.clip_id)
 assert all(scores.score("ridge", gap) < scores.score("interpolation", gap) for gap in GAPS)
 """,
+    "4_text_to_motion": """
+assert results["left"].root_position[-1, 0] > 0.5 and results["right"].root_position[-1, 0] < -0.5
+assert len(posemill.load(work / "generated.glb")) == len(locked) > 40
+""",
 }
 
 

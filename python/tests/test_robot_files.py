@@ -137,7 +137,7 @@ def test_a_folder_of_csv_is_audited(clip, tmp_path):
     }
     assert '"left_knee_joint" is 0.500 past its range in frame 12' in actions["robot.past_limits"]
     (audited,) = posemill.load_all(folder, robot=MJCF)
-    assert audited.apply("contacts").apply("quality").measures["quality.penetration_m"] >= 0
+    assert audited.apply("contacts").apply("quality").measures["quality.floating_m"] < 0.01
     assert "left_ankle_roll" in posemill.view(folder, robot=MJCF).html
     assert (
         posemill.compare(folder, folder, robot=MJCF)["ok"]

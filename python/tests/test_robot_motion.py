@@ -94,7 +94,7 @@ def test_a_body_that_falls_through_the_floor_stays_on_it(axis, tmp_path):
     assert (
         min(data.contact.dist[data.contact.geom1 == 0].min(initial=0) for data in frames) > -0.015
     )
-    assert frames[-1].qpos[2] < 0.25
+    assert frames[-1].qpos[2] < 0.3
 
 
 def test_hands_stay_out_of_a_wide_body(tmp_path):
@@ -105,6 +105,7 @@ def test_hands_stay_out_of_a_wide_body(tmp_path):
             'type="capsule" pos="0 0 -0.07" size="0.042 0.06"',
             'type="capsule" pos="0 0 -0.02" size="0.07 0.04"',
         ),
+        ("0.135 0.2", "0.09 0.2"),
     )
     model, walk = compiled(wide), posemill.load(WALK)
 

@@ -234,7 +234,8 @@ def test_normalising_uses_the_training_frames_and_can_be_undone(rich):
         [c["stored"]["positions"] for c in clips.values() if c["split"] == "train"]
     )
     plain, windows = dataset.windows(split="test"), dataset.windows(split="test", normalize=True)
-    close(windows[7]["positions"], (plain[7]["positions"] - train.mean(0)) / train.std(0), 2e-3)
+    std = np.maximum(train.std(0), 0.025)
+    close(windows[7]["positions"], (plain[7]["positions"] - train.mean(0)) / std, 2e-3)
     np.testing.assert_equal(windows[7]["contacts"], plain[7]["contacts"])
     for name, values in windows.denormalize(windows[7]).items():
         close(values, plain[7][name])
@@ -245,7 +246,8 @@ def test_aligned_windows_are_normalised_by_their_own_statistics(rich):
     train = rich[0].windows(split="train", **options)
     positions = np.concatenate([window["positions"] for window in train]).astype(float)
     close(positions.mean(0), 0, 1e-3)
-    close(positions.std(0), 1, 1e-3)
+    own = train.denormalize({"positions": positions})["positions"].std(0)
+    close(positions.std(0), np.minimum(own / 0.025, 1), 1e-3)
     test = rich[0].windows(split="test", stride=9, turn_deg=30, **options)
     np.testing.assert_equal(test.stats, train.stats)
 

@@ -249,6 +249,7 @@ codes! {
     NpzBadBodyModel "npz.bad_body_model" Error "The body model is missing, a pickle, or not that of these poses, or `gender` picks none" "Set `body_model` to the right model's npz";
     NpzBadMetadata "npz.bad_metadata" Error "`metadata` is a pickle or not a JSON object" "Save `json.dumps(...)`, or give `fps` in a rule";
     NpzBadSkeleton "npz.bad_skeleton" Error "The skeleton is not valid JSON or not one tree" "Correct the line named";
+    NpzBadVectors "npz.bad_vectors" Error "Feature vectors are not finite, or `mean` and `std` do not fit them" "Correct the file that it names";
     NpzContactsLeftOut "npz.contacts_left_out" Warning "Writing: a set of contacts did not fit the four columns, or was a second set" "Use a dataset, which holds both";
     NpzContactsRounded "npz.contacts_rounded" Warning "`contacts` other than 0 and 1 were split at 0.5" "Round them yourself for another threshold";
     NpzDamaged "npz.damaged" Error "The zip or an array is cut short or fails its checksum" "Copy or save it again";
@@ -261,8 +262,9 @@ codes! {
     NpzNoRate "npz.no_rate" Error "The file states no usable frame rate" "Give `fps` in a rule";
     NpzNoReadingFits "npz.no_reading_fits" Error "Most bones are over 11° from `positions` however the quaternions are read" "Check the skeleton, or give both `quaternion_order` and `rotation_space` in a rule";
     NpzNoSkeleton "npz.no_skeleton" Error "No skeleton was found, and the motion proves none" "Name one with `skeleton` in a rule. For a Sequence, a `skeleton.json` beside the file will do";
+    NpzNormalised "npz.normalised" Error "Feature vectors look normalised" "Give the model's own `mean` and `std`";
     NpzNotAnArchive "npz.not_an_archive" Error "The file is not a zip; it may be one npy array" "Save it with `numpy.savez`, or name it `.npy`";
-    NpzNotMotion "npz.not_motion" Error "The file holds a body model, a body's shape, or HumanML3D's feature vectors or their statistics" "Leave it out. Of HumanML3D, read `new_joints`";
+    NpzNotMotion "npz.not_motion" Error "The file holds a body model, a body's shape, or the mean or deviation of feature vectors" "Leave it out, or name it with `body_model`, `mean` or `std`";
     NpzNotSmpl "npz.not_smpl" Error "Writing: the skeleton does not have SMPL's joints and T-pose" "Retarget the clip to `smpl22` first";
     NpzOddRate "npz.odd_rate" Error "The rate, or the one that `duration_sec` gives, is one that no capture has" "Correct it, or give `fps` in a rule";
     NpzOffsetsFromPositions "npz.offsets_from_positions" Warning "Some of the skeleton's offsets were replaced by those that `positions` shows" "Check the skeleton, unless it serves several bodies";
@@ -285,6 +287,8 @@ codes! {
     OutputFormatRefused "output.format_refused" Warning(Output) "A format in `clips` cannot hold the clip, which is in the shards all the same" "Do as the message says, or take the format off the list";
     OutputInDataset "output.in_dataset" Error(Output) "A page would replace a file of a dataset, or the output is inside a dataset's `frames`" "Choose another name";
     OutputIsInput "output.is_input" Error(Output) "A result would overwrite an input or the rig" "Choose another output";
+    OutputLayoutDropped "output.layout_dropped" Warning "The loaders of MDM and MoMask would silently drop some clips of a layout" "Caption them, or cut them to length with `segment` and `filter`";
+    OutputLayoutTokens "output.layout_tokens" Warning "Captions have no tokens, so every word is tagged OTHER, which shifts the evaluator's scores" "Add a `tokens` column to the table";
     OutputNameTaken "output.name_taken" Error(Output) "The result of another input has the name" "Delete it, or choose another output";
     OutputNoLock "output.no_lock" Error(Output) "The file system has no locks" "Write elsewhere";
     OutputNoReport "output.no_report" Warning(Output) "The dataset is whole, but its report could not be made" "Remove the cause that is given, and run again";
@@ -323,6 +327,7 @@ codes! {
     RecipeUnknownOp "recipe.unknown_op" Error(Recipe) "There is no such stage" "Correct `op`";
     RetargetBadCalibration "retarget.bad_calibration" Error "The calibration file lacks a joint or is damaged" "Save it again from a clip on this skeleton";
     RetargetCalibration "retarget.calibration" Info "Names the reference poses of the source and of the rig" "Nothing. If the result leans or stoops, use the calibration of a clip with a T-pose";
+    RetargetFingersDropped "retarget.fingers_dropped" Info "The source's fingers move, and the rig has none" "Nothing, or retarget to `smplx55` to keep them";
     RetargetHandsUnmatched "retarget.hands_unmatched" Warning "An arm was skipped when matching hands" "Pair the shoulder, elbow and wrist of both arms";
     RetargetInTheAir "retarget.in_the_air" Error "The result stands over half a leg higher than its source, so the rig's legs were mistaken" "Name them under `[rig_roles]` in a map";
     RetargetLimbAstray "retarget.limb_astray" Error "A limb bone of the result points over 35 degrees away from the source's, on average" "Name the rig's limbs under `[rig_roles]` in a map";
@@ -351,8 +356,6 @@ codes! {
     RigUnknownJoint "rig.unknown_joint" Error "A rule names a joint that the skeleton lacks" "Fix the name, or narrow `match`";
     RigUp "rig.up" Info "The up axis was guessed from the motion" "Nothing";
     RigUpDoubt "rig.up_doubt" Doubt "The evidence for the up axis was weak, or the clip stands along another axis than its rig's other clips" "Set `up`";
-    RootNoFacing "root.no_facing" Warning "The skeleton shows no facing, so the clip could not be turned forward" "Give `roles` in a rule";
-    RootTravelMoved "root.travel_moved" Info "A dummy joint 0 now carries the travel" "Nothing";
     RobotBadMesh "robot.bad_mesh" Warning "A mesh of the robot is there but cannot be read, so its link has no bulk" "Fetch or export the mesh again, as STL or OBJ";
     RobotBadModel "robot.bad_model" Error "The MJCF or URDF is not sound" "Correct the line named";
     RobotBadMotion "robot.bad_motion" Error "A robot's CSV or npz does not fit its format or the model" "Correct the line named, or name the model that it was made for";
@@ -367,10 +370,12 @@ codes! {
     RobotPathMended "robot.path_mended" Info "The source drifts or walks in place, so the robot got the path of its steps" "Nothing; `--no-foot-ik` keeps the path, and lets the feet slide";
     RobotRateAssumed "robot.rate_assumed" Doubt "A CSV states no rate, and was read at 30 fps" "Give `fps` in a rule";
     RobotSidesDoubt "robot.sides_doubt" Doubt "Little shows which way the robot faces" "Check `posemill inspect`, then give `rig_sides` in a map file";
-    RobotSoleGuessed "robot.sole_guessed" Doubt "The robot's feet have no shapes, so the size of their soles is a guess" "Put the meshes where the model names them, or state `[sole]` in a map file";
+    RobotSoleGuessed "robot.sole_guessed" Doubt "The robot's feet have no flat shapes, so the size of their soles is a guess" "Put the meshes where the model names them, or state `[sole]` in a map file";
     RobotStage "robot.stage" Error(Recipe) "The stage or option would take a robot's joints off their axes or past their limits" "Put it before `retarget`, or leave it out";
     RobotStartHeld "robot.start_held" Info "The source starts with a calibration pose, in whose frames the robot holds the next" "Nothing; `--clean` drops those frames";
     RobotUnsupported "robot.unsupported" Error "The model has a ball joint, a template or another feature that is not read" "Do as the message says";
+    RootNoFacing "root.no_facing" Warning "The skeleton shows no facing, so the clip could not be turned forward" "Give `roles` in a rule";
+    RootTravelMoved "root.travel_moved" Info "A dummy joint 0 now carries the travel" "Nothing";
     RunExecutor "run.executor" Error(Other) "The executor altered a task or its result" "Use one that passes bytes on unchanged";
     RunNotShared "run.not_shared" Error(Other) "A worker and the caller see different files" "Mount them under the same paths; if an input changed, run again";
     RunNothingKept "run.nothing_kept" Error(Other) "No clip was kept, so nothing was written" "See the causes that are listed";

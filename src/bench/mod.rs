@@ -5,6 +5,7 @@ mod kernels;
 mod reading;
 mod retarget;
 mod stages;
+mod vectors;
 
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -13,8 +14,14 @@ use std::time::{Duration, Instant};
 use crate::motion::Clip;
 
 /// Every area. Adding one is a file and a line here.
-pub const AREAS: &[fn(&Sample) -> Vec<Step>] =
-    &[reading::steps, kernels::steps, stages::steps, retarget::steps, dataset::steps];
+pub const AREAS: &[fn(&Sample) -> Vec<Step>] = &[
+    reading::steps,
+    kernels::steps,
+    stages::steps,
+    retarget::steps,
+    vectors::steps,
+    dataset::steps,
+];
 
 /// The files that every step works on.
 pub struct Sample {

@@ -9,6 +9,7 @@ use super::keying::KeyingFlags;
 use super::output::Output;
 use super::reading::RuleFlags;
 use crate::base::{Result, counted, progress_bar};
+use crate::formats::npz::vectors::Layout;
 use crate::jobs::{Assess, ConvertOptions, Converted, convert};
 use crate::source::Spec;
 
@@ -23,6 +24,9 @@ pub(super) struct Arguments {
     /// Write a file of this extension for each clip, in the folder OUT
     #[arg(long, value_name = "EXT", conflicts_with = "force")]
     format: Option<String>,
+    /// Write the feature vectors of text-to-motion models, to OUT.npy or into the folder OUT
+    #[arg(long, value_name = "humanml3d|motion272", value_parser = layout)]
+    layout: Option<Layout>,
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -38,10 +42,15 @@ pub(super) struct Arguments {
     reading: RuleFlags,
 }
 
+fn layout(name: &str) -> Result<Layout, &'static str> {
+    Layout::ALL.into_iter().find(|own| own.name() == name).ok_or("it is humanml3d or motion272")
+}
+
 pub(super) fn main(flags: Arguments, output: Output) -> Result<bool> {
     let options = ConvertOptions {
         inputs: Spec::paths(flags.from),
         format: flags.format,
+        layout: flags.layout,
         jobs: flags.jobs,
         output: flags.to,
         overrides: flags.reading.into(),

@@ -37,6 +37,12 @@ pub(super) struct RuleFlags {
     /// A robot's csv or npz: its MJCF or URDF
     #[arg(long, value_name = "FILE")]
     robot: Option<PathBuf>,
+    /// Normalised feature vectors: the model's Mean.npy
+    #[arg(long, value_name = "FILE", requires = "std")]
+    mean: Option<PathBuf>,
+    /// Likewise, its Std.npy
+    #[arg(long, value_name = "FILE", requires = "mean")]
+    std: Option<PathBuf>,
 }
 
 impl From<RuleFlags> for Overrides {
@@ -51,6 +57,8 @@ impl From<RuleFlags> for Overrides {
             skeleton,
             body_model,
             robot,
+            mean,
+            std,
         } = flags;
         Self {
             fps,
@@ -62,6 +70,8 @@ impl From<RuleFlags> for Overrides {
             skeleton,
             body_model,
             robot,
+            mean,
+            std,
             ..Self::default()
         }
     }

@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     /// Files, folders, globs, zip archives or datasets
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<String>,
-    /// The skeleton to put the motion on: a motion file, a robot's MJCF or URDF, humanoid22 or smpl22
+    /// The skeleton to put the motion on: a motion file, a robot's MJCF or URDF, or a built-in rig such as humanoid22
     #[arg(long, value_name = "RIG")]
     to: String,
     /// The folder to write a file for each clip in
@@ -88,6 +88,9 @@ pub(super) struct Arguments {
     /// First put each input's feet on a level floor, as the `ground` stage does
     #[arg(long)]
     ground: bool,
+    /// Afterwards, mend the path and make planted feet stand still, as generated motion needs
+    #[arg(long)]
+    lock_feet: bool,
     /// The rig's unit, as for --unit
     #[arg(long, value_name = "UNIT")]
     rig_unit: Option<Unit>,
@@ -132,6 +135,7 @@ impl From<Arguments> for RetargetOptions {
             stage,
             clean: flags.clean,
             ground: flags.ground,
+            lock_feet: flags.lock_feet,
             keep_t_pose: flags.keep_t_pose,
             is_library: flags.library.is_some(),
             format: flags.format,

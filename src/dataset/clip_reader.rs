@@ -66,9 +66,15 @@ impl ClipReader {
         Ok(clip)
     }
 
-    /// The key and the calibration of a row's rig, as they were found before any stage ran.
     pub(crate) fn calibration(&self, row: &ClipRow) -> Option<(Checksum, Arc<Calibration>)> {
-        let key = row.rig.clone().try_into().ok()?;
-        Some((key, self.profiles.0.get(&key)?.calibration.clone()?))
+        row.calibration(&self.profiles)
+    }
+}
+
+impl ClipRow {
+    /// The key and the calibration of its rig, as they were found before any stage ran.
+    pub(crate) fn calibration(&self, profiles: &Profiles) -> Option<(Checksum, Arc<Calibration>)> {
+        let key = self.rig.clone().try_into().ok()?;
+        Some((key, profiles.0.get(&key)?.calibration.clone()?))
     }
 }

@@ -1,5 +1,9 @@
 //! Rotations from positions alone: each joint is turned so that its bones point at its children.
 
+mod person;
+
+pub(crate) use person::fit_positions;
+
 use crate::math::{Quat, SixD, Vec3, from_six_d, rotation_between, slerp, to_wxyz};
 use crate::motion::Skeleton;
 

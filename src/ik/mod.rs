@@ -8,7 +8,7 @@ mod limb;
 mod miss;
 mod two_bone;
 
-pub(crate) use from_positions::rotations_from_positions;
+pub(crate) use from_positions::{fit_positions, rotations_from_positions};
 pub(crate) use limb::{ARM, LEG, Limb, LimbRoles, bend_normals, rotate_in_world};
 pub(crate) use miss::Miss;
 pub(crate) use two_bone::{TwoBone, soften};

@@ -9,6 +9,7 @@ use crate::base::{Code, Error, Monitor, Note, Result};
 use crate::dataset::{CountsByCode, Rejected};
 use crate::formats::Format;
 use crate::formats::gltf::write::Keying;
+use crate::formats::npz::vectors::Layout;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::output::{Policy, Replace, save_side_file};
 use crate::pipeline::{self, ClipFile, GlbOptions, Output, Recipe, Schedule, Sink, StageSpec};
@@ -94,6 +95,8 @@ pub(crate) struct ConvertOptions {
     pub(crate) output: PathBuf,
     /// The extension of a file for each clip. Without one, `output` is the file to write.
     pub(crate) format: Option<String>,
+    /// Writes feature vectors as npy. An `output` of another name is then a folder.
+    pub(crate) layout: Option<Layout>,
     /// For every input, but not for the model.
     pub(crate) overrides: Overrides,
     pub(crate) model: Option<PathBuf>,
@@ -104,22 +107,61 @@ pub(crate) struct ConvertOptions {
 }
 
 pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<Conversion> {
-    let ConvertOptions { inputs, output: path, format, overrides, model, keying, overwrite, jobs } =
-        options;
-    let sink = if format.is_some() { Sink::Folder } else { Sink::File { all_or_nothing: true } };
+    let ConvertOptions {
+        inputs,
+        output: path,
+        format,
+        layout,
+        overrides,
+        model,
+        keying,
+        overwrite,
+        jobs,
+    } = options;
+    let is_folder = format.is_some() || layout.is_some() && path.extension().is_none();
+    let sink = if is_folder { Sink::Folder } else { Sink::File { all_or_nothing: true } };
     if sink == Sink::Folder && inputs.iter().any(|input| matches!(input, Spec::Clip(_))) {
         let message =
             "a folder's files are named after their inputs' files; save each clip by itself";
         return Err(Error::new(Code::SettingsBadValue, message));
     }
-    let (rate, keying) =
-        (keying.rate, without_array_rate(keying, format_of(&path, format.as_deref())?));
-    let resample = rate
-        .filter(|_| keying.rate.is_none())
-        .map(|fps| StageSpec::new("resample", &Resample::to(fps)));
-    let output = file_output(&path, format.as_deref(), sink, GlbOptions::new(model, keying))?;
-    let recipe =
-        Recipe::of_stages(inputs, &overrides, None, Vec::from_iter(resample.transpose()?), output)?;
+    let (stages, output) = match layout {
+        Some(layout) => {
+            let extension = format
+                .as_deref()
+                .map(|own| own.trim_start_matches('.').as_ref())
+                .or(path.extension());
+            if extension.is_some_and(|own| !own.eq_ignore_ascii_case("npy"))
+                || keying.rate.is_some()
+            {
+                let message = "a layout is written as .npy, at a rate of its own";
+                return Err(Error::new(Code::SettingsBadValue, message));
+            }
+            let glb = GlbOptions::new(model, keying);
+            (
+                Vec::new(),
+                Output {
+                    path: path.clone(),
+                    layouts: vec![layout],
+                    glb,
+                    sink,
+                    ..Output::default()
+                },
+            )
+        }
+        None => {
+            let (rate, keying) =
+                (keying.rate, without_array_rate(keying, format_of(&path, format.as_deref())?));
+            let resample = rate
+                .filter(|_| keying.rate.is_none())
+                .map(|fps| StageSpec::new("resample", &Resample::to(fps)));
+            (
+                Vec::from_iter(resample.transpose()?),
+                file_output(&path, format.as_deref(), sink, GlbOptions::new(model, keying))?,
+            )
+        }
+    };
+    let recipe = Recipe::of_stages(inputs, &overrides, None, stages, output)?;
 
     let mut files = Vec::new();
     let mut add = |ClipFile { clip_id, path: name, animation, frames, notes, .. }| {

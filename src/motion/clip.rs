@@ -56,6 +56,9 @@ pub(crate) struct Provenance {
     pub(crate) cast_leg_m: Option<f32>,
     /// The period in source seconds, if it was read as a short loop.
     pub(crate) loop_s: Option<f64>,
+    /// The file's rate before it was rounded, if it was. A dataset does not store it.
+    #[serde(default)]
+    pub(crate) stated_fps: Option<f64>,
     /// The time of frame 0 in the source.
     pub(crate) start_s: f64,
     /// Playback speed: source seconds per clip second.
@@ -89,6 +92,7 @@ impl Default for Provenance {
             rig: None,
             cast_leg_m: None,
             loop_s: None,
+            stated_fps: None,
             start_s: 0.0,
             speed: 1.0,
             mirrored: false,
@@ -99,6 +103,12 @@ impl Default for Provenance {
 }
 
 impl Clip {
+    /// Shows the same frames at another rate. It has no contacts, gait or velocities.
+    pub(crate) fn play_at(&mut self, fps: f64) {
+        self.provenance.speed *= fps / self.fps;
+        self.fps = fps;
+    }
+
     /// The source's path without its extension, then `#` and a name if it holds several clips.
     pub fn id(&self) -> &str {
         &self.id

@@ -24,6 +24,9 @@ pub(crate) struct Overrides {
     pub(crate) body_model: Option<PathBuf>,
     /// The MJCF or URDF model of a robot's CSV or npz. Without it, no CSV in a folder is motion.
     pub(crate) robot: Option<PathBuf>,
+    /// The npy files by which a model's feature vectors were normalised.
+    pub(crate) mean: Option<PathBuf>,
+    pub(crate) std: Option<PathBuf>,
     /// Joint names by role, overriding the detected roles. An empty name removes a role.
     pub(crate) roles: BTreeMap<Role, String>,
     /// Joint names, in place of a humanoid's six points.

@@ -21,6 +21,8 @@ pub(crate) struct RawClip {
     pub(crate) poses: Poses,
     /// Positive and finite, with any rule's override already applied.
     pub(crate) fps: f64,
+    /// The rate before it was rounded to `fps`, if it was.
+    pub(crate) stated_fps: Option<f64>,
     /// The time of frame 0 in the file.
     pub(crate) start_s: f64,
     /// Where the file or its format states it.
@@ -48,6 +50,7 @@ impl RawClip {
             skeleton,
             poses,
             fps,
+            stated_fps: None,
             start_s: 0.0,
             unit: None,
             up: None,

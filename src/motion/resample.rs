@@ -64,7 +64,6 @@ impl Clip {
 
     /// A copy of `count` frames from `start` on, `step` apart, at the rate that they then have.
     /// Contacts go with their frames. Gait, whose events may fall between them, is dropped.
-    #[cfg(feature = "python")]
     pub(crate) fn every(&self, start: usize, count: usize, step: usize) -> Self {
         let mut clip = self.slice(start..start + (count - 1) * step + 1);
         if step == 1 {

@@ -5,18 +5,20 @@ use std::io::Write;
 
 use serde_json::Value;
 
+use super::layouts::stage_folder;
 use super::receipt::Receipt;
 use super::scales::Scales;
 use super::scheduler::Scheduler;
 use super::split::Assignment;
 use super::workspace::Workspace;
 use super::{Recipe, clip_files};
-use crate::base::{Checksum, Code, Error, HashingWriter, Result, pool};
+use crate::base::{Checksum, Code, Error, HashingWriter, Note, Result, pool};
 use crate::dataset::{
     CARD, CLIP_FILES, CLIPS, CYCLES, ClipRow, ClipTable, DatasetSummary, EVENTS, FileEntry,
     GaitTables, MANIFEST, Manifest, REJECTED, RIGS, SCENERY, STATS, Shard, SkeletonEntry, Split,
     Stats, card,
 };
+use crate::formats::npz::vectors::Layout;
 use crate::report::run::Survey;
 use crate::scene::Scenery;
 use crate::source::FileFingerprint;
@@ -32,6 +34,7 @@ pub(crate) struct Finished {
     pub(crate) contents: DatasetSummary,
     pub(crate) skeletons: BTreeMap<String, SkeletonEntry>,
     pub(super) ids: Ids,
+    pub(super) warnings: Vec<Note>,
 }
 
 /// The files beside the shards that `recipe` makes.
@@ -58,6 +61,7 @@ pub(super) fn finish(
         workspace,
         files: shards.map(|shard| (shard.path.clone(), shard.fingerprint)).collect(),
         contents: DatasetSummary::default(),
+        warnings: Vec::new(),
         survey,
     };
     let ids = finisher.tables(scheduler, receipts, assignment, &skeletons)?;
@@ -88,13 +92,20 @@ pub(super) fn finish(
         MANIFEST,
         &(serde_json::to_string_pretty(&manifest).expect("plain data has a JSON form") + "\n"),
     )?;
-    Ok(Finished { files: finisher.files, contents: finisher.contents, skeletons, ids })
+    Ok(Finished {
+        files: finisher.files,
+        contents: finisher.contents,
+        skeletons,
+        ids,
+        warnings: finisher.warnings,
+    })
 }
 
 struct Finisher<'a> {
     workspace: &'a Workspace,
     files: Vec<(String, FileFingerprint)>,
     contents: DatasetSummary,
+    warnings: Vec<Note>,
     survey: Option<&'a mut Survey>,
 }
 
@@ -116,7 +127,8 @@ impl Finisher<'_> {
             .adds(Annotation::Gait)
             .then(|| GaitTables::create(|name| workspace.staged_by_name(name)));
         let mut gait = gait.transpose()?;
-        let (mut ids, mut library_rows) = (Ids::default(), Vec::new());
+        let (mut ids, mut rows) = (Ids::default(), Vec::new());
+        let keeps_rows = recipe.writers.library.is_some() || !recipe.output.layouts.is_empty();
         for receipt in receipts {
             monitor.proceed()?;
             receipt.for_each_clip(workspace, pool.as_ref(), |mut record| {
@@ -133,12 +145,21 @@ impl Finisher<'_> {
                 if let Some(gait) = &mut gait {
                     gait.push(row, &skeletons[&row.skeleton].contact_points, &record.gait)?;
                 }
-                library_rows.extend(recipe.writers.library.as_ref().map(|_| record.row.clone()));
+                rows.extend(keeps_rows.then(|| record.row.clone()));
                 clips.push(record.row)
             })?;
         }
         self.add(CLIPS, clips.finish()?)?;
-        self.files.extend(library(scheduler, &library_rows, skeletons)?);
+        self.files.extend(library(scheduler, &rows, skeletons)?);
+        for layout in Layout::ALL.into_iter().filter(|own| recipe.output.layouts.contains(own)) {
+            self.files.extend(stage_folder(
+                scheduler,
+                layout,
+                &rows,
+                skeletons,
+                &mut self.warnings,
+            )?);
+        }
         let gait_files = gait.map(GaitTables::finish).transpose()?;
         gait_files
             .into_iter()

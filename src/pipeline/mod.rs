@@ -5,6 +5,7 @@ mod clip_files;
 mod commit;
 mod finish;
 mod history;
+mod layouts;
 mod measures;
 mod plan;
 mod privacy;

@@ -138,6 +138,9 @@ fn process_clip(
         Sink::Dataset => place(&clip, input, &rows, recipe, placements, processed)?,
         Sink::Folder | Sink::File { .. } => Split::Train,
     };
+    if let Some(is_image) = rows.first().and_then(|row| row.is_image) {
+        (clip.provenance.mirrored, clip.provenance.derived.met_mirror) = (is_image, true);
+    }
     let (source_clip_id, was_mirrored) = (clip.id.clone(), clip.provenance.mirrored);
 
     let mut reject =

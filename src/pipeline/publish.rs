@@ -76,6 +76,7 @@ pub(super) fn publish(
             let mut survey = with_report.then(Survey::default);
             let mut finished =
                 finish(scheduler, receipts, assignment, with_card, scenery, survey.as_mut())?;
+            outcome.warnings.append(&mut finished.warnings);
             outcome.removed = removed(&finished.ids);
             outcome.timings = timings(recipe, receipts);
             drop(workspace.write_json(&workspace.hidden(TIMES), &outcome.timings));

@@ -15,6 +15,7 @@ use super::step::{Step, steps};
 use crate::base::spelling::normal_path;
 use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::{Compression, Dataset, Split, is_dataset};
+use crate::formats::npz::vectors::Layout;
 use crate::formats::settings::Settings;
 use crate::motion::{Limits, Overrides};
 use crate::scene::Staging;
@@ -65,6 +66,9 @@ pub(crate) struct Output {
     pub(crate) compression: Compression,
     /// Extensions of the formats in which each clip is also written.
     pub(crate) clips: Vec<String>,
+    /// A dataset gets a folder for each. A file or a folder of files takes one, in place of `clips`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) layouts: Vec<Layout>,
     #[serde(skip_serializing_if = "GlbOptions::is_default")]
     pub(crate) glb: GlbOptions,
     /// A recipe's file always describes a dataset; commands choose the other sinks.
@@ -82,6 +86,7 @@ impl Default for Output {
             shard_mb: 256.0,
             compression: Compression::None,
             clips: Vec::new(),
+            layouts: Vec::new(),
             glb: GlbOptions::default(),
             sink: Sink::Dataset,
             report: true,
@@ -190,13 +195,19 @@ impl Recipe {
         let files = StageFiles::new(folder, &limits);
         // Not among the stages' files, so that a changed row makes only its own input stale.
         let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
+        let mut inputs = inputs;
+        let own_table = if sink == Sink::Dataset {
+            Table::of_inputs(&mut inputs, &paths_folder)?
+        } else {
+            None
+        };
         let mut recipe = Self {
             written: settings.value.clone(),
             folder: folder.to_owned(),
             inputs,
             paths_folder,
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
-            table: input.table.map(joined).transpose()?,
+            table: input.table.map(joined).transpose()?.or(own_table),
             rules: rules.collect::<Result<_>>()?,
             rigs: input.rigs,
             duplicates: input.duplicates,
@@ -313,6 +324,10 @@ impl Recipe {
 pub(crate) struct StageSpec(Value);
 
 impl StageSpec {
+    pub(crate) fn with_defaults(op: &str) -> Self {
+        Self(json!({ "op": op }))
+    }
+
     pub(crate) fn new(op: &str, stage: &(impl Stage + Serialize)) -> Result<Self> {
         let mut table = as_data(stage)?;
         table["op"] = op.into();

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::clip::NativeClip;
 use super::values::{parse, table};
 use crate::base::{Code, Error, Result, did_you_mean};
+use crate::ik::fit_positions;
 use crate::math::{Quat, Vec3, from_wxyz};
 use crate::motion::{Joint, Limits, Poses, RawClip, Skeleton, Unit, Up};
 use crate::pipeline::single::parse_rule;
@@ -56,6 +57,34 @@ fn from_arrays(
     };
     let mut clip = py.detach(|| conform(raw, &overrides))?;
     (clip.id, clip.labels) = (tree.id, labels);
+    Ok(clip.into())
+}
+
+/// The skeleton of `like`, posed to `positions`. What they do not show is as in its first frame.
+#[pyfunction]
+fn from_positions(
+    py: Python<'_>,
+    like: &NativeClip,
+    positions: Floats<'_>,
+) -> PyResult<NativeClip> {
+    let (like, frames) =
+        (&like.clip, positions.as_array().shape().first().copied().unwrap_or_default());
+    let mut skeleton = like.skeleton().clone();
+    Limits::default().check_clip(skeleton.len(), frames as u64)?;
+    let positions = vectors("positions", &positions, &[frames, skeleton.len()])?;
+    let first = skeleton.rest_pose_mut().iter_mut().zip(like.poses().rotations_at(0));
+    first.for_each(|(joint, turn)| joint.rest_rotation = *turn);
+    let poses = py.detach(|| fit_positions(&mut skeleton, &like.body.roles, &positions));
+    let own = skeleton.rest_pose_mut().iter_mut().zip(like.skeleton().iter());
+    own.for_each(|(joint, before)| joint.rest_rotation = before.rest_rotation);
+    let raw = RawClip {
+        unit: Some(Unit::METRE),
+        up: Some(Up::Y),
+        roles: like.body.roles.clone(),
+        ..RawClip::new(skeleton, poses, like.fps())
+    };
+    let mut clip = py.detach(|| conform(raw, &Default::default()))?;
+    clip.id.clone_from(&like.id);
     Ok(clip.into())
 }
 
@@ -147,5 +176,6 @@ fn listed(shape: &[usize]) -> String {
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(from_positions, module)?)?;
     module.add_function(wrap_pyfunction!(from_arrays, module)?)
 }

@@ -14,6 +14,7 @@ use crate::contact::hands_near_channel;
 use crate::dataset::SkeletonEntry;
 use crate::math::to_wxyz;
 use crate::motion::{Clip, Column, Dtype, Flags, Gait, Mirror, Role};
+use crate::retarget::DRIVEN;
 use crate::stages::Annotation;
 
 #[pyclass(frozen, name = "Clip", module = "posemill._native")]
@@ -46,6 +47,8 @@ struct Facts<'a> {
     roles: BTreeMap<Role, String>,
     contact_points: Vec<String>,
     dof_names: Vec<&'a str>,
+    source_start_s: f64,
+    speed: f64,
     notes: &'a [Note],
     labels: &'a BTreeMap<String, String>,
     measures: &'a BTreeMap<String, f32>,
@@ -91,6 +94,8 @@ impl NativeClip {
                 .flat_map(|own| &own.dofs)
                 .map(|dof| &*dof.name)
                 .collect(),
+            source_start_s: clip.provenance.start_s,
+            speed: clip.provenance.speed,
             notes,
             labels,
             measures,
@@ -146,6 +151,11 @@ impl NativeClip {
         Some(flags(py, self.clip.annotations.source_contacts.as_ref()?))
     }
 
+    fn driven<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        let mut columns = self.clip.annotations.columns.iter();
+        columns.find(|column| column.channel.name == DRIVEN).map(|column| column_array(py, column))
+    }
+
     fn joint_angles<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
         let (mechanism, angles) = self.clip.joint_angles()?;
         Some(array(py, &[self.clip.frames(), mechanism.dofs.len()], angles.to_vec()))
@@ -192,7 +202,7 @@ fn is_hands_near(column: &Column) -> bool {
 
 /// The other columns have attributes of their own.
 fn is_feature(column: &Column) -> bool {
-    !is_hands_near(column) && column.channel.mirror != Mirror::Dofs
+    !is_hands_near(column) && column.channel.mirror != Mirror::Dofs && column.channel.name != DRIVEN
 }
 
 fn has_features(clip: &Clip) -> bool {

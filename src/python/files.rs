@@ -85,7 +85,7 @@ fn verify(
 fn convert<'py>(
     sources: Vec<Bound<'py, PyAny>>,
     output: PathBuf,
-    format: Option<String>,
+    format_and_layout: (Option<String>, Bound<'py, PyAny>),
     model: Option<PathBuf>,
     keying: &Bound<'py, PyAny>,
     overwrite: bool,
@@ -96,10 +96,20 @@ fn convert<'py>(
         Ok(native) => Ok(Spec::Clip(native.get().clip.clone().into())),
         Err(_) => source.extract().map(Spec::Path),
     };
+    let (format, layout) = format_and_layout;
     let inputs = sources.iter().map(spec).collect::<PyResult<_>>()?;
     let ((overrides, _), keying) = (parse_rule(table(rule)?)?, parse(keying)?);
-    let options =
-        ConvertOptions { inputs, output, format, overrides, model, keying, overwrite, jobs };
+    let options = ConvertOptions {
+        inputs,
+        output,
+        format,
+        layout: parse(&layout)?,
+        overrides,
+        model,
+        keying,
+        overwrite,
+        jobs,
+    };
     as_json(rule.py(), |stop| jobs::convert(options, stop))
 }
 

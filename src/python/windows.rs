@@ -57,6 +57,11 @@ impl NativeWindows {
         to_python(py, &py.detach(|| self.0.stats())?.to_json())
     }
 
+    /// Each clip's id, and the index of its first window.
+    fn spans(&self) -> Vec<(&str, u64)> {
+        self.0.selection.spans.iter().map(|span| (&*span.clip_id, span.first_window)).collect()
+    }
+
     fn locate(&self, index: u64) -> PyResult<(&str, u64)> {
         self.check(index)?;
         let (span, start) = self.0.locate(index);
@@ -74,7 +79,11 @@ impl NativeWindows {
         let windows = py.detach(|| wanted.iter().map(read).collect::<Result<Vec<_>>>())?;
         let named = |columns: Vec<Vec<f32>>| {
             self.0.layouts.iter().zip(columns).map(|(layout, values)| {
-                (layout.name.clone(), [&[self.0.length], &layout.shape[..]].concat(), values)
+                (
+                    layout.name.clone(),
+                    [&[values.len() / layout.width().max(1)], &layout.shape[..]].concat(),
+                    values,
+                )
             })
         };
         windows.into_iter().map(|columns| arrays(py, named(columns))).collect()

@@ -3,6 +3,7 @@
 mod animal;
 mod character;
 mod drive;
+mod driven;
 mod facing;
 mod feet;
 mod foot_pair;
@@ -22,6 +23,9 @@ mod working;
 mod tests;
 
 pub(crate) use character::SkinReport;
+#[cfg(feature = "python")]
+pub(crate) use driven::DRIVEN;
+pub(crate) use driven::{driven, dropped_fingers};
 pub(crate) use map::{JointMap, StatedMap};
 pub(crate) use options::{Options, RootMotion};
 pub(crate) use report::Report;

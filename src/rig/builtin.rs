@@ -1,12 +1,13 @@
-//! The rigs that need no file: one body of the project's own proportions, under two sets of names.
+//! The rigs that need no file: a body of the project's own proportions, and HumanML3D's.
 
 use super::body::body;
+use super::smpl;
 use crate::math::{Quat, Vec3};
 use crate::motion::Side::{Left, Right};
 use crate::motion::{Clip, Joint, Limits, Poses, Role, Roles, Side, Skeleton};
 
 /// The names that [`builtin`] knows.
-pub(crate) const BUILTIN: [&str; 2] = ["humanoid22", "smpl22"];
+pub(crate) const BUILTIN: [&str; 4] = ["humanoid22", "smpl22", "smplx55", "humanml3d"];
 
 /// One frame has no rate, but a clip needs one.
 const FPS: f64 = 30.0;
@@ -21,7 +22,7 @@ enum BodyPart {
 
 use BodyPart::{Is, Ribs, Waist};
 
-/// Each joint with its name and its index in each of [`BUILTIN`].
+/// Each joint with its name and its index in the first two of [`BUILTIN`].
 const JOINTS: [(BodyPart, [(&str, usize); 2]); 22] = [
     (Is(Role::Hips), [("Hips", 0), ("pelvis", 0)]),
     (Waist, [("Spine", 1), ("spine1", 3)]),
@@ -49,7 +50,28 @@ const JOINTS: [(BodyPart, [(&str, usize); 2]); 22] = [
 
 /// A T-pose as one frame: in metres, Y up, facing +Z, with the soles on y = 0.
 pub(crate) fn builtin(name: &str) -> Option<Clip> {
-    let rig = BUILTIN.iter().position(|&known| known == name)?;
+    let (mut joints, roles) = match name {
+        "smplx55" => (smpl::joints(smpl::SMPL_X), smpl::roles(smpl::SMPL_X)),
+        "humanml3d" => own_body(1),
+        _ => own_body(BUILTIN.iter().position(|&known| known == name)?),
+    };
+    joints[0].offset = attachment(Is(Role::Hips)).1;
+    if name == "humanml3d" {
+        smpl::shape_as_real(&mut joints);
+        let leg = std::iter::successors(Some(roles[&Role::Toe(Left)]), |&own| joints[own].parent);
+        joints[0].offset.y -= leg.map(|own| joints[own].offset.y).sum::<f32>();
+    }
+    let rotations = vec![Quat::identity(); joints.len()];
+    let poses = Poses::new(joints.len(), rotations, vec![0], vec![joints[0].offset]);
+    let skeleton = Skeleton::new(joints, &Limits::default(), &mut Vec::new()).ok()?;
+    let body = body(&skeleton, &poses, roles, None).ok()?;
+    let mut clip = Clip::new(skeleton, poses, FPS, body);
+    clip.id = name.to_owned();
+    Some(clip)
+}
+
+/// Under the names of one of the first two of [`BUILTIN`].
+fn own_body(rig: usize) -> (Vec<Joint>, Roles) {
     let mut parts = JOINTS;
     parts.sort_by_key(|(_, names)| names[rig].1);
     let parts = parts.map(|(part, names)| (names[rig].0, part));
@@ -63,13 +85,7 @@ pub(crate) fn builtin(name: &str) -> Option<Clip> {
             roles.insert(role, index);
         }
     }
-    let rotations = vec![Quat::identity(); joints.len()];
-    let poses = Poses::new(joints.len(), rotations, vec![0], vec![joints[0].offset]);
-    let skeleton = Skeleton::new(joints, &Limits::default(), &mut Vec::new()).ok()?;
-    let body = body(&skeleton, &poses, roles, None).ok()?;
-    let mut clip = Clip::new(skeleton, poses, FPS, body);
-    clip.id = name.to_owned();
-    Some(clip)
+    (joints, roles)
 }
 
 /// A part's parent and its offset in metres, for a person 1.75 m tall.

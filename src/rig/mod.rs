@@ -18,6 +18,7 @@ mod repair;
 mod rest_pose;
 mod roles;
 mod sides;
+pub(crate) mod smpl;
 mod survey;
 mod trunk;
 mod unit;

@@ -119,7 +119,7 @@ impl Anatomy {
         }
         anatomy.check(tree, &stated)?;
         if anatomy.soles.iter().any(|sole| sole.is_guessed) {
-            let message = "the model has no shapes or meshes of its feet, so their soles are a guess; put the \
+            let message = "no shape or mesh of the model has a flat sole, so its soles are a guess; put the \
                            meshes where the model names them, or state `[sole]` in a map file";
             notes.push(Note::new(Code::RobotSoleGuessed, message));
         }

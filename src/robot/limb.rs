@@ -10,6 +10,8 @@ use crate::math::{Vec3, direction, within_degrees};
 /// The share of the best candidate's leverage from which the first such joint is the knee or elbow.
 /// A wrist before a long hand can have more.
 const HINGE_LEVERAGE: f32 = 0.6;
+/// The least length of an upper bone, as a share of all that follows it.
+const SHORTEST_UPPER: f32 = 0.5;
 /// The share of a bone's length by which an axis passes its far end if it swings that, and does not
 /// merely twist it.
 const SWINGS: f32 = 0.55;
@@ -175,7 +177,9 @@ fn hinge_place(tree: &Tree, chain: &[usize]) -> Option<usize> {
         let end = later
             .chain([LENGTH_PER_MASS * (tree.mass_below(chain[at]).1 - tree.origin(chain[at]))
                 + tree.origin(chain[at])]);
-        start.min(end.map(distance).fold(0.0, f32::max))
+        // An axis so near the start of a long chain is a shoulder's, beyond a clavicle.
+        let end = end.map(distance).fold(0.0, f32::max);
+        start.min(end) * if start < SHORTEST_UPPER * end { HINGE_LEVERAGE } else { 1.0 }
     };
     let hinges = (2..chain.len()).filter(|&at| tree.is_free_hinge(chain[at]));
     let leverages = Vec::from_iter(hinges.map(|at| (at, leverage(at))));
@@ -212,8 +216,12 @@ fn without_spare_joints(
             Some(&hinge) if benders.len() > 1 => (&chain[..start], hinge, &chain[end..]),
             _ => (&chain[..at], chain[at], &chain[at + 1..]),
         };
-    let upper =
-        if upper.len() > BALL_JOINTS + 1 { &upper[upper.len() - BALL_JOINTS..] } else { upper };
+    let swings = |dof: &&usize| {
+        tree.is_free_hinge(**dof) && tree.distance_to(**dof, centre) > 0.5 * SWINGS * reach
+    };
+    let is_ball = |first: &usize| upper[*first..].iter().filter(swings).count() >= 2;
+    let first = (2..=upper.len().saturating_sub(BALL_JOINTS)).rfind(is_ball);
+    let upper = &upper[first.unwrap_or(0)..];
     ([upper, &[hinge], lower].concat(), upper.len())
 }
 

@@ -15,8 +15,10 @@ const SHORTEST: f32 = 0.1;
 const USUAL: SoleSize = SoleSize { depth_m: 0.13, front_m: 0.3, back_m: 0.17, half_width_m: 0.07 };
 /// L over the ankle up to which a shape is the foot's.
 const FOOT_HEIGHT: f32 = 0.1;
-/// Degrees by which a foot may be pitched at rest.
-const MOST_PITCH: i32 = 60;
+/// Half degrees by which a foot may be pitched at rest.
+const MOST_PITCH: i32 = 120;
+/// Degrees within which an ankle's axes bear out another sign of the foot's up.
+const AGREES: f32 = 6.0;
 /// Degrees from the pelvis's up within which a shin hangs straight down.
 const HANGS: f32 = 3.0;
 
@@ -50,37 +52,44 @@ impl Sole {
         let own = nearest_axis(tree.placed[tree.link(Some(leg.last()))].1, shin);
         let ups =
             if within_degrees(shin, trunk_up, HANGS) { [trunk_up, own] } else { [own, trunk_up] };
+        // A posed ankle shows in neither, but its axes do.
+        let by_axes = neutral_up(tree, leg, left);
+        let usual = by_axes.map_or(ups[0], |up| {
+            ups.into_iter().find(|own| within_degrees(*own, up, AGREES)).unwrap_or(up)
+        });
         let forward = |up: Vec3| direction(left.cross(&up));
-        let found = |thickness: f32| {
-            let soles = ups.map(|up| Self::under(&balls, up, forward(up), thickness * length));
-            let is_foot =
-                |sole: &Self| sole.length() > SHORTEST * length && sole.size(ankle).depth_m > 0.0;
-            soles
-                .into_iter()
-                .flatten()
-                .filter(is_foot)
-                .reduce(|best, next| if next.area() > 1.2 * best.area() { next } else { best })
-        };
         // A foot may also rest on tiptoe, with no axis of its own along its sole.
-        let pitched = || {
-            let upright = direction(shin - left * left.dot(&shin));
-            let ups = (-MOST_PITCH..=MOST_PITCH)
-                .map(|degrees| from_axis_angle(left, (degrees as f32).to_radians()) * upright);
-            let soles = ups.filter_map(|up| Self::under(&balls, up, forward(up), FLAT * length));
-            let feet = soles.filter(|sole| {
-                sole.length() > 2.0 * SHORTEST * length && sole.size(ankle).depth_m > 0.0
-            });
-            feet.max_by(|a, b| a.area().total_cmp(&b.area()))
+        let upright = direction(shin - left * left.dot(&shin));
+        let pitched = (-MOST_PITCH..=MOST_PITCH)
+            .map(|steps| from_axis_angle(left, (0.5 * steps as f32).to_radians()) * upright);
+        let found = |thickness: f32| {
+            let likely = ups.into_iter().chain(by_axes).map(|up| (up, SHORTEST));
+            let foot = |(up, shortest): (Vec3, f32)| {
+                let sole = Self::under(&balls, up, forward(up), thickness * length)?;
+                (sole.length() > shortest * length && sole.size(ankle).depth_m > 0.0)
+                    .then_some(sole)
+            };
+            let best_pitched = pitched
+                .clone()
+                .filter_map(|up| foot((up, 1.5 * SHORTEST)))
+                .max_by(|a, b| a.area().total_cmp(&b.area()));
+            let likely = Vec::from_iter(likely.filter_map(foot));
+            // A slight tilt may take in more of a curved sole, but is not what its makers meant.
+            let is_new =
+                |sole: &Self| !likely.iter().any(|own| within_degrees(own.up, sole.up, AGREES));
+            let best_pitched = best_pitched.filter(is_new);
+            let soles = likely.into_iter().chain(best_pitched);
+            soles.reduce(|best, next| if next.area() > 1.2 * best.area() { next } else { best })
         };
         // A leg with no ankle may end in a point.
         let peg = || {
             Self::under(&balls, direction(shin), forward(direction(shin)), FLAT * length)
                 .filter(|_| leg.end_dofs().is_empty())
         };
-        match (found(FLAT).or_else(|| found(CURVED)).or_else(peg).or_else(pitched), stated) {
+        match (found(FLAT).or_else(|| found(CURVED)).or_else(peg), stated) {
             (Some(sole), None) => sole.with_rim(&balls, ankle, length),
             (found, _) => {
-                let up = found.map_or(ups[0], |sole| sole.up);
+                let up = found.map_or(usual, |sole| sole.up);
                 let (size, scale) = stated.map_or((USUAL, length), |size| (size, 1.0));
                 let corner = |along: f32, side: f32| {
                     ankle
@@ -170,6 +179,15 @@ impl Sole {
             half_width_m: 0.5 * (a - b).norm().max((c - d).norm()),
         }
     }
+}
+
+/// The up of a foot whose last joint rolls it, if it is level in the middle of that joint's range.
+fn neutral_up(tree: &Tree, leg: &Limb, left: Vec3) -> Option<Vec3> {
+    let &[_, roll] = leg.end_dofs() else { return None };
+    let (axis, [low, high]) = (tree.axis(roll), tree.travel(roll)?);
+    let up = Some(axis.cross(&left)).filter(|own| own.norm() > 0.9)?;
+    let up = direction(up) * -up.dot(&leg.bones()[1]).signum();
+    Some(from_axis_angle(axis, -0.5 * (low + high)) * up)
 }
 
 /// The axis of a frame, of either sign, that is nearest to `way`.

@@ -64,9 +64,15 @@ impl Rule {
 
     /// The files that the rule names, as it spells them.
     pub(crate) fn side_files(&self) -> impl Iterator<Item = &Path> {
-        [&self.overrides.skeleton, &self.overrides.body_model, &self.overrides.robot]
-            .into_iter()
-            .filter_map(Option::as_deref)
+        [
+            &self.overrides.skeleton,
+            &self.overrides.body_model,
+            &self.overrides.robot,
+            &self.overrides.mean,
+            &self.overrides.std,
+        ]
+        .into_iter()
+        .filter_map(Option::as_deref)
     }
 
     /// `path` starts below the input folder. A pattern with no slash also fits a name at any depth.
@@ -91,6 +97,8 @@ pub(crate) fn overrides_for(path: &str, rules: &[Rule]) -> (Overrides, BTreeMap<
             skeleton: later.skeleton.or(all.skeleton),
             body_model: later.body_model.or(all.body_model),
             robot: later.robot.or(all.robot),
+            mean: later.mean.or(all.mean),
+            std: later.std.or(all.std),
             roles: all.roles.into_iter().chain(later.roles).collect(),
             contact_points: later.contact_points.or(all.contact_points),
         };

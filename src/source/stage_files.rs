@@ -26,6 +26,10 @@ impl<'a> StageFiles<'a> {
         Self { folder, limits, dependencies: RefCell::default() }
     }
 
+    pub(super) fn folder(&self) -> &Path {
+        self.folder
+    }
+
     pub(crate) fn into_dependencies(self) -> Dependencies {
         self.dependencies.into_inner()
     }

@@ -39,6 +39,8 @@ pub(crate) struct Retarget {
     pub(crate) avoid_body: bool,
     pub(crate) share_roll: bool,
     pub(crate) drop_t_pose: bool,
+    /// Adds the column that tells which joints the source drove.
+    pub(crate) driven: bool,
     #[serde(skip)]
     pub(crate) loaded: Option<Loaded>,
 }
@@ -86,6 +88,7 @@ impl Default for Retarget {
             avoid_body,
             share_roll,
             drop_t_pose: false,
+            driven: false,
             loaded: None,
         }
     }
@@ -93,12 +96,13 @@ impl Default for Retarget {
 
 impl Stage for Retarget {
     fn load(&mut self, files: &dyn Files) -> Result<(), BadFile> {
+        let file = (!self.is_to_robot()).then(|| self.rig_clip(files));
+        let file = file.transpose().map_err(BadFile::at("to"))?;
         let stated = self.map.as_deref().map(|path| read_map(files, path)).transpose();
         let stated = stated.map_err(BadFile::at("map"))?.unwrap_or_default();
-        let rig = if self.is_to_robot() {
-            self.robot_rig(files, &stated)?
-        } else {
-            self.skeleton_rig(files, &stated)?
+        let rig = match file {
+            Some(file) => self.skeleton_rig(file, files, &stated)?,
+            None => self.robot_rig(files, &stated)?,
         };
         let saved = self.calibration.as_deref().map(|path| read_calibration(files, path));
         let source_calibration = saved.transpose().map_err(BadFile::at("calibration"))?;
@@ -151,6 +155,10 @@ impl Stage for Retarget {
         limits.check_clip(rig.clip.skeleton().len(), source.frames() as u64)?;
         let source = if self.drop_t_pose { without_t_pose(source) } else { source };
         let Retargeted { mut clip, map, report } = retarget(&source, rig, stated, options)?;
+        if self.driven {
+            clip.annotations.set_column(crate::retarget::driven(&clip, &map));
+        }
+        clip.notes.extend(crate::retarget::dropped_fingers(&source, &clip));
         let map = NamedMap::of(&map);
         // A robot's notes have codes of their own.
         let of_rig = if self.is_to_robot() {
@@ -222,8 +230,12 @@ impl Retarget {
             .map_err(BadFile::at("to"))
     }
 
-    fn skeleton_rig(&self, files: &dyn Files, stated: &StatedMap) -> Result<Rig, BadFile> {
-        let file = self.rig_clip(files).map_err(BadFile::at("to"))?;
+    fn skeleton_rig(
+        &self,
+        file: Clip,
+        files: &dyn Files,
+        stated: &StatedMap,
+    ) -> Result<Rig, BadFile> {
         let clip = stated.working_rig(&file).map_err(BadFile::at("map"))?;
         let rig = match &self.rig_calibration {
             Some(path) => read_calibration(files, path)

@@ -152,7 +152,7 @@ fn add_frames(smoother: &mut Smoother, positions: &[Vec3], joints: usize, angles
         let mut channels = [Lanes::default(); 6];
         for &(one, other, channel, weight) in &angles.0 {
             let chord = chord(bone(positions, rows, one), bone(positions, rows, other));
-            channels[channel] = channels[channel] + chord * Lanes::splat(weight);
+            channels[channel] += chord * Lanes::splat(weight);
         }
         for lane in 0..LANES.min(frames - first) {
             let [a, b, c, d, e, f] = &channels;
@@ -201,7 +201,7 @@ impl Smoother {
         let (s, inner) = (1.0 - t, |t: f32| 4.0 + t * t * (3.0 * t - 6.0));
         let weights = [s * s * s, inner(t), inner(s), t * t * t];
         for (sums, weight) in self.sums[sample as usize..][..4].iter_mut().zip(weights) {
-            *sums = *sums + values * Lanes::splat(weight);
+            *sums += values * Lanes::splat(weight);
         }
     }
 

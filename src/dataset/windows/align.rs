@@ -75,7 +75,7 @@ impl Aligner {
     /// A window whose anchor frame gives no heading is not turned, as in the benchmark.
     pub(super) fn place(&self, window: &mut Window) -> Result<Placement> {
         let frames = match self.align {
-            Align::Body => self.anchor..self.anchor + 1,
+            Align::Body => self.anchor_in(window),
             Align::Lafan1 => 0..window.length,
         };
         let hips = points(&window.values(HIPS_POSITION, 3, frames)?);
@@ -123,7 +123,13 @@ impl Aligner {
     }
 
     fn at_anchor(&self, window: &mut Window, name: &str, each_joint: usize) -> Result<Vec<f32>> {
-        window.values(name, window.entry.names.len() * each_joint, self.anchor..self.anchor + 1)
+        window.values(name, window.entry.names.len() * each_joint, self.anchor_in(window))
+    }
+
+    /// A whole clip may end before the anchor.
+    fn anchor_in(&self, window: &Window) -> std::ops::Range<usize> {
+        let end = window.length.min(self.anchor + 1);
+        end.saturating_sub(1)..end
     }
 }
 

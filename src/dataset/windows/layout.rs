@@ -64,7 +64,7 @@ impl Layout {
         names.iter().map(|name| layout(find(name)?)).collect()
     }
 
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.shape.iter().fold(1, |width, &size| width.saturating_mul(size))
     }
 

@@ -8,6 +8,7 @@ mod page_index;
 mod select;
 mod shards;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::Deserialize;
@@ -37,13 +38,17 @@ pub(crate) struct Options {
     align: Option<Align>,
     facing: Option<Facing>,
     anchor: Option<usize>,
+    /// Whether a clip that is shorter than `length` gives one short window.
+    whole: bool,
+    /// The ids of the only clips to take.
+    clips: Option<BTreeSet<String>>,
     /// Whether the caller will ask for turns.
     turned: bool,
 }
 
 pub(crate) struct Windows {
     dataset: Dataset,
-    pub(crate) length: usize,
+    length: usize,
     stride: usize,
     pub(crate) selection: Selection,
     pub(crate) layouts: Vec<Layout>,
@@ -100,7 +105,7 @@ impl Windows {
                 placement = Some(placement.unwrap_or(unmoved).turned(turn));
             }
             let column = |layout: &Layout| {
-                let mut values = window.values(&layout.name, layout.width(), 0..self.length)?;
+                let mut values = window.values(&layout.name, layout.width(), 0..window.length)?;
                 placement.inspect(|placement| layout.place(&mut values, placement));
                 Ok(values)
             };
@@ -129,7 +134,7 @@ impl Windows {
             entry: self.dataset.skeleton(&self.selection.skeleton)?,
             span,
             row: span.row + start,
-            length: self.length,
+            length: self.length.min(span.frames as usize),
         })
     }
 }

@@ -43,7 +43,8 @@ impl Splits {
 /// A clip that holds at least one window.
 pub(crate) struct Span {
     pub(crate) clip_id: Box<str>,
-    pub(super) first_window: u64,
+    pub(crate) first_window: u64,
+    pub(super) frames: u64,
     pub(super) shard: usize,
     pub(super) row: u64,
     /// Empty unless translations may be read.
@@ -57,7 +58,7 @@ pub(crate) struct Selection {
     /// The clips that were chosen, but hold no window.
     pub(crate) short_clips: u64,
     pub(crate) shards: Vec<String>,
-    pub(super) spans: Vec<Span>,
+    pub(crate) spans: Vec<Span>,
     /// The distinct rates of `spans`.
     pub(crate) rates: Vec<f64>,
 }
@@ -82,7 +83,7 @@ impl Selection {
                 return;
             }
             longest = longest.max(clip.frames);
-            let Some(room) = clip.frames.checked_sub(needed) else {
+            let Some(room) = clip.frames.checked_sub(needed).or(options.whole.then_some(0)) else {
                 chosen.short_clips += 1;
                 return;
             };
@@ -96,6 +97,7 @@ impl Selection {
             chosen.spans.push(Span {
                 clip_id: clip.clip_id.into(),
                 first_window: chosen.count,
+                frames: clip.frames,
                 shard,
                 row: clip.row,
                 offsets: if keep_offsets { clip.offsets.into() } else { Box::default() },
@@ -172,6 +174,7 @@ fn skeleton(dataset: &Dataset, options: &Options) -> Result<String> {
 
 fn wanted(clip: &ClipRow, options: &Options) -> bool {
     options.split.and_then(Splits::only).is_none_or(|split| split == clip.split)
+        && options.clips.as_ref().is_none_or(|ids| ids.contains(&clip.clip_id))
         && !matches!(options.fps, Some(Rate::Only(fps)) if !same_rate(fps, clip.fps))
 }
 
@@ -190,7 +193,7 @@ fn no_clips(options: &Options) -> Error {
     if let Some(Rate::Only(fps)) = options.fps {
         message += &format!(" at {fps} fps");
     }
-    none(message)
+    none(message + if options.clips.is_some() { " that `where` takes" } else { "" })
 }
 
 fn none(message: String) -> Error {

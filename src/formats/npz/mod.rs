@@ -11,10 +11,10 @@ mod positions;
 mod reading;
 mod sequence;
 mod skeleton_json;
-mod smpl;
 #[cfg(test)]
 mod tests;
 mod tree;
+pub(crate) mod vectors;
 mod write;
 
 pub(crate) use amass::BodyModel;
@@ -27,6 +27,7 @@ use super::robot::training;
 use super::{Context, Written, rate};
 use crate::base::{Code, Error, Note, Result};
 use crate::motion::{Clip, RawClip};
+use crate::rig::smpl;
 
 /// Every layout, in the order that they are tried. Adding one is a module and a line here.
 const LAYOUTS: &[Layout] =

@@ -5,19 +5,18 @@ use super::fit::{self, Storage};
 use super::keys::{self, POSITIONS};
 use super::reading::{self, Convention, Tracks};
 use super::skeleton_json::Listed;
-use super::{Layout, smpl};
+use super::{Layout, smpl, vectors};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
-use crate::ik::rotations_from_positions;
+use crate::ik::{fit_positions, rotations_from_positions};
 use crate::math::{Vec3, stats};
-use crate::motion::{QuaternionOrder, RawClip, RotationSpace, Skeleton, Up};
+use crate::motion::{QuaternionOrder, RawClip, Roles, RotationSpace, Skeleton, Up};
+use crate::rig;
 
 pub(super) const LAYOUT: Layout = Layout { summary: "`positions` alone", claims, read };
 
 /// The rate of HumanML3D, whose files state none.
 const HUMANML3D_FPS: f64 = 20.0;
-/// The widths of the feature vectors of HumanML3D and KIT-ML.
-const FEATURE_WIDTHS: [usize; 2] = [263, 251];
 /// The largest length ratio between a limb's bone and its twin. Generated motion stays well below
 /// it, and joints in another order exceed it.
 const UNEVEN_TWINS: f32 = 1.25;
@@ -36,16 +35,34 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
 
 pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let (array, mut notes) = (Array::alone(bytes, context.limits)?, Vec::new());
-    if let Some((_, leading)) =
-        array.shape().split_last().filter(|it| FEATURE_WIDTHS.contains(it.0))
-    {
-        let what = if leading.is_empty() { "the mean or deviation of " } else { "" };
-        let message = format!(
-            "{}, as {what}HumanML3D's or KIT-ML's feature vectors; read the positions in \
-             `new_joints` instead",
-            array.description()
-        );
-        return Err(Error::new(Code::NpzNotMotion, message));
+    if let Some(clips) = vectors::read(&array, context)? {
+        return Ok(clips);
+    }
+    if array.holds_objects() {
+        let message =
+            "this is a pickle, and those are never run; of MDM's results, save `motion` by itself";
+        return Err(Error::new(Code::NpzPickle, message));
+    }
+    let batch = match *array.shape() {
+        [count, smpl::BODY, 3, frames] if frames != 3 => Some((count, frames, [0, 3, 1, 2])),
+        [count @ 2..=usize::MAX, frames, smpl::BODY, 3] => Some((count, frames, [0, 1, 2, 3])),
+        _ => None,
+    };
+    if let Some((count, frames, axes)) = batch {
+        context.limits.check_clip(smpl::BODY, count.saturating_mul(frames.max(1)) as u64)?;
+        let samples = array.numbers::<f32>()?.permuted_axes(axes.to_vec());
+        let sample = |own: ndarray::ArrayViewD<f32>| {
+            let values = Vec::from_iter(own.iter().copied());
+            assumed(
+                &array,
+                smpl::BODY,
+                &Vec::from_iter(values.chunks_exact(3).map(Vec3::from_column_slice)),
+                context.overrides.fps,
+                context,
+                Vec::new(),
+            )
+        };
+        return numbered(samples.outer_iter().map(sample).collect::<Result<_>>()?, &array);
     }
     let (_, joints) = keys::size(&array, context)?;
     let listed = keys::skeleton_by_rule(joints, context, &mut notes)?;
@@ -59,58 +76,119 @@ fn clip(
     context: &Context,
     mut notes: Vec<Note>,
 ) -> Result<RawClip> {
-    let is_assumed = listed.is_none();
-    let (mut skeleton, positions) = match listed {
-        Some(listed) => (listed.skeleton, keys::by_joint(array, &listed.columns)?),
-        None => as_smpl(array, context)?,
+    let Some(Listed { mut skeleton, columns, .. }) = listed else {
+        let joints = keys::size(array, context)?.1;
+        return assumed(
+            array,
+            joints,
+            &keys::by_joint(array, &Vec::from_iter(0..joints))?,
+            fps,
+            context,
+            notes,
+        );
     };
-    if is_assumed {
-        notes.push(assumptions(fps.is_none(), context.overrides.up.is_none()));
-    }
-    let fps = (fps.or(is_assumed.then_some(HUMANML3D_FPS)))
-        .ok_or_else(|| keys::no_rate("this file states no frame rate"))?;
+    let positions: Vec<Vec3> = keys::by_joint(array, &columns)?;
+    let fps = fps.ok_or_else(|| keys::no_rate("this file states no frame rate"))?;
     let lacks_offsets = reading::lacks_offsets(&skeleton);
     if lacks_offsets {
         rest_as_first_frame(&mut skeleton, &positions);
     }
+    let (mut person, before) = (skeleton.clone(), notes.clone());
 
     let tracks = Tracks { quaternions: rotations_from_positions(&skeleton, &positions), positions };
     let reading = Convention { order: QuaternionOrder::Wxyz, space: RotationSpace::World };
-    if is_assumed || lacks_offsets {
+    if lacks_offsets {
         fit::measure_offsets(&mut skeleton, &tracks, reading);
     }
     let storage = Storage { reading, precision: array.precision(), translated_joints: &[] };
     let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
-    let message = "fitted rotations to the positions; the twist of each bone about its length, \
-                   and the rotation of the last joint of each chain, are unknown";
-    notes.push(Note::new(Code::NpzRotationsFitted, message));
-    Ok(RawClip { up: is_assumed.then_some(Up::Y), notes, ..RawClip::new(skeleton, poses, fps) })
+    let mut raw = RawClip { notes, ..RawClip::new(skeleton, poses, fps) };
+    // Only a first fit shows whether it is a person, who has hinges.
+    let body = rig::conform(raw.clone(), context.overrides).map(|clip| clip.body);
+    if let Some(body) = body.ok().filter(|body| body.is_humanoid()) {
+        person.rest_pose_mut().clone_from_slice(&raw.skeleton);
+        raw = RawClip { notes: before, ..fitted(person, &body.roles, &tracks.positions, fps) };
+    }
+    raw.notes.push(fitted_note());
+    Ok(raw)
 }
 
-fn as_smpl(array: &Array, context: &Context) -> Result<(Skeleton, Vec<Vec3>)> {
+/// Without notes.
+pub(super) fn fitted(
+    mut skeleton: Skeleton,
+    roles: &Roles,
+    positions: &[Vec3],
+    fps: f64,
+) -> RawClip {
+    let poses = fit_positions(&mut skeleton, roles, positions);
+    RawClip::new(skeleton, poses, fps)
+}
+
+pub(super) fn fitted_note() -> Note {
+    let message =
+        "fitted rotations to the positions, which do not show how hands, toes and head are turned";
+    Note::new(Code::NpzRotationsFitted, message)
+}
+
+/// The clips of a batch, which has at least one.
+pub(super) fn numbered(mut clips: Vec<RawClip>, array: &Array) -> Result<Vec<RawClip>> {
+    if clips.is_empty() {
+        return Err(Error::new(
+            Code::NpzShape,
+            format!("{}, so it holds no sample", array.description()),
+        ));
+    }
+    if clips.len() > 1 {
+        clips
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, clip)| clip.animation = Some(index.to_string()));
+    }
+    Ok(clips)
+}
+
+/// Positions that are taken for SMPL's `joints`.
+fn assumed(
+    array: &Array,
+    joints: usize,
+    positions: &[Vec3],
+    fps: Option<f64>,
+    context: &Context,
+    mut notes: Vec<Note>,
+) -> Result<RawClip> {
     let refusal = |cause: &str| {
         let advice = "name a skeleton.json with `skeleton` in an [[input.rule]]";
         Error::new(Code::NpzNoSkeleton, format!("{}, {cause}; {advice}", array.description()))
     };
-    if keys::size(array, context)?.1 != smpl::BODY {
-        return Err(refusal("and only 22 joints are taken to be SMPL's"));
+    if ![smpl::BODY, smpl::SMPL].contains(&joints) {
+        return Err(refusal("and only 22 or 24 joints are taken to be SMPL's"));
     }
-    let skeleton = Skeleton::new(smpl::joints(smpl::BODY), context.limits, &mut Vec::new())?;
-    let positions: Vec<Vec3> = keys::by_joint(array, &Vec::from_iter(0..smpl::BODY))?;
+    let mut bones = smpl::joints(joints);
     let length = |joint: usize| {
-        let parent = skeleton[joint].parent?;
-        let lengths = positions.chunks(smpl::BODY).map(|at| (at[joint] - at[parent]).norm());
+        let parent = bones[joint].parent?;
+        let lengths = positions.chunks(joints).map(|at| (at[joint] - at[parent]).norm());
         stats::median(&mut lengths.filter(|length| length.is_finite()).collect::<Vec<_>>())
     };
     let mut twins = smpl::LIMBS.iter().filter_map(|&[left, right]| length(left).zip(length(right)));
     if twins.any(|(left, right)| left.max(right) > UNEVEN_TWINS * left.min(right)) {
         return Err(refusal("but in SMPL's order its left and right limbs differ in length"));
     }
-    Ok((skeleton, positions))
+    if 2 * positions.chunks(joints).filter(|at| smpl::has_real_trunk(at)).count() * joints
+        > positions.len()
+    {
+        smpl::shape_as_real(&mut bones);
+    }
+    let skeleton = Skeleton::new(bones, context.limits, &mut Vec::new())?;
+    notes.extend([assumptions(fps.is_none(), context.overrides.up.is_none()), fitted_note()]);
+    Ok(RawClip {
+        up: Some(Up::Y),
+        notes,
+        ..fitted(skeleton, &smpl::roles(joints), positions, fps.unwrap_or(HUMANML3D_FPS))
+    })
 }
 
 fn assumptions(of_rate: bool, of_up: bool) -> Note {
-    let (mut taken, mut keys) = ("SMPL's 22 joints".to_owned(), "`skeleton`".to_owned());
+    let (mut taken, mut keys) = ("SMPL's joints".to_owned(), "`skeleton`".to_owned());
     for (is_assumed, what, key) in [(of_up, ", Y up", ", `up`"), (of_rate, ", 20 fps", ", `fps`")] {
         if is_assumed {
             taken += what;

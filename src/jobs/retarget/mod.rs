@@ -42,6 +42,8 @@ pub(crate) struct RetargetOptions {
     /// Whether the stages of these names come first, with their defaults.
     pub(crate) clean: bool,
     pub(crate) ground: bool,
+    /// Whether `contacts` and `foot_lock` come after it. A robot's feet are locked anyway.
+    pub(crate) lock_feet: bool,
     /// Keeps a leading T-pose that `clean` or a GLB would drop.
     pub(crate) keep_t_pose: bool,
     pub(crate) output: PathBuf,
@@ -182,6 +184,9 @@ fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
     stages.push(StageSpec::new(OP, &*stage)?);
     if let Some(fps) = rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);
+    }
+    if options.lock_feet && !stage.is_to_robot() {
+        stages.extend(["contacts", "foot_lock"].map(StageSpec::with_defaults));
     }
     Recipe::of_stages(
         Spec::paths(&options.inputs),

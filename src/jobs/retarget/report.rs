@@ -53,7 +53,7 @@ pub(super) fn page(
     });
     let asked = json!({
         "inputs": inputs, "output": output.to_string_lossy(), "format": format,
-        "clean": options.clean, "ground": options.ground,
+        "clean": options.clean, "ground": options.ground, "lock_feet": options.lock_feet,
     });
     let page = RetargetPage {
         rig: &stage.to,

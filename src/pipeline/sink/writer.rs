@@ -8,11 +8,12 @@ use super::Sink;
 use crate::base::{Checksum, Code, Error, Note, Result, resolve};
 use crate::contact::{Thresholds, detect};
 use crate::formats::gltf::write::{Contents, Keying, Library, Masks, Model};
+use crate::formats::npz::vectors::Layout;
 use crate::formats::settings::{Settings, choices};
 use crate::formats::{Format, Written};
 use crate::motion::{Clip, Limits, Overrides};
-use crate::pipeline::Output;
 use crate::pipeline::step::Step;
+use crate::pipeline::{Output, layouts};
 use crate::repair::anti_alias;
 use crate::source::Input;
 
@@ -96,9 +97,15 @@ impl Writers {
             }
             Ok(writer)
         };
-        let formats = clip_formats(settings, &output.clips)?;
-        let clips: Vec<_> =
+        let layout = output.layouts.first().copied().filter(|_| output.sink != Sink::Dataset);
+        let formats = if layout.is_some() {
+            vec![Format::require(".npy")?]
+        } else {
+            clip_formats(settings, &output.clips)?
+        };
+        let mut clips: Vec<_> =
             formats.into_iter().map(|own| writer(own, CLIPS_KEY)).collect::<Result<_>>()?;
+        clips.iter_mut().for_each(|writer| writer.layout = layout);
         let library =
             options.library.as_ref().map(|name| writer(library_format(settings, name)?, GLB_KEY));
         let library = library.transpose()?;
@@ -110,7 +117,8 @@ impl Writers {
             return Err(settings.error(glb_key, Code::OutputNotGlb, message));
         }
         let model = glb.find_map(|writer| writer.model.as_ref()).map(Model::bytes).transpose()?;
-        let checksum = Checksum::of_value(&(options.keying(), model.as_deref().map(Checksum::of)));
+        let checksum =
+            Checksum::of_value(&(options.keying(), model.as_deref().map(Checksum::of), layout));
         Ok(Self { clips, library, model_path, checksum: Some(checksum) })
     }
 }
@@ -164,6 +172,8 @@ pub(in crate::pipeline) struct ClipWriter {
     /// Without one, the first clip of each file gives the skeleton.
     model: Option<Model>,
     pub(super) keying: Keying,
+    /// That of an npy.
+    layout: Option<Layout>,
 }
 
 impl ClipWriter {
@@ -188,14 +198,22 @@ impl ClipWriter {
             };
             model.map_err(|error| error.in_file(&input.source))
         };
-        Ok(Self { format, contents, model: model.zip(contents).map(read).transpose()?, keying })
+        Ok(Self {
+            format,
+            contents,
+            model: model.zip(contents).map(read).transpose()?,
+            keying,
+            layout: None,
+        })
     }
 
     /// A file of one clip.
     pub(in crate::pipeline) fn write(&self, clip: &Clip) -> Result<Written> {
         match self.contents {
             Some(contents) => self.animate(&mut [clip.clone()], contents).map(Written::from),
-            None => self.format.write(clip),
+            None => {
+                self.layout.map_or_else(|| self.format.write(clip), |own| layouts::write(clip, own))
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::SkinJoints;
 use crate::ik::rotate_in_world;
 use crate::math::filter::sliding_min;
-use crate::math::{Quat, Vec3, from_axis_angle, smoothstep};
+use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
 use crate::motion::{Clip, Role, Side};
 use crate::repair::envelope::within;
 use crate::rig::Anatomy;
@@ -36,7 +36,8 @@ fn bends(
     let (toe, ankle) = (clip.body.joint(Role::Toe(side))?, clip.body.joint(Role::Ankle(side))?);
     let capsule = skin[toe]?.capsule?;
     let [a, b] = capsule.ends;
-    let tip = if a.norm() > b.norm() { a } else { b };
+    let end = if a.norm() > b.norm() { a } else { b };
+    let tip = end + direction(end) * capsule.radius;
     let (leg, length) = (clip.body.leg_length, Some(tip.norm()).filter(|own| own.is_normal())?);
     let heights: Vec<f32> = clip.path(toe).map(|at| at.y).collect();
     let grounds = sliding_min(&heights, clip.frames_in(STEP_REACH_S));
@@ -67,7 +68,7 @@ mod tests {
     fn a_pointed_toe_lies_along_the_floor_and_a_flat_one_is_left() {
         let figure = Figure::person(3);
         let (mut clip, tip) = (conformed(figure.still()), Vec3::z() * 0.1);
-        let capsule = Some(Capsule { ends: [Vec3::zeros(), tip], radius: 0.02 });
+        let capsule = Some(Capsule { ends: [Vec3::zeros(), 0.8 * tip], radius: 0.02 });
         let bound = SkinJoint { bind: Quat::identity(), deforms: Some(true), capsule };
         let [left, right] = ["left_toe", "right_toe"].map(|name| figure.index(name));
         rotate_in_world(&mut clip, 5, left, Quat::new(Vec3::x()));

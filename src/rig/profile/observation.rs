@@ -169,7 +169,13 @@ fn build(
     normalise::to_metres_and_y_up(&mut skeleton, &mut poses, unit, up);
     let body = body::assemble(&skeleton, roles, overrides.contact_points.as_deref(), size, unit)?;
     let mut clip = Clip::new(skeleton, poses, raw.fps, body);
-    clip.provenance = Provenance { unit, up, start_s: raw.start_s, ..Provenance::default() };
+    clip.provenance = Provenance {
+        unit,
+        up,
+        start_s: raw.start_s,
+        stated_fps: raw.stated_fps,
+        ..Provenance::default()
+    };
     clip.provenance.faces_back = raw.faces_back;
     clip.provenance.loop_s = clip.loop_period().map(|frames| frames as f64 / raw.fps);
     clip.annotations.source_contacts = raw.source_contacts;

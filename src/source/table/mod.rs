@@ -1,5 +1,6 @@
 //! `input.table`: labels, time ranges and official splits, joined on clip id.
 
+mod humanml3d;
 mod join;
 mod pieces;
 mod times;
@@ -10,11 +11,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::StageFiles;
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::Split;
 use crate::formats::settings::{Settings, choices};
 use crate::formats::table::{self, Row, Sheet};
 use crate::stages::Files;
+pub(crate) use humanml3d::{CAPTION_RANGE, OFFICIAL_SPLIT};
 pub(crate) use pieces::{cut, values_of};
 use times::{Time, TimeColumn, Times};
 
@@ -37,6 +39,12 @@ pub(crate) struct Options {
     swap_sides: Option<Vec<String>>,
 }
 
+impl Options {
+    fn of(path: PathBuf) -> Self {
+        Self { path, id: None, start: None, end: None, split: None, times: None, swap_sides: None }
+    }
+}
+
 pub(crate) struct Table {
     pub(crate) options: Options,
     /// The columns that are labels.
@@ -53,7 +61,7 @@ struct Listed {
 }
 
 /// What a row says. It lacks the line, so that a row that only moves makes nothing stale.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
     /// One of the clips of a file that has several. `None` is all of them.
     animation: Option<String>,
@@ -61,6 +69,10 @@ pub(crate) struct Entry {
     end: Option<Time>,
     pub(crate) split: Option<Split>,
     labels: Vec<(String, String)>,
+    /// Whether its range counts the frames that HumanML3D keeps of an AMASS take.
+    is_official: bool,
+    /// If the clip and its mirror image are both among the inputs, whether it is the image.
+    pub(crate) is_image: Option<bool>,
 }
 
 impl Entry {
@@ -81,7 +93,16 @@ impl Table {
         let value = if value.is_string() { json!({ "path": value }) } else { value };
         let options: Options = settings.parse(PLACE, value)?;
         let file = files.bytes(&options.path).map_err(|fault| settings.blame(PLACE, fault))?;
-        let table = Self::read(&file.bytes, options).map_err(|fault| fault.in_file(&file.name))?;
+        let is_index = |sheet: &Sheet| options.id.is_none() && sheet.columns == humanml3d::INDEX;
+        let table = match table::read(&file.bytes, &humanml3d::INDEX).ok().filter(is_index) {
+            Some(sheet) => {
+                let folder =
+                    resolve(files.folder(), options.path.parent().unwrap_or(&options.path));
+                Self::of_index(&sheet, options, &folder)
+            }
+            None => Self::read(&file.bytes, options),
+        };
+        let table = table.map_err(|fault| fault.in_file(&file.name))?;
         let labels: Vec<&str> = table.labels.iter().map(String::as_str).collect();
         if let Some(name) =
             table.options.swap_sides.iter().flatten().find(|name| !table.labels.contains(name))
@@ -159,7 +180,7 @@ impl Columns<'_> {
         let split = self.split.and_then(|column| row.get(column)).map(split_named).transpose()?;
         let labels = row.cells.iter().filter(|(column, _)| self.is_label(*column));
         let labels = labels.map(|(column, text)| (names[*column].clone(), text.clone())).collect();
-        let entry = Entry { animation: None, start, end, split, labels };
+        let entry = Entry { start, end, split, labels, ..Entry::default() };
         Ok(Listed { line: row.line, id: id.to_owned(), entry })
     }
 }

@@ -18,6 +18,10 @@ pub(crate) fn cut(
     rows: &[&Entry],
     budget: &mut Budget,
 ) -> Vec<(String, Result<Clip>)> {
+    budget.release(&clip);
+    if rows.iter().any(|row| row.is_official) {
+        clip = super::humanml3d::thinned(&clip);
+    }
     let mut ranges = BTreeMap::<_, Vec<&Entry>>::new();
     for row in rows {
         let is_cut = row.start.is_some() || row.end.is_some();
@@ -28,7 +32,6 @@ pub(crate) fn cut(
         ranges.entry(range).or_default().push(row);
     }
     let whole = ranges.remove(&None).or_else(|| rows.is_empty().then(Vec::new));
-    budget.release(&clip);
     if !ranges.is_empty() {
         // Ranges may overlap, so the pieces can be far larger than the clip.
         let lengths = ranges.keys().flatten().map(|(start, end)| end.saturating_sub(*start));

@@ -240,7 +240,7 @@ fn real_keyed_gaits_land_on_every_foot_and_only_on_the_floor() {
         let clip = crate::load_all(path).unwrap().into_iter().find(|own| own.id().ends_with(name));
         let mut clip = run(clip.unwrap(), "resample", json!({"fps": 30}));
         let mut feet = vec![0, 1, 2, 3];
-        if clip.body.is_humanoid() {
+        if !clip.body.is_quadruped() {
             let rig = crate::retarget::Rig::new(crate::rig::builtin("humanoid22").unwrap());
             let done =
                 crate::retarget::retarget(&clip, &rig, &Default::default(), &Default::default());

@@ -46,7 +46,7 @@ fn scan(blocks: &[Lanes], query: &[f32], count: usize) -> Vec<(f32, usize)> {
         {
             for (&column, &value) in columns.iter().zip(values) {
                 let difference = column - Lanes::splat(value);
-                squares = squares + difference * difference;
+                squares += difference * difference;
             }
             if !squares.0.iter().fold(false, |near, &square| near | (square < limit)) {
                 continue 'blocks;

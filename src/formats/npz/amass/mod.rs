@@ -56,7 +56,16 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
     }
     poses.translations.iter_mut().for_each(|place| *place += joints[0].offset);
     let skeleton = Skeleton::new(joints, context.limits, &mut notes)?;
-    Ok(RawClip { unit: Some(Unit::METRE), up, notes, ..RawClip::new(skeleton, poses, fps) })
+    let stated = keys::first(archive, keys::RATES).filter(|_| context.overrides.fps.is_none());
+    let stated_fps =
+        stated.and_then(|key| archive.array(key).ok()?.numbers::<f64>().ok()?.first().copied());
+    Ok(RawClip {
+        unit: Some(Unit::METRE),
+        up,
+        stated_fps,
+        notes,
+        ..RawClip::new(skeleton, poses, fps)
+    })
 }
 
 /// A row a frame: `poses`, or else its parts side by side.

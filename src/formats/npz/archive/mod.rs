@@ -10,7 +10,7 @@ use std::fmt::Display;
 use std::io::Cursor;
 
 pub(crate) use array::{Array, Number};
-pub(crate) use writer::ArchiveWriter;
+pub(crate) use writer::{ArchiveWriter, npy};
 
 use crate::base::{Code, Error, Result, did_you_mean};
 use crate::motion::Limits;

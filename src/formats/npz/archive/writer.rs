@@ -90,6 +90,23 @@ impl<W: Write + Seek> ArchiveWriter<W> {
     }
 }
 
+/// One array as the bytes of an npy.
+pub(crate) fn npy<T: AutoSerialize>(shape: &[usize], values: &[T]) -> Result<Vec<u8>> {
+    let (shape, mut bytes) = (Vec::from_iter(shape.iter().map(|&size| size as u64)), Vec::new());
+    let mut npy = WriteOptions::<T>::new()
+        .default_dtype()
+        .shape(&shape)
+        .writer(&mut bytes)
+        .begin_nd()
+        .map_err(unwritable)?;
+    values
+        .iter()
+        .try_for_each(|value| npy.push(value))
+        .and_then(|()| npy.finish())
+        .map_err(unwritable)?;
+    Ok(bytes)
+}
+
 fn unwritable(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::IoWrite, format!("cannot make the npz: {cause}"))
 }
