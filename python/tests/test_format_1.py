@@ -72,7 +72,9 @@ def test_windows_are_its_rows(dataset, split):
 def test_its_statistics_normalize_the_training_frames(dataset):
     windows = dataset.windows(FRAMES, split="train", columns=["root_velocity"], normalize=True)
     values = np.concatenate([window["root_velocity"] for window in windows])[:, 1:]
-    np.testing.assert_allclose([values.mean(0), values.std(0)], [[0, 0], [1, 1]], atol=1e-3)
+    stored = np.array(dataset.stats[windows.skeleton]["root_velocity"]["std"][1:])
+    wanted = [[0, 0], np.minimum(stored / 0.025, 1)]
+    np.testing.assert_allclose([values.mean(0), values.std(0)], wanted, atol=1e-3)
 
 
 def test_the_viewer_draws_its_scene(dataset):

@@ -39,6 +39,7 @@ pub(crate) struct Options {
     facing: Option<Facing>,
     anchor: Option<usize>,
     /// Whether a clip that is shorter than `length` gives one short window.
+    #[serde(default)]
     whole: bool,
     /// The ids of the only clips to take.
     clips: Option<BTreeSet<String>>,
