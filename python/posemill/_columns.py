@@ -107,16 +107,16 @@ def _translations(columns: _Columns, local: Doubles) -> Doubles:
         root, at = positions[:, 0] if root is None else root, positions[:, hips]
     if at is None and root is None:
         at = _hips_from_rates(columns, pose, hips)
-    if at is None and hips > 0 and np.ptp(like.translations[:, hips], axis=0).any():
+    # Under a dummy root it is the hips that travel.
+    is_carried = hips > 0 and np.ptp(like.translations[:, hips], axis=0).any()
+    if at is None and is_carried:
         message = "the hips of `like` travel under its root, so `root_position` is not the path; "
         raise error("clip.shape", message + "add `hips_position`, `positions` or `translations`")
     if root is not None:
         translations[:, 0] = root
-    if at is not None and (root is None or hips > 0):
-        # Under a dummy root it is the hips that travel.
-        joint, lacking = (0 if root is None else hips), at - translations[:, 0] - pose[:, hips]
-        is_carried = joint == hips > 0 and np.ptp(like.translations[:, hips], axis=0).any()
-        if joint == 0:
+    if at is not None:
+        lacking = at - translations[:, 0] - pose[:, hips]
+        if root is None:
             translations[:, 0] += lacking
         elif is_carried:
             translations[:, hips] += _turned(world[:, parents[hips]].swapaxes(-1, -2), lacking)

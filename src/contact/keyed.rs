@@ -92,6 +92,9 @@ pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, lap: Option<Range<
             }
         }
     }
+    if !is_loop {
+        return;
+    }
     // A keyed foot speeds up and slows down in its stance, and the body travels by its mean.
     let step = |frame: usize| {
         let stays =
@@ -101,7 +104,7 @@ pub(super) fn add_steps(clip: &Clip, contacts: &mut Contacts, lap: Option<Range<
         steps.min_by(|a, b| a.y.abs().total_cmp(&b.y.abs()))
     };
     let steps: Vec<Vec3> = frames.skip(1).filter_map(step).collect();
-    if is_loop && steps.len() >= clip.frames_in(2.0 * FLAT_S).max(1) {
+    if steps.len() >= clip.frames_in(2.0 * FLAT_S).max(1) {
         let mean = horizontal(steps.iter().sum()) * (clip.fps() / steps.len() as f64) as f32;
         contacts.ground_velocity =
             ground * (mean.dot(&ground) / ground.norm_squared()).max(WITH_GROUND);

@@ -1,10 +1,8 @@
 //! The ground root: a smoothed position and heading beneath the hips, and motion relative to it.
 
-use std::f32::consts::TAU;
-
 use super::rates;
 use crate::math::filter::LowPass;
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, unwrapped};
 use crate::motion::Clip;
 use crate::rig;
 
@@ -23,7 +21,7 @@ impl GroundRoot {
         let guessed = faced.is_none();
         let mut headings = faced.unwrap_or_else(|| hips_headings(clip));
         for frame in 1..headings.len() {
-            headings[frame] -= TAU * ((headings[frame] - headings[frame - 1]) / TAU).round();
+            headings[frame] = unwrapped(headings[frame], headings[frame - 1]);
         }
         let mut track: Vec<Vec3> = (clip.path(clip.body.hips).zip(headings))
             .map(|(hips, heading)| Vec3::new(hips.x, heading, hips.z))

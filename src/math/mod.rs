@@ -34,3 +34,8 @@ pub(crate) fn smoothstep(t: f32) -> f32 {
     let t = t.clamp(0.0, 1.0);
     t * t * (3.0 - 2.0 * t)
 }
+
+/// The same angle, within half a turn of `near`.
+pub(crate) fn unwrapped(radians: f32, near: f32) -> f32 {
+    radians - std::f32::consts::TAU * ((radians - near) / std::f32::consts::TAU).round()
+}

@@ -2,13 +2,12 @@
 //!
 //! Rotations stay the one truth. The `joint_angles` column follows from them.
 
-use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Channel, Clip, Column, Mirror, Poses, Quantity, Skeleton, Space};
-use crate::math::{Quat, Vec3, from_axis_angle, make_continuous};
+use crate::math::{Quat, Vec3, from_axis_angle, make_continuous, unwrapped};
 
 const JOINT_ANGLES: &str = "joint_angles";
 
@@ -186,7 +185,7 @@ impl Clip {
                         let turn = joint.rest_rotation.inverse()
                             * self.poses().rotations_at(frame)[dof.joint];
                         let value = dof.rest + 2.0 * libm::atan2f(turn.imag().dot(&axis), turn.w);
-                        value - TAU * ((value - *angle) / TAU).round()
+                        unwrapped(value, *angle)
                     }
                 };
                 *angle = value.max(least).min(most);

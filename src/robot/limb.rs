@@ -2,10 +2,8 @@
 //!
 //! A link's origin may lie anywhere along its axis, so only axes and their crossings are trusted.
 
-use std::f32::consts::TAU;
-
 use super::tree::{Anchor, Tree};
-use crate::math::{Vec3, direction, within_degrees};
+use crate::math::{Vec3, direction, unwrapped, within_degrees};
 
 /// The share of the best candidate's leverage from which the first such joint is the knee or elbow.
 /// A wrist before a long hand can have more.
@@ -244,5 +242,5 @@ fn straight(tree: &Tree, hinge: usize, [root, middle, end]: [Anchor; 3]) -> f32 
     let [upper, lower] = [middle.at - root.at, end.at - middle.at].map(|bone| axis.cross(&bone));
     let angle = libm::atan2f(axis.dot(&lower.cross(&upper)), lower.dot(&upper));
     let centre = tree.travel(hinge).map_or(0.0, |[low, high]| 0.5 * (low + high));
-    angle - TAU * ((angle - centre) / TAU).round()
+    unwrapped(angle, centre)
 }

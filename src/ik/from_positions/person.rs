@@ -1,11 +1,11 @@
 //! A person's poses from noisy positions: bones of one length, and knees and elbows that are hinges.
 
-use std::f32::consts::TAU;
-
 use super::{Aim, frame, swing};
 use crate::ik::{ARM, LEG};
 use crate::math::stats::mean;
-use crate::math::{Quat, Vec3, direction, from_axis_angle, rotation_between, slerp, to_axis_angle};
+use crate::math::{
+    Quat, Vec3, direction, from_axis_angle, rotation_between, slerp, to_axis_angle, unwrapped,
+};
 use crate::motion::{Poses, Role, Roles, Side, Skeleton};
 
 /// The share of a bone's length by which its end may stray on average and be noise. More is a slide.
@@ -38,7 +38,7 @@ pub(crate) fn fit_positions(skeleton: &mut Skeleton, roles: &Roles, positions: &
         // A dummy root is no bone, and the hips travel freely under it.
         let is_dummy = roles
             .get(&Role::Hips)
-            .is_some_and(|&hips| skeleton.ancestors(hips).skip(1).any(|own| own == joint));
+            .is_some_and(|&hips| joint != hips && skeleton.is_ancestor(joint, hips));
         let aim = if is_dummy { Aim::Nothing } else { Aim::of(skeleton, joint) };
         let resting = skeleton[joint].rest_rotation;
         let is_neck = |own: &usize| {
@@ -182,15 +182,11 @@ fn roll_to_hinge(turns: &mut [Quat], bone: Vec3, axis: Vec3, bones: impl Fn(usiz
     let measured = Vec::from_iter(turns.iter().enumerate().map(measure));
     let sure = between(measured.iter().map(|&(sine, twist)| (sine > BENT[0]).then_some(twist)));
     let believed = measured.iter().zip(sure).map(|(&(sine, twist), expected)| {
-        (sine > BENT[1] && wrapped(twist - expected).abs() < BELIEVED).then_some(twist)
+        (sine > BENT[1] && unwrapped(twist - expected, 0.0).abs() < BELIEVED).then_some(twist)
     });
     for (turn, twist) in turns.iter_mut().zip(between(believed)) {
         *turn *= from_axis_angle(bone, twist);
     }
-}
-
-fn wrapped(radians: f32) -> f32 {
-    radians - TAU * (radians / TAU).round()
 }
 
 /// Fills each gap in some angles the short way round. The ends are held, and with none all are 0.
@@ -200,10 +196,9 @@ fn between(angles: impl Iterator<Item = Option<f32>>) -> Vec<f32> {
         count += 1;
         let Some(angle) = angle else { continue };
         let (last, steps) = (filled.last().copied().unwrap_or(angle), count - filled.len());
-        filled.extend(
-            (1..=steps)
-                .map(|step| wrapped(last + wrapped(angle - last) * step as f32 / steps as f32)),
-        );
+        filled.extend((1..=steps).map(|step| {
+            unwrapped(last + unwrapped(angle - last, 0.0) * step as f32 / steps as f32, 0.0)
+        }));
     }
     filled.resize(count, filled.last().copied().unwrap_or_default());
     filled

@@ -16,7 +16,7 @@ use crate::formats::npz::vectors::{Layout, SmplMotion};
 use crate::motion::{Clip, Limits};
 use crate::repair::{anti_alias, leading_t_pose};
 use crate::retarget::{Rig, retarget};
-use crate::rig::builtin;
+use crate::rig::{builtin, smpl};
 
 static RIG: LazyLock<Rig> =
     LazyLock::new(|| Rig::new(builtin("humanml3d").expect("it is built in")));
@@ -25,10 +25,12 @@ static RIG: LazyLock<Rig> =
 fn as_smpl(clip: &Clip, layout: Layout) -> Result<SmplMotion> {
     let mut clip = Cow::Borrowed(clip);
     // The 263 values keep the directions of the trunk's bones, which models know only as SMPL's.
-    let fits = |own: SmplMotion| layout == Layout::Motion272 || own.has_real_trunk();
-    let is_foreign = !SmplMotion::of(&clip).is_some_and(fits);
-    let first = if is_foreign { leading_t_pose(&clip) } else { 0 };
-    if is_foreign {
+    let fits = |joints: Vec<usize>| {
+        let first = Vec::from_iter(joints.iter().map(|&joint| clip.positions_at(0)[joint]));
+        layout == Layout::Motion272 || smpl::has_real_trunk(&first)
+    };
+    if !smpl::find_body(clip.skeleton()).is_some_and(fits) {
+        let first = leading_t_pose(&clip);
         let moved = retarget(&clip, &RIG, &Default::default(), &Default::default())?.clip;
         clip = Cow::Owned(moved.slice(first..moved.frames()));
     }

@@ -28,7 +28,9 @@ pub(super) fn of(labels: &BTreeMap<String, String>, was_retimed: bool) -> Text {
     };
     let [captions, mut stated, ranges] = ["caption", "tokens", CAPTION_RANGE].map(all);
     // An empty cell gives no label, and then nothing shows whose the other tokens are.
-    stated.truncate(if stated.len() == captions.len() { stated.len() } else { 0 });
+    if stated.len() != captions.len() {
+        stated.clear();
+    }
     let mut text = Text::default();
     for number in 0..captions.len().max(ranges.len()) {
         // Values that are all alike are stored once.

@@ -71,10 +71,6 @@ impl SmplMotion {
         })
     }
 
-    pub(crate) fn has_real_trunk(&self) -> bool {
-        smpl::has_real_trunk(&self.positions)
-    }
-
     /// With x negated and the sides swapped, as the published sets have it.
     pub(crate) fn mirrored(&self) -> Self {
         let twins = || {
