@@ -36,7 +36,7 @@ const LAYOUTS: &[Layout] =
 const ROBOT: Layout = Layout {
     summary: "a robot's motion (`joint_pos`, `body_pos_w`, `body_quat_w`, `fps`)",
     claims: training::claims,
-    read: training::read,
+    read: |archive, context| Ok(vec![training::read(archive, context)?]),
 };
 
 struct Layout {
@@ -44,17 +44,19 @@ struct Layout {
     summary: &'static str,
     /// Whether the file is meant to be in this layout, even if something is missing.
     claims: fn(&Archive) -> bool,
-    read: fn(&Archive, &Context) -> Result<RawClip>,
+    /// The clips of one file are told apart by their `animation`.
+    read: fn(&Archive, &Context) -> Result<Vec<RawClip>>,
 }
 
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let archive = Archive::open(bytes, context.limits)?;
     let layout = LAYOUTS.iter().find(|layout| (layout.claims)(&archive));
-    let clip = (layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?;
-    if context.overrides.fps.is_none() && clip.poses.frames() > 1 && !rate::is_plausible(clip.fps) {
-        return Err(odd_rate(clip.fps, &clip.notes));
+    let clips = (layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?;
+    let is_odd = |clip: &&RawClip| clip.poses.frames() > 1 && !rate::is_plausible(clip.fps);
+    match clips.iter().find(is_odd) {
+        Some(clip) if context.overrides.fps.is_none() => Err(odd_rate(clip.fps, &clip.notes)),
+        _ => Ok(clips),
     }
-    Ok(vec![clip])
 }
 
 /// A robot's clip is written as its trainers read it.

@@ -13,7 +13,7 @@ use crate::motion::{QuaternionOrder, RawClip, RotationSpace};
 pub(super) const LAYOUT: Layout = Layout {
     summary: "named joints (`positions`, `quaternions`, `joint_names`, `parents`, `fps`)",
     claims,
-    read,
+    read: |archive, context| Ok(vec![read(archive, context)?]),
 };
 
 /// A file with both keys of a Sequence is claimed only if it also has a key that a Sequence lacks.

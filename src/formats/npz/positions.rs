@@ -13,7 +13,11 @@ use crate::math::{Vec3, stats};
 use crate::motion::{QuaternionOrder, RawClip, Roles, RotationSpace, Skeleton, Up};
 use crate::rig;
 
-pub(super) const LAYOUT: Layout = Layout { summary: "`positions` alone", claims, read };
+pub(super) const LAYOUT: Layout = Layout {
+    summary: "`positions` alone",
+    claims,
+    read: |archive, context| Ok(vec![read(archive, context)?]),
+};
 
 /// The rate of HumanML3D, whose files state none.
 const HUMANML3D_FPS: f64 = 20.0;

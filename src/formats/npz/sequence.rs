@@ -12,8 +12,11 @@ use crate::formats::Context;
 use crate::math::Vec3;
 use crate::motion::{Flags, Overrides, RawClip, Skeleton, Unit, Up};
 
-pub(super) const LAYOUT: Layout =
-    Layout { summary: "a Sequence (`positions`, `rotations`, `metadata`)", claims, read };
+pub(super) const LAYOUT: Layout = Layout {
+    summary: "a Sequence (`positions`, `rotations`, `metadata`)",
+    claims,
+    read: |archive, context| Ok(vec![read(archive, context)?]),
+};
 
 /// The columns of `contacts`: left foot, right foot, left hand, right hand.
 pub(super) const CONTACT_COLUMNS: usize = 4;

@@ -16,8 +16,11 @@ use crate::formats::Context;
 use crate::math::{Quat, Vec3};
 use crate::motion::{Joint, Poses, RawClip, Skeleton, Unit, Up};
 
-pub(super) const LAYOUT: Layout =
-    Layout { summary: "AMASS (`poses`, `trans`, `mocap_framerate`)", claims, read };
+pub(super) const LAYOUT: Layout = Layout {
+    summary: "AMASS (`poses`, `trans`, `mocap_framerate`)",
+    claims,
+    read: |archive, context| Ok(vec![read(archive, context)?]),
+};
 
 const TRANS: &[&str] = &["trans", "transl"];
 const ROOT: &[&str] = &["root_orient", "global_orient"];
