@@ -8,6 +8,7 @@ pub(crate) mod gltf;
 mod impostor;
 pub(crate) mod nodes;
 pub(crate) mod npz;
+pub(crate) mod pickle;
 mod rate;
 pub(crate) mod robot;
 pub(crate) mod scene;
@@ -43,6 +44,9 @@ const FORMATS: &[Format] = &[
     Format { extension: "amass.npz", read: npz::read, write: Some(npz::write_amass) },
     Format { extension: "isaac.npz", read: npz::read, write: Some(robot::training::for_isaac) },
     Format { extension: "npy", read: npz::read_npy, write: None },
+    Format { extension: "pkl", read: pickle::read, write: None },
+    Format { extension: "pt", read: pickle::read, write: None },
+    Format { extension: "pth", read: pickle::read, write: None },
 ];
 
 pub(crate) struct Format {

@@ -49,19 +49,19 @@ pub(super) fn required<'a>(archive: &Archive<'a>, keys: &[&str]) -> Result<Array
     archive.array(first(archive, keys).unwrap_or(keys[0]))
 }
 
-/// The first of `keys` that is there and is not a pickle.
+/// The first of `keys` that is there and is an array. Other pickled values are passed over.
 pub(super) fn optional<'a>(
     archive: &Archive<'a>,
     keys: &[&str],
     notes: &mut Vec<Note>,
 ) -> Result<Option<Array<'a>>> {
     for key in keys.iter().filter(|key| archive.has(key)) {
-        let array = archive.array(key)?;
-        if !array.holds_objects() {
-            return Ok(Some(array));
-        }
-        let message = format!("passed over: `{key}` is a pickle, and those are never run");
-        notes.push(Note::new(Code::NpzIgnored, message));
+        let cause = match archive.array(key) {
+            Ok(array) if array.holds_objects() => format!("`{key}` holds {}", array.contents()),
+            Err(error) if error.kind() == Code::NpzPickle => error.message().to_owned(),
+            array => return array.map(Some),
+        };
+        notes.push(Note::new(Code::NpzIgnored, format!("passed over: {cause}")));
     }
     Ok(None)
 }

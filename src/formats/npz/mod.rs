@@ -6,6 +6,7 @@ mod fit;
 mod keys;
 mod metadata;
 mod named;
+mod people;
 mod points;
 mod positions;
 mod reading;
@@ -20,6 +21,7 @@ mod write;
 pub(crate) use amass::BodyModel;
 pub(super) use amass::write as write_amass;
 use archive::Archive;
+pub(super) use people::read_value;
 pub(crate) use points::{first_lost_position, points};
 pub(super) use positions::read_npy;
 
@@ -49,9 +51,12 @@ struct Layout {
 }
 
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    let archive = Archive::open(bytes, context.limits)?;
-    let layout = LAYOUTS.iter().find(|layout| (layout.claims)(&archive));
-    let clips = (layout.ok_or_else(|| unknown(&archive))?.read)(&archive, context)?;
+    read_archive(&Archive::open(bytes, context.limits)?, context)
+}
+
+fn read_archive(archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
+    let layout = LAYOUTS.iter().find(|layout| (layout.claims)(archive));
+    let clips = (layout.ok_or_else(|| unknown(archive))?.read)(archive, context)?;
     let is_odd = |clip: &&RawClip| clip.poses.frames() > 1 && !rate::is_plausible(clip.fps);
     match clips.iter().find(is_odd) {
         Some(clip) if context.overrides.fps.is_none() => Err(odd_rate(clip.fps, &clip.notes)),

@@ -38,14 +38,18 @@ fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
 }
 
 pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    let (array, mut notes) = (Array::alone(bytes, context.limits)?, Vec::new());
+    let array = Array::alone(bytes, context.limits)?;
+    match array.value() {
+        Some(value) => super::read_value(value.clone(), context),
+        None => read_array(array, context),
+    }
+}
+
+/// An array that no key explains.
+pub(super) fn read_array(array: Array, context: &Context) -> Result<Vec<RawClip>> {
+    let mut notes = Vec::new();
     if let Some(clips) = vectors::read(&array, context)? {
         return Ok(clips);
-    }
-    if array.holds_objects() {
-        let message =
-            "this is a pickle, and those are never run; of MDM's results, save `motion` by itself";
-        return Err(Error::new(Code::NpzPickle, message));
     }
     let batch = match *array.shape() {
         [count, smpl::BODY, 3, frames] if frames != 3 => Some((count, frames, [0, 3, 1, 2])),

@@ -1,13 +1,15 @@
-//! One array of an npz, in whatever width, byte order and memory order it was stored.
+//! One array of an npz or a pickle, in whatever width, byte order and memory order it was stored.
 
 use std::io::Read;
 
 use half::f16;
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
-use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
+use npyz::{DType, Deserialize, Order, TypeChar, TypeRead, TypeStr};
 
+use super::stack::{self, Form, Run};
 use super::{Zip, damaged, header};
 use crate::base::{Code, Error, Result};
+use crate::formats::pickle::{self, Value};
 use crate::motion::Limits;
 
 /// The most bytes allocated up front from the zip's declared size. Beyond it, memory grows with the
@@ -43,12 +45,14 @@ impl Number for i64 {
 /// An array whose header has been read, and whose values are still packed.
 pub(crate) struct Array<'a> {
     key: String,
-    header: NpyHeader,
-    shape: Vec<usize>,
-    kind: TypeChar,
-    item_bytes: usize,
-    source: Source<'a>,
+    form: Form,
+    content: Content<'a>,
     limits: Limits,
+}
+
+enum Content<'a> {
+    Packed { source: Source<'a>, stored: TypeStr, order: Order },
+    Pickled(Value),
 }
 
 #[derive(Clone)]
@@ -79,23 +83,30 @@ impl<'a> Array<'a> {
         Self::open(Source::Alone(bytes), "array", *limits)
     }
 
+    /// A pickled number, string, array or list of those.
+    pub(crate) fn of(key: &str, value: Value, limits: &Limits) -> Self {
+        let form = Form::of(&value);
+        Self { key: key.to_owned(), form, content: Content::Pickled(value), limits: *limits }
+    }
+
     pub(super) fn open(mut source: Source<'a>, key: &str, limits: Limits) -> Result<Self> {
-        let header = header::read(&mut source.reader(key, &limits)?);
-        let header = header.map_err(|cause| broken(key, cause))?;
+        let mut reader = source.reader(key, &limits)?;
+        let header = header::read(&mut reader).map_err(|cause| broken(key, cause))?;
         let Some((DType::Plain(stored), header)) = header.map(|header| (header.dtype(), header))
         else {
             let message = format!("`{key}` is an array of records; save it as a plain array");
             return Err(Error::new(Code::NpzType, message));
         };
-        Ok(Self {
-            key: key.to_owned(),
-            shape: header.shape().iter().map(|&size| size as usize).collect(),
-            kind: stored.type_char(),
-            item_bytes: stored.num_bytes().unwrap_or_default(),
-            header,
-            source,
-            limits,
-        })
+        if stored.type_char() == TypeChar::Object {
+            let value = pickle::load_from(reader, &limits).map_err(|error| {
+                Error::new(error.kind(), format!("in `{key}`, {}", error.message()))
+            })?;
+            return Ok(Self::of(key, value, &limits));
+        }
+        drop(reader);
+        let form = Form::new(header.shape().iter().map(|&size| size as usize).collect(), &stored);
+        let content = Content::Packed { source, stored, order: header.order() };
+        Ok(Self { key: key.to_owned(), form, content, limits })
     }
 
     pub(crate) fn key(&self) -> &str {
@@ -103,27 +114,32 @@ impl<'a> Array<'a> {
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.form.shape
     }
 
-    /// Whether it is a pickle, which cannot be read.
+    /// What was pickled, or `None` for a plain array of an npy or npz.
+    pub(crate) fn value(&self) -> Option<&Value> {
+        let Content::Pickled(value) = &self.content else { return None };
+        Some(value)
+    }
+
+    /// Whether it is pickled data that makes no array, such as a dict or a list of unequal shapes.
     pub(crate) fn holds_objects(&self) -> bool {
-        self.kind == TypeChar::Object
+        self.form.kind == TypeChar::Object
     }
 
     pub(crate) fn holds_texts(&self) -> bool {
-        matches!(self.kind, TypeChar::UnicodeStr | TypeChar::ByteStr)
+        self.form.holds_texts()
     }
 
     /// The relative rounding of its values once they are read as float32.
     pub(crate) fn precision(&self) -> f32 {
-        let is_half = (self.kind, self.item_bytes) == (TypeChar::Float, 2);
-        if is_half { f16::EPSILON.to_f32() } else { f32::EPSILON }
+        self.form.precision
     }
 
     /// Its key and shape for a message, such as `` `contacts` has shape (120, 4) ``.
     pub(crate) fn description(&self) -> String {
-        let sizes: Vec<_> = self.shape.iter().map(usize::to_string).collect();
+        let sizes: Vec<_> = self.shape().iter().map(usize::to_string).collect();
         let comma = if sizes.len() == 1 { "," } else { "" };
         format!("`{}` has shape ({}{comma})", self.key, sizes.join(", "))
     }
@@ -131,27 +147,31 @@ impl<'a> Array<'a> {
     /// Floats, integers or booleans, in row-major order.
     pub(crate) fn numbers<T: Number>(&self) -> Result<ArrayD<T>> {
         use TypeChar::{Bool, Float, Int, Uint};
-        match (self.kind, self.item_bytes) {
-            (Float, 2) => self.decode(|value: f16| T::convert(value.into())),
-            (Float, 4) => self.decode(|value: f32| T::convert(value.into())),
-            (Float, 8) => self.decode(T::convert),
-            (Int, 1) => self.decode(|value: i8| T::convert(value.into())),
-            (Int, 2) => self.decode(|value: i16| T::convert(value.into())),
-            (Int, 4) => self.decode(|value: i32| T::convert(value.into())),
-            (Int, 8) => self.decode(|value: i64| T::convert(value as f64)),
-            (Uint, 1) => self.decode(|value: u8| T::convert(value.into())),
-            (Uint, 2) => self.decode(|value: u16| T::convert(value.into())),
-            (Uint, 4) => self.decode(|value: u32| T::convert(value.into())),
-            (Uint, 8) => self.decode(|value: u64| T::convert(value as f64)),
-            (Bool, _) => self.decode(|value: bool| T::convert(value.into())),
-            _ => Err(self.wrong_type("numbers of up to 64 bits")),
+        const WANTED: &str = "numbers of up to 64 bits";
+        if !matches!(self.form.kind, Bool | Float | Int | Uint) {
+            return Err(self.wrong_type(WANTED));
         }
+        self.collect(|run, to| match (run.stored.type_char(), run.stored.size_field()) {
+            (Float, 2) => self.decode(run, to, |value: f16| T::convert(value.into())),
+            (Float, 4) => self.decode(run, to, |value: f32| T::convert(value.into())),
+            (Float, 8) => self.decode(run, to, T::convert),
+            (Int, 1) => self.decode(run, to, |value: i8| T::convert(value.into())),
+            (Int, 2) => self.decode(run, to, |value: i16| T::convert(value.into())),
+            (Int, 4) => self.decode(run, to, |value: i32| T::convert(value.into())),
+            (Int, 8) => self.decode(run, to, |value: i64| T::convert(value as f64)),
+            (Uint, 1) => self.decode(run, to, |value: u8| T::convert(value.into())),
+            (Uint, 2) => self.decode(run, to, |value: u16| T::convert(value.into())),
+            (Uint, 4) => self.decode(run, to, |value: u32| T::convert(value.into())),
+            (Uint, 8) => self.decode(run, to, |value: u64| T::convert(value as f64)),
+            (Bool, _) => self.decode(run, to, |value: bool| T::convert(value.into())),
+            _ => Err(self.wrong_type(WANTED)),
+        })
     }
 
     /// Unicode or UTF-8 byte strings, in row-major order.
     pub(crate) fn texts(&self) -> Result<ArrayD<String>> {
         if self.holds_texts() {
-            self.decode(Some::<String>)
+            self.collect(|run, to| self.decode(run, to, Some::<String>))
         } else {
             Err(self.wrong_type("strings"))
         }
@@ -159,32 +179,57 @@ impl<'a> Array<'a> {
 
     /// One string, stored with no dimensions or with the shape (1,).
     pub(crate) fn text(&self) -> Result<String> {
-        if self.header.len() != 1 {
+        if self.count() != 1 {
             let message = format!("{}, but must be a single string", self.description());
             return Err(Error::new(Code::NpzShape, message));
         }
         Ok(self.texts()?.into_iter().collect())
     }
 
-    fn decode<S: Deserialize, T>(&self, convert: impl Fn(S) -> Option<T>) -> Result<ArrayD<T>> {
-        let count = self.header.len();
-        self.limits.check_file(count.saturating_mul(size_of::<T>().max(self.item_bytes) as u64))?;
-        let bytes = self.unpack(count.saturating_mul(self.item_bytes.max(1) as u64))?;
-        let stored = NpyFile::with_header(self.header.clone(), bytes.as_slice()).data::<S>();
-        let mut values = Vec::with_capacity(count as usize);
-        for value in stored.map_err(|cause| broken(&self.key, cause))? {
-            let value = value.map_err(|cause| broken(&self.key, cause))?;
-            values.push(convert(value).ok_or_else(|| self.wrong_type("whole numbers"))?);
-        }
-        if self.header.order() == Order::Fortran {
-            values = row_major(values, &self.shape);
+    fn count(&self) -> u64 {
+        self.shape().iter().fold(1, |count: u64, &size| count.saturating_mul(size as u64))
+    }
+
+    fn collect<T>(&self, append: impl Fn(Run, &mut Vec<T>) -> Result<()>) -> Result<ArrayD<T>> {
+        let (count, mut values) = (self.count(), Vec::new());
+        self.limits.check_file(count.saturating_mul(size_of::<T>() as u64))?;
+        match &self.content {
+            Content::Packed { source, stored, order } => {
+                let size = count.saturating_mul(stored.num_bytes().unwrap_or(0).max(1) as u64);
+                self.limits.check_file(size)?;
+                let bytes = self.unpack(source.clone(), size)?;
+                values.reserve_exact(count as usize);
+                append(Run { stored: stored.clone(), count: count as usize, bytes }, &mut values)?;
+                if *order == Order::Fortran {
+                    values = row_major(values, self.shape());
+                }
+            }
+            Content::Pickled(value) => {
+                values.reserve_exact(count as usize);
+                stack::each_run(value, &mut |run| append(run, &mut values))?;
+            }
         }
         ArrayD::from_shape_vec(self.shape(), values).map_err(|cause| broken(&self.key, cause))
     }
 
+    fn decode<S: Deserialize, T>(
+        &self,
+        run: Run,
+        values: &mut Vec<T>,
+        convert: impl Fn(S) -> Option<T>,
+    ) -> Result<()> {
+        let reader = S::reader(&DType::Plain(run.stored));
+        let reader = reader.map_err(|cause| broken(&self.key, cause))?;
+        let mut bytes = run.bytes.as_slice();
+        for _ in 0..run.count {
+            let value = reader.read_one(&mut bytes).map_err(|cause| broken(&self.key, cause))?;
+            values.push(convert(value).ok_or_else(|| self.wrong_type("whole numbers"))?);
+        }
+        Ok(())
+    }
+
     /// The `size` bytes that follow the header.
-    fn unpack(&self, size: u64) -> Result<Vec<u8>> {
-        let mut source = self.source.clone();
+    fn unpack(&self, mut source: Source, size: u64) -> Result<Vec<u8>> {
         let mut entry = source.reader(&self.key, &self.limits)?;
         let mut bytes = Vec::with_capacity(size.min(TRUSTED_SIZE) as usize);
         // Asking for a byte too many reaches the entry's end, where its checksum is tested.
@@ -197,17 +242,25 @@ impl<'a> Array<'a> {
         Ok(bytes)
     }
 
-    fn wrong_type(&self, wanted: &str) -> Error {
-        let (key, stored) = (&self.key, self.header.dtype().descr());
-        if self.holds_objects() {
-            let message =
-                format!("`{key}` is a pickle, and those are never run; save it as {wanted}");
-            return Error::new(Code::NpzPickle, message);
+    /// What it holds, for a message that says why that will not do.
+    pub(crate) fn contents(&self) -> String {
+        match &self.content {
+            Content::Packed { stored, .. } => format!("values of type '{stored}'"),
+            Content::Pickled(Value::Array(tensor)) => {
+                format!("values of type '{}'", tensor.stored())
+            }
+            Content::Pickled(Value::List(_)) if self.holds_objects() => {
+                "a list that is not of one shape and type".to_owned()
+            }
+            Content::Pickled(Value::List(_)) if self.holds_texts() => "strings".to_owned(),
+            Content::Pickled(Value::List(_)) => "numbers of another kind".to_owned(),
+            Content::Pickled(value) => value.kind().to_owned(),
         }
-        Error::new(
-            Code::NpzType,
-            format!("`{key}` holds values of type {stored}; save it as {wanted}"),
-        )
+    }
+
+    fn wrong_type(&self, wanted: &str) -> Error {
+        let message = format!("`{}` holds {}; save it as {wanted}", self.key, self.contents());
+        Error::new(Code::NpzType, message)
     }
 }
 

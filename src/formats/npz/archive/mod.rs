@@ -1,7 +1,8 @@
-//! Named arrays in a zip, whatever they mean. Object arrays are listed but never unpickled.
+//! Named arrays in a zip or a pickled dict, whatever they mean.
 
 mod array;
 mod header;
+mod stack;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -13,6 +14,7 @@ pub(crate) use array::{Array, Number};
 pub(crate) use writer::{ArchiveWriter, npy};
 
 use crate::base::{Code, Error, Result, did_you_mean};
+use crate::formats::pickle::Value;
 use crate::motion::Limits;
 
 /// Enough to recognise a file by, and still one line of a summary.
@@ -20,12 +22,17 @@ const MOST_KEYS_SHOWN: usize = 16;
 
 type Zip<'a> = zip::ZipArchive<Cursor<&'a [u8]>>;
 
-/// An opened npz. Nothing is unpacked until it is asked for.
+/// An opened npz, or a pickled dict. Nothing is unpacked until it is asked for.
+#[derive(Clone)]
 pub(crate) struct Archive<'a> {
-    zip: Zip<'a>,
-    /// Each array's key and its place in the zip.
-    entries: Vec<(String, usize)>,
+    entries: Vec<(String, Member<'a>)>,
     limits: Limits,
+}
+
+#[derive(Clone)]
+enum Member<'a> {
+    Packed(array::Source<'a>),
+    Pickled(Value),
 }
 
 impl<'a> Archive<'a> {
@@ -41,10 +48,28 @@ impl<'a> Archive<'a> {
             let message = "this is not a zip archive, as an npz is; save it with `numpy.savez`";
             Error::new(Code::NpzNotAnArchive, message)
         })?;
+        let member = |index| Member::Packed(array::Source::Entry(zip.clone(), index));
         let entries = (zip.file_names().enumerate())
-            .filter_map(|(index, name)| Some((name.ok()?.strip_suffix(".npy")?.to_owned(), index)))
+            .filter_map(|(index, name)| {
+                Some((name.ok()?.strip_suffix(".npy")?.to_owned(), member(index)))
+            })
             .collect();
-        Ok(Self { zip, entries, limits: *limits })
+        Ok(Self { entries, limits: *limits })
+    }
+
+    pub(crate) fn of(members: Vec<(String, Value)>, limits: &Limits) -> Self {
+        let entries = members.into_iter().map(|(key, value)| (key, Member::Pickled(value)));
+        Self { entries: entries.collect(), limits: *limits }
+    }
+
+    /// With a member added, or replaced where it stands.
+    #[allow(dead_code)]
+    pub(crate) fn with(mut self, key: &str, value: Value) -> Self {
+        match self.entries.iter_mut().find(|(known, _)| known == key) {
+            Some((_, member)) => *member = Member::Pickled(value),
+            None => self.entries.push((key.to_owned(), Member::Pickled(value))),
+        }
+        self
     }
 
     /// In the file's order.
@@ -68,12 +93,21 @@ impl<'a> Archive<'a> {
 
     /// Reads only the array's header, so that its shape can be checked before its values are read.
     pub(crate) fn array(&self, key: &str) -> Result<Array<'a>> {
-        let Some(&(_, index)) = self.entries.iter().find(|(known, _)| known == key) else {
+        let Some((_, member)) = self.entries.iter().find(|(known, _)| known == key) else {
             let hint = did_you_mean(key, self.keys());
-            let message = format!("`{key}` is missing; this npz holds {}{hint}", self.contents());
+            let message = format!("`{key}` is missing; this file holds {}{hint}", self.contents());
             return Err(Error::new(Code::NpzMissingKey, message));
         };
-        Array::open(array::Source::Entry(self.zip.clone(), index), key, self.limits)
+        match member {
+            Member::Packed(source) => Array::open(source.clone(), key, self.limits),
+            Member::Pickled(value) => Ok(Array::of(key, value.clone(), &self.limits)),
+        }
+    }
+
+    /// What a member holds if it is pickled, or `None` for a plain array of an npz.
+    #[allow(dead_code)]
+    pub(crate) fn value(&self, key: &str) -> Result<Option<Value>> {
+        Ok(self.array(key)?.value().cloned())
     }
 }
 

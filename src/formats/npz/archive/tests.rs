@@ -114,9 +114,10 @@ fn written_arrays_are_read_by_another_library_and_carry_no_date() {
     let (f, i): (Array2<f32>, Array2<i64>) =
         (other.by_name("f").unwrap(), other.by_name("i").unwrap());
     assert_eq!((f, i), (arr2(&[[1.0, 2.0], [3.0, 4.5]]), arr2(&[[-1, 7]])));
-    let mut archive = Archive::open(&bytes, &Limits::default()).unwrap();
+    let archive = Archive::open(&bytes, &Limits::default()).unwrap();
     assert_eq!(archive.array("s").unwrap().texts().unwrap().as_slice().unwrap(), ["腰", "Hips"]);
-    assert_eq!(archive.zip.by_index(0).unwrap().last_modified().unwrap().year(), 1980);
+    let mut zip = Zip::new(Cursor::new(&bytes)).unwrap();
+    assert_eq!(zip.by_index(0).unwrap().last_modified().unwrap().year(), 1980);
 }
 
 #[test]
