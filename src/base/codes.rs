@@ -89,6 +89,7 @@ codes! {
     FbxBadNames "fbx.bad_names" Warning "Bytes that are not UTF-8 were replaced in names" "Use the names that `inspect` shows";
     FbxDamaged "fbx.damaged" Error "The file is cut short, damaged or not FBX" "Copy or export it again";
     FbxKeysBetweenFrames "fbx.keys_between_frames" Warning "Some keys lie between frames, so their exact poses are not in the clip" "If they matter, give a higher `fps` in a rule";
+    FbxLayersMuted "fbx.layers_muted" Info "Layers that are muted, or beside a solo layer, were left out" "Nothing";
     FbxLeftHanded "fbx.left_handed" Info "The file states left-handed axes, so its sideways axis was reversed" "Nothing";
     FbxMended "fbx.mended" Warning "Arrays are cut short or objects share an id" "Look at the motion, or export it again";
     FbxMixedInheritance "fbx.mixed_inheritance" Warning "A node's children inherit its uneven scale in different ways, so bones further down are approximate" "Bake the scale before export";
@@ -96,8 +97,9 @@ codes! {
     FbxOddTimes "fbx.odd_times" Error "The keys' times are none that an animation has" "Correct them, or give `fps` in a rule";
     FbxRateChosen "fbx.rate_chosen" Doubt "The keys are not one to a frame, so a rate was chosen" "For another, give `fps` in a rule";
     FbxRetimed "fbx.retimed" Info "Keys with implausible times were read as one a frame, at the rule's `fps`" "Nothing, if that is their rate";
-    FbxTakeRange "fbx.take_range" Warning "One of several takes has keys beyond its stated range, which were left out" "If you need them, export the take alone";
+    FbxTakeRange "fbx.take_range" Warning "A take has keys beyond its stated range, which were left out" "If you need them, widen the take's range and export it again";
     FbxTakesSkipped "fbx.takes_skipped" Info "Takes that move no joint were left out" "Nothing";
+    FbxTurned "fbx.turned" Info "The file states another front axis, so it was turned about its up axis to make that +Z" "Nothing";
     FeaturesNoFacing "features.no_facing" Doubt "The heading is from the hips joint alone" "If the body has hips or shoulders, give `roles` in a rule";
     FileEmpty "file.empty" Error "The file holds nothing, or only white space" "Copy or export it again";
     FileIsFolder "file.is_folder" Error "One motion file is wanted, and this is a folder" "Name a file in it, or give the folder to `run` or `retarget`";

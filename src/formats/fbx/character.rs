@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use ufbx::{Anim, InheritMode, Node, Scene};
 
-use super::scene::mirror_axis;
+use super::scene::{front_turn, mirror_axis};
 use crate::base::{Code, Note, Result};
 use crate::formats::nodes::{Tree, TreeNode, Trs};
 use crate::formats::timing::USUAL_RATES;
-use crate::math::{Vec3, from_wxyz};
-use crate::motion::{Limits, RawClip};
+use crate::math::{Quat, Vec3, from_wxyz};
+use crate::motion::{Limits, RawClip, Up};
 
 /// Seconds. Sampling this much late keeps rounding from delaying a stepped key by a frame.
 const LATE: f64 = 1e-9;
@@ -24,6 +24,8 @@ pub(super) struct Character<'a> {
     /// For each node, whether a child takes its scale in another way than by a matrix product.
     withholds_scale: Vec<bool>,
     mirror_axis: Option<usize>,
+    /// From the file's front to the usual one. It is part of the top node's transform.
+    pub(super) front_turn: Option<Quat>,
 }
 
 /// `node`, its parent and so on, without the scene's own root.
@@ -45,8 +47,8 @@ pub(super) struct Frames {
 }
 
 impl<'a> Character<'a> {
-    /// The skeletons, the one with most joints first.
-    pub(super) fn all(scene: &'a Scene) -> Vec<Self> {
+    /// The skeletons, the one with most joints first. `ruled_up` is a rule's up axis.
+    pub(super) fn all(scene: &'a Scene, ruled_up: Option<Up>) -> Vec<Self> {
         let nodes = || scene.nodes.iter().map(|node| &**node).filter(|node| !node.is_root);
         let skinning =
             scene.skin_clusters.iter().filter_map(|cluster| cluster.bone_node.as_deref());
@@ -76,8 +78,9 @@ impl<'a> Character<'a> {
         let roots = nodes().filter(|node| {
             is_root[index(node)] && !ancestors(node).skip(1).any(|above| is_root[index(above)])
         });
+        let (mirror_axis, front_turn) = (mirror_axis(scene), front_turn(scene, ruled_up));
         let mut all: Vec<_> =
-            roots.map(|root| Self::new(root, &kept, mirror_axis(scene))).collect();
+            roots.map(|root| Self::new(root, &kept, mirror_axis, front_turn)).collect();
         all.sort_by_key(|character| std::cmp::Reverse(character.joints()));
         // A lone bone is a prop, unless the file has nothing else.
         if all.first().is_some_and(|largest| largest.joints() > 1) {
@@ -86,7 +89,12 @@ impl<'a> Character<'a> {
         all
     }
 
-    fn new(root: &'a Node, kept: &[bool], mirror_axis: Option<usize>) -> Self {
+    fn new(
+        root: &'a Node,
+        kept: &[bool],
+        mirror_axis: Option<usize>,
+        front_turn: Option<Quat>,
+    ) -> Self {
         let above: Vec<&Node> = ancestors(root).skip(1).collect();
         let chain = above.iter().rev().enumerate().map(|(at, &node)| (node, at.checked_sub(1)));
         let mut nodes: Vec<_> = chain.collect();
@@ -99,7 +107,7 @@ impl<'a> Character<'a> {
         let mut withholds_scale = vec![false; nodes.len()];
         let unusual = nodes.iter().filter(|(node, _)| node.inherit_mode != InheritMode::Normal);
         unusual.filter_map(|(_, parent)| *parent).for_each(|parent| withholds_scale[parent] = true);
-        Self { nodes, ancestors: above.len(), withholds_scale, mirror_axis }
+        Self { nodes, ancestors: above.len(), withholds_scale, mirror_axis, front_turn }
     }
 
     fn joints(&self) -> usize {
@@ -125,6 +133,7 @@ impl<'a> Character<'a> {
             self.nodes.iter().map(|(node, _)| self.trs(node.local_transform)).collect();
         let mut withheld = Withheld::default();
         self.inherit(&mut rest, &mut withheld);
+        self.face_front(&mut rest[0]);
         let node = |(&(node, parent), rest): (&(&Node, _), _)| TreeNode {
             name: node.element.name.to_string(),
             parent,
@@ -153,6 +162,7 @@ impl<'a> Character<'a> {
                 *local = self.trs(ufbx::evaluate_transform(anim, node, time));
             }
             self.inherit(locals, &mut withheld);
+            self.face_front(&mut locals[0]);
         })?;
         clip.start_s = start_s;
         if withheld.any && clip.notes.iter().all(|note| !note.is(Code::NodeScaleFolded)) {
@@ -179,6 +189,12 @@ impl<'a> Character<'a> {
             [0, axis + 1].into_iter().for_each(|part| wxyz[part] = -wxyz[part]);
         }
         Trs { translation, rotation: from_wxyz(wxyz), scale: vector(scale) }
+    }
+
+    fn face_front(&self, top: &mut Trs) {
+        if let Some(turn) = self.front_turn {
+            (top.translation, top.rotation) = (turn * top.translation, turn * top.rotation);
+        }
     }
 
     /// Rewrites `locals` so that plain matrix products put each node where its inherit mode does.

@@ -21,7 +21,7 @@ use crate::motion::{Budget, RawClip, Unit, make_distinct};
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     let Context { overrides, limits, .. } = *context;
     let scene = scene::load(bytes, limits)?;
-    let characters = Character::all(&scene);
+    let characters = Character::all(&scene, overrides.up);
     if characters.is_empty() {
         let message = "the file has no bones and no tree of nodes; export it with its skeleton";
         return Err(Error::new(Code::FbxNoSkeleton, message));
@@ -35,14 +35,15 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     };
     let (mut clips, mut budget) = (Vec::new(), Budget::new(limits, []));
     for (number, take) in takes.iter().enumerate() {
+        let anim = take.anim(&scene)?;
         for (character, curves) in &take.cast {
-            let (frames, notes) = take.frames(curves, &scene, overrides.fps, takes.len() > 1)?;
+            let (frames, notes) = take.frames(curves, &scene, overrides.fps)?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
             budget.admit(character.nodes(), frames.count)?;
-            let mut clip = character.clip(Some((&take.stack.anim, &frames)), limits)?;
+            let mut clip = character.clip(Some((&anim, &frames)), limits)?;
             clip.skin = skin_of(character, &clip);
             clip.take = Some(number);
-            clip.notes.extend(notes);
+            clip.notes.extend(notes.into_iter().chain(take.muted_note()));
             let parts = [(takes.len(), &take.name), (take.cast.len(), &clip.skeleton[0].name)];
             let parts: Vec<&str> = parts.iter().filter(|part| part.0 > 1).map(|p| &**p.1).collect();
             clip.animation = (!parts.is_empty()).then(|| parts.join("."));
@@ -60,7 +61,7 @@ pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
     make_distinct(names.enumerate().collect(), "take");
     for clip in &mut clips {
         (clip.unit, clip.up) = (unit(scene.settings.unit_meters), scene::up(&scene));
-        clip.notes.extend(scene::notes(&scene));
+        clip.notes.extend(scene::notes(&scene, overrides.up));
     }
     if let Some(first) = skipped.first() {
         let message =

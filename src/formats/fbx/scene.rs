@@ -1,9 +1,11 @@
 //! Having ufbx parse a file, and what the file states of its space.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use ufbx::{AllocatorOpts, CoordinateAxis, ErrorType, LoadOpts, Scene, SceneRoot};
 
 use crate::base::{Code, Error, Note, Result};
-use crate::math::Vec3;
+use crate::math::{Quat, Vec3, from_wxyz};
 use crate::motion::{Limits, Up};
 
 /// No file but this one is read. Meshes are left out if they are damaged or over the limits.
@@ -69,25 +71,46 @@ pub(super) fn up(scene: &Scene) -> Option<Up> {
     })
 }
 
+fn direction(axis: CoordinateAxis) -> Vec3 {
+    // They are numbered +X, -X, +Y and so on.
+    let (along, sign) = (axis as usize / 2, [1.0, -1.0][axis as usize % 2]);
+    Vec3::from_fn(|row, _| if row == along { sign } else { 0.0 })
+}
+
 /// If the file's space is left-handed, its sideways axis, along which it is reflected.
 pub(super) fn mirror_axis(scene: &Scene) -> Option<usize> {
     let axes = &scene.settings.axes;
-    let direction = |axis: CoordinateAxis| {
-        // They are numbered +X, -X, +Y and so on.
-        let (along, sign) = (axis as usize / 2, [1.0, -1.0][axis as usize % 2]);
-        Vec3::from_fn(|row, _| if row == along { sign } else { 0.0 })
-    };
     let [right, up, front] = [axes.right, axes.up, axes.front].map(direction);
     (right.cross(&up).dot(&front) < 0.0).then(|| right.iamax())
 }
 
+/// The turn about the up axis that makes the file's front a clip's +Z, if it needs one.
+///
+/// A rule that gives another up axis says that the file's axes are wrong, so they are not used.
+pub(super) fn front_turn(scene: &Scene, ruled_up: Option<Up>) -> Option<Quat> {
+    let up = up(scene).filter(|&up| ruled_up.is_none_or(|ruled| ruled == up))?;
+    let front = up.turn(direction(scene.settings.axes.front));
+    let (w, sine) = match (front.x as i8, front.z as i8) {
+        (1, _) => (FRAC_1_SQRT_2, -FRAC_1_SQRT_2),
+        (-1, _) => (FRAC_1_SQRT_2, FRAC_1_SQRT_2),
+        (_, -1) => (0.0, 1.0),
+        _ => return None,
+    };
+    let axis = up.turn_back(Vec3::y()) * sine;
+    Some(from_wxyz([w, axis.x, axis.y, axis.z]))
+}
+
 /// What was changed or mended that bears on a skeleton or its motion.
-pub(super) fn notes(scene: &Scene) -> Vec<Note> {
+pub(super) fn notes(scene: &Scene, ruled_up: Option<Up>) -> Vec<Note> {
     let has = |kind| scene.metadata.warnings.iter().any(|warning| warning.type_ == kind);
     let mut notes = Vec::new();
     if mirror_axis(scene).is_some() {
         let message = "the file states left-handed axes, so its sideways axis was reversed";
         notes.push(Note::new(Code::FbxLeftHanded, message));
+    }
+    if front_turn(scene, ruled_up).is_some() {
+        let message = "the file states another front axis, so it was turned about its up axis";
+        notes.push(Note::new(Code::FbxTurned, message));
     }
     if has(ufbx::WarningType::BadUnicode) {
         notes.push(Note::new(Code::FbxBadNames, "bytes of text that are not UTF-8 became U+FFFD"));

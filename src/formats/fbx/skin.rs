@@ -32,9 +32,10 @@ impl<'a> SkinReader<'a> {
     pub(super) fn read(&mut self, character: &Character, skeleton: &Skeleton) -> Option<Arc<Skin>> {
         let (scene, mut joints) = (self.scene, Joints::new());
         let mut binding = Binding::new(&character.tree().0);
+        let turn = character.front_turn.unwrap_or_default().to_rotation_matrix();
         for (joint, node) in character.joint_nodes().enumerate() {
             joints.insert(node.element.element_id, joint);
-            binding.set_rest_axes(joint, self.axes(&node.node_to_world));
+            binding.set_rest_axes(joint, turn * self.axes(&node.node_to_world));
         }
         let joint_of = |node: &Node| joints.get(&node.element.element_id).copied();
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ufbx::{AnimCurve, AnimStack, Scene};
+use ufbx::{AnimCurve, AnimLayer, AnimOpts, AnimRoot, AnimStack, Scene};
 
 use super::character::{Character, Frames};
 use crate::base::{Code, Error, Note, Result};
@@ -19,7 +19,9 @@ const PLACING: [&str; 5] = ["Translation", "Rotation", "Scaling", "Pivot", "Offs
 
 pub(super) struct Take<'a> {
     pub(super) name: String,
-    pub(super) stack: &'a AnimStack,
+    stack: &'a AnimStack,
+    /// Those that play, from the base up.
+    layers: Vec<&'a AnimLayer>,
     /// Each skeleton that it moves, with the curves that do so. None of those is empty.
     pub(super) cast: Vec<(&'a Character<'a>, Vec<&'a AnimCurve>)>,
 }
@@ -33,7 +35,8 @@ impl<'a> Take<'a> {
         }
         let take = |stack: &'a AnimStack| {
             let mut cast = BTreeMap::<usize, Vec<&AnimCurve>>::new();
-            let props = stack.layers.iter().flat_map(|layer| &layer.anim_props);
+            let layers = playing_layers(stack);
+            let props = layers.iter().flat_map(|layer| &layer.anim_props);
             for prop in props.filter(|prop| PLACING.iter().any(|end| prop.prop_name.ends_with(end)))
             {
                 let curves = prop.anim_value.curves.iter().flatten();
@@ -44,7 +47,7 @@ impl<'a> Take<'a> {
                 }
             }
             let cast = cast.into_iter().map(|(user, curves)| (&characters[user], curves)).collect();
-            Self { name: stack.element.name.to_string(), stack, cast }
+            Self { name: stack.element.name.to_string(), stack, layers, cast }
         };
         let takes: Vec<Self> = scene.anim_stacks.iter().map(|stack| take(stack)).collect();
         let any_moves = takes.iter().any(Self::moves);
@@ -60,14 +63,29 @@ impl<'a> Take<'a> {
         curves.any(|curve| curve.keyframes.windows(2).any(|keys| keys[0].value != keys[1].value))
     }
 
-    /// From the first key to the last. Takes that are `one_of_several` may be ranges of the same
-    /// curves, so each keeps to its own.
+    /// The blend of its playing layers. ufbx's own has the muted ones too.
+    pub(super) fn anim(&self, scene: &Scene) -> Result<AnimRoot> {
+        let ids: Vec<u32> = self.layers.iter().map(|layer| layer.element.typed_id).collect();
+        let options = AnimOpts { layer_ids: ids.as_slice().into(), ..AnimOpts::default() };
+        ufbx::create_anim(scene, options).map_err(|error| {
+            let (name, cause) = (&self.name, &error.description);
+            let message = format!("the layers of {name:?} cannot be blended ({cause})");
+            Error::new(Code::FbxDamaged, format!("{message}; export it again"))
+        })
+    }
+
+    pub(super) fn muted_note(&self) -> Option<Note> {
+        let muted = self.stack.layers.len() - self.layers.len();
+        let message = format!("left out {muted} layer(s) that are muted, or beside a solo layer");
+        (muted > 0).then(|| Note::new(Code::FbxLayersMuted, message))
+    }
+
+    /// From the first key to the last, within the take's range if it states one that has keys.
     pub(super) fn frames(
         &self,
         curves: &[&AnimCurve],
         scene: &Scene,
         stated_fps: Option<f64>,
-        one_of_several: bool,
     ) -> Result<(Frames, Vec<Note>)> {
         // A lone key holds for all time, so its own says nothing of when the motion is.
         let mut timed = curves.to_vec();
@@ -77,7 +95,7 @@ impl<'a> Take<'a> {
         let (first, last) = (keys().fold(f64::MAX, f64::min), keys().fold(f64::MIN, f64::max));
 
         let (from, to) = (first.max(self.stack.time_begin), last.min(self.stack.time_end));
-        let is_cut = one_of_several && from < to && (from - first).max(last - to) > ROUNDED_RANGE;
+        let is_cut = from < to && (from - first).max(last - to) > ROUNDED_RANGE;
         let (start_s, end_s) = if is_cut { (from, to) } else { (first, last) };
 
         // Counted from the start, so that float32 holds them even in a take timed from midnight.
@@ -114,4 +132,18 @@ impl<'a> Take<'a> {
         };
         Ok((frames, note.into_iter().chain(cut).collect()))
     }
+}
+
+/// The layers that are not muted. If any is solo, only those, over the base layer: Maya and
+/// MotionBuilder always play that one.
+fn playing_layers(stack: &AnimStack) -> Vec<&AnimLayer> {
+    let is_set = |layer: &AnimLayer, flag| {
+        layer.element.props.find_prop(flag).is_some_and(|prop| prop.value_int != 0)
+    };
+    let any_solo = stack.layers.iter().any(|layer| is_set(layer, "Solo"));
+    let plays = |&(place, layer): &(usize, &AnimLayer)| {
+        !is_set(layer, "Mute") && (place == 0 || !any_solo || is_set(layer, "Solo"))
+    };
+    let layers = stack.layers.iter().map(|layer| &**layer).enumerate();
+    layers.filter(plays).map(|(_, layer)| layer).collect()
 }

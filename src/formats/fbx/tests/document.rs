@@ -86,6 +86,14 @@ impl Document {
         layer
     }
 
+    /// Another layer of the take whose first layer is `base`.
+    pub(super) fn layer(&mut self, base: u64, properties: &str) -> u64 {
+        let body = format!("Properties70: {{\n{properties}}}\n");
+        let layer = self.object("AnimationLayer", "AnimLayer::", "", &body);
+        self.connect(layer, base - 1, "");
+        layer
+    }
+
     /// Keys are seconds and values, of a `channel` such as `Lcl Rotation|Z`.
     pub(super) fn animate(&mut self, layer: u64, node: u64, channel: &str, keys: &[(f64, f64)]) {
         let (property, axis) = channel.split_once('|').unwrap();

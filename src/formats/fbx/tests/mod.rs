@@ -1,6 +1,7 @@
 //! The reader, on files whose answers are worked out by hand, and on a real one.
 
 mod document;
+mod playback;
 
 use document::{Document, at, number, vector};
 
@@ -202,7 +203,8 @@ fn the_stated_unit_and_axes_are_taken() {
     document.settings = axes(1.0);
     let clip = read(&document).remove(0);
     assert!(has(&clip.notes, "fbx.left_handed"));
-    assert_hand_ends_at(&clip, [-2.0, 3.0, 0.0]);
+    // +X stays to the side, and the front, +Y, becomes -Y as in the first file.
+    assert_hand_ends_at(&clip, [2.0, -3.0, 0.0]);
 }
 
 #[test]
