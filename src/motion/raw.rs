@@ -29,6 +29,8 @@ pub(crate) struct RawClip {
     pub(crate) unit: Option<Unit>,
     /// Where the file or its format states it.
     pub(crate) up: Option<Up>,
+    /// Whether the reader worked `up` out from the motion, so that it needs no second opinion.
+    pub(crate) is_up_found: bool,
     /// Whether the format's front is -Z.
     pub(crate) faces_back: bool,
     /// The roles that the file states, usually none.
@@ -54,6 +56,7 @@ impl RawClip {
             start_s: 0.0,
             unit: None,
             up: None,
+            is_up_found: false,
             faces_back: false,
             roles: Roles::new(),
             skin: None,

@@ -48,6 +48,9 @@ pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Ve
 /// An array that no key explains.
 pub(super) fn read_array(array: Array, context: &Context) -> Result<Vec<RawClip>> {
     let mut notes = Vec::new();
+    if let Some(clips) = super::amass::read_packed(&array, context)? {
+        return Ok(clips);
+    }
     if let Some(clips) = vectors::read(&array, context)? {
         return Ok(clips);
     }

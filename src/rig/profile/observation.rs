@@ -44,6 +44,7 @@ impl Space {
         };
         let up = match (overrides.up, raw.up) {
             (Some(ruled), _) => UpGuess::stated(ruled),
+            (None, Some(found)) if raw.is_up_found => UpGuess::stated(found),
             (None, Some(stated)) => up::check(stated, survey, roles, &size, &mut notes),
             (None, None) => up::guess(survey, roles, &size),
         };

@@ -58,13 +58,12 @@ struct Stance {
 
 /// `poses` has `trans` as its translations. `has_floor` tells that the floor is known to be at zero.
 /// `None` if the motion shows nothing better than the generic body as it is.
-pub(super) fn fit(joints: &[Joint], poses: &Poses, fps: f64, has_floor: bool) -> Option<Fit> {
+pub(super) fn fit(joints: &[Joint], poses: &Poses, fps: f64, up: Vec3, has_floor: bool) -> Option<Fit> {
     let reach = ((REACH_S * fps).round() as usize).max(1);
     let inner = reach..poses.frames().checked_sub(reach)?;
     let stride = inner.len().div_ceil(SAMPLE).max(1);
     let frames: Vec<usize> = inner.step_by(stride).collect();
     let enough = ((ENOUGH_S * fps) as usize).div_ceil(stride).max(3);
-    let up = up_axis(joints, poses, &frames)?;
     let of_frame = |&frame: &usize| stances(joints, poses, frame, reach, fps, up);
     let stances: Vec<Stance> = frames.iter().flat_map(of_frame).collect();
 
@@ -95,14 +94,6 @@ fn feet(joints: &[Joint], poses: &Poses, frame: usize) -> [(Vec3, f32); 4] {
         [(ankle, -joints[leg[3]].offset.y), (toe, 0.0)]
     });
     [left[0], left[1], right[0], right[1]]
-}
-
-/// The axis along which the pelvis is furthest over the feet.
-fn up_axis(joints: &[Joint], poses: &Poses, frames: &[usize]) -> Option<Vec3> {
-    let down: Vec3 =
-        frames.iter().flat_map(|&frame| feet(joints, poses, frame)).map(|own| own.0).sum();
-    let axis = down.iamax();
-    down[axis].is_normal().then(|| Vec3::ith(axis, -down[axis].signum()))
 }
 
 fn stances(
@@ -202,7 +193,7 @@ mod tests {
                 (0.0, z_up, Vec3::zeros()),
             ] {
                 let poses = walk(height / 1.75, swing, turn, rest);
-                let found = fit(&smpl::joints(smpl::BODY), &poses, FPS, turn == z_up).unwrap();
+                let found = fit(&smpl::joints(smpl::BODY), &poses, FPS, (turn * Vec3::y()).map(f32::round), turn == z_up).unwrap();
                 let is_right = (1.75 * found.scale - height).abs() < 0.015;
                 assert!(is_right && (found.pelvis - rest).norm() < 0.011, "{height}: {found:?}");
             }
@@ -213,10 +204,10 @@ mod tests {
     fn a_treadmill_and_the_generic_body_itself_change_nothing() {
         let joints = smpl::joints(smpl::BODY);
         let mut poses = walk(1.0, 0.35, Quat::identity(), Vec3::zeros());
-        assert!(fit(&joints, &poses, FPS, false).is_none());
+        assert!(fit(&joints, &poses, FPS, Vec3::y(), false).is_none());
         let on_soles = walk(1.0, 0.35, Quat::identity(), Vec3::y() * -0.02);
-        assert!(fit(&joints, &on_soles, FPS, false).is_none());
+        assert!(fit(&joints, &on_soles, FPS, Vec3::y(), false).is_none());
         poses.translations.iter_mut().for_each(|at| at.z = 0.0);
-        assert!(fit(&joints, &poses, FPS, false).is_none());
+        assert!(fit(&joints, &poses, FPS, Vec3::y(), false).is_none());
     }
 }

@@ -1,151 +1,164 @@
-//! The AMASS layout: axis-angle poses of an SMPL body, in metres with Z up.
+//! SMPL parameters, as AMASS, pose estimators and research code save them.
 
+mod dialects;
 mod fit;
+mod gaps;
 mod model;
+mod parts;
+mod person;
+mod placing;
+mod up;
 mod write;
 
-use fit::Fit;
+pub(super) use dialects::CAMERA;
+use dialects::{Dialect, PACKED, Part};
 pub(crate) use model::BodyModel;
-use ndarray::{Array2, Axis};
+use model::Subject;
+use parts::Parts;
+use person::Person;
 pub(in crate::formats) use write::write;
 
 use super::archive::{Archive, Array};
 use super::{Layout, keys, smpl};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
-use crate::math::{Quat, Vec3};
-use crate::motion::{Joint, Poses, RawClip, Skeleton, Unit, Up};
+use crate::math::Vec3;
+use crate::motion::{Joint, RawClip, Skeleton, Unit};
 
-pub(super) const LAYOUT: Layout = Layout {
-    summary: "AMASS (`poses`, `trans`, `mocap_framerate`)",
-    claims,
-    read: |archive, context| Ok(vec![read(archive, context)?]),
-};
+pub(super) const LAYOUT: Layout =
+    Layout { summary: "AMASS (`poses`, `trans`, `mocap_framerate`)", claims, read };
 
-const TRANS: &[&str] = &["trans", "transl"];
-const ROOT: &[&str] = &["root_orient", "global_orient"];
-const BODY: &[&str] = &["pose_body", "body_pose"];
-/// What may follow the body in `poses`, in that order.
-const EXTRAS: [&str; 3] = ["pose_jaw", "pose_eye", "pose_hand"];
 /// Each joint's offset, in a file of ours, which then needs no body model.
 const OWN_OFFSETS: &str = "posemill_offsets";
+/// Keys whose text names the body model.
+const MODEL_NAMES: [&str; 3] = ["surface_model_type", "model_type", "model"];
+/// Keys that only one family's files have.
+const FAMILY_MARKS: [(&str, usize); 4] = [
+    ("expression", smpl::SMPL_X),
+    ("expressions", smpl::SMPL_X),
+    ("expr", smpl::SMPL_X),
+    ("dmpls", smpl::SMPL_H),
+];
 
-fn claims(archive: &Archive) -> bool {
-    let has = |keys| keys::first(archive, keys).is_some();
-    has(BODY) || (archive.has("poses") && (has(TRANS) || archive.has("betas")))
+/// What holds for every person in a file.
+struct Shared {
+    dialect: Dialect,
+    fps: f64,
+    stated_fps: Option<f64>,
+    gender: Option<String>,
+    own_offsets: Option<Vec<Vec3>>,
+    notes: Vec<Note>,
 }
 
-fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
-    let mut notes = Vec::new();
-    let trans = keys::required(archive, TRANS)?;
-    let &[frames, 3] = trans.shape() else {
-        let message = format!("{}, but must be (frames, 3)", trans.description());
-        return Err(Error::new(Code::NpzShape, message));
-    };
-    let turns = axis_angles(archive, &trans, context)?;
-    let fps = keys::rate(archive, frames, context.overrides, &mut notes)?
-        .ok_or_else(|| keys::no_rate("this npz has no `mocap_framerate`"))?;
-    let mut joints = rest_pose(archive, turns.ncols() / 3, context, &mut notes)?;
+/// Other layouts use the word `pose` too, so that key needs another of SMPL's beside it.
+fn claims(archive: &Archive) -> bool {
+    let (_, keys) = dialects::resolve(archive);
+    let has = |wanted| keys.iter().any(|(part, _)| *part == wanted);
+    has(Part::Body) || (has(Part::Pose) && keys.len() > 1)
+}
 
-    // Other tools save these keys with Y up, but not AMASS's own key for the rate.
-    let up = archive.keys().any(|key| key.starts_with("mocap_frame")).then_some(Up::Z);
-    // The model itself stands along Y, whatever the world's axes are.
-    joints[0].rest_rotation = context.overrides.up.or(up).unwrap_or_default().to_y_up().inverse();
-    let turns: Vec<f32> = turns.iter().copied().collect();
-    let rotations = turns.as_chunks().0.iter().map(|&turn| Quat::new(Vec3::from(turn))).collect();
-    let mut poses = Poses::new(joints.len(), rotations, vec![0], keys::by_joint(&trans, &[0])?);
-    if context.overrides.body_model.is_none() && !archive.has(OWN_OFFSETS) {
-        notes.push(fit_generic_body(&mut joints, &poses, fps, up.is_some()));
-    }
-    poses.translations.iter_mut().for_each(|place| *place += joints[0].offset);
-    let skeleton = Skeleton::new(joints, context.limits, &mut notes)?;
-    let stated = keys::first(archive, keys::RATES).filter(|_| context.overrides.fps.is_none());
-    let stated_fps =
-        stated.and_then(|key| archive.array(key).ok()?.numbers::<f64>().ok()?.first().copied());
-    Ok(RawClip {
-        unit: Some(Unit::METRE),
-        up,
-        stated_fps,
-        notes,
-        ..RawClip::new(skeleton, poses, fps)
+/// Whether these are the parameters of one moment, as a tracker lists them frame by frame.
+pub(super) fn is_one_frame(archive: &Archive) -> bool {
+    let (_, keys) = dialects::resolve(archive);
+    let main = keys.iter().find(|(part, _)| matches!(part, Part::Pose | Part::Body));
+    main.is_some_and(|(_, key)| {
+        archive.array(key).and_then(|array| parts::extent(&array)).is_ok_and(|it| it == (1, 1))
     })
 }
 
-/// A row a frame: `poses`, or else its parts side by side.
-fn axis_angles(archive: &Archive, trans: &Array, context: &Context) -> Result<Array2<f32>> {
-    let parts = if archive.has("poses") {
-        vec![archive.array("poses")?]
-    } else {
-        let extras = EXTRAS.iter().filter(|key| archive.has(key)).map(|key| archive.array(key));
-        let body = [keys::required(archive, ROOT), keys::required(archive, BODY)];
-        body.into_iter().chain(extras).collect::<Result<_>>()?
-    };
-    let frames = trans.shape()[0];
-    let width = |part: &Array| match *part.shape() {
-        [rows, width] if rows == frames && width % 3 == 0 => Ok(width),
-        [rows, joints, 3] if rows == frames => Ok(joints * 3),
-        _ => {
-            let (found, given) = (part.description(), trans.description());
-            let message = format!("{found}, but must be ({frames}, 3 * joints), since {given}");
-            Err(Error::new(Code::NpzShape, message))
-        }
-    };
-    let widths: Vec<usize> = parts.iter().map(width).collect::<Result<_>>()?;
-    let total = widths.iter().copied().fold(0, usize::saturating_add);
-    if !smpl::SIZES.contains(&(total / 3)) {
-        let found: Vec<_> = parts.iter().map(Array::description).collect();
-        let message =
-            format!("{}, but a pose must have 66, 72, 156 or 165 numbers", found.join(", "));
-        return Err(Error::new(Code::NpzShape, message));
-    }
-    context.limits.check_clip(total / 3, frames as u64)?;
-    let mut all = Array2::zeros((frames, 0));
-    for (part, width) in parts.iter().zip(widths) {
-        let values = part.numbers::<f32>()?;
-        let rows = values.to_shape((frames, width)).expect("its shape was checked");
-        all.append(Axis(1), rows.view()).expect("its frames were counted");
-    }
-    Ok(all)
+fn read(archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
+    let (mut dialect, keys) = dialects::resolve(archive);
+    let mut notes = Vec::new();
+    let parts = Parts::read(archive, &keys, context.limits, &mut notes)?;
+    let fps = (keys::rate(archive, parts.frames, context.overrides, &mut notes)?.or(dialect.fps))
+        .ok_or_else(|| keys::no_rate("this file has no `mocap_framerate` or `fps`"))?;
+    let stated = keys::first(archive, keys::RATES).filter(|_| context.overrides.fps.is_none());
+    let stated_fps =
+        stated.and_then(|key| archive.array(key).ok()?.numbers::<f64>().ok()?.first().copied());
+    let text = |key: &str| archive.array(key).and_then(|array| array.text());
+    let named = MODEL_NAMES.iter().find_map(|key| model::family_named(&text(key).ok()?));
+    let marked = FAMILY_MARKS.iter().find(|(key, _)| archive.has(key)).map(|&(_, size)| size);
+    dialect.family = named.or(marked).or(dialect.family);
+    let has_model = context.overrides.body_model.is_some();
+    let gender = (has_model && archive.has("gender")).then(|| text("gender").unwrap_or_default());
+    let own_offsets =
+        (!has_model && archive.has(OWN_OFFSETS)).then(|| own_offsets(archive)).transpose()?;
+    clips(&parts, &Shared { dialect, fps, stated_fps, gender, own_offsets, notes }, context)
 }
 
+/// `None` unless the array has all parts side by side, as Motion-X saves them.
+pub(super) fn read_packed(array: &Array, context: &Context) -> Result<Option<Vec<RawClip>>> {
+    let ([_, width] | [_, _, width]) = array.shape() else { return Ok(None) };
+    let Some(packed) = PACKED.iter().find(|packed| packed.width == *width) else { return Ok(None) };
+    let message =
+        format!("passed over: {}, which the skeleton's motion does not need", packed.others);
+    let shared = Shared {
+        dialect: packed.dialect,
+        fps: (context.overrides.fps.or(packed.dialect.fps))
+            .ok_or_else(|| keys::no_rate("this file states no frame rate"))?,
+        stated_fps: None,
+        gender: None,
+        own_offsets: None,
+        notes: vec![Note::new(Code::NpzUnusedArrays, message)],
+    };
+    clips(&Parts::unpack(array, packed, context.limits)?, &shared, context).map(Some)
+}
+
+fn clips(parts: &Parts, shared: &Shared, context: &Context) -> Result<Vec<RawClip>> {
+    let mut clips = Vec::new();
+    for index in 0..parts.people {
+        let mut notes = shared.notes.clone();
+        let mut person = Person::of(parts, index, shared.dialect.family, context.limits, &mut notes)?;
+        let frame_ids = std::mem::take(&mut person.frame_ids);
+        let (mut joints, is_generic) = rest_pose(&person, shared, context, &mut notes)?;
+        let setting = placing::Setting {
+            dialect: &shared.dialect,
+            fps: shared.fps,
+            up: context.overrides.up,
+            is_generic,
+        };
+        let (poses, up) = placing::place(&mut joints, person, &setting, &mut notes);
+        let skeleton = Skeleton::new(joints, context.limits, &mut notes)?;
+        let clip = RawClip {
+            animation: (parts.people > 1).then(|| index.to_string()),
+            unit: Some(Unit::METRE),
+            up: Some(up),
+            is_up_found: true,
+            stated_fps: shared.stated_fps,
+            notes,
+            ..RawClip::new(skeleton, poses, shared.fps)
+        };
+        clips.extend(gaps::cut(clip, &frame_ids, context.limits)?);
+    }
+    Ok(clips)
+}
+
+/// The joints, and whether they are the generic body's.
 fn rest_pose(
-    archive: &Archive,
-    count: usize,
+    person: &Person,
+    shared: &Shared,
     context: &Context,
     notes: &mut Vec<Note>,
-) -> Result<Vec<Joint>> {
-    let mut joints = smpl::joints(count);
+) -> Result<(Vec<Joint>, bool)> {
+    let mut joints = smpl::joints(person.joints);
     if let Some(path) = &context.overrides.body_model {
-        model::shape(&mut joints, path, archive, context, notes)?;
-    } else if archive.has(OWN_OFFSETS) {
-        let array = archive.array(OWN_OFFSETS)?;
+        let (gender, betas) = (shared.gender.as_deref(), person.betas.as_deref());
+        let subject = Subject { family: person.family, gender, betas };
+        model::shape(&mut joints, path, &subject, context, notes)?;
+    } else if let Some(offsets) = &shared.own_offsets {
         // A body without hands is written with hands at rest, and keeps the generic ones.
-        let (&[smpl::BODY, 3] | &[smpl::SMPL, 3] | &[smpl::SMPL_H, 3] | &[smpl::SMPL_X, 3]) =
-            array.shape()
-        else {
-            let message = format!("{}, but must be ({count}, 3)", array.description());
-            return Err(Error::new(Code::NpzShape, message));
-        };
-        let offsets: Vec<Vec3> = keys::by_joint(&array, &[0])?;
-        joints.iter_mut().zip(offsets).for_each(|(joint, offset)| joint.offset = offset);
+        joints.iter_mut().zip(offsets).for_each(|(joint, &offset)| joint.offset = offset);
+    } else {
+        return Ok((joints, true));
     }
-    Ok(joints)
+    Ok((joints, false))
 }
 
-/// Sizes the generic body and places its rest pelvis, as far as the motion shows them.
-fn fit_generic_body(joints: &mut [Joint], poses: &Poses, fps: f64, has_floor: bool) -> Note {
-    let fit = fit::fit(joints, poses, fps, has_floor);
-    let fitted = fit.map_or(String::new(), |Fit { scale, pelvis }| {
-        for joint in joints.iter_mut() {
-            joint.offset *= scale;
-            joint.end_site = joint.end_site.map(|tip| tip * scale);
-        }
-        joints[0].offset = pelvis;
-        format!(", fitted to the motion at {scale:.2} times its size")
-    });
-    let message = format!(
-        "posed a generic body{fitted}, so joint positions are approximate; for the subject's own, \
-         set `body_model` in an [[input.rule]]"
-    );
-    Note::new(Code::NpzGenericBody, message)
+fn own_offsets(archive: &Archive) -> Result<Vec<Vec3>> {
+    let array = archive.array(OWN_OFFSETS)?;
+    if !matches!(array.shape(), [joints, 3] if smpl::SIZES.contains(joints)) {
+        let message = format!("{}, but must be (joints, 3)", array.description());
+        return Err(Error::new(Code::NpzShape, message));
+    }
+    keys::by_joint(&array, &[0])
 }

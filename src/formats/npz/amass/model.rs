@@ -13,6 +13,8 @@ use crate::math::Vec3;
 use crate::motion::{Joint, Limits};
 
 const CODE: Code = Code::NpzBadBodyModel;
+/// The shape components of the largest models.
+pub(super) const MOST_BETAS: usize = 300;
 /// The name of each model's folder and files, by its number of joints.
 const FAMILIES: [(usize, &str); 3] =
     [(smpl::SMPL_H, "smplh"), (smpl::SMPL_X, "smplx"), (smpl::SMPL, "smpl")];
@@ -69,6 +71,14 @@ impl BodyModel {
         Ok(Self { parents, template, directions })
     }
 
+    /// SMPL-X keeps its expression components after those of shape: 10 and 10, or 300 and 100.
+    fn shape_components(&self) -> usize {
+        match (self.parents.len(), self.directions.dim().2) {
+            (smpl::SMPL_X, 20) => 10,
+            (_, all) => all.min(MOST_BETAS),
+        }
+    }
+
     fn rest_position(&self, joint: usize, betas: &[f64]) -> Vec3 {
         Vec3::from_fn(|axis, _| {
             let directions = self.directions.slice(s![joint, axis, ..]);
@@ -78,32 +88,43 @@ impl BodyModel {
     }
 }
 
-/// Gives `joints` the offsets of the subject of `archive`. The root's is its rest position.
+/// What a file says of whose body it moves.
+pub(super) struct Subject<'a> {
+    /// The number of joints of the model, if the file shows it.
+    pub(super) family: Option<usize>,
+    pub(super) gender: Option<&'a str>,
+    pub(super) betas: Option<&'a [f64]>,
+}
+
+/// Gives `joints` the subject's offsets. The root's is its rest position.
 pub(super) fn shape(
     joints: &mut [Joint],
     path: &Path,
-    archive: &Archive,
+    subject: &Subject,
     context: &Context,
     notes: &mut Vec<Note>,
 ) -> Result<()> {
-    let (path, model) = find(path, joints.len(), archive, context)?;
-    let (wanted, found) = (joints.len(), model.parents.len());
+    let (path, model) = find(path, joints.len(), subject, context)?;
+    let (wanted, found) = (subject.family.unwrap_or(joints.len()), model.parents.len());
+    let all = smpl::joints(found);
     let same_parent =
         |(joint, &own): (&Joint, &i64)| joint.parent.is_none_or(|it| it as i64 == own);
-    if (wanted != smpl::BODY && wanted != found)
-        || !joints.iter().zip(&model.parents).all(same_parent)
-    {
+    let place = |joint: &Joint| all.iter().position(|own| own.name == joint.name);
+    let places = joints.iter().map(place).collect::<Option<Vec<_>>>();
+    let fits = subject.family.is_none_or(|family| family == found)
+        && all.iter().zip(&model.parents).all(same_parent);
+    let Some(places) = places.filter(|_| fits) else {
         let message = format!(
             "the {found} joints of {} are not the {wanted} of these poses; name the model that \
              they were fitted with",
             path.display()
         );
         return Err(Error::new(CODE, message));
-    }
-    let betas = betas(archive, model.directions.dim().2, notes)?;
-    for (index, joint) in joints.iter_mut().enumerate() {
-        let origin = joint.parent.map(|parent| model.rest_position(parent, &betas));
-        joint.offset = model.rest_position(index, &betas) - origin.unwrap_or_default();
+    };
+    let betas = betas(subject, model.shape_components(), notes);
+    for (joint, &place) in joints.iter_mut().zip(&places) {
+        let origin = joint.parent.map(|parent| model.rest_position(places[parent], betas));
+        joint.offset = model.rest_position(place, betas) - origin.unwrap_or_default();
     }
     Ok(())
 }
@@ -111,42 +132,63 @@ pub(super) fn shape(
 fn find(
     path: &Path,
     joints: usize,
-    archive: &Archive,
+    subject: &Subject,
     context: &Context,
 ) -> Result<(PathBuf, Arc<BodyModel>)> {
-    let places = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("npz") => vec![path.to_owned()],
-        Some("pkl") => {
-            let message = "is a pickle, and those are never run; name the model's npz";
-            return Err(Error::new(CODE, format!("{} {message}", path.display())));
-        }
-        _ => in_folder(path, joints, gender(archive)?),
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let by_family = match extension.to_str() {
+        Some("npz" | "pkl") => vec![vec![path.to_owned()]],
+        _ => in_folder(path, joints, subject.family, gender(subject)?),
     };
-    for place in &places {
-        if let Some(model) = context.side_files.body_model(place, context.limits)? {
-            return Ok((place.clone(), model));
+    let mut found = Vec::new();
+    for (index, places) in by_family.iter().enumerate() {
+        // The last place does not tell its family.
+        if index + 1 == by_family.len() && !found.is_empty() {
+            break;
+        }
+        for place in places {
+            if let Some(model) = context.side_files.body_model(place, context.limits)? {
+                found.push((place.clone(), model));
+                break;
+            }
         }
     }
-    let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
-    Err(Error::new(CODE, format!("there is no body model at {}", places.join(" or "))))
-}
-
-/// Where the models' own downloads, and the `smplx` package, keep each gender.
-fn in_folder(folder: &Path, joints: usize, gender: &str) -> Vec<PathBuf> {
-    let families = FAMILIES.iter().filter(|(size, _)| joints == *size || joints == smpl::BODY);
-    let mut places = Vec::new();
-    for (_, family) in families {
-        let file = format!("{family}_{gender}").to_uppercase() + ".npz";
-        let nested = format!("{family}/{gender}/model.npz");
-        places.extend([nested, format!("{family}/{file}"), file]);
+    if let [(one, _), (other, _), ..] = found.as_slice() {
+        let message = format!(
+            "this file does not say which model it was fitted with, and both {} and {} would do; \
+             set `body_model` to one family's folder or file",
+            one.display(),
+            other.display()
+        );
+        return Err(Error::new(CODE, message));
     }
-    places.push(format!("{gender}/model.npz"));
-    places.iter().map(|place| folder.join(place)).collect()
+    found.pop().ok_or_else(|| {
+        let places = Vec::from_iter(by_family.concat().iter().map(|it| it.display().to_string()));
+        Error::new(CODE, format!("there is no body model at {}", places.join(" or ")))
+    })
 }
 
-fn gender(archive: &Archive) -> Result<&'static str> {
-    let stated = archive.has("gender").then(|| archive.array("gender")?.text()).transpose()?;
-    let stated = stated.unwrap_or_default().to_lowercase();
+/// Where the models' own downloads, and the `smplx` package, keep a gender, for each family that may be meant.
+fn in_folder(folder: &Path, joints: usize, family: Option<usize>, gender: &str) -> Vec<Vec<PathBuf>> {
+    let may_be_meant = |size: usize| family.map_or(size >= joints, |family| family == size);
+    let of_family = |(_, family): &(usize, &str)| {
+        let file = format!("{family}_{gender}").to_uppercase() + ".npz";
+        [format!("{family}/{gender}/model.npz"), format!("{family}/{file}"), file].to_vec()
+    };
+    let families = FAMILIES.iter().filter(|(size, _)| may_be_meant(*size)).map(of_family);
+    let all = families.chain([vec![format!("{gender}/model.npz")]]);
+    all.map(|places| places.iter().map(|place| folder.join(place)).collect()).collect()
+}
+
+/// The family that a text such as `smplx2020` or `SMPL-H` names.
+pub(super) fn family_named(text: &str) -> Option<usize> {
+    let letters = text.to_lowercase().replace(['-', '_', '+'], "");
+    FAMILIES.iter().find(|(_, name)| letters.contains(name)).map(|&(size, _)| size)
+}
+
+/// Estimators state no gender, and use the neutral model.
+fn gender(subject: &Subject) -> Result<&'static str> {
+    let stated = subject.gender.unwrap_or("neutral").to_lowercase();
     // Some files hold the text `b'male'`.
     let word = stated.trim_start_matches("b'").trim_end_matches('\'');
     ["female", "male", "neutral"].into_iter().find(|known| *known == word).ok_or_else(|| {
@@ -155,21 +197,20 @@ fn gender(archive: &Archive) -> Result<&'static str> {
     })
 }
 
-fn betas(archive: &Archive, most: usize, notes: &mut Vec<Note>) -> Result<Vec<f64>> {
+fn betas<'a>(subject: &Subject<'a>, most: usize, notes: &mut Vec<Note>) -> &'a [f64] {
     let mut ignore = |what: String| notes.push(Note::new(Code::NpzIgnored, what));
-    if !archive.has("betas") {
+    let Some(all) = subject.betas else {
         ignore("there are no `betas`; took the model's mean shape".to_owned());
-        return Ok(Vec::new());
-    }
-    let array = archive.array("betas")?;
-    let all: Vec<f64> = array.numbers()?.into_iter().collect();
-    let mut rows = all.chunks(array.shape().last().map_or(1, |&width| width.max(1)));
-    let first = rows.next().unwrap_or_default();
-    if rows.any(|row| row != first) {
-        ignore("passed over: `betas` after the first frame, from which they differ".to_owned());
-    }
-    if first.iter().skip(most).any(|&beta| beta != 0.0) {
+        return &[];
+    };
+    if all.iter().skip(most).any(|&beta| beta != 0.0) {
         ignore(format!("passed over: `betas` after the {most} that the body model has"));
     }
-    Ok(first.to_vec())
+    &all[..most.min(all.len())]
+}
+
+/// Where the pelvis of a neutral body of mean shape rests, in metres along Y. It is within 3 cm of zero
+/// along the other axes.
+pub(super) fn usual_pelvis(family: usize) -> Vec3 {
+    Vec3::y() * if family == smpl::SMPL_X { -0.35 } else { -0.22 }
 }

@@ -1,6 +1,7 @@
 //! A clip on SMPL's joints in the AMASS layout.
 
 use super::OWN_OFFSETS;
+use super::model::usual_pelvis;
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Written;
 use crate::formats::npz::archive::ArchiveWriter;
@@ -19,6 +20,7 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     let order = smpl_order(skeleton)?;
     let width = 3 * if order.len() == smpl::BODY { smpl::SMPL_H } else { order.len() };
     let to_z_up = Up::Z.to_y_up().inverse();
+    let rest_pelvis = if lacks_rest_pelvis(clip) { Vec3::zeros() } else { usual_pelvis(width / 3) };
     let (mut turns, mut trans) = (Vec::with_capacity(frames * width), Vec::new());
     for frame in 0..frames {
         let local = poses.rotations_at(frame);
@@ -27,10 +29,11 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
             turns.extend(to_axis_angle(&rotation).cast::<f64>().iter());
         }
         turns.resize((frame + 1) * width, 0.0_f64);
-        trans.extend(Up::Z.turn_back(poses.translations_at(frame)[0]).cast::<f64>().iter());
+        let pelvis = Up::Z.turn_back(poses.translations_at(frame)[0]);
+        trans.extend((pelvis.cast::<f64>() - rest_pelvis.cast::<f64>()).iter());
     }
     let mut offsets: Vec<Vec3> = order.iter().map(|&joint| skeleton[joint].offset).collect();
-    offsets[0] = Vec3::zeros();
+    offsets[0] = rest_pelvis;
 
     let mut npz = ArchiveWriter::new();
     npz.numbers("poses", &[frames, width], &turns)?;
@@ -42,8 +45,7 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     npz.numbers("mocap_frame_rate", &[], &[clip.fps()])?;
     npz.numbers::<f32>(OWN_OFFSETS, &[order.len(), 3], bytemuck::cast_slice(&offsets))?;
 
-    let message = "wrote a neutral body with zero `betas`, and the pelvis's position as `trans`; \
-                   a body model will add its own proportions and rest position";
+    let message = "wrote a neutral body with zero `betas`; a body model will give it its own proportions";
     let mut notes = vec![Note::new(Code::NpzNeutralBody, message)];
     if poses.translated_joints().len() > 1 {
         let count = poses.translated_joints().len() - 1;
@@ -52,6 +54,11 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
         notes.push(Note::new(Code::NpzTranslationsLeftOut, message));
     }
     Ok(Written { bytes: npz.finish()?, side_files: Vec::new(), notes })
+}
+
+/// Z-up parameters that were read with no body model kept `trans` as their path over the floor.
+fn lacks_rest_pelvis(clip: &Clip) -> bool {
+    clip.provenance.up == Up::Z && clip.notes.iter().any(|note| note.is(Code::NpzGenericBody))
 }
 
 /// Where the skeleton has each of SMPL's joints. Rotations carry over only from the same zero pose.
