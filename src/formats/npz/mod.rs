@@ -51,12 +51,19 @@ struct Layout {
 }
 
 pub(super) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
-    read_archive(&Archive::open(bytes, context.limits)?, context)
+    let archive = Archive::open(bytes, context.limits)?;
+    match layout_of(&archive) {
+        Some(layout) => read_layout(layout, &archive, context),
+        None => people::read_pickled(&archive, context),
+    }
 }
 
-fn read_archive(archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
-    let layout = LAYOUTS.iter().find(|layout| (layout.claims)(archive));
-    let clips = (layout.ok_or_else(|| unknown(archive))?.read)(archive, context)?;
+fn layout_of(archive: &Archive) -> Option<&'static Layout> {
+    LAYOUTS.iter().find(|layout| (layout.claims)(archive))
+}
+
+fn read_layout(layout: &Layout, archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
+    let clips = (layout.read)(archive, context)?;
     let is_odd = |clip: &&RawClip| clip.poses.frames() > 1 && !rate::is_plausible(clip.fps);
     match clips.iter().find(is_odd) {
         Some(clip) if context.overrides.fps.is_none() => Err(odd_rate(clip.fps, &clip.notes)),
@@ -95,7 +102,7 @@ fn unknown(archive: &Archive) -> Error {
     }
     let known: Vec<_> = LAYOUTS.iter().map(|layout| layout.summary).collect();
     let message = format!(
-        "this npz holds {}, which is no known layout of motion; save it as {}",
+        "this file holds {}, which is no known layout of motion; save it as {}",
         archive.contents(),
         known.join(" or ")
     );

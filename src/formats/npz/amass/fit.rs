@@ -58,7 +58,13 @@ struct Stance {
 
 /// `poses` has `trans` as its translations. `has_floor` tells that the floor is known to be at zero.
 /// `None` if the motion shows nothing better than the generic body as it is.
-pub(super) fn fit(joints: &[Joint], poses: &Poses, fps: f64, up: Vec3, has_floor: bool) -> Option<Fit> {
+pub(super) fn fit(
+    joints: &[Joint],
+    poses: &Poses,
+    fps: f64,
+    up: Vec3,
+    has_floor: bool,
+) -> Option<Fit> {
     let reach = ((REACH_S * fps).round() as usize).max(1);
     let inner = reach..poses.frames().checked_sub(reach)?;
     let stride = inner.len().div_ceil(SAMPLE).max(1);
@@ -193,7 +199,14 @@ mod tests {
                 (0.0, z_up, Vec3::zeros()),
             ] {
                 let poses = walk(height / 1.75, swing, turn, rest);
-                let found = fit(&smpl::joints(smpl::BODY), &poses, FPS, (turn * Vec3::y()).map(f32::round), turn == z_up).unwrap();
+                let found = fit(
+                    &smpl::joints(smpl::BODY),
+                    &poses,
+                    FPS,
+                    (turn * Vec3::y()).map(f32::round),
+                    turn == z_up,
+                )
+                .unwrap();
                 let is_right = (1.75 * found.scale - height).abs() < 0.015;
                 assert!(is_right && (found.pelvis - rest).norm() < 0.011, "{height}: {found:?}");
             }

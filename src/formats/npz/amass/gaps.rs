@@ -6,7 +6,7 @@ use crate::base::{Code, Note, Result};
 use crate::motion::{Limits, RawClip};
 
 /// The frames that take as much memory as one more clip's skeleton and notes.
-pub(super) const SKELETON_FRAMES: usize = 16;
+pub(in crate::formats::npz) const SKELETON_FRAMES: usize = 16;
 
 /// A clip for each unbroken run of `frame_ids`. After a cut, each is named by its first frame's id.
 pub(super) fn cut(mut clip: RawClip, frame_ids: &[i64], limits: &Limits) -> Result<Vec<RawClip>> {
@@ -24,8 +24,10 @@ pub(super) fn cut(mut clip: RawClip, frame_ids: &[i64], limits: &Limits) -> Resu
     if runs.len() < 2 {
         return Ok(vec![clip]);
     }
-    limits.check_clip(clip.skeleton.len(), (frame_ids.len() + SKELETON_FRAMES * runs.len()) as u64)?;
-    let message = format!("cut into {} clips, at the frames where the person was not tracked", runs.len());
+    limits
+        .check_clip(clip.skeleton.len(), (frame_ids.len() + SKELETON_FRAMES * runs.len()) as u64)?;
+    let message =
+        format!("cut into {} clips, at the frames where the person was not tracked", runs.len());
     clip.notes.push(Note::new(Code::NpzCutAtGaps, message));
     let no_frames = clip.poses.slice(0..0);
     let poses = std::mem::replace(&mut clip.poses, no_frames);

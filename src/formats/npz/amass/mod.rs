@@ -12,6 +12,7 @@ mod write;
 
 pub(super) use dialects::CAMERA;
 use dialects::{Dialect, PACKED, Part};
+pub(super) use gaps::SKELETON_FRAMES;
 pub(crate) use model::BodyModel;
 use model::Subject;
 use parts::Parts;
@@ -108,7 +109,8 @@ fn clips(parts: &Parts, shared: &Shared, context: &Context) -> Result<Vec<RawCli
     let mut clips = Vec::new();
     for index in 0..parts.people {
         let mut notes = shared.notes.clone();
-        let mut person = Person::of(parts, index, shared.dialect.family, context.limits, &mut notes)?;
+        let mut person =
+            Person::of(parts, index, shared.dialect.family, context.limits, &mut notes)?;
         let frame_ids = std::mem::take(&mut person.frame_ids);
         let (mut joints, is_generic) = rest_pose(&person, shared, context, &mut notes)?;
         let setting = placing::Setting {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ndarray::{Array2, Array3, Axis, s};
 
 use crate::base::{Code, Error, Note, Result};
-use crate::formats::Context;
 use crate::formats::npz::archive::Archive;
 use crate::formats::npz::smpl;
+use crate::formats::{Context, pickle};
 use crate::math::Vec3;
 use crate::motion::{Joint, Limits};
 
@@ -31,16 +31,18 @@ pub(crate) struct BodyModel {
 
 impl BodyModel {
     pub(crate) fn read(bytes: &[u8], limits: &Limits) -> Result<Self> {
-        let archive = Archive::open(bytes, limits)?;
+        let archive = if bytes.starts_with(b"PK") {
+            Archive::open(bytes, limits)?
+        } else {
+            let model = pickle::load(bytes, limits)?;
+            let members = model.entries().into_iter().flatten();
+            Archive::of(members.map(|(key, own)| (key.to_owned(), own.clone())).collect(), limits)
+        };
         let [regressor, vertices, shapes, tree] =
             ["J_regressor", "v_template", "shapedirs", "kintree_table"]
                 .map(|key| archive.array(key));
         let arrays = [regressor?, vertices?, shapes?, tree?];
         let [regressor, vertices, shapes, tree] = &arrays;
-        if regressor.holds_objects() {
-            let message = "`J_regressor` is a pickle, and those are never run; save it dense";
-            return Err(Error::new(CODE, message));
-        }
         let (joints, count, betas) = match arrays.each_ref().map(|array| array.shape()) {
             [&[j, v @ 1..=usize::MAX], &[v2, 3], &[v3, 3, betas], &[2, j2]]
                 if (j, v, v) == (j2, v2, v3) && smpl::SIZES.contains(&j) =>
@@ -169,7 +171,12 @@ fn find(
 }
 
 /// Where the models' own downloads, and the `smplx` package, keep a gender, for each family that may be meant.
-fn in_folder(folder: &Path, joints: usize, family: Option<usize>, gender: &str) -> Vec<Vec<PathBuf>> {
+fn in_folder(
+    folder: &Path,
+    joints: usize,
+    family: Option<usize>,
+    gender: &str,
+) -> Vec<Vec<PathBuf>> {
     let may_be_meant = |size: usize| family.map_or(size >= joints, |family| family == size);
     let of_family = |(_, family): &(usize, &str)| {
         let file = format!("{family}_{gender}").to_uppercase() + ".npz";

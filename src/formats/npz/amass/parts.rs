@@ -106,13 +106,17 @@ impl Parts {
 
     fn has_a_row_a_frame(&self, shape: &[usize]) -> bool {
         let mut sizes = shape.iter().filter(|&&size| size != 1);
-        [self.people, self.frames].iter().filter(|&&size| size != 1).all(|it| sizes.next() == Some(it))
+        [self.people, self.frames]
+            .iter()
+            .filter(|&&size| size != 1)
+            .all(|it| sizes.next() == Some(it))
     }
 
     /// Notes on the arrays that change with time and are not among `keys`.
     fn left_over(&self, archive: &Archive, keys: &[(Part, String)]) -> Vec<Note> {
         let changes = |key: &&str| {
-            let is_timed = |array: Array| !array.holds_texts() && self.has_a_row_a_frame(array.shape());
+            let is_timed =
+                |array: Array| !array.holds_texts() && self.has_a_row_a_frame(array.shape());
             // AMASS's `dmpls` shake the flesh, and move no joint.
             *key != "dmpls"
                 && self.frames > 1
@@ -156,7 +160,8 @@ pub(super) fn extent(array: &Array) -> Result<(usize, usize)> {
 
 /// The frames that these clips count as, toward the limit on a clip's size.
 fn cost(people: usize, frames: usize) -> u64 {
-    people.saturating_mul(frames).saturating_add((people - 1).saturating_mul(SKELETON_FRAMES)) as u64
+    people.saturating_mul(frames).saturating_add((people - 1).saturating_mul(SKELETON_FRAMES))
+        as u64
 }
 
 fn people_and_frames(leading: &[usize], array: &Array) -> Result<(usize, usize)> {

@@ -171,7 +171,8 @@ fn place(
     let left_hand = joints.saturating_sub(2 * FINGERS);
     let target = |joint: usize| match part {
         Part::Pose | Part::Root | Part::Body => {
-            let (shift, count) = if part == Part::Body { (1, own.joints + 1) } else { (0, own.joints) };
+            let (shift, count) =
+                if part == Part::Body { (1, own.joints + 1) } else { (0, own.joints) };
             match joint + shift {
                 joint if joint < smpl::BODY || count == joints => Some(joint),
                 joint if count == smpl::SMPL_H => Some(joint + joints - count),
@@ -187,7 +188,8 @@ fn place(
     };
     let mut differs = false;
     for (joint, target) in (0..own.joints).filter_map(|joint| Some((joint, target(joint)?))) {
-        let is_free = rotations.iter().skip(target).step_by(joints).all(|it| it.imag() == Vec3::zeros());
+        let is_free =
+            rotations.iter().skip(target).step_by(joints).all(|it| it.imag() == Vec3::zeros());
         for (slot, &row) in rotations.iter_mut().skip(target).step_by(joints).zip(rows) {
             let rotation = own.at(row, joint);
             if is_free {
@@ -198,7 +200,10 @@ fn place(
         }
     }
     differs.then(|| {
-        let message = format!("passed over: an array that differs from the whole pose; {}", own.own.rows.description);
+        let message = format!(
+            "passed over: an array that differs from the whole pose; {}",
+            own.own.rows.description
+        );
         Note::new(Code::NpzIgnored, message)
     })
 }
@@ -209,7 +214,8 @@ fn trans(get: &Get, rows: &[usize]) -> Result<Option<Vec<Vec3>>> {
         Some(own) if own.rows.width != width => Err(wrong_width(own, &width.to_string())),
         found => Ok(found),
     };
-    let each = |place: &dyn Fn(usize) -> Vec3| Ok(Some(rows.iter().map(|&row| place(row)).collect()));
+    let each =
+        |place: &dyn Fn(usize) -> Vec3| Ok(Some(rows.iter().map(|&row| place(row)).collect()));
     if let Some(trans) = checked(Part::Trans, 3)? {
         let scale = get(Part::Scale);
         let scales = scale.iter().flat_map(|own| rows.iter().map(|&row| own.at(row)[0]));

@@ -69,7 +69,8 @@ fn poses(joints: &[Joint], person: Person, anchor: Anchor, rest_pelvis: Vec3) ->
     let Person { joints: count, mut rotations, trans, model_rotations, .. } = person;
     let mut path = trans.unwrap_or_else(|| vec![Vec3::zeros(); rotations.len() / count]);
     let hips = 0.5 * (joints[1].offset + joints[2].offset);
-    for (frame, (at, root)) in path.iter_mut().zip(rotations.iter_mut().step_by(count)).enumerate() {
+    for (frame, (at, root)) in path.iter_mut().zip(rotations.iter_mut().step_by(count)).enumerate()
+    {
         *at += match (&model_rotations, anchor) {
             (Some(of_model), _) => {
                 *root = of_model[frame] * *root;
@@ -104,7 +105,8 @@ fn put_on_floor(joints: &[Joint], poses: &mut Poses, up: Up) -> Option<Note> {
     (floor.abs() > SAME_FLOOR).then(|| {
         poses.translations.iter_mut().for_each(|at| *at -= axis(up) * floor);
         let way = if floor < 0.0 { "raised" } else { "lowered" };
-        let message = format!("{way} the body by {:.2} m, since this file has no floor at zero", floor.abs());
+        let message =
+            format!("{way} the body by {:.2} m, since this file has no floor at zero", floor.abs());
         Note::new(Code::NpzPutOnFloor, message)
     })
 }
@@ -114,6 +116,7 @@ fn doubt_of_path(has_path: bool, up: Up) -> Option<Note> {
         let message = "there is no `trans` or `transl`, so the pelvis stays in one place";
         return Some(Note::new(Code::NpzNoPath, message));
     }
-    let message = "Y is down, as in a camera's space; the camera's tilt and movement stay in the motion";
+    let message =
+        "Y is down, as in a camera's space; the camera's tilt and movement stay in the motion";
     (up == Up::NegativeY).then(|| Note::new(Code::NpzCameraSpace, message))
 }

@@ -121,10 +121,13 @@ impl Sample {
         let mut lows = self.lows(axis);
         let (mut posture, mut on_floor, mut standing) = (0.0, 0.0, 0.0);
         for (Frame { at, sole_normals }, low) in self.0.iter().zip(&lows) {
-            let rise = direction(midpoint(at, SHOULDERS) - midpoint(at, ANKLES)).dot(&axis).max(0.0);
+            let rise =
+                direction(midpoint(at, SHOULDERS) - midpoint(at, ANKLES)).dot(&axis).max(0.0);
             let is_flat = sole_normals.iter().any(|normal| normal.dot(&axis) > FLAT);
             posture += share * if is_flat { rise } else { 0.5 * rise };
-            if (-NEAR_FLOOR..NEAR_FLOOR + floor_slack).contains(low) && at[0].dot(&axis) > MIN_PELVIS {
+            if (-NEAR_FLOOR..NEAR_FLOOR + floor_slack).contains(low)
+                && at[0].dot(&axis) > MIN_PELVIS
+            {
                 // Someone who lies along the axis may have their feet near its plane by chance.
                 on_floor += if rise < UPRIGHT || is_flat { share } else { 0.0 };
                 standing += if rise >= UPRIGHT && is_flat { share } else { 0.0 };

@@ -45,7 +45,8 @@ pub(in crate::formats) fn write(clip: &Clip) -> Result<Written> {
     npz.numbers("mocap_frame_rate", &[], &[clip.fps()])?;
     npz.numbers::<f32>(OWN_OFFSETS, &[order.len(), 3], bytemuck::cast_slice(&offsets))?;
 
-    let message = "wrote a neutral body with zero `betas`; a body model will give it its own proportions";
+    let message =
+        "wrote a neutral body with zero `betas`; a body model will give it its own proportions";
     let mut notes = vec![Note::new(Code::NpzNeutralBody, message)];
     if poses.translated_joints().len() > 1 {
         let count = poses.translated_joints().len() - 1;
