@@ -274,6 +274,9 @@ def test_easymocap_turns_the_model_about_its_origin(tmp_path, walk):
     arrays["poses"] = np.pad(poses[:, 3:], [(0, 0), (3, 6)])
     clip = from_npz(tmp_path, rule, **arrays, shapes=np.zeros((1, 10)), fps=30)
     assert np.allclose(clip.positions[:, :22], walk.positions, atol=1e-4)
+    for rest_pelvis in [0, -0.22]:
+        arrays["Th"] = path - Rotation.from_rotvec(poses[:, :3]).apply([0, rest_pelvis, 0])
+        assert walk.is_in(from_npz(tmp_path, **arrays, fps=30), within=1e-3)
 
 
 def test_the_family_of_a_folder_of_models_is_the_files_or_is_asked_for(tmp_path, walk):

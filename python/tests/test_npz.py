@@ -73,8 +73,10 @@ def save_model(path, parents, seed):
 
 def take(width):
     time = np.linspace(0, 1, FRAMES)[:, None]
+    poses = 0.3 * np.sin(3 * time + np.arange(width))
+    poses[:, 0] += np.pi / 2
     return {
-        "poses": 0.3 * np.sin(3 * time + np.arange(width)),
+        "poses": poses,
         "trans": time * [0.4, -1, 0] + [0, 0, 0.9],
         "betas": np.linspace(-1, 1, 16),
         "gender": np.bytes_("female"),
@@ -119,7 +121,8 @@ def test_the_parts_of_a_pose_are_joined_on_a_generic_body(tmp_path):
 def test_a_wrong_body_model_is_refused(tmp_path):
     np.savez(tmp_path / "take.npz", **take(156))
     save_model(tmp_path / "smpl.npz", PARENTS[72], 0)
-    for name, words in [("smpl.npz", "24 joints"), ("smpl.pkl", "pickle"), ("none", "female")]:
+    (tmp_path / "smpl.pkl").write_bytes(b"cchumpy.ch\nCh\n)R.")
+    for name, words in [("smpl.npz", "24 joints"), ("smpl.pkl", "chumpy"), ("none", "female")]:
         assert words in refusal(tmp_path / "take.npz", body_model=str(tmp_path / name))
 
 
@@ -147,7 +150,9 @@ def test_a_written_amass_file_poses_as_the_clip(tmp_path, walk):
         assert (arrays["mocap_framerate"], str(arrays["gender"])) == (walk.fps, "neutral")
     assert poses.shape == (len(walk), 156)
     assert not poses[:, 66:].any()
-    positions, _ = pose(BODY, walk.offsets, matrices(poses.reshape(len(walk), -1, 3)), trans)
+    # A body model adds its rest pelvis to `trans`.
+    pelvis = trans + np.array([0, -0.22, 0])
+    positions, _ = pose(BODY, walk.offsets, matrices(poses.reshape(len(walk), -1, 3)), pelvis)
     assert np.allclose(y_up(positions), walk.positions, atol=1e-5)
     again = posemill.load(tmp_path / "walk.amass.npz")
     assert np.allclose(again.positions[:, :22], walk.positions, atol=1e-5)

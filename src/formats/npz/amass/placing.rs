@@ -35,6 +35,7 @@ pub(super) fn place(
     let lacks_rest_pelvis =
         is_generic && dialect.anchor == Anchor::Origin && person.model_rotations.is_none();
     let rest_pelvis = if is_generic && !lacks_rest_pelvis { usual } else { joints[0].offset };
+    let model_rotations = person.model_rotations.clone().filter(|_| is_generic);
     let mut poses = poses(joints, person, dialect.anchor, rest_pelvis);
 
     let slack = if lacks_rest_pelvis { -usual_pelvis(smpl::SMPL_X).y } else { 0.0 };
@@ -46,6 +47,14 @@ pub(super) fn place(
     // The model itself stands along Y, whatever the world's axes are.
     joints[0].rest_rotation = up.to_y_up().inverse();
 
+    if let Some(rotations) = model_rotations {
+        // Converters also write these keys for a model that is centred on its pelvis. The floor tells.
+        let mut centred = poses.clone();
+        centred.translations.iter_mut().zip(rotations).for_each(|(at, own)| *at -= own * usual);
+        if Sample::of(joints, &centred).floor(up).abs() < SAME_FLOOR {
+            poses = centred;
+        }
+    }
     let has_floor = dialect.has_floor && has_path && matches!(up, Up::Y | Up::Z);
     if is_generic {
         let is_amass = up == Up::Z && dialect.prior.is_some_and(|prior| prior.0 == up);
