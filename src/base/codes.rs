@@ -247,7 +247,7 @@ codes! {
     NodeScaleFolded "node.scale_folded" Info "A scale other than 1 changed bone lengths" "Nothing";
     NodeUnevenScale "node.uneven_scale" Warning "A scale differs between axes. Positions are exact, but bones below it change as they turn" "For rigid bones, apply the scale before exporting";
     NpzAmbiguousRotations "npz.ambiguous_rotations" Error "Several readings fit" "Give `quaternion_order` or `rotation_space` in a rule";
-    NpzAssumedHumanml3d "npz.assumed_humanml3d" Doubt "22 joints were taken for SMPL's, with Y up, at 20 fps" "If that is wrong, give `skeleton`, `up` or `fps` in a rule";
+    NpzAssumedHumanml3d "npz.assumed_humanml3d" Doubt "Positions of 22 or 24 joints with no rate were taken to have HumanML3D's 20 fps" "If that is wrong, give `fps` in a rule";
     NpzBadBodyModel "npz.bad_body_model" Error "The body model is missing or not that of these poses, or a folder has none or several that would do" "Set `body_model` to the right model's npz";
     NpzBadMetadata "npz.bad_metadata" Error "`metadata` is a pickle or not a JSON object" "Save `json.dumps(...)`, or give `fps` in a rule";
     NpzBadSkeleton "npz.bad_skeleton" Error "The skeleton is not valid JSON or not one tree" "Correct the line named";
@@ -259,8 +259,11 @@ codes! {
     NpzDamaged "npz.damaged" Error "The zip or an array is cut short or fails its checksum" "Copy or save it again";
     NpzGenericBody "npz.generic_body" Warning "AMASS poses were put on a generic body, so positions are approximate" "Give `body_model` in a rule";
     NpzIgnored "npz.ignored" Warning "A pickled array, an unusable `metadata` value or some `betas` were passed over" "Correct it, if it matters";
+    NpzJointSet "npz.joint_set" Info "The order of the joints was told from the positions" "Nothing. If that is wrong, give `skeleton` in a rule";
     NpzJointsReordered "npz.joints_reordered" Info "Parents were moved before their children" "Nothing, if you match joints by name and not by index";
     NpzLatin1Names "npz.latin1_names" Doubt "The skeleton file was not UTF-8, and was read in a guessed encoding" "If names look wrong, save it as UTF-8";
+    NpzLostJoints "npz.lost_joints" Warning "Positions were missing: short gaps were bridged, and the take was cut at long ones" "Nothing, or fill the gaps yourself";
+    NpzMirrored "npz.mirrored" Doubt "The positions were a mirror image, so one level axis was reversed" "If left and right were swapped in the file instead, swap them back there";
     NpzMissingKey "npz.missing_key" Error "A required key is absent" "Add it. For `metadata`, `fps` in a rule will do";
     NpzNeutralBody "npz.neutral_body" Warning "Writing: `betas` are zero, so a body model poses a body of mean shape" "Retarget to your own body's rig, if its proportions matter";
     NpzNoPath "npz.no_path" Warning "SMPL parameters have no translation, so the pelvis stays in one place" "Save it as `trans`";
@@ -271,6 +274,7 @@ codes! {
     NpzNotAnArchive "npz.not_an_archive" Error "The file is not a zip; it may be one npy array" "Save it with `numpy.savez`, or name it `.npy`";
     NpzNotMotion "npz.not_motion" Error "The file holds a body model, a body's shape, or the mean or deviation of feature vectors" "Leave it out, or name it with `body_model`, `mean` or `std`";
     NpzNotSmpl "npz.not_smpl" Error "Writing: the skeleton does not have SMPL's joints and T-pose" "Retarget the clip to `smpl22` first";
+    NpzOddJoints "npz.odd_joints" Doubt "In the joint set that a rule names, the positions are not shaped like a person" "Check the order of the joints";
     NpzOddRate "npz.odd_rate" Error "The rate, or the one that `duration_sec` gives, is one that no capture has" "Correct it, or give `fps` in a rule";
     NpzOffsetsFromPositions "npz.offsets_from_positions" Warning "Some of the skeleton's offsets were replaced by those that `positions` shows" "Check the skeleton, unless it serves several bodies";
     NpzParentsFromMotion "npz.parents_from_motion" Doubt "The tree was worked out from the motion" "For your own tree and names, give `skeleton` in a rule";
@@ -278,10 +282,11 @@ codes! {
     NpzPositionsFromRotations "npz.positions_from_rotations" Info "Positions that were not finite were posed from the rotations" "Nothing";
     NpzPutOnFloor "npz.put_on_floor" Info "The file has no floor at zero, so the whole clip was moved up or down onto one" "Nothing";
     NpzRateFromDuration "npz.rate_from_duration" Info "The rate came from `duration_sec`" "Nothing. If that is wrong, give `fps` in a rule";
+    NpzRootRelative "npz.root_relative" Warning "The pelvis stays at the origin, so each frame was put on the floor" "For travel, give `foot_lock` its `root_motion`";
     NpzRotationReading "npz.rotation_reading" Info "The positions showed how to read the rotations. For a Sequence: not as local `wxyz`, or not as `metadata` says" "Nothing";
     NpzRotationsFitted "npz.rotations_fitted" Info "Rotations were fitted to positions, which do not show twist" "Nothing. If twist matters, use a source with rotations";
     NpzShape "npz.shape" Error "An array's shape is wrong, or disagrees with `positions`" "Correct the array named";
-    NpzSkeletonMismatch "npz.skeleton_mismatch" Error "The skeleton has another number of joints" "Name the right one with `skeleton` in a rule";
+    NpzSkeletonMismatch "npz.skeleton_mismatch" Error "The skeleton or joint set has another number of joints, or the positions are those of another set" "Name the right one with `skeleton` in a rule";
     NpzSkeletonScaled "npz.skeleton_scaled" Info "The skeleton was scaled to the size of `positions`" "Nothing, if it is in another unit or serves several bodies";
     NpzTranslationsFromPositions "npz.translations_from_positions" Warning "Some joints slide, and got translations" "If bones should be rigid, `positions` and `rotations` disagree: check the exporter";
     NpzTranslationsLeftOut "npz.translations_left_out" Warning "Writing: joints other than the pelvis lost their translations" "Use `.npz` or BVH to keep them";

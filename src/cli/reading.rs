@@ -28,8 +28,8 @@ pub(super) struct RuleFlags {
     /// npz: what its rotations are relative to
     #[arg(long, value_name = "local|world", value_parser = word::<RotationSpace>)]
     rotation_space: Option<RotationSpace>,
-    /// npz, npy: its skeleton.json
-    #[arg(long, value_name = "FILE")]
+    /// npz, npy: its skeleton.json, or a joint set such as h36m17
+    #[arg(long, value_name = "FILE|SET")]
     skeleton: Option<PathBuf>,
     /// AMASS: your SMPL model's npz, or a folder with one for each gender
     #[arg(long, value_name = "PATH")]

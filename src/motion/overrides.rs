@@ -18,7 +18,7 @@ pub(crate) struct Overrides {
     pub(crate) quaternion_order: Option<QuaternionOrder>,
     pub(crate) rotation_space: Option<RotationSpace>,
     pub(crate) position_channels: Option<PositionChannels>,
-    /// The skeleton.json of an npz file.
+    /// The skeleton.json of an npz file, or the name of a joint set.
     pub(crate) skeleton: Option<PathBuf>,
     /// For AMASS: an SMPL model's npz, or a folder with one for each gender.
     pub(crate) body_model: Option<PathBuf>,

@@ -1,5 +1,6 @@
 //! Motion as a reader found it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Flags, Mechanism, Poses, Roles, Skeleton, Skin, Unit, Up};
@@ -40,6 +41,8 @@ pub(crate) struct RawClip {
     /// A robot's mechanism and its joint angles, which are finite. It has no roles but the stated.
     pub(crate) robot: Option<(Arc<Mechanism>, Vec<f32>)>,
     pub(crate) source_contacts: Option<Flags>,
+    /// Those that the file states, such as a `caption`.
+    pub(crate) labels: BTreeMap<String, String>,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -62,6 +65,7 @@ impl RawClip {
             skin: None,
             robot: None,
             source_contacts: None,
+            labels: BTreeMap::new(),
             notes: Vec::new(),
         }
     }

@@ -37,7 +37,7 @@ pub(crate) use jointed::{Jointing, jointed_for, jointed_like, put_back, unjointe
 pub(crate) use names::{names_a_neighbour, side_of_name};
 pub(crate) use profile::{Conformed, Evidence, Frameless, Profiler, Profiles, ProfilesUsed};
 pub(crate) use quadruped::{Legs, Stance, StanceSource};
-pub(crate) use repair::{STORED_ROUNDING, revalidate};
+pub(crate) use repair::{MAX_GAP, STORED_ROUNDING, revalidate};
 pub(crate) use roles::{align_sides, mirrored, overrides_limb};
 
 use crate::base::Result;

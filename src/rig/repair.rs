@@ -9,7 +9,7 @@ use crate::math::{Quat, Sample, Vec3, from_wxyz, make_continuous, to_wxyz};
 use crate::motion::{Poses, RawClip, Skeleton, Unit};
 
 /// Seconds. Over a longer gap, interpolation would invent motion.
-const MAX_GAP: f64 = 0.2;
+pub(crate) const MAX_GAP: f64 = 0.2;
 /// A squared length this near 1 is float32 rounding, and the quaternion keeps its bits.
 const UNIT_ROUNDING: f32 = 4e-6;
 /// How far from 1 the stages' arithmetic may leave a quaternion's length.

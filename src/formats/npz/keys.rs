@@ -18,6 +18,12 @@ pub(super) const POSITIONS: &[&str] = &[
     "body_positions",
     "body_pos_w",
     "joints",
+    "keypoints3d_optim",
+    "keypoints3d",
+    "keypoints_3d",
+    "joints3d",
+    "joints_3d",
+    "reconstruction",
 ];
 pub(super) const ROTATIONS: &[&str] = &[
     "rotations",
@@ -161,7 +167,18 @@ pub(super) fn skeleton_by_rule(
     notes: &mut Vec<Note>,
 ) -> Result<Option<Listed>> {
     let Some(path) = &context.overrides.skeleton else { return Ok(None) };
-    let listed = skeleton_json::read(&context.side_files.named(path)?, context.limits, notes)?;
+    let file = context.side_files.named(path).map_err(|error| {
+        if path.extension().is_some() || path.components().count() > 1 {
+            return error;
+        }
+        let message = format!(
+            "`skeleton` names {path:?}, which is no file; positions without rotations may also name \
+             a joint set: {}",
+            super::positions::known_sets()
+        );
+        Error::new(Code::NpzNoSkeleton, message)
+    })?;
+    let listed = skeleton_json::read(&file, context.limits, notes)?;
     if listed.columns.len() != joints {
         let message = format!(
             "this file has {joints} joints, but {} has {}; name the right one with `skeleton`",

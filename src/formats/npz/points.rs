@@ -2,6 +2,7 @@
 
 use super::archive::{Archive, Array, Number};
 use super::keys::{self, PARENTS, POSITIONS, RATES, ROTATIONS};
+use super::positions::{self, Samples};
 use super::sequence::LIKELY;
 use super::{amass, smpl};
 use crate::base::{Code, Error, Note, Result};
@@ -66,11 +67,10 @@ pub(crate) fn points(
 /// reader takes such a position from the rotations where it can, which leaves no gap to find.
 pub(crate) fn first_lost_position(bytes: &[u8], limits: &Limits) -> Result<Option<usize>> {
     let array = match Archive::open(bytes, limits) {
-        Ok(archive) => keys::required(&archive, POSITIONS)?,
+        Ok(archive) => archive.array(positions::key(&archive).unwrap_or(POSITIONS[0]))?,
         Err(_) => Array::alone(bytes, limits)?,
     };
-    let (_, joints) = size(&array, limits)?;
-    Ok(values::<f32>(&array)?.iter().position(|x| !x.is_finite()).map(|at| at / (3 * joints)))
+    Ok(Samples::of(&array, limits)?.first_lost())
 }
 
 /// Frames and points. The limit on joints does not apply, as a cloth has far more.

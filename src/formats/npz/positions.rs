@@ -1,40 +1,92 @@
-//! Positions only, in an npz or as one npy array, such as those of HumanML3D's `new_joints`.
+//! Positions only, in an archive or as one npy array: on a skeleton that is given, or in a known joint set.
+
+mod choice;
+mod figure;
+mod gaps;
+mod keypoints;
+mod person;
+mod samples;
+mod sets;
+mod space;
+
+pub(super) use choice::known_sets;
+pub(super) use samples::Samples;
+pub(super) use sets::JointSet;
 
 use super::archive::{Archive, Array};
 use super::fit::{self, Storage};
 use super::keys::{self, POSITIONS};
 use super::reading::{self, Convention, Tracks};
 use super::skeleton_json::Listed;
-use super::{Layout, smpl, vectors};
+use super::vectors::{self, kit};
+use super::{Layout, smpl};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::ik::{fit_positions, rotations_from_positions};
-use crate::math::{Vec3, stats};
-use crate::motion::{QuaternionOrder, RawClip, Roles, RotationSpace, Skeleton, Up};
+use crate::math::Vec3;
+use crate::motion::{QuaternionOrder, RawClip, Roles, RotationSpace, Skeleton};
 use crate::rig;
+use person::Reading;
+use sets::Body;
 
-pub(super) const LAYOUT: Layout = Layout {
-    summary: "`positions` alone",
-    claims,
-    read: |archive, context| Ok(vec![read(archive, context)?]),
-};
+pub(super) const LAYOUT: Layout = Layout { summary: "`positions` alone", claims, read };
 
 /// The rate of HumanML3D, whose files state none.
 const HUMANML3D_FPS: f64 = 20.0;
-/// The largest length ratio between a limb's bone and its twin. Generated motion stays well below
-/// it, and joints in another order exceed it.
-const UNEVEN_TWINS: f32 = 1.25;
+/// The key of MDM's positions. Other programs keep other things under it.
+const GENERATED: &str = "motion";
 
-fn claims(archive: &Archive) -> bool {
-    keys::first(archive, POSITIONS).is_some()
+/// What a file, or a rule, says beside the positions.
+#[derive(Default)]
+struct Stated {
+    listed: Option<Listed>,
+    fps: Option<f64>,
+    /// One for each sample, or none.
+    captions: Vec<String>,
+    /// Whether it is MDM's results, whose rate is that of the model's dataset.
+    is_generated: bool,
+    notes: Vec<Note>,
 }
 
-fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
-    let (array, mut notes) = (keys::required(archive, POSITIONS)?, Vec::new());
-    let (frames, joints) = keys::size(&array, context)?;
+/// The key that holds an archive's positions.
+pub(super) fn key(archive: &Archive) -> Option<&'static str> {
+    let is_positions = |array: Array| samples::axes(array.shape()).is_some();
+    keys::first(archive, POSITIONS)
+        .or_else(|| archive.array(GENERATED).is_ok_and(is_positions).then_some(GENERATED))
+}
+
+fn claims(archive: &Archive) -> bool {
+    key(archive).is_some()
+}
+
+fn read(archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
+    let array = archive.array(key(archive).unwrap_or(POSITIONS[0]))?;
+    let (mut samples, mut notes) = (Samples::of(&array, context.limits)?, Vec::new());
+    for other in POSITIONS.iter().filter(|&&key| key != array.key() && archive.has(key)) {
+        let message = format!("passed over `{other}`, and read `{}`", array.key());
+        notes.push(Note::new(Code::NpzIgnored, message));
+    }
+    let frames = samples.tracks[0].len() / samples.joints;
     let fps = keys::rate(archive, frames, context.overrides, &mut notes)?;
-    let listed = keys::skeleton(archive, joints, context, &mut notes)?;
-    clip(&array, listed, fps, context, notes)
+    let listed = match JointSet::of_rule(context.overrides) {
+        Some(_) => None,
+        None => keys::skeleton(archive, samples.joints, context, &mut notes)?,
+    };
+    let is_generated = array.key() == GENERATED && archive.has("lengths");
+    if is_generated {
+        samples.cut_to(&archive.array("lengths")?)?;
+    }
+    let captions = captions(archive, samples.tracks.len(), &mut notes)?;
+    clips(samples, &array, Stated { listed, fps, captions, is_generated, notes }, context)
+}
+
+fn captions(archive: &Archive, count: usize, notes: &mut Vec<Note>) -> Result<Vec<String>> {
+    let Some(array) = keys::optional(archive, &["text"], notes)? else { return Ok(Vec::new()) };
+    if array.holds_texts() && array.shape().iter().product::<usize>() == count {
+        return Ok(array.texts()?.into_iter().collect());
+    }
+    notes.push(Note::new(Code::NpzIgnored, "passed over `text`: it is not one string a sample"));
+    Ok(Vec::new())
 }
 
 pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
@@ -47,59 +99,110 @@ pub(in crate::formats) fn read_npy(bytes: &[u8], context: &Context) -> Result<Ve
 
 /// An array that no key explains.
 pub(super) fn read_array(array: Array, context: &Context) -> Result<Vec<RawClip>> {
-    let mut notes = Vec::new();
     if let Some(clips) = super::amass::read_packed(&array, context)? {
         return Ok(clips);
     }
     if let Some(clips) = vectors::read(&array, context)? {
         return Ok(clips);
     }
-    let batch = match *array.shape() {
-        [count, smpl::BODY, 3, frames] if frames != 3 => Some((count, frames, [0, 3, 1, 2])),
-        [count @ 2..=usize::MAX, frames, smpl::BODY, 3] => Some((count, frames, [0, 1, 2, 3])),
-        _ => None,
-    };
-    if let Some((count, frames, axes)) = batch {
-        context.limits.check_clip(smpl::BODY, count.saturating_mul(frames.max(1)) as u64)?;
-        let samples = array.numbers::<f32>()?.permuted_axes(axes.to_vec());
-        let sample = |own: ndarray::ArrayViewD<f32>| {
-            let values = Vec::from_iter(own.iter().copied());
-            assumed(
-                &array,
-                smpl::BODY,
-                &Vec::from_iter(values.chunks_exact(3).map(Vec3::from_column_slice)),
-                context.overrides.fps,
-                context,
-                Vec::new(),
-            )
-        };
-        return numbered(samples.outer_iter().map(sample).collect::<Result<_>>()?, &array);
+    let samples = Samples::of(&array, context.limits)?;
+    let mut stated = Stated { fps: context.overrides.fps, ..Stated::default() };
+    if JointSet::of_rule(context.overrides).is_none() {
+        stated.listed = keys::skeleton_by_rule(samples.joints, context, &mut stated.notes)?;
     }
-    let (_, joints) = keys::size(&array, context)?;
-    let listed = keys::skeleton_by_rule(joints, context, &mut notes)?;
-    Ok(vec![clip(&array, listed, context.overrides.fps, context, notes)?])
+    clips(samples, &array, stated, context)
 }
 
-fn clip(
+/// The clips of a batch are named by their sample's number.
+fn clips(
+    samples: Samples,
     array: &Array,
-    listed: Option<Listed>,
-    fps: Option<f64>,
+    stated: Stated,
+    context: &Context,
+) -> Result<Vec<RawClip>> {
+    let by_sample = match &stated.listed {
+        Some(listed) => {
+            let fps = stated.fps.ok_or_else(no_rate)?;
+            let clip = |track: &Vec<Vec3>| {
+                let frames = track.chunks_exact(samples.joints);
+                let ordered = frames.flat_map(|at| listed.columns.iter().map(|&column| at[column]));
+                let (skeleton, notes) = (listed.skeleton.clone(), stated.notes.clone());
+                vec![on_skeleton(
+                    skeleton,
+                    ordered.collect(),
+                    array.precision(),
+                    fps,
+                    context,
+                    notes,
+                )]
+            };
+            samples.tracks.iter().map(clip).collect()
+        }
+        None => in_joint_set(samples, &stated, context)?,
+    };
+    let (is_batch, mut clips) = (by_sample.len() > 1, Vec::new());
+    for (index, own) in by_sample.into_iter().enumerate() {
+        let caption = stated.captions.get(index).filter(|text| !text.is_empty());
+        for mut clip in own {
+            let parts = is_batch.then(|| index.to_string()).into_iter().chain(clip.animation);
+            clip.animation = parts.reduce(|sample, piece| format!("{sample}.{piece}"));
+            clip.labels.extend(caption.map(|text| ("caption".to_owned(), text.clone())));
+            clips.push(clip);
+        }
+    }
+    Ok(clips)
+}
+
+/// Each sample's clips.
+fn in_joint_set(
+    mut samples: Samples,
+    stated: &Stated,
+    context: &Context,
+) -> Result<Vec<Vec<RawClip>>> {
+    samples.lose_empty_frames();
+    let (named, mut notes) = (JointSet::of_rule(context.overrides), stated.notes.clone());
+    let set = choice::choose(&samples, named, &mut notes)?;
+    let is_humanml3d = matches!(samples.joints, smpl::BODY | smpl::SMPL);
+    let fps = match stated.fps {
+        Some(fps) => fps,
+        None if stated.is_generated && matches!(set.body, Body::Kit(_)) => kit::FPS,
+        None if is_humanml3d => HUMANML3D_FPS,
+        None => return Err(no_rate()),
+    };
+    if stated.fps.is_none() && !stated.is_generated {
+        let message = "assumed as in HumanML3D: 20 fps; an [[input.rule]] can set `fps`";
+        notes.push(Note::new(Code::NpzAssumedHumanml3d, message));
+    }
+    if named.is_none() {
+        let message = format!("took the joints for {}, under which they are a person's", set.name);
+        notes.push(Note::new(Code::NpzJointSet, message));
+    }
+    let reading = Reading::of(&samples, set, fps, context, notes)?;
+    let tracks = std::mem::take(&mut samples.tracks).into_iter();
+    let mut clips = tracks.map(|track| reading.clips(track)).collect::<Result<Vec<_>>>()?;
+    let empty = clips.iter().filter(|own| own.is_empty()).count();
+    let first = clips.iter_mut().flatten().next().ok_or_else(|| person::never_whole(&samples))?;
+    first.notes.extend((empty > 0).then(|| {
+        let message =
+            format!("left out {empty} sample(s) that never have all the joints of a body");
+        Note::new(Code::NpzIgnored, message)
+    }));
+    Ok(clips)
+}
+
+fn no_rate() -> Error {
+    keys::no_rate("this file states no frame rate")
+}
+
+/// `precision` is the relative rounding of the positions.
+fn on_skeleton(
+    mut skeleton: Skeleton,
+    positions: Vec<Vec3>,
+    precision: f32,
+    fps: f64,
     context: &Context,
     mut notes: Vec<Note>,
-) -> Result<RawClip> {
-    let Some(Listed { mut skeleton, columns, .. }) = listed else {
-        let joints = keys::size(array, context)?.1;
-        return assumed(
-            array,
-            joints,
-            &keys::by_joint(array, &Vec::from_iter(0..joints))?,
-            fps,
-            context,
-            notes,
-        );
-    };
-    let positions: Vec<Vec3> = keys::by_joint(array, &columns)?;
-    let fps = fps.ok_or_else(|| keys::no_rate("this file states no frame rate"))?;
+) -> RawClip {
     let lacks_offsets = reading::lacks_offsets(&skeleton);
     if lacks_offsets {
         rest_as_first_frame(&mut skeleton, &positions);
@@ -111,7 +214,7 @@ fn clip(
     if lacks_offsets {
         fit::measure_offsets(&mut skeleton, &tracks, reading);
     }
-    let storage = Storage { reading, precision: array.precision(), translated_joints: &[] };
+    let storage = Storage { reading, precision, translated_joints: &[] };
     let poses = fit::poses(&mut skeleton, &tracks, &storage, &mut notes);
     let mut raw = RawClip { notes, ..RawClip::new(skeleton, poses, fps) };
     // Only a first fit shows whether it is a person, who has hinges.
@@ -121,7 +224,7 @@ fn clip(
         raw = RawClip { notes: before, ..fitted(person, &body.roles, &tracks.positions, fps) };
     }
     raw.notes.push(fitted_note());
-    Ok(raw)
+    raw
 }
 
 /// Without notes.
@@ -139,75 +242,6 @@ pub(super) fn fitted_note() -> Note {
     let message =
         "fitted rotations to the positions, which do not show how hands, toes and head are turned";
     Note::new(Code::NpzRotationsFitted, message)
-}
-
-/// The clips of a batch, which has at least one.
-pub(super) fn numbered(mut clips: Vec<RawClip>, array: &Array) -> Result<Vec<RawClip>> {
-    if clips.is_empty() {
-        return Err(Error::new(
-            Code::NpzShape,
-            format!("{}, so it holds no sample", array.description()),
-        ));
-    }
-    if clips.len() > 1 {
-        clips
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, clip)| clip.animation = Some(index.to_string()));
-    }
-    Ok(clips)
-}
-
-/// Positions that are taken for SMPL's `joints`.
-fn assumed(
-    array: &Array,
-    joints: usize,
-    positions: &[Vec3],
-    fps: Option<f64>,
-    context: &Context,
-    mut notes: Vec<Note>,
-) -> Result<RawClip> {
-    let refusal = |cause: &str| {
-        let advice = "name a skeleton.json with `skeleton` in an [[input.rule]]";
-        Error::new(Code::NpzNoSkeleton, format!("{}, {cause}; {advice}", array.description()))
-    };
-    if ![smpl::BODY, smpl::SMPL].contains(&joints) {
-        return Err(refusal("and only 22 or 24 joints are taken to be SMPL's"));
-    }
-    let mut bones = smpl::joints(joints);
-    let length = |joint: usize| {
-        let parent = bones[joint].parent?;
-        let lengths = positions.chunks(joints).map(|at| (at[joint] - at[parent]).norm());
-        stats::median(&mut lengths.filter(|length| length.is_finite()).collect::<Vec<_>>())
-    };
-    let mut twins = smpl::LIMBS.iter().filter_map(|&[left, right]| length(left).zip(length(right)));
-    if twins.any(|(left, right)| left.max(right) > UNEVEN_TWINS * left.min(right)) {
-        return Err(refusal("but in SMPL's order its left and right limbs differ in length"));
-    }
-    if 2 * positions.chunks(joints).filter(|at| smpl::has_real_trunk(at)).count() * joints
-        > positions.len()
-    {
-        smpl::shape_as_real(&mut bones);
-    }
-    let skeleton = Skeleton::new(bones, context.limits, &mut Vec::new())?;
-    notes.extend([assumptions(fps.is_none(), context.overrides.up.is_none()), fitted_note()]);
-    Ok(RawClip {
-        up: Some(Up::Y),
-        notes,
-        ..fitted(skeleton, &smpl::roles(joints), positions, fps.unwrap_or(HUMANML3D_FPS))
-    })
-}
-
-fn assumptions(of_rate: bool, of_up: bool) -> Note {
-    let (mut taken, mut keys) = ("SMPL's joints".to_owned(), "`skeleton`".to_owned());
-    for (is_assumed, what, key) in [(of_up, ", Y up", ", `up`"), (of_rate, ", 20 fps", ", `fps`")] {
-        if is_assumed {
-            taken += what;
-            keys += key;
-        }
-    }
-    let message = format!("assumed as in HumanML3D: {taken}; an [[input.rule]] can set {keys}");
-    Note::new(Code::NpzAssumedHumanml3d, message)
 }
 
 /// The first without gaps.

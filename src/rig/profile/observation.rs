@@ -187,6 +187,6 @@ fn build(
         clip.annotations.set_column(mechanism.column(angles));
         clip.mechanism = Some(mechanism);
     }
-    clip.notes = raw.notes;
+    (clip.labels, clip.notes) = (raw.labels, raw.notes);
     Ok(clip)
 }

@@ -88,8 +88,12 @@ fn first_gap(raw: &RawClip, bytes: &[u8], context: &Context) -> Result<Option<us
         poses.rotations_at(frame).iter().any(is_none)
             || poses.translations_at(frame).iter().any(is_lost)
     });
-    let was_repaired = raw.notes.iter().any(|note| note.is(Code::NpzPositionsFromRotations));
+    let was_repaired = (raw.notes.iter())
+        .any(|note| note.is(Code::NpzPositionsFromRotations) || note.is(Code::NpzLostJoints));
     let in_file =
         if was_repaired { npz::first_lost_position(bytes, context.limits)? } else { None };
+    // A take that was cut at a gap ends there, or starts after it.
+    let in_file =
+        in_file.map(|frame| if raw.start_s > 0.0 { 0 } else { frame.min(poses.frames()) });
     Ok(in_poses.into_iter().chain(in_file).min())
 }

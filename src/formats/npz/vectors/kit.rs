@@ -5,22 +5,28 @@ use crate::math::stats::mean;
 use crate::motion::{Joint, Role, Roles, Side};
 
 pub(super) const JOINTS: usize = 21;
-pub(super) const FPS: f64 = 12.5;
+pub(in crate::formats::npz) const FPS: f64 = 12.5;
 /// Metres of thigh and shin: those of HumanML3D's body.
 const LEG: f32 = 0.82;
 
-/// A T-pose and its roles. `positions` are scaled to metres.
-pub(super) fn body(positions: &mut [Vec3]) -> (Vec<Joint>, Roles) {
-    let usual = |of: &dyn Fn(&[Vec3]) -> f32| {
-        mean(positions.chunks_exact(JOINTS).map(of).filter(|own| own.is_finite()))
-    };
-    let leg = usual(&|at| (at[17] - at[16]).norm() + (at[18] - at[17]).norm())
-        .filter(|own| own.is_normal());
+/// The mean over the frames that give a finite value.
+fn usual(positions: &[Vec3], of: impl Fn(&[Vec3]) -> f32) -> Option<f32> {
+    mean(positions.chunks_exact(JOINTS).map(of).filter(|own| own.is_finite()))
+}
+
+pub(super) fn scale_to_metres(positions: &mut [Vec3]) {
+    let leg = usual(positions, |at| (at[17] - at[16]).norm() + (at[18] - at[17]).norm());
+    let scale = LEG / leg.filter(|own| own.is_normal()).unwrap_or(LEG);
+    positions.iter_mut().for_each(|at| *at *= scale);
+}
+
+/// A T-pose in metres, and its roles. `positions` have Y up.
+pub(in crate::formats::npz) fn body(positions: &[Vec3]) -> (Vec<Joint>, Roles) {
     // Toes point ahead.
-    let leftness =
-        usual(&|at| Vec3::y().cross(&(at[15] - at[13] + at[20] - at[18])).dot(&(at[11] - at[16])));
+    let leftness = usual(positions, |at| {
+        Vec3::y().cross(&(at[15] - at[13] + at[20] - at[18])).dot(&(at[11] - at[16]))
+    });
     let first = if leftness > Some(0.0) { Side::Left } else { Side::Right };
-    positions.iter_mut().for_each(|at| *at *= LEG / leg.unwrap_or(LEG));
 
     let trunk = [
         ("pelvis", Some(Role::Hips)),

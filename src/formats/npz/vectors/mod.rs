@@ -3,7 +3,7 @@
 //! Trained models depend on the quirks of the published encoders, so those are kept, and marked.
 
 mod humanml3d;
-mod kit;
+pub(super) mod kit;
 mod motion272;
 mod read;
 

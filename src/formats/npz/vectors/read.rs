@@ -6,7 +6,7 @@ use super::{Layout, humanml3d, kit, motion272};
 use crate::base::{Code, Error, Result};
 use crate::formats::Context;
 use crate::formats::npz::archive::Array;
-use crate::formats::npz::positions::{fitted, fitted_note, numbered};
+use crate::formats::npz::positions::{fitted, fitted_note};
 use crate::math::Vec3;
 use crate::math::stats::mean;
 use crate::motion::{RawClip, Skeleton, Unit, Up};
@@ -127,10 +127,28 @@ fn clip(rows: &[f32], width: usize, context: &Context) -> Result<RawClip> {
         let mut positions =
             humanml3d::decode(rows, width, if width == KIT { kit::JOINTS } else { smpl::BODY });
         if width == KIT {
-            (joints, roles) = kit::body(&mut positions);
+            kit::scale_to_metres(&mut positions);
+            (joints, roles) = kit::body(&positions);
         }
         let fps = fps(if width == KIT { kit::FPS } else { Layout::Humanml3d.fps() });
         RawClip { notes: vec![fitted_note()], ..fitted(skeleton(joints)?, &roles, &positions, fps) }
     };
     Ok(RawClip { unit: Some(Unit::METRE), up: Some(Up::Y), roles, ..raw })
+}
+
+/// The clips of a batch, which has at least one.
+fn numbered(mut clips: Vec<RawClip>, array: &Array) -> Result<Vec<RawClip>> {
+    if clips.is_empty() {
+        return Err(Error::new(
+            Code::NpzShape,
+            format!("{}, so it holds no sample", array.description()),
+        ));
+    }
+    if clips.len() > 1 {
+        clips
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, clip)| clip.animation = Some(index.to_string()));
+    }
+    Ok(clips)
 }
