@@ -1,7 +1,5 @@
 //! SMPL's 22 joints from an estimator's keypoints, which lack most of the trunk and often the toes.
 
-use std::f32::consts::{FRAC_PI_2, PI};
-
 use super::figure::{Figure, is_known};
 use super::sets::Columns;
 use crate::math::{Quat, Vec3, aligning, direction, from_axis_angle, midpoint, rotation_between};
@@ -16,11 +14,12 @@ const WAIST: f32 = 0.1;
 const COLLAR: f32 = 0.05;
 const NECK: f32 = 0.14;
 const TOE_AHEAD: f32 = 0.165;
-const TOE_BELOW: f32 = 0.085;
-/// Radians that a shin leans before the foot leaves the level, as a heel does at the end of a step.
-const ANKLE_RANGE: f32 = 0.55;
+const TOE_BELOW: f32 = 0.095;
+/// Radians that a shin leans over a level foot. Past that the heel lifts, as at the end of a step,
+/// and at twice that the foot is square to the shin again.
+const ANKLE_RANGE: f32 = 0.37;
 /// The sine of the bend at which a knee shows the foot's heading as surely as the hips do.
-const KNEE_SHOWS: f32 = 0.7;
+const KNEE_SHOWS: f32 = 0.4;
 /// Leg lengths that a nose must be off the neck's line to show where the head faces.
 const NOSE_SHOWS: f32 = 0.04;
 
@@ -118,8 +117,7 @@ fn foot([hip, knee, ankle]: [Vec3; 3], hips_left: Vec3, hips_up: Vec3) -> Vec3 {
     let (thigh, shin) = (direction(hip - knee), direction(knee - ankle));
     let hinge = rotation_between(hips_up, thigh) * hips_left * KNEE_SHOWS + thigh.cross(&shin);
     let lean = libm::acosf(shin.y.clamp(-1.0, 1.0));
-    // A leg that points up has no floor to lie flat on.
-    let levelling = lean.min(ANKLE_RANGE) * ((PI - lean) / FRAC_PI_2).min(1.0);
+    let levelling = lean.min(2.0 * ANKLE_RANGE - lean).max(0.0);
     let level = from_axis_angle(direction(shin.cross(&Vec3::y())), levelling);
     level * (direction(hinge.cross(&shin)) * TOE_AHEAD - shin * TOE_BELOW)
 }

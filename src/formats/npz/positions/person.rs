@@ -163,7 +163,8 @@ fn scale_to(bones: &mut [Joint], roles: &Roles, leg: f32) {
 fn in_axes_of_file(mut raw: RawClip, up: Up) -> RawClip {
     let (back, poses) = (up.to_y_up().inverse(), &mut raw.poses);
     let (joints, width) = (poses.joints(), poses.translated_joints().len());
-    raw.skeleton.rest_pose_mut()[0].rest_rotation = back;
+    let root = &mut raw.skeleton.rest_pose_mut()[0];
+    (root.offset, root.rest_rotation) = (up.turn_back(root.offset), back);
     poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = back * *root);
     poses.translations.iter_mut().step_by(width).for_each(|root| *root = up.turn_back(*root));
     RawClip { up: Some(up), ..raw }
