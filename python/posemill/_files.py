@@ -82,6 +82,7 @@ def convert(
     With `format`, an extension, `output` is a folder that gets a file for each clip.
     `layout`, "humanml3d" or "motion272", writes feature vectors to an `.npy` or a folder.
     A `.glb` or `.anim.glb` takes any number of files and clips, and the options of the command.
+    So does an `.fbx`, of which the options are `model` and `rate`.
     `mask` goes from globs of clips to globs of bones, as in `{"wave*": ["Spine/**", "!Head"]}`.
     A file that holds something else is replaced only with `overwrite`, and an input never.
     """

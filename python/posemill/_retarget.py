@@ -47,12 +47,13 @@ def retarget(
 ) -> dict[str, Any]:
     """Puts motion on the rig `to`, and returns what `posemill retarget --json` prints.
 
-    Writes a file for each clip in the folder `output`, or one GLB at `library`. `format` is "bvh"
+    Writes a file for each clip in the folder `output`, or one GLB or FBX at `library`.
+    `format` is "bvh"
     by default, or "csv" for a robot. The options are the command's, `mask` is as for `convert`, and
     `executor` is as for `run`. Refused inputs give one `RefusedInputsWarning`.
     """
     if (output is None) == (library is None):
-        raise error("settings.bad_value", "give either `output`, a folder, or `library`, a GLB")
+        raise error("settings.bad_value", "give either `output`, a folder, or `library`, one file")
     stage = {
         "to": expanded(to),
         "map": optional(map),

@@ -2,17 +2,38 @@
 
 import base64
 import json
+import os
+import shutil
 import struct
+import subprocess
+from pathlib import Path
 
 import numpy as np
+import pytest
+from running import REPOSITORY, command_line
 from scipy.spatial.transform import Rotation
 
+VALIDATOR = REPOSITORY / "target/node/node_modules/gltf-validator"
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 TYPES = {5123: "<u2", 5126: "<f4"}
 REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+
+
+def command(*words, status=0):
+    done = subprocess.run(command_line(*words), capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)
+
+
+def validator_errors(path):
+    if not (shutil.which("node") and VALIDATOR.exists()):
+        give_up = pytest.fail if os.environ.get("POSEMILL_NEEDS_NODE") else pytest.skip
+        give_up("no glTF validator: install Node, and run scripts/node-tools")
+    script = Path(__file__).with_name("validate_gltf.cjs")
+    return json.loads(subprocess.check_output(["node", script, VALIDATOR, path]))
 
 
 def matrix(translation, rotation, scale):

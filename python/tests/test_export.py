@@ -1,26 +1,15 @@
 """GLB exports, held to the Khronos validator and to a player written in NumPy."""
 
 import json
-import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import posemill
 import pytest
-from exported import PIXEL, Glb, write_model
-from running import REPOSITORY, SAMPLES, command_line
+from exported import PIXEL, Glb, command, validator_errors, write_model
+from running import SAMPLES
 
 WALK, RUN = (SAMPLES / f"studio/{action}1_subject1.bvh" for action in ("walk", "run"))
 GAME_WALK = SAMPLES / "game/walk1_subject4.bvh"
-VALIDATOR = REPOSITORY / "target/node/node_modules/gltf-validator"
-
-
-def command(*words, status=0):
-    done = subprocess.run(command_line(*words), capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
-    return json.loads(done.stdout)
 
 
 @pytest.fixture(scope="module")
@@ -48,19 +37,11 @@ def made(tmp_path_factory):
 
 
 def test_the_validator_finds_no_errors(made):
-    if not (shutil.which("node") and VALIDATOR.exists()):
-        give_up = pytest.fail if os.environ.get("POSEMILL_NEEDS_NODE") else pytest.skip
-        give_up("no glTF validator: install Node, and run scripts/node-tools")
-
-    def errors(path):
-        script = Path(__file__).with_name("validate_gltf.cjs")
-        return json.loads(subprocess.check_output(["node", script, VALIDATOR, path]))
-
-    exports = {path.name: errors(path) for path in made.rglob("*.glb")}
+    exports = {path.name: validator_errors(path) for path in made.rglob("*.glb")}
     assert len(exports) == 8 and not any(exports.values()), exports
     spoilt = made / "spoilt"
     spoilt.write_bytes((made / "own.glb").read_bytes().replace(b'"skin":0', b'"skin":7'))
-    assert errors(spoilt)
+    assert validator_errors(spoilt)
 
 
 @pytest.mark.parametrize("kind", ["glb", "anim.glb"])

@@ -95,10 +95,14 @@ codes! {
     FbxMixedInheritance "fbx.mixed_inheritance" Warning "A node's children inherit its uneven scale in different ways, so bones further down are approximate" "Bake the scale before export";
     FbxNoSkeleton "fbx.no_skeleton" Error "The file has no bones and no tree of nodes" "Export it with its skeleton";
     FbxOddTimes "fbx.odd_times" Error "The keys' times are none that an animation has" "Correct them, or give `fps` in a rule";
+    FbxOtherSkeleton "fbx.other_skeleton" Error "Writing: a clip does not fit the model, or the first clip" "Use `retarget --library`";
+    FbxOutOfRange "fbx.out_of_range" Error "Writing: times or lengths do not fit FBX's numbers" "Check `--unit` and `--fps`";
+    FbxOwnSkeleton "fbx.own_skeleton" Warning "Writing: joints were added or hung elsewhere, so the file lacks the nodes of the clip's FBX rig" "To play it on that character, `retarget` to it last";
     FbxRateChosen "fbx.rate_chosen" Doubt "The keys are not one to a frame, so a rate was chosen" "For another, give `fps` in a rule";
     FbxRetimed "fbx.retimed" Info "Keys with implausible times were read as one a frame, at the rule's `fps`" "Nothing, if that is their rate";
     FbxTakeRange "fbx.take_range" Warning "A take has keys beyond its stated range, which were left out" "If you need them, widen the take's range and export it again";
     FbxTakesSkipped "fbx.takes_skipped" Info "Takes that move no joint were left out" "Nothing";
+    FbxTooLarge "fbx.too_large" Error "Writing: the file would pass 4 GB" "Write fewer clips to each";
     FbxTurned "fbx.turned" Info "The file states another front axis, so it was turned about its up axis to make that +Z" "Nothing";
     FeaturesNoFacing "features.no_facing" Doubt "The heading is from the hips joint alone" "If the body has hips or shoulders, give `roles` in a rule";
     FileEmpty "file.empty" Error "The file holds nothing, or only white space" "Copy or export it again";
@@ -304,7 +308,7 @@ codes! {
     OutputNameTaken "output.name_taken" Error(Output) "The result of another input has the name" "Delete it, or choose another output";
     OutputNoLock "output.no_lock" Error(Output) "The file system has no locks" "Write elsewhere";
     OutputNoReport "output.no_report" Warning(Output) "The dataset is whole, but its report could not be made" "Remove the cause that is given, and run again";
-    OutputNotGlb "output.not_glb" Error(Output) "An option for GLB files was given for another format" "Write `.glb` or `.anim.glb`";
+    OutputNotGlb "output.not_glb" Error(Output) "An option for GLB or FBX files was given for another format" "Write a format that the message names";
     OutputOtherDataset "output.other_dataset" Error(Output) "The output holds a dataset of other inputs" "Choose another output, or pass `--force`";
     OutputSideFileKept "output.side_file_kept" Warning(Output) "Another `skeleton.json` was already there, and was kept" "Write each rig to its own folder";
     OutputStale "output.stale" Warning(Output) "The output folder holds results that are out of date" "Delete them, or make them again";
@@ -455,6 +459,8 @@ codes! {
     ViewThinned "view.thinned" Info "Frames were skipped to keep the page small" "Nothing. To see all, pick fewer clips or a shorter time";
     ViewTimeRange "view.time_range" Error "The start is negative or after the end" "Check `--start` and `--end`";
     ViewUnread "view.unread" Warning "A file in a folder was refused, and the rest are shown" "See its message";
+    VrmaJointsLeftOut "vrma.joints_left_out" Info "Joints that are not among VRM's humanoid bones were left out" "Nothing. To keep them, write `.glb`";
+    VrmaNotHumanoid "vrma.not_humanoid" Error "VRM Animation holds only a person's motion" "If it is a person, give `roles` in a rule";
     WindowsColumn "windows.column" Error(Dataset) "The column is not there, or windows cannot hold it" "Pick from those listed";
     WindowsMixedRates "windows.mixed_rates" Error(Dataset) "The clips differ in rate" "Pass `fps`, or add a `resample` stage";
     WindowsMixedSplits "windows.mixed_splits" Error(Dataset) "The dataset has several splits, and none was chosen" "Pass `split=\"train\"`, or `\"all\"` to mix them";

@@ -15,10 +15,10 @@ use crate::source::Spec;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Files, folders, globs, zip archives or datasets; one file, unless OUT is a GLB or a folder
+    /// Files, folders, globs, zip archives or datasets; one file, unless OUT is a GLB, an FBX or a folder
     #[arg(required = true, value_name = "IN")]
     from: Vec<PathBuf>,
-    /// The file to write; several clips go to one GLB, or else to OUT_1, OUT_2 and so on
+    /// The file to write; several clips go to one GLB or FBX, or else to OUT_1, OUT_2 and so on
     #[arg(value_name = "OUT")]
     to: PathBuf,
     /// Write a file of this extension for each clip, in the folder OUT
@@ -30,8 +30,8 @@ pub(super) struct Arguments {
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// For a GLB: the character whose bones the clips are on. A .glb gets its meshes too
-    #[arg(long, value_name = "FILE.glb")]
+    /// For a GLB or FBX: the character whose bones the clips are on. A .glb gets its meshes too
+    #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// Replace OUT even if it holds something else. An input is never replaced
     #[arg(long)]

@@ -8,7 +8,7 @@ use crate::formats::gltf::write::{Keying, Masks};
 #[derive(Args)]
 #[command(next_help_heading = "For .glb and .anim.glb")]
 pub(super) struct KeyingFlags {
-    /// Keys a second, or rows of a csv or npz [default: each clip's own rate; 50 for a robot's npz]
+    /// Keys a second, also of fbx and vrma, or rows of a csv or npz [default: each clip's own rate; 50 for a robot's npz]
     #[arg(long, value_name = "FPS", value_parser = positive)]
     rate: Option<f64>,
     /// Leave out channels that never leave the rest pose

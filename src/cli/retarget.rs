@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     /// The folder to write a file for each clip in
     #[arg(long, short, value_name = "DIR", required_unless_present = "library")]
     output: Option<PathBuf>,
-    /// Instead of a folder, one .glb or .anim.glb with all the clips
+    /// Instead of a folder, one .glb, .anim.glb or .fbx with all the clips
     #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "format"])]
     library: Option<PathBuf>,
     /// Let --library replace a file that holds something else. An input is never replaced
@@ -79,7 +79,7 @@ pub(super) struct Arguments {
     /// On a character with a mesh, leave all of a forearm's roll in the wrist
     #[arg(long)]
     no_share_roll: bool,
-    /// Keep a leading T-pose frame, which a GLB and --clean otherwise drop
+    /// Keep a leading T-pose frame, which GLB, FBX, VRMA and --clean otherwise drop
     #[arg(long)]
     keep_t_pose: bool,
     /// First repair each input, as the `clean` stage does

@@ -3,7 +3,8 @@
 mod binding;
 mod bvh;
 pub(crate) mod encoding;
-mod fbx;
+pub(crate) mod fbx;
+mod fit;
 pub(crate) mod gltf;
 mod impostor;
 pub(crate) mod nodes;
@@ -35,12 +36,12 @@ const FORMATS: &[Format] = &[
     Format { extension: "anim.glb", read: gltf::read, write: Some(gltf::write::bones) },
     Format { extension: "bvh", read: bvh::read, write: Some(bvh::write) },
     Format { extension: CSV, read: robot::csv::read, write: Some(robot::csv::write) },
-    Format { extension: "fbx", read: fbx::read, write: None },
+    Format { extension: "fbx", read: fbx::read, write: Some(fbx::write::alone) },
     Format { extension: "glb", read: gltf::read, write: Some(gltf::write::character) },
     Format { extension: "gltf", read: gltf::read, write: None },
     Format { extension: "npz", read: npz::read, write: Some(npz::write) },
     Format { extension: "vrm", read: gltf::read, write: None },
-    Format { extension: "vrma", read: gltf::read, write: None },
+    Format { extension: "vrma", read: gltf::read, write: Some(gltf::write::vrma) },
     Format { extension: "amass.npz", read: npz::read, write: Some(npz::write_amass) },
     Format { extension: "isaac.npz", read: npz::read, write: Some(robot::training::for_isaac) },
     Format { extension: "npy", read: npz::read_npy, write: None },

@@ -12,7 +12,9 @@ use crate::formats::gltf::write::Keying;
 use crate::formats::npz::vectors::Layout;
 use crate::motion::{Clip, Limits, Overrides};
 use crate::output::{Policy, Replace, save_side_file};
-use crate::pipeline::{self, ClipFile, GlbOptions, Output, Recipe, Schedule, Sink, StageSpec};
+use crate::pipeline::{
+    self, ClipFile, FbxOptions, GlbOptions, Output, Recipe, Schedule, Sink, StageSpec,
+};
 use crate::source::{Input, Spec};
 use crate::stages::Resample;
 
@@ -72,7 +74,7 @@ pub fn save_with(clip: &Clip, path: impl AsRef<Path>, options: &SaveOptions) -> 
 pub(crate) struct Converted {
     pub(crate) clip_id: String,
     pub(crate) path: PathBuf,
-    /// Its name in a GLB.
+    /// Its name in a GLB or FBX.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) animation: Option<String>,
     pub(crate) frames: u64,
@@ -151,7 +153,7 @@ pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<
         }
         None => {
             let (rate, keying) =
-                (keying.rate, without_array_rate(keying, format_of(&path, format.as_deref())?));
+                (keying.rate, without_staged_rate(keying, format_of(&path, format.as_deref())?));
             let resample = rate
                 .filter(|_| keying.rate.is_none())
                 .map(|fps| StageSpec::new("resample", &Resample::to(fps)));
@@ -175,10 +177,11 @@ pub(crate) fn convert(options: ConvertOptions, monitor: &dyn Monitor) -> Result<
     Ok(Conversion { files, rejected, refused, warnings })
 }
 
-/// A CSV or an npz gets its rate from a `resample` stage, where a GLB is keyed at it.
-pub(super) fn without_array_rate(keying: Keying, format: &Format) -> Keying {
-    let is_array = format.extension == "csv" || format.extension.ends_with("npz");
-    Keying { rate: keying.rate.filter(|_| !is_array), ..keying }
+/// These formats get their rate from a `resample` stage, where a GLB is keyed at it.
+pub(super) fn without_staged_rate(keying: Keying, format: &Format) -> Keying {
+    let is_staged =
+        matches!(format.extension, "csv" | "fbx" | "vrma") || format.extension.ends_with("npz");
+    Keying { rate: keying.rate.filter(|_| !is_staged), ..keying }
 }
 
 /// The output of a command that writes motion files. Without `extension`, that of `path` decides.
@@ -186,10 +189,11 @@ pub(super) fn file_output(
     path: &Path,
     extension: Option<&str>,
     sink: Sink,
-    glb: GlbOptions,
+    mut glb: GlbOptions,
 ) -> Result<Output> {
     let clips = vec![format_of(path, extension)?.extension.to_owned()];
-    Ok(Output { path: path.to_owned(), clips, glb, sink, ..Output::default() })
+    let fbx = FbxOptions { model: glb.model.take_if(|_| clips[0] == "fbx"), library: None };
+    Ok(Output { path: path.to_owned(), clips, glb, fbx, sink, ..Output::default() })
 }
 
 pub(super) fn format_of(path: &Path, extension: Option<&str>) -> Result<&'static Format> {

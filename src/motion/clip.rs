@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::poses::rows;
 use super::{
-    Annotations, Body, Calibration, ContactPoint, Mechanism, Poses, Skeleton, Skin, Unit, Up,
-    kinematics,
+    Annotations, Body, Calibration, ContactPoint, Hierarchy, Mechanism, Poses, Skeleton, Skin,
+    Unit, Up, kinematics,
 };
 use crate::base::{Checksum, Code, Note, did_you_mean};
 use crate::math::{Quat, Vec3, to_wxyz};
@@ -26,6 +26,8 @@ pub struct Clip {
     pub(crate) body: Body,
     /// In metres. A dataset does not store it.
     pub(crate) skin: Option<Arc<Skin>>,
+    /// The FBX nodes that its skeleton was read from. A dataset does not store them.
+    pub(crate) hierarchy: Option<Hierarchy>,
     /// From its rig's profile, and valid for the roles in `body`.
     pub(crate) calibration: Option<Arc<Calibration>>,
     /// A robot has one, and a column of its joint angles.
@@ -165,6 +167,7 @@ impl Clip {
             id: String::new(),
             body,
             skin: None,
+            hierarchy: None,
             calibration: None,
             mechanism: None,
             provenance: Provenance::default(),
@@ -275,6 +278,7 @@ impl Clip {
         Self {
             id: self.id.clone(),
             skin: self.skin.clone(),
+            hierarchy: self.hierarchy.clone(),
             calibration: self.calibration.clone(),
             mechanism: self.mechanism.clone(),
             provenance: Provenance { start_s, loop_s, ..self.provenance },

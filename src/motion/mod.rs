@@ -7,6 +7,7 @@ mod calibration;
 mod channel;
 mod clip;
 mod derived;
+mod hierarchy;
 mod kinematics;
 mod labels;
 mod limits;
@@ -34,6 +35,7 @@ pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sam
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
 pub(crate) use derived::{speed_changes, speed_of, take_of};
+pub(crate) use hierarchy::{Hierarchy, NodeKind, NodeTransform, RigNode};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;
 pub(crate) use kinematics::{world_positions, world_rotations};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Flags, Mechanism, Poses, Roles, Skeleton, Skin, Unit, Up};
+use super::{Flags, Hierarchy, Mechanism, Poses, Roles, Skeleton, Skin, Unit, Up};
 use crate::base::Note;
 
 /// Motion in the file's own unit and axes, before `rig` checks it and makes it a [`Clip`].
@@ -38,6 +38,8 @@ pub(crate) struct RawClip {
     pub(crate) roles: Roles,
     /// In the file's unit.
     pub(crate) skin: Option<Arc<Skin>>,
+    /// The nodes of an FBX file.
+    pub(crate) hierarchy: Option<Hierarchy>,
     /// A robot's mechanism and its joint angles, which are finite. It has no roles but the stated.
     pub(crate) robot: Option<(Arc<Mechanism>, Vec<f32>)>,
     pub(crate) source_contacts: Option<Flags>,
@@ -63,6 +65,7 @@ impl RawClip {
             faces_back: false,
             roles: Roles::new(),
             skin: None,
+            hierarchy: None,
             robot: None,
             source_contacts: None,
             labels: BTreeMap::new(),

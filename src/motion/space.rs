@@ -103,6 +103,7 @@ pub(crate) struct Unit(f64);
 
 impl Unit {
     pub(crate) const METRE: Self = Self(1.0);
+    pub(crate) const CENTIMETRE: Self = Self(0.01);
 
     /// The units that occur in real files: the unit, its short name and its name in a sentence.
     pub(crate) const KNOWN: [(Self, &str, &str); 6] = [
@@ -110,7 +111,7 @@ impl Unit {
         (Self(0.1), "dm", "decimetres"),
         (Self(0.056444), "cmu", "CMU units"),
         (Self(0.0254), "in", "inches"),
-        (Self(0.01), "cm", "centimetres"),
+        (Self::CENTIMETRE, "cm", "centimetres"),
         (Self(0.001), "mm", "millimetres"),
     ];
 

@@ -128,7 +128,7 @@ impl Finisher<'_> {
             .then(|| GaitTables::create(|name| workspace.staged_by_name(name)));
         let mut gait = gait.transpose()?;
         let (mut ids, mut rows) = (Ids::default(), Vec::new());
-        let keeps_rows = recipe.writers.library.is_some() || !recipe.output.layouts.is_empty();
+        let keeps_rows = !recipe.writers.libraries.is_empty() || !recipe.output.layouts.is_empty();
         for receipt in receipts {
             monitor.proceed()?;
             receipt.for_each_clip(workspace, pool.as_ref(), |mut record| {
@@ -150,7 +150,7 @@ impl Finisher<'_> {
             })?;
         }
         self.add(CLIPS, clips.finish()?)?;
-        self.files.extend(library(scheduler, &rows, skeletons)?);
+        self.files.extend(libraries(scheduler, &rows, skeletons)?);
         for layout in Layout::ALL.into_iter().filter(|own| recipe.output.layouts.contains(own)) {
             self.files.extend(stage_folder(
                 scheduler,
@@ -241,16 +241,16 @@ fn scales(receipts: &[Receipt]) -> BTreeMap<&str, Scales> {
     all
 }
 
-/// Stages one GLB of `rows`, from their shards, and gives its path in the dataset.
-fn library(
+/// Stages each library of `rows`, from their shards, and gives its path in the dataset.
+fn libraries(
     scheduler: &Scheduler,
     rows: &[ClipRow],
     skeletons: &BTreeMap<String, SkeletonEntry>,
-) -> Result<Option<(String, FileFingerprint)>> {
+) -> Result<Vec<(String, FileFingerprint)>> {
     let Scheduler { recipe, workspace, monitor, .. } = *scheduler;
-    let (Some(name), Some(writer)) = (&recipe.output.glb.library, &recipe.writers.library) else {
-        return Ok(None);
-    };
+    if recipe.writers.libraries.is_empty() || rows.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut clips = Vec::new();
     for rows in rows.chunk_by(|one, next| one.shard == next.shard) {
         monitor.proceed()?;
@@ -259,10 +259,13 @@ fn library(
             clips.push(shard.excerpt(row, &skeletons[&row.skeleton], 0..row.frames)?);
         }
     }
-    let path = format!("{CLIP_FILES}/{name}");
-    let library = writer.library(&mut clips).map_err(|error| error.in_file(&path))?;
-    let staged = library
-        .map(|library| clip_files::stage_file(&path, &library.bytes, workspace))
-        .transpose()?;
-    Ok(staged.map(|file| (path, file)))
+    let mut staged = Vec::new();
+    for (name, writer) in &recipe.writers.libraries {
+        let path = format!("{CLIP_FILES}/{name}");
+        if let Some(library) = writer.library(&mut clips).map_err(|error| error.in_file(&path))? {
+            let file = clip_files::stage_file(&path, &library.bytes, workspace)?;
+            staged.push((path, file));
+        }
+    }
+    Ok(staged)
 }

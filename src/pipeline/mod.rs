@@ -33,7 +33,7 @@ pub(crate) use remote::Executor;
 #[cfg(feature = "python")]
 pub(crate) use remote::Take;
 pub(crate) use run::{Outcome, Part, Schedule, run, run_on};
-pub(crate) use sink::{ClipFile, GlbOptions, Sink, StaleFile, StaleReason, is_model};
+pub(crate) use sink::{ClipFile, FbxOptions, GlbOptions, Sink, StaleFile, StaleReason, is_model};
 #[cfg(feature = "python")]
 pub(crate) use worker::execute_task;
 pub(crate) use workspace::{Workspace, read_json};

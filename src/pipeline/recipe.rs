@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::measures;
 use super::privacy::{PrivateFolders, shorten_paths};
-use super::sink::{GlbOptions, Sink, Writers};
+use super::sink::{FbxOptions, GlbOptions, Sink, Writers};
 use super::split::SplitRule;
 use super::step::{Step, steps};
 use crate::base::spelling::normal_path;
@@ -71,6 +71,8 @@ pub(crate) struct Output {
     pub(crate) layouts: Vec<Layout>,
     #[serde(skip_serializing_if = "GlbOptions::is_default")]
     pub(crate) glb: GlbOptions,
+    #[serde(skip_serializing_if = "FbxOptions::is_default")]
+    pub(crate) fbx: FbxOptions,
     /// A recipe's file always describes a dataset; commands choose the other sinks.
     #[serde(skip)]
     pub(crate) sink: Sink,
@@ -88,6 +90,7 @@ impl Default for Output {
             clips: Vec::new(),
             layouts: Vec::new(),
             glb: GlbOptions::default(),
+            fbx: FbxOptions::default(),
             sink: Sink::Dataset,
             report: true,
         }

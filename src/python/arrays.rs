@@ -85,6 +85,7 @@ fn from_positions(
     };
     let mut clip = py.detach(|| conform(raw, &Default::default()))?;
     clip.id.clone_from(&like.id);
+    clip.hierarchy.clone_from(&like.hierarchy);
     Ok(clip.into())
 }
 

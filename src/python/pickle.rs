@@ -12,7 +12,9 @@ use super::clip::NativeClip;
 use crate::base::{Code, Error, Note, Result};
 use crate::math::{from_wxyz, to_wxyz};
 use crate::motion::{Annotations, Body, Calibration, Clip, ContactPoint};
-use crate::motion::{Joint, Limits, Mechanism, Poses, Provenance, Roles, Sides, Skeleton};
+use crate::motion::{
+    Hierarchy, Joint, Limits, Mechanism, Poses, Provenance, Roles, Sides, Skeleton,
+};
 use crate::stages::Annotation;
 
 /// A clip without its poses, which go beside it as they are in memory.
@@ -29,6 +31,7 @@ struct Head {
     hips: usize,
     calibration: Option<Arc<Calibration>>,
     mechanism: Option<Arc<Mechanism>>,
+    hierarchy: Option<Hierarchy>,
     provenance: Provenance,
     labels: BTreeMap<String, String>,
     notes: Vec<Note>,
@@ -63,6 +66,7 @@ impl Head {
             hips,
             calibration: clip.calibration.clone(),
             mechanism: clip.mechanism.clone(),
+            hierarchy: clip.hierarchy.clone(),
             provenance: clip.provenance,
             labels: clip.labels.clone(),
             notes: clip.notes.clone(),
@@ -97,7 +101,7 @@ impl Head {
         let body = Body { roles, sides, contact_points, leg_length, hips };
         let mut clip = Clip::new(skeleton, poses, self.fps, body);
         (clip.annotations, clip.calibration) = (self.annotations, self.calibration);
-        clip.mechanism = self.mechanism;
+        (clip.mechanism, clip.hierarchy) = (self.mechanism, self.hierarchy);
         (clip.id, clip.provenance, clip.labels) = (self.id, self.provenance, self.labels);
         (clip.notes, clip.measures, clip.details) = (self.notes, self.measures, self.details);
         Ok(NativeClip { clip, present: self.present })

@@ -54,6 +54,7 @@ pub(super) fn in_place_of(source: &Clip, rig: &Rig, poses: Poses) -> Clip {
         Clip::new(rig.clip.skeleton().clone(), poses, source.fps(), rig.clip.body.clone());
     clip.id.clone_from(&source.id);
     clip.skin.clone_from(&rig.clip.skin);
+    clip.hierarchy.clone_from(&rig.own_clip().hierarchy);
     clip.provenance = Provenance { unit, up, cast_leg_m: None, ..source.provenance };
     clip.calibration.clone_from(&rig.clip.calibration);
     clip.labels.clone_from(&source.labels);

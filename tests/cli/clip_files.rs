@@ -121,7 +121,7 @@ fn results_are_not_read_back() {
 #[test]
 fn a_wrong_list_is_refused_before_any_work() {
     let project = project(&[("walk", WALK)]);
-    for (list, part) in [("'bvhh'", "`bvh`"), ("'npz', 'npz'", "twice"), ("'fbx'", "writes")] {
+    for (list, part) in [("'bvhh'", "`bvh`"), ("'npz', 'npz'", "twice"), ("'gltf'", "writes")] {
         project.recipe(&format!("output.clips = [{list}]"));
         assert_has(&project.try_run(&[]).fails_with("settings.bad_value"), part);
     }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use ufbx::{Anim, InheritMode, Node, Scene};
 
+use super::hierarchy::{self, BindPose, END_SITE};
 use super::scene::{front_turn, mirror_axis};
 use crate::base::{Code, Note, Result};
 use crate::formats::nodes::{Tree, TreeNode, Trs};
 use crate::formats::timing::USUAL_RATES;
-use crate::math::{Quat, Vec3, from_wxyz};
-use crate::motion::{Limits, RawClip, Up};
+use crate::math::{Quat, Vec3, from_wxyz, to_wxyz};
+use crate::motion::{Hierarchy, Limits, RawClip, Unit, Up};
 
 /// Seconds. Sampling this much late keeps rounding from delaying a stepped key by a frame.
 const LATE: f64 = 1e-9;
@@ -26,6 +27,7 @@ pub(super) struct Character<'a> {
     mirror_axis: Option<usize>,
     /// From the file's front to the usual one. It is part of the top node's transform.
     pub(super) front_turn: Option<Quat>,
+    hierarchy: Option<Hierarchy>,
 }
 
 /// `node`, its parent and so on, without the scene's own root.
@@ -86,7 +88,36 @@ impl<'a> Character<'a> {
         if all.first().is_some_and(|largest| largest.joints() > 1) {
             all.retain(|character| character.joints() > 1);
         }
+        let bind_pose = BindPose::of(scene);
+        for character in &mut all {
+            character.hierarchy = Some(character.hierarchy(scene, &bind_pose));
+        }
         all
+    }
+
+    /// Its unit and up axis are settled later, with the clip's.
+    fn hierarchy(&self, scene: &Scene, bind_pose: &BindPose) -> Hierarchy {
+        let (tree, withheld) = self.tree();
+        let mut nodes = Vec::new();
+        for (&(node, _), baked) in self.nodes.iter().zip(&tree.nodes) {
+            let parent = baked.parent.filter(|&parent| self.withholds_scale[parent]);
+            let scale = parent.map_or(Vec3::repeat(1.0), |parent| withheld.scales[parent].0);
+            nodes.push(bind_pose.node(node, baked, scale, &nodes));
+        }
+        Hierarchy {
+            nodes: nodes.into(),
+            ancestors: self.ancestors,
+            axes: hierarchy::axes(scene),
+            unit_cm: scene
+                .settings
+                .props
+                .find_prop("UnitScaleFactor")
+                .map_or(1.0, |own| own.value_vec4.x),
+            mirror_axis: self.mirror_axis,
+            front_turn: to_wxyz(&self.front_turn.unwrap_or_default()),
+            unit: Unit::CENTIMETRE,
+            up: Up::Y,
+        }
     }
 
     fn new(
@@ -107,7 +138,14 @@ impl<'a> Character<'a> {
         let mut withholds_scale = vec![false; nodes.len()];
         let unusual = nodes.iter().filter(|(node, _)| node.inherit_mode != InheritMode::Normal);
         unusual.filter_map(|(_, parent)| *parent).for_each(|parent| withholds_scale[parent] = true);
-        Self { nodes, ancestors: above.len(), withholds_scale, mirror_axis, front_turn }
+        Self {
+            nodes,
+            ancestors: above.len(),
+            withholds_scale,
+            mirror_axis,
+            front_turn,
+            hierarchy: None,
+        }
     }
 
     fn joints(&self) -> usize {
@@ -138,7 +176,7 @@ impl<'a> Character<'a> {
             name: node.element.name.to_string(),
             parent,
             rest,
-            end_site: None,
+            end_site: hierarchy::vector(node, END_SITE).map(|tip| tip.map(|x| x as f32).into()),
         };
         let nodes = self.nodes.iter().zip(rest).map(node).collect();
         (Tree { nodes, ancestors: self.ancestors }, withheld)
@@ -165,6 +203,7 @@ impl<'a> Character<'a> {
             self.face_front(&mut locals[0]);
         })?;
         clip.start_s = start_s;
+        clip.hierarchy.clone_from(&self.hierarchy);
         if withheld.any && clip.notes.iter().all(|note| !note.is(Code::NodeScaleFolded)) {
             clip.notes
                 .push(Note::new(Code::NodeScaleFolded, "folded scale into the bones below it"));
@@ -200,12 +239,11 @@ impl<'a> Character<'a> {
     /// Rewrites `locals` so that plain matrix products put each node where its inherit mode does.
     fn inherit(&self, locals: &mut [Trs], withheld: &mut Withheld) {
         let one = Vec3::repeat(1.0);
-        // For each node: the scale on its children's translations, and the part of that from above.
-        let mut scales: Vec<(Vec3, Vec3)> = Vec::with_capacity(locals.len());
+        withheld.scales.clear();
         for (at, (local, &(node, parent))) in locals.iter_mut().zip(&self.nodes).enumerate() {
             let (mut from_above, mut passed_on) = (one, one);
             if let Some(parent) = parent.filter(|&parent| self.withholds_scale[parent]) {
-                let (parents, grandparents) = scales[parent];
+                let (parents, grandparents) = withheld.scales[parent];
                 local.translation.component_mul_assign(&parents);
                 withheld.any |= (parents - one).amax() > ROUNDING;
                 match node.inherit_mode {
@@ -218,7 +256,7 @@ impl<'a> Character<'a> {
                 }
             }
             let whole = local.scale.component_mul(&from_above);
-            scales.push((whole, from_above));
+            withheld.scales.push((whole, from_above));
             local.scale =
                 passed_on.component_mul(if self.withholds_scale[at] { &one } else { &whole });
         }
@@ -229,6 +267,9 @@ impl<'a> Character<'a> {
 #[derive(Default)]
 pub(super) struct Withheld {
     any: bool,
+    /// For each node in the last pose: the scale on its children's translations, and the part of
+    /// that from above.
+    scales: Vec<(Vec3, Vec3)>,
     /// A node whose uneven scale would have sheared a child.
     inexact: Option<usize>,
 }

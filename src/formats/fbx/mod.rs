@@ -1,11 +1,13 @@
 //! Autodesk's FBX, binary or ASCII. ufbx parses it and evaluates each node's own transform.
 
 mod character;
+mod hierarchy;
 mod scene;
 mod skin;
 mod takes;
 #[cfg(test)]
 mod tests;
+pub(crate) mod write;
 
 use std::collections::HashMap;
 

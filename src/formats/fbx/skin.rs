@@ -117,7 +117,7 @@ impl<'a> SkinReader<'a> {
     }
 }
 
-fn affine(m: &ufbx::Matrix) -> Matrix3x4<f64> {
+pub(super) fn affine(m: &ufbx::Matrix) -> Matrix3x4<f64> {
     Matrix3x4::new(
         m.m00, m.m01, m.m02, m.m03, m.m10, m.m11, m.m12, m.m13, m.m20, m.m21, m.m22, m.m23,
     )

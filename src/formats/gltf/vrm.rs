@@ -40,7 +40,7 @@ pub(super) fn faces_back(json: &Value) -> bool {
     json["extensions"]["VRM"].is_object() && json["extensions"]["VRMC_vrm"].is_null()
 }
 
-fn bone_name(role: Role, is_version_1: bool) -> String {
+pub(super) fn bone_name(role: Role, is_version_1: bool) -> String {
     let (side, part) = match role {
         Role::Hips | Role::Chest | Role::Neck | Role::Head | Role::Tail | Role::Leg(..) => {
             return role.to_string();

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::editable::{calibration, save_map, save_text};
 use self::report::page;
-use super::convert::{file_output, format_of, without_array_rate};
+use super::convert::{file_output, format_of, without_staged_rate};
 use super::page::{check_page, save_page};
 use crate::base::{Code, Error, Monitor, Note, Result};
 use crate::dataset::{CountsByCode, Rejected, Totals};
@@ -44,14 +44,14 @@ pub(crate) struct RetargetOptions {
     pub(crate) ground: bool,
     /// Whether `contacts` and `foot_lock` come after it. A robot's feet are locked anyway.
     pub(crate) lock_feet: bool,
-    /// Keeps a leading T-pose that `clean` or a GLB would drop.
+    /// Keeps a leading T-pose that `clean` or an engine's format would drop.
     pub(crate) keep_t_pose: bool,
     pub(crate) output: PathBuf,
-    /// Whether `output` is one GLB of all the clips, and not a folder.
+    /// Whether `output` is one GLB or FBX of all the clips, and not a folder.
     pub(crate) is_library: bool,
     /// The extension of the files in a folder, if not the usual one for the rig.
     pub(crate) format: Option<String>,
-    /// Lets that GLB replace a file that holds something else.
+    /// Lets that file replace a file that holds something else.
     pub(crate) overwrite: bool,
     pub(crate) keying: Keying,
     pub(crate) jobs: Option<NonZeroUsize>,
@@ -113,7 +113,7 @@ pub(crate) fn retarget(
     options.format = options.format.or(Some(usual.to_owned())).filter(|_| !options.is_library);
     if options.is_library && (executor.is_some() || options.part.is_some()) {
         let message =
-            "a library is made in one process; write a folder, and `convert` that to a GLB";
+            "a library is made in one process; write a folder, and `convert` that to one file";
         return Err(Error::new(Code::SettingsBadValue, message));
     }
     let recipe = recipe(&mut options)?;
@@ -156,17 +156,18 @@ pub(crate) fn retarget(
 
 fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
     let RetargetOptions { stage, output, format, keying, .. } = options;
-    let is_glb = Contents::of(format_of(output, format.as_deref())?.extension).is_some();
-    if format.is_none() && !is_glb {
+    let extension = format_of(output, format.as_deref())?.extension;
+    let is_glb = Contents::of(extension).is_some();
+    if format.is_none() && !is_glb && extension != "fbx" {
         return Err(Error::new(
             Code::OutputNotGlb,
-            "a library's name must end in .glb or .anim.glb",
+            "a library's name must end in .glb, .anim.glb or .fbx",
         ));
     }
     let is_for_training =
         stage.is_to_robot() && format.as_deref().is_some_and(|own| own.ends_with("npz"));
     let rate = keying.rate.or(is_for_training.then_some(TRAINING_FPS));
-    let keying = without_array_rate(keying.clone(), format_of(output, format.as_deref())?);
+    let keying = without_staged_rate(keying.clone(), format_of(output, format.as_deref())?);
     let sink = if format.is_some() { Sink::Folder } else { Sink::File { all_or_nothing: false } };
     let model = Some(PathBuf::from(&stage.to)).filter(|rig| is_glb && is_model(rig));
     let output = file_output(output, format.as_deref(), sink, GlbOptions::new(model, keying))?;
@@ -180,7 +181,8 @@ fn recipe(options: &mut RetargetOptions) -> Result<Recipe> {
         stages.push(StageSpec::new("ground", &Ground::default())?);
     }
     // An engine plays every frame, and would flash the pose at each loop.
-    stage.drop_t_pose = (is_glb || is_for_training) && !options.keep_t_pose;
+    let is_for_engine = is_glb || matches!(extension, "fbx" | "vrma");
+    stage.drop_t_pose = (is_for_engine || is_for_training) && !options.keep_t_pose;
     stages.push(StageSpec::new(OP, &*stage)?);
     if let Some(fps) = rate {
         stages.push(StageSpec::new("resample", &Resample::to(fps))?);

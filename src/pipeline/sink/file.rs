@@ -25,11 +25,11 @@ pub(in crate::pipeline) fn write(
     let (path, writer) = (&recipe.output.path, &recipe.writers.clips[0]);
     let inputs = super::files_read(recipe, source);
     let policy = Policy::new(Replace::if_told(schedule.force)).sparing(&inputs);
-    if writer.is_glb() {
+    if writer.holds_many() {
         policy.check_before_work(path)?;
     } else if tasks.len() > 1 {
-        let message = "only .glb and .anim.glb hold several inputs; for a file each, name a folder and \
-                       give `--format`";
+        let message = "only .glb, .anim.glb and .fbx hold several inputs; for a file each, name a \
+                       folder and give `--format`";
         return Err(Error::new(Code::OutputNotGlb, message));
     }
 

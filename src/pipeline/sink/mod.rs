@@ -2,6 +2,7 @@
 
 mod claims;
 pub(super) mod dataset;
+mod fbx;
 pub(super) mod file;
 pub(super) mod folder;
 mod origin;
@@ -11,6 +12,7 @@ mod writer;
 
 use std::collections::BTreeMap;
 
+pub(crate) use fbx::FbxOptions;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use stale::{StaleFile, StaleReason};
@@ -29,7 +31,7 @@ pub(crate) enum Sink {
     Dataset,
     /// A file for each clip. The folder gathers the results of many runs, so none is ever removed.
     Folder,
-    /// The one file that the user named: a GLB of all the clips, or else the clips of one input.
+    /// The one file that the user named: a GLB or FBX of all the clips, or else the clips of one input.
     File {
         /// Whether one refusal fails the run. The inputs then also keep the order that they were given in.
         all_or_nothing: bool,
@@ -43,7 +45,7 @@ pub(crate) struct ClipFile {
     pub(crate) source: String,
     /// Relative to the output folder, or else the file's name.
     pub(crate) path: String,
-    /// Its name in a GLB of many clips.
+    /// Its name in a GLB or FBX of many clips.
     #[serde(skip_serializing_if = "Option::is_none", default)]
     pub(crate) animation: Option<String>,
     pub(crate) frames: u64,
@@ -65,6 +67,6 @@ fn files_read(recipe: &Recipe, source: &Source) -> InputFiles {
     inputs
         .chain(stage_files)
         .chain(side_files)
-        .chain(recipe.writers.model_path.as_deref())
+        .chain(recipe.writers.model_paths.iter().map(AsRef::as_ref))
         .collect()
 }

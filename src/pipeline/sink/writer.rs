@@ -1,12 +1,15 @@
 //! How clips become motion files, and the `[output]` keys that say so.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use serde::{Deserialize, Serialize};
 
 use super::Sink;
+use super::fbx::{FBX_KEY, FbxWriter};
 use crate::base::{Checksum, Code, Error, Note, Result, resolve};
 use crate::contact::{Thresholds, detect};
+use crate::formats::fbx::write::EXTENSION as FBX;
 use crate::formats::gltf::write::{Contents, Keying, Library, Masks, Model};
 use crate::formats::npz::vectors::Layout;
 use crate::formats::settings::{Settings, choices};
@@ -25,9 +28,9 @@ const GLB_KEY: &str = "output.glb";
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct GlbOptions {
     /// The character whose bones the clips are on.
-    model: Option<PathBuf>,
+    pub(crate) model: Option<PathBuf>,
     /// The name of one file of all the clips.
-    pub(in crate::pipeline) library: Option<String>,
+    library: Option<String>,
     rate: Option<f64>,
     drop_static: bool,
     mask: Masks,
@@ -55,8 +58,9 @@ impl GlbOptions {
 pub(in crate::pipeline) struct Writers {
     /// One for each format in `output.clips`.
     pub(in crate::pipeline) clips: Vec<ClipWriter>,
-    pub(in crate::pipeline) library: Option<ClipWriter>,
-    pub(super) model_path: Option<PathBuf>,
+    /// Each with its file's name. A GLB's comes last, since it resamples the clips in place.
+    pub(in crate::pipeline) libraries: Vec<(String, ClipWriter)>,
+    pub(super) model_paths: Vec<PathBuf>,
     /// The checksum of the model's content and the keying.
     pub(in crate::pipeline) checksum: Option<Checksum>,
 }
@@ -82,11 +86,16 @@ impl Writers {
         let retarget = retarget.find(|step| step.stage.rig().is_some());
         let rig = retarget.and_then(|step| step.stage.rig());
         let model_path = options.model.as_ref().map(|path| resolve(folder, path));
-        let overrides = model_overrides(options, retarget);
+        let overrides = model_overrides(options.model.as_deref(), retarget);
+        let fbx_path = output.fbx.model.as_ref().map(|path| resolve(folder, path));
+        let fbx_overrides = model_overrides(output.fbx.model.as_deref(), retarget);
         let writer = |format, key: &str| {
-            let writer =
+            let mut writer =
                 ClipWriter::new(format, options.keying(), model_path.as_deref(), &overrides)
                     .map_err(|fault| settings.blame(&format!("{GLB_KEY}.model"), fault))?;
+            let fbx = || FbxWriter::new(fbx_path.as_deref(), &fbx_overrides, rig);
+            writer.fbx = ((format.extension == FBX).then(fbx).transpose())
+                .map_err(|fault| settings.blame(&format!("{FBX_KEY}.model"), fault))?;
             // A dataset would be built whole, only for every one of these files to be refused.
             let trial = rig.filter(|_| output.sink == Sink::Dataset).map(|rig| writer.write(rig));
             if let Some(Err(refusal)) = trial {
@@ -106,20 +115,33 @@ impl Writers {
         let mut clips: Vec<_> =
             formats.into_iter().map(|own| writer(own, CLIPS_KEY)).collect::<Result<_>>()?;
         clips.iter_mut().for_each(|writer| writer.layout = layout);
-        let library =
-            options.library.as_ref().map(|name| writer(library_format(settings, name)?, GLB_KEY));
-        let library = library.transpose()?;
+        let mut libraries = Vec::new();
+        for (key, name, extensions) in [
+            (FBX_KEY, &output.fbx.library, &[FBX][..]),
+            (GLB_KEY, &options.library, &["glb", "anim.glb"]),
+        ] {
+            let Some(name) = name else { continue };
+            let format = library_format(settings, key, name, extensions)?;
+            libraries.push((name.clone(), writer(format, key)?));
+        }
 
-        let mut glb = clips.iter().chain(&library).filter(|writer| writer.contents.is_some());
+        let all = clips.iter().chain(libraries.iter().map(|(_, writer)| writer));
+        let mut glb = all.clone().filter(|writer| writer.contents.is_some());
         if !options.is_default() && glb.clone().next().is_none() {
             let message = "a model, a rate, masks, events and dropping static channels are for .glb \
                            and .anim.glb, and neither is written";
             return Err(settings.error(glb_key, Code::OutputNotGlb, message));
         }
+        let fbx = all.clone().find_map(|writer| writer.fbx.as_ref());
+        if !output.fbx.is_default() && fbx.is_none() {
+            let message = "this model is for .fbx, and none is written";
+            return Err(settings.error(FBX_KEY, Code::OutputNotGlb, message));
+        }
         let model = glb.find_map(|writer| writer.model.as_ref()).map(Model::bytes).transpose()?;
-        let checksum =
-            Checksum::of_value(&(options.keying(), model.as_deref().map(Checksum::of), layout));
-        Ok(Self { clips, library, model_path, checksum: Some(checksum) })
+        let models = (model.as_deref().map(Checksum::of), fbx.and_then(FbxWriter::checksum));
+        let checksum = Checksum::of_value(&(options.keying(), models, layout));
+        let model_paths = model_path.into_iter().chain(fbx_path).collect();
+        Ok(Self { clips, libraries, model_paths, checksum: Some(checksum) })
     }
 }
 
@@ -138,19 +160,24 @@ fn clip_formats(settings: &Settings, names: &[String]) -> Result<Vec<&'static Fo
     names.iter().enumerate().map(format).collect()
 }
 
-fn library_format(settings: &Settings, name: &str) -> Result<&'static Format> {
+fn library_format(
+    settings: &Settings,
+    key: &str,
+    name: &str,
+    extensions: &[&str],
+) -> Result<&'static Format> {
     let is_plain_name = !name.starts_with('.') && !name.contains(['/', '\\']);
-    let format = Format::of(name).filter(|format| Contents::of(format.extension).is_some());
+    let format = Format::of(name).filter(|format| extensions.contains(&format.extension));
     format.filter(|_| is_plain_name).ok_or_else(|| {
-        let message = "`library` must be a name that ends in .glb or .anim.glb, with no folder";
-        settings.bad_value(&format!("{GLB_KEY}.library"), message)
+        let ends = extensions.join(" or .");
+        let message = format!("`library` must be a name that ends in .{ends}, with no folder");
+        settings.bad_value(&format!("{key}.library"), message)
     })
 }
 
 /// A model that is also the rig of `retarget` is read in the rig's unit and up axis.
-fn model_overrides(options: &GlbOptions, retarget: Option<&Step>) -> Overrides {
-    let is_model =
-        |step: &&Step| step.options["to"].as_str().map(Path::new) == options.model.as_deref();
+fn model_overrides(model: Option<&Path>, retarget: Option<&Step>) -> Overrides {
+    let is_model = |step: &&Step| step.options["to"].as_str().map(Path::new) == model;
     let space = retarget.filter(is_model).and_then(|step| Some(step.stage.rig()?.provenance));
     Overrides {
         unit: space.map(|own| own.unit),
@@ -167,11 +194,12 @@ pub(crate) fn is_model(path: &Path) -> bool {
 /// Writes clips in one format.
 pub(in crate::pipeline) struct ClipWriter {
     pub(in crate::pipeline) format: &'static Format,
-    /// `None` for a format that is not GLB, which takes no model and no keying.
+    /// `None` for a format that is not GLB, which takes no keying.
     contents: Option<Contents>,
     /// Without one, the first clip of each file gives the skeleton.
     model: Option<Model>,
     pub(super) keying: Keying,
+    fbx: Option<FbxWriter>,
     /// That of an npy.
     layout: Option<Layout>,
 }
@@ -203,12 +231,16 @@ impl ClipWriter {
             contents,
             model: model.zip(contents).map(read).transpose()?,
             keying,
+            fbx: None,
             layout: None,
         })
     }
 
     /// A file of one clip.
     pub(in crate::pipeline) fn write(&self, clip: &Clip) -> Result<Written> {
+        if let Some(fbx) = &self.fbx {
+            return fbx.write(slice::from_ref(clip)).map(Written::from);
+        }
         match self.contents {
             Some(contents) => self.animate(&mut [clip.clone()], contents).map(Written::from),
             None => {
@@ -217,17 +249,19 @@ impl ClipWriter {
         }
     }
 
-    /// One GLB of at least one clip, or `None` for another format. Leaves the clips as written.
+    /// One GLB or FBX of one clip or more, or `None` for another format. Leaves them as written.
     pub(in crate::pipeline) fn library(&self, clips: &mut [Clip]) -> Result<Option<Library>> {
-        let Some(contents) = self.contents else { return Ok(None) };
+        let Some(contents) = self.contents else {
+            return self.fbx.as_ref().map(|fbx| fbx.write(clips)).transpose();
+        };
         let library = self.animate(clips, contents)?;
         let names: Vec<_> = library.clips.iter().map(|(name, _)| name.clone()).collect();
         self.keying.mask.check_used(&names)?;
         Ok(Some(library))
     }
 
-    pub(super) fn is_glb(&self) -> bool {
-        self.contents.is_some()
+    pub(super) fn holds_many(&self) -> bool {
+        self.contents.is_some() || self.fbx.is_some()
     }
 
     fn animate(&self, clips: &mut [Clip], contents: Contents) -> Result<Library> {

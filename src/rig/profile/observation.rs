@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::RigProfile;
 use super::key::Keys;
 use crate::base::{Checksum, Code, Note, Result};
-use crate::motion::{Body, Clip, Overrides, Provenance, RawClip, Role, Roles, Sides, Unit, Up};
+use crate::motion::{
+    Body, Clip, Hierarchy, Overrides, Provenance, RawClip, Role, Roles, Sides, Unit, Up,
+};
 use crate::rig::body::{self, Size, find_joint};
 use crate::rig::survey::Survey;
 use crate::rig::unit::{self, UnitGuess};
@@ -183,6 +185,7 @@ fn build(
     clip.skin = raw.skin.map(|skin| {
         if unit == Unit::METRE { skin } else { skin.scaled(unit.metres() as f32).into() }
     });
+    clip.hierarchy = raw.hierarchy.map(|own| Hierarchy { unit, up, ..own });
     if let Some((mechanism, angles)) = raw.robot {
         clip.annotations.set_column(mechanism.column(angles));
         clip.mechanism = Some(mechanism);

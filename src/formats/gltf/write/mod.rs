@@ -9,6 +9,7 @@ mod names;
 mod pack;
 mod repack;
 mod solve;
+mod vrma;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,7 @@ pub(crate) use mask::Masks;
 pub(crate) use model::Model;
 pub(crate) use names::clip_names;
 pub(crate) use pack::replace_animations;
+pub(in crate::formats) use vrma::write as vrma;
 
 use crate::base::{Note, Result};
 use crate::formats::Written;
