@@ -73,10 +73,13 @@ def said(clip, code):
 @pytest.mark.parametrize("up", TURNS)
 def test_any_axis_is_found_whatever_the_keys_suggest(tmp_path, walk, up, rate_key):
     poses, trans = walk.turned(TURNS[up])
+    trans += Rotation.from_euler("xyz", TURNS[up], degrees=True).apply([1, 0, 1])
     clip = from_npz(tmp_path, poses=poses, trans=trans, **{rate_key: 30})
     assert walk.is_in(clip)
     assert np.allclose(clip.rest_rotations[0], [1, 0, 0, 0], atol=1e-6)
-    assert not codes(clip) & {"rig.up_doubt", "rig.odd_up"}
+    assert "rig.odd_up" not in codes(clip)
+    # So few programs have X up that it may be doubted.
+    assert "rig.up_doubt" not in codes(clip) or "x" in up
     assert ("npz.camera_space" in codes(clip)) == (up == "-y")
 
 

@@ -12,10 +12,12 @@ const ANKLES: [usize; 2] = [7, 8];
 const SHOULDERS: [usize; 2] = [16, 17];
 /// Frames that are looked at, so that a long take costs no more than a short one.
 const SAMPLE: usize = 128;
-/// The cosine (32°) within which the line from ankles to shoulders is upright.
-const UPRIGHT: f32 = 0.85;
-/// The cosine (23°) within which a foot is flat. Those of someone lying down point or flop.
-const FLAT: f32 = 0.92;
+/// The cosine (16°) within which the line from ankles to shoulders is upright.
+const UPRIGHT: f32 = 0.96;
+/// The cosine (45°) within which a body that is not on its feet lies along an axis.
+const LYING_ALONG: f32 = 0.7;
+/// The cosine (18°) within which a foot is flat. Those of someone lying down point or flop.
+const FLAT: f32 = 0.95;
 /// Metres from zero within which the lowest joint is on the floor. An estimator's floor is rough.
 const NEAR_FLOOR: f32 = 0.2;
 /// Metres that the pelvis stays above the floor even lying down, unlike that of a centred pose.
@@ -23,21 +25,26 @@ const MIN_PELVIS: f32 = 0.03;
 /// Metres. A lowest point that ranges this far along an axis is travelling along it.
 const TRAVEL: f32 = 0.45;
 /// The share of frames on flat feet on the floor that shows that the body can stand there.
-const STANDS: f32 = 0.05;
+const STANDS: f32 = 0.2;
+/// Metres along Z from which a camera at the origin can see a whole body.
+const NEAREST_TO_CAMERA: f32 = 1.5;
 
 // Weights of the signs, where standing straight on flat feet counts 1.
 const STEADY_WEIGHT: f32 = 0.5;
 const FLOOR_WEIGHT: f32 = 0.8;
 const STANDS_WEIGHT: f32 = 0.8;
+const IN_VIEW_WEIGHT: f32 = 0.6;
 /// How usual each axis is, in any program's files.
 const AXES: [(Up, f32); 6] = [
     (Up::Y, 0.3),
     (Up::Z, 0.25),
-    (Up::NegativeY, 0.2),
-    (Up::NegativeZ, 0.0),
-    (Up::X, 0.0),
-    (Up::NegativeX, 0.0),
+    (Up::NegativeY, 0.1),
+    (Up::NegativeZ, -0.2),
+    (Up::X, -0.2),
+    (Up::NegativeX, -0.2),
 ];
+/// The weight of an axis that nearly all files with some keys have.
+const STRONG: f32 = 0.8;
 /// A lead smaller than this is reported as a doubt.
 const CLOSE_CALL: f32 = 0.25;
 
@@ -51,7 +58,7 @@ impl Prior {
     }
 
     pub(super) const fn strong(up: Up) -> Self {
-        Self(up, 0.8)
+        Self(up, STRONG)
     }
 
     pub(super) const fn certain(up: Up) -> Self {
@@ -96,7 +103,10 @@ impl Sample {
         });
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         let [(up, best), (_, next), ..] = scores;
-        let note = if best - next < CLOSE_CALL {
+        // Lying on the floor that the keys suggest can look just like standing on another.
+        let overruled = prior.filter(|prior| prior.0 != up && prior.1 >= STRONG);
+        let may_lie = overruled.is_some_and(|prior| self.lies_on_floor(prior.0));
+        let note = if best - next < CLOSE_CALL || may_lie {
             let message = format!("took {up} as up, on little evidence; set `up` in a rule");
             Some(Note::new(Code::RigUpDoubt, message))
         } else {
@@ -111,6 +121,10 @@ impl Sample {
         quantile(&mut self.lows(axis(up)), 0.25).unwrap_or_default()
     }
 
+    fn lies_on_floor(&self, up: Up) -> bool {
+        self.lows(axis(up)).iter().all(|low| low.abs() < NEAR_FLOOR)
+    }
+
     fn lows(&self, axis: Vec3) -> Vec<f32> {
         let low = |frame: &Frame| frame.at.iter().map(|at| at.dot(&axis)).fold(f32::MAX, f32::min);
         self.0.iter().map(low).collect()
@@ -119,24 +133,28 @@ impl Sample {
     fn evidence(&self, up: Up, floor_slack: f32) -> f32 {
         let (axis, share) = (axis(up), 1.0 / self.0.len().max(1) as f32);
         let mut lows = self.lows(axis);
-        let (mut posture, mut on_floor, mut standing) = (0.0, 0.0, 0.0);
+        let (mut posture, mut on_floor, mut standing, mut in_view) = (0.0, 0.0, 0.0, 0.0);
         for (Frame { at, sole_normals }, low) in self.0.iter().zip(&lows) {
-            let rise =
-                direction(midpoint(at, SHOULDERS) - midpoint(at, ANKLES)).dot(&axis).max(0.0);
-            let is_flat = sole_normals.iter().any(|normal| normal.dot(&axis) > FLAT);
-            posture += share * if is_flat { rise } else { 0.5 * rise };
-            if (-NEAR_FLOOR..NEAR_FLOOR + floor_slack).contains(low)
-                && at[0].dot(&axis) > MIN_PELVIS
-            {
+            let rise = direction(midpoint(at, SHOULDERS) - midpoint(at, ANKLES)).dot(&axis);
+            let lower = usize::from(at[ANKLES[1]].dot(&axis) < at[ANKLES[0]].dot(&axis));
+            let stands = rise > UPRIGHT && sole_normals[lower].dot(&axis) > FLAT;
+            posture += share * if stands { 1.0 } else { 0.5 * rise };
+            let is_near = (-NEAR_FLOOR..NEAR_FLOOR + floor_slack).contains(low);
+            // Other spaces than these two have no floor at zero.
+            if matches!(up, Up::Y | Up::Z) && is_near && at[0].dot(&axis) > MIN_PELVIS {
                 // Someone who lies along the axis may have their feet near its plane by chance.
-                on_floor += if rise < UPRIGHT || is_flat { share } else { 0.0 };
-                standing += if rise >= UPRIGHT && is_flat { share } else { 0.0 };
+                on_floor += if rise < LYING_ALONG || stands { share } else { 0.0 };
+                standing += if stands { share } else { 0.0 };
             }
+            let is_in_view = at[0].z > NEAREST_TO_CAMERA.max(at[0].xy().amax());
+            in_view += if up == Up::NegativeY && is_in_view { share } else { 0.0 };
         }
         let [bottom, top] = [0.1, 0.9].map(|it| quantile(&mut lows, it).unwrap_or_default());
         let steady = (1.0 - (top - bottom) / TRAVEL).max(0.0);
-        let stands = if standing > STANDS { STANDS_WEIGHT } else { 0.0 };
-        posture + steady * (STEADY_WEIGHT + FLOOR_WEIGHT * on_floor) + stands
+        posture
+            + steady * (STEADY_WEIGHT + FLOOR_WEIGHT * on_floor)
+            + STANDS_WEIGHT * (standing / STANDS).min(1.0)
+            + IN_VIEW_WEIGHT * in_view
     }
 }
 
