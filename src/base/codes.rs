@@ -253,7 +253,7 @@ codes! {
     NpzAmbiguousRotations "npz.ambiguous_rotations" Error "Several readings fit" "Give `quaternion_order` or `rotation_space` in a rule";
     NpzAssumedHumanml3d "npz.assumed_humanml3d" Doubt "Positions of 22 or 24 joints with no rate were taken to have HumanML3D's 20 fps" "If that is wrong, give `fps` in a rule";
     NpzBadBodyModel "npz.bad_body_model" Error "The body model is missing or not that of these poses, or a folder has none or several that would do" "Set `body_model` to the right model's npz";
-    NpzBadMetadata "npz.bad_metadata" Error "`metadata` is a pickle or not a JSON object" "Save `json.dumps(...)`, or give `fps` in a rule";
+    NpzBadMetadata "npz.bad_metadata" Error "`metadata` is not a string that holds a JSON object" "Save `json.dumps(...)`, or give `fps` in a rule";
     NpzBadSkeleton "npz.bad_skeleton" Error "The skeleton is not valid JSON or not one tree" "Correct the line named";
     NpzBadVectors "npz.bad_vectors" Error "Feature vectors are not finite, or `mean` and `std` do not fit them" "Correct the file that it names";
     NpzCameraSpace "npz.camera_space" Warning "The motion has Y down, as in a camera's space, so the camera's tilt and movement are in it" "Use an estimator's world output if it has one. The `ground` stage takes out a slow rise or fall";
@@ -262,7 +262,7 @@ codes! {
     NpzCutAtGaps "npz.cut_at_gaps" Info "A tracker lost the person for some frames, so each unbroken stretch is a clip" "Nothing";
     NpzDamaged "npz.damaged" Error "The zip or an array is cut short or fails its checksum" "Copy or save it again";
     NpzGenericBody "npz.generic_body" Warning "AMASS poses were put on a generic body, so positions are approximate" "Give `body_model` in a rule";
-    NpzIgnored "npz.ignored" Warning "A pickled array, an unusable `metadata` value or some `betas` were passed over" "Correct it, if it matters";
+    NpzIgnored "npz.ignored" Warning "Pickled data that makes no array, an unusable `metadata` value or some `betas` were passed over" "Correct it, if it matters";
     NpzJointSet "npz.joint_set" Info "The order of the joints was told from the positions" "Nothing. If that is wrong, give `skeleton` in a rule";
     NpzJointsReordered "npz.joints_reordered" Info "Parents were moved before their children" "Nothing, if you match joints by name and not by index";
     NpzLatin1Names "npz.latin1_names" Doubt "The skeleton file was not UTF-8, and was read in a guessed encoding" "If names look wrong, save it as UTF-8";
@@ -282,7 +282,7 @@ codes! {
     NpzOddRate "npz.odd_rate" Error "The rate, or the one that `duration_sec` gives, is one that no capture has" "Correct it, or give `fps` in a rule";
     NpzOffsetsFromPositions "npz.offsets_from_positions" Warning "Some of the skeleton's offsets were replaced by those that `positions` shows" "Check the skeleton, unless it serves several bodies";
     NpzParentsFromMotion "npz.parents_from_motion" Doubt "The tree was worked out from the motion" "For your own tree and names, give `skeleton` in a rule";
-    NpzPickle "npz.pickle" Error "A required array holds pickled objects" "Save it as plain numbers, or as a string for `metadata`";
+    NpzPickle "npz.pickle" Error "A required array is pickled data that makes no array, such as a dict or lists of unequal length" "Save it as plain numbers, or as a string for `metadata`";
     NpzPositionsFromRotations "npz.positions_from_rotations" Info "Positions that were not finite were posed from the rotations" "Nothing";
     NpzPutOnFloor "npz.put_on_floor" Info "The file has no floor at zero, so the whole clip was moved up or down onto one" "Nothing";
     NpzRateFromDuration "npz.rate_from_duration" Info "The rate came from `duration_sec`" "Nothing. If that is wrong, give `fps` in a rule";
@@ -313,6 +313,9 @@ codes! {
     OutputSideFileKept "output.side_file_kept" Warning(Output) "Another `skeleton.json` was already there, and was kept" "Write each rig to its own folder";
     OutputStale "output.stale" Warning(Output) "The output folder holds results that are out of date" "Delete them, or make them again";
     OutputTextKept "output.text_kept" Warning(Output) "The card or the report has your own text, and was left as it is" "To get a new one, delete it";
+    PickleDamaged "pickle.damaged" Error "The file is cut short or damaged, or is no pickle" "Copy or save it again";
+    PickleObject "pickle.object" Error "The pickle holds an object that is more than data, which the message names. Nothing was run" "Save only arrays, tensors, numbers, strings, lists and dicts";
+    PickleUnsupported "pickle.unsupported" Error "The pickle is compressed with bzip2, xz or LZMA, contains itself, or has data in a rare form" "Save it again as the message says";
     PointsBadValue "points.bad_value" Error "A mass, a mask or an index is out of range" "Correct the array that is named";
     PointsUnknownKeys "points.unknown_keys" Info "A point file has arrays that are not read" "Nothing, unless one is misspelt";
     PredictionsCentring "predictions.centring" Warning "The predictions' windows were centred over another length, and were scored as they are" "Predict from `test.npz`";

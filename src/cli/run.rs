@@ -11,6 +11,7 @@ use indicatif::DecimalBytes;
 use super::output::{Output, paragraph};
 use super::summary::sizes;
 use crate::base::{Result, counted, done_before, progress_bar};
+use crate::formats::pickle::is_pickle;
 use crate::jobs::{Assess, RunOptions, run_monitored};
 use crate::pipeline::{Outcome, Part, Schedule};
 
@@ -84,6 +85,9 @@ pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> 
     let kind = |(extension, count): (&String, &u64)| match extension.as_str() {
         "" => format!("{count} with no extension"),
         ".zip" => format!("{count} .zip (name an archive to have it read)"),
+        _ if is_pickle(extension) => {
+            format!("{count} {extension} (no motion was seen; name one to have it read)")
+        }
         _ => format!("{count} {extension}"),
     };
     let kinds: Vec<_> = extensions.iter().map(kind).collect();

@@ -74,6 +74,11 @@ impl Archive {
         format!("{} {} {}", entry.size, entry.crc, self.side_files)
     }
 
+    /// Whether an entry can be opened and passes `test`, which may read as little as it needs.
+    pub(super) fn peek(&self, name: &str, test: impl FnOnce(&mut dyn Read) -> bool) -> bool {
+        self.zip.clone().by_index(self.entries[name].index).is_ok_and(|mut file| test(&mut file))
+    }
+
     /// `None` if there is no such entry.
     pub(super) fn read(&self, name: &str, limits: &Limits) -> Result<Option<Vec<u8>>> {
         let Some(entry) = self.entries.get(name) else { return Ok(None) };

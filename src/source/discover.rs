@@ -13,6 +13,7 @@ use crate::base::{
     Code, Error, Monitor, Result, for_each_in_order, pool, private_start, resolve, split_glob,
     threads,
 };
+use crate::formats::pickle::is_pickle;
 use crate::motion::Clip;
 
 /// Files that a thread looks up at a time.
@@ -149,6 +150,9 @@ impl Source {
             [] => return Ok(()),
             _ if self.passed_over.contains_key(".zip") => {
                 "a zip archive is read only if a path names it"
+            }
+            _ if self.passed_over.keys().any(|extension| is_pickle(extension)) => {
+                "no pickle there starts as motion does; name one to have it read all the same"
             }
             _ => "if that is a drive, mount it, and if it is no longer needed, leave it out",
         };

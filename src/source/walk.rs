@@ -12,6 +12,7 @@ use super::input::Place;
 use super::{Input, OpenOptions, Source};
 use crate::base::{Code, Error, Result, resolve, split_glob};
 use crate::dataset::{ClipReader, Dataset, is_dataset};
+use crate::formats::pickle::{self, is_pickle};
 use crate::formats::{self, Format};
 
 const NOT_FOUND: &str = "there is no such file or folder";
@@ -121,9 +122,10 @@ impl Source {
                 || relative_path.match_indices('/').any(|(end, _)| fits(&relative_path[..end]))
             {
                 matched += 1;
-                if (matcher.is_some() && fits(&relative_path) && is_zip(&relative_path))
-                    || self.is_motion(&relative_path, options)
-                {
+                let is_named = fits(&relative_path)
+                    && pattern.is_some_and(|own| is_zip(&relative_path) || is_pickle(own));
+                let shows_motion = || super::reader::open(&path).is_ok_and(pickle::shows_motion);
+                if is_named || self.is_motion(&relative_path, shows_motion, options) {
                     self.add_file(source, relative_path, path, options);
                 }
             }
@@ -131,12 +133,20 @@ impl Source {
         Ok(matched)
     }
 
-    /// Whether the file is motion. If not, it is counted as passed over.
-    fn is_motion(&mut self, path: &str, options: &OpenOptions) -> bool {
+    /// Whether the file is motion. If not, it is counted as passed over. Of a pickle the name tells
+    /// too little, so `shows_motion` looks into it.
+    fn is_motion(
+        &mut self,
+        path: &str,
+        shows_motion: impl FnOnce() -> bool,
+        options: &OpenOptions,
+    ) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         let format = Format::of(name)
             .or_else(|| Format::with_tables(name).filter(|_| (options.has_robot)(path)));
-        let is_motion = format.is_some() && !formats::npz::is_companion(name);
+        let is_motion = format.is_some()
+            && !formats::npz::is_companion(name)
+            && (!is_pickle(name) || shows_motion());
         if !is_motion {
             let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
             *self.passed_over.entry(extension.to_lowercase()).or_default() += 1;
@@ -167,7 +177,8 @@ impl Source {
             }
         };
         for (name, bytes) in archive.files() {
-            if !name.split('/').any(is_clutter) && self.is_motion(name, options) {
+            let shows_motion = || archive.peek(name, |file| pickle::shows_motion(file));
+            if !name.split('/').any(is_clutter) && self.is_motion(name, shows_motion, options) {
                 let place = Place::Zipped(archive.clone(), name.to_owned());
                 self.add(Input::new(
                     join(&source, name),
@@ -199,7 +210,7 @@ fn walk_fault(path: &Path, cause: walkdir::Error) -> Option<Error> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     // A folder may be named like `v1.2`, so only an extension of letters rules one out.
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-    let is_other_file = Format::of(&name).is_none()
+    let is_other_file = (Format::of(&name).is_none() || is_pickle(&name))
         && !is_zip(&name)
         && extension.is_some_and(|own| own.starts_with(char::is_alphabetic) && own.len() <= 4);
     if is_dangling(path) && !is_other_file && !is_clutter(&name) {

@@ -42,8 +42,17 @@ pub(super) const RATES: &[&str] =
     &["mocap_framerate", "mocap_frame_rate", "fps", "framerate", "frame_rate"];
 const NAMES: &[&str] = &["joint_names", "bone_names", "body_names", "names"];
 
+/// Beside `POSITIONS`, the keys of arrays by which a pickle in a folder is known for motion. VIBE's
+/// `orig_cam` comes before its large `verts`, and its `pose` after.
+const SIGNS_OF_MOTION: &str = "poses pose pose_world pose_body body_pose root_orient global_orient \
+    smpl_poses fullpose orig_cam motion root_pos dof_pos joint_pos qpos";
+
 /// A rate within this share of a whole number, as 59.99998 is, was only rounded on its way here.
 const RATE_ROUNDING: f64 = 1e-5;
+
+pub(in crate::formats) fn is_motion_key(key: &[u8]) -> bool {
+    SIGNS_OF_MOTION.split(' ').chain(POSITIONS.iter().copied()).any(|known| known.as_bytes() == key)
+}
 
 /// The first of `keys` that the archive has.
 pub(super) fn first<'k>(archive: &Archive, keys: &[&'k str]) -> Option<&'k str> {
@@ -64,7 +73,9 @@ pub(super) fn optional<'a>(
     for key in keys.iter().filter(|key| archive.has(key)) {
         let cause = match archive.array(key) {
             Ok(array) if array.holds_objects() => format!("`{key}` holds {}", array.contents()),
-            Err(error) if error.kind() == Code::NpzPickle => error.message().to_owned(),
+            Err(error) if matches!(error.kind(), Code::PickleObject | Code::PickleUnsupported) => {
+                error.message().to_owned()
+            }
             array => return array.map(Some),
         };
         notes.push(Note::new(Code::NpzIgnored, format!("passed over: {cause}")));

@@ -94,7 +94,7 @@ fn object(archive: &Archive) -> Result<Map<String, Value>> {
         |cause: String| Error::new(Code::NpzBadMetadata, format!("`metadata` {cause}; {ADVICE}"));
     let array = archive.array("metadata")?;
     if array.holds_objects() {
-        return Err(unreadable("is a pickle, and those are never run".to_owned()));
+        return Err(unreadable(format!("is a pickle of {}, not a string", array.contents())));
     }
     serde_json::from_str(&array.text()?)
         .map_err(|cause| unreadable(format!("is not a JSON object ({cause})")))

@@ -21,6 +21,7 @@ mod write;
 pub(crate) use amass::BodyModel;
 pub(super) use amass::write as write_amass;
 use archive::Archive;
+pub(super) use keys::is_motion_key;
 pub(super) use people::read_value;
 pub(crate) use points::{first_lost_position, points};
 pub(super) use positions::read_npy;

@@ -260,7 +260,7 @@ impl<'a> Array<'a> {
 
     fn wrong_type(&self, wanted: &str) -> Error {
         let message = format!("`{}` holds {}; save it as {wanted}", self.key, self.contents());
-        Error::new(Code::NpzType, message)
+        Error::new(if self.holds_objects() { Code::NpzPickle } else { Code::NpzType }, message)
     }
 }
 

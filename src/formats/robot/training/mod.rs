@@ -1,5 +1,6 @@
 //! The npz that BeyondMimic and mjlab train on: joint angles, and each link's pose and velocity.
 
+mod gmr;
 mod order;
 mod read;
 mod write;

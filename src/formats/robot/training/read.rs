@@ -1,9 +1,10 @@
 //! Reading: the root and the joints, with the links' positions as a check of model and order.
 
-use ndarray::{ArrayD, Ix2, Ix3};
+use ndarray::{ArrayD, ArrayView2, Ix2, Ix3, s};
 
+use super::gmr;
 use super::order::{Order, Simulator};
-use crate::base::{Code, Note, Result};
+use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::npz::archive::Archive;
 use crate::formats::robot::{bad_motion, motion, named_robot};
@@ -20,20 +21,20 @@ const MISFIT: f32 = 0.05;
 const SAMPLE: usize = 32;
 
 pub(in crate::formats) fn claims(archive: &Archive) -> bool {
-    archive.has("qpos") || archive.has("joint_pos") && archive.has("body_pos_w")
+    archive.has("qpos")
+        || archive.has("joint_pos") && archive.has("body_pos_w")
+        || gmr::claims(archive)
 }
 
 pub(in crate::formats) fn read(archive: &Archive, context: &Context) -> Result<RawClip> {
+    if gmr::claims(archive) {
+        return gmr::read(archive, context);
+    }
     let robot = named_robot(context, "a robot's npz")?;
     let (dofs, key) =
         (&robot.mechanism.dofs, if archive.has("joint_pos") { "joint_pos" } else { "qpos" });
     let frames = archive.array(key)?.shape().first().copied().unwrap_or_default();
     context.limits.check_clip(robot.skeleton.len(), frames as u64)?;
-    let misshapen = |key: &str, wanted: &str| {
-        bad_motion(format!(
-            "`{key}` must have the shape {wanted}; check that it is the right model"
-        ))
-    };
     let values = finite(archive, key)?.into_dimensionality::<Ix2>().ok();
     let values = values.filter(|own| [dofs.len(), ROOT + dofs.len()].contains(&own.ncols()));
     let values = values.ok_or_else(|| {
@@ -68,13 +69,7 @@ pub(in crate::formats) fn read(archive: &Archive, context: &Context) -> Result<R
         }
         None => return Err(misshapen(key, &format!("(frames, {})", ROOT + dofs.len()))),
     };
-    let angles_in = |order: &[usize]| {
-        let mut angles = vec![0.0; frames * dofs.len()];
-        for (row, own) in values.rows().into_iter().zip(angles.chunks_exact_mut(dofs.len())) {
-            order.iter().zip(row.iter().skip(first)).for_each(|(&dof, &value)| own[dof] = value);
-        }
-        angles
-    };
+    let angles_in = |order: &[usize]| angles_in(values.slice(s![.., first..]), order);
 
     let named = archive.has("joint_names").then(|| named_order(archive, &robot)).transpose()?;
     let simulators = [Simulator::Mujoco, Simulator::Isaac];
@@ -85,11 +80,7 @@ pub(in crate::formats) fn read(archive: &Archive, context: &Context) -> Result<R
         .each_ref()
         .map(|order| Some(misfit(&robot, &roots, &angles_in(order), stated.as_ref()?)));
     let best = usize::from(misfits[1] < misfits[0]);
-    if let Some(metres) = misfits[best].filter(|&own| own > MISFIT * robot.anatomy.leg_length()) {
-        return Err(bad_motion(format!(
-            "its links are {metres:.3} m from where this robot's would be; check that it is the right model"
-        )));
-    }
+    check_misfit(&robot, misfits[best].unwrap_or_default())?;
     let mut raw = motion(&robot, &roots, angles_in(&orders[best]), rate(archive, context)?);
     if named.is_none() && stated.is_some() {
         let message = format!(
@@ -101,7 +92,29 @@ pub(in crate::formats) fn read(archive: &Archive, context: &Context) -> Result<R
     Ok(raw)
 }
 
-fn finite(archive: &Archive, key: &str) -> Result<ArrayD<f32>> {
+pub(super) fn misshapen(key: &str, wanted: &str) -> Error {
+    bad_motion(format!("`{key}` must have the shape {wanted}; check that it is the right model"))
+}
+
+/// Frame-major, in the robot's order. `order` has the degree of freedom of each column.
+pub(super) fn angles_in(columns: ArrayView2<f32>, order: &[usize]) -> Vec<f32> {
+    let mut angles = vec![0.0; columns.len()];
+    for (row, own) in columns.rows().into_iter().zip(angles.chunks_exact_mut(columns.ncols())) {
+        order.iter().zip(row).for_each(|(&dof, &value)| own[dof] = value);
+    }
+    angles
+}
+
+pub(super) fn check_misfit(robot: &Robot, metres: f32) -> Result<()> {
+    if metres > MISFIT * robot.anatomy.leg_length() {
+        return Err(bad_motion(format!(
+            "its links are {metres:.3} m from where this robot's would be; check that it is the right model"
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn finite(archive: &Archive, key: &str) -> Result<ArrayD<f32>> {
     let values = archive.array(key)?.numbers::<f32>()?;
     match values.indexed_iter().find(|(_, value)| !value.is_finite()) {
         Some((at, _)) if values.ndim() > 0 => {
@@ -111,7 +124,7 @@ fn finite(archive: &Archive, key: &str) -> Result<ArrayD<f32>> {
     }
 }
 
-fn rate(archive: &Archive, context: &Context) -> Result<f64> {
+pub(super) fn rate(archive: &Archive, context: &Context) -> Result<f64> {
     if let Some(fps) = context.overrides.fps {
         return Ok(fps);
     }
@@ -137,7 +150,7 @@ fn named_order(archive: &Archive, robot: &Robot) -> Result<Vec<usize>> {
 
 /// The mean distance from each of the model's moving links to the nearest of the `stated`, which may
 /// be in any order and lack the fixed ones.
-fn misfit(
+pub(super) fn misfit(
     robot: &Robot,
     roots: &[(Vec3, Quat)],
     angles: &[f32],
