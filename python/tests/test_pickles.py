@@ -195,6 +195,8 @@ def test_a_folder_gives_its_motion_and_passes_over_other_pickles(torch, tmp_path
     torch.save({"model": torch.nn.Linear(2, 2).state_dict(), "joints": 22}, folder / "walk.pt")
     torch.save(torch.nn.Linear(2, 2), folder / "module.pth")
     joblib.dump({"mean": {"positions": np.zeros(66)}, "joints": ["hips"]}, folder / "scaler.pkl")
+    frames = [{"pose": pose, "trans": TRANS[0], "fps": 25} for pose in large[:10]]
+    joblib.dump(frames, folder / "frames.pkl")
     (folder / "empty.pkl").touch()
     (folder / "paths.pth").write_text("../src\n")
     with zipfile.ZipFile(tmp_path / "in.zip", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -205,15 +207,15 @@ def test_a_folder_gives_its_motion_and_passes_over_other_pickles(torch, tmp_path
         status, text = run("convert", source, tmp_path / f"out{index}", "--format", "bvh")
         assert status == 0, text
         written = sorted(path.stem for path in (tmp_path / f"out{index}").glob("*.bvh"))
-        assert written == ["late", "long", "tensors", "walk"]
-        assert json.loads(text)["passed_over"][".pkl"] == 2
+        assert written == ["frames", "late", "long", "tensors", "walk"]
+        assert json.JSONDecoder().raw_decode(text)[0]["passed_over"][".pkl"] == 2
     status, text = run("convert", folder / "s*.pkl", tmp_path / "named", "--format", "bvh")
     assert status != 0 and "scaler.pkl" in text
 
 
 def test_a_robot_from_gmr(tmp_path):
     """The links' positions are MuJoCo's, as GMR's are those of its own kinematics."""
-    assert run("retarget", WALK, "--to", MJCF, "-o", tmp_path / "csv")[0] == 0
+    assert run("retarget", WALK, "--to", MJCF, "--output", tmp_path / "csv")[0] == 0
     rows = np.loadtxt(next((tmp_path / "csv").glob("*.csv")), delimiter=",")[:20]
     np.savetxt(tmp_path / "a.csv", rows, delimiter=",")
     model, names = compiled(MJCF), joint_names(MJCF)

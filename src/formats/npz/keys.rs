@@ -6,8 +6,8 @@ use super::archive::{Archive, Array};
 use super::metadata::Metadata;
 use super::skeleton_json::{self, Entry, Listed};
 use crate::base::{Code, Error, Note, Result};
-use crate::formats::Context;
-use crate::motion::Overrides;
+use crate::formats::{Context, pickle};
+use crate::motion::{Limits, Overrides};
 
 pub(super) const POSITIONS: &[&str] = &[
     "positions",
@@ -42,16 +42,17 @@ pub(super) const RATES: &[&str] =
     &["mocap_framerate", "mocap_frame_rate", "fps", "framerate", "frame_rate"];
 const NAMES: &[&str] = &["joint_names", "bone_names", "body_names", "names"];
 
-/// Beside `POSITIONS`, the keys of arrays by which a pickle in a folder is known for motion. VIBE's
-/// `orig_cam` comes before its large `verts`, and its `pose` after.
-const SIGNS_OF_MOTION: &str = "poses pose pose_world pose_body body_pose root_orient global_orient \
-    smpl_poses fullpose orig_cam motion root_pos dof_pos joint_pos qpos";
+/// Keys that come early in a pickle of motion, though no layout is known by them alone. VIBE's
+/// `orig_cam` is before its large `verts`, and its `pose` after.
+const EARLY_SIGNS: &[&str] = &["orig_cam", "motion", "root_pos", "dof_pos", "joint_pos"];
 
 /// A rate within this share of a whole number, as 59.99998 is, was only rounded on its way here.
 const RATE_ROUNDING: f64 = 1e-5;
 
-pub(in crate::formats) fn is_motion_key(key: &[u8]) -> bool {
-    SIGNS_OF_MOTION.split(' ').chain(POSITIONS.iter().copied()).any(|known| known.as_bytes() == key)
+/// Whether an array under `key` is a sign of motion: with a root's path, it would make a layout.
+pub(in crate::formats) fn is_motion_key(key: &str, limits: &Limits) -> bool {
+    let members = [key, "trans"].map(|key| (key.to_owned(), pickle::Value::None));
+    EARLY_SIGNS.contains(&key) || super::layout_of(&Archive::of(members.into(), limits)).is_some()
 }
 
 /// The first of `keys` that the archive has.

@@ -15,13 +15,17 @@ use crate::motion::Limits;
 const STAGES: [usize; 2] = [4 << 10, 1 << 20];
 /// Bounds the work on a start that is all instructions.
 const LIMITS: Limits = Limits { file_mb: 64, joints: 0, depth: 0, joint_frames: 0 };
+/// Bytes. No key of motion is longer.
+const LONGEST_KEY: usize = 32;
+/// Vectors under keys of motion that show a record for each frame. A scaler has a few such vectors.
+const FEWEST_RECORDS: usize = 8;
 
 pub(crate) fn is_pickle(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     ["pkl", "pt", "pth"].iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// Whether the start has an array of two or more axes under a key that motion has.
+/// Whether the start has an array of two or more axes under a key that motion has, or many vectors.
 pub(crate) fn shows_motion(file: impl Read) -> bool {
     let Ok(mut file) = container::decompressed(BufReader::new(file)) else { return false };
     let mut start = Vec::new();
@@ -57,16 +61,22 @@ fn has_motion(start: Bytes, is_last: bool) -> bool {
     // It usually fails, at the end of `start`, and leaves the entries of open dicts on the stack.
     let _ = machine.load_stream(start);
     let Machine { graph, stack, .. } = &machine;
-    let is_key = |id: Id| graph.bytes(id).is_some_and(|key| is_motion_key(key));
-    let is_entry = |pair: &[Id]| is_key(pair[0]) && has_axes(graph, pair[1], 2);
+    let is_key = |id: Id| {
+        let key = graph.bytes(id).filter(|key| key.len() <= LONGEST_KEY);
+        key.and_then(|key| str::from_utf8(key).ok()).is_some_and(|key| is_motion_key(key, &LIMITS))
+    };
+    let closed = graph.nodes.iter().flat_map(|node| match node {
+        Node::Dict(entries) => entries.chunks(2),
+        _ => [].chunks(2),
+    });
+    let entries = closed.chain(stack.windows(2));
+    let signs = entries.filter(|pair| has_axes(graph, pair[1], 1) && is_key(pair[0]));
     let is_unfinished = |id: Id| match &graph.nodes[id] {
         Node::List(items) => items.is_empty(),
         node => matches!(node, Node::Global(_) | Node::BlankArray | Node::BlankWrapper),
     };
-    let has_entry = |node: &Node| matches!(node, Node::Dict(own) if own.chunks(2).any(is_entry));
-    graph.nodes.iter().any(has_entry)
-        || stack.windows(2).any(is_entry)
-        || is_last && stack.windows(2).any(|pair| is_key(pair[0]) && is_unfinished(pair[1]))
+    signs.enumerate().any(|(seen, pair)| seen + 1 >= FEWEST_RECORDS || has_axes(graph, pair[1], 2))
+        || is_last && stack.windows(2).any(|pair| is_unfinished(pair[1]) && is_key(pair[0]))
 }
 
 /// Whether it has at least so many, in itself or with its first item.

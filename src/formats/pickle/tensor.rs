@@ -27,7 +27,7 @@ pub(super) enum Item {
 impl Item {
     /// From NumPy's name for it, such as `<f4`.
     pub(super) fn named(name: &str) -> Option<Self> {
-        name.parse().ok().filter(|stored: &TypeStr| stored.num_bytes().is_some()).map(Self::Numpy)
+        name.parse().ok().map(Self::Numpy)
     }
 
     pub(super) fn bytes(&self) -> usize {
