@@ -118,7 +118,14 @@ def test_numpy_1_and_python_2(want, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"protocol": 0}, {"protocol": 2}, {"compress": 3}, {"compress": "gzip"}, {"compress": "lz4"}],
+    [
+        {},
+        {"protocol": 0},
+        {"protocol": 2},
+        {"compress": 3},
+        {"compress": "gzip"},
+        {"compress": "lz4"},
+    ],
 )
 def test_joblib(options, want, tmp_path):
     for name, form in FORMS.items():
@@ -156,7 +163,11 @@ def test_pytorch(torch, want, tmp_path):
         value = collections.OrderedDict(
             motion(lambda array, form=form: form(torch.from_numpy(array))),
             fps=torch.tensor(25),
-            other=[torch.ones(2, dtype=torch.bool).expand(3, 2), torch.zeros(0, 3), torch.Size([2])],
+            other=[
+                torch.ones(2, dtype=torch.bool).expand(3, 2),
+                torch.zeros(0, 3),
+                torch.Size([2]),
+            ],
         )
         torch.save({**value, "wide": torch.ones(2, dtype=torch.uint16)}, tmp_path / "a.pt")
         torch.save(value, tmp_path / "a.pth", _use_new_zipfile_serialization=False)
@@ -208,7 +219,8 @@ def test_a_folder_gives_its_motion_and_passes_over_other_pickles(torch, tmp_path
         assert status == 0, text
         written = sorted(path.stem for path in (tmp_path / f"out{index}").glob("*.bvh"))
         assert written == ["frames", "late", "long", "tensors", "walk"]
-        assert json.JSONDecoder().raw_decode(text)[0]["passed_over"][".pkl"] == 2
+        summary, _ = json.JSONDecoder().raw_decode(run("inspect", source)[1])
+        assert summary["passed_over"][".pkl"] == 2
     status, text = run("convert", folder / "s*.pkl", tmp_path / "named", "--format", "bvh")
     assert status != 0 and "scaler.pkl" in text
 
@@ -223,7 +235,9 @@ def test_a_robot_from_gmr(tmp_path):
     saved = {"fps": 30.0, "root_pos": rows[:, :3], "root_rot": rows[:, 3:7], "dof_pos": rows[:, 7:]}
     for stated in (None, links):
         path = dumped(tmp_path, {**saved, "local_body_pos": stated, "link_body_list": None})
-        found = np.loadtxt(io.StringIO(converted(path, "--robot", MJCF, extension="csv")), delimiter=",")
+        found = np.loadtxt(
+            io.StringIO(converted(path, "--robot", MJCF, extension="csv")), delimiter=","
+        )
         np.testing.assert_allclose(found, rows, atol=1e-5)
     assert "robot.no_model" in refusal(path)
     for wrong in ({"local_body_pos": 1.5 * links}, {"dof_pos": rows[:, 8:]}):
