@@ -142,6 +142,11 @@ def test_a_wrong_order_is_never_read_silently(read, source):
         for _ in range(30):
             with pytest.raises(posemill.Error, match="`skeleton`"):
                 read(stored[:, random.permutation(stored.shape[1])], fps=30)
+    for a, b in [(3, 6), (13, 14), (0, 1), (13, 20)]:
+        stored = source.positions.copy()
+        stored[:, [a, b]] = stored[:, [b, a]]
+        with pytest.raises(posemill.Error, match="`skeleton`"):
+            read(stored)
     with pytest.raises(posemill.Error, match="fits coco17"):
         read(keypoints(source, "coco17"), fps=30, skeleton="h36m17")
     with pytest.raises(posemill.Error, match="kit21 has 21 joints"):

@@ -23,12 +23,16 @@ const LIMBS: [(&str, &str, RangeInclusive<f32>); 4] = [
 /// Leg lengths from the hips to the shoulders.
 const TRUNK: RangeInclusive<f32> = 0.35..=1.1;
 /// The most leg lengths between two joints, in a set that has both. `*` is either side.
-const REACHES: [(&str, &str, f32); 14] = [
+const REACHES: [(&str, &str, f32); 18] = [
     ("left_hip", "right_hip", 0.55),
     ("left_shoulder", "right_shoulder", 0.8),
     ("pelvis", "*_hip", 0.35),
     ("pelvis", "spine2", 0.55),
+    ("pelvis", "spine1", 0.3),
     ("spine2", "neck", 0.6),
+    ("spine3", "*_collar", 0.35),
+    ("neck", "*_collar", 0.25),
+    ("*_collar", "*_shoulder", 0.3),
     ("neck", "*_shoulder", 0.5),
     ("neck", "head", 0.45),
     ("neck", "head_top", 0.65),
@@ -39,6 +43,10 @@ const REACHES: [(&str, &str, f32); 14] = [
     ("*_wrist", "*_index1", 0.25),
     ("*_wrist", "*_thumb3", 0.3),
 ];
+/// The trunk's joints, each further from the hips than the one before.
+const SPINE: [&str; 5] = ["pelvis", "spine1", "spine2", "spine3", "neck"];
+/// The share of the hips' width by which the pelvis may be to one side of their middle.
+const OFF_CENTRE: f32 = 0.3;
 /// The sum of the mean sines by which knees, toes and nose point backward in a mirror image.
 /// Overstretched knees give less.
 const BACKWARD: f32 = 0.15;
@@ -134,9 +142,35 @@ fn check(figure: &Figure) -> Result<(), String> {
             return Err(format!("its {to} is {found:.2} leg lengths from its {from}"));
         }
     }
-    let (hips, shoulders) = (figure.leftward("hip"), figure.leftward("shoulder"));
-    if figure.mean(|at| hips(at).dot(&shoulders(at))) <= Some(0.0) {
-        return Err("its hips and shoulders face opposite ways".to_owned());
+    check_trunk(figure)
+}
+
+/// As [`check`], for the order of the trunk's joints.
+fn check_trunk(figure: &Figure) -> Result<(), String> {
+    let (hips, shoulders) = (figure.pair("hip"), figure.leftward("shoulder"));
+    for joint in
+        ["hip", "collar"].into_iter().filter(|own| figure.column(&format!("left_{own}")).is_some())
+    {
+        let leftward = figure.leftward(joint);
+        if figure.mean(|at| leftward(at).dot(&shoulders(at))).is_some_and(|cosine| cosine <= 0.0) {
+            return Err(format!("its {joint}s and shoulders face opposite ways"));
+        }
+    }
+    let aside = figure.column("pelvis").and_then(|pelvis| {
+        figure.median(|at| {
+            let across = at[hips[0]] - at[hips[1]];
+            (at[pelvis] - midpoint(at, hips)).dot(&across) / across.norm_squared()
+        })
+    });
+    if aside.is_some_and(|aside| aside.abs() > OFF_CENTRE) {
+        return Err("its pelvis is not between its hips".to_owned());
+    }
+    let height = |name| {
+        let joint = figure.column(name)?;
+        figure.median(|at| (at[joint] - midpoint(at, hips)).norm())
+    };
+    if !SPINE.into_iter().filter_map(height).is_sorted() {
+        return Err("the joints of its spine are out of order".to_owned());
     }
     Ok(())
 }

@@ -167,5 +167,5 @@ fn in_axes_of_file(mut raw: RawClip, up: Up) -> RawClip {
     (root.offset, root.rest_rotation) = (up.turn_back(root.offset), back);
     poses.rotations.iter_mut().step_by(joints).for_each(|root| *root = back * *root);
     poses.translations.iter_mut().step_by(width).for_each(|root| *root = up.turn_back(*root));
-    RawClip { up: Some(up), ..raw }
+    RawClip { up: Some(up), is_up_found: true, ..raw }
 }
