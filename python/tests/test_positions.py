@@ -181,11 +181,12 @@ def test_the_body_stands_with_any_axis_up_in_millimetres(read, source, order, tu
     assert (world(clip, "pelvis").inv() * world(upright, "pelvis")).magnitude().max() < 0.01
 
 
-@pytest.mark.parametrize("degrees", [90, 180])
-def test_a_body_on_the_floor_may_lie_or_stand_on_its_head(read, source, degrees):
+@pytest.mark.parametrize(("degrees", "lowest"), [(90, 0.05), (90, -0.07), (180, 0)])
+def test_a_body_on_the_floor_may_lie_or_stand_on_its_head(read, source, degrees, lowest):
     pose = source.positions[:1] - source.root_position[0]
     pose = pose @ Rotation.from_euler("x", degrees, degrees=True).as_matrix().T
-    pose[..., 1] -= pose[..., 1].min()
+    pose[..., 1] -= pose[..., 1].min() - lowest
+    pose[..., 0] += 1
     np.testing.assert_allclose(read(pose.repeat(9, 0))[""].positions[:1], pose, atol=1e-3)
 
 

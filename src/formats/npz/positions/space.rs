@@ -1,5 +1,7 @@
 //! Where a person's positions have their up axis and their floor.
 
+use std::ops::Range;
+
 use super::figure::{Figure, is_known};
 use crate::base::{Code, Note};
 use crate::math::{Vec3, midpoint};
@@ -7,10 +9,10 @@ use crate::motion::Up;
 
 /// Y is last, so that it wins a tie.
 const AXES: [Up; 6] = [Up::NegativeX, Up::X, Up::NegativeZ, Up::Z, Up::NegativeY, Up::Y];
-/// Leg lengths from a floor within which the lowest joint rests on it.
-const RESTING: std::ops::Range<f32> = -0.06..0.13;
-/// Leg lengths that hips stay above a floor even lying down, unlike those of a centred pose.
-const MIN_HIPS: f32 = 0.03;
+/// The axes that a world has up. With each, the leg lengths from its floor within which the lowest
+/// joint rests on it, and those that the hips stay above it even lying down. Z's are narrow, since
+/// it is also an estimator's depth, which may start from the body.
+const FLOORS: [(Up, Range<f32>, f32); 2] = [(Up::Y, -0.15..0.2, -0.05), (Up::Z, -0.06..0.13, 0.03)];
 /// The score for always resting on a floor, where standing straight counts 1. It is more, so that a
 /// body may lie down.
 const RESTING_WEIGHT: f32 = 1.2;
@@ -33,18 +35,17 @@ pub(super) fn up_axis<'a>(
     frames: impl Iterator<Item = &'a [Vec3]> + Clone,
 ) -> (Up, Note) {
     let (body, hips) = (figure.line("ankle", "shoulder"), figure.pair("hip"));
+    let has_floor = !is_root_relative(figure, leg);
     let score = |up: Up| {
         let height = |at: Vec3| up.turn(at).y / leg;
         let posture = figure.mean(|at| up.turn(body(at).normalize()).y).unwrap_or(0.0);
-        // Only these are axes of a world. A camera's planes are near a body by chance.
-        let is_above = figure.median(|at| height(midpoint(at, hips))) > Some(MIN_HIPS);
-        if !(is_above && matches!(up, Up::Y | Up::Z)) {
-            return posture;
-        }
+        let hips = figure.median(|at| height(midpoint(at, hips)));
+        let floor = FLOORS.iter().find(|floor| floor.0 == up && hips > Some(floor.2));
+        let Some((_, near, _)) = floor.filter(|_| has_floor) else { return posture };
         let low = |at: &[Vec3]| {
             at.iter().filter(|at| is_known(at)).map(|&at| height(at)).fold(f32::MAX, f32::min)
         };
-        let resting = figure.mean(|at| f32::from(RESTING.contains(&low(at)))).unwrap_or(0.0);
+        let resting = figure.mean(|at| f32::from(near.contains(&low(at)))).unwrap_or(0.0);
         let is_exact = frames.clone().map(low).fold(f32::MAX, f32::min).abs() < EXACT;
         posture + RESTING_WEIGHT * resting + EXACT_WEIGHT * f32::from(is_exact)
     };

@@ -14,7 +14,7 @@ fn pack(arrays: &Arrays) -> Vec<u8> {
     npz.finish().unwrap()
 }
 
-/// Named joints with and without parents, positions only with and without, and AMASS.
+/// Named joints with and without parents, positions with parents or in a joint set, and AMASS.
 fn files() -> Vec<Arrays> {
     let (sample, joints) = (Sample::new(), JOINTS.len());
     let at = ("joints", vec![FRAMES, joints, 3], bytemuck::cast_slice(&sample.positions).to_vec());
@@ -25,11 +25,16 @@ fn files() -> Vec<Arrays> {
     for joint in smpl::joints(smpl::BODY) {
         rest.push(joint.offset + joint.parent.map_or(Vec3::y(), |parent| rest[parent]));
     }
+    let coco = [15, 15, 15, 15, 15, 16, 17, 18, 19, 20, 21, 1, 2, 4, 5, 7, 8];
+    let coco = coco.map(|joint| <[f32; 4]>::from(rest[joint].push(1.0))).concat();
+    let frames_last = rest.iter().flatten().flat_map(|&value| [value; 2]).collect();
     vec![
         vec![at.clone(), turns.clone(), parents.clone(), fps.clone()],
         vec![at.clone(), turns, fps.clone()],
         vec![at, parents, fps.clone()],
         vec![("joints", vec![2, 22, 3], bytemuck::cast_slice(&rest).repeat(2))],
+        vec![("keypoints3d", vec![9, 17, 4], coco.repeat(9)), fps],
+        vec![("motion", vec![1, 22, 3, 2], frames_last), ("lengths", vec![1], vec![2.0])],
         amass(),
     ]
 }
