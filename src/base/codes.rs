@@ -134,7 +134,7 @@ codes! {
     GlbOutOfRange "glb.out_of_range" Error "Times or lengths do not fit 32-bit numbers" "Check `--unit` and `--fps`";
     GlbTooLarge "glb.too_large" Error "The file would pass 4 GB" "Write fewer clips to each";
     GltfAnimationsSkipped "gltf.animations_skipped" Info "Some animations move no joint, only morphs or props. The file's first clip has the note" "Nothing";
-    GltfCompressed "gltf.compressed" Error "The animation is packed with meshopt" "Export without compression, or unpack it with `gltfpack -noq`";
+    GltfCompressed "gltf.compressed" Error "Animation that is packed with meshopt is damaged, or packed in an unknown way" "Copy or export it again";
     GltfDamaged "gltf.damaged" Error "The file or a buffer is cut short, or the JSON is not valid" "Copy or export it again";
     GltfInvalid "gltf.invalid" Error "A node, skin, animation or accessor breaks the specification; the message says which" "Export it again";
     GltfKeysBetweenFrames "gltf.keys_between_frames" Warning "Some keys lie between frames, so their exact poses are not in the clip" "Give a higher `fps` in a rule, if they matter";

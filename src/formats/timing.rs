@@ -22,6 +22,9 @@ const LONGEST_PAUSE: f64 = 600.0;
 /// Common authoring rates, tried in order for unevenly spaced keys. The first is the default.
 pub(super) const USUAL_RATES: [f64; 7] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 120.0];
 
+/// Keys a second. Straight lines between sparser keys cut the corners of a spline through them.
+const SPARSE_SPLINE: f64 = 23.5;
+
 /// A format's codes for notes and errors about its frame rate.
 pub(super) struct RateCodes {
     pub(super) rate_chosen: Code,
@@ -45,6 +48,7 @@ impl Timing {
     /// Each channel is its keys' times. Uneven keys were most likely set at the `scene`'s rate.
     pub(super) fn of(
         channels: &[&[f32]],
+        has_splines: bool,
         [start_s, end_s]: [f64; 2],
         stated: Option<f64>,
         scene: Option<f64>,
@@ -69,6 +73,8 @@ impl Timing {
             Some(fps) => Guess { fps, is_baked: true },
             None => guess_rate(channels, &keys, [start_s, end_s], scene),
         };
+        let is_sparse = has_splines && is_baked && stated.is_none() && fps < SPARSE_SPLINE;
+        let (key_rate, fps) = (fps, if is_sparse { spline_rate(fps, scene) } else { fps });
         let frames = (((end_s - start_s) * fps + ON_FRAME) as u64).saturating_add(1);
 
         let (missed, shown) = (off_frame(&keys, start_s, fps).count(), (fps * 1e3).round() / 1e3);
@@ -77,6 +83,11 @@ impl Timing {
             None
         } else if !is_baked {
             let message = format!("the keys have no frame rate, so took {shown} fps; {advice}");
+            Some(Note::new(codes.rate_chosen, message))
+        } else if fps > key_rate {
+            let keys = rate::shown(key_rate);
+            let message =
+                format!("splines have {keys} keys a second, so took {shown} fps; {advice}");
             Some(Note::new(codes.rate_chosen, message))
         } else {
             let all = keys.len();
@@ -122,6 +133,18 @@ pub(crate) fn guess_rate(
     let steps = densest.len().saturating_sub(1) as f64;
     let dense_enough = rates().find(|fps| fps * (end_s - start_s) >= steps);
     Guess { fps: fitting.or(dense_enough).unwrap_or(USUAL_RATES[6]), is_baked: false }
+}
+
+/// A multiple of `key_rate`, so that each key is a frame: the `scene`'s rate if that is one, or
+/// else one of at least the default rate, and a usual one where possible.
+fn spline_rate(key_rate: f64, scene: Option<f64>) -> f64 {
+    let times = |fps: f64| (fps / key_rate).round();
+    // Loose enough to take 29.97 for 30.
+    let is_multiple = |&fps: &f64| (fps / (times(fps) * key_rate) - 1.0).abs() < 2e-3;
+    let usual = USUAL_RATES.into_iter().filter(|&fps| fps >= USUAL_RATES[0]);
+    let scene = scene.filter(|&fps| fps <= FASTEST_BAKE);
+    let fitting = scene.into_iter().chain(usual).find(is_multiple);
+    key_rate * fitting.map_or((USUAL_RATES[0] / key_rate).ceil(), times)
 }
 
 /// The keys that lie between two frames at `fps`.

@@ -4,6 +4,7 @@
 
 mod bundle;
 mod dataset;
+mod gltf;
 mod motion;
 mod pickle;
 mod robot;
@@ -30,6 +31,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "bvh", run: motion::bvh, seeds: motion::bvh_seeds },
     Target { name: "npz", run: motion::npz, seeds: motion::npz_seeds },
     Target { name: "pickle", run: pickle::read, seeds: pickle::seeds },
+    Target { name: "gltf", run: gltf::read, seeds: gltf::seeds },
     Target { name: "mjcf", run: robot::model, seeds: robot::mjcf_seeds },
     Target { name: "urdf", run: robot::model, seeds: robot::urdf_seeds },
     Target { name: "robot_motion", run: robot::motion, seeds: robot::motion_seeds },

@@ -113,13 +113,14 @@ impl<'a> Take<'a> {
             odd_times: Code::FbxOddTimes,
             retimed: Code::FbxRetimed,
         };
+        let mut keyframes = timed.iter().flat_map(|curve| &curve.keyframes);
+        let has_splines = keyframes.any(|key| key.interpolation == ufbx::Interpolation::Cubic);
         let scene_fps = Some(scene.settings.frames_per_second);
         let (timing, note) =
-            Timing::of(&times, [0.0, end_s - start_s], stated_fps, scene_fps, codes).map_err(
-                |error| {
-                    Error::new(error.kind(), format!("in {:?}, {}", self.name, error.message()))
-                },
-            )?;
+            Timing::of(&times, has_splines, [0.0, end_s - start_s], stated_fps, scene_fps, codes)
+                .map_err(|error| {
+                Error::new(error.kind(), format!("in {:?}, {}", self.name, error.message()))
+            })?;
         let cut = is_cut.then(|| {
             let message = format!("left out keys beyond the take's range, {from:.3} to {to:.3} s");
             Note::new(Code::FbxTakeRange, message)

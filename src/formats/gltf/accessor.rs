@@ -1,10 +1,13 @@
 //! The numbers behind an accessor. The `gltf` crate's readers panic where a size or type is wrong.
 
+use std::collections::HashMap;
+
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, buffer::View};
 
 use super::container::{Container, invalid};
+use super::meshopt::Packed;
 use crate::base::{Code, Error, Result};
 use crate::motion::Limits;
 
@@ -13,6 +16,9 @@ pub(super) struct Accessors<'a> {
     limits: &'a Limits,
     /// Counted over all reads, since many channels may name one large accessor.
     bytes_read: u64,
+    /// By view, for those that meshopt had packed.
+    unpacked: HashMap<usize, Vec<u8>>,
+    bytes_unpacked: u64,
 }
 
 /// Where some elements lie, and what they are.
@@ -26,7 +32,7 @@ struct Run {
 
 impl<'a> Accessors<'a> {
     pub(super) fn new(container: &'a Container, limits: &'a Limits) -> Self {
-        Self { container, limits, bytes_read: 0 }
+        Self { container, limits, bytes_read: 0, unpacked: HashMap::new(), bytes_unpacked: 0 }
     }
 
     /// All the numbers of an accessor whose elements must have `width` each.
@@ -40,6 +46,10 @@ impl<'a> Accessors<'a> {
             let fault = format!("accessors[{index}] has {found} numbers an element, not {width}");
             return Err(invalid(fault));
         }
+        let sparse = accessor.sparse.iter();
+        let views = sparse.flat_map(|it| [it.indices.buffer_view, it.values.buffer_view]);
+        views.chain(accessor.buffer_view).try_for_each(|view| self.unpack(view.value()))?;
+
         let (count, component) = (accessor.count.0, component.0);
         let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
         let run = Run { view: 0, offset, count, width, component };
@@ -48,13 +58,12 @@ impl<'a> Accessors<'a> {
             .transpose()?;
 
         let size = count.saturating_mul((width * size_of::<f32>()) as u64);
-        self.bytes_read = self.bytes_read.saturating_add(size);
-        self.limits.check_file(self.bytes_read)?;
-        let decode = |bytes| float(bytes, component, accessor.normalized);
-        let mut numbers = match stored {
-            Some(stored) => stored.map(decode).collect(),
-            None => vec![0.0; count as usize * width],
-        };
+        let bytes_read = self.bytes_read.saturating_add(size);
+        self.limits.check_file(bytes_read)?;
+        let decode = |bytes: &[u8]| float(bytes, component, accessor.normalized);
+        let mut numbers: Vec<f32> = stored.into_iter().flatten().map(decode).collect();
+        numbers.resize(count as usize * width, 0.0);
+        self.bytes_read = bytes_read;
         if let Some(sparse) = &accessor.sparse {
             let (view, offset) = (sparse.values.buffer_view.value(), sparse.values.byte_offset.0);
             let run = Run { view, offset, count: sparse.count.0, ..run };
@@ -80,11 +89,11 @@ impl<'a> Accessors<'a> {
     }
 
     /// The bytes of each number in turn.
-    fn components(
-        &self,
+    fn components<'b>(
+        &'b self,
         accessor: usize,
         run: &Run,
-    ) -> Result<impl Iterator<Item = &'a [u8]> + use<'a>> {
+    ) -> Result<impl Iterator<Item = &'b [u8]> + use<'b>> {
         let (bytes, stride) = self.view(run.view)?;
         let size = run.component.size();
         let element = size * run.width;
@@ -100,31 +109,40 @@ impl<'a> Accessors<'a> {
         Ok(bytes.chunks(stride).flat_map(move |bytes| bytes[..element].chunks_exact(size)))
     }
 
+    /// Makes a view ready for [`Accessors::view`], if it is packed.
+    fn unpack(&mut self, index: usize) -> Result<()> {
+        let view = self.container.list("bufferViews").get(index);
+        let Some(view) = view.filter(|_| !self.unpacked.contains_key(&index)) else {
+            return Ok(());
+        };
+        let Some(packed) = Packed::of(view, index)? else { return Ok(()) };
+        self.bytes_unpacked = self.bytes_unpacked.saturating_add(packed.unpacked_bytes());
+        self.limits.check_file(self.bytes_unpacked)?;
+        let bytes = self.stretch(index, packed.buffer, packed.byte_offset, packed.byte_length)?;
+        self.unpacked.insert(index, packed.unpack(bytes, index)?);
+        Ok(())
+    }
+
     /// Its bytes and its stride.
-    fn view(&self, index: usize) -> Result<(&'a [u8], Option<usize>)> {
+    fn view(&self, index: usize) -> Result<(&[u8], Option<usize>)> {
         let view: View = self.container.entry("bufferViews", index)?;
-        let extensions = &self.container.list("bufferViews")[index]["extensions"];
-        let compression = (extensions.as_object().into_iter().flatten())
-            .find_map(|(name, _)| name.ends_with("_meshopt_compression").then_some(name));
-        // A compressed view points to a plain copy, which the file need not have.
-        let buffer = self.container.buffer(view.buffer.value()).map_err(|error| {
-            compression.map_or(error, |name| {
-                let advice = "export it without compression, or unpack it with `gltfpack -noq`";
-                Error::new(
-                    Code::GltfCompressed,
-                    format!("the animation is packed by {name}; {advice}"),
-                )
-            })
-        })?;
         let offset = view.byte_offset.map_or(0, |offset| offset.0);
-        let bytes = part(buffer, offset, view.byte_length.0).ok_or_else(|| {
+        let bytes = match self.unpacked.get(&index) {
+            Some(bytes) => bytes,
+            None => self.stretch(index, view.buffer.value(), offset, view.byte_length.0)?,
+        };
+        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+    }
+
+    fn stretch(&self, view: usize, buffer: usize, offset: u64, length: u64) -> Result<&'a [u8]> {
+        let buffer = self.container.buffer(buffer)?;
+        part(buffer, offset, length).ok_or_else(|| {
             let message = format!(
-                "bufferViews[{index}] runs past the {} bytes of its buffer; copy or export it again",
+                "bufferViews[{view}] runs past the {} bytes of its buffer; copy or export it again",
                 buffer.len()
             );
             Error::new(Code::GltfDamaged, message)
-        })?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bodies::Bodies;
 use super::{Document, Property};
 use crate::formats::nodes::{Tree, TreeNode};
 
@@ -27,12 +28,19 @@ impl Document {
             animated[channel.node] = true;
         }
         let humanoid: Vec<usize> = self.roles.values().copied().collect();
-        let sets: Vec<&[usize]> =
+        let mut sets: Vec<&[usize]> =
             self.skins.iter().map(|skin| &*skin.joints).chain([&*humanoid]).collect();
         let mut bones = vec![false; self.nodes.len()];
         sets.iter().copied().flatten().for_each(|&node| bones[node] = true);
 
         let has_bones = bones.contains(&true);
+        let unskinned = if has_bones {
+            Bodies::new(self, &self.roots_of(&sets), &bones).unskinned(&animated)
+        } else {
+            Vec::new()
+        };
+        sets.extend(unskinned.iter().map(Vec::as_slice));
+        unskinned.iter().flatten().for_each(|&node| bones[node] = true);
         let roots = if has_bones { self.roots_of(&sets) } else { self.bare_roots(&animated) };
         let mut wanted = if has_bones { bones.clone() } else { animated };
         for (node, wanted) in wanted.iter_mut().enumerate() {

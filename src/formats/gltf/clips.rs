@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::character::Character;
 use super::container::invalid;
 use super::skin::SkinReader;
-use super::{Animation, Channel, Container, Document, Property, extras, vrm};
+use super::{Animation, Channel, Container, Document, Interpolation, Property, extras, vrm};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::timing::{RateCodes, Timing, USUAL_RATES};
@@ -50,9 +50,10 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<Vec<RawClip>> {
         let span = span(animation, name, &document)?;
         for performance in performances {
             let channels: Vec<_> = performance.channels.iter().map(|(_, c)| &*c.times).collect();
+            let has_splines = performance.channels.iter().any(|(_, channel)| is_spline(channel));
             let stated = context.overrides.fps.or_else(|| extras::rate(animation));
-            let (timing, note) =
-                Timing::of(&channels, span, stated, None, RATE_CODES).map_err(|error| {
+            let (timing, note) = Timing::of(&channels, has_splines, span, stated, None, RATE_CODES)
+                .map_err(|error| {
                     Error::new(error.kind(), format!("in {name:?}, {}", error.message()))
                 })?;
             // All of a file's clips are held at once, and two keys can span any number of frames.
@@ -123,6 +124,10 @@ fn takes<'a>(document: &'a Document, characters: &'a [Character]) -> (Vec<Take<'
         }
     }
     (takes, skipped)
+}
+
+fn is_spline(channel: &Channel) -> bool {
+    channel.interpolation == Interpolation::CubicSpline && channel.times.len() > 1
 }
 
 fn is_still(channel: &Channel) -> bool {

@@ -7,7 +7,10 @@ use serde_json::Value;
 
 use super::accessor::Accessors;
 use super::container::{Container, invalid, missing, typed};
-use super::{Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs, extras, vrm};
+use super::{
+    ANIMATION_POINTER, Animation, Channel, Document, Interpolation, Node, Property, Skin, Trs,
+    extras, vrm,
+};
 use crate::base::Result;
 use crate::formats::Context;
 use crate::math::{Quat, Vec3};
@@ -117,45 +120,64 @@ fn animation(
 ) -> Result<Animation> {
     let mut channels = Vec::new();
     for (number, entry) in json["channels"].as_array().into_iter().flatten().enumerate() {
-        // Extensions animate materials and the like through channels with no node.
-        if entry["target"]["node"].is_null() {
-            continue;
-        }
         let place = || format!("animations[{index}].channels[{number}]");
-        let target = &entry["target"];
-        let entry: animation::Channel = typed(entry, place)?;
-        let path = match entry.target.path {
-            Valid(path) => path,
-            _ if target["extensions"].is_object() => continue,
-            _ => {
-                return Err(invalid(format!(
-                    "{} has the unknown path {}",
-                    place(),
-                    target["path"]
-                )));
-            }
-        };
-        let sampler = &json["samplers"][entry.sampler.value()];
+        let Some((node, property)) = target(&entry["target"], place)? else { continue };
+        if node >= nodes {
+            return Err(missing("nodes", node));
+        }
+        let sampler: usize = typed(&entry["sampler"], || format!("{}.sampler", place()))?;
+        let sampler = &json["samplers"][sampler];
         let sampler = typed(sampler, || format!("the sampler of {}", place()))?;
-        let node = node_index(entry.target.node, nodes)?;
-        channels.push(channel(node, path, &sampler, accessors, place)?);
+        channels.push(channel(node, property, &sampler, accessors, place)?);
     }
     let name = json["name"].as_str().unwrap_or_default().to_owned();
     Ok(Animation { name, channels, extras: json["extras"].clone() })
 }
 
+/// A channel's node and property. `None` where an extension animates a material or the like.
+fn target(json: &Value, place: impl Fn() -> String) -> Result<Option<(usize, Property)>> {
+    let property = |path: &str| match path {
+        "translation" => Some(Property::Translation),
+        "rotation" => Some(Property::Rotation),
+        "scale" => Some(Property::Scale),
+        "weights" => Some(Property::Weights),
+        _ => None,
+    };
+    let own = json["path"].as_str().and_then(property).filter(|_| !json["node"].is_null());
+    if let Some(property) = own {
+        return Ok(Some((typed(&json["node"], || format!("the node of {}", place()))?, property)));
+    }
+    let pointer = json["extensions"][ANIMATION_POINTER]["pointer"].as_str().unwrap_or_default();
+    if let Some((node, path)) = pointer.strip_prefix("/nodes/").and_then(|it| it.split_once('/')) {
+        return match (node.parse(), property(path)) {
+            (Ok(node), Some(property)) => Ok(Some((node, property))),
+            // One morph weight, or a node's visibility, moves no bone.
+            _ if ["weights/", "extensions/", "extras/"]
+                .iter()
+                .any(|start| path.starts_with(start)) =>
+            {
+                Ok(None)
+            }
+            _ => Err(invalid(format!("{} has the unknown pointer {pointer:?}", place()))),
+        };
+    }
+    if json["node"].is_null() || json["extensions"].is_object() {
+        return Ok(None);
+    }
+    Err(invalid(format!("{} has the unknown path {}", place(), json["path"])))
+}
+
 fn channel(
     node: usize,
-    path: animation::Property,
+    property: Property,
     sampler: &animation::Sampler,
     accessors: &mut Accessors,
     place: impl Fn() -> String,
 ) -> Result<Channel> {
-    let (property, width) = match path {
-        animation::Property::Translation => (Property::Translation, 3),
-        animation::Property::Rotation => (Property::Rotation, 4),
-        animation::Property::Scale => (Property::Scale, 3),
-        animation::Property::MorphTargetWeights => (Property::Weights, 1),
+    let width = match property {
+        Property::Translation | Property::Scale => 3,
+        Property::Rotation => 4,
+        Property::Weights => 1,
     };
     let (interpolation, parts) = match sampler.interpolation {
         Valid(animation::Interpolation::Linear) => (Interpolation::Linear, 1),

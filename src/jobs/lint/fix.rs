@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{LintOptions, Subject};
 use crate::base::{Checksum, Code, Error, Result};
 use crate::formats::gltf::write::replace_animations;
-use crate::formats::gltf::{Container, Document};
+use crate::formats::gltf::{ANIMATION_POINTER, Container, Document};
 use crate::formats::{Context, Format};
 use crate::lint::{self, Finding, Model, Rules};
 use crate::motion::{Limits, Overrides};
@@ -149,7 +149,11 @@ fn has_foreign_parts(json: &Value, document: &Document) -> bool {
     document.animations.iter().enumerate().any(|(index, clip)| {
         let entry = &json["animations"][index];
         let list = |key: &str| entry[key].as_array().into_iter().flatten();
-        let holds = |part: &Value| part.as_object().map_or(!part.is_null(), |map| !map.is_empty());
+        // A pointer that became a channel is written as a plain target.
+        let holds = |part: &Value| {
+            let is_foreign = |key: &String| key != ANIMATION_POINTER;
+            part.as_object().map_or(!part.is_null(), |map| map.keys().any(is_foreign))
+        };
         let targets = list("channels").map(|channel| &channel["target"]);
         let mut parts = list("channels").chain(list("samplers")).chain(targets);
         list("channels").count() != clip.channels.len()

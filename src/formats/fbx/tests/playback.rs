@@ -82,3 +82,18 @@ fn a_rule_for_another_up_axis_sets_the_stated_front_aside() {
         assert_hand_ends_at(&clips.unwrap()[0], hand);
     }
 }
+
+#[test]
+fn sparse_splines_are_sampled_at_the_scenes_rate() {
+    // The modes of 60 fps, and of a rate of the scene's own.
+    for (mode, fps) in [(3.0, 60.0), (14.0, 20.0)] {
+        let mut document = Document::default();
+        document.settings = number("TimeMode", mode) + &number("CustomFrameRate", 20.0);
+        let [base, ..] = arm(&mut document, 0, [""; 3]);
+        let layer = document.take("sway");
+        document.animate(layer, base, "Lcl Translation|X", &[(0.0, 0.0), (0.05, 1.0), (0.1, 0.0)]);
+        let cubic = document.text().replace("KeyAttrFlags: *1 {\na: 4", "KeyAttrFlags: *1 {\na: 8");
+        assert_eq!(try_read(cubic.as_bytes()).unwrap()[0].fps, fps);
+        assert_eq!(read(&document)[0].fps, 20.0);
+    }
+}

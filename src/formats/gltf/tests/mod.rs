@@ -1,5 +1,6 @@
 //! Files are built here, and answers come from closed forms or from products of matrices.
 
+mod bodies;
 mod damage;
 mod motion;
 mod skin;

@@ -102,6 +102,23 @@ fn the_rate_is_that_of_the_keys() {
 }
 
 #[test]
+fn sparse_splines_are_sampled_between_their_keys() {
+    for (key_rate, fps) in [(10.0, 30.0), (12.0, 60.0), (15.0, 30.0), (11.0, 33.0), (24.0, 24.0)] {
+        // x = t³, which a cubic spline holds exactly.
+        let times = Vec::from_iter((0..=key_rate as u8).map(|key| f32::from(key) / key_rate));
+        let key = |t: &f32| [3.0 * t * t, t.powi(3), 3.0 * t * t].map(|x| [x, 0.0, 0.0]).concat();
+        let mut file = File::arm();
+        let values = Vec::from_iter(times.iter().flat_map(key));
+        let clip = file.animation("").channel(0, "translation CUBICSPLINE", &times, &values).clip();
+        assert_eq!((clip.fps(), clip.frames()), (fps, fps as usize + 1));
+        for frame in 0..clip.frames() {
+            let want = (frame as f32 / fps as f32).powi(3);
+            assert!((clip.positions_at(frame)[0].x - want).abs() < 1e-5);
+        }
+    }
+}
+
+#[test]
 fn extras_give_the_rate_only_if_the_keys_agree() {
     for (stated, want) in [(5.0, 5.0), (7.0, 30.0), (0.0, 30.0)] {
         let mut file = File::arm();

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::binary::{Binary, push};
 use crate::base::{Code, Error, Result};
 use crate::formats::Context;
-use crate::formats::gltf::Container;
 use crate::formats::gltf::container::{fetch, invalid, missing};
+use crate::formats::gltf::{ANIMATION_POINTER, Container};
 
 /// The starts of the names of extensions whose references to accessors and views are all found
 /// here. With any other in use nothing is dropped, since renumbering could break it.
@@ -25,6 +25,12 @@ pub(super) fn repack(
     context: &Context,
 ) -> Result<(Value, Binary)> {
     take(&mut json, "animations");
+    // Only animations use it, and those that are written name their nodes plainly.
+    for key in ["extensionsUsed", "extensionsRequired"] {
+        if let Some(Value::Array(names)) = json.get_mut(key) {
+            names.retain(|name| name != ANIMATION_POINTER);
+        }
+    }
     let is_understood = |name: &Value| {
         name.as_str().is_some_and(|name| UNDERSTOOD.iter().any(|start| name.starts_with(start)))
     };
