@@ -1,5 +1,7 @@
 //! Names that differ only in how they were typed.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// One spelling for `Ann` and `ann`, `S 01` and `s1`, `7.0` and `7`, and both Unicode forms of `é`.
@@ -40,8 +42,25 @@ pub(crate) fn is_slip_for(typed: &str, known: &str) -> bool {
 
 /// A path with forward slashes, in one Unicode form.
 pub(crate) fn normal_path(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    if path.is_ascii() { path } else { path.nfc().collect() }
+    composed(path).replace('\\', "/")
+}
+
+/// In Unicode's composed form, NFC, as people type it. macOS decomposes the names of files.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// The name of a file or folder, with `_` before it if Windows takes it for a device, and after it
+/// if it ends in a dot or a space, which Windows drops.
+pub(crate) fn unreserved(name: &str) -> String {
+    let stem = name.split('.').next().unwrap_or(name).trim_end_matches(' ').to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    let is_device = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&&*stem)
+        || port
+            .and_then(|port| port.parse().ok())
+            .is_some_and(|n: char| "0123456789¹²³".contains(n));
+    let mark = |is_needed| if is_needed { "_" } else { "" };
+    format!("{}{name}{}", mark(is_device), mark(name.ends_with(['.', ' '])))
 }
 
 /// The path, and what follows each of its slashes, the longest first.

@@ -81,17 +81,21 @@ fn clip_text(clip: &ClipFacts) -> Vec<String> {
     lines
 }
 
-/// Each joint, indented by its depth, beside its roles.
+/// Each joint below its parent, indented by its depth, beside its roles. A file may list its joints
+/// in another order, as SMPL does.
 fn joint_rows(clip: &ClipFacts) -> Vec<[String; 2]> {
-    let mut depths: Vec<usize> = Vec::new();
-    let row = |(name, &parent): (&String, &i64)| {
-        let depth = usize::try_from(parent).map_or(0, |parent| depths[parent] + 1);
-        depths.push(depth);
+    let children =
+        |parent: i64| (0..clip.names.len()).filter(move |&at| clip.parents[at] == parent);
+    let (mut rows, mut waiting) =
+        (Vec::new(), Vec::from_iter(children(-1).rev().map(|at| (at, 0))));
+    while let Some((joint, depth)) = waiting.pop() {
+        waiting.extend(children(joint as i64).rev().map(|child| (child, depth + 1)));
+        let name = &clip.names[joint];
         let roles =
             clip.roles.iter().filter(|(_, joint)| *joint == name).map(|(role, _)| role.to_string());
-        [" ".repeat(depth) + name, roles.collect::<Vec<_>>().join(", ")]
-    };
-    clip.names.iter().zip(&clip.parents).map(row).collect()
+        rows.push([" ".repeat(depth) + name, roles.collect::<Vec<_>>().join(", ")]);
+    }
+    rows
 }
 
 fn rounded(fps: f64) -> f64 {

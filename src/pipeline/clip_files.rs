@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sink::ClipWriter;
 use super::workspace::Workspace;
+use crate::base::spelling::{composed, unreserved};
 use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::dataset::CLIP_FILES;
 use crate::motion::Clip;
@@ -157,14 +158,15 @@ impl FileRecord {
     }
 }
 
-/// Gives each file its path. Where several want one name, in any letter case, none gets it.
+/// Gives each file its path. Where several want one name, in any letter case or Unicode form, none
+/// gets it.
 pub(super) fn assign_names<'a>(
     records: impl Iterator<Item = &'a FileRecord>,
     workspace: &Workspace,
 ) -> Result<BTreeMap<String, FileFingerprint>> {
     let mut claims = BTreeMap::<String, Vec<&FileRecord>>::new();
     for record in records {
-        claims.entry(record.names.usual.to_lowercase()).or_default().push(record);
+        claims.entry(composed(&record.names.usual).to_lowercase()).or_default().push(record);
     }
     let folders: BTreeSet<&str> = claims
         .keys()
@@ -197,7 +199,7 @@ pub(super) fn file_name(input_id: &str, clip_id: &str, extension: &str) -> Strin
     let tame = |part: &str| {
         let part = part.replace(|letter: char| letter.is_control() || UNSAFE.contains(letter), "_");
         // This rules out `..`, and the workspace's own name.
-        if part.starts_with('.') { format!("_{part}") } else { part }
+        unreserved(&if part.starts_with('.') { format!("_{part}") } else { part })
     };
     let parts = name.splitn(input_id.split('/').count(), '/').filter(|part| !part.is_empty());
     parts.map(tame).collect::<Vec<_>>().join("/")
@@ -213,7 +215,14 @@ mod tests {
             ("day 1/walk", "", "day 1/walk.bvh"),
             ("walk", "#../../up", "walk#.._.._up.bvh"),
             ("a/walk", "#rig|C:\\x\n", "a/walk#rig_C__x_.bvh"),
-            ("/data/../walk", "", "data/_../walk.bvh"),
+            ("/data/../walk", "", "data/_.._/walk.bvh"),
+            ("aux", "", "_aux.bvh"),
+            ("Con/day 1./take /NUL .v2", "", "_Con/day 1._/take _/_NUL .v2.bvh"),
+            (
+                "com1/lpt²/com10/auxiliary/aux",
+                "@mirror",
+                "_com1/_lpt²/com10/auxiliary/aux@mirror.bvh",
+            ),
             (".posemill/lock", "", "_.posemill/lock.bvh"),
         ] {
             assert_eq!(file_name(input_id, &format!("{input_id}{rest}"), "bvh"), name);

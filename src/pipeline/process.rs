@@ -7,6 +7,7 @@ use super::receipt::ClipRecord;
 use super::split::{Placement, Placements, Take};
 use super::{ClipFile, Recipe, Sink};
 use crate::augment::SideLabels;
+use crate::base::spelling::composed;
 use crate::base::{Code, Error, Result, guarded};
 use crate::dataset::{ClipRow, EncodedClip, GaitRows, Rejected, SkeletonEntry, Split, Times};
 use crate::formats::Written;
@@ -92,7 +93,7 @@ fn process_within(
         budget: Budget::new(limits, clips.iter().flat_map(|(_, clip)| clip)),
     };
     let named: BTreeSet<_> = input.rows.iter().filter_map(|row| row.clip_in(&input.id)).collect();
-    for id in named.iter().filter(|named| clips.iter().all(|(id, _)| id != *named)) {
+    for id in named.iter().filter(|named| clips.iter().all(|(id, _)| composed(id) != **named)) {
         let error =
             Error::new(Code::TableNoClip, "the table names it, but the file gave no such clip");
         processed.rejected.push(Rejected::new(&input.source, id, error));
@@ -129,8 +130,9 @@ fn process_clip(
     }
     clip.labels.extend(stated_labels.clone());
     let rows = input.rows.iter();
-    let rows: Vec<_> =
-        rows.filter(|row| row.clip_in(&input.id).is_none_or(|id| id == clip.id)).collect();
+    let rows: Vec<_> = rows
+        .filter(|row| row.clip_in(&input.id).is_none_or(|id| id == composed(&clip.id)))
+        .collect();
     if recipe.table.is_some() && rows.is_empty() {
         clip.note(Code::TableNoRow, "the recipe's table has no row for the clip");
     }

@@ -12,7 +12,7 @@ use super::privacy::{PrivateFolders, shorten_paths};
 use super::sink::{FbxOptions, GlbOptions, Sink, Writers};
 use super::split::SplitRule;
 use super::step::{Step, steps};
-use crate::base::spelling::normal_path;
+use crate::base::spelling::{composed, normal_path};
 use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::{Compression, Dataset, Split, is_dataset};
 use crate::formats::npz::vectors::Layout;
@@ -197,7 +197,7 @@ impl Recipe {
             .map(|(index, rule)| Rule::new(settings, &format!("input.rule.{index}"), rule));
         let files = StageFiles::new(folder, &limits);
         // Not among the stages' files, so that a changed row makes only its own input stale.
-        let joined = |value| Table::new(settings, value, &StageFiles::new(folder, &limits));
+        let table_files = StageFiles::new(folder, &limits);
         let mut inputs = inputs;
         let own_table = if sink == Sink::Dataset {
             Table::of_inputs(&mut inputs, &paths_folder)?
@@ -210,7 +210,10 @@ impl Recipe {
             inputs,
             paths_folder,
             labels: input.labels.map(|pattern| label_pattern(settings, &pattern)).transpose()?,
-            table: input.table.map(joined).transpose()?.or(own_table),
+            table: match input.table {
+                Some(value) => Some(Table::new(settings, value, &table_files, own_table)?),
+                None => own_table,
+            },
             rules: rules.collect::<Result<_>>()?,
             rigs: input.rigs,
             duplicates: input.duplicates,
@@ -345,7 +348,7 @@ fn as_data(value: &impl Serialize) -> Result<Value> {
 }
 
 pub(crate) fn label_pattern(settings: &Settings, pattern: &str) -> Result<Regex> {
-    let problem = match Regex::new(pattern) {
+    let problem = match Regex::new(&composed(pattern)) {
         Ok(regex) if regex.capture_names().flatten().next().is_some() => return Ok(regex),
         Ok(_) => r"it needs a named group for each label, such as (?<subject>\w+)".to_owned(),
         Err(cause) => cause.to_string().lines().last().unwrap_or_default().replace("error: ", ""),

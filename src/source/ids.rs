@@ -6,13 +6,14 @@ use globset::GlobMatcher;
 
 use super::Input;
 use super::input::without_extension;
+use super::walk::glob_fits;
 use crate::base::{Code, Note};
 use crate::dataset::CLIPS;
 use crate::formats::stem;
 
 /// Whether `glob` matches a clip's id or its last part.
 pub(crate) fn matches_id(glob: &GlobMatcher, id: &str) -> bool {
-    glob.is_match(id) || glob.is_match(id.rsplit('/').next().unwrap_or(id))
+    glob_fits(glob, id) || glob_fits(glob, id.rsplit('/').next().unwrap_or(id))
 }
 
 /// How much of its path an input's id takes.

@@ -6,7 +6,7 @@ use std::path::Path;
 use globset::GlobMatcher;
 use serde_json::{Map, Value};
 
-use super::glob;
+use super::{glob, matches_id};
 use crate::base::Result;
 use crate::formats::settings::Settings;
 use crate::motion::Overrides;
@@ -77,8 +77,7 @@ impl Rule {
 
     /// `path` starts below the input folder. A pattern with no slash also fits a name at any depth.
     pub(crate) fn matches(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(path) || pattern.is_match(name))
+        self.pattern.as_ref().is_none_or(|pattern| matches_id(pattern, path))
     }
 }
 

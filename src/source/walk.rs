@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::archive::Archive;
 use super::input::Place;
 use super::{Input, OpenOptions, Source};
+use crate::base::spelling::composed;
 use crate::base::{Code, Error, Result, resolve, split_glob};
 use crate::dataset::{ClipReader, Dataset, is_dataset};
 use crate::formats::pickle::{self, is_pickle};
@@ -18,10 +19,15 @@ use crate::formats::{self, Format};
 const NOT_FOUND: &str = "there is no such file or folder";
 const DANGLING: &str = "this link leads nowhere; mount its drive, or remove the link";
 
-/// `*` stays within a folder and `**` crosses any number.
+/// `*` stays within a folder and `**` crosses any number. Match it with [`glob_fits`].
 pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher> {
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+    let glob = GlobBuilder::new(&composed(pattern)).literal_separator(true).build();
     Ok(glob.map_err(|cause| Error::new(Code::InputBadGlob, cause.to_string()))?.compile_matcher())
+}
+
+/// Whether `glob` matches `path`, whatever Unicode form that has.
+pub(super) fn glob_fits(glob: &GlobMatcher, path: &str) -> bool {
+    glob.is_match(&*composed(path))
 }
 
 impl Source {
@@ -87,7 +93,7 @@ impl Source {
         let pattern = pattern.map(|pattern| pattern.trim_end_matches('/'));
         let matcher = pattern.map(glob).transpose()?;
         let fits = |relative_path: &str| {
-            matcher.as_ref().is_none_or(|matcher| matcher.is_match(relative_path))
+            matcher.as_ref().is_none_or(|matcher| glob_fits(matcher, relative_path))
         };
         let relative_path = |path: &Path| with_slashes(path.strip_prefix(&root).unwrap_or(path));
         let depth = pattern

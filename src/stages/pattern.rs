@@ -3,6 +3,8 @@
 use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
+use crate::base::spelling::composed;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub(super) struct Pattern {
@@ -13,7 +15,7 @@ pub(super) struct Pattern {
 
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
-        Self { glob: Glob::new(&text).ok().map(|glob| glob.compile_matcher()), text }
+        Self { glob: Glob::new(&composed(&text)).ok().map(|glob| glob.compile_matcher()), text }
     }
 }
 
@@ -25,6 +27,7 @@ impl From<Pattern> for String {
 
 impl Pattern {
     pub(super) fn matches(&self, text: &str) -> bool {
-        self.text == text || self.glob.as_ref().is_some_and(|glob| glob.is_match(text))
+        let text = composed(text);
+        composed(&self.text) == text || self.glob.as_ref().is_some_and(|glob| glob.is_match(&*text))
     }
 }

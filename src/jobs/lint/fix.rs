@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{LintOptions, Subject};
+use crate::base::spelling::unreserved;
 use crate::base::{Checksum, Code, Error, Result};
 use crate::formats::gltf::write::replace_animations;
 use crate::formats::gltf::{ANIMATION_POINTER, Container, Document};
@@ -98,10 +99,13 @@ fn targets(subjects: &[Subject], output: &Path) -> Result<Vec<PathBuf>> {
 
 /// A binary file keeps its name, so that the folder of copies can stand in for the inputs.
 fn copy_name(input: &Input) -> String {
-    match Format::of(&input.relative_path).filter(|_| binary_extension(input.path()).is_some()) {
+    let path = match Format::of(&input.relative_path)
+        .filter(|_| binary_extension(input.path()).is_some())
+    {
         Some(format) => format!("{}.{}", input.plain_id(&input.id), format.extension),
         None => format!("{}.glb", input.id),
-    }
+    };
+    Vec::from_iter(path.split('/').map(unreserved)).join("/")
 }
 
 /// The subject's file with the rest rotations and animations of `mended`: its bytes, and those parsed.

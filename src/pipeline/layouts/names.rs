@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::base::Checksum;
+use crate::base::spelling::{composed, unreserved};
 use crate::dataset::ClipRow;
 
 /// The label by which HumanML3D's index names a clip.
@@ -26,10 +27,8 @@ pub(super) fn names(rows: &[ClipRow], originals: &[Option<usize>]) -> Vec<String
     let plain = |row: &ClipRow| -> String {
         let name =
             row.labels.get(STATED).map_or(&*row.clip_id, |name| name.trim_end_matches(".npy"));
-        name.chars()
-            .take(LONGEST)
-            .map(|own| if own.is_ascii_alphanumeric() || own == '-' { own } else { '_' })
-            .collect()
+        let tame = |own: char| if own.is_ascii_alphanumeric() || own == '-' { own } else { '_' };
+        unreserved(&String::from_iter(composed(name).chars().take(LONGEST).map(tame)))
     };
     let base = |at: usize| originals[at].unwrap_or(at);
     let name = |at: usize| {
@@ -57,7 +56,7 @@ fn twins_keep_one_name_even_where_it_is_taken() {
         mirrored: id.contains("@mirror"),
         ..ClipRow::default()
     };
-    let rows = ["a/run@0-9", "a/run@mirror@0-9", "ove", "ove@mirror", "Move"].map(row);
+    let rows = ["a/run@0-9", "a/run@mirror@0-9", "ove", "ove@mirror", "Move", "aux"].map(row);
     let names = names(&rows, &originals(&rows));
     assert_eq!(names[..2], ["a_run_0-9", "Ma_run_0-9"]);
     assert!(
@@ -66,4 +65,5 @@ fn twins_keep_one_name_even_where_it_is_taken() {
             && names[4].starts_with("Move~")
     );
     assert_ne!(names[3], names[4]);
+    assert_eq!(names[5], "_aux");
 }

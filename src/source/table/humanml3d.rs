@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Listed, Options, Table, Time, split_named};
+use crate::base::spelling::composed;
 use crate::base::{Code, Error, Result, resolve};
 use crate::formats::encoding::decode;
 use crate::formats::table::{Row, Sheet};
@@ -15,6 +16,8 @@ pub(crate) const CAPTION_RANGE: &str = "caption_range";
 /// The label of the list that the official set has a clip in. It puts parts of one take in several.
 pub(crate) const OFFICIAL_SPLIT: &str = "official_split";
 pub(super) const INDEX: [&str; 4] = ["source_path", "start_frame", "end_frame", "new_name"];
+/// A caption, and its words with their parts of speech.
+pub(super) const CAPTION_LABELS: [&str; 2] = ["caption", "tokens"];
 const FPS: f64 = 20.0;
 /// The folders that may hold the motion, the most exact first.
 const MOTION: [&str; 3] = ["new_joint_vecs", "motion_data", "new_joints"];
@@ -57,7 +60,7 @@ fn captions(folder: &Path, name: &str) -> Result<Vec<Caption>> {
             }
             _ => (None, "", line.split('#').next()?.trim()),
         };
-        let labels = [("caption", caption), ("tokens", tokens)]
+        let labels = [(CAPTION_LABELS[0], caption), (CAPTION_LABELS[1], tokens)]
             .map(|(key, own)| (key.to_owned(), own.to_owned()));
         (!caption.is_empty()).then_some(Caption { labels, range })
     };
@@ -72,7 +75,7 @@ fn lists(folder: &Path) -> Result<HashMap<String, &'static str>> {
         .flat_map(|below| ["train", "val", "test"].map(|list| (below, list)))
     {
         let names = text(&folder.join(below).join(format!("{list}.txt")))?.unwrap_or_default();
-        lists.extend(names.split_whitespace().map(|name| (name.to_owned(), list)));
+        lists.extend(names.split_whitespace().map(|name| (composed(name).into_owned(), list)));
     }
     Ok(lists)
 }
@@ -95,7 +98,8 @@ impl Table {
             let files = files.into_iter().flatten().map(walkdir::DirEntry::into_path);
             for file in files.filter(|file| file.extension().is_some_and(|own| own == "npy")) {
                 let name = file.file_stem().unwrap_or_default().to_string_lossy();
-                let split = lists.get(&*name).map(|list| split_named(list)).transpose()?;
+                let split =
+                    lists.get(&*composed(&name)).map(|list| split_named(list)).transpose()?;
                 let twin = name.strip_prefix('M').map_or(format!("M{name}"), str::to_owned);
                 let is_image = file
                     .with_file_name(format!("{twin}.npy"))
@@ -135,8 +139,15 @@ impl Table {
     }
 
     fn empty(options: Options) -> Self {
-        let labels = ["caption", "tokens"].map(str::to_owned).into();
-        Self { options, labels, has_splits: false, guessed_encoding: None, rows: Vec::new() }
+        let labels = CAPTION_LABELS.map(str::to_owned).into();
+        Self {
+            options,
+            labels,
+            has_splits: false,
+            guessed_encoding: None,
+            rows: Vec::new(),
+            under: None,
+        }
     }
 
     /// From the official index.csv, whose captions and lists are in `folder` or its HumanML3D.

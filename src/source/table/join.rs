@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::merge::merged;
 use super::{Entry, Listed, Table};
 use crate::base::spelling::{is_slip_for, normal_path};
 use crate::base::{Code, Error, Note, Result, counted};
@@ -17,8 +18,23 @@ const EXAMPLES: usize = 3;
 impl Table {
     /// Gives each input its rows, and returns warnings.
     pub(crate) fn join(&self, inputs: &mut [Input]) -> Result<Vec<Note>> {
-        let name = self.options.path.display();
         let index = Index::new(inputs);
+        let under = self.under.as_ref().map(|under| under.rows_of(inputs, &index)).transpose()?;
+        let (joined, strays) = self.rows_of(inputs, &index)?;
+        inputs.iter_mut().zip(joined).for_each(|(input, rows)| input.rows = rows);
+        refuse_slips(&strays, inputs)
+            .map_err(|fault| fault.in_file(self.options.path.display()))?;
+        let unlisted = ids(inputs, |rows| rows.is_empty());
+        for (input, rows) in inputs.iter_mut().zip(under.unwrap_or_default().0) {
+            input.rows = merged(std::mem::take(&mut input.rows), rows);
+        }
+        let strays = strays.iter().map(|row| format!("`{}` on line {}", row.id, row.line));
+        Ok(self.warnings(&Vec::from_iter(strays), &unlisted, inputs))
+    }
+
+    /// The rows of each input, and the rows that are about none.
+    fn rows_of(&self, inputs: &[Input], index: &Index) -> Result<(Vec<Vec<Entry>>, Vec<&Listed>)> {
+        let name = self.options.path.display();
         let mut joined: Vec<Vec<(usize, Entry)>> = vec![Vec::new(); inputs.len()];
         let mut strays = Vec::new();
         for row in &self.rows {
@@ -34,27 +50,19 @@ impl Table {
                 joined[input].push((row.line, entry));
             }
         }
-        for (input, rows) in inputs.iter_mut().zip(joined) {
-            input.rows = rows.into_iter().map(|(_, entry)| entry).collect();
-        }
-        refuse_slips(&strays, inputs).map_err(|fault| fault.in_file(&name))?;
-        let strays = strays.iter().map(|row| format!("`{}` on line {}", row.id, row.line));
-        Ok(self.warnings(&Vec::from_iter(strays), inputs))
+        let entries =
+            |rows: Vec<(usize, Entry)>| rows.into_iter().map(|(_, entry)| entry).collect();
+        Ok((joined.into_iter().map(entries).collect(), strays))
     }
 
-    fn warnings(&self, strays: &[String], inputs: &[Input]) -> Vec<Note> {
+    fn warnings(&self, strays: &[String], unlisted: &[String], inputs: &[Input]) -> Vec<Note> {
         let name = self.options.path.display();
-        let ids = |lacks: &dyn Fn(&[Entry]) -> bool| -> Vec<String> {
-            let lacking = inputs.iter().filter(|input| lacks(&input.rows));
-            lacking.map(|input| format!("`{}`", input.id)).collect()
-        };
-        let unlisted = ids(&|rows| rows.is_empty());
-        let unplaced = ids(&|rows| {
+        let unplaced = ids(inputs, |rows| {
             self.has_splits && !rows.is_empty() && rows.iter().all(|row| row.split.is_none())
         });
         let lacks = [
             (Code::TableRowUnused, "found no clip for", "row", strays),
-            (Code::TableNoRow, "has no row for", "input", &unlisted),
+            (Code::TableNoRow, "has no row for", "input", unlisted),
             (Code::TableNoSplit, "leaves to [split] the split of", "input", &unplaced),
         ];
         let lacks =
@@ -72,6 +80,11 @@ impl Table {
     }
 }
 
+fn ids(inputs: &[Input], lacks: impl Fn(&[Entry]) -> bool) -> Vec<String> {
+    let lacking = inputs.iter().filter(|input| lacks(&input.rows));
+    lacking.map(|input| format!("`{}`", input.id)).collect()
+}
+
 /// Inputs by every name that a row may use.
 struct Index {
     ids: HashMap<String, Vec<usize>>,
@@ -83,7 +96,7 @@ impl Index {
     fn new(inputs: &[Input]) -> Self {
         let mut index = Self { ids: HashMap::new(), tails: HashMap::new() };
         for (number, input) in inputs.iter().enumerate() {
-            index.ids.insert(normal_path(&input.id), vec![number]);
+            index.ids.entry(normal_path(&input.id)).or_default().push(number);
             let paths = [input.path(), input.source.as_ref()];
             for path in paths.into_iter().flat_map(|path| [path.into(), stem(path)]) {
                 let path = normal_path(&path.to_string_lossy());

@@ -2,6 +2,7 @@
 
 mod humanml3d;
 mod join;
+mod merge;
 mod pieces;
 mod times;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::StageFiles;
+use crate::base::spelling::composed;
 use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::Split;
 use crate::formats::settings::{Settings, choices};
@@ -27,7 +29,7 @@ const ID: &[&str] = &["clip_id", "clip", "file", "filename", "file_name", "path"
 const SPLIT: &[&str] = &["split"];
 
 /// A column that is `None` is looked for by its usual names, and one that is `""` is not used.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Options {
     path: PathBuf,
@@ -52,6 +54,8 @@ pub(crate) struct Table {
     has_splits: bool,
     guessed_encoding: Option<&'static str>,
     rows: Vec<Listed>,
+    /// The table of the HumanML3D folders among the inputs, which this one adds to and overrules.
+    under: Option<Box<Self>>,
 }
 
 struct Listed {
@@ -76,9 +80,9 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// The id of the one clip of a file that the row is about, if it names one.
+    /// The id of the one clip of a file that the row is about, if it names one. It is composed.
     pub(crate) fn clip_in(&self, file_id: &str) -> Option<String> {
-        self.animation.as_ref().map(|name| format!("{file_id}#{name}"))
+        self.animation.as_ref().map(|name| composed(&format!("{file_id}#{name}")).into_owned())
     }
 }
 
@@ -88,21 +92,27 @@ impl Table {
         self.options.swap_sides.as_deref()
     }
 
-    /// `value` is a path, or a table of [`Options`].
-    pub(crate) fn new(settings: &Settings, value: Value, files: &StageFiles) -> Result<Self> {
+    /// `value` is a path, or a table of [`Options`]. `under` is the inputs' own table.
+    pub(crate) fn new(
+        settings: &Settings,
+        value: Value,
+        files: &StageFiles,
+        under: Option<Self>,
+    ) -> Result<Self> {
         let value = if value.is_string() { json!({ "path": value }) } else { value };
         let options: Options = settings.parse(PLACE, value)?;
         let file = files.bytes(&options.path).map_err(|fault| settings.blame(PLACE, fault))?;
         let is_index = |sheet: &Sheet| options.id.is_none() && sheet.columns == humanml3d::INDEX;
-        let table = match table::read(&file.bytes, &humanml3d::INDEX).ok().filter(is_index) {
-            Some(sheet) => {
-                let folder =
-                    resolve(files.folder(), options.path.parent().unwrap_or(&options.path));
-                Self::of_index(&sheet, options, &folder)
-            }
-            None => Self::read(&file.bytes, options),
-        };
-        let table = table.map_err(|fault| fault.in_file(&file.name))?;
+        // HumanML3D's index has none of the usual id columns, so it fails at its header.
+        let table = Self::read(&file.bytes, options.clone()).or_else(|fault| {
+            let sheet = table::read(&file.bytes, &humanml3d::INDEX).ok().filter(is_index);
+            let folder = resolve(files.folder(), options.path.parent().unwrap_or(&options.path));
+            Self::of_index(&sheet.ok_or(fault)?, options.clone(), &folder)
+        });
+        let mut table = table.map_err(|fault| fault.in_file(&file.name))?;
+        if let Some(under) = under {
+            table.lay_over(under);
+        }
         let labels: Vec<&str> = table.labels.iter().map(String::as_str).collect();
         if let Some(name) =
             table.options.swap_sides.iter().flatten().find(|name| !table.labels.contains(name))
@@ -131,6 +141,7 @@ impl Table {
             guessed_encoding: sheet.guessed_encoding,
             rows: sheet.rows.iter().map(listed).collect::<Result<_>>()?,
             options,
+            under: None,
         })
     }
 }

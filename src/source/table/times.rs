@@ -37,7 +37,7 @@ impl Times {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Time {
     Seconds(f64),
     Frames(f64),
