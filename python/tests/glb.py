@@ -41,9 +41,11 @@ def write(path, scene):
     def animation(clip):
         channels, samplers = [], []
         for index, one in enumerate(clip["channels"]):
-            channels.append(
-                {"sampler": index, "target": {"node": one["node"], "path": one["path"]}}
-            )
+            target = {"node": one["node"], "path": one["path"]}
+            if "KHR_animation_pointer" in scene.get("extensionsUsed", []):
+                pointer = {"pointer": "/nodes/{node}/{path}".format(**target)}
+                target = {"path": "pointer", "extensions": {"KHR_animation_pointer": pointer}}
+            channels.append({"sampler": index, "target": target})
             keys = {"input": accessor(one["times"]), "output": accessor(one["values"])}
             samplers.append(keys | {"interpolation": one["interpolation"]})
         return clip | {"channels": channels, "samplers": samplers}

@@ -3,10 +3,12 @@
 import fcntl
 import os
 import signal
+import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import posemill
 import pytest
 
 REPOSITORY = Path(__file__).parents[2]
@@ -57,3 +59,11 @@ def held_up(path):
         fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
         os.close(file)
         signal.signal(signal.SIGIO, before)
+
+
+def built(recipe_text, output):
+    """The rows of the clips that the command makes of a recipe."""
+    path = output.with_suffix(".toml")
+    path.write_text(recipe_text, encoding="utf-8")
+    subprocess.run(command_line("run", path, "--output", output), check=True)
+    return posemill.Dataset(output).clips

@@ -1,6 +1,7 @@
 """Each lint rule trips on a file with its one fault, and not on a near miss. Mending keeps poses."""
 
 import json
+import subprocess
 import zipfile
 
 import fbx
@@ -9,6 +10,7 @@ import numpy as np
 import posemill
 import pytest
 from glb import channel
+from running import command_line
 from test_features import SAMPLES
 from test_features import posemill as command
 
@@ -222,6 +224,19 @@ def test_fix_mends_many_faults_at_once_and_keeps_the_rest(tmp_path):
     turning, raised = channels(after)
     np.testing.assert_allclose(turning["values"], about_y(TIMES[:11]), atol=1e-6)
     assert len(raised["times"]) == 2
+
+
+def test_pointer_channels_are_checked_and_mended_into_plain_ones(tmp_path):
+    def pointers(scene):
+        scene["extensionsUsed"] = scene["extensionsRequired"] = ["KHR_animation_pointer"]
+
+    plain, out = changed(tmp_path / "plain.glb", AT_REST), tmp_path / "out.glb"
+    words = command_line("lint", changed(tmp_path / "a.glb", AT_REST, pointers), "--fix", out)
+    result = json.loads(subprocess.check_output(words))
+    wanted = posemill.lint(plain, fix=tmp_path / "b.glb")["fixed"][0]["mended"]
+    assert wanted and result["fixed"][0]["mended"] == wanted
+    assert b"KHR_animation_pointer" not in out.read_bytes()
+    assert_same_motion(plain, out)
 
 
 def test_a_pose_keeps_its_length(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import posemill
 import pytest
 from robots import MJCF, WALK, corpus
-from running import REPOSITORY, SAMPLES
+from running import REPOSITORY, SAMPLES, built
 from scipy.spatial.transform import Rotation
 
 TURN = SAMPLES / "studio/turn1_subject1.bvh"
@@ -218,7 +218,9 @@ def test_such_a_folder_is_a_source_with_its_captions_ranges_and_splits(captioned
 
 def test_a_table_adds_to_such_a_folder_and_overrules_it(captioned, tmp_path):
     folder = shutil.copytree(captioned / "humanml3d", tmp_path / "HumanML3D")
-    added, recaptioned, moved = (f"studio_{own}" for own in ("walk1_subject2", "turn1_subject2", "turn1_subject1"))
+    added, recaptioned, moved = (
+        f"studio_{own}" for own in ("walk1_subject2", "turn1_subject2", "turn1_subject1")
+    )
     for name in (added, recaptioned):
         with (folder / f"texts/{name}.txt").open("a") as text:
             text.write("\nthe second step.#step/NOUN#0.5#1.5\n")
@@ -226,9 +228,9 @@ def test_a_table_adds_to_such_a_folder_and_overrules_it(captioned, tmp_path):
         f"id,mood,caption,split,start,end\n{added},calm,,,,\n{recaptioned},,spins,,,\n{moved},,,test,1,2\n"
     )
 
-    def clips(name, **table):
-        recipe = {"input": {"paths": [folder], **table}, "split": {"allow_leaks": True}}
-        rows = posemill.run(recipe, output=tmp_path / name).clips
+    def clips(name, table=""):
+        recipe = f'split.allow_leaks = true\n[input]\npaths = ["HumanML3D"]\n{table}'
+        rows = built(recipe, tmp_path / name)
         return {row["clip_id"]: (row["split"], row["mirrored"], row["labels"]) for row in rows}
 
     wanted = clips("alone")
@@ -238,7 +240,7 @@ def test_a_table_adds_to_such_a_folder_and_overrules_it(captioned, tmp_path):
     del wanted[f"{recaptioned}@10-30"]
     split, *rest = wanted.pop(moved)
     wanted[f"{moved}@20-40"] = ("test", *rest)
-    assert split != "test" and clips("merged", table=tmp_path / "own.csv") == wanted
+    assert split != "test" and clips("merged", 'table = "own.csv"') == wanted
 
 
 def test_the_official_index_thins_drops_and_names_as_the_original_does(tmp_path):

@@ -106,14 +106,15 @@ impl<'a> Bodies<'a> {
         }
         let turning = |nodes: &[usize]| nodes.iter().filter(|&&node| self.turns[node]).count();
         let in_skins = |roots: &[usize]| roots.iter().map(|it| turning(&self.bones[it])).sum();
-        let in_all_skins: usize = in_skins(self.roots);
+        let skinned: usize = self.bones.values().map(Vec::len).sum();
         trees.retain(|top, nodes| match (turning(nodes), below.get(top)) {
             (parts, Some(worn)) => {
                 parts >= FEWEST_RIGID_PARTS
                     && (parts >= BODY_BONES || parts > in_skins(worn))
                     && !worn.iter().any(|&root| self.travels[root])
             }
-            (parts, None) => parts >= FEWEST_RIGID_PARTS && in_all_skins == 0,
+            // Beside a skinned body, such nodes are its controls or its scenery.
+            (parts, None) => skinned < BODY_BONES && parts >= FEWEST_RIGID_PARTS.max(skinned + 1),
         });
         trees.into_values().collect()
     }

@@ -5,6 +5,8 @@ use super::*;
 /// A take in which the base of an arm goes 1 along X in a second. Returns the take's layer too.
 fn sliding() -> (Document, u64, u64) {
     let mut document = Document::default();
+    // The mode of 30 fps.
+    document.settings = number("TimeMode", 6.0);
     let [base, ..] = arm(&mut document, 0, [""; 3]);
     let layer = document.take("slide");
     document.animate(layer, base, "Lcl Translation|X", &[(0.0, 0.0), (1.0, 1.0)]);
