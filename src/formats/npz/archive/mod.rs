@@ -62,16 +62,6 @@ impl<'a> Archive<'a> {
         Self { entries: entries.collect(), limits: *limits }
     }
 
-    /// With a member added, or replaced where it stands.
-    #[allow(dead_code)]
-    pub(crate) fn with(mut self, key: &str, value: Value) -> Self {
-        match self.entries.iter_mut().find(|(known, _)| known == key) {
-            Some((_, member)) => *member = Member::Pickled(value),
-            None => self.entries.push((key.to_owned(), Member::Pickled(value))),
-        }
-        self
-    }
-
     /// In the file's order.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|(key, _)| key.as_str())
@@ -105,7 +95,6 @@ impl<'a> Archive<'a> {
     }
 
     /// What a member holds if it is pickled, or `None` for a plain array of an npz.
-    #[allow(dead_code)]
     pub(crate) fn value(&self, key: &str) -> Result<Option<Value>> {
         Ok(self.array(key)?.value().cloned())
     }
