@@ -1,43 +1,109 @@
 // The viewer's state, and the controls that change it.
 //
 // viewer.html joins the viewer's files into one module, so what one exports needs no import.
+//
+// A module script that comes later on the page drives it as `root.viewer`, where `root` is the
+// `.viewer` element. The page may start with no shows. Times are seconds from a show's start.
+//
+//   show(show, sketches = [])  Loads a `Show` of playback.rs, parsed, and the sketches that its
+//                              tracks count in. The view stays, and so does playing or pausing.
+//   time, seconds, playing     Where it is, how long the show is, and whether it plays.
+//   tracks                     The show's `Track`s, each with `first`, `fps` and `frameAt(time)`.
+//   play(playing = true)       Plays or pauses.
+//   seek(time)                 Goes to the nearest frame and pauses.
+//   mark(marks)                Replaces the timeline's marks, each { label, start_s, end_s }.
+//   toggle(name, on)           Sets "overlay", "follow", "path", "contacts" or "names".
+//   anonymous                  While true, no track's name shows. `viewer([], anonymous=true)`.
+//   preview(canvas, track, time)  Draws one body, with no text, on a canvas that CSS has sized.
+//   kit                        `Track`, as in `new kit.Track(show.tracks[0])`, and what draws it.
+//
+// Keys are heard on `window`, except in text fields. A handler on `document` or below it takes a
+// key for itself with `preventDefault`.
 
 class Viewer {
+  kit = { Track, World, Orbit, Camera, Painter, capsulesOf, drawScene, freshContext, css };
+
   constructor(root) {
     this.root = root;
     this.part = (name) => root.querySelector(`.viewer-${name}`);
     this.shows = JSON.parse(this.part("shows").textContent);
     this.worlds = JSON.parse(this.part("sketches").textContent).map((sketch) => new World(sketch));
     this.state = { follow: true, path: true, contacts: true, names: false, pointer: null };
+    Object.assign(this.state, { tracks: [], marks: [], time: 0, seconds: 0, overlay: false });
+    this.state.anonymous = "anonymous" in root.dataset;
     this.orbit = new Orbit();
     this.timeline = new Timeline(this.part("timeline"));
     this.palette = paletteOf(root);
     this.listenToControls();
+    this.listenToKeys();
     this.listenToPointer();
     this.listenToPage();
-    this.select(0);
+    if (this.shows.length) this.select(0);
+    else this.refresh();
     this.play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 
-  select(index) {
-    const { caption, overlay, marks, start_s, tracks: packed } = this.shows[index];
-    const tracks = packed.map((track) => new Track(track, this.worlds[track.sketch]));
-    const seconds = Math.max(...tracks.map((track) => track.seconds));
-    Object.assign(this.state, { tracks, seconds, marks, overlay: overlay && tracks.length > 1 });
-    this.state.time = clamp(start_s, 0, seconds);
-    this.part("choice").value = index;
-    this.part("caption").textContent = caption;
-    this.root.querySelector("[data-toggle=overlay]").hidden = tracks.length < 2;
+  get time() {
+    return this.state.time;
+  }
+
+  get seconds() {
+    return this.state.seconds;
+  }
+
+  get tracks() {
+    return this.state.tracks;
+  }
+
+  get anonymous() {
+    return this.state.anonymous;
+  }
+
+  set anonymous(anonymous) {
+    this.state.anonymous = anonymous;
     this.refresh();
   }
 
-  play(playing) {
+  select(index) {
+    this.part("choice").value = index;
+    this.load(this.shows[index], this.worlds);
+  }
+
+  show(show, sketches = []) {
+    const worlds = sketches.map((sketch) => new World(sketch));
+    this.load(show, worlds);
+  }
+
+  load({ title, caption, overlay, marks, start_s, tracks: packed }, worlds) {
+    const tracks = packed.map((track) => new Track(track, worlds[track.sketch]));
+    const seconds = Math.max(0, ...tracks.map((track) => track.seconds));
+    Object.assign(this.state, { tracks, seconds, marks: marks ?? [] });
+    // What the user chose holds from one show to the next.
+    this.state.overlay = tracks.length > 1 && Boolean(this.chosenOverlay ?? overlay);
+    this.state.time = clamp(start_s ?? 0, 0, seconds);
+    this.clock = null;
+    this.part("title").textContent = title;
+    this.part("caption").textContent = caption;
+    this.refresh();
+  }
+
+  mark(marks) {
+    this.state.marks = marks;
+    this.refresh();
+  }
+
+  preview(canvas, track, time) {
+    const state = { tracks: [track], time, follow: true, contacts: true, wordless: true };
+    drawScene(canvas, state, new Orbit(), this.palette);
+  }
+
+  play(playing = true) {
     const { state } = this;
     this.playing = playing;
     this.clock = null;
     this.part("play").setAttribute("aria-label", playing ? "Pause" : "Play");
     // A still picture is of a true frame, not of a blend.
-    const { fps } = state.tracks[0];
+    const fps = state.tracks[0]?.fps ?? 1;
     if (!playing) state.time = clamp(Math.round(state.time * fps) / fps, 0, state.seconds);
     this.redraw();
   }
@@ -48,11 +114,13 @@ class Viewer {
   }
 
   step(frames) {
-    this.seek(this.state.time + frames / this.state.tracks[0].fps);
+    this.seek(this.state.time + frames / (this.tracks[0]?.fps ?? 1));
   }
 
-  toggle(name) {
-    this.state[name] = !this.state[name] && (name !== "overlay" || this.state.tracks.length > 1);
+  toggle(name, on = !this.state[name]) {
+    if (name === "overlay" && this.tracks.length < 2) return;
+    if (name === "overlay") this.chosenOverlay = on;
+    this.state[name] = on;
     this.refresh();
   }
 
@@ -62,9 +130,10 @@ class Viewer {
     for (const button of this.root.querySelectorAll("[data-toggle]")) {
       button.setAttribute("aria-pressed", state[button.dataset.toggle]);
     }
+    this.root.querySelector("[data-toggle=overlay]").hidden = state.tracks.length < 2;
     const has = (side) => state.tracks.some(({ points }) => points.some((p) => p.side === side));
     const keys = state.overlay
-      ? state.tracks.map((track) => [track.name, colourOf(palette, state, track, null)])
+      ? state.tracks.map((track) => [nameOf(state, track), colourOf(palette, state, track, null)])
       : ["left", "right"].filter(has).map((side) => [side, palette[side]]);
     if (state.overlay && has("right")) keys.push(["paler: right", lighter(palette.middle, 0.45)]);
     if (state.contacts && state.tracks.some((track) => track.contacts.length)) {
@@ -93,6 +162,11 @@ class Viewer {
     const LONGEST_TICK = 0.25;
     const { state } = this;
     const [first] = state.tracks;
+    if (!first) {
+      for (const name of ["scene", "timeline"]) freshContext(this.part(name));
+      this.part("readout").textContent = "";
+      return;
+    }
     // Off screen, time stands still, but the picture is drawn for print and screenshots.
     if (this.playing && this.visible && state.seconds > 0) {
       const passed = Math.min((now - (this.clock ?? now)) / 1000, LONGEST_TICK);
@@ -120,6 +194,9 @@ class Viewer {
     for (const button of this.root.querySelectorAll("[data-toggle]")) {
       button.addEventListener("click", () => this.toggle(button.dataset.toggle));
     }
+  }
+
+  listenToKeys() {
     const keys = {
       " ": () => this.play(!this.playing),
       ArrowLeft: (event) => this.step(event.shiftKey ? -10 : -1),
@@ -139,11 +216,26 @@ class Viewer {
       n: () => this.toggle("names"),
       o: () => this.toggle("overlay"),
     };
-    this.root.addEventListener("keydown", (event) => {
-      const isTaken = event.target.matches(event.key === " " ? "select, button" : "select");
-      if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
+    const TEXT = "input:not([type=checkbox]), textarea, [contenteditable]";
+    const CONTROL = "button, select, summary, input";
+    // Space works a control that was reached by Tab, but not one that was merely clicked.
+    let tabbed = false;
+    addEventListener("pointerdown", () => {
+      tabbed = false;
+    });
+    addEventListener("keydown", (event) => {
+      const { key, target } = event;
+      tabbed ||= key === "Tab";
+      if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!keys[key] || !this.tracks.length || target.matches?.(TEXT)) return;
+      // With the viewer out of sight, these scroll the page.
+      if (this.visible === false && [" ", "Home", "End"].includes(key)) return;
+      if (key === " " && target.matches?.(CONTROL)) {
+        if (tabbed) return;
+        this.root.focus({ preventScroll: true });
+      }
       event.preventDefault();
-      keys[event.key](event);
+      keys[key](event);
       this.redraw();
     });
   }
@@ -193,4 +285,4 @@ class Viewer {
   }
 }
 
-for (const root of document.querySelectorAll(".viewer")) new Viewer(root);
+for (const root of document.querySelectorAll(".viewer")) root.viewer = new Viewer(root);

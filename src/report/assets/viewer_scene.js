@@ -145,6 +145,10 @@ function drawNames(painter, bodies, { names, pointer }) {
   }
 }
 
+export function nameOf({ tracks, anonymous }, track) {
+  return anonymous ? String(tracks.indexOf(track) + 1) : track.name;
+}
+
 // Overlaid, a track has one colour, which is paler on its right.
 export function colourOf(palette, state, track, side) {
   if (!state.overlay) return palette[side ?? "middle"];
@@ -179,6 +183,7 @@ function drawPane(painter, pane, tracks, state) {
     }
   }
   painter.finish();
+  if (state.wordless) return [];
   for (const goal of tracks.flatMap((track) => track.goalsAt(state.time))) drawGoal(painter, goal);
   drawNames(painter, bodies, state);
   const metres = (length) => `${Number(length.toPrecision(3))} m`;
@@ -215,7 +220,8 @@ export function drawScene(canvas, state, orbit, palette) {
       const [track] = groups[index];
       const ended = (state.time - track.seconds) * track.fps > 1 ? " (ended)" : "";
       context.font = "600 13px system-ui, sans-serif";
-      painter.label(fitted(context, track.name + ended, width - 24), x + 12, y + 18);
+      const name = state.anonymous ? "" : track.name;
+      painter.label(fitted(context, name + ended, width - 24), x + 12, y + 18);
       context.fillStyle = css(palette.tile);
       if (x) context.fillRect(x, y, 1, height);
       if (y) context.fillRect(x, y, width, 1);

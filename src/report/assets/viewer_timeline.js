@@ -25,7 +25,7 @@ export class Timeline {
       if (track.phase?.some((steps) => steps <= Track.PHASE_STEPS)) {
         rows.push({ label: "gait phase", track, phase: true });
       }
-      if (rows.length && state.tracks.length > 1) this.rows.push({ heading: track.name });
+      if (rows.length && state.tracks.length > 1) this.rows.push({ heading: nameOf(state, track) });
       this.rows.push(...rows);
     }
     this.gutter = this.rows.some((row) => row.label) ? 76 : Timeline.MARGIN;
