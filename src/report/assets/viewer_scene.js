@@ -13,17 +13,22 @@ function panesOf(count, width, height) {
   }));
 }
 
-// What the camera of a pane with `tracks` looks at.
-function framing(tracks, { time, follow, tracks: all }) {
-  const heading = tracks[0].heading();
-  // Bodies of like size share a scale, so that they can be compared.
-  const own = Math.max(...tracks.map((track) => track.radius));
-  const body = Math.max(...all.map((track) => track.radius).filter((radius) => radius < 2 * own));
-  const points = tracks.flatMap((track) => (follow ? [track.middle(time)] : track.box));
-  const target = mean(points);
-  const spread = Math.max(...points.map((point) => Math.hypot(...subtract(point, target))));
-  const radius = follow ? Math.hypot(body, spread) : Math.max(body, 0.8 * spread);
-  return { target, radius, heading };
+// What the camera of each pane looks at. All look from one direction, or equal motion would seem
+// turned, and bodies of like size share a scale, so that they can be compared.
+function framings(groups, { time, follow }) {
+  const heading = groups[0][0].heading();
+  const needs = groups.map((tracks) => {
+    const body = Math.max(...tracks.map((track) => track.radius));
+    const points = tracks.flatMap((track) => (follow ? [track.middle(time)] : track.box));
+    const target = mean(points);
+    const spread = Math.max(...points.map((point) => Math.hypot(...subtract(point, target))));
+    const radius = follow ? Math.hypot(body, spread) : Math.max(body, 0.8 * spread);
+    return { target, body, radius };
+  });
+  return needs.map(({ target, body }) => {
+    const alike = needs.filter((other) => other.body < 2 * body && body < 2 * other.body);
+    return { target, heading, radius: Math.max(...alike.map((other) => other.radius)) };
+  });
 }
 
 // Tiles from the middle of the picture to where the ground has faded out.
@@ -205,9 +210,10 @@ export function fitted(context, text, width) {
 export function drawScene(canvas, state, orbit, palette) {
   const context = freshContext(canvas);
   const groups = state.overlay ? [state.tracks] : state.tracks.map((track) => [track]);
+  const framed = framings(groups, state);
   panesOf(groups.length, canvas.clientWidth, canvas.clientHeight).forEach((pane, index) => {
     const { x, y, width, height } = pane;
-    const camera = new Camera(orbit, framing(groups[index], state), pane);
+    const camera = new Camera(orbit, framed[index], pane);
     const painter = new Painter(context, camera, palette);
     context.save();
     context.beginPath();
