@@ -14,6 +14,7 @@ def run(
     recipe: object,
     inputs: list[str],
     output: _Path | None,
+    marks: _Path | None,
     jobs: int | None,
     strict: bool,
     force: bool,

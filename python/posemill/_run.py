@@ -18,6 +18,7 @@ def run(
     *,
     inputs: PathLike | Iterable[PathLike] | None = None,
     output: PathLike | None = None,
+    marks: PathLike | None = None,
     jobs: int | None = None,
     strict: bool = False,
     force: bool = False,
@@ -26,7 +27,7 @@ def run(
     """Builds the dataset that a recipe describes, doing only what is missing or stale.
 
     `recipe` is a TOML file, or the same as a dict whose paths start from the working folder.
-    `inputs` and `output` replace the recipe's paths. Refused inputs give one
+    `inputs`, `output` and `marks` replace the recipe's paths. Refused inputs give one
     `RefusedInputsWarning`, or with `strict` an error; the dataset is written either way. A dataset
     in the output that shares no input with this run is replaced only with `force`.
 
@@ -41,7 +42,7 @@ def run(
     deal = dealer(executor)
     progress = sys.stderr is not None and sys.stderr.isatty()
     folder, refused, others = _native.run(
-        recipe, paths, output, jobs, strict, force, progress, deal
+        recipe, paths, output, optional(marks), jobs, strict, force, progress, deal
     )
     if refused:
         warnings.warn(refused, RefusedInputsWarning, stacklevel=2)

@@ -243,6 +243,9 @@ codes! {
     MapSidesDoubt "map.sides_doubt" Error "Left and right are in doubt, on the source or on the rig" "Check the pairs in the message, then set `source_sides` or `rig_sides`";
     MapSwapUndone "map.swap_undone" Error "The map swaps sides, but `[joints]` has the limbs as they were before the swap" "Delete those lines";
     MapUnknownJoint "map.unknown_joint" Error "The map names a joint that the skeleton lacks" "Correct the name. One map serves only sources that have all the joints it names";
+    MarksBad "marks.bad" Filtered "The clip was set aside, because it is marked bad" "To keep it, remove its row from the table of marks";
+    MarksCut "marks.cut" Info "A stretch that is marked bad was cut out, and the clip is a part of the rest" "Nothing";
+    MarksUnused "marks.unused" Warning "Marks fit no clip, or lie past its end" "Check each `source_clip_id`, which has no tag such as `@mirror`, and the times";
     MirrorAsymmetric "mirror.asymmetric" Warning "A joint is over 0.05 L from its true reflection" "If that matters, `retarget` first";
     MirrorLabelsDropped "mirror.labels_dropped" Warning "The twin has no `source_contacts`" "Give one of `contact_points` for each label";
     MirrorLoneJoints "mirror.lone_joints" Info "Joints on one side only, such as a prop's, stay on that side" "Nothing. Drop them if they matter in mirrored clips";
@@ -344,6 +347,8 @@ codes! {
     ReachUnreachable "reach.unreachable" Warning "A hand missed its target, or stayed in an obstacle, by over 0.005 leg lengths" "Move the target or the scene, narrow `frames`, or use `mode = \"hybrid\"`";
     RecipeStageOrder "recipe.stage_order" Error(Recipe) "A stage cannot stand where it is" "Move it as the message says";
     RecipeUnknownOp "recipe.unknown_op" Error(Recipe) "There is no such stage" "Correct `op`";
+    ReplayChanged "replay.changed" Error "A clip cannot be made again, because a file that it came from has changed or is gone" "Put the file back, or run the recipe again";
+    ReplayNoRecord "replay.no_record" Error(Dataset) "The dataset does not record where its sources are" "Run the recipe again";
     RetargetBadCalibration "retarget.bad_calibration" Error "The calibration file lacks a joint or is damaged" "Save it again from a clip on this skeleton";
     RetargetCalibration "retarget.calibration" Info "Names the reference poses of the source and of the rig" "Nothing. If the result leans or stoops, use the calibration of a clip with a T-pose";
     RetargetFingersDropped "retarget.fingers_dropped" Info "The source's fingers move, and the rig has none" "Nothing, or retarget to `smplx55` to keep them";

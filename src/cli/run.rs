@@ -10,7 +10,7 @@ use indicatif::DecimalBytes;
 
 use super::output::{Output, paragraph};
 use super::summary::sizes;
-use crate::base::{Result, counted, done_before, progress_bar};
+use crate::base::{Code, Result, counted, done_before, progress_bar};
 use crate::formats::pickle::is_pickle;
 use crate::jobs::{Assess, RunOptions, run_monitored};
 use crate::pipeline::{Outcome, Part, Schedule};
@@ -25,6 +25,9 @@ pub(super) struct Arguments {
     /// The folder to write in place of the recipe's
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// A table of clips that are marked good or bad [default: marks.csv in the output folder, if it is there]
+    #[arg(long, value_name = "CSV")]
+    marks: Option<PathBuf>,
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -43,8 +46,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
-    let Arguments { recipe, input, output: folder, jobs, part, strict, dry_run, force } = arguments;
-    let options = RunOptions { inputs: input, output: folder, jobs, force };
+    let Arguments { recipe, input, output: folder, marks, jobs, part, strict, dry_run, force } =
+        arguments;
+    let options = RunOptions { inputs: input, output: folder, marks, jobs, force };
     let schedule = Schedule { part, dry_run, ..Schedule::default() };
     let (started, bar) = (Instant::now(), progress_bar());
     let outcome = run_monitored(&recipe, &options, schedule, &bar);
@@ -72,6 +76,7 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64, actions: Vec<String
         }
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
+    lines.extend(marks(outcome, schedule));
     // If any clip was removed, the actions say so.
     lines.extend(outcome.removal().filter(|_| outcome.removed.as_deref() == Some(&[])));
     lines.extend(paragraph(actions));
@@ -79,6 +84,18 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64, actions: Vec<String
     lines.extend(passed_over(&outcome.passed_over));
     lines.extend(outcome.report.iter().map(|path| format!("\nReport: {}", path.display())));
     lines
+}
+
+/// What the table of marks holds and, unless this is a dry run, what came of it.
+fn marks(outcome: &Outcome, schedule: Schedule) -> Option<String> {
+    let (marks, contents) = (outcome.marks.as_ref()?, &outcome.contents);
+    let table = format!("{} marks {} bad and {} good", marks.path.display(), marks.bad, marks.good);
+    let [set_aside, cut] =
+        [(&contents.filtered, Code::MarksBad), (&contents.notes, Code::MarksCut)].map(
+            |(causes, code)| counted(causes.get(code.name()).map_or(0, |own| own.count), "clip"),
+        );
+    let effect = format!(": {set_aside} set aside, {cut} kept beside stretches that were cut out");
+    Some(table + if schedule.dry_run { "" } else { &effect })
 }
 
 pub(super) fn passed_over(extensions: &BTreeMap<String, u64>) -> Option<String> {

@@ -14,6 +14,8 @@ pub struct RunOptions {
     pub inputs: Vec<String>,
     /// Replaces `output.path`.
     pub output: Option<PathBuf>,
+    /// Replaces `input.marks`. It starts from the working folder.
+    pub marks: Option<PathBuf>,
     /// Threads to use; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
     /// Replace a dataset that shares no input with this run, or whose inputs cannot be reached.
@@ -66,7 +68,7 @@ pub(crate) fn run_monitored(
 ) -> Result<Outcome> {
     let recipe = Recipe::read(recipe, &options.inputs, options.output.as_deref())?;
     pipeline::run(
-        &recipe,
+        &recipe.with_marks(options.marks.as_deref()),
         Schedule { jobs: options.jobs, force: options.force, ..schedule },
         monitor,
     )

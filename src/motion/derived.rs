@@ -19,11 +19,20 @@ pub(crate) fn take_of(id: &str) -> String {
     if id.contains('@') { TAGS.replace_all(id, "$2").into_owned() } else { id.to_owned() }
 }
 
-/// The speed tags in an id, without their `@`.
-fn speed_tags(id: &str) -> impl Iterator<Item = &str> {
+/// The tags in an id, without their `@`.
+fn tags(id: &str) -> impl Iterator<Item = &str> {
     let tagged = id.contains('@').then(|| TAGS.captures_iter(id));
     let runs = tagged.into_iter().flatten().filter_map(|found| found.get(1));
-    runs.flat_map(|run| run.as_str().split('@')).filter(|tag| tag.starts_with('x'))
+    runs.flat_map(|run| run.as_str().split('@'))
+}
+
+fn speed_tags(id: &str) -> impl Iterator<Item = &str> {
+    tags(id).filter(|tag| tag.starts_with('x'))
+}
+
+/// Whether the tags in an id say that the clip is only some frames of its take.
+pub(crate) fn is_piece(id: &str) -> bool {
+    tags(id).any(|tag| tag.contains('-'))
 }
 
 /// How much faster than its take a clip plays, by the tags in its id.

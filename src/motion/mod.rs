@@ -34,7 +34,7 @@ pub(crate) use calibration::{CalibratedJoint, Calibration, Reference};
 pub(crate) use channel::{Channel, Column, Dtype, Isometry, Mirror, Quantity, Sampling, Space};
 pub use clip::Clip;
 pub(crate) use clip::Provenance;
-pub(crate) use derived::{speed_changes, speed_of, take_of};
+pub(crate) use derived::{is_piece, speed_changes, speed_of, take_of};
 pub(crate) use hierarchy::{Hierarchy, NodeKind, NodeTransform, RigNode};
 #[cfg(feature = "bench")]
 pub(crate) use kinematics::one_frame_at_a_time;

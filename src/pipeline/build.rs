@@ -124,6 +124,7 @@ impl<'a> TaskWriter<'a> {
             self.append(SIGNATURES, bytemuck::cast_slice(&signature.samples))?;
         }
         self.inputs += 1;
+        self.findings.unused_marks.extend(processed.unused_marks);
         self.findings.rejected.extend(processed.rejected);
         for clip in processed.clips {
             match clip {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clip_files::{self, Encoded};
+use super::marking::{self, Marked};
 use super::receipt::ClipRecord;
 use super::split::{Placement, Placements, Take};
 use super::{ClipFile, Recipe, Sink};
@@ -14,6 +15,7 @@ use crate::formats::Written;
 use crate::motion::{Budget, Clip, Limits};
 use crate::report::run::Figures;
 use crate::rig::{Conformed, Evidence, Frameless, Profiler, ProfilesUsed};
+use crate::source::marks::Mark;
 use crate::source::table::{Entry, cut};
 use crate::source::{Dependencies, Input, InputReader, large, overrides_for};
 use crate::twins::Signature;
@@ -22,6 +24,7 @@ use crate::twins::Signature;
 pub(super) struct Processed {
     pub(super) clips: Vec<Finished>,
     pub(crate) rejected: Vec<Rejected>,
+    pub(super) unused_marks: Vec<Mark>,
     /// One for each clip as it was read.
     pub(crate) takes: Vec<(Take, Signature)>,
     pub(crate) dependencies: Dependencies,
@@ -88,6 +91,7 @@ fn process_within(
         profiles: used,
         clips: Vec::new(),
         rejected: Vec::new(),
+        unused_marks: marking::unused(input, &clips),
         takes: Vec::new(),
         times,
         budget: Budget::new(limits, clips.iter().flat_map(|(_, clip)| clip)),
@@ -117,40 +121,22 @@ fn process_clip(
     placements: &Placements,
     processed: &mut Processed,
 ) -> Result<()> {
-    if let Some((dataset, row)) = input.stored() {
-        dataset.resume_tags(&mut clip, row);
-        forget_findings(&mut clip, recipe);
-    }
-    match recipe.labels_in(&input.plain_id(&clip.id)) {
-        Some(labels) => clip.labels.extend(labels),
-        None => clip.note(
-            Code::LabelsNoMatch,
-            "the recipe's `labels` pattern is not found in the clip's id",
-        ),
-    }
-    clip.labels.extend(stated_labels.clone());
-    let rows = input.rows.iter();
-    let rows: Vec<_> = rows
-        .filter(|row| row.clip_in(&input.id).is_none_or(|id| id == composed(&clip.id)))
-        .collect();
-    if recipe.table.is_some() && rows.is_empty() {
-        clip.note(Code::TableNoRow, "the recipe's table has no row for the clip");
-    }
+    let rows = prepare(&mut clip, input, stated_labels, recipe);
     let split = match recipe.output.sink {
         Sink::Dataset => place(&clip, input, &rows, recipe, placements, processed)?,
         Sink::Folder | Sink::File { .. } => Split::Train,
     };
-    if let Some(is_image) = rows.first().and_then(|row| row.is_image) {
-        (clip.provenance.mirrored, clip.provenance.derived.met_mirror) = (is_image, true);
-    }
-    let (source_clip_id, was_mirrored) = (clip.id.clone(), clip.provenance.mirrored);
+    let marked = Marked::of(input, &clip.id);
+    marked.check_whole()?;
+    let source_clip_id = clip.id.clone();
+    let was_mirrored = is_image(&rows).unwrap_or(clip.provenance.mirrored);
 
     let mut reject =
         |id: &str, error| processed.rejected.push(Rejected::new(&input.source, id, error));
-    let pieces = cut(clip, &rows, &mut processed.budget).into_iter();
+    let pieces = pieces(clip, &rows, &marked, &mut processed.budget).into_iter();
     let pieces = pieces.filter_map(|(id, piece)| piece.map_err(|error| reject(&id, error)).ok());
     let (times, budget) = (&mut processed.times, &mut processed.budget);
-    for mut clip in run_stages(pieces.collect(), recipe, times, budget, &mut reject) {
+    for mut clip in run_stages(pieces.collect(), recipe, &marked, times, budget, &mut reject) {
         if clip.provenance.mirrored != was_mirrored {
             let listed = recipe.table.as_ref().and_then(|table| table.swap_sides());
             SideLabels { listed, group: recipe.split.by() }.swap(&mut clip);
@@ -168,6 +154,54 @@ fn process_clip(
         }
     }
     Ok(())
+}
+
+/// Labels a clip as it was read, and gives its rows of the recipe's table.
+pub(super) fn prepare<'a>(
+    clip: &mut Clip,
+    input: &'a Input,
+    stated_labels: &BTreeMap<String, String>,
+    recipe: &Recipe,
+) -> Vec<&'a Entry> {
+    if let Some((dataset, row)) = input.stored() {
+        dataset.resume_tags(clip, row);
+        forget_findings(clip, recipe);
+    }
+    match recipe.labels_in(&input.plain_id(&clip.id)) {
+        Some(labels) => clip.labels.extend(labels),
+        None => clip.note(
+            Code::LabelsNoMatch,
+            "the recipe's `labels` pattern is not found in the clip's id",
+        ),
+    }
+    clip.labels.extend(stated_labels.clone());
+    let rows = input.rows.iter();
+    let rows: Vec<_> = rows
+        .filter(|row| row.clip_in(&input.id).is_none_or(|id| id == composed(&clip.id)))
+        .collect();
+    if recipe.table.is_some() && rows.is_empty() {
+        clip.note(Code::TableNoRow, "the recipe's table has no row for the clip");
+    }
+    rows
+}
+
+/// What the first stage gets of a clip, each with its id.
+pub(super) fn pieces(
+    mut clip: Clip,
+    rows: &[&Entry],
+    marked: &Marked,
+    budget: &mut Budget,
+) -> Vec<(String, Result<Clip>)> {
+    if let Some(is_image) = is_image(rows) {
+        (clip.provenance.mirrored, clip.provenance.derived.met_mirror) = (is_image, true);
+    }
+    let mut pieces = cut(clip, rows, budget);
+    pieces.iter_mut().flat_map(|(_, piece)| piece).for_each(|piece| marked.label(piece));
+    pieces
+}
+
+fn is_image(rows: &[&Entry]) -> Option<bool> {
+    rows.first()?.is_image
 }
 
 /// Stages expect a clip as it is read from a file, and the clips of a skeleton need the same columns.
@@ -250,30 +284,31 @@ fn place(
 }
 
 fn run_stages(
-    clips: Vec<Clip>,
+    mut clips: Vec<Clip>,
     recipe: &Recipe,
+    marked: &Marked,
     times: &mut Times,
     budget: &mut Budget,
     reject: &mut impl FnMut(&str, Error),
 ) -> Vec<Clip> {
-    recipe.steps.iter().enumerate().fold(clips, |clips, (index, step)| {
-        let mut results = Vec::new();
-        for clip in clips {
+    let mut pass = |apply: &mut dyn FnMut(Clip) -> Result<Vec<Clip>>| {
+        for clip in std::mem::take(&mut clips) {
             let id = clip.id.clone();
-            match times
-                .time(index + 1, || budget.replace(clip, |clip, left| step.apply(clip, left)))
-            {
-                Ok(clips) if clips.is_empty() => reject(
-                    &id,
-                    Error::new(
-                        Code::FilterNothingLeft,
-                        format!("`{}` left nothing of it", step.op),
-                    ),
-                ),
-                Ok(clips) => results.extend(clips),
-                Err(error) => reject(&id, error),
-            }
+            clips.extend(apply(clip).map_err(|error| reject(&id, error)).unwrap_or_default());
         }
-        results
-    })
+    };
+    for index in 0..=recipe.steps.len() {
+        if index == recipe.steps_before_marks() {
+            pass(&mut |clip| marked.apply(clip, recipe, budget));
+        }
+        let Some(step) = recipe.steps.get(index) else { break };
+        pass(&mut |clip| {
+            let apply = || budget.replace(clip, |clip, left| step.apply(clip, left));
+            let results = Some(times.time(index + 1, apply)?).filter(|own| !own.is_empty());
+            results.ok_or_else(|| {
+                Error::new(Code::FilterNothingLeft, format!("`{}` left nothing of it", step.op))
+            })
+        });
+    }
+    clips
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::commit::Previous;
 use super::finish::{Finished, Ids, finish};
+use super::marking::unused_warning;
 use super::process::step_names;
 use super::receipt::Receipt;
 use super::report::{self, Author};
@@ -54,6 +55,8 @@ pub(super) fn publish(
     let mut with_report = recipe.output.report && !report_is_users;
     outcome.warnings.extend(split_warnings(recipe, receipts, assignment));
     outcome.warnings.extend(format_warnings(receipts));
+    let unused = Vec::from_iter(receipts.iter().flat_map(|done| &done.findings.unused_marks));
+    outcome.warnings.extend(unused_warning(&unused, "frames"));
     let results: Vec<_> = receipts.iter().map(Receipt::result).collect();
     let scenery = recipe.staging().into_scenery();
     let scenery = scenery.as_ref();

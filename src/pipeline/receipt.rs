@@ -20,6 +20,7 @@ use crate::dataset::{ClipRow, GaitRows, Rejected, SkeletonEntry, Split, Stats, T
 use crate::motion::Clip;
 use crate::report::run::Figures;
 use crate::rig::{Evidence, ProfilesUsed};
+use crate::source::marks::Mark;
 use crate::source::{Dependencies, FileFingerprint};
 
 /// Records that a thread parses at a time, and such batches that may be under way.
@@ -64,6 +65,7 @@ pub(crate) struct Findings {
     pub(super) evidence: Evidence,
     pub(super) profiles: ProfilesUsed,
     pub(crate) rejected: Vec<Rejected>,
+    pub(super) unused_marks: Vec<Mark>,
     /// By extension: how many clips the format refused, and the first of them with its cause.
     pub(crate) unwritten: BTreeMap<String, (u64, String)>,
     /// The clips for a folder.

@@ -7,11 +7,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::measures;
 use super::privacy::{PrivateFolders, shorten_paths};
 use super::sink::{FbxOptions, GlbOptions, Sink, Writers};
 use super::split::SplitRule;
 use super::step::{Step, steps};
+use super::{marking, measures};
 use crate::base::spelling::{composed, normal_path};
 use crate::base::{Code, Error, Result, resolve};
 use crate::dataset::{Compression, Dataset, Split, is_dataset};
@@ -33,6 +33,8 @@ pub(crate) struct Recipe {
     pub(crate) paths_folder: PathBuf,
     pub(crate) labels: Option<Regex>,
     pub(crate) table: Option<Table>,
+    /// The table of marks, if one is named. The path starts from the working folder.
+    pub(crate) marks: Option<PathBuf>,
     pub(crate) rules: Vec<Rule>,
     /// A dataset, or a copy of its profiles, to which the rigs are pinned.
     pub(crate) rigs: Option<PathBuf>,
@@ -114,6 +116,7 @@ struct InputTable {
     paths: Vec<String>,
     labels: Option<String>,
     table: Option<Value>,
+    marks: Option<PathBuf>,
     rule: Vec<Map<String, Value>>,
     rigs: Option<PathBuf>,
     duplicates: Duplicates,
@@ -134,6 +137,11 @@ impl Recipe {
         output: Option<&Path>,
     ) -> Result<Self> {
         Self::for_sink(settings, folder, Spec::paths(inputs), output, Sink::Dataset)
+    }
+
+    /// With `marks`, if given, in place of the recipe's own table of marks.
+    pub(crate) fn with_marks(self, marks: Option<&Path>) -> Self {
+        Self { marks: marks.map(Path::to_owned).or(self.marks), ..self }
     }
 
     /// The recipe of a command, whose paths start from the working folder.
@@ -214,6 +222,7 @@ impl Recipe {
                 Some(value) => Some(Table::new(settings, value, &table_files, own_table)?),
                 None => own_table,
             },
+            marks: input.marks.map(|path| resolve(folder, &path)),
             rules: rules.collect::<Result<_>>()?,
             rigs: input.rigs,
             duplicates: input.duplicates,
@@ -267,7 +276,10 @@ impl Recipe {
     /// Every label that the recipe itself could give a clip.
     fn label_names(&self) -> Vec<&str> {
         let from_ids = self.labels.iter().flat_map(|pattern| pattern.capture_names().flatten());
+        let mut asked = self.steps.iter().flat_map(|step| step.stage.asks());
+        let asks_mark = asked.any(|(_, own)| matches!(own, Asked::Label(marking::LABEL)));
         from_ids
+            .chain(asks_mark.then_some(marking::LABEL))
             .chain(self.rules.iter().flat_map(|rule| rule.labels.keys().map(String::as_str)))
             .chain(self.table.iter().flat_map(|table| table.labels.iter().map(String::as_str)))
             .collect()
@@ -302,6 +314,10 @@ impl Recipe {
     /// [`Recipe::resolved`] as a dataset stores it, without the folders above absolute paths.
     pub(super) fn published(&self) -> Value {
         let mut recipe = self.resolved();
+        // The run reads marks for each input, so they are no part of the method.
+        if let Some(name) = self.marks.as_deref().and_then(Path::file_name) {
+            recipe["input"]["marks"] = name.to_string_lossy().into();
+        }
         shorten_paths(&mut recipe);
         recipe
     }

@@ -99,11 +99,11 @@ pub(super) fn delegate(
 }
 
 /// A worker has another working folder, and it opens the datasets among these for their labels.
-fn absolute_name(input: &Spec, recipe: &Recipe) -> Result<String> {
+pub(super) fn absolute_name(input: &Spec, recipe: &Recipe) -> Result<String> {
     Ok(absolute(&resolve(&recipe.paths_folder, input.name().as_ref()))?.display().to_string())
 }
 
-fn absolute(path: &Path) -> Result<PathBuf> {
+pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(Path::new(".").join(path)).map_err(|cause| Error::reading(path, &cause))
 }
 

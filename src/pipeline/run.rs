@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Recipe;
 use super::commit::{self, Previous};
 use super::finish::top_files;
+use super::marking::{self, MarksUsed};
 use super::plan::{Task, plan};
 use super::remote::Executor;
 use super::scheduler::Scheduler;
@@ -79,6 +80,8 @@ pub(crate) struct Outcome {
     pub(crate) moved: Vec<Move>,
     #[serde(serialize_with = "Note::messages")]
     pub(crate) warnings: Vec<Note>,
+    /// The table of marks, if there is one.
+    pub(crate) marks: Option<MarksUsed>,
     /// The page, if the dataset has one.
     pub(crate) report: Option<PathBuf>,
     /// Summed over all tasks, whenever and wherever they were built.
@@ -132,7 +135,8 @@ pub(crate) fn run_on(
     on_file: OnFile,
 ) -> Result<Outcome> {
     check_outside_frames(&recipe.output.path)?;
-    let (source, warnings) = open_source(recipe, schedule, monitor)?;
+    let (mut source, mut warnings) = open_source(recipe, schedule, monitor)?;
+    let marks = marking::attach(recipe, &mut source.inputs, &mut warnings)?;
     let tasks = plan(&source.inputs, recipe, schedule.part);
     let pinned = recipe.pinned_profiles()?;
     let workspace = open_workspace(recipe, schedule)?;
@@ -154,6 +158,7 @@ pub(crate) fn run_on(
         input_bytes: tasks.iter().map(Task::bytes).fold(0, u64::saturating_add),
         passed_over: source.passed_over.clone(),
         warnings,
+        marks,
         ..Outcome::default()
     };
     let written = match recipe.output.sink {

@@ -27,6 +27,7 @@ fn run(
     recipe: &Bound<'_, PyAny>,
     inputs: Vec<String>,
     output: Option<PathBuf>,
+    marks: Option<PathBuf>,
     jobs: Option<NonZeroUsize>,
     strict: bool,
     force: bool,
@@ -46,7 +47,13 @@ fn run(
             }
         };
         let schedule = Schedule { jobs, force, ..Schedule::default() };
-        pipeline::run_on(&recipe?, schedule, monitor, executor, &mut drop)
+        pipeline::run_on(
+            &recipe?.with_marks(marks.as_deref()),
+            schedule,
+            monitor,
+            executor,
+            &mut drop,
+        )
     })?;
 
     let actions = outcome.assess().actions;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Archive;
+use super::marks::Mark;
 use super::table::Entry;
 use crate::base::{Checksum, Error, Note};
 use crate::dataset::{CLIPS, ClipReader, ClipRow};
@@ -32,6 +33,8 @@ pub(crate) struct Input {
     pub(super) private_bytes: usize,
     /// What the recipe's table says of it.
     pub(crate) rows: Vec<Entry>,
+    /// The marks on its clips.
+    pub(crate) marks: Vec<Mark>,
     /// Why the id is not simply `relative_path` without its extension.
     pub(super) id_note: Option<Note>,
     pub(super) path: PathBuf,
@@ -105,6 +108,7 @@ impl Input {
             bytes,
             private_bytes: 0,
             rows: Vec::new(),
+            marks: Vec::new(),
             id_note: None,
             path,
             place,
@@ -153,6 +157,7 @@ impl Input {
             self.path.to_string_lossy(),
             content,
             &self.rows,
+            &self.marks,
         )
     }
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Input;
 use super::archive::Archive;
 use super::input::Place;
+use super::marks::Mark;
 use super::table::Entry;
 use crate::base::{Code, Error, Note, Result};
 use crate::dataset::{ClipReader, Dataset};
@@ -50,6 +51,7 @@ struct Item {
     relative_path: String,
     bytes: u64,
     rows: Vec<Entry>,
+    marks: Vec<Mark>,
     id_note: Option<Note>,
     path: PathText,
     place: Address,
@@ -64,10 +66,19 @@ enum Address {
     Unreachable(Error),
 }
 
+/// The archives and datasets that inputs are in, each opened once.
+#[derive(Default)]
+pub(crate) struct Containers {
+    archives: BTreeMap<PathBuf, Arc<Archive>>,
+    datasets: BTreeMap<PathBuf, Arc<ClipReader>>,
+}
+
 impl SerializedInputs {
     pub(crate) fn of(inputs: &[Input]) -> Self {
         let item =
-            |Input { id, source, relative_path, bytes, rows, id_note, path, place, .. }| {
+            |Input {
+                 id, source, relative_path, bytes, rows, marks, id_note, path, place, ..
+             }| {
                 let place = match place {
                     Place::Disk => Address::Disk,
                     Place::Zipped(archive, name) => Address::Zipped(archive.path().into(), name),
@@ -87,6 +98,7 @@ impl SerializedInputs {
                     relative_path,
                     bytes,
                     rows,
+                    marks,
                     id_note,
                     path: path.as_path().into(),
                     place,
@@ -97,56 +109,62 @@ impl SerializedInputs {
 
     /// Fails if a file is not as the sender saw it, which must not pass for a bad input.
     pub(crate) fn open(self) -> Result<Vec<Input>> {
-        let mut archives = BTreeMap::<PathBuf, Arc<Archive>>::new();
-        let mut datasets = BTreeMap::<PathBuf, Arc<ClipReader>>::new();
+        self.open_in(&mut Containers::default())
+    }
+
+    /// As [`SerializedInputs::open`], sharing archives and datasets with earlier calls.
+    pub(crate) fn open_in(self, containers: &mut Containers) -> Result<Vec<Input>> {
+        let Containers { archives, datasets } = containers;
         let unseen = |path: &Path| not_shared("a worker does not see it as the run did", path);
-        let input = |Item { id, source, relative_path, bytes, rows, id_note, path, place }| {
-            let path = PathBuf::from(path);
-            let place = match place {
-                Address::Disk if fs::metadata(&path).map_or(0, |file| file.len()) == bytes => {
-                    Place::Disk
-                }
-                Address::Disk => return Err(unseen(&path)),
-                Address::Zipped(zip, name) => {
-                    let archive = match archives.entry(zip.into()) {
-                        Occupied(known) => known.into_mut(),
-                        Vacant(slot) => {
-                            let opened = Archive::open(slot.key());
-                            slot.insert(Arc::new(opened.map_err(|_| unseen(&path))?))
-                        }
-                    };
-                    if !archive.holds(&name) {
-                        return Err(unseen(&path));
+        let input =
+            |Item { id, source, relative_path, bytes, rows, marks, id_note, path, place }| {
+                let path = PathBuf::from(path);
+                let place = match place {
+                    Address::Disk if fs::metadata(&path).map_or(0, |file| file.len()) == bytes => {
+                        Place::Disk
                     }
-                    Place::Zipped(archive.clone(), name)
-                }
-                Address::Stored(root, row) => {
-                    let reader = match datasets.entry(root.into()) {
-                        Occupied(known) => known.into_mut(),
-                        Vacant(slot) => {
-                            let opened = Dataset::read(slot.key(), ClipReader::new);
-                            slot.insert(Arc::new(opened.map_err(|_| unseen(&path))?))
+                    Address::Disk => return Err(unseen(&path)),
+                    Address::Zipped(zip, name) => {
+                        let archive = match archives.entry(zip.into()) {
+                            Occupied(known) => known.into_mut(),
+                            Vacant(slot) => {
+                                let opened = Archive::open(slot.key());
+                                slot.insert(Arc::new(opened.map_err(|_| unseen(&path))?))
+                            }
+                        };
+                        if !archive.holds(&name) {
+                            return Err(unseen(&path));
                         }
-                    };
-                    if row >= reader.rows.len() {
-                        return Err(unseen(&path));
+                        Place::Zipped(archive.clone(), name)
                     }
-                    Place::Stored(reader.clone(), row)
-                }
-                Address::Unreachable(error) => Place::Unreachable(error),
+                    Address::Stored(root, row) => {
+                        let reader = match datasets.entry(root.into()) {
+                            Occupied(known) => known.into_mut(),
+                            Vacant(slot) => {
+                                let opened = Dataset::read(slot.key(), ClipReader::new);
+                                slot.insert(Arc::new(opened.map_err(|_| unseen(&path))?))
+                            }
+                        };
+                        if row >= reader.rows.len() {
+                            return Err(unseen(&path));
+                        }
+                        Place::Stored(reader.clone(), row)
+                    }
+                    Address::Unreachable(error) => Place::Unreachable(error),
+                };
+                Ok(Input {
+                    id,
+                    source,
+                    relative_path,
+                    bytes,
+                    private_bytes: 0,
+                    rows,
+                    marks,
+                    id_note,
+                    path,
+                    place,
+                })
             };
-            Ok(Input {
-                id,
-                source,
-                relative_path,
-                bytes,
-                private_bytes: 0,
-                rows,
-                id_note,
-                path,
-                place,
-            })
-        };
         self.0.into_iter().map(input).collect()
     }
 }

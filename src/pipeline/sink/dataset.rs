@@ -7,6 +7,7 @@ use crate::pipeline::plan::Task;
 use crate::pipeline::profiles;
 use crate::pipeline::publish::{check_kept, publish, tally, timings};
 use crate::pipeline::receipt::Receipt;
+use crate::pipeline::replay::write_record;
 use crate::pipeline::scheduler::Scheduler;
 use crate::pipeline::split::{Located, Move, Placements, assign, find_twins};
 use crate::pipeline::{Outcome, Recipe, Schedule};
@@ -143,6 +144,8 @@ fn split_and_publish(
     outcome.removed = history.own.as_ref().map(|_| Vec::new());
     let removed = |ids: &Ids| Some(history.own.as_ref()?.removed(&takes, |id| ids.contains(id)));
     publish(scheduler, &receipts, &assignment, removed, outcome)?;
+    // The dataset is whole without it, and a replay says if it is missing.
+    drop(write_record(recipe, workspace, (tasks, &receipts), (&takes, &twins.by_motion)));
     outcome.warnings.extend(Move::warning(&outcome.moved));
     Ok(())
 }

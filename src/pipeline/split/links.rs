@@ -22,7 +22,7 @@ const CACHE: &str = "twins.json";
 pub(in crate::pipeline) struct Links {
     /// The checksum of the tasks and their signatures.
     source: Checksum,
-    pub(super) by_motion: Vec<Twins>,
+    pub(in crate::pipeline) by_motion: Vec<Twins>,
     pub(super) by_name: Vec<(usize, usize)>,
 }
 
