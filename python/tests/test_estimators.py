@@ -185,6 +185,10 @@ def test_wham_gives_each_person_on_the_floor_cut_at_gaps(tmp_path, walk):
     assert list(clips) == list(wanted)
     assert all(walk.is_in(clips[name], frames) for name, frames in wanted.items())
     assert not any("npz.ignored" in codes(clip) for clip in clips.values())
+    turns = matrices(smpl(walk.poses).reshape(-1, 24, 3))
+    at_first = {"poses_root_world": turns[:, :1], "poses_body": turns[:, 1:]}
+    at_first["trans_world"] = person["trans_world"]
+    assert walk.is_in(from_pickle(tmp_path, {0: at_first}, fps=30)["take"])
 
 
 def seen_by_a_camera(walk):
@@ -221,6 +225,9 @@ def test_4d_humans_is_regrouped_by_person_and_shot(tmp_path, walk):
     wanted = {"take#1": slice(80), "take#1.shot1": slice(80, None), "take#2": slice(50)}
     assert list(clips) == list(wanted)
     assert all(walk.is_in(clips[name], frames) for name, frames in wanted.items())
+    for frame in frames.values():
+        frame |= {key: own[:1] for key, own in frame.items() if isinstance(own, list)}
+    assert list(from_pickle(tmp_path, frames, fps=30)) == ["take#1", "take#1.shot1"]
 
 
 def test_a_list_of_frames_is_one_take_but_for_its_holes(tmp_path, walk):
@@ -293,3 +300,59 @@ def test_the_family_of_a_folder_of_models_is_the_files_or_is_asked_for(tmp_path,
     assert "both" in refusal(tmp_path / "take.npz", **rule)
     for sign in [{"model": "smplx2020"}, {"expression": np.zeros((walk.frames, 10))}]:
         assert walk.is_in(from_npz(tmp_path, rule, **take, **sign), within=1e-4)
+
+
+def test_ids_with_a_stride_give_the_rate_and_are_no_gaps(tmp_path, walk):
+    for stride in [2, 100 / 30]:
+        ids = np.round(stride * np.arange(walk.frames))
+        take = {"pose": walk.poses, "trans": walk.path, "frame_ids": ids}
+        (clip,) = from_pickle(tmp_path, take, fps=30 * stride).values()
+        assert clip.fps == pytest.approx(30, rel=0.01)
+        assert from_pickle(tmp_path, take | {"fps": 30})["take"].fps == 30
+
+
+def test_rows_of_zeros_are_lost_frames(tmp_path, walk):
+    poses, trans = walk.poses.copy(), walk.path.copy()
+    poses[50:60], trans[50:60] = 0, 0
+    first, second = from_pickle(tmp_path, {"poses": poses, "trans": trans, "fps": 30}).values()
+    assert walk.is_in(first, slice(50))
+    assert walk.is_in(second, slice(60, None))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"betas": None},
+        {"betas": np.zeros(0)},
+        {"betas": np.zeros((16, 1))},
+        {"frame_id": 7},
+        {"frame_ids": ["a"] * 120},
+        {"shape": "slim"},
+        {"left_hand_pose": np.zeros(45)},
+        {"pose_jaw": np.zeros((120, 0))},
+    ],
+)
+def test_an_odd_extra_does_not_cost_the_take(tmp_path, walk, extra):
+    assert walk.is_in(from_npz(tmp_path, poses=walk.poses, trans=walk.path, fps=30, **extra))
+
+
+def test_positions_are_taken_over_parameters_with_no_path_or_in_6d(tmp_path, walk):
+    six_d = {"pose": np.zeros((walk.frames, 132)), "trans": walk.path}
+    for parameters in [{"pose": walk.poses, "betas": np.zeros(10)}, six_d]:
+        assert walk.is_in(from_npz(tmp_path, joints=walk.positions, fps=30, **parameters))
+
+
+def test_amass_own_keys_keep_a_body_lying_above_the_floor(tmp_path):
+    take = {"poses": np.zeros((20, 165)), "trans": np.tile([0, -0.5, 0.6], (20, 1))}
+    clip = from_npz(tmp_path, **take, mocap_frame_rate=30, surface_model_type="smplx")
+    assert np.allclose(clip.positions[:, [0, 15], 1], 0.6, atol=0.05)
+    assert "rig.up_doubt" in codes(from_npz(tmp_path, **take, mocap_frame_rate=30))
+
+
+def test_a_dict_that_is_shared_a_million_times_is_refused(tmp_path, monkeypatch):
+    nest = {"leaf": 1}
+    for _ in range(20):
+        nest = {"a": nest, "b": nest}
+    (tmp_path / "nest.pkl").write_bytes(pickle.dumps(nest))
+    monkeypatch.setenv("POSEMILL_LIMIT_JOINT_FRAMES", "20000")
+    assert "limit.joint_frames" in refusal(tmp_path / "nest.pkl")

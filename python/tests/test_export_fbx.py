@@ -185,3 +185,11 @@ def test_assimp_plays_every_take(tmp_path, on_rig):
             moved = {key: values[key][at] for key, at in nearest.items()}
             found = world(seen.json["nodes"], moved)[nodes, :3, 3] * metres
             np.testing.assert_allclose(found, clip.positions[frame], atol=1e-4)
+
+
+def test_a_corrected_unit_stays_corrected(tmp_path, rig):
+    posemill.retarget(WALK, to=rig, library=tmp_path / "walk.fbx")
+    posemill.convert(tmp_path / "walk.fbx", tmp_path / "small.fbx", unit="mm")
+    wanted = posemill.load(tmp_path / "walk.fbx", unit="mm").positions
+    assert np.ptp(wanted) < 0.5 * np.ptp(posemill.load(tmp_path / "walk.fbx").positions)
+    np.testing.assert_allclose(posemill.load(tmp_path / "small.fbx").positions, wanted, atol=1e-5)

@@ -264,6 +264,7 @@ codes! {
     NpzContactsRounded "npz.contacts_rounded" Warning "`contacts` other than 0 and 1 were split at 0.5" "Round them yourself for another threshold";
     NpzCutAtGaps "npz.cut_at_gaps" Info "A tracker lost the person for some frames, so each unbroken stretch is a clip" "Nothing";
     NpzDamaged "npz.damaged" Error "The zip or an array is cut short or fails its checksum" "Copy or save it again";
+    NpzFrameStride "npz.frame_stride" Info "A tracker's frame ids skip evenly, so the rate that was given was taken for the video's and divided" "Nothing";
     NpzGenericBody "npz.generic_body" Warning "AMASS poses were put on a generic body, so positions are approximate" "Give `body_model` in a rule";
     NpzIgnored "npz.ignored" Warning "Pickled data that makes no array, an unusable `metadata` value or some `betas` were passed over" "Correct it, if it matters";
     NpzJointSet "npz.joint_set" Info "The order of the joints was told from the positions" "Nothing. If that is wrong, give `skeleton` in a rule";

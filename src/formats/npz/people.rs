@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::archive::{Archive, Array};
-use super::{amass, keys, layout_of, positions, read_layout, unknown};
+use super::{amass, keys, layout_of, positions, read_layout, smpl, unknown};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::Context;
 use crate::formats::pickle::Value;
@@ -22,13 +22,15 @@ const GROUPS: [(&str, &str); 6] = [
 ];
 /// The lists of a 4D-Humans frame that are read. Each has an item for each person.
 const OF_EACH_PERSON: [&str; 3] = ["smpl", "camera", "size"];
+/// Bytes. A longer key is no person's name, and each of their clips would hold a copy.
+const LONGEST_NAME: usize = 200;
 const FRAME_IDS: &str = "frame_ids";
 
 pub(in crate::formats) fn read_value(value: Value, context: &Context) -> Result<Vec<RawClip>> {
     if value.entries().is_none() && children(&value).is_empty() {
         return positions::read_array(Array::of("array", value, context.limits), context);
     }
-    let found = Search { context, frames: 0 }.clips(&value, &Vec::new())?;
+    let found = Search::new(context).clips(&value, &Vec::new())?;
     found.ok_or_else(|| unknown(&Archive::of(members(&value), context.limits)))
 }
 
@@ -44,8 +46,7 @@ pub(super) fn read_pickled(archive: &Archive, context: &Context) -> Result<Vec<R
     let rate = keys::first(archive, keys::RATES).and_then(|key| {
         Some((key.to_owned(), Value::Float(*archive.array(key).ok()?.numbers().ok()?.first()?)))
     });
-    let found =
-        Search { context, frames: 0 }.clips(&Value::dict(pickled), &Vec::from_iter(rate))?;
+    let found = Search::new(context).clips(&Value::dict(pickled), &Vec::from_iter(rate))?;
     let unknown = unknown(archive);
     found.ok_or_else(|| refusal.filter(|_| unknown.kind() != Code::NpzNotMotion).unwrap_or(unknown))
 }
@@ -54,9 +55,14 @@ struct Search<'a> {
     context: &'a Context<'a>,
     /// Those of the clips so far, which share the limit on a clip's size.
     frames: u64,
+    dicts: u64,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(context: &'a Context<'a>) -> Self {
+        Self { context, frames: 0, dicts: 0 }
+    }
+
     /// `None` if there is no motion in `value`. `around` is what the dicts around it say of all their takes.
     fn clips(&mut self, value: &Value, around: &Members) -> Result<Option<Vec<RawClip>>> {
         let (limits, mut members) = (self.context.limits, members(value));
@@ -76,6 +82,10 @@ impl Search<'_> {
             return Ok(Some(clips));
         }
         let children = children(value);
+        self.visit(children.len())?;
+        if let Some(people) = by_person(&children) {
+            return self.each(people, &around);
+        }
         let is_frame = |(_, child): &(String, Value)| {
             amass::is_one_frame(&Archive::of(self::members(child), limits))
         };
@@ -83,7 +93,13 @@ impl Search<'_> {
             let stacked = Archive::of([stack(&children), around].concat(), limits);
             return read_layout(&amass::LAYOUT, &stacked, self.context).map(Some);
         }
-        self.each(by_person(&children).unwrap_or(children), &around)
+        self.each(children, &around)
+    }
+
+    /// Counts each dict as a frame of a body, since a few bytes can share one dict millions of times.
+    fn visit(&mut self, dicts: usize) -> Result<()> {
+        self.dicts += dicts as u64;
+        self.context.limits.check_clip(smpl::BODY, self.dicts)
     }
 
     /// The clips of each child, under its name if several have some.
@@ -144,7 +160,15 @@ fn children(value: &Value) -> Members {
     let is_dict = |own: &Value| own.entries().is_some();
     let is_nested =
         |own: &Value| is_dict(own) || own.items().is_some_and(|all| all.iter().any(is_dict));
-    let entries = value.entries().into_iter().flatten().map(|(key, own)| (key.to_owned(), own));
+    let name = |at: usize, key: &str| {
+        if key.len() > LONGEST_NAME { at.to_string() } else { key.to_owned() }
+    };
+    let entries = value
+        .entries()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(at, (key, own))| (name(at, key), own));
     let items =
         value.items().into_iter().flatten().enumerate().map(|(at, own)| (at.to_string(), own));
     entries

@@ -201,6 +201,12 @@ impl Pending {
         if is_at_rest {
             rest_pose::as_one_frame(&mut raw);
         }
+        // Motion is written as a rule corrected it. A rig keeps its file's space, so that results bind to it.
+        let is_corrected = overrides.unit.is_some_and(|unit| raw.unit != Some(unit))
+            || overrides.up.is_some_and(|up| raw.up != Some(up));
+        if is_corrected && frameless == Frameless::Refused {
+            raw.hierarchy = None;
+        }
         repair::repair(&mut raw, overrides.unit)?;
         Ok(Self { seen: Observation::of(&raw, overrides)?, raw, is_at_rest })
     }

@@ -39,6 +39,25 @@ pub(super) enum Part {
     Tracked,
 }
 
+impl Part {
+    /// Whether a take is usable without it.
+    pub(super) fn is_optional(self) -> bool {
+        use Part::*;
+        matches!(
+            self,
+            Jaw | Eyes
+                | LeftEye
+                | RightEye
+                | Hands
+                | LeftHand
+                | RightHand
+                | Betas
+                | FrameIds
+                | Tracked
+        )
+    }
+}
+
 /// The keys that mean the same in any program's files. The first that a file has is taken.
 const KEYS: &[(Part, &[&str])] = &[
     (Part::Pose, &["poses", "pose", "smpl_poses", "fullpose", "pose_aa", "pred_rotmat"]),
@@ -100,17 +119,17 @@ const IN_CAMERA: Dialect =
     Dialect { prior: Some(Prior::strong(Up::NegativeY)), has_floor: false, ..PLAIN };
 const Y_UP: Dialect = Dialect { prior: Some(Prior::strong(Up::Y)), ..PLAIN };
 
+/// Its world starts at the hips of the first frame.
+const WHAM: Dialect = Dialect { anchor: Anchor::Hips, has_floor: false, ..Y_UP };
+const AMASS: Dialect = Dialect { prior: Some(Prior::firm(Up::Z)), ..PLAIN };
+
 /// In the order that they are tried. Another program's files are one more row.
 const DIALECTS: &[Dialect] = &[
     // posemill's own.
     Dialect { marks: &[super::OWN_OFFSETS], prior: Some(Prior::certain(Up::Z)), ..PLAIN },
-    // WHAM, whose world starts at the hips of the first frame.
-    Dialect {
-        marks: &["pose_world", "trans_world"],
-        anchor: Anchor::Hips,
-        has_floor: false,
-        ..Y_UP
-    },
+    // WHAM, now and at first.
+    Dialect { marks: &["pose_world", "trans_world"], ..WHAM },
+    Dialect { marks: &["poses_root_world", "trans_world"], ..WHAM },
     // GVHMR.
     Dialect { marks: &["global_orient", "transl_incam"], family: Some(smpl::SMPL_X), ..Y_UP },
     // 4D-Humans, once its frames are grouped by person.
@@ -135,9 +154,12 @@ const DIALECTS: &[Dialect] = &[
         keys: &[(Part::ModelRotation, "Rh"), (Part::Trans, "Th")],
         ..PLAIN
     },
-    // AMASS on SMPL-H.
+    // AMASS's own files, on SMPL-H and on SMPL-X.
+    Dialect { marks: &["mocap_framerate", "dmpls"], ..AMASS },
+    Dialect { marks: &["mocap_frame_rate", "surface_model_type"], ..AMASS },
+    // Programs that follow the first.
     Dialect { marks: &["mocap_framerate"], prior: Some(Prior::strong(Up::Z)), ..PLAIN },
-    // AMASS on SMPL-X. BEAT2 has the same keys with Y up.
+    // Those that follow the second. BEAT2 does, with Y up.
     Dialect { marks: &["mocap_frame_rate"], prior: Some(Prior::weak(Up::Z)), ..PLAIN },
 ];
 

@@ -55,16 +55,23 @@ struct Shared {
 fn claims(archive: &Archive) -> bool {
     let (_, keys) = dialects::resolve(archive);
     let has = |wanted| keys.iter().any(|(part, _)| *part == wanted);
+    if keys::first(archive, keys::POSITIONS).is_some() {
+        // Positions are the better source, unless the parameters are usable and have a path.
+        let has_path = [Part::Trans, Part::WeakCamera, Part::LongLensTrans].into_iter().any(has);
+        return has_path && main_pose(archive).is_some_and(|array| parts::is_pose(&array));
+    }
     has(Part::Body) || (has(Part::Pose) && keys.len() > 1)
+}
+
+fn main_pose<'a>(archive: &Archive<'a>) -> Option<Array<'a>> {
+    let (_, keys) = dialects::resolve(archive);
+    let (_, key) = keys.iter().find(|(part, _)| matches!(part, Part::Pose | Part::Body))?;
+    archive.array(key).ok()
 }
 
 /// Whether these are the parameters of one moment, as a tracker lists them frame by frame.
 pub(super) fn is_one_frame(archive: &Archive) -> bool {
-    let (_, keys) = dialects::resolve(archive);
-    let main = keys.iter().find(|(part, _)| matches!(part, Part::Pose | Part::Body));
-    main.is_some_and(|(_, key)| {
-        archive.array(key).and_then(|array| parts::extent(&array)).is_ok_and(|it| it == (1, 1))
-    })
+    main_pose(archive).is_some_and(|array| parts::extent(&array).is_ok_and(|it| it == (1, 1)))
 }
 
 fn read(archive: &Archive, context: &Context) -> Result<Vec<RawClip>> {
@@ -130,7 +137,7 @@ fn clips(parts: &Parts, shared: &Shared, context: &Context) -> Result<Vec<RawCli
             notes,
             ..RawClip::new(skeleton, poses, shared.fps)
         };
-        clips.extend(gaps::cut(clip, &frame_ids, context.limits)?);
+        clips.extend(gaps::cut(clip, &frame_ids, context.overrides.fps.is_some(), context.limits)?);
     }
     Ok(clips)
 }

@@ -9,8 +9,14 @@ use crate::formats::npz::archive::{Archive, Array};
 use crate::formats::npz::smpl;
 use crate::motion::Limits;
 
+/// The joints of a body's pose without its root.
+pub(super) const BODIES: [usize; 2] = [smpl::BODY - 1, smpl::SMPL - 1];
 /// Words in the key of an array that moves joints.
 const MOTION_WORDS: [&str; 7] = ["pose", "orient", "rot", "trans", "hand", "jaw", "eye"];
+
+/// The keys that are looked at, and the characters of them that a note lists. Each clip has a copy of the note.
+const MOST_KEYS: usize = 256;
+const MOST_LISTED: usize = 300;
 
 /// One part's numbers, with a row for each frame of each person, for each person, or for all.
 pub(super) struct Rows {
@@ -54,14 +60,14 @@ impl Parts {
         limits.check_clip(smpl::BODY, cost(people, frames))?;
         let mut parts = Self { people, frames, rows: BTreeMap::new() };
         for (part, key) in keys {
-            let array = archive.array(key)?;
-            let width = parts.width(*part, array.shape()).ok_or_else(|| {
-                let (found, given) = (array.description(), main.description());
-                let message = format!("{found}, but must have a row for each frame, since {given}");
-                Error::new(Code::NpzShape, message)
-            })?;
-            let values = array.numbers()?.into_iter().collect();
-            parts.rows.insert(*part, Rows { description: array.description(), width, values });
+            match archive.array(key).and_then(|array| parts.rows_of(*part, &array, &main)) {
+                Ok(rows) => drop(parts.rows.insert(*part, rows)),
+                Err(error) if part.is_optional() && error.kind() != Code::NpzDamaged => {
+                    let message = format!("passed over: {}", error.message());
+                    notes.push(Note::new(Code::NpzIgnored, message));
+                }
+                Err(error) => return Err(error),
+            }
         }
         notes.extend(parts.left_over(archive, keys));
         Ok(parts)
@@ -88,14 +94,33 @@ impl Parts {
         Some(Own { rows, values: &rows.values[first..][..each] })
     }
 
+    fn rows_of(&self, part: Part, array: &Array, main: &Array) -> Result<Rows> {
+        let width = self.width(part, array.shape()).ok_or_else(|| {
+            let (found, given) = (array.description(), main.description());
+            let message = format!("{found}, but must have a row for each frame, since {given}");
+            Error::new(Code::NpzShape, message)
+        })?;
+        let values = array.numbers()?.into_iter().collect();
+        Ok(Rows { description: array.description(), width, values })
+    }
+
     /// The numbers in a row of an array of this shape. `None` if it does not fit the take.
     fn width(&self, part: Part, shape: &[usize]) -> Option<usize> {
         let count: usize = shape.iter().product();
         let may_be_constant = matches!(part, Part::Betas | Part::Scale | Part::ImageSize);
         if may_be_constant {
-            let width = if part == Part::Scale { 1 } else { *shape.last()? };
+            let width = if part == Part::Scale {
+                1
+            } else {
+                *shape.iter().rfind(|&&size| size != 1).unwrap_or(&1)
+            };
             let rows = count.checked_div(width)?;
             return [1, self.people, self.people * self.frames].contains(&rows).then_some(width);
+        }
+        let is_held_pose =
+            matches!(part, Part::Hands | Part::LeftHand | Part::RightHand | Part::Jaw);
+        if is_held_pose && count > 0 && shape.iter().filter(|&&size| size != 1).count() == 1 {
+            return Some(count);
         }
         let width = match self.people * self.frames {
             0 => shape.iter().skip_while(|&&size| size != 0).skip(1).product(),
@@ -133,9 +158,13 @@ impl Parts {
                 && !is_in_other_space(key)
         };
         let (motion, others): (Vec<_>, Vec<_>) =
-            archive.keys().filter(changes).partition(may_move_joints);
+            archive.keys().take(MOST_KEYS).filter(changes).partition(may_move_joints);
         let note = |code, keys: Vec<&str>, why: &str| {
             let listed = Vec::from_iter(keys.iter().map(|key| format!("`{key}`"))).join(", ");
+            let listed = match listed.char_indices().nth(MOST_LISTED) {
+                Some((end, _)) => format!("{}…", &listed[..end]),
+                None => listed,
+            };
             (!keys.is_empty()).then(|| Note::new(code, format!("passed over: {listed}, {why}")))
         };
         let notes = [
@@ -156,6 +185,14 @@ pub(super) fn extent(array: &Array) -> Result<(usize, usize)> {
         _ => return Err(not_a_pose(&array.description())),
     };
     people_and_frames(leading, array)
+}
+
+/// Whether it has the rotations of the body, alone or with more, in a form that is read.
+pub(super) fn is_pose(array: &Array) -> bool {
+    let count: usize = array.shape().iter().product();
+    let width = extent(array).ok().and_then(|(people, frames)| count.checked_div(people * frames));
+    let mut joints = smpl::SIZES.into_iter().chain(BODIES);
+    width.is_some_and(|width| joints.any(|own| width == 3 * own || width == 9 * own))
 }
 
 /// The frames that these clips count as, toward the limit on a clip's size.

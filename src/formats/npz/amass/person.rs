@@ -1,7 +1,7 @@
 //! One person's SMPL parameters, with each part placed by its meaning.
 
 use super::dialects::Part;
-use super::parts::{Own, Parts, not_a_pose};
+use super::parts::{BODIES, Own, Parts, not_a_pose};
 use crate::base::{Code, Error, Note, Result};
 use crate::formats::npz::smpl;
 use crate::math::stats::{mean, median};
@@ -68,7 +68,20 @@ impl Person {
     ) -> Result<Self> {
         let get = |part| parts.of(part, person);
         let is_tracked = |&row: &usize| get(Part::Tracked).is_none_or(|own| own.at(row)[0] > 0.0);
-        let rows = Vec::from_iter((0..parts.frames).filter(is_tracked));
+        // Some trackers fill the rows in which they lost the person with zeros.
+        let is_blank = |row: usize| {
+            let is_zero = |own: Own| own.at(row).iter().all(|&value| value == 0.0);
+            let pose = [Part::Pose, Part::Root, Part::Body].into_iter().filter_map(get);
+            get(Part::Trans).is_some_and(is_zero) && { pose }.all(is_zero)
+        };
+        let mut rows = Vec::from_iter((0..parts.frames).filter(is_tracked));
+        let blanks = rows.iter().filter(|&&row| is_blank(row)).count();
+        if 0 < blanks && blanks < rows.len() {
+            rows.retain(|&row| !is_blank(row));
+            let message =
+                format!("passed over: {blanks} frame(s) whose pose and translation are all zero");
+            notes.push(Note::new(Code::NpzIgnored, message));
+        }
         let placed = rotation_parts(&get, notes)?;
         let (joints, family) = model_of(&placed, family);
         limits.check_clip(joints, (parts.people * parts.frames) as u64)?;
@@ -96,7 +109,6 @@ type Get<'a> = dyn Fn(Part) -> Option<Own<'a>> + 'a;
 
 /// The parts that turn joints, with the whole pose first.
 fn rotation_parts<'a>(get: &Get<'a>, notes: &mut Vec<Note>) -> Result<Vec<(Part, Rotations<'a>)>> {
-    const BODIES: [usize; 2] = [smpl::BODY - 1, smpl::SMPL - 1];
     let mut pass_over = |what: String| {
         let advice = "expand them with the body model's `hands_components`";
         let message = format!("passed over: {what}; if those are PCA coefficients, {advice}");

@@ -47,6 +47,8 @@ const AXES: [(Up, f32); 6] = [
 const STRONG: f32 = 0.8;
 /// A lead smaller than this is reported as a doubt.
 const CLOSE_CALL: f32 = 0.25;
+/// The same for a lead over the axis that the keys suggest, where no floor bears it out.
+const CLEAR_OF_PRIOR: f32 = 1.0;
 
 /// The axis that a file's keys suggest, and its weight.
 #[derive(Clone, Copy)]
@@ -59,6 +61,11 @@ impl Prior {
 
     pub(super) const fn strong(up: Up) -> Self {
         Self(up, STRONG)
+    }
+
+    /// More than standing on flat feet counts, unless they are on a floor.
+    pub(super) const fn firm(up: Up) -> Self {
+        Self(up, 1.5)
     }
 
     pub(super) const fn certain(up: Up) -> Self {
@@ -106,7 +113,14 @@ impl Sample {
         // Lying on the floor that the keys suggest can look just like standing on another.
         let overruled = prior.filter(|prior| prior.0 != up && prior.1 >= STRONG);
         let may_lie = overruled.is_some_and(|prior| self.lies_on_floor(prior.0));
-        let note = if best - next < CLOSE_CALL || may_lie {
+        let is_near = |&(own, score): &(Up, f32)| {
+            prior.is_some_and(|prior| prior.0 == own) && best - score < CLEAR_OF_PRIOR
+        };
+        let is_against_keys = prior.is_some_and(|prior| prior.0 != up)
+            && up == Up::Y
+            && self.floor(up).abs() > NEAR_FLOOR + rest_pelvis
+            && scores.iter().any(is_near);
+        let note = if best - next < CLOSE_CALL || may_lie || is_against_keys {
             let message = format!("took {up} as up, on little evidence; set `up` in a rule");
             Some(Note::new(Code::RigUpDoubt, message))
         } else {

@@ -13,6 +13,8 @@ use crate::math::{Vec3, midpoint};
 const UNEVEN_TWINS: f32 = 1.25;
 /// The share by which a limb's bone may be off its usual length in half of the frames.
 const UNSTEADY: f32 = 0.15;
+/// The same in SMPL's sets, which half-trained models write, and whose many joints show a wrong order anyway.
+const UNSTEADY_IN_SMPL: f32 = 0.3;
 /// The limbs' bones, and their lengths in leg lengths, with room for a child and for an estimator.
 const LIMBS: [(&str, &str, RangeInclusive<f32>); 4] = [
     ("hip", "knee", 0.38..=0.62),
@@ -121,11 +123,12 @@ fn check(figure: &Figure) -> Result<(), String> {
         }
         bones.extend([(ends[0], left), (ends[1], right)].map(|own| (own, from, to, usual.clone())));
     }
+    let unsteady = if figure.column("left_collar").is_some() { UNSTEADY_IN_SMPL } else { UNSTEADY };
     for ((own, median), from, to, usual) in bones {
         if !usual.contains(&median) {
             return Err(format!("its {to} is {median:.2} leg lengths from its {from}"));
         }
-        if figure.median(|at| (own(at) / median - 1.0).abs()) > Some(UNSTEADY) {
+        if figure.median(|at| (own(at) / median - 1.0).abs()) > Some(unsteady) {
             return Err(format!("its bone from {from} to {to} does not keep its length"));
         }
     }

@@ -99,7 +99,7 @@ fn a_damaged_body_model_never_panics() {
         Sample { overrides, around: Around(vec![("model.npz", model)]), ..Sample::new() }
             .read_bytes(&pack(&amass()))
     };
-    assert!(read(pack(&model)).unwrap().notes.is_empty());
+    assert!(read(pack(&model)).unwrap().notes.iter().all(|note| note.code().starts_with("rig.up")));
     damaged(&model).into_iter().for_each(|model| survive(read(model)));
 }
 
