@@ -1,6 +1,9 @@
 """The report of a run, in a browser, against what pyarrow reads from the dataset."""
 
+import json
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot
 from playwright.sync_api import expect
+from running import command_line
 
 SAMPLES = Path(__file__).resolve().parents[2] / "data/samples"
 
@@ -81,7 +85,7 @@ def test_the_table_sorts_and_searches(page, dataset):
     for expected in (lengths, lengths[::-1]):
         page.get_by_role("button", name="Length, s").click()
         assert [float(row[3]) for row in rows(page)] == pytest.approx(expected[:25], abs=0.0051)
-    page.get_by_role("searchbox").fill("JUMP @mirror")
+    page.get_by_role("searchbox").first.fill("JUMP @mirror")
     ids = [clip["clip_id"] for clip in clips(dataset)]
     twins = {name for name in ids if "jump" in name and "@mirror" in name}
     assert {row[0] for row in rows(page)} == twins != set()
@@ -116,3 +120,126 @@ def test_a_notebook_shows_the_summary(browser, dataset, tmp_path):
     expect(page.locator("p").first).to_contain_text(f"out: {len(clips(dataset))} clips")
     expect(page.locator("p", has_text="Refused")).to_contain_text("file.empty (1)")
     assert page.locator("img").count() == 0
+
+
+ODD_STEM = "it's [a] {take} $HOME"
+
+
+@pytest.fixture(scope="module")
+def troubled(tmp_path_factory):
+    """Pieces of takes, one with a spike at frame 100, a doubt, 30 refusals and clips set aside."""
+    folder = tmp_path_factory.mktemp("troubled")
+    inputs = shutil.copytree(SAMPLES / "studio", folder / "in")
+    walk = inputs / "walk1_subject1.bvh"
+    head, motion = walk.read_text().split("Frame Time:")
+    rate, *frames = motion.splitlines()
+    values = frames[100].split()
+    values[6] = str(float(values[6]) + 80)
+    frames[100] = " ".join(values)
+    walk.write_text("\n".join([f"{head}Frame Time:{rate}", *frames, ""]))
+    shutil.copy(SAMPLES / "game/walk1_subject4.bvh", inputs / f"{ODD_STEM}.bvh")
+    (inputs / "stick.bvh").write_text(
+        "HIERARCHY\nROOT a\n{\nOFFSET 0 0 0\nCHANNELS 3 Xposition Yposition Zposition\n"
+        "End Site\n{\nOFFSET 0 9 0\n}\n}\nMOTION\nFrames: 40\nFrame Time: 0.0333333\n"
+        + "".join(f"{frame} 0 0\n" for frame in range(40))
+    )
+    for index in range(30):
+        (inputs / f"{HOSTILE_STEM}{index}.bvh").write_text("")
+    recipe = {
+        "input": {
+            "paths": [str(inputs)],
+            "rule": [{"match": "jump*", "labels": {"kind": "jump"}}],
+        },
+        "stage": [
+            {"op": "clean"},
+            {"op": "segment", "seconds": 1.0, "keep_remainder": True},
+            {"op": "filter", "drop": {"kind": ["jump"]}},
+        ],
+    }
+    with pytest.warns(posemill.RefusedInputsWarning):
+        return posemill.run(recipe, output=folder / "my data")
+
+
+@pytest.fixture
+def troubles(browser, troubled):
+    page = browser.open(troubled.path / "report.html", reduced_motion="reduce")
+    for table in ("#clips", "#rejected"):
+        expect(page.locator(f"{table} tbody tr")).to_have_count(25)
+    page.locator("#routine summary").click()
+    return page
+
+
+def every_row(page, table):
+    more = page.locator(f".table-tools:has(+ .scroll {table})").get_by_text("Next")
+    found = rows(page, table)
+    while more.is_enabled():
+        more.click()
+        found += rows(page, table)
+    return found
+
+
+def test_each_count_leads_to_just_its_rows(troubles, troubled):
+    wanted = {}
+    for clip in clips(troubled):
+        for code in {note["code"] for note in clip["notes"]}:
+            wanted.setdefault(("#clips", code), []).append(clip["clip_id"])
+    for line in map(json.loads, (troubled.path / "rejected.jsonl").read_text().splitlines()):
+        wanted.setdefault(("#rejected", line["code"]), []).append(line["source"])
+    assert {"rig.unit", "rig.unit_doubt", "file.empty", "filter.label"} <= {c for _, c in wanted}
+    for (table, code), names in wanted.items():
+        link = troubles.locator(f"[data-search='{code}']")
+        link.click()
+        assert [row[0] for row in every_row(troubles, table)] == names
+        assert int(link.inner_text().split()[0]) == len(names)
+    assert troubles.locator("img").count() == 0
+    assert "`" not in troubles.inner_text("main")
+
+
+def test_play_one_shows_what_the_note_is_about_under_its_title(troubles):
+    titles = troubles.locator(".viewer-choice option").all_inner_texts()
+    noted = [title.split(":")[0] for title in titles if title[0].islower()]
+    assert noted[0].endswith("_doubt")
+    for code in noted:
+        troubles.locator(f".cause:has([data-search='{code}'])").get_by_text("play one").click()
+        assert troubles.locator(".viewer-choice option:checked").inner_text().startswith(f"{code}:")
+        assert "`" not in troubles.inner_text(".viewer-caption")
+    show = json.loads(troubles.locator(".viewer-shows").text_content())[
+        next(at for at, title in enumerate(titles) if title.startswith("clean.spikes"))
+    ]
+    [track], [mark] = show["tracks"], show["marks"]
+    # The fourth piece of 30 frames holds frame 100 of the take.
+    assert "90" in track["name"]
+    assert track["first"] + mark["start_s"] * track["fps"] == pytest.approx(10)
+
+
+def test_a_row_plays_its_clip_or_gives_a_command_that_does(troubles, tmp_path):
+    held = troubles.locator("#clips a[data-show]").last
+    held.click()
+    assert (
+        troubles.locator(".viewer-choice option:checked").inner_text().endswith(held.inner_text())
+    )
+
+    troubles.get_by_role("searchbox").first.fill("$HOME")
+    other = troubles.locator("#clips a:not([data-show])").first
+    other.click()
+    expect(troubles.locator("#command")).to_be_visible()
+    program, *words, last = shlex.split(troubles.evaluate("getSelection().toString()"))
+    assert (program, last) == ("posemill", "--open")
+    done = subprocess.run(command_line(*words), cwd=tmp_path, capture_output=True, check=True)
+    assert json.loads(done.stdout)["clips"] == [other.text_content()]
+
+
+def test_names_stay_in_view_and_whole(browser, dataset):
+    page = browser.open(dataset.path / "report.html", NARROW)
+    name = page.locator("#clips .name", has_text="game/walk1_subject4").first
+    left = name.bounding_box()["x"]
+    assert page.locator(".scroll:has(#clips)").evaluate(
+        "box => (box.scrollLeft = 300, box.scrollLeft)"
+    )
+    assert name.bounding_box()["x"] == pytest.approx(left, abs=1)
+    lines = """name => [...name.childNodes].filter(part => part.data).map(part => {
+        const range = new Range();
+        range.selectNode(part);
+        return [part.data, range.getClientRects().length];
+    })"""
+    assert name.evaluate(lines) == [["game/", 1], ["walk1_subject4", 1]]

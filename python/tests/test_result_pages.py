@@ -140,7 +140,7 @@ def test_the_retarget_page_has_the_numbers_of_the_json_also_when_resumed(browser
     assert (tmp_path / "page.html").read_bytes() == first
 
     page = browser.open(tmp_path / "page.html", NARROW)
-    rows = {row[0].removesuffix(" Play"): row[3:6] for row in cells(page, "clips")}
+    rows = {row[0]: row[3:6] for row in cells(page, "clips")}
     assert len(rows) == 4
     for clip in result["clips"]:
         degrees, slide, depth, _ = clip["report"].values()
@@ -153,11 +153,59 @@ def test_the_retarget_page_has_the_numbers_of_the_json_also_when_resumed(browser
     show = shows(page)[0]
     written = posemill.load(tmp_path / "out" / f"{show['title']}.bvh")
     assert hips(show["tracks"][1]) == pytest.approx(written.positions[:, 0], abs=1e-3)
+    assert all(any(point["runs"] for point in track["contacts"]) for track in show["tracks"])
+    page.click("[data-toggle=overlay]")
     assert_plays(page, page.locator("#clips [data-show]").last)
+    assert page.get_attribute("[data-toggle=overlay]", "aria-pressed") == "true"
     page.fill("input[type=search]", "jump")
     assert len(cells(page, "clips")) == 1
     assert_fits(page)
     screenshot(page, "retarget")
+
+
+def crowns(track):
+    """The direction from the head to its top, in each frame."""
+    poses = np.frombuffer(base64.b64decode(track["poses"]), "<i2").astype(float)
+    poses = poses.reshape(-1, len(track["points"]), 3)
+    [crown] = (at for at, point in enumerate(track["points"]) if point.get("crown"))
+    up = poses[:, crown] - poses[:, track["points"][crown]["parent"]]
+    return up / np.linalg.norm(up, axis=1, keepdims=True)
+
+
+def test_both_heads_lean_alike_and_other_rows_give_a_command(browser, tmp_path):
+    words = ["retarget", STUDIO, "--to", GAME / "walk1_subject4.bvh", "--output", tmp_path / "out"]
+    result_of(*words, "--report", tmp_path / "page.html")
+    page = browser.open(tmp_path / "page.html")
+    for show in shows(page):
+        source, result = map(crowns, show["tracks"])
+        assert (source * result).sum(axis=1).min() > np.cos(np.radians(1))
+    row = page.locator("#clips a:not([data-show])").first
+    row.click()
+    file = tmp_path / "out" / f"{row.inner_text()}.bvh"
+    assert file.exists() and page.inner_text("#command code") == f"posemill view {file} --open"
+
+
+def test_a_comparison_opens_with_which_is_better(browser, tmp_path):
+    for name, metres in [("near", 0.01), ("far", 0.1)]:
+        (tmp_path / name).mkdir()
+        for file in STUDIO.glob("*.bvh"):
+            head, motion = file.read_text().split("Frame Time:")
+            rate, *frames = motion.splitlines()
+            frames = np.loadtxt(frames)
+            frames[:, 0] += 100 * metres
+            np.savetxt(
+                tmp_path / name / file.name,
+                frames,
+                "%.6f",
+                header=f"{head}Frame Time:{rate}",
+                comments="",
+            )
+    result_of(
+        "compare", STUDIO, tmp_path / "far", tmp_path / "near", "--report", tmp_path / "page.html"
+    )
+    lines = browser.open(tmp_path / "page.html").locator("#standings li").all_inner_texts()
+    [line] = (line for line in lines if " position_rmse_m" in line)
+    assert "near is better on position_rmse_m" in line
 
 
 @pytest.mark.parametrize("name", ["inbetween", "retarget"])
@@ -182,8 +230,10 @@ def test_a_page_says_why_everything_was_refused(browser, tmp_path):
     (tmp_path / "bad.bvh").write_text("no motion")
     words = ["retarget", tmp_path / "bad.bvh", "--to=smpl22", "--output", tmp_path / "out"]
     [code] = json.loads(command(*words, "--report", tmp_path / "page.html").stdout)["refused"]
-    [cause] = browser.open(tmp_path / "page.html").locator(".cause").all_inner_texts()
+    page = browser.open(tmp_path / "page.html")
+    [cause] = page.locator(".cause").all_inner_texts()
     assert cause.startswith(code) and "1 input" in cause
+    assert page.locator("#rejected td").first.inner_text().endswith("bad.bvh")
 
 
 def test_a_page_never_replaces_another_kind_of_file(tmp_path):

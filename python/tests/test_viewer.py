@@ -114,6 +114,7 @@ def test_too_many_clips_are_thinned_evenly_from_first_to_last(count):
     assert (len(kept), kept[0]) == (100, 0)
     assert np.diff([*kept, count]).max() < 2 * count / 100
     assert f"kept 100 of {count} clips" in html
+    assert "<code>posemill view DATASET --serve</code>" in html
 
 
 @pytest.mark.parametrize("name", ["out.html", "out.svg"])
@@ -131,6 +132,7 @@ def test_only_its_own_files_are_replaced(tmp_path, name):
     [
         (["-o", "out.png"], "view.format"),
         (["--clip", "dance*"], "view.no_clips"),
+        (["--clip", "walk*", "--clip", "dance*"], "view.no_clips"),
         (["--start", "60"], "view.no_clips"),
         (["--start", "2", "--end", "1"], "view.time_range"),
         (["--end", "nan"], "view.time_range"),
@@ -312,3 +314,105 @@ def test_saving_replaces_only_a_page_or_an_empty_file(tmp_path):
     with pytest.raises(posemill.OutputError, match="output.foreign_file"):
         page.save(path)
     assert path.read_text() == "mine"
+
+
+VIEWER = "document.querySelector('.viewer').viewer"
+
+
+def test_keys_work_anywhere_but_in_a_text_field(paused):
+    page = paused(*(creature(frames=50 + index) for index in range(10)))
+    for count, control in enumerate([None, "[data-toggle=path]", ".viewer-choice"], 1):
+        if control:
+            page.click(control)
+            page.keyboard.press("Escape")
+        page.keyboard.press("ArrowRight")
+        assert (frame(page), page.input_value(".viewer-choice")) == (count, "0")
+    page.click("[data-toggle=path]")
+    page.keyboard.press("Space")
+    assert page.evaluate(f"{VIEWER}.playing")
+    assert page.get_attribute("[data-toggle=path]", "aria-pressed") == "true"
+
+    page.keyboard.press("Home")
+    page.get_by_label("Find in the list").press("End")
+    page.evaluate("document.addEventListener('keydown', event => event.preventDefault())")
+    page.locator(".viewer").press("End")
+    assert frame(page) == 0
+
+
+def test_the_list_has_a_search(paused):
+    page = paused(*sorted(SAMPLES.glob("*/*.bvh")))
+    page.get_by_label("Find in the list").fill("SUBJECT4 run")
+    assert page.locator(".viewer-choice option").all_inner_texts() == [RUN.stem]
+    assert page.evaluate(f"{VIEWER}.tracks[0].name") == RUN.stem
+    page.get_by_label("Find in the list").fill("")
+    assert page.locator(".viewer-choice option:checked").inner_text() == RUN.stem
+
+
+def test_the_timeline_zooms_and_takes_a_frame_number(paused):
+    page = paused(creature(frames=3201))
+    timeline = page.get_by_role("slider")
+
+    def frames_across():
+        ends = []
+        for share in (0.25, 0.75):
+            timeline.click(position={"x": share * timeline.bounding_box()["width"], "y": 17})
+            ends.append(frame(page))
+        return ends
+
+    page.get_by_label("Go to frame").fill("1600")
+    page.keyboard.press("Enter")
+    assert frame(page) == 1600
+    for _ in range(4):
+        page.keyboard.press("z")
+    assert frames_across() == pytest.approx([1550, 1650], abs=2)
+    page.mouse.wheel(0, 5000)
+    settle(page)
+    assert frames_across() == pytest.approx([800, 2400], abs=20)
+
+
+def test_the_counter_ends_with_the_clip_that_it_names(paused):
+    page = paused(creature(frames=20), creature(frames=50))
+    page.keyboard.press("End")
+    assert frame(page) == 19
+    assert page.inner_text(".viewer-readout").startswith("frame 19 / 19")
+
+
+def test_panes_share_one_camera(paused):
+    page = paused(WALK, RUN)
+    cameras = page.evaluate(f"""async () => {{
+        const seen = new Set(), {{ prototype }} = {VIEWER}.kit.Camera, {{ project }} = prototype;
+        prototype.project = function (point) {{
+            seen.add(this);
+            return project.call(this, point);
+        }};
+        {VIEWER}.seek(1);
+        await new Promise(requestAnimationFrame);
+        return [...seen].map(camera => [camera.back, camera.distance]);
+    }}""")
+    assert len(cameras) == 2 and cameras[0] == cameras[1]
+
+
+def test_a_script_hands_shows_to_an_empty_viewer_that_hides_their_names(browser, tmp_path):
+    html = posemill.view(WALK, RUN).html
+    empty = re.sub(r'(?s)(class="viewer-shows">).*?(</script>)', r"\1[]\2", html)
+    (tmp_path / "page.html").write_text(empty, "utf-8")
+    page = browser.open(tmp_path / "page.html", reduced_motion="reduce")
+    page.keyboard.press("End")
+    blank = picture(page)
+    page.evaluate(
+        f"""show => {{
+            window.written = [];
+            CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text);
+            {VIEWER}.anonymous = true;
+            {VIEWER}.show({{ ...show, caption: "" }});
+            {VIEWER}.mark([0, 0.01].map(start_s => ({{ label: "bad", start_s, end_s: 1 }})));
+            {VIEWER}.seek(1);
+        }}""",
+        shows(html)[0],
+    )
+    assert picture(page) != blank and frame(page) == 30
+    # The second mark's label would lie on the first's.
+    assert page.evaluate("written").count("bad") == 1
+    page.keyboard.press("o")
+    settle(page)
+    assert "subject" not in " ".join(page.evaluate("written")) + page.inner_text("section")

@@ -461,10 +461,10 @@ codes! {
     TextEncodingGuessed "text.encoding_guessed" Doubt "A recipe or a table is not UTF-8, so its encoding was guessed" "If its letters come out wrong, save it as UTF-8";
     TrimIdle "trim.idle" Info "Idle frames were cut at an end" "Nothing. To keep them, set that option of `trim` to `false`";
     TrimTPose "trim.t_pose" Info "T-pose frames were cut at an end" "Nothing. To keep them, set that option of `trim` to `false`";
-    ViewCut "view.cut" Warning "Clips were cut short to keep the page small" "Pick fewer clips or a shorter time";
+    ViewCut "view.cut" Warning "Clips were cut short to keep the page small" "Pick fewer clips or a shorter time, or use `--serve`";
     ViewFormat "view.format" Error "The output is neither `.html` nor `.svg`, or is `.svg` beside `--scene`" "Change its name";
-    ViewLeftOut "view.left_out" Warning "There were too many clips, so some are not shown" "Pick some with `--clip`";
-    ViewNoClips "view.no_clips" Error "No clip matches, or all end before the start" "Check `--clip` and `--start`";
+    ViewLeftOut "view.left_out" Warning "There were too many clips, so some are not shown" "Pick some with `--clip`, or use `--serve`";
+    ViewNoClips "view.no_clips" Error "A `--clip` matches no clip, or all end before the start" "Check `--clip` and `--start`";
     ViewThinned "view.thinned" Info "Frames were skipped to keep the page small" "Nothing. To see all, pick fewer clips or a shorter time";
     ViewTimeRange "view.time_range" Error "The start is negative or after the end" "Check `--start` and `--end`";
     ViewUnread "view.unread" Warning "A file in a folder was refused, and the rest are shown" "See its message";

@@ -6,6 +6,7 @@ use super::actions::Actions;
 use super::comparison::{Table, headlines, title};
 use super::page::render;
 use super::plot::{Plot, Point, Scale, Series};
+use super::standings::Standing;
 use crate::base::{Note, counted};
 use crate::eval::compare::Measure;
 use crate::eval::compare::across::{Difference, Gates, MeanCurve, Score, Span, Spans, Summary};
@@ -51,6 +52,7 @@ impl ComparePage<'_> {
             "left_out": self.left_out,
             "names": Vec::from_iter(candidates.iter().map(|one| &one.name)),
             "passed": candidates.iter().filter(|one| one.ok).count(),
+            "standings": Vec::from_iter(differences.iter().map(|one| Standing::of(one, candidates))),
             "fewest_clips": FEWEST_CLIPS,
             "gates": Table::gates(candidates),
             "thresholds": Vec::from_iter(thresholds),

@@ -58,6 +58,19 @@ fn number(value: Option<f64>) -> String {
     }
 }
 
+/// With as many digits as it takes to show on which side of its bounds a value lies.
+fn beside(value: Option<f64>, min: Option<f64>, max: Option<f64>) -> String {
+    // In single precision, as gates are judged.
+    let sides = |value: f32| {
+        [min.is_some_and(|min| value < min as f32), max.is_some_and(|max| value > max as f32)]
+    };
+    let Some(exact) = value.filter(|value| value.is_finite()) else { return number(value) };
+    let mut texts = [number(value)].into_iter().chain((4..8).map(|count| digits(exact, count)));
+    let is_true =
+        |text: &String| text.replace(',', "").parse().map(sides) == Ok(sides(exact as f32));
+    texts.find(is_true).unwrap_or_else(|| (exact as f32).to_string())
+}
+
 impl Table {
     fn new<'a>(
         header: impl IntoIterator<Item = &'a str>,
@@ -161,7 +174,10 @@ impl Table {
             vec![
                 Cell::text(format!("{name}: {}", gate.score)),
                 Cell::text(Vec::from_iter(bounds).join(", ")),
-                Cell::mean(*value, *clips, *of),
+                Cell {
+                    value: beside(*value, gate.min, gate.max),
+                    ..Cell::mean(*value, *clips, *of)
+                },
                 Cell { is_bad: !passed, ..Cell::text(verdict) },
             ]
         };
@@ -185,5 +201,20 @@ pub(crate) fn title(spans: &Spans, span: Span) -> String {
             format!("The first {} s{after}", spans.horizons_s[usize::from(index)])
         }
         Span::WarmUp => format!("The warm-up of {} s", spans.warm_up_s),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_never_rounded_across_its_bound() {
+        let at_most = |value, max| beside(Some(value), None, Some(max));
+        assert_eq!(at_most(0.014_812, 0.0148), "0.01481");
+        assert_eq!(at_most(0.014_86, 0.014_87), "0.01486");
+        assert_eq!(at_most(0.014_812, 0.5), "0.0148");
+        assert_eq!(at_most(2e-9, 0.0), "0.000000002");
+        assert_eq!(beside(Some(0.899_96), Some(0.9), None), "0.89996");
     }
 }

@@ -10,6 +10,8 @@ use crate::rig::side_of_name;
 const BODY_REACH: f32 = 3.0;
 /// Leg lengths from the hips. A spine that is the hips' sibling starts this near them.
 const SIBLING_REACH: f32 = 0.4;
+/// Leg lengths from the head's joint to the top of the skull.
+const CROWN: f32 = 0.2;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Point {
@@ -21,6 +23,9 @@ pub(crate) struct Point {
     /// Whether the head is drawn around its bone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) head: bool,
+    /// Whether it only shows where the top of the head is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) crown: bool,
     #[serde(skip)]
     pub(crate) joint: usize,
     /// In the joint's space.
@@ -72,6 +77,21 @@ impl Figure {
         figure
     }
 
+    /// Adds the top of the head, if the clip has a calibration. Rigs differ in where the neck and
+    /// the End Site point, so heads that are drawn by those lean differently in the same pose.
+    pub(super) fn with_crown(mut self, clip: &Clip) -> Self {
+        let calibration = clip.calibration.as_ref().filter(|_| clip.body.is_humanoid());
+        let anatomy = calibration.and_then(|known| known.on(clip.skeleton()).ok());
+        let head = self.0.iter().position(|point| point.head);
+        if let Some((anatomy, head)) = anatomy.zip(head) {
+            let offset =
+                anatomy.frames[self.0[head].joint] * Vec3::y() * CROWN * clip.body.leg_length;
+            let (name, parent) = (String::new(), Some(head));
+            self.0.push(Point { name, parent, head: false, crown: true, offset, ..self.0[head] });
+        }
+        self
+    }
+
     /// `sides` holds what is known of each joint; the others take their parent's.
     pub(super) fn joined(joints: Joints, hips: usize, size: f32, sides: &[Option<Side>]) -> Self {
         let count = joints.names.len();
@@ -85,6 +105,7 @@ impl Figure {
             parent,
             side,
             head: false,
+            crown: false,
             joint,
             offset: Vec3::zeros(),
         };
@@ -110,7 +131,8 @@ impl Figure {
     fn add(&mut self, joint: usize, offset: Vec3) {
         if let (Some(parent), None) = (self.find(joint, Vec3::zeros()), self.find(joint, offset)) {
             let (name, side) = (String::new(), self.0[parent].side);
-            self.0.push(Point { name, parent: Some(parent), side, head: false, joint, offset });
+            let parent = Some(parent);
+            self.0.push(Point { name, parent, side, head: false, crown: false, joint, offset });
         }
     }
 

@@ -20,6 +20,7 @@ macro_rules! asset {
 const ASSETS: &[(&str, &str)] = &[
     // What all pages share.
     asset!("base.html"),
+    asset!("clip_links.js"),
     asset!("page.css"),
     asset!("parts.html"),
     asset!("plot.html"),
@@ -34,6 +35,8 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("viewer.html"),
     asset!("viewer.js"),
     asset!("viewer_camera.js"),
+    asset!("viewer_keys.js"),
+    asset!("viewer_list.js"),
     asset!("viewer_paint.js"),
     asset!("viewer_scene.js"),
     asset!("viewer_timeline.js"),

@@ -106,7 +106,7 @@ impl Track {
         let stride = frames.len().div_ceil(most_frames.max(1));
         let kept = stored(frames.clone(), stride);
 
-        let figure = Figure::of(clip);
+        let figure = Figure::of(clip).with_crown(clip);
         let poses: Vec<Vec3> = kept.iter().flat_map(|&frame| figure.pose(clip, frame)).collect();
         let phase = clip.annotations.gait.as_ref().map(|gait| {
             let byte = |phase: f32| if phase < 0.0 { u8::MAX } else { (phase * PHASE_STEPS) as u8 };
@@ -161,7 +161,8 @@ impl Track {
     pub(crate) fn bytes_per_frame(clip: &Clip) -> usize {
         let tips = clip.skeleton().iter().filter(|joint| joint.end_site.is_some()).count();
         let extra = clip.body.contact_points.iter().filter(|point| point.offset != Vec3::zeros());
-        let points = clip.skeleton().len() + tips + extra.count();
+        let points =
+            clip.skeleton().len() + tips + extra.count() + usize::from(clip.calibration.is_some());
         (4 * (size_of::<[f32; 3]>() + points * size_of::<[i16; 3]>() + 2)).div_ceil(3)
     }
 

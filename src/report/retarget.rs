@@ -6,10 +6,11 @@ use super::actions::Actions;
 use super::page::render;
 use super::playback::{Mark, Show, Track};
 use super::plot::Plot;
+use super::rejected::RejectedList;
 use crate::base::{Note, Result};
-use crate::dataset::{CountsByCode, Totals};
+use crate::dataset::{CountsByCode, Rejected, Totals};
 use crate::ik::Miss;
-use crate::motion::Clip;
+use crate::motion::{Calibration, Clip};
 use crate::retarget::Report;
 use crate::stages::retarget::NamedMap;
 
@@ -39,6 +40,7 @@ pub(crate) struct RetargetPage<'a> {
     pub(crate) clips: Vec<RetargetedClip<'a>>,
     pub(crate) notes: &'a CountsByCode,
     pub(crate) refused: &'a CountsByCode,
+    pub(crate) rejected: &'a [Rejected],
     pub(crate) warnings: &'a [Note],
     /// A table of all that was asked for.
     pub(crate) settings: Value,
@@ -47,6 +49,8 @@ pub(crate) struct RetargetPage<'a> {
 pub(crate) struct RetargetedClip<'a> {
     pub(crate) id: &'a str,
     pub(crate) source: &'a str,
+    /// The file that holds the result.
+    pub(crate) file: String,
     pub(crate) seconds: f64,
     /// An index into the maps.
     pub(crate) map: usize,
@@ -71,20 +75,22 @@ impl RetargetPage<'_> {
             match (rank < MOST_PAIRS).then(|| replay(clip)) {
                 Some(Ok(pair)) => {
                     index = Some(shows.len());
-                    shows.push(show(clip, &pair));
+                    shows.push(show(clip, &pair.map(calibrated)));
                 }
                 Some(Err(error)) => unplayable.push(format!("{} cannot play: {error}", clip.id)),
                 None => {}
             }
             let measures = MEASURES.map(|(.., value)| value(clip.report).map(tenths));
             let miss = clip.report.worst_miss().map(place);
-            rows.push((clip.id, index, clip.seconds, clip.map + 1, measures, miss));
+            rows.push((clip.id, &clip.file, index, clip.seconds, clip.map + 1, measures, miss));
         }
         let plot = |(title, unit, value): &Measure| {
             let values = self.clips.iter().filter_map(|clip| value(clip.report)).map(f64::from);
             let values = Vec::from_iter(values);
             (!values.is_empty()).then(|| Plot::histogram(title, unit, "clip", &values))
         };
+        let mut rejected = RejectedList::default();
+        self.rejected.iter().for_each(|one| rejected.push(one));
         let context = json!({
             "rig": self.rig,
             "total": self.total,
@@ -97,11 +103,18 @@ impl RetargetPage<'_> {
             "shows": shows,
             "actions": actions.for_page(),
             "refused": self.refused,
+            "rejected": rejected.finish(),
             "unplayable": unplayable,
             "settings": self.settings.as_object().map(Vec::from_iter),
         });
         render("retarget.html", &context)
     }
+}
+
+/// The viewer draws a head by the clip's calibration, which a built-in rig does not store.
+fn calibrated(mut clip: Clip) -> Clip {
+    clip.calibration = Some(Calibration::of(&clip).into());
+    clip
 }
 
 /// A long clip is cut to the stretch around its worst miss, or else to its start.
@@ -118,7 +131,7 @@ fn show(clip: &RetargetedClip, [source, result]: &[Clip; 2]) -> Show {
     misses.sort_by(|a, b| b.distance_m.total_cmp(&a.distance_m));
     let seconds = |frame: usize| (frame.min(frames.end) - first) as f64 / source.fps();
     let mark = |miss: &Miss| Mark {
-        label: "goal missed".to_owned(),
+        label: format!("{} missed", miss.joint),
         start_s: seconds(miss.start_frame),
         end_s: seconds(miss.end_frame.max(first)),
     };
@@ -156,6 +169,7 @@ mod tests {
         let clips = all.iter().map(|(id, report)| RetargetedClip {
             id,
             source: id,
+            file: format!("{id}.bvh"),
             seconds: 1.0,
             map: 0,
             report,
@@ -168,6 +182,7 @@ mod tests {
             clips: clips.collect(),
             notes: &none,
             refused: &none,
+            rejected: &[],
             warnings: &[],
             settings: json!({}),
         };

@@ -14,6 +14,9 @@ use crate::scene::{Scenery, Sketch};
 /// The lowest stored rate, in fps, at which interpolation still resembles the motion.
 const LEAST_FPS: f64 = 15.0;
 
+/// The advice for whatever a page has no room for.
+pub(crate) const SERVE: &str = "play every clip in full with `posemill view DATASET --serve`";
+
 /// Some frames of a clip, at least one.
 pub(crate) struct Excerpt {
     pub(crate) clip: Clip,
@@ -89,7 +92,7 @@ impl ViewPage<'_> {
         let tracks = self.excerpts.iter().map(track).collect();
         let mut tell = |code, count: u64, what: &str| {
             let message = format!(
-                "to keep the page small, {what} of {}; pick fewer clips or a shorter time",
+                "to keep the page small, {what} of {}; pick fewer clips or a shorter time, or {SERVE}",
                 counted(count, "clip")
             );
             notes.extend((count > 0).then(|| Note::new(code, message)));

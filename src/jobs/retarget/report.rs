@@ -5,6 +5,7 @@ use serde_json::{json, to_value};
 use super::{ClipResult, RetargetOptions, RetargetResult};
 use crate::base::{Code, Error, Result};
 use crate::jobs::page::settings;
+use crate::jobs::view::with_contacts;
 use crate::motion::Clip;
 use crate::pipeline::Recipe;
 use crate::report::{RetargetPage, RetargetedClip};
@@ -42,11 +43,15 @@ pub(super) fn page(
             moved = step.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
         }
         // The result may lack a leading T-pose.
-        Ok([source.slice(source.frames() - moved.frames()..source.frames()), moved])
+        let source = source.slice(source.frames() - moved.frames()..source.frames());
+        Ok([with_contacts(source)?, with_contacts(moved)?])
     };
     let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {
         id: &file.clip_id,
         source: &file.source,
+        file: if options.is_library { output.clone() } else { output.join(&file.path) }
+            .display()
+            .to_string(),
         seconds: file.frames as f64 / file.fps,
         map: *map,
         report,
@@ -62,6 +67,7 @@ pub(super) fn page(
         clips: clips.collect(),
         notes: &result.notes,
         refused: &result.refused,
+        rejected: &result.rejected,
         warnings: &result.warnings,
         settings: settings([to_value(asked), to_value(stage), to_value(overrides)]),
     };

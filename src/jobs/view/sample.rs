@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use globset::GlobMatcher;
 
@@ -78,6 +79,11 @@ impl Sample {
             }
             Ok(())
         })?;
+        if let Some(glob) = filter.unmatched() {
+            let unread = sample.unread.first().map(|note| format!("; {}", note.message()));
+            let message = format!("no clip's id matches `{glob}`{}", unread.unwrap_or_default());
+            return Err(Error::new(Code::ViewNoClips, message));
+        }
         sample.clips = spread(sample.clips, MOST_CLIPS);
         Ok(sample)
     }
@@ -131,19 +137,30 @@ fn in_one_dataset(a: &Input, b: &Input) -> bool {
 
 /// `--clip` and `--start`.
 struct Filter {
-    globs: Vec<GlobMatcher>,
+    /// Each with whether it has matched an id.
+    globs: Vec<(GlobMatcher, AtomicBool)>,
     start_s: Option<f64>,
 }
 
 impl Filter {
     fn new(options: &ViewOptions) -> Result<Self> {
-        let globs = options.clips.iter().map(|text| glob(text)).collect::<Result<_>>()?;
-        Ok(Self { globs, start_s: options.start })
+        let globs = options.clips.iter().map(|text| Ok((glob(text)?, AtomicBool::new(false))));
+        Ok(Self { globs: globs.collect::<Result<_>>()?, start_s: options.start })
     }
 
     fn accepts(&self, id: &str, seconds: f64) -> bool {
-        (self.globs.is_empty() || self.globs.iter().any(|glob| matches_id(glob, id)))
-            && self.start_s.is_none_or(|start| start < seconds)
+        let mut is_wanted = self.globs.is_empty();
+        for (_, has_matched) in self.globs.iter().filter(|(glob, _)| matches_id(glob, id)) {
+            has_matched.store(true, Ordering::Relaxed);
+            is_wanted = true;
+        }
+        is_wanted && self.start_s.is_none_or(|start| start < seconds)
+    }
+
+    /// The first glob that has matched nothing so far.
+    fn unmatched(&self) -> Option<&str> {
+        let idle = self.globs.iter().find(|(_, has_matched)| !has_matched.load(Ordering::Relaxed));
+        idle.map(|(glob, _)| glob.glob().glob())
     }
 }
 

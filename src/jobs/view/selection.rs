@@ -11,7 +11,7 @@ use crate::base::{Code, Error, Monitor, Note, Result, counted};
 use crate::dataset::read_consistently;
 use crate::math::Vec3;
 use crate::motion::{Clip, Limits, Overrides};
-use crate::report::{Excerpt, Strip, ViewPage};
+use crate::report::{Excerpt, SERVE, Strip, ViewPage};
 use crate::scene::{Scene, Scenery, Sketch};
 use crate::source::{Spec, StageFiles};
 use crate::stages::OPS;
@@ -51,8 +51,7 @@ impl Selection {
             return Err(Error::new(Code::ViewNoClips, message));
         }
         if excerpts.is_empty() {
-            let message = "no clip is left to show; check the globs, which are matched to ids, \
-                           and that the start is before the clips end";
+            let message = "no clip is left to show; check that the start is before the clips end";
             return Err(Error::new(Code::ViewNoClips, message));
         }
         let in_step = options.overlay || (!has_several && found <= MOST_IN_STEP);
@@ -95,7 +94,8 @@ impl Selection {
         self.excerpts = spread(std::mem::take(&mut self.excerpts), most);
         if self.excerpts.len() < self.found {
             let (kept, found) = (self.excerpts.len(), counted(self.found as u64, "clip"));
-            let message = format!("kept {kept} of {found}; pick others by a glob for their ids");
+            let message =
+                format!("kept {kept} of {found}; pick others by a glob for their ids, or {SERVE}");
             self.notes.push(Note::new(Code::ViewLeftOut, message));
         }
     }
@@ -112,7 +112,7 @@ fn excerpt(clip: Clip, scenery: Scenery, options: &ViewOptions) -> Result<Excerp
 }
 
 /// Runs the `contacts` and `gait` stages with their defaults, where the clip lacks their results.
-fn with_contacts(mut clip: Clip) -> Result<Clip> {
+pub(crate) fn with_contacts(mut clip: Clip) -> Result<Clip> {
     let has_points = !clip.body.contact_points.is_empty();
     let lacks = [
         ("contacts", has_points && clip.annotations.contacts.is_none()),

@@ -3,6 +3,9 @@
 // Rows come from the table's body, where a cell's `data-value` is what it sorts by, or from the
 // element that `data-rows` names: base64 of gzip of a JSON list of rows, each a list of values.
 // A heading of class "number" sorts as numbers, and its `data-digits` rounds packed values.
+// The `data-kind` of a heading says how packed text is shown: as a "clip" or a "name" (see
+// clip_links.js), as "prose", in which backticks mark code, or as "codes", separated by spaces.
+// A word of the search that is one of those codes finds only the rows that have it.
 // Any element with `data-search` puts that text in the search box of the table `data-table`.
 
 (() => {
@@ -38,10 +41,18 @@
     return [...table.tBodies[0].rows].map((node) => ({ node, values: [...node.cells].map(value) }));
   }
 
+  const KINDS = {
+    clip: (text) => [clipLinks.link(text)],
+    name: (text) => [clipLinks.name(text)],
+    prose: (text) =>
+      text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part)),
+  };
+
   function draw(row, columns) {
-    const cell = ({ numeric, digits }, index) => {
+    const cell = ({ numeric, digits, kind }, index) => {
       const value = row.values[index] ?? "";
       const text = value !== "" && digits ? value.toFixed(digits) : String(value);
+      if (KINDS[kind]) return element("td", { className: `of-${kind}` }, ...KINDS[kind](text));
       return element("td", { className: numeric ? "number" : "", title: text }, text);
     };
     return row.node ?? element("tr", {}, ...columns.map(cell));
@@ -56,14 +67,15 @@
     };
   }
 
-  function matching(rows, query) {
+  function matching(rows, query, { column, codes }) {
     const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (row) => {
       row.text ??= row.values
         .filter((value) => typeof value === "string")
         .join("\n")
         .toLowerCase();
-      return terms.every((term) => row.text.includes(term));
+      const has = (code) => row.values[column].split(" ").includes(code);
+      return terms.every((term) => row.text.includes(term) && (!codes.has(term) || has(term)));
     };
     return terms.length ? rows.filter(matches) : rows;
   }
@@ -73,8 +85,12 @@
     const columns = headings.map((heading) => ({
       numeric: heading.classList.contains("number"),
       digits: heading.dataset.digits,
+      kind: heading.dataset.kind,
     }));
     const rows = await readRows(table, columns);
+    const column = columns.findIndex(({ kind }) => kind === "codes");
+    const lists = new Set(column < 0 ? [] : rows.map((row) => row.values[column]));
+    const codes = new Set([...lists].flatMap((list) => list.split(" ")));
     const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search" });
     const status = element("output", {});
     const back = element("button", { type: "button" }, "Previous");
@@ -96,7 +112,7 @@
     }
 
     function refresh() {
-      found = matching(rows, search.value);
+      found = matching(rows, search.value, { column, codes });
       show(0);
     }
 

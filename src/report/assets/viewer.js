@@ -33,9 +33,11 @@ class Viewer {
     this.state.anonymous = "anonymous" in root.dataset;
     this.orbit = new Orbit();
     this.timeline = new Timeline(this.part("timeline"));
+    const select = (index) => this.select(index);
+    this.list = new ShowList(this.part("choice"), this.part("search"), this.shows, select);
     this.palette = paletteOf(root);
     this.listenToControls();
-    this.listenToKeys();
+    listenToKeys(this);
     this.listenToPointer();
     this.listenToPage();
     if (this.shows.length) this.select(0);
@@ -65,7 +67,7 @@ class Viewer {
   }
 
   select(index) {
-    this.part("choice").value = index;
+    this.list.point(index);
     this.load(this.shows[index], this.worlds);
   }
 
@@ -83,7 +85,10 @@ class Viewer {
     this.state.time = clamp(start_s ?? 0, 0, seconds);
     this.clock = null;
     this.part("title").textContent = title;
-    this.part("caption").textContent = caption;
+    // Backticks mark code, as in the manual.
+    const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+    const parts = (caption ?? "").split(/`([^`]*)`/);
+    this.part("caption").replaceChildren(...parts.map((part, at) => (at % 2 ? code(part) : part)));
     this.refresh();
   }
 
@@ -115,6 +120,17 @@ class Viewer {
 
   step(frames) {
     this.seek(this.state.time + frames / (this.tracks[0]?.fps ?? 1));
+  }
+
+  // A frame of the first track, counted as in its clip.
+  seekFrame(frame) {
+    const [first] = this.tracks;
+    if (first) this.seek(clamp(frame - first.first, 0, first.frames - 1) / first.fps);
+  }
+
+  zoom(by) {
+    this.timeline.magnify(by, this.time);
+    this.redraw();
   }
 
   toggle(name, on = !this.state[name]) {
@@ -175,10 +191,9 @@ class Viewer {
       this.redraw();
     }
     drawScene(this.part("scene"), state, this.orbit, this.palette);
+    this.timeline.follow(state.time, this.playing);
     this.timeline.draw(state, this.palette);
-    const [frame, last] = [state.time, state.seconds].map(
-      (time) => first.first + Math.round(time * first.fps),
-    );
+    const [frame, last] = [first.first + first.frameAt(state.time), first.first + first.frames - 1];
     const seconds = (first.first / first.fps + state.time).toFixed(2);
     this.part("readout").textContent = `frame ${frame} / ${last} · ${seconds} s`;
     const range = { ariaValueMin: first.first, ariaValueNow: frame, ariaValueMax: last };
@@ -187,7 +202,16 @@ class Viewer {
 
   listenToControls() {
     const on = (name, type, act) => this.part(name).addEventListener(type, act);
-    on("choice", "change", (event) => this.select(Number(event.target.value)));
+    on("closer", "click", () => this.zoom(2));
+    on("further", "click", () => this.zoom(0.5));
+    on("frame", "change", ({ target }) => {
+      if (target.value) this.seekFrame(target.valueAsNumber);
+      target.value = "";
+    });
+    for (const name of ["frame", "search"]) {
+      // Enter hands the keys back, and leaving the field commits it.
+      on(name, "keydown", ({ key }) => key === "Enter" && this.root.focus({ preventScroll: true }));
+    }
     on("play", "click", () => this.play(!this.playing));
     on("back", "click", () => this.step(-1));
     on("forward", "click", () => this.step(1));
@@ -196,52 +220,8 @@ class Viewer {
     }
   }
 
-  listenToKeys() {
-    const keys = {
-      " ": () => this.play(!this.playing),
-      ArrowLeft: (event) => this.step(event.shiftKey ? -10 : -1),
-      ArrowRight: (event) => this.step(event.shiftKey ? 10 : 1),
-      Home: () => this.seek(0),
-      End: () => this.seek(this.state.seconds),
-      "+": () => this.orbit.magnify(1.25),
-      "-": () => this.orbit.magnify(0.8),
-      a: () => this.orbit.turn(0.2, 0),
-      d: () => this.orbit.turn(-0.2, 0),
-      w: () => this.orbit.turn(0, 0.2),
-      s: () => this.orbit.turn(0, -0.2),
-      r: () => this.orbit.reset(),
-      f: () => this.toggle("follow"),
-      p: () => this.toggle("path"),
-      c: () => this.toggle("contacts"),
-      n: () => this.toggle("names"),
-      o: () => this.toggle("overlay"),
-    };
-    const TEXT = "input:not([type=checkbox]), textarea, [contenteditable]";
-    const CONTROL = "button, select, summary, input";
-    // Space works a control that was reached by Tab, but not one that was merely clicked.
-    let tabbed = false;
-    addEventListener("pointerdown", () => {
-      tabbed = false;
-    });
-    addEventListener("keydown", (event) => {
-      const { key, target } = event;
-      tabbed ||= key === "Tab";
-      if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (!keys[key] || !this.tracks.length || target.matches?.(TEXT)) return;
-      // With the viewer out of sight, these scroll the page.
-      if (this.visible === false && [" ", "Home", "End"].includes(key)) return;
-      if (key === " " && target.matches?.(CONTROL)) {
-        if (tabbed) return;
-        this.root.focus({ preventScroll: true });
-      }
-      event.preventDefault();
-      keys[key](event);
-      this.redraw();
-    });
-  }
-
   listenToPointer() {
-    const [scene, timeline] = [this.part("scene"), this.part("timeline")];
+    const scene = this.part("scene");
     this.orbit.listen(scene, () => this.redraw());
     for (const type of ["pointermove", "pointerleave"]) {
       scene.addEventListener(type, (event) => {
@@ -250,14 +230,10 @@ class Viewer {
         this.redraw();
       });
     }
-    for (const type of ["pointerdown", "pointermove"]) {
-      timeline.addEventListener(type, (event) => {
-        if (type === "pointerdown") timeline.setPointerCapture(event.pointerId);
-        if (timeline.hasPointerCapture(event.pointerId)) {
-          this.seek(this.timeline.timeAt(event.offsetX));
-        }
-      });
-    }
+    this.timeline.listen(
+      (time) => this.seek(time),
+      () => this.redraw(),
+    );
   }
 
   listenToPage() {
@@ -276,8 +252,7 @@ class Viewer {
       if (!link || !this.shows[link.show]) return;
       event.preventDefault();
       this.select(Number(link.show));
-      const [{ first, fps }] = this.state.tracks;
-      if (link.frame) this.seek((link.frame - first) / fps);
+      if (link.frame) this.seekFrame(Number(link.frame));
       else this.play(true);
       this.root.scrollIntoView({ block: "nearest" });
       this.root.focus({ preventScroll: true });

@@ -1,5 +1,16 @@
 // Where the scene is seen from, and the gestures that change it.
 
+// Gives `act` the event and its pixels, right and down.
+export function onWheel(canvas, act) {
+  const heard = (event) => {
+    // Until the viewer is clicked, the wheel belongs to the page around it.
+    if (!event.ctrlKey && !canvas.closest(".viewer:focus-within")) return;
+    event.preventDefault();
+    act(event, scale([event.deltaX, event.deltaY], event.deltaMode ? 30 : 1));
+  };
+  canvas.addEventListener("wheel", heard, { passive: false });
+}
+
 // What the user has done to the view. All panes share it.
 export class Orbit {
   constructor() {
@@ -51,15 +62,10 @@ export class Orbit {
       }
       changed();
     });
-    const onWheel = (event) => {
-      // Until the viewer is clicked, the wheel belongs to the page around it.
-      if (!event.ctrlKey && !canvas.closest(".viewer:focus-within")) return;
-      event.preventDefault();
-      const pixels = event.deltaMode ? 30 * event.deltaY : event.deltaY;
-      this.magnify(Math.exp(-pixels / 600));
+    onWheel(canvas, (_, [, down]) => {
+      this.magnify(Math.exp(-down / 600));
       changed();
-    };
-    canvas.addEventListener("wheel", onWheel, { passive: false });
+    });
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("dblclick", () => {
       this.reset();

@@ -119,7 +119,9 @@ function capsulesOf({ points, size }, pose) {
     const neck = subtract(pose[head], pose[points[head].parent]);
     const tip = tips.length === 1 ? subtract(tips[0], pose[head]) : neck;
     // An End Site that is a stub, or that points at the face, does not show where the crown is.
-    const up = dot(tip, neck) > 0.5 * Math.hypot(...tip) * Math.hypot(...neck) ? tip : neck;
+    const guess = dot(tip, neck) > 0.5 * Math.hypot(...tip) * Math.hypot(...neck) ? tip : neck;
+    const crown = pose[points.findIndex((point) => point.crown)];
+    const up = crown ? subtract(crown, pose[head]) : guess;
     const at = (legs) => add(pose[head], scale(up, (legs * size) / (Math.hypot(...up) || 1)));
     capsules.push({ from: at(0.13), to: at(0.06), side: null, radii: [0.1 * size, 0.08 * size] });
   }
@@ -226,7 +228,8 @@ export function drawScene(canvas, state, orbit, palette) {
       const [track] = groups[index];
       const ended = (state.time - track.seconds) * track.fps > 1 ? " (ended)" : "";
       context.font = "600 13px system-ui, sans-serif";
-      const name = state.anonymous ? "" : track.name;
+      const frame = track.first + track.frameAt(state.time);
+      const name = state.anonymous ? "" : `${track.name} · frame ${frame}`;
       painter.label(fitted(context, name + ended, width - 24), x + 12, y + 18);
       context.fillStyle = css(palette.tile);
       if (x) context.fillRect(x, y, 1, height);

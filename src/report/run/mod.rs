@@ -5,6 +5,7 @@ mod clips;
 mod excerpts;
 mod figures;
 mod finished;
+mod place;
 mod survey;
 mod worst;
 
@@ -31,6 +32,9 @@ impl Run<'_> {
     pub(crate) fn page(&self, survey: Survey) -> Result<String> {
         let (contents, total) = (self.contents, self.contents.total());
         let (shows, playing) = survey.candidates.play(self)?;
+        let overview = overview(self.folder, contents);
+        // In reverse, so that a clip's first show is the one that its row keeps.
+        let held = shows.iter().enumerate().rev().map(|(at, show)| (&show.tracks[0].name, at));
         let offender = |(rank, offender): (usize, &Offender)| {
             json!({
                 "measure": offender.measure,
@@ -43,11 +47,12 @@ impl Run<'_> {
         let worst = survey.candidates.worst.lists();
         let worst = worst.map(|list| Vec::from_iter(list.iter().enumerate().map(offender)));
         let context = json!({
-            "overview": overview(self.folder, contents),
+            "links": {"dataset": overview["name"], "shows": Vec::from_iter(held)},
+            "overview": overview,
             "inputs": self.inputs,
             "actions": Actions::of_dataset(contents, self.warnings).for_page(),
-        "examples": survey.examples,
-        "playing": playing,
+            "examples": survey.examples,
+            "playing": playing,
             "labels": survey.labels(total),
             "plots": survey.plots(),
             "zeros": survey.zeros(),
@@ -55,6 +60,7 @@ impl Run<'_> {
             "worst": worst.collect::<Vec<_>>(),
             "sketches": Vec::from_iter(self.scenery.map(|scenery| &scenery.sketch)),
             "table": survey.table.finish(),
+            "rejected": survey.rejected.finish(),
             "timings": self.timings,
             "work_s": self.timings.times.iter().map(|time| time.total_s).sum::<f64>(),
             "recipe": cut(&as_toml(self.recipe.clone()), RECIPE_LENGTH),

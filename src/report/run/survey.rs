@@ -9,6 +9,7 @@ use super::figures::{Figures, magnitudes};
 use crate::dataset::{ClipRow, Rejected, Totals};
 use crate::report::page::shortened;
 use crate::report::plot::Plot;
+use crate::report::rejected::RejectedList;
 
 const EXAMPLES: usize = 3;
 const MOST_LABELS: usize = 12;
@@ -18,6 +19,7 @@ const MOST_VALUES: usize = 10_000;
 #[derive(Default)]
 pub(crate) struct Survey {
     pub(super) table: ClipList,
+    pub(super) rejected: RejectedList,
     pub(super) candidates: Candidates,
     /// By code.
     pub(super) examples: BTreeMap<String, Vec<String>>,
@@ -55,6 +57,7 @@ impl Survey {
     }
 
     pub(crate) fn add_rejected(&mut self, rejected: &Rejected) {
+        self.rejected.push(rejected);
         self.add_example(&rejected.code, || rejected.message.clone());
     }
 

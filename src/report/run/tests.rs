@@ -2,8 +2,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::excerpts::Candidates;
 use super::*;
-use crate::base::Note;
-use crate::dataset::{ClipRow, Timings};
+use crate::base::{Code, Error, Note};
+use crate::dataset::{ClipRow, Rejected, Timings};
 
 /// The page for 100,000 clips, without excerpts.
 fn large_page(caption: impl Fn(u64) -> String) -> String {
@@ -20,7 +20,7 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
             frames: 30 + random % 3000,
             fps: 30.0,
             labels: [("caption".to_owned(), caption(random))].into(),
-            notes: vec![Note::new(crate::base::Code::RigUnit, "read as centimetres")],
+            notes: vec![Note::new(Code::RigUnit, "read as centimetres")],
             ..ClipRow::default()
         };
         let share = Some((random >> 40) as f32 / (1 << 24) as f32);
@@ -28,6 +28,23 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
         survey.add_clip(&clip, Figures { speed_m_per_s: share, contact_share: share });
     }
     page_of(survey, &contents)
+}
+
+#[test]
+fn a_hundred_thousand_refusals_all_fit() {
+    let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
+    for index in 0..100_000_u64 {
+        let random = xxh3_64(&index.to_le_bytes());
+        let id =
+            format!("studio/session_{:03}/subject_{}/take_{index:06}", index / 500, random % 90);
+        let why = format!("this frame has {} values, but the hierarchy declares 69", random % 67);
+        let error = Error::new(Code::FileEmpty, why);
+        let rejected = Rejected::new(&format!("{id}.bvh"), &id, error);
+        contents.add_rejected(&rejected);
+        survey.add_rejected(&rejected);
+    }
+    let page = page_of(survey, &contents);
+    assert!(page.len() < 3_000_000 && !page.contains("fit in this table"), "{} bytes", page.len());
 }
 
 fn page_of(mut survey: Survey, contents: &DatasetSummary) -> String {

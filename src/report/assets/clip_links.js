@@ -1,0 +1,75 @@
+// Names in tables, and the way from a clip's name to its motion. It goes ahead of table.js.
+//
+// The JSON in #clip-links has `shows`, pairs of an id and the viewer's show of it, and `dataset`,
+// the name of the folder that the page describes. An element with `data-clip` is filled with that
+// id, as a link that plays the clip, or else gives the command that does. Its `data-file` is a file
+// to view in place of the dataset.
+
+window.clipLinks = (() => {
+  // Characters. A longer folder or file name may break between its words.
+  const LONG_PART = 28;
+  const { shows, dataset } = JSON.parse(document.getElementById("clip-links")?.textContent ?? "{}");
+  const held = new Map(shows);
+
+  // Lines break between the parts of a path.
+  function name(text) {
+    const parts = text.split(/(?<=\/)|(?=[@#])/);
+    const words = parts.flatMap((part) => (part.length > LONG_PART ? part.split(/(?<=_)/) : part));
+    const span = Object.assign(document.createElement("span"), { className: "name" });
+    span.append(...words.flatMap((word) => [word, document.createElement("wbr")]));
+    return span;
+  }
+
+  const quoted = (word) =>
+    /^[\w@./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+  // The page holds no path, but it knows where it lies unless it has been copied away.
+  function folder() {
+    const parts = decodeURIComponent(location.pathname).split("/").slice(0, -1);
+    const isHome = location.protocol === "file:" && parts.at(-1) === dataset;
+    return isHome ? parts.join("/").replace(/^\/(?=\w:)/, "") : dataset;
+  }
+
+  function command(id, file) {
+    const path = (file ?? folder()).replace(/^-/, "./-");
+    const glob = id.replace(/[*?[\]{}\\]/g, "[$&]");
+    const clip = file ? [] : glob.startsWith("-") ? [`--clip=${glob}`] : ["--clip", glob];
+    return ["posemill", "view", path, ...clip, "--open"].map(quoted).join(" ");
+  }
+
+  async function offer(text) {
+    const box = document.getElementById("command");
+    const [status, code] = ["small", "code"].map((tag) => document.createElement(tag));
+    box.replaceChildren(status, code);
+    code.textContent = text;
+    status.textContent = "The page does not hold this clip. This command plays it:";
+    box.showPopover();
+    getSelection().selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(text);
+      status.textContent = "The page does not hold this clip. Copied the command that plays it:";
+    } catch {
+      // The browser allows no copying here, and the command stays selected for the user to copy.
+    }
+  }
+
+  function link(id, { file, show = held.get(id) } = {}) {
+    const made = Object.assign(document.createElement("a"), { href: "#motion" });
+    made.append(name(id));
+    if (show !== undefined) {
+      made.dataset.show = show;
+      return Object.assign(made, { className: "clip plays", title: "Play" });
+    }
+    made.addEventListener("click", (event) => {
+      event.preventDefault();
+      offer(made.title);
+    });
+    return Object.assign(made, { className: "clip", title: command(id, file) });
+  }
+
+  for (const place of document.querySelectorAll("[data-clip]")) {
+    const { clip, file, plays } = place.dataset;
+    place.replaceChildren(link(clip, { file, show: plays }));
+  }
+  return { name, link };
+})();
