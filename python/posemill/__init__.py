@@ -1,5 +1,6 @@
 """Turns folders of raw motion capture into training data."""
 
+from ._blind import Answers, answers, blind
 from ._clip import Clip, stages
 from ._compare import Comparison, compare
 from ._dataset import Dataset
@@ -26,6 +27,7 @@ from ._view import view
 from ._windows import Windows
 
 __all__ = [
+    "Answers",
     "Clip",
     "Comparison",
     "Dataset",
@@ -45,6 +47,8 @@ __all__ = [
     "TrainingWindows",
     "Windows",
     "__version__",
+    "answers",
+    "blind",
     "compare",
     "convert",
     "inbetween",

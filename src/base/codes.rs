@@ -7,6 +7,14 @@
 use super::code::codes;
 
 codes! {
+    BlindBadFile "blind.bad_file" Error "A file is not a blind study's key or answers, or nothing was answered" "Give the key first, and then the files that the page saved";
+    BlindKeyTaken "blind.key_taken" Error(Output) "Another file has the name of the study's key" "Delete it if no answers need it, or give `--report` another name";
+    BlindLeftOut "blind.left_out" Warning "Clips could not be shown, so a candidate is not judged on what it lacks or broke" "Check them with a plain `compare`";
+    BlindNoPair "blind.no_pair" Error "No clip can be shown for both candidates" "Give them the same ids and the same skeleton";
+    BlindOtherStudy "blind.other_study" Error "Answers are from the page of another study" "Leave the file out, or give that study's key";
+    BlindRepeated "blind.repeated" Warning "A viewer has several files, of which only the latest counts" "Nothing. People who share a browser must each press Start again";
+    BlindTooFew "blind.too_few" Warning "There are too few viewers or takes for an interval" "Ask more people, or show more takes";
+    BlindUnfinished "blind.unfinished" Warning "Viewers left questions open; their other answers count" "Nothing, or ask them to finish and save again";
     BvhCutFrame "bvh.cut_frame" Warning "The last frame was incomplete and was dropped" "If more of the file may be missing, copy it again";
     BvhFrameCount "bvh.frame_count" Warning "`Frames:` is wrong; the frames present were read" "If many are missing, copy the file again";
     BvhFrameTime "bvh.frame_time" Error "`Frame Time` is not a positive number, or gives a rate that no capture has" "Correct it, or give `fps` in a rule";

@@ -8,7 +8,7 @@ use clap::Args;
 use super::output::Output;
 use super::reading::RuleFlags;
 use crate::base::Result;
-use crate::jobs::{Assess, CompareOptions, compare, text};
+use crate::jobs::{Assess, BlindOptions, CompareOptions, blind, compare, text};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -44,23 +44,52 @@ pub(super) struct Arguments {
     /// Score the contacts stored with a candidate, in place of those that its motion shows
     #[arg(long)]
     stored_contacts: bool,
-    /// Write a page with curves, survival and gates
+    /// Write a page with curves, survival and gates, or the page of --blind [default there: blind.html]
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Also show percentiles, every horizon and the groups
     #[arg(long)]
     details: bool,
-    /// The seed of the bootstrap
+    /// The seed of the bootstrap, or of the pairs and sides of --blind
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// The most threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Write a page on which people judge the last two paths against each other, without their names
+    #[arg(long, conflicts_with_all = SCORING_FLAGS)]
+    blind: bool,
+    /// What --blind asks of each pair; repeatable [default: foot contact, smoothness, overall]
+    #[arg(long, value_name = "TEXT", requires = "blind")]
+    question: Vec<String>,
+    /// The most pairs that --blind shows [default: 20]
+    #[arg(long, value_name = "N", requires = "blind")]
+    pairs: Option<usize>,
+    /// The most that --blind shows of each clip [default: 10]
+    #[arg(long, value_name = "SECONDS", requires = "blind")]
+    seconds: Option<f64>,
     #[command(flatten)]
     reading: RuleFlags,
 }
 
+/// Those that a blind study has no use for.
+const SCORING_FLAGS: [&str; 10] = [
+    "scene",
+    "gates",
+    "labels",
+    "by",
+    "horizons",
+    "warm_up",
+    "reference_length",
+    "contact_tolerance",
+    "stored_contacts",
+    "details",
+];
+
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
+    if arguments.blind {
+        return blind_study(arguments, output);
+    }
     let options = CompareOptions {
         reference: arguments.reference,
         candidates: arguments.candidates,
@@ -80,4 +109,19 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     };
     let result = compare(&options)?;
     output.tables(result.assess(), || text::compare::lines(&result, arguments.details))
+}
+
+fn blind_study(arguments: Arguments, output: Output) -> Result<bool> {
+    let usual = BlindOptions::default();
+    let options = BlindOptions {
+        paths: [vec![arguments.reference], arguments.candidates].concat(),
+        report: arguments.report.unwrap_or(usual.report),
+        questions: if arguments.question.is_empty() { usual.questions } else { arguments.question },
+        pairs: arguments.pairs.unwrap_or(usual.pairs),
+        seconds: arguments.seconds.unwrap_or(usual.seconds),
+        seed: arguments.seed,
+        reading: arguments.reading.into(),
+    };
+    let study = blind(&options, &())?;
+    output.tables(study.assess(), || text::blind::study_lines(&study))
 }

@@ -1,5 +1,6 @@
 //! The command line: arguments in, text out.
 
+mod answers;
 mod compare;
 mod convert;
 mod inbetween;
@@ -48,6 +49,8 @@ enum Command {
     Inbetween(Box<inbetween::Arguments>),
     /// Score candidates against a reference: curves, intervals, failures and gates
     Compare(Box<compare::Arguments>),
+    /// Combine the answers that people gave on the page of `compare --blind`
+    Answers(answers::Arguments),
     /// Run a recipe or a program over a grid of settings, and show what each setting does
     Sweep(sweep::Arguments),
     /// Put motion onto another skeleton, and write a file for each clip
@@ -77,6 +80,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Convert(arguments) => convert::main(arguments, output),
         Command::Inbetween(arguments) => inbetween::main(*arguments, output),
         Command::Compare(arguments) => compare::main(*arguments, output),
+        Command::Answers(arguments) => answers::main(arguments, output),
         Command::Sweep(arguments) => sweep::main(arguments, output),
         Command::Retarget(arguments) => retarget::main(*arguments, output),
         Command::Lint(arguments) => lint::main(arguments, output),

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    CompareResult, Conversion, InbetweenResult, Inspection, LintResult, RetargetResult,
-    SweepResult, Verification, Viewed,
+    BlindStudy, Combined, CompareResult, Conversion, InbetweenResult, Inspection, LintResult,
+    RetargetResult, SweepResult, Verification, Viewed,
 };
 use crate::base::{Code, Error, Note, Severity, counted};
 use crate::dataset::DatasetSummary;
@@ -120,6 +120,18 @@ impl Assess for Verification {
 }
 
 impl Assess for Viewed {
+    fn assess(&self) -> Assessed<'_, Self> {
+        Assessed::new(self, true, Actions::default().with_notes(&self.notes))
+    }
+}
+
+impl Assess for BlindStudy {
+    fn assess(&self) -> Assessed<'_, Self> {
+        Assessed::new(self, true, Actions::default().with_notes(&self.notes))
+    }
+}
+
+impl Assess for Combined {
     fn assess(&self) -> Assessed<'_, Self> {
         Assessed::new(self, true, Actions::default().with_notes(&self.notes))
     }

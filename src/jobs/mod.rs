@@ -17,7 +17,9 @@ mod view;
 pub(crate) use actions::{Assess, Assessed};
 #[cfg(feature = "python")]
 pub(crate) use compare::compare_monitored;
-pub(crate) use compare::{CompareOptions, CompareResult, compare};
+pub(crate) use compare::{
+    BlindOptions, BlindStudy, Combined, CompareOptions, CompareResult, answers, blind, compare,
+};
 pub(crate) use convert::{Conversion, ConvertOptions, Converted, convert};
 pub use convert::{SaveOptions, load_all, save, save_with};
 #[cfg(feature = "python")]

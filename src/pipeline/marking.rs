@@ -16,6 +16,8 @@ use crate::source::marks::{self, FILE_NAME, Mark, MarksFile, Verdict};
 
 /// The label of a clip that is marked good.
 pub(super) const LABEL: &str = "mark";
+/// Its value if only some frames are.
+const PARTLY: &str = "partly good";
 /// Stages that choose frames by their place in a clip. Cutting before them would change their choice.
 const CHOOSING_OPS: [&str; 4] = ["trim", "cut", "segment", "loop"];
 /// Of those, the ones whose results are no use once cut: a window, a gait cycle or a loop.
@@ -124,8 +126,12 @@ impl<'a> Marked<'a> {
         let good = self.flags(clip, Verdict::Good);
         match (good.contains(&true), good.contains(&false)) {
             (true, false) => clip.labels.insert(LABEL.to_owned(), "good".to_owned()),
-            (true, true) => clip.labels.insert(LABEL.to_owned(), "partly good".to_owned()),
-            (false, _) => clip.labels.remove(LABEL),
+            (true, true) => clip.labels.insert(LABEL.to_owned(), PARTLY.to_owned()),
+            // A piece may lie outside the stretch that its take was labelled for.
+            (false, _) if clip.labels.get(LABEL).is_some_and(|own| own == PARTLY) => {
+                clip.labels.remove(LABEL)
+            }
+            (false, _) => None,
         };
     }
 

@@ -1,6 +1,7 @@
 //! Results for people: text tables, and pages that are each one HTML file with no need of a network.
 
 mod actions;
+mod blind;
 mod compare;
 pub(crate) mod comparison;
 mod figure;
@@ -21,6 +22,7 @@ pub(crate) mod table;
 mod view;
 
 pub(crate) use actions::Actions;
+pub(crate) use blind::{BlindPage, BlindPair};
 pub(crate) use compare::ComparePage;
 pub(crate) use inbetween::InbetweenPage;
 pub(crate) use page::digits;

@@ -46,6 +46,10 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("compare.html"),
     asset!("inbetween.html"),
     asset!("retarget.html"),
+    // A blind study.
+    asset!("blind.css"),
+    asset!("blind.html"),
+    asset!("blind.js"),
     // A sweep.
     asset!("sweep.css"),
     asset!("sweep.html"),

@@ -3,4 +3,4 @@
 pub(crate) mod across;
 mod pair;
 
-pub(crate) use pair::{Breakage, Curve, Gaps, Measure, Pair, PairOptions, Track, pair};
+pub(crate) use pair::{Breakage, Curve, Gaps, Measure, Pair, PairOptions, Track, made_alike, pair};

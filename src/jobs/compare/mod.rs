@@ -1,5 +1,7 @@
 //! Comparing candidates with a reference, clip by clip.
 
+mod answers;
+mod blind;
 mod options;
 mod pairing;
 mod scored;
@@ -15,6 +17,8 @@ use crate::base::{Monitor, Note, Result, with_threads};
 use crate::dataset::read_consistently;
 use crate::eval::compare::across::{Difference, Gates, Spans, Study, Summary, groupings};
 use crate::report::ComparePage;
+pub(crate) use answers::{Combined, answers};
+pub(crate) use blind::{BlindOptions, BlindStudy, blind};
 pub(crate) use options::CompareOptions;
 use scorer::Scorer;
 

@@ -81,10 +81,19 @@ impl CompareOptions {
         place: &str,
         mut table: Map<String, Value>,
     ) -> Result<Self> {
+        let reading = Self::take_reading(settings, place, &mut table)?;
+        Ok(Self { reading, ..settings.parse(place, table.into())? })
+    }
+
+    /// Takes the keys that say how files are read out of `table`.
+    pub(crate) fn take_reading(
+        settings: &Settings,
+        place: &str,
+        table: &mut Map<String, Value>,
+    ) -> Result<Overrides> {
         let keys = Rule::reading_keys();
         let rule = keys.iter().filter_map(|key| table.shift_remove_entry(key)).collect();
-        let reading = Rule::new(settings, place, rule)?.overrides;
-        Ok(Self { reading, ..settings.parse(place, table.into())? })
+        Ok(Rule::new(settings, place, rule)?.overrides)
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -132,6 +141,6 @@ impl CompareOptions {
     }
 }
 
-fn fetch(path: &Path) -> Result<SideFile> {
+pub(super) fn fetch(path: &Path) -> Result<SideFile> {
     StageFiles::new(Path::new(""), &Limits::default()).bytes(path)
 }

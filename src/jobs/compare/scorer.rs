@@ -164,7 +164,7 @@ fn check_labels(options: &CompareOptions, reference: &Side, pattern: Option<&Reg
 }
 
 /// The fewest last parts of the paths that tell them apart, or else the paths with a number.
-fn names(paths: &[PathBuf]) -> Vec<String> {
+pub(super) fn names(paths: &[PathBuf]) -> Vec<String> {
     let tail = |path: &PathBuf, parts: usize| {
         let skipped = path.iter().count().saturating_sub(parts);
         PathBuf::from_iter(path.iter().skip(skipped)).display().to_string()

@@ -6,6 +6,8 @@
 #![allow(dead_code)]
 
 mod record;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::path::{Path, PathBuf};

@@ -7,6 +7,8 @@
 
 mod file;
 mod join;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -3,6 +3,7 @@
 //! Whatever weighs or scales an error (masses, masks, topology, roles, lengths) is the reference's,
 //! so that nothing in the candidate's file can make its own errors count for less.
 
+mod alike;
 mod clips;
 mod clock;
 mod contacts;
@@ -20,6 +21,7 @@ mod track;
 
 use serde::Serialize;
 
+pub(crate) use alike::made_alike;
 pub(crate) use contacts::ContactScore;
 pub(crate) use measure::Measure;
 pub(crate) use track::{Gaps, Track};
