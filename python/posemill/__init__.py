@@ -13,6 +13,7 @@ from ._errors import (
     RecipeError,
     RefusedInputsWarning,
 )
+from ._explore import Explorer, explore
 from ._files import convert, inspect, load, load_all, verify
 from ._inbetween import Gaps, Scores, TrainingWindows, inbetween, training_windows
 from ._lint import lint
@@ -33,6 +34,7 @@ __all__ = [
     "Dataset",
     "DatasetError",
     "Error",
+    "Explorer",
     "Gaps",
     "InputError",
     "Moments",
@@ -51,6 +53,7 @@ __all__ = [
     "blind",
     "compare",
     "convert",
+    "explore",
     "inbetween",
     "inspect",
     "lint",

@@ -41,10 +41,12 @@ class Browser:
         self.faults = []
 
     def open(self, path, size=WIDE, **options):
-        """Playwright's page for a file. `options` are a context's, such as color_scheme="dark"."""
-        address = Path(path).resolve().as_uri()
+        """Playwright's page for a file or an explorer's address. `options` are a context's."""
+        is_served = str(path).startswith("http://127.0.0.1:")
+        address = path if is_served else Path(path).resolve().as_uri()
+        own = ("data:", "blob:", *([address.split("?")[0]] if is_served else []))
         viewport = {"width": size[0], "height": size[1]}
-        context = self.chromium.new_context(viewport=viewport, offline=True, **options)
+        context = self.chromium.new_context(viewport=viewport, offline=not is_served, **options)
         self.contexts.append(context)
         page = context.new_page()
 
@@ -57,7 +59,7 @@ class Browser:
             dialog.dismiss()
 
         def on_request(request):
-            if request.url != address and not request.url.startswith(("data:", "blob:")):
+            if request.url != address and not request.url.startswith(own):
                 self.faults.append(f"request: {request.url}")
 
         page.on("console", on_console)

@@ -472,7 +472,9 @@ codes! {
     ViewCut "view.cut" Warning "Clips were cut short to keep the page small" "Pick fewer clips or a shorter time, or use `--serve`";
     ViewFormat "view.format" Error "The output is neither `.html` nor `.svg`, or is `.svg` beside `--scene`" "Change its name";
     ViewLeftOut "view.left_out" Warning "There were too many clips, so some are not shown" "Pick some with `--clip`, or use `--serve`";
+    ViewListen "view.listen" Error "The explorer cannot listen on its port" "Choose another `--port`, or leave it out";
     ViewNoClips "view.no_clips" Error "A `--clip` matches no clip, or all end before the start" "Check `--clip` and `--start`";
+    ViewQuery "view.query" Error "The explorer cannot follow a search or a mark" "See its message";
     ViewThinned "view.thinned" Info "Frames were skipped to keep the page small" "Nothing. To see all, pick fewer clips or a shorter time";
     ViewTimeRange "view.time_range" Error "The start is negative or after the end" "Check `--start` and `--end`";
     ViewUnread "view.unread" Warning "A file in a folder was refused, and the rest are shown" "See its message";

@@ -39,7 +39,7 @@ enum Command {
     Run(run::Arguments),
     /// Show a motion file's skeleton, roles, unit, rate and notes, or sum up a folder or a dataset
     Inspect(inspect::Arguments),
-    /// Write a page that plays motion files or a dataset's clips, or a strip of poses
+    /// Write a page that plays motion files or a dataset's clips, or a strip of poses; or explore them with --serve
     View(view::Arguments),
     /// Check a dataset's checksums and invariants
     Verify(verify::Arguments),

@@ -1,16 +1,23 @@
 //! `posemill view`.
 
+use std::ffi::OsStr;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use clap::{Args, value_parser};
 
 use super::output::{Output, message};
 use super::reading::RuleFlags;
 use crate::base::Result;
-use crate::jobs::{Assess, ViewOptions, view};
+use crate::jobs::{Assess, ExploreOptions, Explorer, ViewOptions, view};
 use crate::report::Strip;
+
+/// Between looks for Ctrl-C: too short to notice.
+const SIGNAL_PATIENCE: Duration = Duration::from_millis(50);
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -41,6 +48,15 @@ pub(super) struct Arguments {
     /// Draw a strip from half-way between the side and the front
     #[arg(long)]
     three_quarter: bool,
+    /// Explore all the clips in a browser: search, watch and mark them. Ctrl-C ends it
+    #[arg(long, conflicts_with_all = ["output", "clips", "start", "end", "overlay", "scene", "poses", "three_quarter"])]
+    serve: bool,
+    /// The port to serve on, of this machine alone [default: any free one]
+    #[arg(long, value_name = "N", requires = "serve")]
+    port: Option<u16>,
+    /// The table to save marks in [default: the one that the dataset's next run takes]
+    #[arg(long, value_name = "FILE", requires = "serve")]
+    marks: Option<PathBuf>,
     /// Open the result in the browser
     #[arg(long)]
     open: bool,
@@ -52,6 +68,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
+    if arguments.serve {
+        return serve(arguments, output);
+    }
     let Arguments { paths, output: path, clips, start, end, overlay, open, reading, .. } =
         arguments;
     let strip =
@@ -66,19 +85,40 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
     };
     let viewed = view(paths, &path, options, strip, &reading.into())?;
     let ok = output.tables(viewed.assess(), || vec![path.display().to_string()])?;
-    if open && let Err(cause) = open_in_browser(&path) {
+    // An absolute path cannot be taken for a flag or an address.
+    if open && let Err(cause) = std::path::absolute(&path).and_then(open_in_browser) {
         message("warning", format!("cannot start a browser ({cause}); open the file yourself"));
     }
     Ok(ok)
 }
 
-fn open_in_browser(path: &Path) -> std::io::Result<()> {
+fn serve(arguments: Arguments, output: Output) -> Result<bool> {
+    let Arguments { paths, port, marks, open, jobs, reading, .. } = arguments;
+    let options = ExploreOptions { port, marks, jobs };
+    let explorer = Explorer::start(paths, options, reading.into(), &())?;
+    let is_ended = Arc::new(AtomicBool::new(false));
+    // Without a handler the signal ends the process at once, which loses no saved mark either.
+    #[cfg(unix)]
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        _ = signal_hook::flag::register(signal, Arc::clone(&is_ended));
+    }
+    let ok = output.tables(explorer.assess(), || vec![explorer.url.clone()])?;
+    let marks = explorer.marks.display();
+    message("serving", format!("open that address. Marks are saved in {marks}. Ctrl-C ends it"));
+    if open && let Err(cause) = open_in_browser(&explorer.url) {
+        message("warning", format!("cannot start a browser ({cause}); open the address yourself"));
+    }
+    while !is_ended.load(Ordering::Relaxed) {
+        std::thread::sleep(SIGNAL_PATIENCE);
+    }
+    Ok(ok)
+}
+
+fn open_in_browser(place: impl AsRef<OsStr>) -> std::io::Result<()> {
     let opener = match std::env::consts::OS {
         "macos" => "open",
         "windows" => "explorer",
         _ => "xdg-open",
     };
-    // An absolute path cannot be taken for a flag or an address.
-    let path = std::path::absolute(path)?;
-    Command::new(opener).arg(path).stdin(Stdio::null()).stdout(Stdio::null()).spawn().map(drop)
+    Command::new(opener).arg(place).stdin(Stdio::null()).stdout(Stdio::null()).spawn().map(drop)
 }

@@ -9,6 +9,7 @@ mod chunk;
 mod clip_reader;
 mod columns;
 mod frames;
+mod index;
 mod journal;
 mod load;
 mod manifest;
@@ -41,6 +42,7 @@ pub(crate) use browse::{Array, Catalogue};
 pub(crate) use card::card;
 pub(crate) use clip_reader::ClipReader;
 pub(crate) use frames::Shard;
+pub(crate) use index::{ClipIndex, Outline};
 pub(crate) use journal::{
     HIDDEN, JOURNAL, Journal, PENDING, is_in_frames, pending_path, staged_path,
 };
@@ -50,7 +52,7 @@ pub(crate) use pages::Compression;
 pub(crate) use reader::{Dataset, is_dataset};
 pub(crate) use rows::{ClipRow, GaitRows, Rejected};
 pub(crate) use shard::{EncodedClip, ShardWriter};
-pub(crate) use snapshot::read_consistently;
+pub(crate) use snapshot::{Version, read_consistently, version};
 pub(crate) use stats::Stats;
 pub(crate) use summary::{CountsByCode, DatasetSummary, Totals};
 pub(crate) use tables::{ClipTable, GaitTables};

@@ -16,8 +16,8 @@ use super::frames::Shard;
 use super::journal::{Journal, Location};
 use super::manifest::CurrentManifest;
 use super::{
-    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, RIGS, SCENERY, Split, damaged,
-    decoded,
+    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, RIGS, Rejected, SCENERY, Split,
+    damaged, decoded,
 };
 use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::rig::Profiles;
@@ -52,7 +52,7 @@ impl Dataset {
     }
 
     /// Returns the handle that was checked, so that a concurrent commit cannot swap the file.
-    fn open_checked(&self, entry: &FileEntry, thoroughly: bool) -> Result<File> {
+    pub(super) fn open_checked(&self, entry: &FileEntry, thoroughly: bool) -> Result<File> {
         self.location(entry).find(|path| {
             let unreadable = |cause: std::io::Error| match cause.kind() {
                 std::io::ErrorKind::NotFound => {
@@ -83,7 +83,7 @@ impl Dataset {
     }
 
     /// A listed file, compared with its checksum, and its published path for messages.
-    fn open_listed(&self, name: &str) -> Result<(File, PathBuf)> {
+    pub(super) fn open_listed(&self, name: &str) -> Result<(File, PathBuf)> {
         Ok((self.open_checked(self.listed(name)?, true)?, self.root.join(name)))
     }
 
@@ -164,24 +164,30 @@ impl Dataset {
     pub(crate) fn contents(&self) -> Result<DatasetSummary> {
         let mut contents = DatasetSummary::default();
         self.for_each_clip(|clip| contents.add_clip(&clip))?;
+        self.for_each_rejected(|rejected| contents.add_rejected(&rejected))?;
+        Ok(contents)
+    }
+
+    /// Calls `visit` with each line of `rejected.jsonl`, in order.
+    pub(crate) fn for_each_rejected(&self, mut visit: impl FnMut(Rejected)) -> Result<()> {
         let (file, path) = self.open_listed(REJECTED)?;
         let unreadable = |cause| Error::reading(&path, &cause);
         for line in BufReader::new(file).lines() {
             let rejected = serde_json::from_str(&line.map_err(unreadable)?);
-            contents.add_rejected(&rejected.map_err(|cause| damaged(&path, cause))?);
+            visit(rejected.map_err(|cause| damaged(&path, cause))?);
         }
-        Ok(contents)
+        Ok(())
     }
 }
 
 /// One row of a batch. Each getter gives `None` if the column is missing or of another type.
 pub(super) struct Cells<'a> {
-    batch: &'a RecordBatch,
-    row: usize,
+    pub(super) batch: &'a RecordBatch,
+    pub(super) row: usize,
 }
 
 impl Cells<'_> {
-    fn clip_row(&self) -> Option<ClipRow> {
+    pub(super) fn clip_row(&self) -> Option<ClipRow> {
         let orders = self.list("rotation_orders")?;
         let notes = self.pairs("notes")?.into_iter();
         Some(ClipRow {

@@ -10,8 +10,10 @@ use crate::base::{Checksum, Code, Error, Result};
 /// A retry happens only if another commit lands during the read.
 const ATTEMPTS: usize = 20;
 
+pub(crate) type Version = Option<(Checksum, Option<SystemTime>)>;
+
 /// Differs after each commit, even one that brings an earlier dataset back.
-fn version(root: &Path) -> Option<(Checksum, Option<SystemTime>)> {
+pub(crate) fn version(root: &Path) -> Version {
     let manifest = CurrentManifest::read(root, Journal::read(root).as_ref()).ok()?;
     Some((Checksum::of(&manifest.bytes), manifest.written))
 }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    BlindStudy, Combined, CompareResult, Conversion, InbetweenResult, Inspection, LintResult,
-    RetargetResult, SweepResult, Verification, Viewed,
+    BlindStudy, Combined, CompareResult, Conversion, Explorer, InbetweenResult, Inspection,
+    LintResult, RetargetResult, SweepResult, Verification, Viewed,
 };
 use crate::base::{Code, Error, Note, Severity, counted};
 use crate::dataset::DatasetSummary;
@@ -116,6 +116,12 @@ impl Assess for Verification {
             actions.count(problem.code(), Severity::Error, (1, "file"), &problem.sentence());
         }
         Assessed::new(self, self.problems.is_empty(), actions)
+    }
+}
+
+impl Assess for Explorer {
+    fn assess(&self) -> Assessed<'_, Self> {
+        Assessed::new(self, true, Actions::default())
     }
 }
 

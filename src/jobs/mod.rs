@@ -3,6 +3,7 @@
 mod actions;
 mod compare;
 mod convert;
+mod explore;
 mod inbetween;
 mod inspect;
 mod lint;
@@ -22,6 +23,7 @@ pub(crate) use compare::{
 };
 pub(crate) use convert::{Conversion, ConvertOptions, Converted, convert};
 pub use convert::{SaveOptions, load_all, save, save_with};
+pub(crate) use explore::{ExploreOptions, Explorer};
 #[cfg(feature = "python")]
 pub(crate) use inbetween::inbetween_benchmark;
 pub(crate) use inbetween::{InbetweenOptions, InbetweenResult, inbetween};

@@ -26,6 +26,8 @@ use crate::stages::{Annotation, Asked, Stage};
 pub(crate) struct Recipe {
     /// As the user gave it.
     pub(super) written: Value,
+    /// Its file and any inputs in place of its own, as `posemill run` takes them. Empty without a file.
+    pub(super) arguments: Vec<String>,
     /// What relative paths in the recipe start from.
     pub(crate) folder: PathBuf,
     pub(crate) inputs: Vec<Spec>,
@@ -127,7 +129,11 @@ impl Recipe {
     pub(crate) fn read(path: &Path, inputs: &[String], output: Option<&Path>) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
         let settings = Settings::from_toml(&path.display().to_string(), &bytes)?;
-        Self::new(&settings, path.parent().unwrap_or(Path::new("")), inputs, output)
+        let recipe = Self::new(&settings, path.parent().unwrap_or(Path::new("")), inputs, output)?;
+        let mut arguments = vec![path.display().to_string()];
+        arguments.extend(inputs.first().map(|_| "--input".to_owned()));
+        arguments.extend_from_slice(inputs);
+        Ok(Self { arguments, ..recipe })
     }
 
     pub(crate) fn new(
@@ -222,6 +228,7 @@ impl Recipe {
                 Some(value) => Some(Table::new(settings, value, &table_files, own_table)?),
                 None => own_table,
             },
+            arguments: Vec::new(),
             marks: input.marks.map(|path| resolve(folder, &path)),
             rules: rules.collect::<Result<_>>()?,
             rigs: input.rigs,

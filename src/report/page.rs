@@ -42,6 +42,14 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("viewer_timeline.js"),
     asset!("viewer_track.js"),
     asset!("viewer_world.js"),
+    // The explorer.
+    asset!("explorer.css"),
+    asset!("explorer.html"),
+    asset!("explorer.js"),
+    asset!("explorer_detail.js"),
+    asset!("explorer_filters.js"),
+    asset!("explorer_grid.js"),
+    asset!("explorer_server.js"),
     // The pages of `--report`.
     asset!("compare.html"),
     asset!("inbetween.html"),
@@ -89,6 +97,11 @@ fn source(name: &str) -> Option<&'static str> {
 pub(crate) fn render(template: &str, context: &impl Serialize) -> String {
     let page = ENGINE.get_template(template).and_then(|found| found.render(Serde(context)));
     page.unwrap_or_else(|error| panic!("a built-in template is at fault: {error:#}"))
+}
+
+/// The page of `view --serve`, which fetches all that it shows.
+pub(crate) fn explorer_page() -> String {
+    render("explorer.html", &())
 }
 
 /// With `count` significant digits, or all those before the point. NaN and infinity are shown as a dash.

@@ -153,6 +153,11 @@ impl Track {
         Self { sketch: (!scenery.sketch.is_empty()).then_some(sketch), goals, ..self }
     }
 
+    /// Plays `by` times as fast.
+    pub(crate) fn hastened(self, by: f64) -> Self {
+        Self { fps: self.fps * by, ..self }
+    }
+
     pub(crate) fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }

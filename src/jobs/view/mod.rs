@@ -6,7 +6,7 @@ mod selection;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-pub(crate) use selection::{Selection, with_contacts};
+pub(crate) use selection::{Selection, with_contacts, with_defaults};
 use serde::{Deserialize, Serialize};
 
 use super::page::{check_page, save_page};

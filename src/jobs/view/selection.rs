@@ -118,9 +118,15 @@ pub(crate) fn with_contacts(mut clip: Clip) -> Result<Clip> {
         ("contacts", has_points && clip.annotations.contacts.is_none()),
         ("gait", has_points && clip.body.is_humanoid() && clip.annotations.gait.is_none()),
     ];
-    for op in OPS.iter().filter(|op| lacks.contains(&(op.name, true))) {
-        let (stage, _) = (op.build)(json!({})).expect("every option has a default");
-        clip = crate::stages::working::apply(&*stage, clip, &Limits::default())?.remove(0);
+    for (op, _) in lacks.into_iter().filter(|&(_, is_lacking)| is_lacking) {
+        clip = with_defaults(clip, op)?;
     }
     Ok(clip)
+}
+
+/// Runs a stage that gives one clip and has a default for every option.
+pub(crate) fn with_defaults(clip: Clip, op: &str) -> Result<Clip> {
+    let op = OPS.iter().find(|known| known.name == op).expect("the stage exists");
+    let (stage, _) = (op.build)(json!({})).expect("every option has a default");
+    Ok(crate::stages::working::apply(&*stage, clip, &Limits::default())?.remove(0))
 }

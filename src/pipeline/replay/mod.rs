@@ -3,7 +3,6 @@
 //!
 //! Every error is a reason that can be shown in place of the clip. `replay.no_record` means that the
 //! dataset lacks its hidden folder or is from an earlier release; a rerun mends that.
-#![allow(dead_code)]
 
 mod record;
 #[cfg(test)]
@@ -97,6 +96,13 @@ impl Replay {
     pub(crate) fn marks_file(&self) -> MarksFile {
         let named = self.header().ok().and_then(|(header, _)| header.marks);
         MarksFile::at(named.map_or_else(|| self.dataset.root.join(FILE_NAME), PathBuf::from))
+    }
+
+    /// The last run's working folder, and its recipe and inputs as `posemill run` takes them. `None`
+    /// if the recipe was not a file.
+    pub(crate) fn invocation(&self) -> Option<(PathBuf, Vec<String>)> {
+        let (folder, arguments) = self.header().ok()?.0.started;
+        (!arguments.is_empty()).then(|| (folder.into(), arguments))
     }
 
     /// The whole source clip as it was read, whose id is the `source_clip_id`. `Timeline::frames_of`

@@ -44,6 +44,8 @@ pub(super) struct Header {
     pub(super) paths: Vec<String>,
     /// The table of marks, if the run was given one by name.
     pub(super) marks: Option<PathText>,
+    /// The run's working folder, and [`Recipe::arguments`].
+    pub(super) started: (PathText, Vec<String>),
 }
 
 /// The kinds of line.
@@ -95,6 +97,7 @@ pub(in crate::pipeline) fn write(
         folder: absolute(&recipe.folder)?.as_path().into(),
         paths: paths.collect::<Result<_>>()?,
         marks: recipe.marks.as_deref().map(absolute).transpose()?.map(|own| own.as_path().into()),
+        started: (absolute(Path::new("."))?.as_path().into(), recipe.arguments.clone()),
     };
     let header = serde_json::to_string(&header).expect("plain data has a JSON form");
     let path = workspace.hidden(FILE);

@@ -3,7 +3,6 @@
 //! A mark is in terms of the source, so it covers the mirrors, speed copies and pieces of that
 //! motion, and holds when the recipe changes. [`Mark::on`] and [`Mark::stretch_of`] go between a
 //! dataset's clip and its source, and [`MarksFile`] reads and edits the table.
-#![allow(dead_code)]
 
 mod file;
 mod join;
