@@ -135,9 +135,7 @@ def test_a_viewer_answers_by_keyboard_across_a_reload(browser, study, tmp_path):
 
 def test_the_command_takes_a_reference_and_questions_that_stay_text(browser, shaky, tmp_path):
     def command(*words):
-        done = subprocess.run([POSEMILL, *words], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        return subprocess.check_output([POSEMILL, *words], cwd=tmp_path, text=True)
 
     asked = ["--question", HOSTILE, "--question", "weight", "--pairs", "5", "--seconds", "1"]
     assert "blind.key.json" in command("compare", STUDIO, STUDIO, shaky, "--blind", *asked)

@@ -67,7 +67,7 @@ fn clips_that_were_set_aside_come_as_they_met_the_cause() {
         Mark { start_s: Some(1.0), end_s: Some(1.2), ..Mark::whole("walk", Verdict::Bad) };
     replay.marks_file().set(&stretch).unwrap();
 
-    let filter = json!({ "op": "filter", "min": { "seconds": 1.1 } });
+    let filter = json!({ "op": "filter", "min": { "length_s": 1.1 } });
     let (replay, _, rejected) = built(&folder, json!([{ "op": "resample", "fps": 10 }, filter]));
     let [empty, run, part] = &rejected[..] else { panic!("{rejected:?}") };
     assert_eq!(replay.set_aside(empty).unwrap_err().code(), "file.empty");
