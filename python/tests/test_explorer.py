@@ -119,6 +119,17 @@ def test_the_largest_pops_come_first_whatever_was_stored(tmp_path, kind):
     assert table(tmp_path / marks) == [("c", "", "", "bad")]
 
 
+def test_a_dataset_of_the_first_release_gains_the_ratios_and_keeps_its_own_measures(tmp_path):
+    path = REPOSITORY / "tests/format-1/dataset"
+    with posemill.explore(path, marks=tmp_path / "marks.csv") as explorer:
+        measured(explorer.url)
+        for row in posemill.Dataset(path).clips:
+            shown = dict(ask(explorer.url, "clip", id=row["clip_id"])["measures"])
+            assert "quality.pop_ratio" in shown.keys() - row["measures"].keys()
+            stored = {name: size for name, size in row["measures"].items() if "frame" not in name}
+            assert {name: shown[name] for name in stored} == pytest.approx(stored)
+
+
 def test_marks_are_in_the_time_of_the_source_and_can_be_undone(tmp_path):
     write_take(tmp_path / "takes/walk.bvh")
     dataset = build(tmp_path, 'stage = [{ op = "speed", factors = [1, 2] }]')

@@ -58,7 +58,8 @@ impl Collection {
         Dataset::read(root, |dataset| {
             let (mut listing, mut rejected) = (Listing::default(), Vec::new());
             let index = ClipIndex::open(dataset, |clip| listing.add(&clip, listing.entries.len()))?;
-            let is_measured = listing.measures.keys().any(|name| name.starts_with(PREFIX));
+            // The first release stored no ratios, which the ranking needs.
+            let is_measured = listing.measures.contains_key(&format!("{PREFIX}pop_ratio"));
             let total = if is_measured { 0 } else { listing.entries.len() };
             index.dataset.for_each_rejected(|one| {
                 listing.add_rejected(&one, rejected.len());

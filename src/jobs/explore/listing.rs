@@ -123,10 +123,13 @@ impl Listing {
         });
     }
 
+    /// A value that the entry has already stays.
     pub(super) fn measure<'a>(&mut self, at: usize, values: impl Iterator<Item = (&'a str, f32)>) {
         let set = |column: &mut Vec<f32>, value| {
             column.resize(column.len().max(at + 1), f32::NAN);
-            column[at] = value;
+            if column[at].is_nan() {
+                column[at] = value;
+            }
         };
         for (name, value) in values {
             if let Some(column) = self.measures.get_mut(name) {

@@ -9,16 +9,15 @@ use crate::quality::PREFIX;
 /// most that sound motion shows. A limit for a measure in metres is in leg lengths.
 ///
 /// The ratios have the limits of `pipelines/clean.toml`. The others lie above all that the clean
-/// captures of docs/quality.md show.
-const FAULTS: [(&str, &str, &str, f32); 8] = [
+/// captures of docs/quality.md show. Floating and bone stretch are left out, since sound
+/// motion on a ladder or with a prop would rank above every real fault.
+const FAULTS: [(&str, &str, &str, f32); 6] = [
     ("pop", "pop_ratio", "pop_frame", 1.0),
     ("foot skate", "skate_ratio", "skate_frame", 1.0),
     ("noise", "noise_ratio", "jitter_frame", 2.0),
     ("backward knee", "knee_backward_deg", "knee_backward_frame", 15.0),
     ("backward elbow", "elbow_backward_deg", "elbow_backward_frame", 15.0),
-    ("stretched bone", "bone_stretch_m", "bone_stretch_frame", 0.05),
     ("under the floor", "penetration_max_m", "penetration_frame", 0.2),
-    ("floating", "floating_m", "floating_frame", 0.25),
 ];
 
 /// A clip's largest fault.
@@ -39,7 +38,7 @@ pub(super) fn worst(listing: &Listing) -> impl Fn(usize) -> Option<Worst> + use<
     });
     move |at| {
         let found = faults.iter().filter_map(|(fault, size, frame, limit, is_length)| {
-            // A dataset of the first release has no leg lengths, and most legs are near a metre.
+            // Until its leg is measured, take it for a metre.
             let unit = leg(at).filter(|leg| *is_length && *leg > 0.0).unwrap_or(1.0);
             Some(Worst { fault, severity: size(at)? / (limit * unit), frame: frame(at) })
         });
