@@ -34,7 +34,7 @@ def measure(binary: Path, dataset: Path) -> None:
 
     def lap(name: str) -> None:
         nonlocal last
-        print(f"{name:52}{time.perf_counter() - last:.2f} s", flush=True)
+        print(f"{name:51} {time.perf_counter() - last:.2f} s", flush=True)
         last = time.perf_counter()
 
     command = [str(binary), "view", str(dataset), "--serve"]
@@ -70,7 +70,7 @@ def main() -> None:
         # The inputs stay too, since a clip plays beside its source.
         inputs = Path(tempfile.mkdtemp(prefix="inputs-", dir=options.dataset.parent))
         clips(source_files(parser, options.binary), inputs, 1)
-        places = ["--input", inputs, "--output", options.dataset]
+        places: list[str | Path] = ["--input", inputs, "--output", options.dataset]
         subprocess.run([options.binary, "run", RECIPE, *places], check=True)
     measure(options.binary, options.dataset)
 
