@@ -237,9 +237,5 @@ def test_names_stay_in_view_and_whole(browser, dataset):
         "box => (box.scrollLeft = 300, box.scrollLeft)"
     )
     assert name.bounding_box()["x"] == pytest.approx(left, abs=1)
-    lines = """name => [...name.childNodes].filter(part => part.data).map(part => {
-        const range = new Range();
-        range.selectNode(part);
-        return [part.data, range.getClientRects().length];
-    })"""
-    assert name.evaluate(lines) == [["game/", 1], ["walk1_subject4", 1]]
+    lines = "parts => parts.map(part => [part.textContent, Math.round(part.offsetHeight / 20)])"
+    assert name.locator("span").evaluate_all(lines) == [["game/", 1], ["walk1_subject4", 1]]

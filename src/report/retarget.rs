@@ -119,12 +119,17 @@ fn calibrated(mut clip: Clip) -> Clip {
 
 /// A long clip is cut to the stretch around its worst miss, or else to its start.
 fn show(clip: &RetargetedClip, [source, result]: &[Clip; 2]) -> Show {
-    let length = source.frames_in(PAIR_SECONDS).clamp(1, source.frames());
+    let length = result.frames_in(PAIR_SECONDS).clamp(1, result.frames());
     let middle = clip.report.worst_miss().map_or(0, |miss| miss.start_frame);
-    let first = middle.saturating_sub(length / 2).min(source.frames() - length);
+    let first = middle.saturating_sub(length / 2).min(result.frames() - length);
     let frames = first..first + length;
+    // The result may lack a leading T-pose, and each track counts its own clip's frames.
+    let dropped = source.frames().saturating_sub(result.frames());
     let room = PAIR_BYTES / (Track::bytes_per_frame(source) + Track::bytes_per_frame(result));
-    let track = |clip: &Clip, name: &str| Track::of(clip, frames.clone(), room).named(name);
+    let tracks = vec![
+        Track::of(source, first + dropped..frames.end + dropped, room).named("source"),
+        Track::of(result, frames.clone(), room).named("result"),
+    ];
 
     let mut misses = Vec::from_iter(&clip.report.unreachable);
     misses.retain(|miss| frames.contains(&miss.start_frame));
@@ -138,12 +143,13 @@ fn show(clip: &RetargetedClip, [source, result]: &[Clip; 2]) -> Show {
     let figures = MEASURES.iter().filter_map(|(title, unit, value)| {
         Some(format!("{title} {} {unit}.", tenths(value(clip.report)?)))
     });
-    let part = (length < source.frames())
-        .then(|| format!("Frames {first} to {} of {}.", frames.end - 1, source.frames()));
+    let part = (length < result.frames())
+        .then(|| format!("Frames {first} to {} of {}.", frames.end - 1, result.frames()));
+    let counter = (dropped > 0).then(|| "The counter is the source's.".to_owned());
     Show {
-        caption: Vec::from_iter(figures.chain(part)).join(" "),
+        caption: Vec::from_iter(figures.chain(part).chain(counter)).join(" "),
         marks: misses.into_iter().take(MOST_MARKS).map(mark).collect(),
-        ..Show::new(clip.id, vec![track(source, "source"), track(result, "result")])
+        ..Show::new(clip.id, tracks)
     }
 }
 

@@ -42,8 +42,6 @@ pub(super) fn page(
             source = moved;
             moved = step.apply(source.clone(), &recipe.limits)?.pop().ok_or_else(changed)?;
         }
-        // The result may lack a leading T-pose.
-        let source = source.slice(source.frames() - moved.frames()..source.frames());
         Ok([with_contacts(source)?, with_contacts(moved)?])
     };
     let clips = result.clips.iter().map(|ClipResult { file, map, report }| RetargetedClip {

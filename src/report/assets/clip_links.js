@@ -6,18 +6,17 @@
 // to view in place of the dataset.
 
 window.clipLinks = (() => {
-  // Characters. A longer folder or file name may break between its words.
-  const LONG_PART = 28;
   const { shows, dataset } = JSON.parse(document.getElementById("clip-links")?.textContent ?? "{}");
   const held = new Map(shows);
 
-  // Lines break between the parts of a path.
+  // Lines break between the parts of a path, and a part that fits no line between its words.
   function name(text) {
-    const parts = text.split(/(?<=\/)|(?=[@#])/);
-    const words = parts.flatMap((part) => (part.length > LONG_PART ? part.split(/(?<=_)/) : part));
-    const span = Object.assign(document.createElement("span"), { className: "name" });
-    span.append(...words.flatMap((word) => [word, document.createElement("wbr")]));
-    return span;
+    const whole = Object.assign(document.createElement("span"), { className: "name" });
+    for (const part of text.split(/(?<=\/)|(?=[@#])/)) {
+      const words = part.split(/(?<=_)/).flatMap((word) => [word, document.createElement("wbr")]);
+      whole.appendChild(document.createElement("span")).append(...words);
+    }
+    return whole;
   }
 
   const quoted = (word) =>

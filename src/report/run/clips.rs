@@ -8,6 +8,7 @@ use crate::report::packed::{Column, Kind, Packed};
 use crate::report::page::shortened;
 
 /// Base64 makes this 8 MB, which leaves the rest of a 10 MB page to the excerpts and the text.
+/// Refusals come on top.
 const PACKED_BYTES: usize = 6_000_000;
 const MOST_COLUMNS: usize = 40;
 

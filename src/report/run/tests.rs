@@ -5,8 +5,8 @@ use super::*;
 use crate::base::{Code, Error, Note};
 use crate::dataset::{ClipRow, Rejected, Timings};
 
-/// The page for 100,000 clips, without excerpts.
-fn large_page(caption: impl Fn(u64) -> String) -> String {
+/// The page for 100,000 clips and up to as many refusals, without excerpts.
+fn large_page(caption: impl Fn(u64) -> String, refusals: u64) -> String {
     let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
     for index in 0..100_000_u64 {
         let random = xxh3_64(&index.to_le_bytes());
@@ -24,27 +24,18 @@ fn large_page(caption: impl Fn(u64) -> String) -> String {
             ..ClipRow::default()
         };
         let share = Some((random >> 40) as f32 / (1 << 24) as f32);
+        if index < refusals {
+            let why =
+                format!("this frame has {} values, but the hierarchy declares 69", random % 67);
+            let (id, error) = (&clip.clip_id, Error::new(Code::FileEmpty, why));
+            let rejected = Rejected::new(&format!("{id}.bvh"), id, error);
+            contents.add_rejected(&rejected);
+            survey.add_rejected(&rejected);
+        }
         contents.add_clip(&clip);
         survey.add_clip(&clip, Figures { speed_m_per_s: share, contact_share: share });
     }
     page_of(survey, &contents)
-}
-
-#[test]
-fn a_hundred_thousand_refusals_all_fit() {
-    let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
-    for index in 0..100_000_u64 {
-        let random = xxh3_64(&index.to_le_bytes());
-        let id =
-            format!("studio/session_{:03}/subject_{}/take_{index:06}", index / 500, random % 90);
-        let why = format!("this frame has {} values, but the hierarchy declares 69", random % 67);
-        let error = Error::new(Code::FileEmpty, why);
-        let rejected = Rejected::new(&format!("{id}.bvh"), &id, error);
-        contents.add_rejected(&rejected);
-        survey.add_rejected(&rejected);
-    }
-    let page = page_of(survey, &contents);
-    assert!(page.len() < 3_000_000 && !page.contains("fit in this table"), "{} bytes", page.len());
 }
 
 fn page_of(mut survey: Survey, contents: &DatasetSummary) -> String {
@@ -67,16 +58,16 @@ const LEFT_OUT: &str = "Only the first";
 const MOST_BYTES: usize = 10_000_000 - excerpts::ALL_BYTES;
 
 #[test]
-fn a_hundred_thousand_captioned_clips_all_fit() {
+fn a_hundred_thousand_captioned_clips_and_refusals_all_fit() {
     let words: Vec<_> = "a person walks runs slowly forward then turns left right and waves their hand while crouching".split(' ').collect();
     let caption = |random: u64| {
         Vec::from_iter((0..12).map(|at| words[(random >> (4 * at)) as usize % 16])).join(" ")
     };
-    let page = large_page(caption);
+    let page = large_page(caption, 100_000);
     if let Some(folder) = std::env::var_os("POSEMILL_SCREENSHOTS") {
         std::fs::write(Path::new(&folder).join("large.html"), &page).unwrap();
     }
-    assert!(page.len() < MOST_BYTES && !page.contains(LEFT_OUT), "{} bytes", page.len());
+    assert!(page.len() < MOST_BYTES && !page.contains("fit in this table"), "{} bytes", page.len());
 }
 
 #[test]
@@ -84,7 +75,7 @@ fn rows_that_do_not_fit_are_left_out_and_the_page_says_so() {
     let noise = |random: u64| {
         (1..20).map(|at| format!("{:x}", xxh3_64(&(random ^ at).to_le_bytes()))).collect()
     };
-    let page = large_page(noise);
+    let page = large_page(noise, 0);
     assert!(page.len() < MOST_BYTES && page.contains(LEFT_OUT), "{} bytes", page.len());
 }
 
