@@ -19,7 +19,7 @@ from test_features import posemill as command
 MODULE = [sys.executable, "-m", "posemill"]
 # For a child that starts in another folder.
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(posemill.__file__).resolve().parents[1])}
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 TESTED = "<!-- The tests run this page's Python. -->"
 
 

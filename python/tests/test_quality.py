@@ -35,7 +35,7 @@ def takes(tmp_path_factory):
 def test_the_manual_s_queries_give_what_python_gives(takes, tmp_path, monkeypatch):
     assert run(tmp_path, QUALITY, source=takes).returncode == 0
     monkeypatch.chdir(tmp_path)
-    manual = (REPOSITORY / "docs/quality.md").read_text()
+    manual = (REPOSITORY / "docs/reference/quality.md").read_text()
     worst, wide = (duckdb.sql(sql) for sql in re.findall(r"(?s)```sql\n(.*?)```", manual))
     measures = posemill.load(takes / "popped.bvh").apply("quality").measures
     assert measures["quality.pop_m"] == pytest.approx(0.3, abs=0.02)

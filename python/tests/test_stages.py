@@ -78,7 +78,7 @@ def test_filter_knows_every_measure_of_every_stage(walk):
 
 
 def test_the_options_listed_are_those_of_the_manual():
-    manual = (REPOSITORY / "docs/stages.md").read_text()
+    manual = (REPOSITORY / "docs/reference/stages.md").read_text()
     stages = posemill.stages()
     assert stages["speed"] == {"factors": [0.9, 1.0, 1.1], "low_pass": True}
     section = manual.split("## `segment`")[1].split("\n## ")[0]

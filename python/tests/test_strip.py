@@ -144,7 +144,7 @@ def test_overlaid_clips_share_a_row_until_the_shorter_ends(tmp_path):
 
 def test_the_readme_shows_what_its_commands_draw(tmp_path):
     (tmp_path / "data").symlink_to(REPOSITORY / "data")
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "docs/strips.md").read_text())
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "docs/reference/strips.md").read_text())
     for line in blocks[0].replace("\\\n", " ").splitlines():
         words = [POSEMILL, *shlex.split(line)[1:]]
         subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)

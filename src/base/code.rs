@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_code() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/codes.md");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/codes.md");
         let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
         let mut page = written.split("\n## `").next().unwrap().to_owned();
         let group = |code: &Code| code.name().split('.').next().unwrap();
@@ -150,7 +150,10 @@ mod tests {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, page).unwrap();
         } else {
-            assert!(page == written, "docs/codes.md is stale; run this test with UPDATE_DOCS=1");
+            assert!(
+                page == written,
+                "docs/reference/codes.md is stale; run this test with UPDATE_DOCS=1"
+            );
         }
     }
 }

@@ -2,7 +2,7 @@
 //! A [`Class`](super::Class) other than `Input` follows the severity in brackets.
 //!
 //! The names are stable, and the rows are sorted by them. Backticks mark code. A test holds
-//! docs/codes.md to this table.
+//! docs/reference/codes.md to this table.
 
 use super::code::codes;
 

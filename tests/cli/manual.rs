@@ -95,7 +95,7 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
     }
     let readme = fs::read_to_string(repository("README.md")).unwrap();
     for (path, _) in texts("docs", "md") {
-        let link = format!("(docs/{})", path.file_name().unwrap().display());
+        let link = format!("({})", path.strip_prefix(repository("")).unwrap().display());
         assert!(readme.contains(&link), "the README lacks {link}");
     }
 }
@@ -120,7 +120,7 @@ fn every_code_in_the_table_is_given_somewhere() {
 
 #[test]
 fn imports_follow_the_layers() {
-    let design = fs::read_to_string(repository("docs/design.md")).unwrap();
+    let design = fs::read_to_string(repository("docs/reference/design.md")).unwrap();
     let table = captures("(?s)## Layers(.*?)\n## ", &design)[0];
     let layers = captures(r"(?m)^\| `(\w+)` \|", table);
     let rank = |module: &str| layers.iter().position(|layer| *layer == module);
@@ -130,7 +130,8 @@ fn imports_follow_the_layers() {
         if top.ends_with(".rs") || top == "bench" || top == "fuzz" {
             continue;
         }
-        let own = rank(&top).unwrap_or_else(|| panic!("docs/design.md does not list `{top}`"));
+        let own =
+            rank(&top).unwrap_or_else(|| panic!("docs/reference/design.md does not list `{top}`"));
         let imports = captures(r"crate::(\w+|\{[^}]*\})", &text).join(" ");
         for module in imports.split(|letter: char| !letter.is_alphanumeric()) {
             assert!(

@@ -171,12 +171,12 @@ fn senseless_options_are_refused_by_name() {
 
 #[test]
 fn the_manual_gives_every_option_with_its_default() {
-    let manual = include_str!("../../../docs/stages.md");
+    let manual = include_str!("../../../docs/reference/stages.md");
     for op in OPS {
         let (_, link) = manual.split_once(&format!("| [`{}`](", op.name)).expect(op.name);
         let page = match link.split(['#', ')']).next().unwrap() {
             "" => manual.to_owned(),
-            file => std::fs::read_to_string(Path::new("docs").join(file)).unwrap(),
+            file => std::fs::read_to_string(Path::new("docs/reference").join(file)).unwrap(),
         };
         let section = page.split("\n## ").find(|text| text.starts_with(&format!("`{}`", op.name)));
         // JSON has no space after the commas of a list.

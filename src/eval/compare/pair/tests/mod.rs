@@ -58,7 +58,8 @@ fn measures_are_in_order_and_known_by_name() {
     for measure in Measure::ALL {
         assert_eq!(measure.name().parse(), Ok(measure));
         assert!(
-            include_str!("../../../../../docs/compare.md").contains(&format!("| `{measure}` |"))
+            include_str!("../../../../../docs/reference/compare.md")
+                .contains(&format!("| `{measure}` |"))
         );
     }
     assert!("position_rmse".parse::<Measure>().unwrap_err().contains("`position_rmse_m`"));
