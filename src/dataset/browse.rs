@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::columns::TRANSLATIONS;
 use super::frames::{Frames, Shard};
-use super::{ClipRow, Dataset, GaitRows, MANIFEST, SkeletonEntry, damaged, load};
-use crate::base::{Code, Error, Result};
+use super::{ClipRow, Dataset, GaitRows, SkeletonEntry, load};
+use crate::base::Result;
 use crate::motion::Clip;
 
 /// A column's name, its shape with the frames first, and its values.
@@ -62,26 +62,5 @@ impl Catalogue {
                 .ok_or_else(|| load::misfit(&shard, row))
         };
         read().map_err(|error| dataset.or_changed(error))
-    }
-}
-
-impl Dataset {
-    pub(super) fn skeleton(&self, id: &str) -> Result<&SkeletonEntry> {
-        let lacking = || damaged(&self.root.join(MANIFEST), format!("it lacks the skeleton {id}"));
-        self.manifest.skeletons.get(id).ok_or_else(lacking)
-    }
-
-    /// Reports `dataset.changed` in place of `error` if a later run replaced the files, since the
-    /// advice for damage is to delete them.
-    pub(crate) fn or_changed(&self, error: Error) -> Error {
-        match Self::open(&self.root) {
-            Ok(now) if now.manifest.files == self.manifest.files => error,
-            _ => self.changed(),
-        }
-    }
-
-    pub(crate) fn changed(&self) -> Error {
-        let message = "the dataset's files have changed since it was opened; open it again";
-        Error::new(Code::DatasetChanged, message).in_file(self.root.display())
     }
 }

@@ -16,8 +16,8 @@ use super::frames::Shard;
 use super::journal::{Journal, Location};
 use super::manifest::CurrentManifest;
 use super::{
-    CLIPS, ClipRow, DatasetSummary, FileEntry, Manifest, REJECTED, RIGS, Rejected, SCENERY, Split,
-    damaged, decoded,
+    CLIPS, ClipRow, DatasetSummary, FileEntry, MANIFEST, Manifest, REJECTED, RIGS, Rejected,
+    SCENERY, SkeletonEntry, Split, damaged, decoded,
 };
 use crate::base::{Checksum, Code, Error, Note, Result};
 use crate::rig::Profiles;
@@ -95,7 +95,7 @@ impl Dataset {
     }
 
     pub(super) fn listed(&self, name: &str) -> Result<&FileEntry> {
-        let manifest = self.root.join(super::MANIFEST);
+        let manifest = self.root.join(MANIFEST);
         self.manifest
             .file(name)
             .ok_or_else(|| damaged(&manifest, format!("it does not list {name}")))
@@ -155,6 +155,25 @@ impl Dataset {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn skeleton(&self, id: &str) -> Result<&SkeletonEntry> {
+        let lacking = || damaged(&self.root.join(MANIFEST), format!("it lacks the skeleton {id}"));
+        self.manifest.skeletons.get(id).ok_or_else(lacking)
+    }
+
+    /// Reports `dataset.changed` in place of `error` if a later run replaced the files, since the
+    /// advice for damage is to delete them.
+    pub(crate) fn or_changed(&self, error: Error) -> Error {
+        match Self::open(&self.root) {
+            Ok(now) if now.manifest.files == self.manifest.files => error,
+            _ => self.changed(),
+        }
+    }
+
+    pub(crate) fn changed(&self) -> Error {
+        let message = "the dataset's files have changed since it was opened; open it again";
+        Error::new(Code::DatasetChanged, message).in_file(self.root.display())
     }
 
     pub(crate) fn shard(&self, name: &str) -> Result<Shard> {
@@ -265,7 +284,7 @@ impl Cells<'_> {
 pub(crate) fn is_dataset(path: &Path) -> bool {
     match CurrentManifest::read(path, Journal::read(path).as_ref()) {
         Ok(manifest) => !is_other_manifest(&manifest.bytes),
-        Err(_) => path.join(super::MANIFEST).is_file(),
+        Err(_) => path.join(MANIFEST).is_file(),
     }
 }
 
