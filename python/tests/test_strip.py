@@ -142,10 +142,11 @@ def test_overlaid_clips_share_a_row_until_the_shorter_ends(tmp_path):
     assert [set(colours) for colours, _ in bones(svg)] == [{BLUE, ORANGE}] * 3 + [{ORANGE}] * 5
 
 
-def test_the_readme_shows_what_its_commands_draw(tmp_path):
+def test_the_manual_shows_what_its_commands_draw(tmp_path):
     (tmp_path / "data").symlink_to(REPOSITORY / "data")
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "docs/reference/strips.md").read_text())
-    for line in blocks[0].replace("\\\n", " ").splitlines():
+    page = (REPOSITORY / "docs/reference/viewing.md").read_text()
+    [block] = [block for block in re.findall(r"(?s)```sh\n(.*?)```", page) if "jump.svg" in block]
+    for line in block.replace("\\\n", " ").splitlines():
         words = [POSEMILL, *shlex.split(line)[1:]]
         subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "out/jump.svg").read_text() == (REPOSITORY / "docs/jump.svg").read_text()
