@@ -8,6 +8,7 @@ from pathlib import Path
 
 from anatomy import SIDES, Body
 from bvh_text import bvh_text
+from faults import floating, frozen, noisy, popping, skating
 from gaits import run, turn, walk
 from jumps import jump
 from posing import Pose
@@ -36,6 +37,14 @@ SUBJECTS = {
         (walk, run, turn, jump),
     ),
 }
+# The samples that also have a copy in faulty/, and what is wrong with it.
+FAULTS = {
+    "studio/walk1_subject1": skating,
+    "studio/turn1_subject1": popping,
+    "studio/walk1_subject2": noisy,
+    "studio/jump1_subject3": floating,
+    "studio/run1_subject2": frozen,
+}
 
 
 def files() -> Iterator[tuple[str, bytes]]:
@@ -49,6 +58,9 @@ def files() -> Iterator[tuple[str, bytes]]:
             clip = f"{rig.name}/{theme.__name__}1_{subject}"
             yield f"samples/{clip}.bvh", bvh_text(rig, poses).encode()
             yield f"contacts/{clip}.json", contacts_text(poses).encode()
+            if fault := FAULTS.get(clip):
+                name = f"{fault.__name__}_{theme.__name__}"
+                yield f"faulty/{name}.bvh", bvh_text(rig, fault(poses)).encode()
     yield "weapon/rifle.glb", model()
     yield "weapon/rifle.anim.glb", library()
     yield from robot_files()
