@@ -19,10 +19,18 @@ pub(crate) use placement::{Facing, LAFAN1_CONTEXT, Placement, heading_of};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
+    /// The feature columns to add.
     pub(crate) columns: Vec<Kind>,
+    /// The layout of 6D rotations: `"columns"`, `"interleaved"` or `"rows"`.
     six_d: SixD,
+    /// The cut-off of the filter that smooths the ground root. Half the frame rate or more turns it
+    /// off.
     pub(crate) root_cutoff_hz: f64,
+    /// Up to 64 times, in seconds from each frame, at which to sample the trajectory. Negative
+    /// times lie in the past.
     pub(crate) trajectory_s: Vec<f64>,
+    /// `false` leaves out the `positions` column. Rotations, offsets and translations still
+    /// determine the positions.
     positions: bool,
 }
 

@@ -7,10 +7,13 @@ use crate::base::{Code, Result};
 use crate::motion::{Clip, Limits};
 use crate::repair::{self, ClosingFrame};
 
+/// Removes calibration frames and one-frame spikes.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Clean {
+    /// Drop a first frame that is unrelated to the motion, such as a T-pose.
     pub(crate) drop_calibration: bool,
+    /// Where a joint jumps away for one frame, put it halfway between the neighbouring frames.
     pub(crate) repair_spikes: bool,
 }
 

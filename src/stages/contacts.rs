@@ -15,14 +15,24 @@ const LONGEST_FLIGHT_S: f32 = 1.5;
 /// Metres between wrist and joint: about the length of a hand.
 const HANDS_WITHIN_M: f64 = 0.15;
 
+/// Detects when heels, toes and hands touch something.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Contacts {
+    /// `"detect"` finds contacts from the motion, and `"source"` takes the file's own labels.
+    /// `"lafan1"` and `"humanml3d"` apply the rules of those code bases.
     method: Method,
+    /// The speed in L/s under which a touching point is planted.
     planted_speed: f64,
+    /// The speed in L/s under which a contact continues.
     touching_speed: f64,
+    /// The height in L above its support at which a point has left it.
     height: f64,
+    /// A role such as `"chest"`, or a joint's name. It adds the column `hands_near`, which flags
+    /// the left and the right wrist when close to that joint.
     hands_near: Option<String>,
+    /// The distance that counts as close. Joints lie inside the body, so a hand laid on the chest
+    /// may need more.
     hands_within_m: f64,
 }
 

@@ -13,12 +13,18 @@ use crate::rig::{self, Jointing};
 /// Faults that a message spells out.
 const LISTED: usize = 3;
 
+/// Cuts out pops, freezes and broken limbs, and keeps the parts between them.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Cut {
+    /// A jump of a limb or of the whole body is a pop if its `pop_ratio` is above this.
     max_pop_ratio: f64,
+    /// A knee or an elbow is broken if it bends further than this past straight. 90 turns the test
+    /// off.
     max_backward_deg: f64,
+    /// Seconds that are also dropped on each side of a fault.
     margin_s: f64,
+    /// Parts shorter than this are dropped.
     min_length_s: f64,
 }
 

@@ -11,11 +11,17 @@ use crate::rig::Jointing;
 /// Degrees between the ends of a joint. Closing more than this makes up a movement.
 const FAR_APART_DEG: f32 = 30.0;
 
+/// Blends a clip's ends so that it plays as a seamless loop.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Loop {
+    /// The share of the difference between the ends that is closed, from 0 to 1.
     weight: f64,
+    /// Seconds on each side of the seam over which the difference in pose fades, up to half the
+    /// clip.
     fade_s: f64,
+    /// Seconds that may be cut from each end, up to a third of the clip, to find the ends that
+    /// match best.
     search_s: f64,
 }
 

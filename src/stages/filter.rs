@@ -18,14 +18,19 @@ pub(crate) const LENGTH: &str = "length_s";
 /// Notes that put every measure in doubt. Nothing else would show those of a clip that is set aside.
 const DOUBTS: [Code; 4] = [Code::RigUnitDoubt, Code::RigOddSize, Code::RigUpDoubt, Code::RigOddUp];
 
+/// Sets clips aside by their measures, length or labels.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Filter {
+    /// The lowest allowed value of each measure named, or of `length_s`.
     min: Bounds,
+    /// The highest allowed value of each measure named, or of `length_s`.
     max: Bounds,
+    /// For each label named, a list of values or globs. A clip must match one of them.
     keep: BTreeMap<String, Vec<Pattern>>,
+    /// For each label named, a list of values or globs. A clip must match none of them.
     drop: BTreeMap<String, Vec<Pattern>>,
-    /// Whether to keep a clip that lacks a measure which it should have.
+    /// Keep a clip that lacks a measure named in `min` or `max`.
     keep_unmeasured: bool,
 }
 

@@ -26,15 +26,28 @@ const WALKING: f32 = 0.5;
 /// L by which a path must move for that to be noted.
 const NOTED_PATH_SHIFT: f32 = 0.05;
 
+/// Removes foot sliding, so that planted feet stand still.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct FootLock {
+    /// The share of each correction that is applied, from 0 to 1.
     weight: f64,
+    /// Seconds before and after a stance over which its correction fades, or the whole swing if
+    /// that is shorter.
     fade_s: f64,
+    /// The speed in L/s up to which a touching heel or toe is held still. From 1.5 times this, the
+    /// slide is taken as intended and kept.
     slide_speed: f64,
+    /// The turning rate up to which a flat foot is held still. From 1.5 times this, the pivot is
+    /// kept.
     pivot_deg_per_s: f64,
+    /// The furthest, in L, that a foot is moved. A foot that creeps further is dragged along.
     max_shift: f64,
+    /// Remove steady slip from the root's path. Turn it off if the path must meet a scene or
+    /// another actor.
     mend_path: bool,
+    /// Give a clip that walks in place the travel of its steps, on joint 0. The clip needs a steady
+    /// ground speed, or hips that never leave their spot.
     root_motion: bool,
 }
 

@@ -8,10 +8,13 @@ use crate::contact;
 use crate::motion::{Clip, Limits};
 use crate::rig::Jointing;
 
+/// Finds foot strikes, gait cycles and phase.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Gait {
+    /// Two landings of a foot that are closer together than this make no cycle.
     min_cycle_s: f64,
+    /// Two landings that are further apart than this, as around a pause, make no cycle.
     max_cycle_s: f64,
 }
 

@@ -16,20 +16,36 @@ const LARGEST: f64 = 1000.0;
 const NO_LEGS: &str = "found no foot on a leg whose knee bends; give the hips, knees and ankles as \
                        `roles` in an [[input.rule]]";
 
+/// Puts the body on a level floor, or on the surfaces of a scene.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Ground {
+    /// The path of a scene file, or its shapes as a table. Unset, the clip's own floor is levelled.
     scene: SceneOption,
+    /// The share of the whole correction that is applied. At 0 the clip is only measured.
     weight: f64,
+    /// The share of the correction to the positions of feet and hips.
     position_weight: f64,
+    /// With a scene: the share of each foot's tilt to the surface. At 0 a level foot rests on its
+    /// uphill end.
     rotation_weight: f64,
+    /// The longest time over which a lifted foot blends from one support's correction to the next.
     fade_s: f64,
+    /// The height in L of the toe joint above the sole. At 0 the joint itself is put on the ground.
     toe_height: f64,
+    /// With a scene: how far above the previous step a ray cast starts. Keep it under any ceiling
+    /// or table.
     cast_height_m: f64,
+    /// With a scene: how far down a ray cast reaches. It must be at least `cast_height_m`.
     cast_distance_m: f64,
+    /// The least height of a swinging foot over the ground, unless it swung lower in the source.
     clearance_m: f64,
+    /// With a scene: how far a footprint may move forward or back to get off an edge.
     nudge_m: f64,
+    /// With no scene: a stance within this many L of the floor is put on it, so a lower step is
+    /// flattened.
     tolerance: f64,
+    /// With no scene: the speed in L/s at which the floor may rise or sink.
     drift_speed: f64,
 }
 

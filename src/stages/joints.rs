@@ -11,10 +11,13 @@ use crate::repair;
 /// Stands for every joint below a wrist.
 const FINGERS: &str = "fingers";
 
+/// Removes joints from the skeleton.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Joints {
+    /// The joints to keep. An empty list keeps all of them.
     keep: Vec<Selector>,
+    /// The joints to drop, among those that `keep` selects.
     drop: Vec<Selector>,
 }
 

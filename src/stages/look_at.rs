@@ -16,15 +16,24 @@ const NEAR_ENOUGH_DEG: f32 = 2.0;
 /// Degrees of yaw and pitch that no neck exceeds.
 const WIDEST_DEG: [f64; 2] = [110.0, 80.0];
 
+/// Turns the neck and head toward a target.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct LookAt {
+    /// Where to look, as `[x, y, z]` in metres.
     target: Option<[f64; 3]>,
+    /// A role or a joint's name. It makes `target` an offset in that joint's axes.
     target_joint: Option<String>,
+    /// How far the head may turn left or right of the chest, up to 110.
     max_yaw_deg: f64,
+    /// How far the head may turn up or down, up to 80.
     max_pitch_deg: f64,
+    /// The frame ranges in which the stage acts, as in `[[30, 90]]`. Unset, it acts on the whole
+    /// clip.
     frames: Option<Vec<[usize; 2]>>,
+    /// The share of the turn that is applied, from 0 to 1.
     weight: f64,
+    /// Seconds over which the turn fades in and out.
     fade_s: f64,
 }
 

@@ -9,6 +9,7 @@ use crate::rig::Jointing;
 use crate::scene::Staging;
 use crate::{augment, features};
 
+/// Adds each clip's mirror image.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Mirror {}

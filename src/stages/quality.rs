@@ -13,10 +13,14 @@ use crate::scene::Staging;
 
 pub(crate) const OP: &str = "quality";
 
+/// Measures skating, floating, pops and other faults.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Quality {
+    /// A scene to measure against in place of the floor: the path of a scene file, or its shapes as
+    /// a table.
     scene: SceneOption,
+    /// The depth up to which a joint does not count as penetrating.
     tolerance_m: f64,
 }
 

@@ -19,20 +19,37 @@ const NEAR_ENOUGH: f32 = 0.005;
 /// Metres. Room for a giant's hand, but not for a radius in centimetres.
 const LARGEST_HAND: f64 = 1.0;
 
+/// Holds a hand on a target, or keeps hands out of the scene and the body.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Reach {
+    /// `"static"` holds the target, `"dynamic"` avoids obstacles, and `"hybrid"` holds the target
+    /// only when the hand is near it. Unset, it is static with a target and dynamic without.
     mode: Option<Mode>,
+    /// The wrist to move, by role or name. Unset, both are moved, which only the dynamic mode
+    /// allows.
     hand: Option<String>,
+    /// Where the wrist goes, as `[x, y, z]` in metres.
     target: Option<[f64; 3]>,
+    /// A role or a joint's name. It makes `target` an offset in that joint's axes.
     target_joint: Option<String>,
+    /// In the hybrid mode, the distance within which the hand is drawn to the target.
     radius_m: f64,
+    /// The scene to stay out of: the path of a scene file, or its shapes as a table.
     scene: SceneOption,
+    /// Keep the hands out of the clip's own trunk, head and legs.
     body: bool,
+    /// The clearance of the wrist, up to 1. Fingertips get a quarter of it.
     hand_radius_m: f64,
+    /// Keep the hand's world rotation, as on a grip or a table. Otherwise it turns with the
+    /// forearm.
     keep_rotation: bool,
+    /// The frame ranges in which the stage acts, as in `[[30, 90]]`. Unset, it acts on the whole
+    /// clip.
     frames: Option<Vec<[usize; 2]>>,
+    /// The share of the correction that is applied, from 0 to 1.
     weight: f64,
+    /// Seconds over which a correction fades in and out.
     fade_s: f64,
 }
 

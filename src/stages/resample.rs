@@ -7,10 +7,13 @@ use crate::base::Result;
 use crate::motion::{Clip, Limits};
 use crate::repair;
 
+/// Changes the frame rate.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Resample {
+    /// The new frame rate, which need not be a whole number.
     fps: f64,
+    /// Apply a low-pass filter before lowering the rate, to prevent aliasing.
     low_pass: bool,
 }
 

@@ -22,24 +22,41 @@ pub(crate) const DROP_T_POSE: &str = "drop_t_pose";
 /// A note names this many stretches with an unreached goal, so that it stays a sentence.
 const MISSES_IN_A_NOTE: usize = 3;
 
+/// Puts the motion on another skeleton or on a robot.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Retarget {
-    /// A built-in rig's name, a motion file, or a robot's model.
+    /// The target rig: a built-in rig's name, a motion file with or without frames, or a robot's
+    /// MJCF or URDF.
     pub(crate) to: String,
+    /// The unit of the rig's file, in place of the detected one. For a built-in rig, the unit to
+    /// write it in.
     pub(crate) rig_unit: Option<Unit>,
+    /// The up axis of the rig's file, in place of the detected one. For a built-in rig, the up axis
+    /// to write it with.
     pub(crate) rig_up: Option<Up>,
+    /// A map file that corrects the automatic joint map.
     pub(crate) map: Option<PathBuf>,
+    /// A saved calibration of the inputs' skeleton.
     pub(crate) calibration: Option<PathBuf>,
+    /// A saved calibration of the target rig.
     pub(crate) rig_calibration: Option<PathBuf>,
     // These are spelled out because serde loses the place of a fault in a flattened struct.
+    /// `"hips"` leaves horizontal travel on the hips, `"extract"` moves it to the rig's root bone,
+    /// and `"remove"` drops it.
     pub(crate) root_motion: RootMotion,
+    /// Use leg IK to keep planted feet planted.
     pub(crate) foot_ik: bool,
+    /// Match the hands' positions, at the cost of the arms' directions.
     pub(crate) match_hands: bool,
+    /// On a robot or a character with a mesh, keep the hands out of the body.
     pub(crate) avoid_body: bool,
+    /// On a character with a mesh, share each forearm's roll between elbow and wrist.
     pub(crate) share_roll: bool,
+    /// Drop a leading T-pose frame, as the `retarget` command does for GLB, FBX and VRMA.
     pub(crate) drop_t_pose: bool,
-    /// Adds the column that tells which joints the source drove.
+    /// Add the column `driven`, which flags each joint that follows a source joint or carries one
+    /// that does. A finger must also move.
     pub(crate) driven: bool,
     #[serde(skip)]
     pub(crate) loaded: Option<Loaded>,

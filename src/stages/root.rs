@@ -9,12 +9,17 @@ use crate::motion::{Clip, Limits};
 use crate::scene::Staging;
 use crate::{repair, rig};
 
+/// Moves the clip to the origin, turns it and sets its floor height.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Root {
+    /// Which position of the hips becomes the origin: their `"mean"`, their `"first"`, or `"none"`.
     origin: Origin,
+    /// `"horizontal"` applies `origin` to X and Z only, and `"all"` to the height too.
     axes: Axes,
+    /// Turn the clip about the vertical so that its first frame faces +Z.
     face_forward: bool,
+    /// Put the floor at height 0. It cannot be combined with `axes = "all"`.
     floor: bool,
 }
 

@@ -12,12 +12,18 @@ use crate::motion::{Clip, Limits, Side};
 /// The length of a piece unless the recipe gives one: about two strides.
 const USUAL_SECONDS: f64 = 2.0;
 
+/// Cuts clips into pieces of one length, or into gait cycles.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Segment {
+    /// The length of a piece, rounded to whole frames. Unset, it is 2.
     seconds: Option<f64>,
+    /// How much of a piece the next one repeats.
     overlap_s: f64,
+    /// Keep what is left at the end, or a clip that is too short, as a shorter piece.
     keep_remainder: bool,
+    /// `"left"` or `"right"`: cut one piece from each landing of that foot up to its next, in place
+    /// of `seconds`.
     cycle: Option<Side>,
 }
 

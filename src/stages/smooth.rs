@@ -15,9 +15,11 @@ const WOBBLE_S: f32 = 2.0;
 /// Hz. It is under most of a wobble, and keeps the steps of a walk.
 const WOBBLE_HZ: f64 = 4.0;
 
+/// Filters out jitter, with no delay.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Smooth {
+    /// The frequency at which motion keeps half its power, or `"auto"` to choose it for each clip.
     cutoff_hz: Cutoff,
 }
 

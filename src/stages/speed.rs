@@ -10,10 +10,14 @@ use crate::repair;
 /// Past these a factor is surely a mistake, such as a percentage.
 const FACTORS: std::ops::RangeInclusive<f64> = 0.05..=20.0;
 
+/// Makes faster and slower copies at the same frame rate.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Speed {
+    /// Each factor gives one clip, that many times as fast. The original is kept only if `1.0` is
+    /// listed.
     factors: Vec<f64>,
+    /// Apply a low-pass filter before speeding up, to prevent aliasing.
     low_pass: bool,
 }
 

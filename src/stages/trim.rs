@@ -12,12 +12,17 @@ use crate::motion::{Clip, Limits};
 /// Frames. A time this near a frame is that frame, as when it was written with few decimals.
 const ON_FRAME: f64 = 0.01;
 
+/// Cuts frames off the start and the end.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Trim {
+    /// Drop the frames before this time, counted from the clip's first frame.
     start_s: f64,
+    /// Drop the frames from this time on. A negative time counts from the end.
     end_s: Option<f64>,
+    /// After that, drop a T-pose at either end.
     t_pose: bool,
+    /// After that, drop idle standing at either end.
     idle: bool,
 }
 

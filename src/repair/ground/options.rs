@@ -1,6 +1,6 @@
 //! The options of the `ground` stage.
 
-/// As in the manual. Lengths with no unit in their name are in L.
+/// The stage's type describes each. Lengths with no unit in their name are in L.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
     pub(crate) weight: f32,
