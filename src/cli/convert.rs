@@ -18,7 +18,7 @@ pub(super) struct Arguments {
     /// Files, folders, globs, zip archives or datasets; one file, unless OUT is a GLB, an FBX or a folder
     #[arg(required = true, value_name = "IN")]
     from: Vec<PathBuf>,
-    /// The file to write; several clips go to one GLB or FBX, or else to OUT_1, OUT_2 and so on
+    /// The file to write, or the folder with --format. Several clips go into one GLB or FBX; other formats give OUT_1, OUT_2 and so on
     #[arg(value_name = "OUT")]
     to: PathBuf,
     /// Write a file of this extension for each clip, in the folder OUT
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     /// Write the feature vectors of text-to-motion models, to OUT.npy or into the folder OUT
     #[arg(long, value_name = "humanml3d|motion272", value_parser = layout)]
     layout: Option<Layout>,
-    /// Threads to use [default: one for each core]
+    /// The most threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// For a GLB or FBX: the character whose bones the clips are on. A .glb gets its meshes too

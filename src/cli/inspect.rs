@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     /// Motion files, folders, globs, zip archives or datasets, or one robot's MJCF or URDF
     #[arg(value_name = "IN", required = true)]
     paths: Vec<PathBuf>,
-    /// For a robot, a map file that corrects what is found
+    /// For a robot, a map file that corrects the detected anatomy
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// The most threads to use [default: one for each core]

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     /// The character whose bone names, hierarchy and bind pose the files must have
     #[arg(long, value_name = "FILE.glb")]
     model: Option<PathBuf>,
-    /// Write a mended copy to this .glb, or one of each file to this folder, and report what is left
+    /// Write a mended copy to this .glb, or a copy of each file to this folder, and report the faults that remain
     #[arg(long, value_name = "OUT")]
     fix: Option<PathBuf>,
     /// Let --fix replace files that hold something else. An input is never replaced

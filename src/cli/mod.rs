@@ -25,7 +25,7 @@ use output::Output;
 /// Turns folders of raw motion capture into Parquet training data.
 #[derive(Parser)]
 #[command(name = "posemill", version, max_term_width = 100)]
-struct Arguments {
+pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
     /// Print the result as JSON
@@ -37,23 +37,23 @@ struct Arguments {
 enum Command {
     /// Build the dataset that a recipe describes
     Run(run::Arguments),
-    /// Show a motion file's skeleton, roles, unit, rate and notes, or sum up a folder or a dataset
+    /// Describe motion files, a folder, a dataset or a robot: skeletons, units, rates and notes
     Inspect(inspect::Arguments),
-    /// Write a page that plays motion files or a dataset's clips, or a strip of poses; or explore them with --serve
+    /// Play motion in a page, draw it as a strip of poses, or explore it with --serve
     View(view::Arguments),
     /// Check a dataset's checksums and invariants
     Verify(verify::Arguments),
-    /// Write a motion file in the format that OUT's extension names
+    /// Write motion in another format
     Convert(convert::Arguments),
     /// Score in-betweening methods by the LAFAN1 protocol, on any motion
     Inbetween(Box<inbetween::Arguments>),
-    /// Score candidates against a reference: curves, intervals, failures and gates
+    /// Score candidate motion against a reference, or set up a blind study with --blind
     Compare(Box<compare::Arguments>),
     /// Combine the answers that people gave on the page of `compare --blind`
     Answers(answers::Arguments),
-    /// Run a recipe or a program over a grid of settings, and show what each setting does
+    /// Run a recipe or a program over a grid of settings, and score each combination
     Sweep(sweep::Arguments),
-    /// Put motion onto another skeleton, and write a file for each clip
+    /// Put motion onto another skeleton or a robot
     Retarget(Box<retarget::Arguments>),
     /// Find faults in animation files, and mend the mechanical ones
     Lint(lint::Arguments),

@@ -8,15 +8,15 @@ use serde::de::DeserializeOwned;
 use crate::motion::{Overrides, PositionChannels, QuaternionOrder, RotationSpace, Unit, Up};
 
 #[derive(Args)]
-#[command(next_help_heading = "What the file gets wrong or leaves unsaid")]
+#[command(next_help_heading = "Input overrides")]
 pub(super) struct RuleFlags {
-    /// Its frame rate; for glTF and FBX, the rate to sample at
+    /// The frame rate, in place of the file's; for glTF and FBX, the rate to sample at
     #[arg(long, value_parser = positive)]
     fps: Option<f64>,
-    /// Its unit: m, dm, cm, mm, in, cmu, or the metres in one unit
+    /// The length unit: m, dm, cm, mm, in, cmu, or the metres in one unit
     #[arg(long)]
     unit: Option<Unit>,
-    /// Its up axis: x, y or z, with an optional sign
+    /// The up axis: x, y or z, with an optional sign
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
     up: Option<Up>,
     /// BVH: whether position channels replace OFFSET or add to it
@@ -25,22 +25,22 @@ pub(super) struct RuleFlags {
     /// npz: the order of a quaternion's components
     #[arg(long, value_name = "wxyz|xyzw", value_parser = word::<QuaternionOrder>)]
     quaternion_order: Option<QuaternionOrder>,
-    /// npz: what its rotations are relative to
+    /// npz: whether rotations are relative to the parent joint or to the world
     #[arg(long, value_name = "local|world", value_parser = word::<RotationSpace>)]
     rotation_space: Option<RotationSpace>,
-    /// npz, npy: its skeleton.json, or a joint set such as h36m17
+    /// npz, npy: the path of its skeleton.json, or a joint set such as h36m17
     #[arg(long, value_name = "FILE|SET")]
     skeleton: Option<PathBuf>,
     /// AMASS: your SMPL model's npz, or a folder with one for each gender
     #[arg(long, value_name = "PATH")]
     body_model: Option<PathBuf>,
-    /// A robot's csv or npz: its MJCF or URDF
+    /// A robot's csv or npz: the robot's MJCF or URDF
     #[arg(long, value_name = "FILE")]
     robot: Option<PathBuf>,
     /// Normalised feature vectors: the model's Mean.npy
     #[arg(long, value_name = "FILE", requires = "std")]
     mean: Option<PathBuf>,
-    /// Likewise, its Std.npy
+    /// Normalised feature vectors: the model's Std.npy
     #[arg(long, value_name = "FILE", requires = "mean")]
     std: Option<PathBuf>,
 }

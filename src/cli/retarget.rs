@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     /// The folder to write a file for each clip in
     #[arg(long, short, value_name = "DIR", required_unless_present = "library")]
     output: Option<PathBuf>,
-    /// Instead of a folder, one .glb, .anim.glb or .fbx with all the clips
+    /// Write one .glb, .anim.glb or .fbx with all the clips, in place of --output
     #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "format"])]
     library: Option<PathBuf>,
     /// Let --library replace a file that holds something else. An input is never replaced
@@ -46,10 +46,10 @@ pub(super) struct Arguments {
     /// Write a page with the maps, the errors, and the worst pairs playing
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// A file that says which joint follows which, where the automatic map is wrong
+    /// A map file that corrects the automatic joint map
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// Write the map as a file to edit and pass to --map
+    /// Write the joint map, to edit and pass to --map. All inputs must share one map
     #[arg(long, value_name = "FILE")]
     save_map: Option<PathBuf>,
     /// Read the inputs with the rig profiles of this dataset, or of a copy of its rigs.json
@@ -61,16 +61,16 @@ pub(super) struct Arguments {
     /// A saved calibration of the rig's skeleton
     #[arg(long, value_name = "FILE")]
     rig_calibration: Option<PathBuf>,
-    /// Write the calibration of the one input
+    /// Write the calibration of a single input, for --calibration or --rig-calibration
     #[arg(long, value_name = "FILE", conflicts_with = "calibration")]
     save_calibration: Option<PathBuf>,
-    /// Where travel goes: it stays on the hips, moves to the rig's root bone, or is removed
+    /// Whether horizontal travel stays on the hips, moves to the rig's root bone, or is removed
     #[arg(long, value_name = "hips|extract|remove", default_value = "hips", value_parser = word::<RootMotion>)]
     root_motion: RootMotion,
     /// Do not bend the legs to keep planted feet planted
     #[arg(long)]
     no_foot_ik: bool,
-    /// Keep where the hands are, at the cost of the arms' directions
+    /// Match the hands' positions, at the cost of the arms' directions
     #[arg(long)]
     match_hands: bool,
     /// On a robot or a character with a mesh, let the hands go into the body
@@ -88,7 +88,7 @@ pub(super) struct Arguments {
     /// First put each input's feet on a level floor, as the `ground` stage does
     #[arg(long)]
     ground: bool,
-    /// Afterwards, mend the path and make planted feet stand still, as generated motion needs
+    /// Afterwards run the `contacts` and `foot_lock` stages, as generated motion needs. The report describes the motion before them
     #[arg(long)]
     lock_feet: bool,
     /// The rig's unit, as for --unit
@@ -97,13 +97,13 @@ pub(super) struct Arguments {
     /// The rig's up axis, as for --up
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
     rig_up: Option<Up>,
-    /// Threads to use [default: one for each core]
+    /// The most threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Build only share I of N, counted from 0; a last plain run writes the files
+    /// Build only share I of N, counted from 0; a last run without --part writes the files
     #[arg(long, value_name = "I/N", conflicts_with_all = ["library", "report", "save_map", "save_calibration"])]
     part: Option<Part>,
-    /// Exit with status 1 if any input is refused
+    /// Exit with 1 if any input is refused
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

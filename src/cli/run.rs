@@ -17,7 +17,7 @@ use crate::pipeline::{Outcome, Part, Schedule};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A TOML file, such as pipelines/demo.toml
+    /// The recipe, a TOML file such as pipelines/demo.toml
     recipe: PathBuf,
     /// Files, folders, globs, zip archives or datasets to read in place of the recipe's; give them after RECIPE
     #[arg(long, value_name = "PATH", num_args = 1..)]
@@ -28,16 +28,16 @@ pub(super) struct Arguments {
     /// A table of clips that are marked good or bad [default: marks.csv in the output folder, if it is there]
     #[arg(long, value_name = "CSV")]
     marks: Option<PathBuf>,
-    /// Threads to use [default: one for each core]
+    /// The most threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Build only share I of N, counted from 0; a last plain run finishes the dataset
+    /// Build only share I of N, counted from 0; a last run without --part finishes the dataset
     #[arg(long, value_name = "I/N")]
     part: Option<Part>,
-    /// Exit with status 1 if any input is refused
+    /// Exit with 1 if any input is refused. The dataset is still written, and filtered clips do not count
     #[arg(long)]
     strict: bool,
-    /// Check the recipe and count the work, but write nothing
+    /// Check the recipe, find the inputs and count the work left, but write nothing
     #[arg(long)]
     dry_run: bool,
     /// Replace a dataset that shares no input with this run, or whose inputs cannot be reached

@@ -12,7 +12,7 @@ use crate::jobs::{Assess, SweepOptions, read_plan, sweep, text};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A TOML file, such as plans/foot_lock.toml
+    /// The plan, a TOML file such as plans/foot_lock.toml
     plan: PathBuf,
     /// Files, folders, globs or zip archives to read in place of the recipe's; give them after PLAN
     #[arg(long, value_name = "PATH", num_args = 1..)]
@@ -20,10 +20,10 @@ pub(super) struct Arguments {
     /// The folder to write in place of the plan's
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Cells to run at once. They then slow each other, which shows in their times
+    /// Cells of the grid to run at once. More than one makes their measured times longer
     #[arg(long, short, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     jobs: NonZeroUsize,
-    /// Run the program again where it failed or timed out before
+    /// Run the program again in the cells where it failed or timed out
     #[arg(long)]
     retry: bool,
 }

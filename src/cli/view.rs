@@ -24,10 +24,10 @@ pub(super) struct Arguments {
     /// Motion files, folders, globs, zip archives or datasets
     #[arg(value_name = "IN", required = true)]
     paths: Vec<PathBuf>,
-    /// The page to write, or with .svg a strip of poses
+    /// The page to write; a name that ends in .svg gives a strip of poses
     #[arg(long, short, value_name = "OUT", default_value = "view.html")]
     output: PathBuf,
-    /// Only clips whose id matches; may be repeated
+    /// Show only clips whose id matches; repeatable
     #[arg(long = "clip", value_name = "GLOB")]
     clips: Vec<String>,
     /// Begin this far into each clip
@@ -51,10 +51,10 @@ pub(super) struct Arguments {
     /// Explore all the clips in a browser: search, watch and mark them. Ctrl-C ends it
     #[arg(long, conflicts_with_all = ["output", "clips", "start", "end", "overlay", "scene", "poses", "three_quarter"])]
     serve: bool,
-    /// The port to serve on, of this machine alone [default: any free one]
+    /// The port that --serve listens on, for this machine only [default: any free one]
     #[arg(long, value_name = "N", requires = "serve")]
     port: Option<u16>,
-    /// The table to save marks in [default: the one that the dataset's next run takes]
+    /// The table that --serve saves marks in [default: the one that the dataset's next run reads]
     #[arg(long, value_name = "FILE", requires = "serve")]
     marks: Option<PathBuf>,
     /// Open the result in the browser
