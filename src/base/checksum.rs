@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use twox_hash::XxHash3_128;
 
 /// Large enough to make system calls rare, small enough to stay in cache.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -18,13 +18,13 @@ pub(crate) struct Checksum(u128);
 
 impl Checksum {
     pub(crate) fn of(bytes: &[u8]) -> Self {
-        Self(xxh3_128(bytes))
+        Self(XxHash3_128::oneshot(bytes))
     }
 
     pub(crate) fn of_parts(parts: &[&[u8]]) -> Self {
-        let mut hasher = Xxh3Default::new();
-        parts.iter().for_each(|part| hasher.update(part));
-        Self(hasher.digest128())
+        let mut hasher = XxHash3_128::new();
+        parts.iter().for_each(|part| hasher.write(part));
+        Self(hasher.finish_128())
     }
 
     /// Of a value's JSON.
@@ -39,13 +39,13 @@ impl Checksum {
     /// From the file's position to its end.
     pub(crate) fn of_open_file(file: &File) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
-        let mut hasher = Xxh3Default::new();
+        let mut hasher = XxHash3_128::new();
         loop {
             let block = file.fill_buf()?;
             if block.is_empty() {
-                return Ok(Self(hasher.digest128()));
+                return Ok(Self(hasher.finish_128()));
             }
-            hasher.update(block);
+            hasher.write(block);
             let length = block.len();
             file.consume(length);
         }
@@ -83,7 +83,7 @@ impl From<Checksum> for String {
 pub(crate) struct HashingWriter {
     path: PathBuf,
     file: Option<BufWriter<File>>,
-    hasher: Box<Xxh3Default>,
+    hasher: Box<XxHash3_128>,
     length: u64,
     /// The length at the last rest.
     rested_at: u64,
@@ -123,7 +123,7 @@ impl HashingWriter {
         self.file()?.flush()?;
         self.file()?.get_ref().sync_all()?;
         self.file = None;
-        Ok(Checksum(self.hasher.digest128()))
+        Ok(Checksum(self.hasher.finish_128()))
     }
 }
 
@@ -140,7 +140,7 @@ fn start_storing(_: &File, _: u64) {}
 impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file()?.write_all(bytes)?;
-        self.hasher.update(bytes);
+        self.hasher.write(bytes);
         self.length += bytes.len() as u64;
         Ok(bytes.len())
     }

@@ -9,7 +9,7 @@ use std::ops::Add;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use crate::math::stats::quantile;
 
@@ -139,7 +139,9 @@ fn bootstrap(
 /// The clips of one resample. A draw is a hash of its place, so it is the same everywhere.
 fn draws(clips: usize, resample: u64, seed: u64) -> impl Iterator<Item = usize> {
     let count = clips as u64;
-    let draw = move |place: u64| (xxh3_64_with_seed(&place.to_le_bytes(), seed) % count) as usize;
+    let draw = move |place: u64| {
+        (XxHash3_64::oneshot_with_seed(seed, &place.to_le_bytes()) % count) as usize
+    };
     (resample * count..(resample + 1) * count).map(draw)
 }
 

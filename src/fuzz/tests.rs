@@ -1,4 +1,4 @@
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::*;
 
@@ -10,7 +10,9 @@ const NUMBERS: [&str; 9] =
 
 /// `seed` with one fault, which follows from `case`.
 fn changed(seed: &[u8], case: u64) -> Vec<u8> {
-    let draw = |salt: u64, below: usize| xxh3_64_with_seed(&[salt as u8], case) as usize % below;
+    let draw = |salt: u64, below: usize| {
+        XxHash3_64::oneshot_with_seed(case, &[salt as u8]) as usize % below
+    };
     let mut bytes = seed.to_vec();
     let at = draw(0, bytes.len());
     let end = bytes.len().min(at + 1 + draw(1, 16));

@@ -1,7 +1,7 @@
 //! Dividing the inputs into tasks, each of which builds its own shards.
 
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::{Part, Recipe, Sink};
 use crate::base::{Checksum, resolve};
@@ -108,7 +108,8 @@ pub(super) fn stage_checksum(recipe: &Recipe) -> Checksum {
 pub(super) fn divide(inputs: &[Input], most_bytes: f64) -> Vec<&[Input]> {
     let (mut pieces, mut uncut) = (Vec::new(), vec![inputs]);
     while let Some(piece) = uncut.pop() {
-        let cut = (1..piece.len()).min_by_key(|&index| xxh3_64(piece[index].id.as_bytes()));
+        let cut =
+            (1..piece.len()).min_by_key(|&index| XxHash3_64::oneshot(piece[index].id.as_bytes()));
         match cut.filter(|_| bytes(piece) as f64 > most_bytes) {
             Some(cut) => uncut.extend([&piece[cut..], &piece[..cut]]),
             None => pieces.push(piece),

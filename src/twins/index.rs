@@ -78,5 +78,5 @@ fn cell_at(place: [f32; AXES]) -> [i8; AXES] {
 
 fn hash(landmark: &Landmark, cell: [i8; AXES]) -> u32 {
     let kind = landmark.limbs as u64 + 2 * landmark.reach as u64;
-    xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&cell), kind) as u32
+    twox_hash::XxHash3_64::oneshot_with_seed(kind, bytemuck::cast_slice(&cell)) as u32
 }

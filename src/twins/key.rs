@@ -1,6 +1,6 @@
 //! A take's key: a hash of its motion that no file name or path has a part in.
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::Signature;
 use crate::math::Quat;
@@ -34,7 +34,7 @@ pub(crate) fn take_key(clip: &Clip, signature: &Signature) -> u64 {
         parts.push(level((last - first).norm()));
     }
     parts.push(clip.frames() as i64);
-    xxh3_64(&Vec::from_iter(parts.into_iter().flat_map(i64::to_le_bytes)))
+    XxHash3_64::oneshot(&Vec::from_iter(parts.into_iter().flat_map(i64::to_le_bytes)))
 }
 
 /// About half the angle between two rotations.

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use crate::support::Project;
 use crate::support::files::{GAME_WALK, JUMP, RUN, WALK, sample, with_rows};
@@ -78,7 +78,7 @@ fn random_kills_each_leave_a_whole_dataset() {
 
     let (mut before, mut within, mut within_swapped) = (0, 0, 0);
     for kill in 0..KILLS {
-        let random = xxh3_64_with_seed(&kill.to_le_bytes(), SEED);
+        let random = XxHash3_64::oneshot_with_seed(SEED, &kill.to_le_bytes());
         let (which, share) = (kill % 2, (random >> 11) as f64 / (1_u64 << 53) as f64);
         let mut child = start(&project, which);
         // One in four is timed from the staging of `frames/`, and the others from the journal.

@@ -1,6 +1,6 @@
 //! The facts about every clip that are needed before any window is cut.
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_128;
 
 use super::window::root_axis;
 use crate::eval::summary::Tally;
@@ -32,13 +32,13 @@ impl Outline {
 
 /// Equal for clips whose joints have the same names and parents.
 pub(super) fn joints_of(clip: &Clip) -> u128 {
-    let mut hasher = Xxh3Default::new();
+    let mut hasher = XxHash3_128::new();
     for (name, parent) in clip.names().zip(clip.parents()) {
-        hasher.update(&parent.unwrap_or(usize::MAX).to_le_bytes());
-        hasher.update(&name.len().to_le_bytes());
-        hasher.update(name.as_bytes());
+        hasher.write(&parent.unwrap_or(usize::MAX).to_le_bytes());
+        hasher.write(&name.len().to_le_bytes());
+        hasher.write(name.as_bytes());
     }
-    hasher.digest128()
+    hasher.finish_128()
 }
 
 /// The vertical stands in only where there is no trunk, since it would misjudge clips of crawling.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::CompareOptions;
 use super::pairing::{Loaded, Side, partner};
@@ -138,7 +138,7 @@ fn assign_sides(chosen: &mut [(KeyPair, BlindPair)], seed: u64) {
 }
 
 fn draw(text: &str, seed: u64) -> u64 {
-    xxh3_64_with_seed(text.as_bytes(), seed)
+    XxHash3_64::oneshot_with_seed(seed, text.as_bytes())
 }
 
 type Chosen = Vec<(KeyPair, BlindPair)>;

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::Twin;
 use crate::base::{Checksum, Error, Result};
@@ -60,8 +60,8 @@ pub(super) enum Key<'a> {
 impl Key<'_> {
     fn hash(self) -> u64 {
         match self {
-            Self::Input(source) => xxh3_64_with_seed(source.as_bytes(), 0),
-            Self::File(path) => xxh3_64_with_seed(path.to_string_lossy().as_bytes(), 1),
+            Self::Input(source) => XxHash3_64::oneshot_with_seed(0, source.as_bytes()),
+            Self::File(path) => XxHash3_64::oneshot_with_seed(1, path.to_string_lossy().as_bytes()),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use crate::base::spelling::{folded, normal_path, tails};
 use crate::base::{Code, Error, Result, private_start};
@@ -217,7 +217,8 @@ impl SplitRule {
     /// Follows from the group's name alone, so adding files moves no clip.
     fn split_by_share(&self, name: &[u8]) -> Split {
         // The two shares are taken from opposite ends, so that changing one leaves the other be.
-        let place = (xxh3_64_with_seed(name, self.seed) >> 11) as f64 / (1u64 << 53) as f64;
+        let place =
+            (XxHash3_64::oneshot_with_seed(self.seed, name) >> 11) as f64 / (1u64 << 53) as f64;
         match () {
             () if place < self.share(Split::Test) => Split::Test,
             () if place >= 1.0 - self.share(Split::Validation) => Split::Validation,

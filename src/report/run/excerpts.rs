@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::figures::Figures;
 use super::finished::Run;
@@ -75,7 +75,7 @@ impl Candidates {
                 }
             }
         }
-        let hash = xxh3_64(clip.clip_id.as_bytes());
+        let hash = XxHash3_64::oneshot(clip.clip_id.as_bytes());
         if self.sample.len() < SAMPLE || self.sample.keys().next_back() > Some(&hash) {
             self.sample.insert(hash, (clip.clone(), figures.speed_m_per_s.unwrap_or(0.0)));
             if self.sample.len() > SAMPLE {

@@ -1,4 +1,4 @@
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::excerpts::Candidates;
 use super::*;
@@ -9,7 +9,7 @@ use crate::dataset::{ClipRow, Rejected, Timings};
 fn large_page(caption: impl Fn(u64) -> String, refusals: u64) -> String {
     let (mut survey, mut contents) = (Survey::default(), DatasetSummary::default());
     for index in 0..100_000_u64 {
-        let random = xxh3_64(&index.to_le_bytes());
+        let random = XxHash3_64::oneshot(&index.to_le_bytes());
         let clip = ClipRow {
             clip_id: format!(
                 "studio/session_{:03}/subject_{}/walk_and_turn_take_{index:06}",
@@ -73,7 +73,9 @@ fn a_hundred_thousand_captioned_clips_and_refusals_all_fit() {
 #[test]
 fn rows_that_do_not_fit_are_left_out_and_the_page_says_so() {
     let noise = |random: u64| {
-        (1..20).map(|at| format!("{:x}", xxh3_64(&(random ^ at).to_le_bytes()))).collect()
+        (1..20)
+            .map(|at| format!("{:x}", XxHash3_64::oneshot(&(random ^ at).to_le_bytes())))
+            .collect()
     };
     let page = large_page(noise, 0);
     assert!(page.len() < MOST_BYTES && page.contains(LEFT_OUT), "{} bytes", page.len());
