@@ -1,4 +1,4 @@
-"""Writes the clips, their contacts, the weapon and the robot, or checks that they are current."""
+"""Writes the clips, their contacts and the models, or checks that they are current."""
 
 import argparse
 import json
@@ -6,7 +6,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import hero
+import weapon_rig
 from anatomy import SIDES, Body
+from box_model import model
 from bvh_text import bvh_text
 from faults import floating, frozen, noisy, popping, skating
 from gaits import run, turn, walk
@@ -14,7 +17,6 @@ from jumps import jump
 from posing import Pose
 from rigs import game, studio
 from weapon_clips import library
-from weapon_rig import model
 
 from robot import robot_files
 
@@ -61,7 +63,8 @@ def files() -> Iterator[tuple[str, bytes]]:
             if fault := FAULTS.get(clip):
                 name = f"{fault.__name__}_{theme.__name__}"
                 yield f"faulty/{name}.bvh", bvh_text(rig, fault(poses)).encode()
-    yield "weapon/rifle.glb", model()
+    yield "characters/hero.glb", model("hero", hero.BONES)
+    yield "weapon/rifle.glb", model("rifle", weapon_rig.BONES)
     yield "weapon/rifle.anim.glb", library()
     yield from robot_files()
 

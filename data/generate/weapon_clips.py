@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from box_model import skeleton
 from curves import Key, keyed, wave
 from geometry import Vec
 from glb import Glb, Json
-from weapon_rig import BONES, NAMES, skeleton
+from weapon_rig import BONES, NAMES
 
 FPS = 30
 
@@ -128,6 +129,6 @@ def animation(glb: Glb, name: str, clip: Clip) -> Json:
 
 
 def library() -> bytes:
-    glb = skeleton()
+    glb = skeleton(BONES)
     glb.json["animations"] = [animation(glb, name, clip) for name, clip in CLIPS.items()]
     return glb.to_bytes()
