@@ -9,7 +9,7 @@ use crate::quality::PREFIX;
 /// most that sound motion shows. A limit for a measure in metres is in leg lengths.
 ///
 /// The ratios have the limits of `pipelines/clean.toml`. The others lie above all that the clean
-/// captures of docs/reference/quality.md show. Floating and bone stretch are left out, since sound
+/// captures of docs/reference/accuracy.md show. Floating and bone stretch are left out, since sound
 /// motion on a ladder or with a prop would rank above every real fault.
 const FAULTS: [(&str, &str, &str, f32); 6] = [
     ("pop", "pop_ratio", "pop_frame", 1.0),

@@ -221,7 +221,7 @@ fn real_clips(folders: &[&str]) -> Option<Vec<Clip>> {
     Some(clips.map(|clip| run_defaults(clip, &["clean"])).collect())
 }
 
-/// The figures of docs/reference/quality.md.
+/// The figures of docs/reference/accuracy.md.
 #[test]
 fn real_stretches_are_kept_and_their_planted_faults_are_caught() {
     let folders = ["accad", "bandai_namco", "cmu", "lafan1", "rokoko", "vicon_motionbuilder"];
