@@ -229,8 +229,8 @@ def test_failures_are_counted_and_leave_no_score_to_be_flattered(bench):
 
 
 def test_the_example_in_the_manual_runs(bench, monkeypatch):
-    page = (REPOSITORY / "docs/reference/inbetweening.md").read_text()
-    example = page.split("### An example")[1].split("```python")[1].split("```")[0]
+    page = (REPOSITORY / "docs/reference/evaluation.md").read_text()
+    example = page.split("### A file of predictions")[1].split("```python")[1].split("```")[0]
     monkeypatch.chdir(bench.folder)
     exec(example.replace("out/windows/", ""), {})  # noqa: S102
     report = bench.run("--predictions", "hold.npz")["methods"]

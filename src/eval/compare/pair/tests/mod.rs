@@ -58,7 +58,7 @@ fn measures_are_in_order_and_known_by_name() {
     for measure in Measure::ALL {
         assert_eq!(measure.name().parse(), Ok(measure));
         assert!(
-            include_str!("../../../../../docs/reference/compare.md")
+            include_str!("../../../../../docs/reference/evaluation.md")
                 .contains(&format!("| `{measure}` |"))
         );
     }
