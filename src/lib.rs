@@ -71,6 +71,9 @@ pub mod bench;
 #[doc(hidden)]
 pub mod fuzz;
 
+#[cfg(test)]
+mod reference;
+
 #[cfg(any(test, feature = "fuzz"))]
 #[cfg_attr(not(test), allow(dead_code))]
 mod testing;

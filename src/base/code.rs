@@ -130,30 +130,4 @@ mod tests {
         assert!(Code::ALL.iter().all(|&code| Code::named(code.name()) == Some(code)));
         assert_eq!(Code::named("bvh.no_such_code"), None);
     }
-
-    #[test]
-    fn the_manual_lists_every_code() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/codes.md");
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        let mut page = written.split("\n## `").next().unwrap().to_owned();
-        let group = |code: &Code| code.name().split('.').next().unwrap();
-        for codes in Code::ALL.chunk_by(|a, b| group(a) == group(b)) {
-            page += &format!("\n## `{}`\n\n", group(&codes[0]));
-            page += "| Code | Severity | Meaning | What to do |\n| --- | --- | --- | --- |\n";
-            for code in codes {
-                let Entry { name, severity, meaning, advice, .. } = code.entry();
-                assert!(!meaning.is_empty() && !advice.is_empty(), "{name} is not explained");
-                let [meaning, advice] = [meaning, advice].map(|text| text.replace('|', "\\|"));
-                page += &format!("| `{name}` | {} | {meaning} | {advice} |\n", severity.name());
-            }
-        }
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(path, page).unwrap();
-        } else {
-            assert!(
-                page == written,
-                "docs/reference/codes.md is stale; run this test with UPDATE_DOCS=1"
-            );
-        }
-    }
 }

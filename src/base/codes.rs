@@ -1,8 +1,8 @@
 //! Every code that posemill gives: its name, severity, meaning and advice.
 //! A [`Class`](super::Class) other than `Input` follows the severity in brackets.
 //!
-//! The names are stable, and the rows are sorted by them. Backticks mark code. A test holds
-//! docs/reference/codes.md to this table.
+//! The names are stable, and the rows are sorted by them. Backticks mark code. docs/reference/codes.md
+//! is generated from this table.
 
 use super::code::codes;
 

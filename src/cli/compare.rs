@@ -12,40 +12,43 @@ use crate::jobs::{Assess, BlindOptions, CompareOptions, blind, compare, text};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A motion or point file, a folder, a glob, a zip archive or a dataset
+    /// The true motion: a motion or point file, a folder, a glob, a zip archive or a dataset
     reference: PathBuf,
-    /// Likewise, with clips of the same ids; later ones are also compared with the first
+    /// The motion to score, with the reference's clip ids. Later candidates are also compared with the first
     #[arg(required = true, value_name = "CANDIDATE")]
     candidates: Vec<PathBuf>,
     /// A scene to measure penetration against
     #[arg(long, value_name = "FILE")]
     scene: Option<PathBuf>,
-    /// Thresholds at which a clip fails, and bounds that set the exit status
+    /// A TOML file of thresholds at which a clip fails, and bounds that set the exit status
     #[arg(long, value_name = "FILE")]
     gates: Option<PathBuf>,
     /// A regular expression whose named groups find labels in clip ids
     #[arg(long, value_name = "PATTERN")]
     labels: Option<String>,
-    /// Group by a label, or a combination; repeatable [default: each label, and each pair]
+    /// Group the scores by a label, or by a combination; repeatable [default: each label, and each pair]
     #[arg(long, value_name = "LABEL,...")]
     by: Vec<String>,
-    /// Also score only this many seconds from the end of the warm-up [default: 1,3,10]
-    #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons, hide_default_value = true)]
+    /// Also score stretches of these lengths, each starting where the warm-up ends
+    #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons)]
     horizons: Vec<f64>,
-    /// Score this much of each clip's start apart
+    /// Score this much of each clip's start separately from the rest
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
     warm_up: f64,
-    /// What the relative position error is a share of [default: from the reference]
+    /// The length that `position_rmse_relative` is divided by [default: measured on the reference]
     #[arg(long, value_name = "METRES")]
     reference_length: Option<f32>,
     /// How early or late a contact may be
     #[arg(long, value_name = "FRAMES", default_value_t = CompareOptions::default().contact_tolerance)]
     contact_tolerance: usize,
-    /// Score the contacts stored with a candidate, in place of those that its motion shows
+    /// Score the contacts stored with a candidate, in place of those detected in its motion
     #[arg(long)]
     stored_contacts: bool,
-    /// Write a page with curves, survival and gates, or the page of --blind [default there: blind.html]
-    #[arg(long, value_name = "FILE.html")]
+    #[arg(long, value_name = "FILE.html", help = format!(
+        "Write a page with curves, survival and gates, or name the page of --blind \
+         [default: {} with --blind]",
+        BlindOptions::default().report.display()
+    ))]
     report: Option<PathBuf>,
     /// Also show percentiles, every horizon and the groups
     #[arg(long)]
@@ -59,15 +62,15 @@ pub(super) struct Arguments {
     /// Write a page on which people judge the last two paths against each other, without their names
     #[arg(long, conflicts_with_all = SCORING_FLAGS)]
     blind: bool,
-    /// What --blind asks of each pair; repeatable [default: foot contact, smoothness, overall]
-    #[arg(long, value_name = "TEXT", requires = "blind")]
+    /// What --blind asks of each pair; repeatable
+    #[arg(long, value_name = "TEXT", requires = "blind", default_values_t = BlindOptions::default().questions)]
     question: Vec<String>,
-    /// The most pairs that --blind shows [default: 20]
-    #[arg(long, value_name = "N", requires = "blind")]
-    pairs: Option<usize>,
-    /// The most that --blind shows of each clip [default: 10]
-    #[arg(long, value_name = "SECONDS", requires = "blind")]
-    seconds: Option<f64>,
+    /// The most pairs that --blind shows
+    #[arg(long, value_name = "N", requires = "blind", default_value_t = BlindOptions::default().pairs)]
+    pairs: usize,
+    /// The most that --blind shows of each clip
+    #[arg(long, value_name = "SECONDS", requires = "blind", default_value_t = BlindOptions::default().seconds)]
+    seconds: f64,
     #[command(flatten)]
     reading: RuleFlags,
 }
@@ -112,13 +115,12 @@ pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {
 }
 
 fn blind_study(arguments: Arguments, output: Output) -> Result<bool> {
-    let usual = BlindOptions::default();
     let options = BlindOptions {
         paths: [vec![arguments.reference], arguments.candidates].concat(),
-        report: arguments.report.unwrap_or(usual.report),
-        questions: if arguments.question.is_empty() { usual.questions } else { arguments.question },
-        pairs: arguments.pairs.unwrap_or(usual.pairs),
-        seconds: arguments.seconds.unwrap_or(usual.seconds),
+        report: arguments.report.unwrap_or(BlindOptions::default().report),
+        questions: arguments.question,
+        pairs: arguments.pairs,
+        seconds: arguments.seconds,
         seed: arguments.seed,
         reading: arguments.reading.into(),
     };

@@ -8,7 +8,7 @@ use clap::Args;
 use super::output::Output;
 use super::reading::{RuleFlags, word};
 use crate::base::{Result, with_threads};
-use crate::eval::inbetween::{Facing, Protocol};
+use crate::eval::inbetween::{BASELINES, Facing, Protocol};
 use crate::jobs::{Assess, InbetweenOptions, inbetween, text};
 use crate::report::table::Style;
 
@@ -17,8 +17,8 @@ pub(super) struct Arguments {
     /// Motion files, folders, globs, zip archives or datasets
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The baselines to score, or `all` [default: zero_velocity,interpolation]
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    /// The baselines to score, or `all`
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_values = default_baselines())]
     methods: Vec<String>,
     /// An npz with the `x_mean` and `x_std` that scale L2P [default: from the training windows]
     #[arg(long, value_name = "FILE")]
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     /// An npz of a model's predictions, to score beside the baselines; repeatable
     #[arg(long, value_name = "FILE")]
     predictions: Vec<PathBuf>,
-    /// Write the windows and statistics there, as train.npz, test.npz and stats.npz
+    /// Write the windows and statistics to this folder, as train.npz, test.npz and stats.npz
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
     /// Let --export replace files that hold something else
@@ -56,33 +56,37 @@ pub(super) struct Arguments {
 #[derive(Args)]
 #[command(next_help_heading = "The protocol, in frames (the defaults are LAFAN1's)")]
 struct ProtocolFlags {
-    /// The test clips; repeatable [default: a dataset's test split, or else subject5]
+    /// The test clips, by id or its last part; repeatable [default: a dataset's test split, or else ids with subject5]
     #[arg(long, value_name = "GLOB")]
     test: Vec<String>,
     /// The training clips; repeatable [default: a dataset's training split, or else the rest]
     #[arg(long, value_name = "GLOB")]
     train: Vec<String>,
-    /// How many frames are hidden [default: 5,15,30,45]
-    #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps, hide_default_value = true)]
+    /// The lengths of the gaps to fill
+    #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps)]
     gaps: Vec<usize>,
-    /// How many frames come before the gap
+    /// The frames that a method sees before the gap
     #[arg(long, value_name = "N", default_value_t = Protocol::default().context)]
     context: usize,
     /// The length of a test window
     #[arg(long, value_name = "N", default_value_t = Protocol::default().test_window)]
     test_window: usize,
-    /// From one test window to the next
+    /// The step from one test window to the next
     #[arg(long, value_name = "N", default_value_t = Protocol::default().test_stride)]
     test_stride: usize,
     /// The length of a training window
     #[arg(long, value_name = "N", default_value_t = Protocol::default().train_window)]
     train_window: usize,
-    /// From one training window to the next
+    /// The step from one training window to the next
     #[arg(long, value_name = "N", default_value_t = Protocol::default().train_stride)]
     train_stride: usize,
-    /// What is turned to +X: root_axis, anatomical, none, or the first of them that fits
+    /// What is turned to face +X: `root_axis` (the hips' own +Y), `anatomical` (by hips and shoulders) or `none`. `auto` takes the first that fits
     #[arg(long, value_name = "RULE", default_value = "auto", value_parser = word::<Facing>)]
     facing: Facing,
+}
+
+fn default_baselines() -> impl Iterator<Item = &'static str> {
+    BASELINES.iter().filter(|baseline| baseline.by_default).map(|baseline| baseline.name)
 }
 
 pub(super) fn main(arguments: Arguments, output: Output) -> Result<bool> {

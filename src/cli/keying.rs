@@ -4,20 +4,23 @@ use clap::Args;
 
 use super::reading::positive;
 use crate::formats::gltf::write::{Keying, Masks};
+use crate::jobs::TRAINING_FPS;
 
 #[derive(Args)]
-#[command(next_help_heading = "For .glb and .anim.glb")]
+#[command(next_help_heading = "Animation export")]
 pub(super) struct KeyingFlags {
-    /// Keys a second, also of fbx and vrma, or rows of a csv or npz [default: each clip's own rate; 50 for a robot's npz]
-    #[arg(long, value_name = "FPS", value_parser = positive)]
+    #[arg(long, value_name = "FPS", value_parser = positive, help = format!(
+        "The frame rate to write a GLB, FBX, VRMA, csv or npz at \
+         [default: each clip's own; {TRAINING_FPS} when retargeting to a robot's npz]"
+    ))]
     rate: Option<f64>,
-    /// Leave out channels that never leave the rest pose
+    /// GLB: leave out channels that never leave the rest pose
     #[arg(long)]
     drop_static: bool,
-    /// Key only these bones in these clips, as in 'wave*=Spine/**,!Head'; may be repeated
+    /// GLB: key only these bones in these clips, as in 'wave*=Spine/**,!Head'; repeatable
     #[arg(long, value_name = "CLIPS=BONES,...", value_parser = mask)]
     mask: Vec<(String, String)>,
-    /// Detect contacts, and list each strike and lift-off in the animation's extras
+    /// GLB: detect contacts, and list each strike and lift-off in the animation's extras
     #[arg(long)]
     events: bool,
 }

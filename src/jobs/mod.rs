@@ -33,7 +33,9 @@ pub(crate) use inspect::{
 pub(crate) use lint::{LintOptions, LintResult, lint};
 #[cfg(feature = "python")]
 pub(crate) use page::save_page;
-pub(crate) use retarget::{ClipResult, MapResult, RetargetOptions, RetargetResult, retarget};
+pub(crate) use retarget::{
+    ClipResult, MapResult, RetargetOptions, RetargetResult, TRAINING_FPS, retarget,
+};
 pub(crate) use run::run_monitored;
 pub use run::{RunOptions, RunSummary, run};
 pub(crate) use sweep::{SweepOptions, SweepResult, read_plan, sweep};

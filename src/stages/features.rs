@@ -4,19 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotation, BadOption, Effect, Stage};
 use crate::base::Result;
-use crate::features::{self, Options};
+use crate::features;
 use crate::motion::{Clip, Limits};
 
 /// Far more samples than any controller takes, yet no wider than the other columns.
 const MOST_SAMPLES: usize = 64;
 
+/// Adds 6D rotations, velocities and other columns for training.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Features(Options);
+pub(super) struct Features(crate::features::Options);
 
 impl Stage for Features {
     fn check(&self) -> Result<(), BadOption> {
-        let Options { columns, trajectory_s: times, root_cutoff_hz, .. } = &self.0;
+        let features::Options { columns, trajectory_s: times, root_cutoff_hz, .. } = &self.0;
         if let Some(again) = (0..columns.len()).find(|&n| columns[..n].contains(&columns[n])) {
             let problem = format!("names `{}` twice", columns[again].name());
             return Err(BadOption { key: "columns", problem });

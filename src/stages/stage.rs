@@ -15,6 +15,7 @@ use crate::robot::{Corrections, Robot};
 use crate::scene::Staging;
 
 /// A step of a recipe. The implementing type is its options, each with a default.
+/// The doc comments of that type and its fields are the stage's entry in the manual.
 ///
 /// A stage knows nothing of files, threads or Parquet. Which annotations a clip has afterwards must
 /// follow from the options and the clip's body alone, since a shard's columns follow from them.
@@ -198,6 +199,9 @@ type Built = (Box<dyn Stage>, Value);
 pub(crate) struct Op {
     pub(crate) name: &'static str,
     pub(crate) build: fn(Value) -> Result<Built, serde_path_to_error::Error<serde_json::Error>>,
+    /// The path of its options' type, whose doc comments the manual shows.
+    #[cfg(test)]
+    pub(crate) type_name: fn() -> &'static str,
 }
 
 impl Op {
@@ -212,6 +216,8 @@ impl Op {
                     serde_path_to_error::serialize(&stage, serde_json::value::Serializer)?;
                 Ok((Box::new(stage), resolved))
             },
+            #[cfg(test)]
+            type_name: std::any::type_name::<S>,
         }
     }
 }

@@ -27,7 +27,7 @@ use crate::stages::retarget::{Details, NamedMap, OP, Retarget};
 use crate::stages::{Clean, Ground, Resample};
 
 /// Frames a second at which BeyondMimic and mjlab train.
-const TRAINING_FPS: f64 = 50.0;
+pub(crate) const TRAINING_FPS: f64 = 50.0;
 
 #[derive(Deserialize)]
 pub(crate) struct RetargetOptions {

@@ -168,22 +168,3 @@ fn senseless_options_are_refused_by_name() {
         assert_eq!(build(op, options).check().unwrap_err().key, key);
     }
 }
-
-#[test]
-fn the_manual_gives_every_option_with_its_default() {
-    let manual = include_str!("../../../docs/reference/stages.md");
-    for op in OPS {
-        let (_, link) = manual.split_once(&format!("| [`{}`](", op.name)).expect(op.name);
-        let page = match link.split(['#', ')']).next().unwrap() {
-            "" => manual.to_owned(),
-            file => std::fs::read_to_string(Path::new("docs/reference").join(file)).unwrap(),
-        };
-        let section = page.split("\n## ").find(|text| text.starts_with(&format!("`{}`", op.name)));
-        // JSON has no space after the commas of a list.
-        let section = section.unwrap_or(&page).replace(", ", ",");
-        for (key, default) in (op.build)(json!({})).unwrap().1.as_object().unwrap() {
-            let row = format!("| `{key}` | `{default}` |");
-            assert!(section.contains(&row), "{}: {row}", op.name);
-        }
-    }
-}
