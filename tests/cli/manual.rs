@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::support::{Project, repository};
 
@@ -16,10 +16,6 @@ fn texts(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
         .map(|file| file.unwrap().into_path());
     let wanted = files.filter(|path| path.extension().is_some_and(|own| own == extension));
     wanted.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
-}
-
-fn pages() -> Vec<(PathBuf, String)> {
-    [texts("README.md", "md"), texts("docs", "md")].concat()
 }
 
 /// The library's source without its tests.
@@ -59,12 +55,13 @@ fn checkout() -> Project {
     project
 }
 
-/// A page's whole recipes, and then the `posemill` lines of its `sh` blocks, in order. Examples
-/// that need the reader's own files say `path/to`.
+/// A reference page's whole recipes, and then the `posemill` lines of its `sh` blocks, in order.
+/// Examples that need the reader's own files say `path/to`. The README and the guide need a shell,
+/// so python/tests/test_guide.py runs those.
 #[test]
 fn the_examples_run() {
     let mut examples = 0;
-    for (_, page) in pages() {
+    for (_, page) in texts("docs/reference", "md") {
         let project = checkout();
         let is_whole = |block: &&str| {
             block.contains("[input]") && block.contains("[output]") && !block.contains("path/to")
@@ -86,13 +83,79 @@ fn the_examples_run() {
     assert!(examples >= 5, "found only {examples} examples");
 }
 
+/// Every text file of the project, without what builds and examples leave behind.
+fn project_files() -> Vec<(PathBuf, String)> {
+    let is_own = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_hidden = name.starts_with('.') && ![".ci", ".github"].contains(&&*name);
+        let is_made = ["target", "out", "dist", "corpus", "venv"].contains(&&*name);
+        entry.depth() == 0 || !(is_hidden || is_made)
+    };
+    let entries = WalkDir::new(repository("")).sort_by_file_name().into_iter().filter_entry(is_own);
+    let paths = entries.map(|entry| entry.unwrap().into_path());
+    let is_library = |path: &PathBuf| path.extension().is_some_and(|own| own == "so");
+    let paths = paths.filter(|path| !is_library(path));
+    paths.filter_map(|path| Some((path.clone(), fs::read_to_string(path).ok()?))).collect()
+}
+
+fn without_code_blocks(page: &str) -> String {
+    page.split("```").step_by(2).collect()
+}
+
+/// The anchors that GitHub gives a page's headings. A repeated one gets `-1`, `-2` and so on.
+fn anchors(page: &str) -> BTreeSet<String> {
+    let mut anchors = BTreeSet::new();
+    for heading in captures("(?m)^#+ (.+)", &without_code_blocks(page)) {
+        let mut slug = heading.trim().to_lowercase().replace(' ', "-");
+        slug.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+        let numbered = (1..).map(|number| format!("{slug}-{number}"));
+        let free = [slug.clone()].into_iter().chain(numbered).find(|name| !anchors.contains(name));
+        anchors.extend(free);
+    }
+    anchors
+}
+
+/// Whether `link`, which starts from the folder of `page`, names a file and a heading in it.
+fn leads_somewhere(page: &Path, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+    match anchor {
+        "" => target.exists(),
+        _ => fs::read_to_string(target).is_ok_and(|text| anchors(&text).contains(anchor)),
+    }
+}
+
 #[test]
-fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
-    for (path, page) in pages() {
-        for link in captures(r"\]\(([^)#:]+)[)#]", &page) {
-            assert!(path.with_file_name(link).exists(), "{}: {link}", path.display());
+fn anchors_are_those_of_github() {
+    let page = "# `[[input.rule]]`\n## `ok` and `foot_lock`\n```\n# code\n```\n## A, b\n### A b\n";
+    assert!(anchors(page).iter().eq(["a-b", "a-b-1", "inputrule", "ok-and-foot_lock"]));
+}
+
+/// Links in pages and notebooks, and the pages that any file names by their whole path.
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r#"(?:\]\(|\b(?:src|href)=")([^)":\s]+)[)"]"#).unwrap();
+    let mention = Regex::new(r"(?:^|[^\w/])(docs/[\w/-]+\.md(?:#[\w-]+)?)").unwrap();
+    let readme = PathBuf::from(repository("README.md"));
+    let (mut checked, mut broken) = (0, BTreeSet::new());
+    for (path, text) in project_files() {
+        let is_page = path.extension().is_some_and(|own| own == "md" || own == "ipynb");
+        let prose = if is_page { without_code_blocks(&text) } else { String::new() };
+        let links = link.captures_iter(&prose).map(|found| (&path, found));
+        let mentions = mention.captures_iter(&text).map(|found| (&readme, found));
+        for (page, found) in links.chain(mentions) {
+            checked += 1;
+            if !leads_somewhere(page, &found[1]) {
+                broken.insert(format!("{}: {}", path.display(), &found[1]));
+            }
         }
     }
+    assert!(checked > 200, "found only {checked} links");
+    assert!(broken.is_empty(), "these lead nowhere:\n{}", Vec::from_iter(broken).join("\n"));
+}
+
+#[test]
+fn the_readme_lists_every_page() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
     for (path, _) in texts("docs", "md") {
         let link = format!("({})", path.strip_prefix(repository("")).unwrap().display());
@@ -127,7 +190,7 @@ fn imports_follow_the_layers() {
     for (path, text) in sources() {
         let top =
             path.strip_prefix(repository("src")).unwrap().iter().next().unwrap().to_string_lossy();
-        if top.ends_with(".rs") || top == "bench" || top == "fuzz" {
+        if top.ends_with(".rs") || ["bench", "fuzz", "reference"].contains(&&*top) {
             continue;
         }
         let own =
