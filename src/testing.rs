@@ -6,16 +6,11 @@ use crate::formats::SideFile;
 use crate::motion::Clip;
 use crate::scene::Scene;
 
-/// A path in the corpus of real files, or `None`, said aloud, if `POSEMILL_CORPUS` is unset.
-pub(crate) fn corpus(path: &str) -> Option<PathBuf> {
-    let Some(root) = std::env::var_os("POSEMILL_CORPUS") else {
-        // The test harness swallows `eprintln!` from a test that passes.
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let line = format!("skipped {test}: POSEMILL_CORPUS is not set\n");
-        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
-        return None;
-    };
-    Some(Path::new(&root).join(path))
+/// A path in the corpus of real files. A test that calls this is `#[ignore]`d, and fails if it is
+/// run without `POSEMILL_CORPUS`.
+pub(crate) fn corpus(path: &str) -> PathBuf {
+    let root = std::env::var_os("POSEMILL_CORPUS").expect("POSEMILL_CORPUS must name the corpus");
+    Path::new(&root).join(path)
 }
 
 /// Everything that the documentation of [`Clip`] promises.

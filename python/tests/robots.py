@@ -1,14 +1,11 @@
 """What the tests of robots share: MuJoCo as the judge, and models in disguise."""
 
-import os
-from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import mujoco
 import numpy as np
 import posemill
-import pytest
 from running import REPOSITORY, SAMPLES
 from scipy.spatial.transform import Rotation
 
@@ -16,12 +13,6 @@ MJCF, URDF = REPOSITORY / "data/robots/miller.xml", REPOSITORY / "data/robots/mi
 WALK, JUMP = SAMPLES / "studio/walk1_subject1.bvh", SAMPLES / "studio/jump1_subject2.bvh"
 SOLE = np.array([[x, y, -0.05] for x in (0.11, -0.05) for y in (0.035, -0.035)])
 REAL = ["g1.xml", "g1.urdf", "h1.urdf", "t1.xml", "toddlerbot.xml", "pi_plus.xml"]
-
-
-def corpus(path):
-    if "POSEMILL_CORPUS" not in os.environ:
-        pytest.skip("POSEMILL_CORPUS is not set")
-    return Path(os.environ["POSEMILL_CORPUS"], path)
 
 
 def edited(model, path, *changes):

@@ -67,3 +67,12 @@ def built(recipe_text, output):
     path.write_text(recipe_text, encoding="utf-8")
     subprocess.run(command_line("run", path, "--output", output), check=True)
     return posemill.Dataset(output).clips
+
+
+def corpus(path):
+    """A path among the real files. Skips the test if none are named, and fails if they are absent."""
+    if not (root := os.environ.get("POSEMILL_CORPUS")):
+        pytest.skip("POSEMILL_CORPUS is not set")
+    found = Path(root, path).absolute()
+    assert found.exists(), f"POSEMILL_CORPUS is set, but there is no {found}"
+    return found

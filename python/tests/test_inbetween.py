@@ -1,13 +1,11 @@
 """The command scores predictions as arithmetic done here in NumPy says that it should."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from running import REPOSITORY, command_line
+from running import REPOSITORY, command_line, corpus
 
 CONTEXT, GAPS, METRICS = 10, (5, 15, 30, 45), ("l2q", "l2p", "npss")
 
@@ -92,10 +90,8 @@ def bench(request, tmp_path_factory):
             "--test-stride",
             "5",
         ]
-    elif corpus := os.environ.get("POSEMILL_CORPUS"):
-        arguments = [Path(corpus) / "lafan1"]
     else:
-        pytest.skip("POSEMILL_CORPUS is not set")
+        arguments = [corpus("lafan1")]
     return Bench(tmp_path_factory.mktemp(request.param), arguments)
 
 

@@ -7,7 +7,8 @@ import mujoco
 import numpy as np
 import posemill
 import pytest
-from robots import MJCF, WALK, compiled, corpus, joint_names, posed, rows_of
+from robots import MJCF, WALK, compiled, joint_names, posed, rows_of
+from running import corpus
 
 NAMES = joint_names(MJCF)
 HEADER = ["x", "y", "z", "qx", "qy", "qz", "qw", *NAMES]

@@ -12,13 +12,13 @@ from robots import (
     URDF,
     WALK,
     compiled,
-    corpus,
     disguised,
     edited,
     joint_names,
     posed,
     rows_of,
 )
+from running import corpus
 
 FOOT_GEOM = '<geom type="box" pos="0.03 0 -0.035" size="0.08 0.035 0.015" />'
 FOOT_BOX = '<box size="0.16 0.07 0.03" />'

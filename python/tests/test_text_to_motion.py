@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import posemill
 import pytest
-from robots import MJCF, WALK, corpus
-from running import REPOSITORY, SAMPLES, built
+from robots import MJCF, WALK
+from running import REPOSITORY, SAMPLES, built, corpus
 from scipy.spatial.transform import Rotation
 
 TURN = SAMPLES / "studio/turn1_subject1.bvh"
@@ -54,7 +54,7 @@ def test_vectors_give_their_motion_back(layout, tmp_path):
 
 
 def test_published_vectors_are_decoded_and_encoded_as_published(tmp_path):
-    folder = next(corpus("").glob("*humanml3d"))
+    folder = corpus("humanml3d")
     published = folder / "new_joint_vecs_pirouette.npy"
     joints = np.load(folder / "new_joints_pirouette.npy")
     np.testing.assert_allclose(posemill.load(published).positions, joints, atol=1e-4)

@@ -129,9 +129,9 @@ fn a_key_stays_the_same_from_release_to_release() {
 
 /// Prints the figures in the manual.
 #[test]
-#[ignore = "takes a minute or two"]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn precision_and_recall_on_the_corpus() {
-    let Some(root) = corpus("") else { return };
+    let root = corpus("");
     let folders =
         ["lafan1", "cmu", "bandai_namco", "rokoko", "vicon_motionbuilder", "force_plates"];
     let takes: Vec<_> = folders.iter().flat_map(|folder| clips_in(root.join(folder))).collect();

@@ -140,8 +140,9 @@ fn intervals_hold_the_mean_and_tables_come_in_three_styles() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn lafan1_keeps_its_facing_rule_when_the_actors_crawl() {
-    let Some(folder) = corpus("lafan1") else { return };
+    let folder = corpus("lafan1");
     let split = ["--test", "ground1_subject5", "--train", "ground1_subject4"];
     let ran = Project::new().posemill(&[&["inbetween", &folder, "--json"], &split[..]].concat());
     let found = ran.exits(0).json();

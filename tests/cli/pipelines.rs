@@ -196,8 +196,9 @@ fn cmu_labels_subject_and_trial() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn lafan1_runs_on_the_real_files() {
-    let (Some(input), project) = (corpus("lafan1"), Project::new()) else { return };
+    let (input, project) = (corpus("lafan1"), Project::new());
     let dataset = build(&project, "lafan1", &["--input", &input]);
     assert!(!dataset.ids_in("test").is_empty());
     for clip in &dataset.clips {
@@ -206,8 +207,9 @@ fn lafan1_runs_on_the_real_files() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn cmu_runs_on_the_real_files() {
-    let (Some(input), project) = (corpus("cmu"), Project::new()) else { return };
+    let (input, project) = (corpus("cmu"), Project::new());
     let dataset = build(&project, "cmu", &["--input", &input]);
     for clip in &dataset.clips {
         assert!(clip["fps"] == 30.0 && clip["source_start_s"].as_f64() > Some(0.0), "{clip}");

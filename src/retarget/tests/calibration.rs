@@ -28,8 +28,9 @@ fn the_best_reference_at_hand_is_used() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn a_foot_that_never_stands_flat_takes_the_pitch_of_the_other() {
-    let Some(path) = corpus("rokoko/jesse_dance.bvh") else { return };
+    let path = corpus("rokoko/jesse_dance.bvh");
     let clip = crate::load_all(path).unwrap().remove(0);
     let frames = Anatomy::of(&clip).frames;
     let [left, right] = [Left, Right].map(|side| {
@@ -59,8 +60,9 @@ fn a_calibration_of_another_skeleton_is_refused() {
 
 /// LAFAN1's takes share a skeleton, so their calibrations should be the same.
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn takes_on_one_skeleton_agree_on_head_and_wrists() {
-    let Some(folder) = corpus("lafan1") else { return };
+    let folder = corpus("lafan1");
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "bvh"));
     let calibrate = |path: &std::path::PathBuf| {

@@ -11,7 +11,7 @@ use crate::testing::{assert_invariants, corpus};
 
 /// Each humanoid BVH file with its facts.
 fn humanoids() -> Vec<(String, Clip, Value)> {
-    let Some(root) = corpus("") else { return Vec::new() };
+    let root = corpus("");
     let text = std::fs::read(root.join("expected.json")).unwrap();
     let expected: Value = serde_json::from_slice(&text).unwrap();
     let files = expected["bvh"].as_object().unwrap().iter();
@@ -43,6 +43,7 @@ fn misses(key: &str, found: &Clip, named: &Clip, facts: &Value) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_files_get_their_roles_unit_and_up() {
     for (key, clip, facts) in humanoids() {
         assert_invariants(&clip);
@@ -58,6 +59,7 @@ fn real_files_get_their_roles_unit_and_up() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_rigs_keep_their_roles_without_names() {
     for (key, clip, facts) in humanoids() {
         let mut found = conform(nameless(&clip, Up::Y), &Overrides::default()).unwrap();
@@ -79,8 +81,9 @@ fn real_rigs_keep_their_roles_without_names() {
 
 /// Controls, loose feet, mesh nodes and twist joints, in each clip of a file by itself.
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn clips_of_real_characters_have_their_limbs_without_names() {
-    let Some(root) = corpus("") else { return };
+    let root = corpus("");
     let expected: Value =
         serde_json::from_slice(&std::fs::read(root.join("characters.json")).unwrap()).unwrap();
     let moving = expected.as_object().unwrap().iter().filter(|(key, _)| !key.ends_with(".fbx"));
@@ -109,6 +112,7 @@ fn clips_of_real_characters_have_their_limbs_without_names() {
 
 /// Lying, crawling and climbing included.
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn two_second_cuts_agree_with_their_take() {
     let (mut cuts, mut z_missed) = (0, 0);
     for (key, clip, _) in humanoids() {

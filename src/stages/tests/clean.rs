@@ -79,9 +79,10 @@ fn repeats_are_noted_and_kept() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_calibration_frames_are_told_from_real_motion() {
     for (file, dropped) in [("cmu/09_01_run", 1), ("bandai_namco/dataset-1_run_normal_001", 0)] {
-        let Some(path) = corpus(&format!("{file}.bvh")) else { return };
+        let path = corpus(&format!("{file}.bvh"));
         let clip = load(path);
         assert_eq!(clip.frames() - clean(clip).frames(), dropped, "{file}");
     }
@@ -107,13 +108,14 @@ fn a_calibration_pose_of_two_frames_is_dropped() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_smoothed_t_poses_are_told_from_real_motion() {
     for file in ["cmu_daz_02_02_walk", "cmu_daz_pirouette"] {
-        let Some(path) = corpus(&format!("daz_poser_sl/{file}.bvh")) else { return };
+        let path = corpus(&format!("daz_poser_sl/{file}.bvh"));
         assert!(codes(&clean(load(path)), "clean").contains(&"clean.blended_start"), "{file}");
     }
     for file in ["lafan1/fallAndGetUp3_subject1", "lafan1/dance1_subject1", "cmu/09_01_run"] {
-        let Some(path) = corpus(&format!("{file}.bvh")) else { return };
+        let path = corpus(&format!("{file}.bvh"));
         let clip = load(path);
         for start in 1..clip.frames() - 12 {
             let cut = clip.slice(start..start + 12);

@@ -57,9 +57,10 @@ fn the_samples_known_contacts_are_found() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn force_plates_agree() {
     for trial in ["gait2354_walk", "rajagopal_walk"] {
-        let Some(path) = corpus(&format!("force_plates/{trial}.bvh")) else { return };
+        let path = corpus(&format!("force_plates/{trial}.bvh"));
         let (found, truth) = (touching(load(&path)), labels(path.with_extension("json")));
         for (side, name) in ["left", "right"].into_iter().enumerate() {
             let pairs = foot_down(&found, side).zip(truth[name].as_str().unwrap().chars());
@@ -70,9 +71,10 @@ fn force_plates_agree() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn force_plates_agree_after_filtering_down() {
     for (trial, fps, step) in [("gait2354_walk", 30, 2), ("rajagopal_walk", 25, 4)] {
-        let Some(path) = corpus(&format!("force_plates/{trial}.bvh")) else { return };
+        let path = corpus(&format!("force_plates/{trial}.bvh"));
         let found = touching(run(load(&path), "resample", json!({"fps": fps})));
         let truth = labels(path.with_extension("json"));
         for (side, name) in ["left", "right"].into_iter().enumerate() {
@@ -229,6 +231,7 @@ fn feet_that_never_stop_are_noted() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_walks_and_runs_have_the_same_contacts_at_30_and_120_fps() {
     for file in [
         "cmu/07_01_walk",
@@ -236,7 +239,7 @@ fn real_walks_and_runs_have_the_same_contacts_at_30_and_120_fps() {
         "daz_poser_sl/cmu_daz_02_02_walk",
         "bandai_namco/dataset-1_walk_normal_001",
     ] {
-        let Some(path) = corpus(&format!("{file}.bvh")) else { return };
+        let path = corpus(&format!("{file}.bvh"));
         let clip = run_defaults(load(path), &["clean"]);
         let at = |fps: u32| touching(run(clip.clone(), "resample", json!({"fps": fps})));
         let (coarse, fine) = (at(30), at(120));

@@ -210,22 +210,23 @@ fn the_ready_filter_catches_every_planted_fault_in_a_walk() {
     }
 }
 
-fn real_clips(folders: &[&str]) -> Option<Vec<Clip>> {
+fn real_clips(folders: &[&str]) -> Vec<Clip> {
     let mut files = Vec::new();
     for folder in folders {
-        files.extend(std::fs::read_dir(corpus(folder)?).unwrap().map(|file| file.unwrap().path()));
+        files.extend(std::fs::read_dir(corpus(folder)).unwrap().map(|file| file.unwrap().path()));
     }
     files.retain(|file| file.extension().is_some_and(|e| e == "bvh" || e == "glb" || e == "gltf"));
     files.sort();
     let clips = files.iter().flat_map(crate::load_all).flatten();
-    Some(clips.map(|clip| run_defaults(clip, &["clean"])).collect())
+    clips.map(|clip| run_defaults(clip, &["clean"])).collect()
 }
 
 /// The figures of docs/reference/accuracy.md.
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_stretches_are_kept_and_their_planted_faults_are_caught() {
     let folders = ["accad", "bandai_namco", "cmu", "lafan1", "rokoko", "vicon_motionbuilder"];
-    let Some(takes) = real_clips(&folders) else { return };
+    let takes = real_clips(&folders);
     let mut stretches = Vec::new();
     for take in takes.iter().filter(|take| take.frames() >= take.frames_in(1.0)) {
         let (length, step) = (take.frames_in(3.0).min(take.frames()), take.frames_in(60.0));
@@ -255,8 +256,9 @@ fn real_stretches_are_kept_and_their_planted_faults_are_caught() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_takes_with_planted_noise_are_smoothed_nearly_as_well_as_by_the_best_cutoff() {
-    let Some(takes) = real_clips(&["bandai_namco", "cmu", "rokoko"]) else { return };
+    let takes = real_clips(&["bandai_namco", "cmu", "rokoko"]);
     for take in takes.iter().filter(|take| take.frames() >= take.frames_in(1.0)) {
         let truth = take.slice(0..take.frames_in(3.0).min(take.frames()));
         assert!(crate::quality::noise_and_cutoff(&truth).is_none(), "{}", truth.id());
@@ -275,9 +277,10 @@ fn real_takes_with_planted_noise_are_smoothed_nearly_as_well_as_by_the_best_cuto
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_hand_keyed_runs_punches_and_jumps_are_kept_whole() {
     let folders = ["characters", "gltf_godot", "gltf_threejs", "gltf_unreal_names"];
-    let Some(mut clips) = real_clips(&folders) else { return };
+    let mut clips = real_clips(&folders);
     let moves = ["run", "sprint", "jog", "punch", "jab", "kick", "jump"];
     clips.retain(|clip| moves.iter().any(|name| clip.id().to_lowercase().contains(name)));
     println!("{} hand-keyed clips", clips.len());

@@ -116,8 +116,9 @@ fn a_skeleton_without_sides_is_kept_alone_with_a_note() {
 
 /// In LAFAN1 every joint's Z axis points to the same side of the body.
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn lafan1_rotations_follow_the_rule_of_its_rig() {
-    let Some(path) = corpus("lafan1/fallAndGetUp1_subject5.bvh") else { return };
+    let path = corpus("lafan1/fallAndGetUp1_subject5.bvh");
     let clip = load(path);
     let [source, twin] = [&clip, &twin_of(&clip)].map(|c| world_rotations(c.skeleton(), c.poses()));
     let [x, z] = [Vec3::x(), Vec3::z()].map(|axis| Quat::new(axis * std::f32::consts::PI));
@@ -132,10 +133,11 @@ fn lafan1_rotations_follow_the_rule_of_its_rig() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_clips_come_back() {
     let mut files = 0;
     for folder in ["lafan1", "bandai_namco", "cmu"] {
-        let Some(folder) = corpus(folder) else { return };
+        let folder = corpus(folder);
         for entry in std::fs::read_dir(folder).unwrap() {
             assert_comes_back(&load(entry.unwrap().path()));
             files += 1;

@@ -228,6 +228,7 @@ fn a_take_without_its_root_gets_its_turn_back_but_a_spell_on_the_spot_stays() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_keyed_gaits_land_on_every_foot_and_only_on_the_floor() {
     for (file, name) in [
         ("gltf_threejs/RobotExpressive.glb", "#Running"),
@@ -236,7 +237,7 @@ fn real_keyed_gaits_land_on_every_foot_and_only_on_the_floor() {
         ("gltf_quadruped/fox-animations.glb", "#Run"),
         ("gltf_quadruped/fox-animations.glb", "#Walk"),
     ] {
-        let Some(path) = crate::testing::corpus(file) else { return };
+        let path = crate::testing::corpus(file);
         let clip = crate::load_all(path).unwrap().into_iter().find(|own| own.id().ends_with(name));
         let mut clip = run(clip.unwrap(), "resample", json!({"fps": 30}));
         let mut feet = vec![0, 1, 2, 3];

@@ -5,7 +5,6 @@ pub mod tables;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,16 +17,11 @@ pub fn repository(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A path in the corpus of real files, or `None`, said aloud, if `POSEMILL_CORPUS` is unset.
-pub fn corpus(path: &str) -> Option<String> {
-    let Some(root) = std::env::var_os("POSEMILL_CORPUS") else {
-        // The test harness swallows `eprintln!` from a test that passes.
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let line = format!("skipped {test}: POSEMILL_CORPUS is not set\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-        return None;
-    };
-    Some(std::path::absolute(root).unwrap().join(path).display().to_string())
+/// A path in the corpus of real files. A test that calls this is `#[ignore]`d, and fails if it is
+/// run without `POSEMILL_CORPUS`.
+pub fn corpus(path: &str) -> String {
+    let root = std::env::var_os("POSEMILL_CORPUS").expect("POSEMILL_CORPUS must name the corpus");
+    std::path::absolute(root).unwrap().join(path).display().to_string()
 }
 
 /// A temporary working folder. Its `recipe.toml` starts out as reading `in` and writing `out`.

@@ -42,6 +42,7 @@ pub(in crate::formats::bvh) fn assert_close(got: &[Vec3], want: &[Vec3]) {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn bvh_anim_agrees_on_files_that_it_can_read() {
     for file in [
         "cmu/02_01_walk.bvh",
@@ -50,15 +51,16 @@ fn bvh_anim_agrees_on_files_that_it_can_read() {
         "mixed_orders/bvh_test1.bvh",
         "mixed_orders/rotation_first_root.bvh",
     ] {
-        let Some(path) = corpus(file) else { return };
+        let path = corpus(file);
         let bytes = std::fs::read(path).unwrap();
         assert_close(&positions(&clip(&bytes)), &second_opinion(&bytes));
     }
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn only_blender_files_add_their_position_channels() {
-    let Some(root) = corpus("") else { return };
+    let root = corpus("");
     let mut files = 0;
     for entry in walkdir::WalkDir::new(&root) {
         let path = entry.unwrap().into_path();
@@ -73,8 +75,9 @@ fn only_blender_files_add_their_position_channels() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn damaged_files_are_repaired_or_refused() {
-    let Some(folder) = corpus("damaged") else { return };
+    let folder = corpus("damaged");
     let bytes = |name: &str| std::fs::read(folder.join(name)).unwrap();
     let one_line = clip(bytes("all_frames_on_one_line_backflip.bvh"));
     assert_eq!((one_line.poses.frames(), codes(&one_line.notes)), (403, vec!["bvh.line_breaks"]));

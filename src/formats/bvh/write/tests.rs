@@ -122,6 +122,7 @@ fn decimals_are_those_of_the_standard_formatter() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_files_read_back_the_same() {
     for file in [
         "lafan1/fallAndGetUp3_subject1.bvh",
@@ -131,7 +132,7 @@ fn real_files_read_back_the_same() {
         "mixed_orders/bvh_test3.bvh",
         "vicon_motionbuilder/zombie.bvh",
     ] {
-        let Some(path) = corpus(file) else { return };
+        let path = corpus(file);
         let source = &crate::load_all(path).unwrap()[0];
         let back = clip(text(source));
         let (metres, up) = (source.provenance.unit.metres() as f32, source.provenance.up);

@@ -321,8 +321,9 @@ fn furthest_from_ufbx(bytes: &[u8]) -> f32 {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn a_real_binary_file_moves_as_ufbx_evaluates_it() {
-    let Some(path) = corpus("fbx/cmu_91_48.fbx") else { return };
+    let path = corpus("fbx/cmu_91_48.fbx");
     let bytes = std::fs::read(path).unwrap();
     let worst = furthest_from_ufbx(&bytes);
     assert!(worst < 2e-6, "{worst}");

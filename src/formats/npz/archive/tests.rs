@@ -121,8 +121,9 @@ fn written_arrays_are_read_by_another_library_and_carry_no_date() {
 }
 
 #[test]
+#[ignore = "needs POSEMILL_CORPUS"]
 fn real_arrays_agree_with_another_library() {
-    let Some(folder) = crate::testing::corpus("npz_other") else { return };
+    let folder = crate::testing::corpus("npz_other");
     let mut compared = 0;
     for name in ["ai4animationpy_D1_008_KAN01_001", "kimodo_g1_01", "kimodo_soma_01"] {
         let bytes = std::fs::read(folder.join(format!("{name}.npz"))).unwrap();
