@@ -45,11 +45,14 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
     };
     let mut real = PathBuf::new();
     for part in absolute.components() {
-        if part == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-            real = real.canonicalize().unwrap_or(real);
+        match part {
+            Component::ParentDir => _ = real.pop(),
+            // On Windows, `C:` alone stands for the working folder on that drive.
+            Component::Prefix(_) => real.push(part),
+            _ => {
+                real.push(part);
+                real = real.canonicalize().unwrap_or(real);
+            }
         }
     }
     real

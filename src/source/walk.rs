@@ -90,7 +90,7 @@ impl Source {
         options: &OpenOptions,
     ) -> Result<usize> {
         let root = real_folder(folder)?;
-        let pattern = pattern.map(|pattern| pattern.trim_end_matches('/'));
+        let pattern = pattern.map(|pattern| pattern.trim_end_matches(std::path::is_separator));
         let matcher = pattern.map(glob).transpose()?;
         let fits = |relative_path: &str| {
             matcher.as_ref().is_none_or(|matcher| glob_fits(matcher, relative_path))
@@ -98,7 +98,7 @@ impl Source {
         let relative_path = |path: &Path| with_slashes(path.strip_prefix(&root).unwrap_or(path));
         let depth = pattern
             .filter(|pattern| !pattern.contains("**"))
-            .map_or(usize::MAX, |pattern| pattern.split('/').count());
+            .map_or(usize::MAX, |pattern| pattern.split(std::path::is_separator).count());
         let is_wanted = |entry: &DirEntry| {
             entry.depth() == 0
                 || !(is_clutter(&entry.file_name().to_string_lossy())
