@@ -21,7 +21,7 @@ from ._moments import Moments
 from ._native import __version__
 from ._page import Page
 from ._retarget import retarget
-from ._run import run
+from ._run import recipe, run
 from ._stream import Stream
 from ._sweep import Sweep, sweep
 from ._view import view
@@ -59,6 +59,7 @@ __all__ = [
     "lint",
     "load",
     "load_all",
+    "recipe",
     "retarget",
     "run",
     "stages",

@@ -21,6 +21,7 @@ def run(
     progress: bool,
     deal: Callable[[list[bytes]], Generator[tuple[int, bytes] | None]] | None,
 ) -> tuple[PathLike[str], str | None, str | None]: ...
+def recipe(name: str) -> dict[str, Any]: ...
 def retarget(
     options: object,
     rule: object,

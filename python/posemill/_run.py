@@ -13,6 +13,11 @@ from ._executor import DaskClient, dealer
 from ._paths import PathLike, checked_jobs, expanded, listed, optional
 
 
+def recipe(name: str) -> dict[str, Any]:
+    """A ready recipe, such as "train", as a dict to change and give to `run`."""
+    return _native.recipe(name)
+
+
 def run(
     recipe: PathLike | Mapping[str, Any],
     *,
@@ -26,7 +31,8 @@ def run(
 ) -> Dataset:
     """Builds the dataset that a recipe describes, doing only what is missing or stale.
 
-    `recipe` is a TOML file, or the same as a dict whose paths start from the working folder.
+    `recipe` is a TOML file, the same as a dict whose paths start from the working folder, or the
+    name of a ready recipe, such as "train", which needs `inputs`.
     `inputs`, `output` and `marks` replace the recipe's paths. Refused inputs give one
     `RefusedInputsWarning`, or with `strict` an error; the dataset is written either way. A dataset
     in the output that shares no input with this run is replaced only with `force`.

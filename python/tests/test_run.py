@@ -219,3 +219,16 @@ def test_a_forked_child_works_after_its_parent_did(tmp_path):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         pool.apply_async(build_and_verify, (tmp_path / "child",)).get(timeout=60)
     assert files(tmp_path / "child") == files(tmp_path / "parent")
+
+
+def test_a_ready_recipe_runs_by_name_or_as_a_changed_dict(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    walk = REPOSITORY / "data/samples/studio/walk1_subject1.bvh"
+    named = posemill.run("retarget", inputs=walk)
+    assert (named.path.resolve(), named[0].fps) == (tmp_path / "out/retarget", 30)
+    recipe = posemill.recipe("retarget")
+    recipe["stage"][1]["fps"] = 20
+    changed = posemill.run(recipe, inputs=walk, output="slow")[0]
+    assert (changed.names, changed.fps) == (named[0].names, 20)
+    with pytest.raises(posemill.RecipeError, match="did you mean `train`"):
+        posemill.recipe("trian")

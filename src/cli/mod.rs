@@ -9,6 +9,7 @@ mod keying;
 mod lint;
 mod output;
 mod reading;
+mod recipe;
 mod retarget;
 mod run;
 mod summary;
@@ -37,6 +38,8 @@ pub(crate) struct Arguments {
 enum Command {
     /// Build the dataset that a recipe describes
     Run(run::Arguments),
+    /// List the ready recipes, or print one to edit
+    Recipe(recipe::Arguments),
     /// Describe motion files, a folder, a dataset or a robot: skeletons, units, rates and notes
     Inspect(inspect::Arguments),
     /// Play motion in a page, draw it as a strip of poses, or explore it with --serve
@@ -74,6 +77,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let output = Output { json };
     let succeeded = match command {
         Command::Run(arguments) => run::main(arguments, output),
+        Command::Recipe(arguments) => recipe::main(arguments, output),
         Command::Inspect(arguments) => inspect::main(arguments, output),
         Command::View(arguments) => view::main(arguments, output),
         Command::Verify(arguments) => verify::main(arguments, output),

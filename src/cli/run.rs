@@ -17,7 +17,7 @@ use crate::pipeline::{Outcome, Part, Schedule};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// The recipe, a TOML file such as pipelines/demo.toml
+    /// A TOML file, or the name of a ready recipe, such as train; `posemill recipe` lists them
     recipe: PathBuf,
     /// Files, folders, globs, zip archives or datasets to read in place of the recipe's; give them after RECIPE
     #[arg(long, value_name = "PATH", num_args = 1..)]

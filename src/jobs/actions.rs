@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     BlindStudy, Combined, CompareResult, Conversion, Explorer, InbetweenResult, Inspection,
-    LintResult, RetargetResult, SweepResult, Verification, Viewed,
+    LintResult, Recipes, RetargetResult, SweepResult, Verification, Viewed,
 };
 use crate::base::{Code, Error, Note, Severity, counted};
 use crate::dataset::DatasetSummary;
@@ -59,6 +59,12 @@ impl Assess for Outcome {
             actions.add(Code::DatasetClipsRemoved, (removed.len() as u64, "clip"), &message);
         }
         Assessed::new(self, true, actions)
+    }
+}
+
+impl Assess for Recipes {
+    fn assess(&self) -> Assessed<'_, Self> {
+        Assessed::new(self, true, Actions::default())
     }
 }
 

@@ -8,6 +8,7 @@ mod inbetween;
 mod inspect;
 mod lint;
 mod page;
+mod recipe;
 mod retarget;
 mod run;
 mod sweep;
@@ -33,6 +34,7 @@ pub(crate) use inspect::{
 pub(crate) use lint::{LintOptions, LintResult, lint};
 #[cfg(feature = "python")]
 pub(crate) use page::save_page;
+pub(crate) use recipe::{Recipes, recipes};
 pub(crate) use retarget::{
     ClipResult, MapResult, RetargetOptions, RetargetResult, TRAINING_FPS, retarget,
 };

@@ -45,6 +45,7 @@ impl RunSummary {
 
 /// Builds the dataset that a recipe file describes, doing only what is missing or stale.
 ///
+/// `recipe` may also be the name of a ready recipe, such as `train`, which needs `inputs`.
 /// Bad inputs are listed in the dataset and do not stop the run; it fails if nothing is kept.
 ///
 /// ```

@@ -13,6 +13,7 @@ mod privacy;
 mod process;
 mod profiles;
 mod publish;
+mod ready;
 mod receipt;
 mod recipe;
 mod remote;
@@ -30,6 +31,7 @@ mod worker;
 mod workspace;
 
 pub(crate) use plan::BUILD;
+pub(crate) use ready::ReadyRecipe;
 pub(crate) use recipe::{Output, Recipe, StageSpec, label_pattern};
 pub(crate) use remote::Executor;
 #[cfg(feature = "python")]

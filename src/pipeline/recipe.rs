@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::privacy::{PrivateFolders, shorten_paths};
+use super::ready::ReadyRecipe;
 use super::sink::{FbxOptions, GlbOptions, Sink, Writers};
 use super::split::SplitRule;
 use super::step::{Step, steps};
@@ -125,10 +126,16 @@ struct InputTable {
 }
 
 impl Recipe {
-    /// `inputs`, if there are any, and `output` replace the recipe's own.
+    /// `path` is a file, or else the name of a ready recipe. `inputs`, if there are any, and `output`
+    /// replace the recipe's own.
     pub(crate) fn read(path: &Path, inputs: &[String], output: Option<&Path>) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
-        let settings = Settings::from_toml(&path.display().to_string(), &bytes)?;
+        let settings = match ReadyRecipe::in_place_of(path) {
+            Some(ready) => ready.settings_for(inputs)?,
+            None => {
+                let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
+                Settings::from_toml(&path.display().to_string(), &bytes)?
+            }
+        };
         let recipe = Self::new(&settings, path.parent().unwrap_or(Path::new("")), inputs, output)?;
         let mut arguments = vec![path.display().to_string()];
         arguments.extend(inputs.first().map(|_| "--input".to_owned()));

@@ -14,7 +14,7 @@ use crate::base::{Code, Error, Monitor, Result, Severity, counted, progress_bar}
 use crate::formats::settings::Settings;
 use crate::jobs::{self, Assess, RetargetOptions};
 use crate::pipeline::single::parse_rule;
-use crate::pipeline::{self, Executor, Recipe, Schedule, Take};
+use crate::pipeline::{self, Executor, ReadyRecipe, Recipe, Schedule, Take};
 
 /// Returns the dataset's folder, a summary of any refusals, and one of any doubts and warnings.
 ///
@@ -69,6 +69,11 @@ fn run(
         Some(summary) if strict => Err(Error::new(Code::RunStrict, summary).into()),
         _ => Ok((outcome.output, summary, warnings)),
     }
+}
+
+#[pyfunction]
+fn recipe<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    values::to_python(py, &ReadyRecipe::named(name)?.settings()?.value)
 }
 
 #[pyfunction]
@@ -168,6 +173,7 @@ impl Executor for Dealer<'_> {
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(recipe, module)?)?;
     module.add_function(wrap_pyfunction!(retarget, module)?)?;
     module.add_function(wrap_pyfunction!(execute_task, module)?)
 }

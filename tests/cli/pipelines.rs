@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::frames::assert_stored_as_read;
 use crate::support::files::{JUMP, RUN, WALK, sample, sample_path, with_rows, zip};
-use crate::support::{Dataset, Project, corpus, repository, text};
+use crate::support::{Dataset, Project, assert_has, corpus, repository, text};
 
 fn build(project: &Project, recipe: &str, flags: &[&str]) -> Dataset {
     let recipe = repository(&format!("pipelines/{recipe}.toml"));
@@ -229,4 +229,49 @@ fn robot_gives_mirrored_joint_angles_and_a_trainers_file_for_each_clip() {
         assert!(measure(clip, "retarget.limb_direction_deg") < 3.0, "{id}");
         assert!(measure(clip, "retarget.penetration_m") < 0.002, "{id}");
     }
+}
+
+#[test]
+fn a_ready_recipe_runs_by_name_as_its_file_and_its_printed_copy_do() {
+    let project = Project::new();
+    // A folder of the recipe's name does not hide it.
+    project.write("train/walk.bvh", sample(WALK));
+    let wanted = build(&project, "train", &["--input", "train"]).frames("walk");
+    std::fs::remove_dir_all(project.path("out")).unwrap();
+    project.posemill(&["run", "train", "--input", "train"]).exits(0);
+    assert_eq!(project.dataset("out/train").frames("walk"), wanted);
+
+    project.write("mine/train.toml", project.posemill(&["recipe", "train"]).exits(0).stdout);
+    project.posemill(&["run", "mine/train.toml", "--input", "train"]).exits(0);
+    assert_eq!(project.dataset("mine/out/train").frames("walk"), wanted);
+}
+
+#[test]
+fn every_ready_recipe_is_free_of_the_repository() {
+    let project = Project::with_samples();
+    let listed = project.posemill(&["recipe", "--json"]).exits(0).json();
+    let listed = listed["recipes"].as_array().unwrap();
+    let needs_samples = ["demo", "merge", "terrain"];
+    let files = std::fs::read_dir(repository("pipelines")).unwrap();
+    assert_eq!(listed.len() + needs_samples.len(), files.count());
+    for ready in listed {
+        let name = text(&ready["name"]);
+        let printed = project.posemill(&["recipe", &name]).exits(0).stdout;
+        assert!(!printed.contains("../") && !printed.contains("pipelines/"), "{printed}");
+        let ran = project.posemill(&["run", &name, "--input", "in", "--dry-run"]);
+        if ready["needs_editing"] == true {
+            assert_has(&ran.exits(1).stderr, &format!("`posemill recipe {name} > {name}.toml`"));
+        } else {
+            assert_has(&ran.exits(0).stdout, &format!("and write out/{name}"));
+        }
+    }
+}
+
+#[test]
+fn a_ready_recipe_needs_inputs_and_its_exact_name_and_gives_way_to_a_file() {
+    let project = Project::with_samples();
+    assert_has(&project.posemill(&["run", "train"]).exits(1).stderr, "name it with `--input`");
+    assert_has(&project.posemill(&["recipe", "trian"]).exits(1).stderr, "did you mean `train`?");
+    project.write("train", "input.paths = ['in']\noutput.path = 'own'");
+    assert_has(&project.posemill(&["run", "train", "--dry-run"]).exits(0).stdout, "write own");
 }
