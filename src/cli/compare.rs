@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::Output;
-use super::reading::RuleFlags;
+use super::reading::{RuleFlags, list_help};
 use crate::base::Result;
 use crate::jobs::{Assess, BlindOptions, CompareOptions, blind, compare, text};
 
@@ -29,8 +29,11 @@ pub(super) struct Arguments {
     /// Group the scores by a label, or by a combination; repeatable [default: each label, and each pair]
     #[arg(long, value_name = "LABEL,...")]
     by: Vec<String>,
-    /// Also score stretches of these lengths, each starting where the warm-up ends
     #[arg(long, value_name = "SECONDS,...", value_delimiter = ',', default_values_t = CompareOptions::default().horizons)]
+    #[arg(hide_default_value = true, help = list_help(
+        "Also score stretches of these lengths, each starting where the warm-up ends",
+        CompareOptions::default().horizons
+    ))]
     horizons: Vec<f64>,
     /// Score this much of each clip's start separately from the rest
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]

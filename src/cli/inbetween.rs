@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::Output;
-use super::reading::{RuleFlags, word};
+use super::reading::{RuleFlags, list_help, word};
 use crate::base::{Result, with_threads};
 use crate::eval::inbetween::{BASELINES, Facing, Protocol};
 use crate::jobs::{Assess, InbetweenOptions, inbetween, text};
@@ -17,8 +17,8 @@ pub(super) struct Arguments {
     /// Motion files, folders, globs, zip archives or datasets
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The baselines to score, or `all`
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_values = default_baselines())]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(help = list_help("The baselines to score, or `all`", default_baselines()))]
     methods: Vec<String>,
     /// An npz with the `x_mean` and `x_std` that scale L2P [default: from the training windows]
     #[arg(long, value_name = "FILE")]
@@ -62,8 +62,8 @@ struct ProtocolFlags {
     /// The training clips; repeatable [default: a dataset's training split, or else the rest]
     #[arg(long, value_name = "GLOB")]
     train: Vec<String>,
-    /// The lengths of the gaps to fill
     #[arg(long, value_name = "N,...", value_delimiter = ',', default_values_t = Protocol::default().gaps)]
+    #[arg(hide_default_value = true, help = list_help("The lengths of the gaps to fill", Protocol::default().gaps))]
     gaps: Vec<usize>,
     /// The frames that a method sees before the gap
     #[arg(long, value_name = "N", default_value_t = Protocol::default().context)]

@@ -89,3 +89,9 @@ pub(super) fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_value(text.into())
         .map_err(|cause| cause.to_string().replace("variant", "choice"))
 }
+
+/// The help of a flag that takes a list with commas. clap would show its default with spaces.
+pub(super) fn list_help(help: &str, default: impl IntoIterator<Item: ToString>) -> String {
+    let values = Vec::from_iter(default.into_iter().map(|value| value.to_string()));
+    format!("{help} [default: {}]", values.join(","))
+}

@@ -22,7 +22,7 @@ fn item(code: &Code) -> String {
     };
     let advice = match entry.advice.trim_start_matches("Nothing. ") {
         "Nothing" => String::new(),
-        advice => format!(" *{}.*", advice.replace("Nothing, ", "No action, ")),
+        advice => format!(" *{}.*", advice.replacen("Nothing", "No action", 1)),
     };
     format!("- `{code}`{severity}: {}.{advice}\n", entry.meaning)
 }

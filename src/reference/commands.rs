@@ -86,8 +86,7 @@ fn default_values(flag: &Arg) -> String {
         return String::new();
     }
     let values = Vec::from_iter(flag.get_default_values().iter().map(|one| one.to_string_lossy()));
-    let between = flag.get_value_delimiter().map_or("`, `".into(), String::from);
-    format!("`{}`", values.join(&between))
+    format!("`{}`", values.join("`, `"))
 }
 
 /// Help is plain text, in which flags and quoted examples have no backticks.
