@@ -128,11 +128,12 @@ fn admit(request: &mut Request, token: &str) -> Result<Call, (u16, &'static str)
         Vec::from_iter(named.map(|header| header.value.as_str()))
     };
     // A site whose name is made to point here still sends that name.
-    if !matches!(values("Host")[..], [host] if is_loopback(host)) {
-        return Err((403, "Open this page by localhost or 127.0.0.1."));
-    }
-    let is_local = |origin: &&str| origin.strip_prefix("http://").is_some_and(is_loopback);
-    if !values("Origin").iter().all(is_local) {
+    let host = match values("Host")[..] {
+        [host] if is_loopback(host) => host,
+        _ => return Err((403, "Open this page by localhost or 127.0.0.1.")),
+    };
+    // A page on another port of this machine is another site too.
+    if !values("Origin").iter().all(|origin| origin.strip_prefix("http://") == Some(host)) {
         return Err((403, "Other sites may not ask."));
     }
     if request.url().len() > MOST_URL_BYTES {
