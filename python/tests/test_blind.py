@@ -95,8 +95,9 @@ def test_a_key_is_never_replaced_by_another(study, shaky):
 
 def test_clips_that_cannot_be_shown_are_counted(tmp_path):
     shutil.copy(STUDIO / "run1_subject1.bvh", tmp_path)
-    made = posemill.blind(STUDIO, tmp_path, report=tmp_path / "a.html")
-    assert made["pairs"] == 1 and "left out 10 clips" in made["notes"][0]["message"]
+    for number, sides in enumerate([(STUDIO, tmp_path), (tmp_path, STUDIO)]):
+        made = posemill.blind(*sides, pairs=1, report=tmp_path / f"{number}.html")
+        assert made["pairs"] == 1 and "left out 10 clips" in made["notes"][0]["message"]
     rigs = STUDIO / "run1_subject1.bvh", SAMPLES / "game/run1_subject4.bvh"
     with pytest.raises(posemill.Error, match="retarget the candidate"):
         posemill.blind(*rigs, report=tmp_path / "b.html")

@@ -25,6 +25,7 @@ const OWN_MEASURES: [&str; 5] =
 const ERRORS: [Measure; 3] = [Measure::PositionRmse, Measure::RotationError, Measure::VelocityRmse];
 /// Seconds. Nobody can judge a shorter motion.
 const SHORTEST_S: f64 = 0.2;
+const NO_SUCH_CLIP: &str = "there is no clip of this id";
 
 /// The keys are the command's flags.
 #[derive(Debug, Deserialize)]
@@ -161,10 +162,11 @@ impl<'a> Chooser<'a> {
         Ok(Self { options, sides })
     }
 
-    /// Files in a seeded order, with one of every take before a second of any.
+    /// The files that every side has, in a seeded order, with one of every take before a second of any.
     fn stems(&self) -> Vec<&str> {
         let (first, mut met) = (&self.sides[0].0, HashMap::new());
-        let mut stems = Vec::from_iter(first.stems());
+        let is_shared = |stem: &&str| self.sides.iter().all(|(side, _)| side.has(stem));
+        let mut stems = Vec::from_iter(first.stems().filter(is_shared));
         stems.sort_by_cached_key(|stem| draw(stem, self.options.seed));
         let mut ranked = Vec::from_iter(stems.into_iter().map(|stem| {
             (*met.entry(first.take(stem)).and_modify(|count| *count += 1).or_insert(0), stem)
@@ -173,9 +175,20 @@ impl<'a> Chooser<'a> {
         ranked.into_iter().map(|(_, stem)| stem).collect()
     }
 
+    /// For each input that some side lacks, the reason that it cannot be shown.
+    fn unpaired(&self) -> Vec<String> {
+        let mut lacking = BTreeMap::new();
+        for ((side, _), path) in self.sides.iter().zip(&self.options.paths) {
+            for id in self.sides.iter().flat_map(|(other, _)| other.unpaired_in(side)) {
+                lacking.entry(id).or_insert(path.display());
+            }
+        }
+        lacking.into_iter().map(|(id, path)| format!("{id}: {path}: {NO_SUCH_CLIP}")).collect()
+    }
+
     /// Reads only as many files as it takes. The note counts the clips that could not be shown.
     fn choose(&self, monitor: &dyn Monitor) -> Result<(Chosen, Vec<Note>)> {
-        let (mut chosen, mut left_out) = (Vec::new(), Vec::new());
+        let (mut chosen, mut left_out) = (Vec::new(), self.unpaired());
         for stem in self.stems() {
             if chosen.len() == self.options.pairs {
                 break;
@@ -213,7 +226,7 @@ impl<'a> Chooser<'a> {
                 Some(Err(error)) => return Err(error.clone()),
                 Some(Ok(Track::Broken(_))) => "it has a frame that is not finite",
                 Some(Ok(Track::Points(_))) => "it is plain points, and only skeletons are drawn",
-                None => "there is no clip of this id",
+                None => NO_SUCH_CLIP,
             };
             Err(unfit(cause).in_file(self.options.paths[index].display()))
         };

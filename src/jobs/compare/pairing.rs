@@ -70,9 +70,13 @@ impl Side {
         self.inputs.keys().map(String::as_str)
     }
 
+    pub(super) fn has(&self, stem: &str) -> bool {
+        self.inputs.contains_key(stem)
+    }
+
     /// The ids of the inputs that nothing in `other` could pair with.
     pub(super) fn unpaired_in(&self, other: &Self) -> Vec<String> {
-        let alone = self.inputs.iter().filter(|(stem, _)| !other.inputs.contains_key(*stem));
+        let alone = self.inputs.iter().filter(|(stem, _)| !other.has(stem));
         alone.flat_map(|(_, inputs)| inputs).map(|input| input.id.clone()).collect()
     }
 
