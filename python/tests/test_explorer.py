@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -166,7 +167,8 @@ def test_only_this_machines_own_page_with_the_token_is_answered(samples):
     for host in ["example.test", "localhost.example.test", "127.0.0.1.example.test:80", ""]:
         assert request(url, Host=host).status == 403
         assert request(url + "undo", "POST", "{}", Origin=f"http://{host}").status == 403
-    assert request(url, Origin="null").status == 403
+    for origin in ["null", "http://127.0.0.1:1", root.replace("http:", "https:")]:
+        assert request(url + "undo", "POST", "{}", Origin=origin).status == 403
     for path in ["/", "/clips", "//clips", f"/{token[:-1]}/", f"/{token}0/", f"/{'0' * 32}/clips"]:
         refusal = request(root + path)
         assert (refusal.status, token.encode() in refusal.body) == (403, False)
@@ -181,6 +183,27 @@ def test_only_this_machines_own_page_with_the_token_is_answered(samples):
     policy = page.getheader("Content-Security-Policy")
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
     assert page.getheader("Referrer-Policy") == "no-referrer"
+
+
+def test_files_still_play_after_python_changes_its_folder(tmp_path, monkeypatch):
+    write_take(tmp_path / "takes/walk.bvh")
+    monkeypatch.chdir(tmp_path)
+    with posemill.explore("takes") as explorer:
+        measured(explorer.url)
+        monkeypatch.chdir(tmp_path / "takes")
+        assert ask(explorer.url, "clip", id="walk")["show"]["tracks"][0]["frames"] == 120
+
+
+def test_the_command_for_files_builds_a_dataset_without_the_bad_ones(tmp_path):
+    for name in "ab":
+        write_take(tmp_path / f"my takes/{name}.bvh")
+    with served("my takes", cwd=tmp_path) as url:
+        measured(url)
+        post(url, "mark", id="a", verdict="bad")
+        _, *words = shlex.split(ask(url, "overview")["rebuild"][1])
+    (tmp_path / "RECIPE").touch()
+    subprocess.run([POSEMILL, *words], cwd=tmp_path, check=True)
+    assert [row["clip_id"] for row in posemill.Dataset(tmp_path / "DATASET").clips] == ["b"]
 
 
 def test_closing_frees_the_port_and_each_start_has_its_own_token():

@@ -92,6 +92,49 @@ def test_markup_stays_text_and_the_address_holds_the_state(browser, url):
     screenshot(again, "explorer-dark")
 
 
+def test_a_mistake_in_the_search_is_told_in_words(browser, url):
+    page = browser.open(f"{url}?q=pop_n>1")
+    expect(page.locator("#error")).to_have_text(re.compile(r"^no measure is called pop_n[^`{]*$"))
+    expect(page.locator("#error code")).to_have_text(["pop_n", "pop_m"])
+    assert "422" in browser.faults.pop()
+    page.get_by_label("Search", exact=True).fill("pop_m>=0")
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_key_straight_after_a_search_steps_into_its_results(browser, url):
+    page = browser.open(url)
+    expect(page.locator(".clip")).to_have_count(4)
+    page.evaluate("""() => {
+        const search = document.querySelector("[name=q]");
+        search.value = "id=short";
+        search.dispatchEvent(new Event("input"));
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", bubbles: true }));
+    }""")
+    playing(page, "short")
+
+
+@pytest.mark.parametrize("way", ["key", "button"])
+def test_marking_the_unmarked_skips_no_clip_at_the_end_of_a_page(browser, tmp_path, way):
+    for number in range(105):
+        write_take(tmp_path / f"takes/{number:03}.bvh", frames=3)
+    with served(build(tmp_path, 'stage = [{ op = "quality" }]')) as url:
+        page = browser.open(f"{url}?mark=none", reduced_motion="reduce")
+        expect(page.locator(".clip")).to_have_count(100)
+        page.keyboard.type("jgjgjg")
+        expect(page.locator("#marked")).to_contain_text("3 good")
+        if way == "key":
+            page.locator(".clip").last.click()
+            for name in ["100", "101", "102", "103"]:
+                page.keyboard.press("j")
+                playing(page, name)
+        else:
+            page.get_by_role("button", name="Next page").click()
+            expect(page.locator(".clip b", has_text="100")).to_be_in_viewport()
+            page.get_by_role("button", name="Next page").click()
+            expect(page.locator(".clip b")).to_have_text(["103", "104"])
+        page.close()
+
+
 def test_previews_move_and_the_page_fits_a_phone(browser, url):
     page = browser.open(url, size=NARROW)
     expect(page.locator(".clip[data-drawn]")).to_have_count(3)

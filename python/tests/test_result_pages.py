@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -10,6 +11,7 @@ import numpy as np
 import posemill
 import pytest
 from browser import HOSTILE, HOSTILE_STEM, NARROW, picture, screenshot
+from exploring import write_take
 from running import POSEMILL, REPOSITORY
 from test_models import STUDIO, WALKS, bench, hold
 
@@ -226,6 +228,29 @@ def test_a_comparison_opens_with_which_is_better(browser, tmp_path):
     lines = browser.open(tmp_path / "page.html").locator("#standings li").all_inner_texts()
     [line] = (line for line in lines if " position_rmse_m" in line)
     assert "near is better on position_rmse_m" in line
+
+
+@pytest.mark.parametrize("kind", ["folders", "files"])
+def test_a_failed_clip_gives_the_command_that_plays_it_beside_its_reference(
+    browser, tmp_path, kind
+):
+    name = f"it's {HOSTILE_STEM}"
+    paths = [tmp_path / f"truth/{name}.bvh", tmp_path / f"{name}/{name}.bvh"]
+    if kind == "files":
+        paths[1] = tmp_path / "another name.bvh"
+    for path, frames in zip(paths, [120, 30], strict=True):
+        write_take(path, frames=frames)
+        write_take(path.with_name("sound.bvh"))
+    sides = paths if kind == "files" else [path.parent for path in paths]
+    command("compare", *sides, "--report", tmp_path / "page.html")
+    page = browser.open(tmp_path / "page.html")
+    page.locator(".flagged summary").click()
+    page.locator(".flagged a").click()
+    _, *words, last = shlex.split(page.inner_text("#command code"))
+    assert last == "--open"
+    result_of(*words, "--output", tmp_path / "view.html")
+    [show] = shows(browser.open(tmp_path / "view.html"))
+    assert [track["frames"] for track in show["tracks"]] == [120, 30]
 
 
 @pytest.mark.parametrize("name", ["inbetween", "retarget"])

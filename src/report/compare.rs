@@ -1,5 +1,7 @@
 //! The page of a comparison.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
 use super::actions::Actions;
@@ -28,6 +30,8 @@ pub(crate) struct ComparePage<'a> {
     pub(crate) left_out: usize,
     /// A table of all that was asked for.
     pub(crate) settings: Value,
+    /// Of the reference, and of each candidate.
+    pub(crate) paths: (&'a Path, &'a [PathBuf]),
 }
 
 impl ComparePage<'_> {
@@ -47,6 +51,8 @@ impl ComparePage<'_> {
             .filter(|(_, table)| !table.rows.is_empty());
         let thresholds =
             gates.thresholds.iter().map(|(of, limit)| format!("{} over {limit}", of.name()));
+        let flagged = candidates.iter().zip(self.paths.1);
+        let flagged = flagged.filter_map(|(one, path)| flagged_clips(one, [self.paths.0, path]));
         let context = json!({
             "clips": candidates[0].clips.len(),
             "left_out": self.left_out,
@@ -58,7 +64,7 @@ impl ComparePage<'_> {
             "thresholds": Vec::from_iter(thresholds),
             "failures": Table::failures(candidates),
             "survival": self.survival(),
-            "flagged": Vec::from_iter(candidates.iter().filter_map(flagged)),
+            "flagged": Vec::from_iter(flagged),
             "curves": Vec::from_iter(Measure::ALL.into_iter().filter_map(|one| self.curve(one))),
             "means": by_span(&|span| Table::means(candidates, span)),
             "differences": by_span(&|span| Table::differences(differences, span)),
@@ -118,11 +124,21 @@ fn thinned(curve: &MeanCurve) -> Vec<Point> {
         .collect()
 }
 
-/// The clips that failed soonest, and then those with a doubled seam.
-fn flagged(candidate: &Summary) -> Option<Value> {
+/// The clips that failed soonest, and then those with a doubled seam. `paths` are those of the
+/// reference and the candidate.
+fn flagged_clips(candidate: &Summary, paths: [&Path; 2]) -> Option<Value> {
     let all = candidate.clips.iter().filter(|clip| clip.failure.is_some() || clip.doubled_seam);
     let mut all = Vec::from_iter(all.map(|clip| (clip.failure.as_ref().map(|at| at.time_s), clip)));
     all.sort_by(|a, b| a.0.unwrap_or(f64::MAX).total_cmp(&b.0.unwrap_or(f64::MAX)));
     let clips = Vec::from_iter(all.iter().take(CLIPS_LISTED).map(|(_, clip)| clip));
-    (!all.is_empty()).then(|| json!({ "name": candidate.name, "count": all.len(), "clips": clips }))
+    // Two files are a pair whatever their names, so an id would pick only one of them.
+    let is_whole = candidate.clips.len() == 1 && paths.iter().all(|path| path.is_file());
+    (!all.is_empty()).then(|| {
+        json!({
+            "name": candidate.name,
+            "count": all.len(),
+            "clips": clips,
+            "view": { "paths": paths.map(Path::to_string_lossy), "whole": is_whole },
+        })
+    })
 }

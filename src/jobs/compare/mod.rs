@@ -57,8 +57,9 @@ impl CompareResult {
         if let Some(table) = settings.as_object_mut() {
             table.retain(|key, _| key != "reading" && key != "report");
         }
-        let left_out = *left_out;
-        ComparePage { candidates, differences, notes, spans, gates, left_out, settings }.render()
+        let (left_out, paths) = (*left_out, (&*options.reference, &*options.candidates));
+        ComparePage { candidates, differences, notes, spans, gates, left_out, settings, paths }
+            .render()
     }
 }
 

@@ -30,8 +30,9 @@ pub(super) fn advice(collection: &Collection, paths: &[PathBuf], marks: &Path) -
     let with_marks = format!(" --marks {}", word(marks));
     let Origin::Dataset { replay, .. } = &collection.origin else {
         let inputs = Vec::from_iter(paths.iter().map(|path| word(path))).join(" ");
-        let command = format!("posemill run RECIPE --input {inputs}{with_marks}");
-        return json!(["To build a dataset without the bad ones:", command]);
+        let command = format!("posemill run RECIPE --input {inputs} --output DATASET{with_marks}");
+        let text = "To build a dataset without the bad ones (an empty file will do as RECIPE):";
+        return json!([text, command]);
     };
     let is_usual = marks == paths[0].join(FILE_NAME) && marks == replay.marks_file().path();
     let end = format!("--output {}{}", word(&paths[0]), if is_usual { "" } else { &with_marks });

@@ -2,8 +2,8 @@
 //
 // The JSON in #clip-links has `shows`, pairs of an id and the viewer's show of it, and `dataset`,
 // the name of the folder that the page describes. An element with `data-clip` is filled with that
-// id, as a link that plays the clip, or else gives the command that does. Its `data-file` is a file
-// to view in place of the dataset.
+// id, as a link that plays the clip, or else gives the command that does. The JSON in its
+// `data-view` has `paths` to view in place of the dataset, and `whole` if they hold only that clip.
 
 window.clipLinks = (() => {
   const { shows, dataset } = JSON.parse(document.getElementById("clip-links")?.textContent ?? "{}");
@@ -29,11 +29,11 @@ window.clipLinks = (() => {
     return isHome ? parts.join("/").replace(/^\/(?=\w:)/, "") : dataset;
   }
 
-  function command(id, file) {
-    const path = (file ?? folder()).replace(/^-/, "./-");
+  function command(id, { paths = [folder()], whole = false }) {
+    const inputs = paths.map((path) => path.replace(/^-/, "./-"));
     const glob = id.replace(/[*?[\]{}\\]/g, "[$&]");
-    const clip = file ? [] : glob.startsWith("-") ? [`--clip=${glob}`] : ["--clip", glob];
-    return ["posemill", "view", path, ...clip, "--open"].map(quoted).join(" ");
+    const clip = whole ? [] : glob.startsWith("-") ? [`--clip=${glob}`] : ["--clip", glob];
+    return ["posemill", "view", ...inputs, ...clip, "--open"].map(quoted).join(" ");
   }
 
   async function offer(text) {
@@ -52,7 +52,7 @@ window.clipLinks = (() => {
     }
   }
 
-  function link(id, { file, show = held.get(id) } = {}) {
+  function link(id, { view = {}, show = held.get(id) } = {}) {
     const made = Object.assign(document.createElement("a"), { href: "#motion" });
     made.append(name(id));
     if (show !== undefined) {
@@ -63,12 +63,12 @@ window.clipLinks = (() => {
       event.preventDefault();
       offer(made.title);
     });
-    return Object.assign(made, { className: "clip", title: command(id, file) });
+    return Object.assign(made, { className: "clip", title: command(id, view) });
   }
 
   for (const place of document.querySelectorAll("[data-clip]")) {
-    const { clip, file, plays } = place.dataset;
-    place.replaceChildren(link(clip, { file, show: plays }));
+    const { clip, view = "{}", plays } = place.dataset;
+    place.replaceChildren(link(clip, { view: JSON.parse(view), show: plays }));
   }
   return { name, link };
 })();

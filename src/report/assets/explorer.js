@@ -17,15 +17,21 @@ async function render() {
   const { clip, beside = "", ...filters } = address.read();
   showFilters(filters);
   const opened = detail.open(clip, beside, filters.sort ?? "");
+  await updateList();
+  grid.highlight(address.read().clip);
+  await opened;
+}
+
+// Resolves once the grid holds what the address asks for.
+function updateList() {
+  const { clip, beside, ...filters } = address.read();
   const query = JSON.stringify(filters);
   if (query !== listed.query) {
     listed.query = query;
     const show = (found) => query === listed.query && showList(found, filters.sort);
     listed.arrival = ask("clips", filters).then(show, complain);
   }
-  await listed.arrival;
-  grid.highlight(address.read().clip);
-  await opened;
+  return listed.arrival;
 }
 
 function showList({ clips, total, first, page, pages }, sort) {
@@ -46,15 +52,27 @@ function go(changes, isStep = !("clip" in changes || "beside" in changes)) {
   return render();
 }
 
-async function step(by) {
-  await listed.arrival;
-  const from = grid.indexOf(address.read().clip);
-  let card = grid.cards[from < 0 ? 0 : from + by];
-  const page = listed.page + by;
-  if (!card && page >= 1 && page <= listed.pages) {
-    await go({ page });
-    card = grid.cards.at(by > 0 ? 0 : -1);
+// Shows the clips after or before those of the grid, and returns the nearest one's card, if any.
+async function turnPage(by) {
+  const { page } = listed;
+  if (page + by < 1 || page + by > listed.pages) return undefined;
+  if (by > 0) {
+    // Marked clips may have left the list, and those that moved up must not be skipped.
+    const seen = new Set(grid.cards.map(({ clip }) => clip.id));
+    listed.query = null;
+    await render();
+    const unseen = grid.cards.find(({ clip }) => !seen.has(clip.id));
+    unseen?.scrollIntoView({ block: "start" });
+    if (unseen) return unseen;
   }
+  await go({ page: page + by });
+  return grid.cards.at(by > 0 ? 0 : -1);
+}
+
+async function step(by) {
+  await updateList();
+  const from = grid.indexOf(address.read().clip);
+  const card = grid.cards[from < 0 ? 0 : from + by] ?? (await turnPage(by));
   // Not awaited, so that holding the key skips ahead.
   if (card) go({ clip: card.clip.id });
 }
@@ -131,12 +149,12 @@ for (const control of controls) {
 const clicks = {
   worst: ({ sort }) => ({ ...TOP, sort: sort === "worst" ? null : "worst", reverse: null }),
   reverse: ({ reverse }) => ({ ...TOP, reverse: reverse ? null : 1 }),
-  earlier: () => ({ page: listed.page - 1 }),
-  later: () => ({ page: listed.page + 1 }),
 };
 for (const [id, changes] of Object.entries(clicks)) {
   byId(id).addEventListener("click", () => go(changes(address.read()), true));
 }
+byId("earlier").addEventListener("click", () => turnPage(-1));
+byId("later").addEventListener("click", () => turnPage(1));
 addEventListener("popstate", render);
 
 async function showOverview() {

@@ -1,8 +1,8 @@
 // The chosen clip: its motion, its facts and its marks.
 
 function factsOf({ clip, measures, source }) {
-  const table = (title, rows) => {
-    const cells = (row) => row.map((text) => element("td", {}, text));
+  const table = (title, rows, written = (text) => [text]) => {
+    const cells = (row) => row.map((text) => element("td", {}, ...written(text)));
     const lines = rows.filter((row) => row[1]).map((row) => element("tr", {}, ...cells(row)));
     return lines.length ? [element("h3", {}, title), element("table", {}, ...lines)] : [];
   };
@@ -10,7 +10,7 @@ function factsOf({ clip, measures, source }) {
   const own = Object.entries({ source, split: clip.split, rig: clip.rig });
   return [
     ...table("Clip", [...clip.labels, ...own]),
-    ...table("Notes", clip.state === "kept" ? clip.notes : []),
+    ...table("Notes", clip.state === "kept" ? clip.notes : [], prose),
     ...table("Measures", measures.map(shown)),
   ];
 }
@@ -39,8 +39,8 @@ export class Detail {
     const { show, sketches, clip, remark, error } = answer;
     const reason = clip?.state === "kept" ? null : clip?.notes[0][1];
     const state = clip?.state === "refused" ? "Refused" : "Set aside";
-    const remarks = [reason && `${state}: ${reason}`, remark, error?.message];
-    byId("remark").textContent = remarks.filter(Boolean).join("\n");
+    const remarks = [reason && `${state}: ${reason}`, remark, error?.message].filter(Boolean);
+    byId("remark").replaceChildren(...(remarks.length ? prose(remarks.join("\n")) : []));
     byId("facts").replaceChildren(...(clip ? factsOf(answer) : []));
     viewer.root.hidden = !show;
     const fault = show?.marks[0]?.start_s ?? 0;

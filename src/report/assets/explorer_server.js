@@ -21,14 +21,18 @@ export async function ask(route, query = {}, body = undefined) {
   const answer = await fetch(`${route}?${new URLSearchParams(query)}`, request).catch(() => {
     throw new Error("posemill no longer answers. Start it again, and open the address it prints.");
   });
-  if (!answer.ok) throw new Error(await answer.text());
-  const result = await answer.json();
+  const isJson = answer.headers.get("Content-Type") === "application/json";
+  const result = isJson ? await answer.json() : { error: await answer.text() };
   if (result.error) throw new Error(result.error);
   return result;
 }
 
+// Backticks in a message mark code, as in the manual.
+export const prose = (text) =>
+  text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
+
 export function complain(error) {
-  byId("error").textContent = error?.message ?? "";
+  byId("error").replaceChildren(...(error ? prose(error.message) : []));
 }
 
 // The page's whole state is the query of its address.
