@@ -1,9 +1,18 @@
 //! Text to numbers, where reading spends most of its time.
 //!
 //! Nearly every number in a real file is a short decimal with no exponent. Those are read eight
-//! digits at a time in a 64-bit word, and all others by a general parser, with the same result.
+//! at a time with AVX-512 or AVX2, or else eight digits at a time in a 64-bit word. All others go to a general
+//! parser. Each way gives the same result.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod words;
 
 use multiversion::multiversion;
+use multiversion::target::match_target;
 
 use super::text::{is_blank, is_line_end, starts_with};
 
@@ -17,11 +26,6 @@ const HIGH_BITS: u64 = 0x80 * EACH_BYTE;
 /// Eight decimal places.
 const FIXED_POINT: u64 = 100_000_000;
 
-/// Numbers that are found one by one, and then converted together.
-const BATCH: usize = 8;
-/// Bytes that finding so many may look at.
-const BATCH_BYTES: usize = 16 * BATCH + WINDOW;
-
 /// Why [`scan`] stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
@@ -32,9 +36,12 @@ pub(crate) enum Stop {
     Word,
 }
 
-/// Reads numbers from one line into `values`. Returns the bytes passed and the values read.
+/// Reads numbers from one line into `values`. Returns the bytes passed and the values read. It may
+/// write to the values after those.
 pub(crate) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
-    let (mut at, mut count) = regular_numbers(text, values);
+    let (mut at, mut count) = leading_numbers(text, values);
+    // A line of long numbers is not tried again and again.
+    let mut may_be_short = count > 0;
     let stop = loop {
         let rest = &text[at..];
         match rest.first() {
@@ -54,77 +61,26 @@ pub(crate) fn scan(text: &[u8], values: &mut [f32]) -> (usize, usize, Stop) {
         if text.get(at) == Some(&b' ') {
             at += 1;
         }
+        if may_be_short {
+            let (bytes, numbers) = leading_numbers(&text[at..], &mut values[count..]);
+            (at, count, may_be_short) = (at + bytes, count + numbers, numbers > 0);
+        }
     };
     (at, count, stop)
 }
 
-/// Reads numbers for as long as they have the first one's decimal places, at most six, and one
-/// space after them, as `printf` leaves them. Returns the bytes passed and the values read.
-#[multiversion(targets("x86_64+avx+avx2+bmi1+bmi2"))]
-fn regular_numbers(text: &[u8], values: &mut [f32]) -> (usize, usize) {
-    let first = text.iter().take(WINDOW).take_while(|&&byte| !is_blank(byte));
-    let places = first.skip_while(|&&byte| byte != b'.').skip(1).count().min(6);
-    // From the point to the space: the bytes to expect, and what sets a high bit if they differ.
-    let (mut expected, mut margins) = ([b'0'; 8], [0x80 - 10; 8]);
-    (expected[0], expected[places + 1]) = (b'.', b' ');
-    (margins[0], margins[places + 1]) = (0x7f, 0x7f);
-    let (expected, margins) = (u64::from_le_bytes(expected), u64::from_le_bytes(margins));
-    let used = u64::MAX >> (8 * (6 - places));
-
-    let room = if places == 0 { 0 } else { values.len() };
-    let (mut at, mut count) = (0, 0);
-    for batch in values[..room].as_chunks_mut::<BATCH>().0 {
-        let Some(block) = text[at..].first_chunk::<BATCH_BYTES>() else { break };
-        // Each number starts where the one before ends, so only this loop goes one by one.
-        let [mut heads, mut tails, mut shifts] = [[0; BATCH]; 3];
-        let mut starts = [0; BATCH + 1];
-        for lane in 0..BATCH {
-            heads[lane] = word_at(block, starts[lane]);
-            // Digits have bit 4, and a point does not. Byte 0 may be a sign; byte 7 ends the search.
-            let point = (!heads[lane] & (0x10 * EACH_BYTE) << 8 | 1 << 60).trailing_zeros() / 8;
-            tails[lane] = word_at(block, starts[lane] + point as usize);
-            shifts[lane] = u64::from(64 - 8 * point);
-            starts[lane + 1] = starts[lane] + point as usize + places + 2;
-        }
-        let [mut wholes, mut fractions, mut faults] = [[0; BATCH]; 3];
-        let mut signs = [0; BATCH];
-        for lane in 0..BATCH {
-            let sign = if heads[lane] & 0xff == u64::from(b'-') { 0xff } else { 0 };
-            let whole = (digit_values(heads[lane]) & !sign) << (shifts[lane] & 63);
-            // The point becomes a leading zero, which leaves seven places.
-            let fraction = (tails[lane] ^ expected) & used;
-            faults[lane] =
-                non_digits(whole) | (fraction.wrapping_add(margins) | fraction) & HIGH_BITS;
-            (wholes[lane], fractions[lane], signs[lane]) = (whole, fraction, (sign as u32) << 31);
-        }
-        let (wholes, fractions) = (eight_digits_of_each(wholes), eight_digits_of_each(fractions));
-        for lane in 0..BATCH {
-            const SCALE: f64 = (FIXED_POINT / 10) as f64;
-            let size = (f64::from(wholes[lane]) * SCALE + f64::from(fractions[lane])) / SCALE;
-            batch[lane] = f32::from_bits((size as f32).to_bits() | signs[lane]);
-        }
-        if faults.iter().fold(0, |any, fault| any | fault) != 0 {
-            let sound = faults.iter().take_while(|&&fault| fault == 0).count();
-            return (at + starts[sound], count + sound);
-        }
-        (at, count) = (at + starts[BATCH], count + BATCH);
+/// Reads as many numbers as this processor's vector path can. Returns the bytes passed and the values read.
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx512vbmi+avx512vbmi2+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx+avx2+bmi1+bmi2+lzcnt+popcnt",
+))]
+#[allow(unused_variables, reason = "on other processors")]
+fn leading_numbers(text: &[u8], values: &mut [f32]) -> (usize, usize) {
+    match_target! {
+        "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx512vbmi+avx512vbmi2+bmi1+bmi2+lzcnt+popcnt" => avx512::short_decimals(text, values),
+        "x86_64+avx+avx2+bmi1+bmi2+lzcnt+popcnt" => avx2::short_decimals(text, values),
+        _ => (0, 0),
     }
-    (at, count)
-}
-
-/// [`eight_digits`] in steps of 32 bits, for which there are vector instructions.
-#[inline(always)]
-fn eight_digits_of_each(words: [u64; BATCH]) -> [i32; BATCH] {
-    let mut halves: [u32; 2 * BATCH] = bytemuck::cast(words.map(u64::to_le));
-    for half in &mut halves {
-        let pairs = (u32::from_le(*half).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
-        *half = pairs.wrapping_mul(100 << 16 | 1) >> 16;
-    }
-    let mut numbers = [0; BATCH];
-    for (lane, number) in numbers.iter_mut().enumerate() {
-        *number = (halves[2 * lane] * 10_000 + halves[2 * lane + 1]) as i32;
-    }
-    numbers
 }
 
 #[inline(always)]
@@ -218,11 +174,26 @@ fn eight_digits(values: u64) -> u64 {
 mod tests {
     use super::*;
 
-    /// Both paths, through [`scan`], with enough text behind the word for the quick one.
+    /// Alone, which the vector path leaves, and with the room that it needs.
     fn scanned(word: &str) -> Option<u32> {
-        let mut value = [0.0];
-        let (_, count, _) = scan(format!("{word}\n-1.5 22.25 333.125 4").as_bytes(), &mut value);
-        (count == 1).then(|| value[0].to_bits())
+        let text = format!("{word}\n-1.5 22.25 333.125 4{:80}", "");
+        let [alone, in_batch] = [1, 8].map(|room| {
+            let mut values = vec![0.0; room];
+            let (_, count, _) = scan(text.as_bytes(), &mut values);
+            (count == 1).then(|| values[0].to_bits())
+        });
+        assert_eq!(alone, in_batch, "{word}");
+        alone
+    }
+
+    /// Which [`scan`] passes over where there is AVX-512.
+    #[multiversion(targets("x86_64+avx+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+    #[allow(unused_variables, reason = "on other processors")]
+    fn with_avx2(text: &[u8], values: &mut [f32]) -> (usize, usize) {
+        match_target! {
+            "x86_64+avx+avx2+bmi1+bmi2+lzcnt+popcnt" => avx2::short_decimals(text, values),
+            _ => (0, 0),
+        }
     }
 
     fn by_std(word: &str) -> Option<u32> {
@@ -263,13 +234,50 @@ mod tests {
             let word: String =
                 (0..5).map(|place| letters[number / 10_usize.pow(place) % 10]).collect();
             for first in ["-1.5", "2.2500", "0.125000"].into_iter().filter(|_| !word.is_empty()) {
-                let mut row = [0.0; BATCH];
+                let mut row = [0.0; 8];
                 let (_, count, _) =
-                    scan(format!("{first} {word} 8 x{:BATCH_BYTES$}", "").as_bytes(), &mut row);
+                    scan(format!("{first} {word} 8 x{:80}", "").as_bytes(), &mut row);
                 let got: Vec<_> = row[..count].iter().map(|value| value.to_bits()).collect();
                 let want: Vec<_> = [first, &word, "8"].into_iter().map_while(by_std).collect();
                 assert_eq!(got, want, "{first} {word}");
+                let (_, count) =
+                    with_avx2(format!("{first} {word} 8 x{:80}", "").as_bytes(), &mut row);
+                assert!(want.starts_with(&row.map(f32::to_bits)[..count]), "{first} {word}");
             }
+        }
+    }
+
+    #[test]
+    fn rows_of_mixed_shapes_have_the_bits_that_std_gives_and_end_with_their_line() {
+        let mut state = 1_u64;
+        let mut draw = |below: u64| {
+            state = twox_hash::XxHash3_64::oneshot(&state.to_le_bytes());
+            (state % below) as usize
+        };
+        for _ in 0..3000 {
+            let (mut line, longest) = (String::new(), 1 + draw(9) as u64);
+            for _ in 0..draw(40) {
+                let digits = format!("{:018}", draw(10_u64.pow(18)));
+                let (whole, rest) = digits.split_at(1 + draw(longest));
+                line += ["", "-"][draw(2)];
+                line += whole;
+                if draw(8) > 0 {
+                    line += &format!(".{}", &rest[..draw(longest + 1)]);
+                }
+                line += [" ", " ", " ", " ", "\t", "   ", "e-3 "][draw(7)];
+            }
+            let line = if draw(2) == 0 { line.trim_end() } else { &line };
+            let text = format!("{line}{}{}", ["\n", "\r"][draw(2)], "1.5 ".repeat(draw(30)));
+            let mut values = [0.0; 48];
+            let (bytes, count, stop) = scan(text.as_bytes(), &mut values);
+            let got = Vec::from_iter(values[..count].iter().map(|value| Some(value.to_bits())));
+            assert_eq!(got, Vec::from_iter(line.split_whitespace().map(by_std)), "{line}");
+            assert_eq!((bytes, stop), (line.len(), Stop::LineEnd), "{line}");
+            let (_, count) = with_avx2(text.as_bytes(), &mut values);
+            assert!(
+                values[..count].iter().zip(&got).all(|(a, &b)| Some(a.to_bits()) == b),
+                "{line}"
+            );
         }
     }
 
