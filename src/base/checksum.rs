@@ -110,6 +110,13 @@ impl HashingWriter {
         Ok(self.file.insert(file))
     }
 
+    /// Tells the file system that at least this much more will be written.
+    pub(crate) fn expect(&mut self, bytes: usize) -> io::Result<()> {
+        let from = self.length;
+        reserve(self.file()?.get_ref(), from, bytes as u64);
+        Ok(())
+    }
+
     /// Closes the file until the next write, and lets the disk start on what is new.
     pub(crate) fn rest(&mut self) -> io::Result<()> {
         let Some(mut file) = self.file.take() else { return Ok(()) };
@@ -134,13 +141,24 @@ fn start_storing(file: &File, from: u64) {
     let _only_a_hint = rustix::fs::fadvise(file, from, None, rustix::fs::Advice::DontNeed);
 }
 
+/// Otherwise ext4 does its accounts block by block, which is a third of the cost of writing.
+#[cfg(target_os = "linux")]
+fn reserve(file: &File, from: u64, bytes: u64) {
+    let _only_a_hint =
+        rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, from, bytes);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve(_: &File, _: u64, _: u64) {}
+
 #[cfg(not(target_os = "linux"))]
 fn start_storing(_: &File, _: u64) {}
 
 impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file()?.write_all(bytes)?;
+        // Hashing first brings the bytes into the cache for the system's copy.
         self.hasher.write(bytes);
+        self.file()?.write_all(bytes)?;
         self.length += bytes.len() as u64;
         Ok(bytes.len())
     }

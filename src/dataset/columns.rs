@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema};
 
-use crate::math::to_wxyz;
+use crate::math::{Moments, Quat};
 use crate::motion::{Channel, Clip, Dtype, Flags, Mirror, Quantity, Sampling, Space};
 
 pub(super) const CLIP_ID: &str = "clip_id";
@@ -68,7 +68,28 @@ pub(super) fn schema(columns: &[Channel]) -> Schema {
 /// One column's lists for some frames, end to end. Empty where the lists are null.
 pub(super) enum Values<'a> {
     Floats(Cow<'a, [f32]>),
+    /// Stored as floats: `w x y z`.
+    Rotations(&'a [Quat]),
     Flags(Cow<'a, [u8]>),
+}
+
+impl Values<'_> {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Floats(values) => values.len(),
+            Self::Rotations(rotations) => 4 * rotations.len(),
+            Self::Flags(values) => values.len(),
+        }
+    }
+
+    /// For floats, in rows of `width`.
+    pub(super) fn moments(&self, width: usize) -> Option<Moments> {
+        match self {
+            Self::Floats(values) => Some(Moments::of(values, width)),
+            Self::Rotations(rotations) => Some(Moments::of_rotations(rotations, width / 4)),
+            Self::Flags(_) => None,
+        }
+    }
 }
 
 /// Every list column of `clip`, with its values over `frames`.
@@ -83,7 +104,7 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Channel, Val
     let mut columns = vec![
         (root, path(clip, 0, frames)),
         (hips, path(clip, clip.body.hips, frames)),
-        (rotations, floats(clip.poses().rotations[span(joints)].iter().map(to_wxyz).collect())),
+        (rotations, Values::Rotations(&clip.poses().rotations[span(joints)])),
     ];
     if !annotations.omit_positions {
         let values = bytemuck::cast_slice(&clip.world_positions()[span(joints)]);
@@ -112,7 +133,8 @@ pub(super) fn of<'a>(clip: &'a Clip, frames: &Range<usize>) -> Vec<(Channel, Val
 }
 
 fn path(clip: &Clip, joint: usize, frames: &Range<usize>) -> Values<'static> {
-    floats::<3>(frames.clone().map(|frame| clip.positions_at(frame)[joint].into()).collect())
+    let (positions, joints) = (clip.world_positions(), clip.skeleton().len());
+    floats::<3>(frames.clone().map(|frame| positions[frame * joints + joint].into()).collect())
 }
 
 /// Empty if only the root moves.

@@ -5,9 +5,9 @@
 mod browse;
 mod card;
 pub(crate) mod cells;
-mod chunk;
 mod clip_reader;
 mod columns;
+mod file;
 mod frames;
 mod index;
 mod journal;
@@ -25,6 +25,7 @@ mod summary;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod times;
 mod verify;
 #[cfg(any(test, feature = "fuzz", feature = "python"))]

@@ -4,20 +4,18 @@
 //! are equally long, so the levels are a known pattern and a page is little more than a copy.
 
 use std::io;
+use std::ops::Range;
 
 use parquet::basic::{Compression as Codec, Encoding, ZstdLevel};
-use parquet::column::page::{CompressedPage, Page, PageWriter};
-use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Values;
+use super::thrift::{HEADER_BYTES, page_header, varint};
+use crate::math::to_wxyz;
 use crate::motion::Channel;
 
 /// Values in a page. Small pages let a reader take a short window without decoding much else.
 const PAGE_VALUES: usize = 8 << 10;
-
-/// No page's header is longer.
-const HEADER_BYTES: usize = 32;
 
 /// Higher levels gain next to nothing on floats.
 const ZSTD_LEVEL: i32 = 1;
@@ -39,39 +37,25 @@ impl Compression {
             Self::Zstd => Codec::ZSTD(ZstdLevel::default()),
         }
     }
-
-    fn apply(self, bytes: Vec<u8>) -> io::Result<Vec<u8>> {
-        match self {
-            Self::None => Ok(bytes),
-            Self::Lz4 => Ok(lz4_flex::block::compress(&bytes)),
-            Self::Zstd => zstd::bulk::compress(&bytes, ZSTD_LEVEL),
-        }
-    }
 }
 
-/// A page as it lies in the file.
-pub(super) struct ListPage {
-    /// With its header.
+/// One column's pages for some rows, as they lie in the file.
+pub(super) struct ListPages {
+    /// With their headers.
     pub(super) bytes: Vec<u8>,
-    /// Their number before compression.
+    pub(super) pages: Vec<PageSize>,
+    /// The bytes before compression.
     pub(super) unpacked_bytes: usize,
-    /// The same without the header.
+    /// The same without the headers.
     pub(super) data_bytes: usize,
-    pub(super) values: u32,
-    pub(super) rows: usize,
+    /// One for each value, and for each null list.
+    pub(super) levels: usize,
     pub(super) encoding: Encoding,
 }
 
-impl ListPage {
-    /// Adds the header now, while the page is in this thread's cache.
-    fn new(page: CompressedPage, rows: usize) -> io::Result<Self> {
-        let (data_bytes, encoding) = (page.uncompressed_size(), page.encoding());
-        let mut sink = TrackedWrite::new(Vec::with_capacity(page.compressed_size() + HEADER_BYTES));
-        let written = SerializedPageWriter::new(&mut sink).write_page(page)?;
-        let (unpacked_bytes, values) = (written.uncompressed_size, written.num_values);
-        let bytes = sink.into_inner()?;
-        Ok(Self { bytes, unpacked_bytes, data_bytes, values, rows, encoding })
-    }
+pub(super) struct PageSize {
+    pub(super) bytes: usize,
+    pub(super) rows: usize,
 }
 
 /// The pages that hold `rows` lists.
@@ -80,11 +64,8 @@ pub(super) fn encode(
     values: &Values,
     rows: usize,
     compression: Compression,
-) -> io::Result<Vec<ListPage>> {
-    let width = match values {
-        Values::Floats(values) => values.len() / rows,
-        Values::Flags(values) => values.len() / rows,
-    };
+) -> io::Result<ListPages> {
+    let width = values.len() / rows;
     // A null list has levels too, though no value.
     let levels_a_row = width.max(1);
     let definition = match (column.shape.is_some(), width) {
@@ -93,40 +74,52 @@ pub(super) fn encode(
         (false, _) => 2,
     };
     let page_rows = PAGE_VALUES.div_ceil(levels_a_row);
-
-    let page = |first: usize| {
-        let rows = page_rows.min(rows - first);
-        let span = first * width..(first + rows) * width;
-        let mut bytes = Vec::with_capacity(span.len() * 4 + span.len() / 8 + 32);
-        with_length(&mut bytes, |bytes| repetition_levels(bytes, rows, width));
-        with_length(&mut bytes, |bytes| run(bytes, definition, rows * levels_a_row));
-        let encoding = match values {
-            Values::Floats(values) if compression != Compression::None => {
-                split_bytes(&mut bytes, &values[span])
-            }
-            Values::Floats(values) if cfg!(target_endian = "little") => {
-                bytes.extend_from_slice(bytemuck::cast_slice(&values[span]));
-                Encoding::PLAIN
-            }
-            Values::Floats(values) => {
-                plain(&mut bytes, values[span].iter().map(|value| value.to_le_bytes()))
-            }
-            Values::Flags(values) => {
-                plain(&mut bytes, values[span].iter().map(|&flag| [flag, 0, 0, 0]))
-            }
-        };
-        let size = bytes.len();
-        let page = Page::DataPage {
-            buf: compression.apply(bytes)?.into(),
-            num_values: (rows * levels_a_row) as u32,
-            encoding,
-            def_level_encoding: Encoding::RLE,
-            rep_level_encoding: Encoding::RLE,
-            statistics: None,
-        };
-        ListPage::new(CompressedPage::new(page, size), rows)
+    let is_split = compression != Compression::None && !matches!(values, Values::Flags(_));
+    let room = values.len() * 4 + values.len() / 8 + rows.div_ceil(page_rows) * 2 * HEADER_BYTES;
+    let mut all = ListPages {
+        bytes: Vec::with_capacity(room),
+        pages: Vec::new(),
+        unpacked_bytes: 0,
+        data_bytes: 0,
+        levels: rows * levels_a_row,
+        encoding: if is_split { Encoding::BYTE_STREAM_SPLIT } else { Encoding::PLAIN },
     };
-    (0..rows).step_by(page_rows).map(page).collect()
+
+    let (mut data, mut unsplit) = (Vec::new(), Vec::new());
+    for first in (0..rows).step_by(page_rows) {
+        let rows = page_rows.min(rows - first);
+        let (span, levels) = (first * width..(first + rows) * width, rows * levels_a_row);
+        data.clear();
+        with_length(&mut data, |bytes| repetition_levels(bytes, rows, width));
+        with_length(&mut data, |bytes| run(bytes, definition, levels));
+        let (start, size) = (all.bytes.len(), data.len() + 4 * span.len());
+        let packed = if compression == Compression::None {
+            page_header(&mut all.bytes, [size; 2], levels, all.encoding);
+            all.bytes.extend_from_slice(&data);
+            plain(&mut all.bytes, values, span);
+            size
+        } else {
+            if is_split {
+                unsplit.clear();
+                plain(&mut unsplit, values, span);
+                split_bytes(&mut data, unsplit.as_chunks().0);
+            } else {
+                plain(&mut data, values, span);
+            }
+            let packed = match compression {
+                Compression::Lz4 => lz4_flex::block::compress(&data),
+                _ => zstd::bulk::compress(&data, ZSTD_LEVEL)?,
+            };
+            page_header(&mut all.bytes, [size, packed.len()], levels, all.encoding);
+            all.bytes.extend_from_slice(&packed);
+            packed.len()
+        };
+        let bytes = all.bytes.len() - start;
+        all.pages.push(PageSize { bytes, rows });
+        all.unpacked_bytes += bytes - packed + size;
+        all.data_bytes += size;
+    }
+    Ok(all)
 }
 
 fn with_length(bytes: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
@@ -156,23 +149,37 @@ fn run(bytes: &mut Vec<u8>, level: u8, count: usize) {
     bytes.push(level);
 }
 
-fn varint(bytes: &mut Vec<u8>, mut value: usize) {
-    while value >= 0x80 {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
+/// Four bytes for each value in `span`, the least significant first.
+fn plain(bytes: &mut Vec<u8>, values: &Values, span: Range<usize>) {
+    match values {
+        Values::Floats(values) if cfg!(target_endian = "little") => {
+            bytes.extend_from_slice(bytemuck::cast_slice(&values[span]));
+        }
+        Values::Floats(values) => fill(bytes, values[span].iter().map(|it| it.to_le_bytes())),
+        Values::Flags(values) => {
+            fill(bytes, values[span].iter().map(|&flag| u32::from(flag).to_le_bytes()));
+        }
+        Values::Rotations(rotations) => {
+            let values = rotations[span.start / 4..span.end / 4].iter().map(to_wxyz);
+            fill(bytes, values.map(|q| bytemuck::cast::<_, [u8; 16]>(q.map(f32::to_le_bytes))));
+        }
     }
-    bytes.push(value as u8);
 }
 
-fn plain(bytes: &mut Vec<u8>, values: impl Iterator<Item = [u8; 4]>) -> Encoding {
-    bytes.extend(values.flatten());
-    Encoding::PLAIN
+fn fill<const N: usize>(bytes: &mut Vec<u8>, values: impl ExactSizeIterator<Item = [u8; N]>) {
+    let start = bytes.len();
+    bytes.resize(start + N * values.len(), 0);
+    bytes[start..]
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(values)
+        .for_each(|(place, value)| *place = value);
 }
 
 /// Byte stream split: groups the bytes of floats by significance, which compresses better.
-fn split_bytes(bytes: &mut Vec<u8>, values: &[f32]) -> Encoding {
+fn split_bytes(bytes: &mut Vec<u8>, values: &[[u8; 4]]) {
     for shift in [0, 8, 16, 24] {
-        bytes.extend(values.iter().map(|value| (value.to_bits() >> shift) as u8));
+        bytes.extend(values.iter().map(|&value| (u32::from_le_bytes(value) >> shift) as u8));
     }
-    Encoding::BYTE_STREAM_SPLIT
 }

@@ -1,17 +1,13 @@
 //! Writing a shard. Any thread encodes a clip; one writer joins the clips in order.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type};
+use parquet::data_type::{ByteArray, ByteArrayType, Int32Type};
 use parquet::errors::ParquetError;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 
-use super::chunk::Chunk;
-use super::columns::{self, Values};
-use super::pages::{self, Compression, ListPage};
+use super::columns;
+use super::file::ParquetFile;
+use super::pages::{self, Compression, ListPages};
 use super::{Stats, unwritable};
 use crate::base::{Checksum, Code, Error, HashingWriter, Result};
 use crate::motion::{Channel, Clip};
@@ -25,9 +21,6 @@ const BLOCK_JOINT_FRAMES: usize = 32 << 10;
 /// Rows of `clip_id` that are written at a time.
 const ID_RUN: usize = 128;
 
-/// `clip_id` and `frame` come before the list columns.
-const KEY_COLUMNS: usize = 2;
-
 /// A clip's frames as Parquet pages.
 pub(crate) struct EncodedClip {
     pub(crate) columns: Vec<Channel>,
@@ -40,7 +33,7 @@ struct Block {
     clip_id: ByteArray,
     frames: std::ops::Range<usize>,
     /// For each list column.
-    pages: Vec<Vec<ListPage>>,
+    pages: Vec<ListPages>,
 }
 
 impl EncodedClip {
@@ -53,8 +46,8 @@ impl EncodedClip {
             let mut block =
                 Block { clip_id: clip_id.clone(), frames: frames.clone(), pages: Vec::new() };
             for (column, values) in columns::of(clip, &frames) {
-                if let (Values::Floats(values), Some(width)) = (&values, column.width()) {
-                    encoded.stats.add(&column.name, values, width)?;
+                if let Some(moments) = column.width().and_then(|width| values.moments(width)) {
+                    encoded.stats.add(&column.name, &moments)?;
                 }
                 let pages = pages::encode(&column, &values, frames.len(), compression).map_err(
                     |cause| Error::new(Code::IoWrite, format!("cannot compress it: {cause}")),
@@ -72,8 +65,7 @@ impl EncodedClip {
 
 /// Writes one shard. Its bytes depend only on its clips and on the calls to `flush`.
 pub(crate) struct ShardWriter {
-    file: SerializedFileWriter<HashingWriter>,
-    compression: Compression,
+    file: ParquetFile<HashingWriter>,
     buffered: Vec<Block>,
     buffered_bytes: usize,
     rows: u64,
@@ -86,22 +78,11 @@ impl ShardWriter {
         compression: Compression,
     ) -> Result<Self> {
         let start = || {
-            let schema = columns::schema(columns);
-            let mut properties = WriterProperties::builder()
-                .set_compression(compression.codec())
-                .set_statistics_enabled(EnabledStatistics::Chunk)
-                .set_column_dictionary_enabled(columns::FRAME.into(), false)
-                .build();
-            add_encoded_arrow_schema_to_metadata(&schema, &mut properties);
-            let root = ArrowSchemaConverter::new().convert(&schema)?.root_schema_ptr();
-            SerializedFileWriter::new(
-                HashingWriter::create(path.clone())?,
-                root,
-                Arc::new(properties),
-            )
+            let sink = HashingWriter::create(path.clone())?;
+            ParquetFile::start(sink, &columns::schema(columns), compression)
         };
         let file = start().map_err(|cause| unwritable(&path, cause))?;
-        Ok(Self { file, compression, buffered: Vec::new(), buffered_bytes: 0, rows: 0 })
+        Ok(Self { file, buffered: Vec::new(), buffered_bytes: 0, rows: 0 })
     }
 
     /// Returns the clip's first row.
@@ -109,8 +90,7 @@ impl ShardWriter {
         let first = self.rows;
         for block in clip.blocks {
             self.rows += block.frames.len() as u64;
-            self.buffered_bytes +=
-                block.pages.iter().flatten().map(|page| page.data_bytes).sum::<usize>();
+            self.buffered_bytes += block.pages.iter().map(|pages| pages.data_bytes).sum::<usize>();
             self.buffered.push(block);
             if self.buffered_bytes >= ROW_GROUP_BYTES {
                 self.flush()?;
@@ -127,25 +107,24 @@ impl ShardWriter {
     pub(crate) fn flush(&mut self) -> Result<()> {
         self.buffered_bytes = 0;
         let blocks = std::mem::take(&mut self.buffered);
-        self.write_row_group(blocks).map_err(|cause| unwritable(self.file.inner().path(), cause))
+        self.write_row_group(blocks).map_err(|cause| unwritable(self.file.sink().path(), cause))
     }
 
     /// Syncs the file, and returns where it is.
     pub(crate) fn finish(mut self) -> Result<(PathBuf, Checksum)> {
         self.flush()?;
-        let path = self.file.inner().path().to_owned();
-        self.file.finish().map_err(|cause| unwritable(&path, cause))?;
-        let checksum =
-            self.file.inner_mut().finish().map_err(|cause| Error::writing(&path, &cause))?;
+        let path = self.file.sink().path().to_owned();
+        self.file.write_footer().map_err(|cause| unwritable(&path, cause))?;
+        let checksum = self.file.sink().finish().map_err(|cause| Error::writing(&path, &cause))?;
         Ok((path, checksum))
     }
 
-    fn write_row_group(&mut self, mut blocks: Vec<Block>) -> Result<(), ParquetError> {
+    fn write_row_group(&mut self, blocks: Vec<Block>) -> Result<(), ParquetError> {
         if blocks.is_empty() {
             return Ok(());
         }
-        let lists = self.file.schema_descr().columns()[KEY_COLUMNS..].to_vec();
-        let mut group = self.file.next_row_group()?;
+        let pages = blocks.iter().flat_map(|block| &block.pages);
+        self.file.sink().expect(pages.map(|pages| pages.bytes.len()).sum())?;
         // Cloning an id updates a reference count, so one short run of clones is reused.
         let runs =
             blocks.iter().map(|block| vec![block.clip_id.clone(); block.frames.len().min(ID_RUN)]);
@@ -157,29 +136,15 @@ impl ShardWriter {
                 .step_by(ID_RUN)
                 .map(|start| &run[..ID_RUN.min(block.frames.end - start)])
         });
-        write_keys::<ByteArrayType>(&mut group, ids)?;
+        self.file.write_plain_column::<ByteArrayType>(ids)?;
         let frames = blocks
             .iter()
             .map(|block| Vec::from_iter(block.frames.clone().map(|frame| frame as i32)));
-        write_keys::<Int32Type>(&mut group, frames)?;
-        for (index, column) in lists.into_iter().enumerate() {
-            let pages = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.pages[index]));
-            let chunk = Chunk::new(pages.collect());
-            group.append_column(&chunk, chunk.summary(column, self.compression)?)?;
+        self.file.write_plain_column::<Int32Type>(frames)?;
+        for column in 0..blocks[0].pages.len() {
+            self.file.write_list_column(blocks.iter().map(|block| &block.pages[column]))?;
         }
-        group.close()?;
-        self.file.flush()?;
-        Ok(self.file.inner_mut().rest()?)
+        self.file.end_row_group(blocks.iter().map(|block| block.frames.len()).sum())?;
+        Ok(self.file.sink().rest()?)
     }
-}
-
-fn write_keys<T: DataType>(
-    group: &mut SerializedRowGroupWriter<HashingWriter>,
-    batches: impl Iterator<Item = impl AsRef<[T::T]>>,
-) -> Result<(), ParquetError> {
-    let mut column = group.next_column()?.expect("the schema starts with the key columns");
-    for batch in batches {
-        column.typed::<T>().write_batch(batch.as_ref(), None, None)?;
-    }
-    column.close()
 }

@@ -16,15 +16,14 @@ const LEAST_DEVIATION: f64 = 1e-5;
 pub(crate) struct Stats(BTreeMap<String, Moments>);
 
 impl Stats {
-    /// Takes one row of `width` values or more. As every stored float passes here, this is also
-    /// the last guard against storing one that is not finite.
-    pub(super) fn add(&mut self, column: &str, rows: &[f32], width: usize) -> Result<()> {
-        let moments = Moments::of(rows, width);
+    /// As every stored float is counted here, this is also the last guard against storing one that
+    /// is not finite.
+    pub(super) fn add(&mut self, column: &str, moments: &Moments) -> Result<()> {
         if !moments.mean.iter().all(|mean| mean.is_finite()) {
             let message = format!("`{column}` is too large for float32; check the file's unit");
             return Err(Error::new(Code::ClipOutOfRange, message));
         }
-        self.merge_column(column, &moments);
+        self.merge_column(column, moments);
         Ok(())
     }
 
@@ -56,9 +55,9 @@ mod tests {
     #[test]
     fn parts_merge_to_the_statistics_of_the_whole() {
         let (mut stats, mut rest) = (Stats::default(), Stats::default());
-        stats.add("x", &[2.0, 1e6, 4.0, 1e6, 4.0, 1e6], 2).unwrap();
-        rest.add("x", &[4.0, 1e6, 5.0, 1e6], 2).unwrap();
-        rest.add("x", &[5.0, 1e6, 7.0, 1e6, 9.0, 1e6], 2).unwrap();
+        stats.add("x", &Moments::of(&[2.0, 1e6, 4.0, 1e6, 4.0, 1e6], 2)).unwrap();
+        rest.add("x", &Moments::of(&[4.0, 1e6, 5.0, 1e6], 2)).unwrap();
+        rest.add("x", &Moments::of(&[5.0, 1e6, 7.0, 1e6, 9.0, 1e6], 2)).unwrap();
         stats.merge(&rest);
         let json = stats.to_json();
         assert_eq!((&json["x"]["frames"], &json["x"]["std"][1]), (&json!(8), &json!(1.0)));
@@ -68,7 +67,7 @@ mod tests {
 
     #[test]
     fn a_value_that_is_not_finite_is_refused() {
-        let error = Stats::default().add("x", &[1.0, f32::INFINITY], 1).unwrap_err();
+        let error = Stats::default().add("x", &Moments::of(&[1.0, f32::INFINITY], 1)).unwrap_err();
         assert_eq!(error.code(), "clip.out_of_range");
     }
 }

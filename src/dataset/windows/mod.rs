@@ -17,7 +17,7 @@ use super::columns::{ROOT_POSITION, TRANSLATIONS};
 use super::{Dataset, SkeletonEntry, Stats};
 use crate::base::{Checksum, Code, Error, Result};
 use crate::features::{Facing, Placement};
-use crate::math::{Quat, Vec3};
+use crate::math::{Moments, Quat, Vec3};
 use align::{Align, Aligner};
 use layout::Layout;
 use select::{Rate, Selection, Span, Splits};
@@ -122,7 +122,7 @@ impl Windows {
         for sample in 0..taken {
             let window = self.read(sample.saturating_mul(count) / taken, 0.0)?;
             for (layout, values) in self.layouts.iter().zip(window) {
-                stats.add(&layout.name, &values, layout.width())?;
+                stats.add(&layout.name, &Moments::of(&values, layout.width()))?;
             }
         }
         Ok(stats)
