@@ -3,8 +3,8 @@
 use nalgebra::Matrix4;
 use serde_json::{Value, json};
 
-use super::binary::{Binary, push};
-use super::repack::repack;
+use super::binary::Binary;
+use super::repack::{repack, take};
 use crate::base::{Code, Error, Result};
 use crate::formats::Context;
 use crate::formats::gltf::{Animation, Channel, Container, Interpolation, Property, Trs};
@@ -29,16 +29,32 @@ pub(super) fn pack(
     mut binary: Binary,
     animations: &[Animation],
 ) -> Result<Vec<u8>> {
+    let [mut views, mut accessors, mut entries] =
+        ["bufferViews", "accessors", "animations"].map(|key| TextList::taken(&mut json, key));
     for animation in animations.iter().filter(|animation| !animation.channels.is_empty()) {
-        let entry = add_animation(&mut json, &mut binary, animation);
-        push(&mut json, "animations", entry);
+        animation.channels.iter().for_each(|it| unfold_matrix(&mut json["nodes"][it.node]));
+        let mut own = json!({});
+        entries.push(&add_animation(&mut own, accessors.count, &mut binary, animation));
+        // Each has one view, in the same order.
+        for (mut accessor, view) in
+            take(&mut own, "accessors").into_iter().zip(take(&mut own, "bufferViews"))
+        {
+            accessor["bufferView"] = json!(views.count);
+            accessors.push(&accessor);
+            views.push(&view);
+        }
     }
     json["asset"]["generator"] = GENERATOR.into();
     let data = binary.finish(&mut json);
     if let Some(lists) = json.as_object_mut() {
         lists.retain(|_, list| list.as_array().is_none_or(|list| !list.is_empty()));
     }
-    let mut text = json.to_string().into_bytes();
+    let mut text = json.to_string();
+    for list in [views, accessors, entries].into_iter().filter(|list| list.count > 0) {
+        text.pop();
+        text.extend([",\"", list.key, "\":[", &list.text, "]}"]);
+    }
+    let mut text = text.into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
 
     let chunks = [(b"JSON", text), (b"BIN\0", data)];
@@ -56,13 +72,39 @@ pub(super) fn pack(
     Ok(glb)
 }
 
-fn add_animation(json: &mut Value, binary: &mut Binary, animation: &Animation) -> Value {
+/// A top-level array that is kept as text, since a tree of values takes many times the memory.
+struct TextList {
+    key: &'static str,
+    text: String,
+    count: usize,
+}
+
+impl TextList {
+    fn taken(json: &mut Value, key: &'static str) -> Self {
+        let mut list = Self { key, text: String::new(), count: 0 };
+        take(json, key).iter().for_each(|entry| list.push(entry));
+        list
+    }
+
+    fn push(&mut self, entry: &Value) {
+        self.text.extend([if self.count > 0 { "," } else { "" }, &entry.to_string()]);
+        self.count += 1;
+    }
+}
+
+/// Its accessors go to `json`, and will be numbered from `first`.
+fn add_animation(
+    json: &mut Value,
+    first: usize,
+    binary: &mut Binary,
+    animation: &Animation,
+) -> Value {
     let (mut channels, mut samplers) = (Vec::new(), Vec::new());
     let mut inputs: Vec<(&[f32], usize)> = Vec::new();
     for Channel { node, property, interpolation, times, values } in &animation.channels {
         let known = inputs.iter().find(|(known, _)| known == times).map(|&(_, input)| input);
         let input = known.unwrap_or_else(|| {
-            let input = binary.bounded(json, times, 1);
+            let input = first + binary.bounded(json, times, 1);
             inputs.push((times, input));
             input
         });
@@ -77,11 +119,10 @@ fn add_animation(json: &mut Value, binary: &mut Binary, animation: &Animation) -
             Interpolation::Step => "STEP",
             Interpolation::CubicSpline => "CUBICSPLINE",
         };
-        let output = binary.floats(json, values, width);
+        let output = first + binary.floats(json, values, width);
         channels
             .push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
         samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
-        unfold_matrix(&mut json["nodes"][node]);
     }
     let mut entry = json!({ "channels": channels, "samplers": samplers });
     if !animation.name.is_empty() {

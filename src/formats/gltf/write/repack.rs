@@ -65,7 +65,7 @@ pub(super) fn repack(
     Ok((json, binary))
 }
 
-fn take(json: &mut Value, key: &str) -> Vec<Value> {
+pub(super) fn take(json: &mut Value, key: &str) -> Vec<Value> {
     match json.as_object_mut().and_then(|lists| lists.shift_remove(key)) {
         Some(Value::Array(list)) => list,
         _ => Vec::new(),
