@@ -43,6 +43,7 @@ impl Angles {
     }
 
     fn tuned(mut self) -> Self {
+        self.rotations.clear();
         from_euler(&self.degrees, 3 * self.joints.len(), &self.joints, &mut self.rotations);
         self
     }

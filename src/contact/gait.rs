@@ -104,6 +104,9 @@ impl Laps {
 
     /// Each lap starts where the one before ended.
     fn position(&self, clip: &Clip, joint: usize, frame: usize) -> Vec3 {
+        if frame < self.period {
+            return clip.positions_at(frame)[joint];
+        }
         let hips = |frame: usize| clip.positions_at(frame)[clip.body.hips];
         let last = clip.frames() - 1;
         let lap = (hips(last) - hips(0)) * self.period as f32 / last as f32;
@@ -137,12 +140,15 @@ fn events(touching: &Flags, laps: &Laps) -> Vec<Event> {
     let (values, width) = (&touching.values, touching.width);
     // In a loop the last frame leads into the first.
     let wrapped = touching.at(if laps.is_loop() { laps.period - 1 } else { 0 });
-    let pairs = wrapped.iter().zip(values).chain(values.iter().zip(&values[width..]));
-    let event = |(index, (_, &now)): (usize, (_, &u8))| Event {
-        point: index % width,
-        kind: if now == 0 { EventKind::LiftOff } else { EventKind::Strike },
-        frame: index / width,
-    };
-    let changes = pairs.take(laps.period * width).enumerate();
-    changes.filter(|(_, (before, now))| before != now).map(event).collect()
+    let (mut before, mut events) = (wrapped, Vec::new());
+    for (frame, flags) in values.chunks_exact(width.max(1)).take(laps.period).enumerate() {
+        for (point, (&was, &is)) in before.iter().zip(flags).enumerate() {
+            if was != is {
+                let kind = if is == 0 { EventKind::LiftOff } else { EventKind::Strike };
+                events.push(Event { point, kind, frame });
+            }
+        }
+        before = flags;
+    }
+    events
 }

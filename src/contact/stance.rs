@@ -49,7 +49,10 @@ pub(crate) fn cancel_creep(steps: &[CreepStep], anchor: Anchor, limit: f32) -> V
         }
     };
     let decayed = |shift: Vec3, step: &CreepStep| {
-        (shift - shift.cap_magnitude(RELEASE * step.kept)).cap_magnitude(limit)
+        // Each frame waits for the one before, so square roots are taken only where they matter.
+        let release = RELEASE * step.kept;
+        let left = if release == 0.0 { shift } else { shift - shift.cap_magnitude(release) };
+        if left.norm_squared() > limit * limit { left.cap_magnitude(limit) } else { left }
     };
     shifts[start] = (shifts[start] - centre).cap_magnitude(limit);
     for (index, step) in steps.iter().enumerate().skip(start) {

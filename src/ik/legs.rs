@@ -1,8 +1,9 @@
 //! Leg IK: a two-bone solve for each ankle, after a bounded vertical shift of the pelvis.
 
-use super::{Limb, TwoBone};
+use super::{Limb, LimbBlock, TwoBones};
+use crate::math::Vec3;
 use crate::math::filter::{sliding_min, smooth};
-use crate::math::{Vec3, smoothstep};
+use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks};
 use crate::motion::Clip;
 
 /// L. An ankle further than this from its goal has missed it: about a centimetre.
@@ -41,18 +42,34 @@ pub(crate) struct Goal {
     pub(crate) weight: f32,
 }
 
+impl Goal {
+    /// The ankles and the weights of a block of `goals`.
+    #[inline(always)]
+    pub(crate) fn in_block(goals: &[Self], block: Block) -> (Lanes3, Lanes) {
+        let [x, y, z, weight] = Lanes::gather(|lane| {
+            let Self { ankle, weight } = goals[block.frame(lane)];
+            [ankle.x, ankle.y, ankle.z, weight]
+        });
+        (Lanes3([x, y, z]), weight)
+    }
+}
+
 /// Moves each leg's ankle to its goals, one for each frame, and keeps the foot's world rotation.
-///
-/// Returns for each leg and frame the metres by which the ankle fell short.
-pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<Vec<f32>> {
-    let gaps = solve(clip, legs, KNEE_HZ);
-    gaps.iter().map(|gaps| gaps.iter().map(Vec3::norm).collect()).collect()
+/// Each of the `rounds` smooths pelvis and knees, which leaves a residual for the next. The caller
+/// restores the continuity of signs.
+pub(crate) fn place_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], rounds: usize) {
+    for _ in 0..rounds {
+        solve(clip, legs, KNEE_HZ);
+    }
 }
 
 /// As [`place_ankles`], for goals that are far from the motion. Knees change their bend more
 /// slowly, and the whole body is then moved by what the weighted ankles still lack.
+///
+/// Returns for each leg and frame the metres by which the ankle fell short.
 pub(crate) fn plant_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<Vec<f32>> {
     let gaps = solve(clip, legs, CALM_KNEE_HZ);
+    clip.poses_mut().make_continuous();
     let most = MAX_TAKE_UP * clip.body.leg_length;
     let take_up = |frame: usize| {
         // The fourth power keeps a foot that is lifting or landing from dragging the planted one.
@@ -70,33 +87,54 @@ pub(crate) fn plant_ankles(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)]) -> Vec<V
 
 /// Returns for each leg and frame the way from the ankle to its goal.
 fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<Vec3>> {
-    let limbs: Vec<Vec<TwoBone>> = legs.iter().map(|(leg, _)| leg.poses(clip)).collect();
-    let lifts = pelvis_lifts(clip, legs, &limbs);
+    let tracks: Vec<Vec<LimbBlock>> = legs.iter().map(|(leg, _)| leg.track(clip)).collect();
+    let lifts = pelvis_lifts(clip, legs, &tracks);
     lift_pelvis(clip, legs, &lifts);
-    let mut gaps = Vec::new();
-    for ((leg, goals), poses) in legs.iter().zip(&limbs) {
-        // `poses` predate the lift, and lowering the goal is equivalent to raising the hip.
-        let goal = |frame: usize| goals[frame].ankle - Vec3::y() * lifts[frame];
-        let frames = 0..goals.len();
-        let mut bends: Vec<f32> =
-            frames.clone().map(|f| poses[f].bend_for((goal(f) - poses[f].root).norm())).collect();
-        let mut quick = bends.clone();
-        smooth(&mut quick, KNEE_HZ, clip.fps());
-        smooth(&mut bends, knee_hz, clip.fps());
-        // The pelvis cannot serve two planted legs at once, so there a bent knee stays quick.
-        for f in frames.clone() {
-            let shared: f32 = legs.iter().map(|(_, goals)| goals[f].weight).product();
-            let slack = 1.0 - (goal(f) - poses[f].root).norm() / poses[f].reach();
-            if slack > 0.0 {
-                bends[f] +=
-                    shared * shared * smoothstep(slack / BENT_SLACK) * (quick[f] - bends[f]);
-            }
-        }
-        let gap = |f: usize| goal(f) - leg.apply(clip, f, poses[f].aim(bends[f], goal(f)));
-        gaps.push(frames.map(gap).collect());
+    let (frames, fps, poses) = (clip.frames(), clip.fps(), clip.poses_mut());
+    let mut all_gaps = Vec::new();
+    for ((leg, goals), track) in legs.iter().zip(&tracks) {
+        let mut lowered = Vec::with_capacity(track.len());
+        let mut bends = Vec::with_capacity(frames);
+        for_blocks(
+            frames,
+            #[inline(always)]
+            |block| {
+                // `track` predates the lift, and lowering the goal is equivalent to raising the hip.
+                let goal = Goal::in_block(goals, block).0 - Lanes3::up(block.values(&lifts));
+                let limb = &track[block.index].bones;
+                block.push(&mut bends, limb.bend_for((goal - limb.root).norm()).0);
+                lowered.push(goal);
+            },
+        );
+        let mut quick = (knee_hz != KNEE_HZ).then(|| bends.clone());
+        quick.iter_mut().for_each(|quick| smooth(quick, KNEE_HZ, fps));
+        smooth(&mut bends, knee_hz, fps);
+
+        let mut gaps = Vec::with_capacity(frames);
+        for_blocks(
+            frames,
+            #[inline(always)]
+            |block| {
+                let (now, goal) = (&track[block.index], lowered[block.index]);
+                let mut bend = block.values(&bends);
+                // The pelvis cannot serve two planted legs at once, so there a bent knee stays quick.
+                if let Some(quick) = &quick {
+                    let mut shared = Lanes::splat(1.0);
+                    for (_, goals) in legs {
+                        shared = shared * Goal::in_block(goals, block).1;
+                    }
+                    let slack = 1.0 - (goal - now.bones.root).norm() / now.bones.reach;
+                    let share = shared * shared * (slack / BENT_SLACK).smoothstep();
+                    bend += share * (block.values(quick) - bend);
+                }
+                let solved = now.bones.aim(bend, goal);
+                leg.apply_to_block(poses, block, now, &solved, LanesQuat::default());
+                block.push(&mut gaps, (goal - solved.tip).each());
+            },
+        );
+        all_gaps.push(gaps);
     }
-    clip.poses_mut().make_continuous();
-    gaps
+    all_gaps
 }
 
 /// The pelvis shift in each frame, in metres: the one that changes the knees least, lowered where a
@@ -104,72 +142,95 @@ fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<V
 pub(crate) fn pelvis_lifts(
     clip: &Clip,
     legs: &[(Limb, Vec<Goal>)],
-    limbs: &[Vec<TwoBone>],
+    tracks: &[Vec<LimbBlock>],
 ) -> Vec<f32> {
-    let targets = |frame: usize| {
-        legs.iter().zip(limbs).map(move |((_, goals), limbs)| (&limbs[frame], &goals[frame]))
-    };
-    let max_shift = MAX_PELVIS_SHIFT * clip.body.leg_length;
-    let mut pulls = Vec::new();
-    let best = |frame| {
-        pulls.clear();
-        pulls.extend(targets(frame).filter_map(|(limb, goal)| Pull::of(limb, goal)));
-        (0..LIFT_ROUNDS).fold(0.0, |lift, _| best_lift(&pulls, lift).clamp(-max_shift, max_shift))
-    };
-    let mut lifts: Vec<f32> = (0..clip.frames()).map(best).collect();
+    let (frames, max_shift) = (clip.frames(), MAX_PELVIS_SHIFT * clip.body.leg_length);
+    let (mut pulls, mut lifts) = (Vec::new(), Vec::with_capacity(frames));
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            pulls.clear();
+            for ((_, goals), track) in legs.iter().zip(tracks) {
+                pulls.push(Pull::of(&track[block.index].bones, Goal::in_block(goals, block)));
+            }
+            let mut lift = Lanes::default();
+            for _ in 0..LIFT_ROUNDS {
+                lift = best_lift(&pulls, lift).clamp(-max_shift, max_shift);
+            }
+            block.push(&mut lifts, lift.0);
+        },
+    );
     smooth(&mut lifts, PELVIS_HZ, clip.fps());
 
-    let dip = |(frame, &lift): (usize, &f32)| {
-        let dips = targets(frame).map(|(limb, goal)| dip_to_reach(limb, goal, lift));
-        dips.fold(0.0, f32::min).max(-max_shift - lift)
-    };
-    let dips: Vec<f32> = lifts.iter().enumerate().map(dip).collect();
+    let mut dips = Vec::with_capacity(frames);
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            let (lift, mut dip) = (block.values(&lifts), Lanes::default());
+            for ((_, goals), track) in legs.iter().zip(tracks) {
+                let goal = Goal::in_block(goals, block);
+                dip = dip_to_reach(&track[block.index].bones, goal, lift).min(dip);
+            }
+            block.push(&mut dips, dip.max(-max_shift - lift).0);
+        },
+    );
     let mut dips = sliding_min(&dips, clip.frames_in(DIP_REACH_S));
     smooth(&mut dips, PELVIS_HZ, clip.fps());
     lifts.iter().zip(dips).map(|(lift, dip)| lift + dip).collect()
 }
 
-/// What one leg asks of the pelvis in one frame.
+/// What one leg asks of the pelvis.
 struct Pull {
-    to_goal: Vec3,
-    reach: f32,
-    weight: f32,
+    to_goal: Lanes3,
+    reach: Lanes,
+    /// 0 for a leg that has no length, or whose goal is at its hip.
+    weight: Lanes,
     /// The change of the distance to the goal for each metre of lift, and the change that is wanted.
-    slope: f32,
-    excess: f32,
+    slope: Lanes,
+    excess: Lanes,
 }
 
 impl Pull {
-    fn of(limb: &TwoBone, goal: &Goal) -> Option<Self> {
-        let (to_goal, weight) = (goal.ankle - limb.root, goal.weight.max(FREE_LEG_WEIGHT));
-        let distance = Some(to_goal.norm()).filter(|distance| distance.is_normal())?;
-        let (slope, excess) = (to_goal.y / distance, distance - limb.span());
-        Some(Self { to_goal, reach: limb.reach(), weight, slope, excess })
+    #[inline(always)]
+    fn of(limb: &TwoBones, (ankle, weight): (Lanes3, Lanes)) -> Self {
+        let to_goal = ankle - limb.root;
+        let distance = to_goal.norm();
+        let counts = distance.is_between(f32::MIN_POSITIVE, f32::INFINITY)
+            & limb.reach.is_over(Lanes::default());
+        Self {
+            to_goal,
+            reach: limb.reach,
+            weight: weight.max(Lanes::splat(FREE_LEG_WEIGHT)).within(counts),
+            slope: (to_goal.y() / distance).within(counts),
+            excess: (distance - limb.span).within(counts),
+        }
     }
 }
 
 /// The lift that best preserves each leg's span, by weighted least squares. The weights come from
 /// the slack that each leg would have after a lift of `guess`.
-fn best_lift(pulls: &[Pull], guess: f32) -> f32 {
-    let (mut numerator, mut denominator) = (0.0, REST_WEIGHT);
+#[inline(always)]
+fn best_lift(pulls: &[Pull], guess: Lanes) -> Lanes {
+    let (mut numerator, mut denominator) = (Lanes::default(), Lanes::splat(REST_WEIGHT));
     for &Pull { to_goal, reach, weight, slope, excess } in pulls {
-        let slack = 1.0 - (to_goal - Vec3::y() * guess).norm() / reach;
-        if slack.is_finite() {
-            let weight = weight / (1.0 + slack.max(0.0) / HALF_WEIGHT_SLACK);
-            numerator += weight * slope * excess;
-            denominator += weight * slope * slope;
-        }
+        let slack = 1.0 - (to_goal - Lanes3::up(guess)).norm() / reach;
+        let weight = weight / (1.0 + slack.max(Lanes::default()) * (1.0 / HALF_WEIGHT_SLACK));
+        numerator += weight * slope * excess;
+        denominator += weight * slope * slope;
     }
     numerator / denominator
 }
 
 /// Metres, 0 or less, by which a hip that has risen by `lift` must sink to have its goal in reach.
-fn dip_to_reach(limb: &TwoBone, goal: &Goal, lift: f32) -> f32 {
-    let to_goal = goal.ankle - limb.root - Vec3::y() * lift;
+#[inline(always)]
+fn dip_to_reach(limb: &TwoBones, (ankle, weight): (Lanes3, Lanes), lift: Lanes) -> Lanes {
+    let to_goal = ankle - limb.root - Lanes3::up(lift);
     // Halfway to full extension, to stay out of the soft zone.
-    let comfortable = 0.5 * (limb.reach() + limb.span());
+    let comfortable = (limb.reach + limb.span) * 0.5;
     let excess = to_goal.norm() - comfortable;
-    if excess > 0.0 { goal.weight * excess * to_goal.y / to_goal.norm() } else { 0.0 }
+    (weight * excess * to_goal.y() / to_goal.norm()).within(excess.is_over(Lanes::default()))
 }
 
 pub(crate) fn lift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], lifts: &[f32]) {
@@ -185,10 +246,11 @@ fn shift_pelvis(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], shifts: impl Iterat
     let with_slot = |joint| Some((joint, poses.slot(joint)?));
     let carrier = skeleton.ancestors(clip.body.hips).filter(carries_legs).find_map(with_slot);
     let (joint, slot) = carrier.unwrap_or_default();
+    let above = skeleton[joint].parent.map(|parent| clip.rotation_path(parent));
     let width = poses.translated_joints().len();
-    for (frame, shift) in shifts.enumerate() {
-        let above = clip.parent_rotation(frame, joint);
-        clip.poses_mut().translations[frame * width + slot] += above.inverse() * shift;
+    let track = clip.poses_mut().translations[slot..].iter_mut().step_by(width);
+    for (frame, (translation, shift)) in track.zip(shifts).enumerate() {
+        *translation += above.as_ref().map_or(shift, |above| above[frame].inverse() * shift);
     }
 }
 

@@ -3,9 +3,9 @@
 use nalgebra::Quaternion;
 
 use super::TwoBone;
-use super::two_bone::Solution;
+use crate::math::lanes::for_blocks;
 use crate::math::{Quat, Vec3, direction};
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Lineage, Role, Side};
 
 /// The roles of a limb's root, middle and tip.
 pub(crate) type LimbRoles = [fn(Side) -> Role; 3];
@@ -34,8 +34,9 @@ impl Limb {
         let [root, middle, tip] = roles.map(|role| clip.body.joint(role(side)));
         let (root, middle, tip) = (root?, middle?, tip?);
         let is_below = |joint, top| joint != top && clip.skeleton().is_ancestor(top, joint);
-        let hinge =
-            hinge.unwrap_or_else(|| direction(bend_normals(clip, [root, middle, tip], root).sum()));
+        let hinge = hinge.unwrap_or_else(|| {
+            direction(bend_normals(clip, [root, middle, tip], root).iter().sum())
+        });
         (is_below(tip, middle) && is_below(middle, root)).then_some(Self {
             root,
             middle,
@@ -62,20 +63,9 @@ impl Limb {
     }
 
     /// Bends the middle joint by `bend` radians from `pose`, the limb's current pose, and aims it at
-    /// `goal`. The tip keeps its world rotation. Returns the remaining distance.
-    pub(crate) fn aim(
-        &self,
-        clip: &mut Clip,
-        frame: usize,
-        pose: &TwoBone,
-        bend: f32,
-        goal: Vec3,
-    ) -> f32 {
-        (self.apply(clip, frame, pose.aim(bend, goal)) - goal).norm()
-    }
-
-    /// Turns the joints as `solved` from the limb's current pose. Returns where the tip then is.
-    pub(super) fn apply(&self, clip: &mut Clip, frame: usize, solved: Solution) -> Vec3 {
+    /// `goal`. The tip keeps its world rotation.
+    pub(crate) fn aim(&self, clip: &mut Clip, frame: usize, pose: &TwoBone, bend: f32, goal: Vec3) {
+        let solved = pose.aim(bend, goal);
         let (skeleton, local) = (clip.skeleton(), clip.poses().rotations_at(frame));
         let below = |top: usize, joint: usize| {
             let chain = skeleton.ancestors(joint).skip(1).take_while(|&above| above != top);
@@ -87,7 +77,6 @@ impl Limb {
         turn(clip, frame, self.tip, tip, (solved.swing * solved.bend).inverse());
         turn(clip, frame, self.middle, middle, solved.bend);
         turn(clip, frame, self.root, root, solved.swing);
-        solved.tip
     }
 }
 
@@ -97,12 +86,22 @@ pub(crate) fn bend_normals(
     clip: &Clip,
     [root, middle, tip]: [usize; 3],
     space: usize,
-) -> impl Iterator<Item = Vec3> + '_ {
-    (0..clip.frames()).map(move |frame| {
-        let at = clip.positions_at(frame);
-        let normal = direction(at[middle] - at[root]).cross(&direction(at[tip] - at[middle]));
-        clip.world_rotation(frame, space).inverse() * normal
-    })
+) -> Vec<Vec3> {
+    let (lineage, mut normals) = (Lineage::of(clip, space), Vec::with_capacity(clip.frames()));
+    for_blocks(
+        clip.frames(),
+        #[inline(always)]
+        |block| {
+            let bend = clip.positions_in(block, middle);
+            let upper = (bend - clip.positions_in(block, root)).direction();
+            let normal = upper.cross((clip.positions_in(block, tip) - bend).direction());
+            block.push(
+                &mut normals,
+                (lineage.rotation(clip.poses(), block).inverse() * normal).each(),
+            );
+        },
+    );
+    normals
 }
 
 /// Applies a world-space rotation to a joint and its descendants.

@@ -7,9 +7,9 @@ use crate::math::{Quat, Vec3, from_axis_angle, rotation_between};
 
 /// The soft IK zone, as a share of the limb's reach. Near full extension a tiny change of distance
 /// is degrees of bend, so an exact solve would snap.
-const SOFT_REACH: f32 = 0.005;
+pub(super) const SOFT_REACH: f32 = 0.005;
 /// Radians. No knee or elbow folds further than this.
-const MAX_FLEXION: f32 = 2.8;
+pub(super) const MAX_FLEXION: f32 = 2.8;
 
 /// Joint positions of one pose, in any one space. Twist joints move rigidly with their bones.
 #[derive(Clone, Copy, Debug)]

@@ -3,10 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use multiversion::multiversion;
-
-use super::lanes::{LANES, Lanes};
-use super::{Quat, from_wxyz};
+use super::Quat;
+use super::lanes::{LANES, Lanes, for_blocks};
 
 /// Degrees. Up to here, range reduction by multiples of 180 is exact in float32.
 const MAX_ANGLE: f32 = 4_000_000.0;
@@ -79,39 +77,53 @@ pub(crate) struct Turn {
     pub(crate) column: usize,
 }
 
-/// For each row of `table` and each of `joints`, the product of the joint's turns in their order.
+/// For each row of `table` and each of `joints`, adds the product of the joint's turns in their
+/// order to `rotations`. A row has `width` values.
 ///
 /// The sign is that of the plain product of half-angle quaternions. An angle that is not finite
-/// gives NaN. `rotations` is frame-major, with a frame for each row of `width` values.
-#[multiversion(targets("x86_64+avx+avx2"))]
+/// gives NaN.
 pub(crate) fn from_euler(
     table: &[f32],
     width: usize,
     joints: &[Vec<Turn>],
-    rotations: &mut [Quat],
+    rotations: &mut Vec<Quat>,
 ) {
-    from_euler_in_lanes(table, width, joints, rotations);
-}
-
-#[inline(always)]
-fn from_euler_in_lanes(table: &[f32], width: usize, joints: &[Vec<Turn>], rotations: &mut [Quat]) {
-    let rows = rotations.len() / joints.len();
-    for (block, rotations) in rotations.chunks_mut(LANES * joints.len()).enumerate() {
-        let starts = Lanes::row_starts(block * LANES, rows, width);
-        let filled = LANES.min(rows - block * LANES);
-        for (joint, turns) in joints.iter().enumerate() {
-            let mut q = [Lanes::splat(1.0), Lanes::default(), Lanes::default(), Lanes::default()];
-            for turn in turns {
-                let degrees = Lanes::from_fn(|lane| table[starts[lane] + turn.column]);
-                q = turned(q, turn.axis, half_sin_cos(degrees));
+    let mut degrees = vec![[0.0; LANES]; width];
+    let (mut sines, mut cosines) = (degrees.clone(), degrees.clone());
+    let mut frames = vec![Quat::identity(); LANES * joints.len()];
+    for_blocks(
+        table.len() / width,
+        #[inline(always)]
+        |block| {
+            block.columns(table, &mut degrees);
+            half_sin_cos(
+                degrees.as_flattened_mut(),
+                sines.as_flattened_mut(),
+                cosines.as_flattened_mut(),
+            );
+            let half = |turn: &Turn| (Lanes(sines[turn.column]), Lanes(cosines[turn.column]));
+            for (joint, turns) in joints.iter().enumerate() {
+                let zero = Lanes::default();
+                let mut q = [Lanes::splat(1.0), zero, zero, zero];
+                if let [first, others @ ..] = &turns[..] {
+                    let (sin, cos) = half(first);
+                    q = match first.axis {
+                        Axis::X => [cos, sin, zero, zero],
+                        Axis::Y => [cos, zero, sin, zero],
+                        Axis::Z => [cos, zero, zero, sin],
+                    };
+                    for turn in others {
+                        q = turned(q, turn.axis, half(turn));
+                    }
+                }
+                let [w, x, y, z] = q;
+                for (lane, xyzw) in Lanes::scatter([x, y, z, w]).into_iter().enumerate() {
+                    frames[lane * joints.len() + joint] = bytemuck::cast(xyzw);
+                }
             }
-            let [w, x, y, z] = q;
-            for lane in 0..filled {
-                rotations[lane * joints.len() + joint] =
-                    from_wxyz([w.0[lane], x.0[lane], y.0[lane], z.0[lane]]);
-            }
-        }
-    }
+            rotations.extend_from_slice(&frames[..block.filled() * joints.len()]);
+        },
+    );
 }
 
 /// `q`, as `w x y z`, times the turn about `axis` whose half angle has this sine and cosine.
@@ -126,39 +138,34 @@ fn turned([w, x, y, z]: [Lanes; 4], axis: Axis, (s, c): (Lanes, Lanes)) -> [Lane
 
 /// The sine and cosine of half of each angle.
 #[inline(always)]
-fn half_sin_cos(mut degrees: Lanes) -> (Lanes, Lanes) {
-    let splat = Lanes::splat;
-    if degrees.0.iter().fold(false, |any, angle| any | (angle.abs() > MAX_ANGLE)) {
-        degrees = without_double_turns(degrees);
+fn half_sin_cos(degrees: &mut [f32], sines: &mut [f32], cosines: &mut [f32]) {
+    if degrees.iter().fold(false, |any, angle| any | (angle.abs() > MAX_ANGLE)) {
+        // A quaternion repeats after two whole turns.
+        let large = degrees.iter_mut().filter(|angle| angle.abs() > MAX_ANGLE);
+        large.for_each(|angle| *angle = libm::fmodf(*angle, 720.0));
     }
-    // Range reduction is exact in degrees, so an angle of many revolutions stays accurate.
-    let rounded = degrees * splat(1.0 / 180.0) + splat(ROUNDER);
-    let x = (degrees - (rounded - splat(ROUNDER)) * splat(180.0)) * splat(0.5_f32.to_radians());
+    for ((degrees, sine), cosine) in degrees.iter().zip(sines).zip(cosines) {
+        // Range reduction is exact in degrees, so an angle of many revolutions stays accurate.
+        let rounded = degrees * (1.0 / 180.0) + ROUNDER;
+        let x = (degrees - (rounded - ROUNDER) * 180.0) * 0.5_f32.to_radians();
 
-    // Taylor series, whose next terms are below float32 rounding for |x| up to a quarter of pi.
-    let square = x * x;
-    let sin = splat(-1.0 / 5040.0) + square * splat(1.0 / 362_880.0);
-    let sin = x + x * square * (splat(-1.0 / 6.0) + square * (splat(1.0 / 120.0) + square * sin));
-    let cos = splat(1.0 / 24.0) + square * (splat(-1.0 / 720.0) + square * splat(1.0 / 40320.0));
-    let cos = splat(1.0) + square * (splat(-0.5) + square * cos);
-    (in_quadrant(sin, cos, rounded, 0), in_quadrant(sin, cos, rounded, 1))
+        // Taylor series, whose next terms are below float32 rounding for |x| up to a quarter of pi.
+        let square = x * x;
+        let sin = -1.0 / 5040.0 + square * (1.0 / 362_880.0);
+        let sin = x + x * square * (-1.0 / 6.0 + square * (1.0 / 120.0 + square * sin));
+        let cos = 1.0 / 24.0 + square * (-1.0 / 720.0 + square * (1.0 / 40320.0));
+        let cos = 1.0 + square * (-0.5 + square * cos);
+        let quadrant = rounded.to_bits();
+        *sine = in_quadrant(sin, cos, quadrant);
+        *cosine = in_quadrant(sin, cos, quadrant.wrapping_add(1));
+    }
 }
 
-/// The sine of the reduced angle plus `ahead` quadrants, plus the quadrants in `rounded`.
+/// The sine of the reduced angle plus `quadrant` right angles.
 #[inline(always)]
-fn in_quadrant(sin: Lanes, cos: Lanes, rounded: Lanes, ahead: u32) -> Lanes {
-    Lanes::from_fn(|lane| {
-        let quadrant = rounded.0[lane].to_bits().wrapping_add(ahead);
-        let odd = (quadrant & 1).wrapping_neg();
-        let size = (sin.0[lane].to_bits() & !odd) | (cos.0[lane].to_bits() & odd);
-        f32::from_bits(size ^ ((quadrant & 2) << 30))
-    })
-}
-
-/// A quaternion repeats after two whole turns.
-#[cold]
-fn without_double_turns(degrees: Lanes) -> Lanes {
-    Lanes::from_fn(|lane| libm::fmodf(degrees.0[lane], 720.0))
+fn in_quadrant(sin: f32, cos: f32, quadrant: u32) -> f32 {
+    let size = if quadrant & 1 == 0 { sin } else { cos };
+    f32::from_bits(size.to_bits() ^ ((quadrant & 2) << 30))
 }
 
 /// The angles of `q` in degrees, listed as in `order`.

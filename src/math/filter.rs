@@ -2,8 +2,9 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use nalgebra::{Quaternion, SVector};
+use nalgebra::Quaternion;
 
+use super::lanes::{LANES, Lanes3, vectorised};
 use super::{Quat, Vec3};
 
 /// Padding at each end, in periods of the cut-off: long enough for the transient to decay.
@@ -12,6 +13,8 @@ const PADDING_PERIODS: f64 = 3.0;
 const TWO_PASS_CORRECTION: f64 = 0.802_243_262_923_15;
 /// A filtered quaternion this short is the mean of whole revolutions, and cannot be normalised.
 const MIN_NORM: f64 = 1e-3;
+/// Tracks that are filtered together, so that no step waits for the one before.
+const TOGETHER: usize = 4;
 
 /// A second-order Butterworth filter run forwards and then backwards, so that nothing is delayed.
 #[derive(Clone, Copy, Debug)]
@@ -39,12 +42,43 @@ impl LowPass {
     /// Smooths each of the `width` tracks of a frame-major array.
     pub(crate) fn smooth_vectors(&self, values: &mut [Vec3], width: usize) {
         for column in 0..width {
-            let track: Vec<_> = values[column..].iter().step_by(width).map(|v| v.cast()).collect();
-            let smooth = self.filtered(&track, |end, inner| end * 2.0 - inner);
-            for (value, smooth) in values[column..].iter_mut().step_by(width).zip(smooth) {
-                *value = smooth.cast();
-            }
+            let read =
+                |frame: usize| <[f32; 3]>::from(values[frame * width + column]).map(f64::from);
+            self.forwards(values.len() / width, read, point_reflection).backwards(
+                |frame, smooth| {
+                    values[frame * width + column] = smooth.map(|value| value as f32).into();
+                },
+            );
         }
+    }
+
+    /// Gives `write` each frame of eight smoothed paths, the last frame first.
+    pub(crate) fn smooth_lanes(&self, paths: &[Lanes3], mut write: impl FnMut(usize, Lanes3)) {
+        vectorised(
+            #[inline(always)]
+            || {
+                let half_done = self.forwards::<{ 3 * LANES }>(
+                    paths.len(),
+                    #[inline(always)]
+                    |frame| each(|i| paths[frame].0[i / LANES].0[i % LANES].into()),
+                    point_reflection,
+                );
+                half_done.backwards(
+                    #[inline(always)]
+                    |frame, smooth| {
+                        let mut lanes = Lanes3::default();
+                        for (axis, values) in lanes.0.iter_mut().zip(smooth.as_chunks::<LANES>().0)
+                        {
+                            axis.0
+                                .iter_mut()
+                                .zip(values)
+                                .for_each(|(lane, &value)| *lane = value as f32);
+                        }
+                        write(frame, lanes);
+                    },
+                );
+            },
+        );
     }
 
     /// Smooths each of the `width` tracks of a frame-major array of sign-continuous rotations.
@@ -52,62 +86,128 @@ impl LowPass {
     /// A weighted sum of quaternions, made unit again, does not depend on the choice of axes and
     /// leaves a steady spin as it is.
     pub(crate) fn smooth_rotations(&self, values: &mut [Quat], width: usize) {
-        for column in 0..width {
-            let track = values[column..].iter().step_by(width);
-            let track: Vec<_> = track.map(|q| q.coords.cast()).collect();
-            // Point reflection about the end, which preserves the angular velocity.
-            let smooth = self.filtered(&track, |end, inner| end * (2.0 * end.dot(inner)) - inner);
-            for (value, smooth) in values[column..].iter_mut().step_by(width).zip(smooth) {
-                if let Some(unit) = smooth.try_normalize(MIN_NORM) {
-                    *value = Quat::new_unchecked(Quaternion::from(unit.cast()));
-                }
-            }
+        // Point reflection about the end, which preserves the angular velocity.
+        let reflect = |end: [f64; 4 * TOGETHER], inner: [f64; 4 * TOGETHER]| {
+            let dot = |first: usize| (first..first + 4).map(|i| end[i] * inner[i]).sum::<f64>();
+            each(|i| end[i] * (2.0 * dot(i - i % 4)) - inner[i])
+        };
+        for first in (0..width).step_by(TOGETHER) {
+            let place = |frame: usize, track: usize| frame * width + (first + track).min(width - 1);
+            vectorised(
+                #[inline(always)]
+                || {
+                    let half_done = self.forwards(
+                        values.len() / width,
+                        #[inline(always)]
+                        |frame| each(|i| values[place(frame, i / 4)].coords[i % 4].into()),
+                        reflect,
+                    );
+                    half_done.backwards(
+                        #[inline(always)]
+                        |frame, smooth| {
+                            for (track, &coords) in smooth.as_chunks::<4>().0.iter().enumerate() {
+                                if let Some(unit) =
+                                    nalgebra::Vector4::from(coords).try_normalize(MIN_NORM)
+                                {
+                                    values[place(frame, track)] =
+                                        Quat::new_unchecked(Quaternion::from(unit.cast()));
+                                }
+                            }
+                        },
+                    );
+                },
+            );
         }
         super::make_continuous(values, width);
     }
 
-    /// `reflect(end, inner)` continues the track past an end.
-    fn filtered<const N: usize>(
+    /// The first pass over `N` tracks of at least one frame. `reflect(end, inner)` continues them
+    /// past an end.
+    #[inline(always)]
+    fn forwards<const N: usize>(
         &self,
-        track: &[SVector<f64, N>],
-        reflect: impl Fn(&SVector<f64, N>, &SVector<f64, N>) -> SVector<f64, N>,
-    ) -> Vec<SVector<f64, N>> {
-        let last = track.len() - 1;
+        frames: usize,
+        read: impl Fn(usize) -> [f64; N],
+        reflect: impl Fn([f64; N], [f64; N]) -> [f64; N],
+    ) -> HalfDone<N> {
+        let last = frames - 1;
         let padding = self.padding.min(last);
-        let before = (1..=padding).rev().map(|i| reflect(&track[0], &track[i]));
-        let after = (1..=padding).map(|i| reflect(&track[last], &track[last - i]));
-        let mut padded: Vec<_> = before.chain(track.iter().copied()).chain(after).collect();
+        let mut values = Vec::with_capacity(frames + 2 * padding);
+        values.extend((1..=padding).rev().map(|i| reflect(read(0), read(i))));
+        for frame in 0..frames {
+            values.push(read(frame));
+        }
+        values.extend((1..=padding).map(|i| reflect(read(last), read(last - i))));
 
-        // Detrend, so that the track starts and ends at zero like the filter's state.
-        let (start, steps) = (padded[0], padded.len() - 1);
-        let slope = (padded[steps] - start) / steps.max(1) as f64;
-        let line = |i: usize| start + slope * i as f64;
-        padded.iter_mut().enumerate().for_each(|(i, value)| *value -= line(i));
-        self.pass(padded.iter_mut());
-        self.pass(padded.iter_mut().rev());
-        (padding..=padding + last).map(|i| padded[i] + line(i)).collect()
+        // Detrend, so that the tracks start and end at zero like the filter's state.
+        let (start, steps) = (values[0], values.len() - 1);
+        let slope = each(|i| (values[steps][i] - start[i]) / steps.max(1) as f64);
+        let (mut state, mut time) = ([[0.0; N]; 2], 0.0);
+        for value in &mut values {
+            *value = self.step(&mut state, each(|i| value[i] - (start[i] + slope[i] * time)));
+            time += 1.0;
+        }
+        HalfDone { filter: *self, values, padding, start, slope }
     }
 
-    fn pass<'a, const N: usize>(&self, values: impl Iterator<Item = &'a mut SVector<f64, N>>) {
-        let mut state = [SVector::zeros(); 2];
-        for value in values {
-            let input = *value * self.gain;
-            *value = input + state[0];
-            state = [
-                input * 2.0 - *value * self.feedback[0] + state[1],
-                input - *value * self.feedback[1],
-            ];
+    #[inline(always)]
+    fn step<const N: usize>(&self, state: &mut [[f64; N]; 2], values: [f64; N]) -> [f64; N] {
+        let input: [f64; N] = each(|i| values[i] * self.gain);
+        let output: [f64; N] = each(|i| input[i] + state[0][i]);
+        *state = [
+            each(|i| (input[i] * 2.0 + state[1][i]) - output[i] * self.feedback[0]),
+            each(|i| input[i] - output[i] * self.feedback[1]),
+        ];
+        output
+    }
+}
+
+/// Padded tracks that have been filtered forwards, less the line through their ends.
+struct HalfDone<const N: usize> {
+    filter: LowPass,
+    values: Vec<[f64; N]>,
+    padding: usize,
+    start: [f64; N],
+    slope: [f64; N],
+}
+
+impl<const N: usize> HalfDone<N> {
+    /// The second pass. Gives `write` each frame with its values, the last frame first.
+    #[inline(always)]
+    fn backwards(self, mut write: impl FnMut(usize, [f64; N])) {
+        let Self { filter, values, padding, start, slope } = self;
+        let (frames, mut state) = (values.len() - 2 * padding, [[0.0; N]; 2]);
+        let mut time = values.len() as f64;
+        for (frame, &value) in values[padding..].iter().enumerate().rev() {
+            let smooth = filter.step(&mut state, value);
+            time -= 1.0;
+            if frame < frames {
+                write(frame, each(|i| smooth[i] + (start[i] + slope[i] * time)));
+            }
         }
     }
+}
+
+/// `std::array::from_fn`, but sure to be inlined into a kernel.
+#[inline(always)]
+fn each<const N: usize>(value: impl Fn(usize) -> f64) -> [f64; N] {
+    let mut values = [0.0; N];
+    for (index, place) in values.iter_mut().enumerate() {
+        *place = value(index);
+    }
+    values
+}
+
+fn point_reflection<const N: usize>(end: [f64; N], inner: [f64; N]) -> [f64; N] {
+    each(|i| end[i] * 2.0 - inner[i])
 }
 
 /// Low-passes one track in place. Does nothing if `cutoff_hz` is at or above the Nyquist frequency.
 pub(crate) fn smooth(values: &mut [f32], cutoff_hz: f64, fps: f64) {
     let Some(filter) = LowPass::new(cutoff_hz, fps) else { return };
-    let track: Vec<_> = values.iter().map(|&value| SVector::from([f64::from(value)])).collect();
     // Mirrored at the ends, so that an outlier in the first or last frame has little weight.
-    let smooth = filter.filtered(&track, |_, inner| *inner);
-    values.iter_mut().zip(smooth).for_each(|(value, smooth)| *value = smooth[0] as f32);
+    let half_done = filter.forwards(values.len(), |frame| [values[frame].into()], |_, inner| inner);
+    half_done.backwards(|frame, [smooth]| values[frame] = smooth as f32);
 }
 
 /// For each value, a weighted sum of those around it: two moving averages, each `reach` values either

@@ -2,6 +2,7 @@
 
 use nalgebra::Quaternion;
 
+use super::lanes::vectorised;
 use super::{Quat, Vec3};
 
 /// Below this half-angle, in radians, a normalised lerp is within float32 rounding of the arc.
@@ -47,6 +48,13 @@ pub(crate) fn slerp(a: &Quat, b: &Quat, t: f32) -> Quat {
 /// Flips signs so that each joint's quaternion stays in the hemisphere of the frame before.
 /// `rotations` holds `joints` entries a frame. Returns how many sign changes there were.
 pub(crate) fn make_continuous(rotations: &mut [Quat], joints: usize) -> usize {
+    let pairs = rotations.iter().zip(rotations.get(joints..).unwrap_or_default());
+    if !vectorised(
+        #[inline(always)]
+        || pairs.fold(false, |any, (before, q)| any | (q.coords.dot(&before.coords) < 0.0)),
+    ) {
+        return 0;
+    }
     let mut flipped = vec![false; joints];
     let mut changes = 0;
     let mut frames = rotations.chunks_exact_mut(joints);

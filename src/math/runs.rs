@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use memchr::memchr;
+
 /// Each maximal run of `true`, in order.
 pub(crate) fn runs(flags: &[bool]) -> impl Iterator<Item = Range<usize>> + '_ {
-    let mut end = 0;
+    let (bytes, mut end) = (bytemuck::cast_slice(flags), 0);
     std::iter::from_fn(move || {
-        let start = end + flags[end..].iter().position(|&flag| flag)?;
-        end = start + flags[start..].iter().take_while(|&&flag| flag).count();
+        let start = end + memchr(1, &bytes[end..])?;
+        end = memchr(0, &bytes[start..]).map_or(bytes.len(), |length| start + length);
         Some(start..end)
     })
 }

@@ -5,7 +5,7 @@ use nalgebra::{Matrix3, Quaternion, Rotation3, Vector4};
 use super::{Quat, Vec3};
 
 /// The direction of a shorter vector is mostly float32 rounding.
-const NO_LENGTH: f32 = 1e-6;
+pub(super) const NO_LENGTH: f32 = 1e-6;
 /// Unit vectors whose sum is shorter than this are opposite: their cross product is rounding.
 const OPPOSITE: f32 = 1e-4;
 

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::poses::rows;
 use super::{
-    Annotations, Body, Calibration, ContactPoint, Hierarchy, Mechanism, Poses, Skeleton, Skin,
-    Unit, Up, kinematics,
+    Annotations, Body, Calibration, ContactPoint, Hierarchy, Lineage, Mechanism, Poses, Skeleton,
+    Skin, Unit, Up, kinematics,
 };
 use crate::base::{Checksum, Code, Note, did_you_mean};
+use crate::math::lanes::{Block, Lanes3, for_blocks};
 use crate::math::{Quat, Vec3, to_wxyz};
 
 /// Metres from the origin. Positions made further out carry over 0.01 mm of float32 rounding.
@@ -44,7 +45,7 @@ pub struct Clip {
     skeleton: Skeleton,
     poses: Poses,
     /// Cache of world positions, filled on first use and cleared when a pose changes.
-    positions: OnceLock<Vec<Vec3>>,
+    positions: OnceLock<Arc<Vec<Vec3>>>,
 }
 
 /// How a clip relates to the file that it came from.
@@ -236,7 +237,8 @@ impl Clip {
 
     /// Every joint's world position, frame-major.
     pub(crate) fn world_positions(&self) -> &[Vec3] {
-        self.positions.get_or_init(|| kinematics::world_positions(&self.skeleton, &self.poses))
+        self.positions
+            .get_or_init(|| kinematics::world_positions(&self.skeleton, &self.poses).into())
     }
 
     /// Every joint's world position in one frame.
@@ -251,16 +253,44 @@ impl Clip {
 
     /// A contact point's world position in each frame.
     pub(crate) fn point_path(&self, point: &ContactPoint) -> Vec<Vec3> {
-        let path = self.path(point.joint);
         if point.offset == Vec3::zeros() {
-            return path.collect();
+            return self.path(point.joint).collect();
         }
-        path.enumerate()
-            .map(|(frame, at)| at + self.world_rotation(frame, point.joint) * point.offset)
-            .collect()
+        let (lineage, mut path) =
+            (Lineage::of(self, point.joint), Vec::with_capacity(self.frames()));
+        for_blocks(
+            self.frames(),
+            #[inline(always)]
+            |block| {
+                let lever = lineage.rotation(&self.poses, block) * Lanes3::splat(point.offset);
+                block.push(&mut path, (self.positions_in(block, point.joint) + lever).each());
+            },
+        );
+        path
     }
 
-    /// For a joint or two; [`kinematics::world_rotations`] is quicker for all of them.
+    /// One joint's world position in a block of frames.
+    #[inline(always)]
+    pub(crate) fn positions_in(&self, block: Block, joint: usize) -> Lanes3 {
+        let (positions, joints) = (self.world_positions(), self.skeleton.len());
+        block.vectors(|frame| positions[frame * joints + joint])
+    }
+
+    /// One joint's world rotation in each frame.
+    pub(crate) fn rotation_path(&self, joint: usize) -> Vec<Quat> {
+        let (lineage, mut path) = (Lineage::of(self, joint), Vec::with_capacity(self.frames()));
+        for_blocks(
+            self.frames(),
+            #[inline(always)]
+            |block| {
+                block.push(&mut path, lineage.rotation(&self.poses, block).each());
+            },
+        );
+        path
+    }
+
+    /// For a few frames. [`Clip::rotation_path`] is quicker for all frames, and
+    /// [`kinematics::world_rotations`] for all joints.
     pub(crate) fn world_rotation(&self, frame: usize, joint: usize) -> Quat {
         let local = self.poses.rotations_at(frame);
         self.skeleton.ancestors(joint).fold(Quat::identity(), |below, joint| local[joint] * below)
@@ -304,7 +334,15 @@ impl Clip {
         }
         let translated_joints = self.poses.translated_joints().len();
         self.poses.translations.iter_mut().step_by(translated_joints).for_each(|root| *root += by);
-        self.positions.get_mut().into_iter().flatten().for_each(|position| *position += by);
+        if let Some(positions) = self.positions.get_mut() {
+            // Eight positions fill a whole number of vector registers.
+            let (eights, rest) = Arc::make_mut(positions).as_chunks_mut::<8>();
+            let steps: [f32; 24] = bytemuck::cast([by; 8]);
+            for values in bytemuck::cast_slice_mut::<_, [f32; 24]>(eights) {
+                values.iter_mut().zip(steps).for_each(|(value, step)| *value += step);
+            }
+            rest.iter_mut().for_each(|position| *position += by);
+        }
     }
 
     /// Turns the whole motion about the world's origin.

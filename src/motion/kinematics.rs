@@ -1,69 +1,72 @@
 //! Forward kinematics.
 
-use multiversion::multiversion;
-
 use super::{Poses, Skeleton};
-use crate::math::lanes::{LANES, Lanes, Lanes3};
+use crate::math::lanes::{Block, LANES, Lanes, Lanes3, LanesQuat, for_blocks};
 use crate::math::{Quat, Vec3};
 
 /// Every joint's world position, frame-major.
-#[multiversion(targets("x86_64+avx+avx2"))]
 pub(crate) fn world_positions(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
-    world_positions_in_lanes(skeleton, poses)
-}
-
-#[inline(always)]
-fn world_positions_in_lanes(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec3> {
     let (joints, frames) = (skeleton.len(), poses.frames());
     let slots: Vec<Option<usize>> = (0..joints).map(|joint| poses.slot(joint)).collect();
     let mut positions = Vec::with_capacity(frames * joints);
     let mut world = vec![Placement::default(); joints];
-    for first in (0..frames).step_by(LANES) {
-        let rotations = Lanes::row_starts(first, frames, joints);
-        let translations = Lanes::row_starts(first, frames, poses.translated_joints().len());
-        for (index, joint) in skeleton.iter().enumerate() {
-            let [x, y, z, w] =
-                Lanes::gather(|lane| poses.rotations[rotations[lane] + index].coords.into());
-            let position = match slots[index] {
-                Some(slot) => {
-                    Lanes::gather(|lane| poses.translations[translations[lane] + slot].into())
+    // Each position is stored as four numbers, of which the next position overwrites the last.
+    let (mut rows, width) = (vec![0.0; LANES * (3 * joints + 1)], 3 * joints + 1);
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            for (index, joint) in skeleton.iter().enumerate() {
+                let local = Placement::local(poses, block, index, slots[index], joint.offset);
+                let placed = match joint.parent {
+                    Some(parent) => world[parent].carrying(&local),
+                    None => local,
+                };
+                world[index] = placed;
+                let [x, y, z] = placed.position.0;
+                for (lane, position) in Lanes::scatter([x, y, z, z]).iter().enumerate() {
+                    rows[lane * width + 3 * index..][..4].copy_from_slice(position);
                 }
-                None => Lanes::gather(|_| joint.offset.into()),
-            };
-            let local = Placement { position: Lanes3(position), w, axis: Lanes3([x, y, z]) };
-            world[index] = match joint.parent {
-                Some(parent) => world[parent].carrying(&local),
-                None => local,
-            };
-        }
-        for lane in 0..LANES.min(frames - first) {
-            positions.extend(world.iter().map(|joint| joint.position.lane(lane)));
-        }
-    }
+            }
+            for row in rows.chunks_exact(width).take(block.filled()) {
+                positions.extend_from_slice(bytemuck::cast_slice(&row[..3 * joints]));
+            }
+        },
+    );
     positions
 }
 
 /// A joint's position and rotation in eight frames.
 #[derive(Clone, Copy, Default)]
-struct Placement {
-    position: Lanes3,
-    /// The scalar part of the quaternion.
-    w: Lanes,
-    /// Its vector part.
-    axis: Lanes3,
+pub(crate) struct Placement {
+    pub(crate) position: Lanes3,
+    pub(crate) rotation: LanesQuat,
 }
 
 impl Placement {
+    /// In its parent's space. `slot` is the joint's place among the translated ones.
+    #[inline(always)]
+    pub(super) fn local(
+        poses: &Poses,
+        block: Block,
+        joint: usize,
+        slot: Option<usize>,
+        offset: Vec3,
+    ) -> Self {
+        let width = poses.translated_joints().len();
+        let position = match slot {
+            Some(slot) => block.vectors(|frame| poses.translations[frame * width + slot]),
+            None => Lanes3::splat(offset),
+        };
+        Self { position, rotation: poses.rotations_in(block, joint) }
+    }
+
     /// Takes `child` from this joint's space to the space that this joint is in.
     #[inline(always)]
-    fn carrying(&self, child: &Self) -> Self {
-        let (a, b) = (self.axis, child.axis);
-        let across = a.cross(child.position);
-        let across = across + across;
+    pub(super) fn carrying(&self, child: &Self) -> Self {
         Self {
-            position: self.position + (across * self.w + a.cross(across) + child.position),
-            w: self.w * child.w - a.0[0] * b.0[0] - a.0[1] * b.0[1] - a.0[2] * b.0[2],
-            axis: b * self.w + a * child.w + a.cross(b),
+            position: self.position + self.rotation * child.position,
+            rotation: self.rotation * child.rotation,
         }
     }
 }
@@ -100,6 +103,7 @@ pub(crate) fn one_frame_at_a_time(skeleton: &Skeleton, poses: &Poses) -> Vec<Vec
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::lanes::plainly;
     use crate::motion::{Joint, Limits};
 
     #[test]
@@ -116,7 +120,7 @@ mod tests {
                 (world_positions(&skeleton, &poses), one_frame_at_a_time(&skeleton, &poses));
             assert_eq!(got.len(), want.len());
             assert!(got.iter().zip(&want).all(|(a, b)| (a - b).norm() < 2e-6), "{frames}");
-            assert_eq!(got, world_positions_in_lanes(&skeleton, &poses));
+            assert_eq!(got, plainly(|| world_positions(&skeleton, &poses)));
         }
     }
 }

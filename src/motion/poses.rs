@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Skeleton;
+use crate::math::lanes::{Block, LanesQuat};
 use crate::math::{Quat, Vec3};
 
 /// Frame-major arrays. Most joints stay at their offset, so only `translated_joints` have
@@ -53,6 +54,16 @@ impl Poses {
 
     pub(crate) fn rotations_at(&self, frame: usize) -> &[Quat] {
         &self.rotations[frame * self.joints..][..self.joints]
+    }
+
+    #[inline(always)]
+    pub(crate) fn rotations_in(&self, block: Block, joint: usize) -> LanesQuat {
+        block.rotations(|frame| self.rotations[frame * self.joints + joint])
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_rotations_in(&mut self, block: Block, joint: usize, rotations: LanesQuat) {
+        block.store(&mut self.rotations[joint..], self.joints, rotations.each());
     }
 
     /// One for each mover.

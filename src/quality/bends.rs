@@ -5,8 +5,9 @@
 
 use super::finding::Finding;
 use crate::ik::{LimbRoles, bend_normals};
+use crate::math::lanes::for_blocks;
 use crate::math::{Vec3, direction};
-use crate::motion::{Clip, Role, Side};
+use crate::motion::{Clip, Lineage, Role, Side};
 
 /// If the cosine between the observed and the anatomical axis is below this, the limb bends
 /// backwards throughout. A normal upper arm twists by 90 degrees either way, so this is well past
@@ -32,20 +33,25 @@ pub(super) fn backward_sines(clip: &Clip, limb: LimbRoles, side: Side) -> Option
     let is_leg = limb[0](side) == Role::Hip(side);
 
     // All in the space of the bone above.
-    let normals: Vec<Vec3> = bend_normals(clip, [top, middle, end], above).collect();
-    let mut expected = Vec3::zeros();
-    for frame in 0..clip.frames() {
-        let (at, world) = (clip.positions_at(frame), clip.world_rotation(frame, above));
-        let upper = direction(at[middle] - at[top]);
-        let leftward = direction(at[left] - at[right]);
-        // A knee turns about the line of the hips, and an elbow brings the hand forward.
-        let axis = if is_leg {
-            leftward
-        } else {
-            upper.cross(&direction(leftward.cross(&(at[top] - at[clip.body.hips]))))
-        };
-        expected += world.inverse_transform_vector(&axis);
-    }
+    let normals = bend_normals(clip, [top, middle, end], above);
+    let (lineage, mut axes) = (Lineage::of(clip, above), Vec::with_capacity(clip.frames()));
+    for_blocks(
+        clip.frames(),
+        #[inline(always)]
+        |block| {
+            // A knee turns about the line of the hips, and an elbow brings the hand forward.
+            let mut axis =
+                (clip.positions_in(block, left) - clip.positions_in(block, right)).direction();
+            if !is_leg {
+                let shoulder = clip.positions_in(block, top);
+                let forward =
+                    axis.cross(shoulder - clip.positions_in(block, clip.body.hips)).direction();
+                axis = (clip.positions_in(block, middle) - shoulder).direction().cross(forward);
+            }
+            block.push(&mut axes, (lineage.rotation(clip.poses(), block).inverse() * axis).each());
+        },
+    );
+    let expected: Vec3 = axes.iter().sum();
     let observed: Vec3 = normals.iter().sum();
     let is_reversed = direction(observed).dot(&expected) < REVERSED * clip.frames() as f32;
     let axis =

@@ -1,8 +1,8 @@
 //! Which joints are the body, how near it comes to a surface, and whether its bones keep their length.
 
 use super::finding::Finding;
+use super::paths::Paths;
 use crate::math::Vec3;
-use crate::math::filter::lesser;
 use crate::math::stats::median;
 use crate::motion::{Clip, Role};
 
@@ -31,7 +31,7 @@ pub(crate) fn bones(clip: &Clip) -> Vec<bool> {
 ///
 /// A humanoid's main joints are those with a role, except fingers, so that measures do not depend
 /// on how detailed a rig is.
-pub(super) fn landmark_paths(clip: &Clip) -> Vec<Vec<Vec3>> {
+pub(super) fn landmark_paths(clip: &Clip) -> Paths {
     let body = &clip.body;
     let mut joints: Vec<usize> = if body.is_humanoid() {
         let main = body.roles.iter().filter(|(role, _)| !matches!(role, Role::Finger(..)));
@@ -41,20 +41,10 @@ pub(super) fn landmark_paths(clip: &Clip) -> Vec<Vec<Vec3>> {
     };
     let (on_joints, beside): (Vec<_>, Vec<_>) =
         body.contact_points.iter().partition(|point| point.offset == Vec3::zeros());
-    joints.extend(on_joints.iter().map(|point| point.joint));
+    joints.extend(on_joints.iter().map(|point| point.joint).chain([body.hips]));
     joints.sort_unstable();
     joints.dedup();
-    let paths = joints.into_iter().map(|joint| clip.path(joint).collect());
-    paths.chain(beside.into_iter().map(|point| clip.point_path(point))).collect()
-}
-
-/// In each frame, the least clearance of any of `paths`.
-pub(super) fn least_clearances(paths: &[Vec<Vec3>], clearance: impl Fn(Vec3) -> f32) -> Vec<f32> {
-    let mut least = vec![f32::INFINITY; paths.first().map_or(0, Vec::len)];
-    for path in paths {
-        least.iter_mut().zip(path).for_each(|(least, &at)| *least = lesser(*least, clearance(at)));
-    }
-    least
+    Paths::of(clip, &joints, &Vec::from_iter(beside.into_iter().map(|at| clip.point_path(at))))
 }
 
 /// The most that a bone differs from its median length, in metres.

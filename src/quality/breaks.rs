@@ -1,7 +1,8 @@
 //! Pops relative to the motion around them: jumps that no wind-up or follow-through explains.
 
-use super::smoothness::{WINDOW, median_and_deviation};
-use crate::math::Vec3;
+use super::hampel::{WINDOW, Window};
+use super::paths::Paths;
+use crate::math::lanes::{LANES, Lanes, Lanes3, vectorised};
 use crate::motion::Clip;
 
 /// L. What any joint's step may differ from the usual one by, before [`MARGIN`].
@@ -11,47 +12,70 @@ const HIPS_SLACK: f32 = 0.02;
 /// A pop is this many times what the motion around it explains.
 const MARGIN: f32 = 4.0;
 
-/// How one step of one joint departs from the steps around it. All in metres.
+/// How one step of each of eight joints departs from the steps around it. All in metres.
 struct Departure {
     /// From their median.
-    size: f32,
+    size: Lanes,
     /// Their median absolute deviation.
-    unrest: f32,
+    unrest: Lanes,
     /// How far the step before or after departs the same way. A blow takes more than one frame.
-    lead: f32,
+    lead: Lanes,
 }
 
 /// For each frame, the largest jump into it over the largest that is plausible there.
 /// `noise` is the clip's, in metres.
-pub(super) fn pop_ratios(clip: &Clip, paths: &[Vec<Vec3>], noise: f32) -> Vec<f32> {
+pub(super) fn pop_ratios(clip: &Clip, paths: &Paths, noise: f32) -> Vec<f32> {
     let mut ratios = vec![0.0; clip.frames()];
     if clip.frames() <= WINDOW {
         return ratios;
     }
-    let (leg, hips) = (clip.body.leg_length, clip.path(clip.body.hips).collect::<Vec<_>>());
-    let mut joints = Vec::new();
-    for (frame, ratio) in ratios.iter_mut().enumerate().skip(1) {
-        let of = |own: &Departure, slack: f32, unrest: f32| {
-            own.size / (MARGIN * (slack * leg + noise + unrest + own.lead))
-        };
-        joints.clear();
-        joints.extend(paths.iter().map(|path| departure(path, frame)));
-        // A swing of one limb throws the others about.
-        let unrest = joints.iter().map(|own| own.unrest).fold(0.0, f32::max);
-        let trunk = departure(&hips, frame);
-        let limbs = joints.iter().map(|own| of(own, LIMB_SLACK, unrest));
-        *ratio = limbs.fold(of(&trunk, HIPS_SLACK, trunk.unrest), f32::max);
-    }
+    let (leg, hips) = (clip.body.leg_length, paths.place(clip.body.hips));
+    let mut joints = Vec::with_capacity(paths.groups.len());
+    vectorised(
+        #[inline(always)]
+        || {
+            for (frame, ratio) in ratios.iter_mut().enumerate().skip(1) {
+                joints.clear();
+                // A swing of one limb throws the others about.
+                let mut unrest = Lanes::default();
+                for group in &paths.groups {
+                    let own = Departure::of(&group.at, frame);
+                    unrest = own.unrest.max(unrest);
+                    joints.push(own);
+                }
+                let (unrest, mut most) = (unrest.largest(), Lanes::default());
+                for own in &joints {
+                    most = own.ratio(LIMB_SLACK * leg + noise, Lanes::splat(unrest)).max(most);
+                }
+                let trunk = hips.map_or(0.0, |place| {
+                    let own = &joints[place / LANES];
+                    own.ratio(HIPS_SLACK * leg + noise, own.unrest).0[place % LANES]
+                });
+                *ratio = most.largest().max(trunk);
+            }
+        },
+    );
     ratios
 }
 
-/// Of the step into `frame`. The path is longer than [`WINDOW`].
-fn departure(path: &[Vec3], frame: usize) -> Departure {
-    let first = (frame - 1).saturating_sub(WINDOW / 2).min(path.len() - 1 - WINDOW);
-    let steps: [Vec3; WINDOW] = std::array::from_fn(|i| path[first + i + 1] - path[first + i]);
-    let (own, (usual, unrest)) = (frame - 1 - first, median_and_deviation(&steps));
-    let along = (steps[own] - usual).try_normalize(0.0).unwrap_or_default();
-    let beside = [own.wrapping_sub(1), own + 1].into_iter().filter_map(|i| steps.get(i));
-    let lead = beside.map(|step| (step - usual).dot(&along)).fold(0.0, f32::max);
-    Departure { size: (steps[own] - usual).norm(), unrest, lead }
+impl Departure {
+    /// Of the step into `frame`.
+    #[inline(always)]
+    fn of(paths: &[Lanes3], frame: usize) -> Self {
+        let window = Window::of(paths, frame);
+        let usual = window.median();
+        let (own, unrest) = (window.step(window.own) - usual, window.deviation(usual));
+        let (size, mut lead) = (own.norm(), Lanes::default());
+        for beside in [window.own.wrapping_sub(1), window.own + 1] {
+            if beside < WINDOW {
+                lead = (window.step(beside) - usual).dot(own).max(lead);
+            }
+        }
+        Self { size, unrest, lead: (lead / size).max(Lanes::default()) }
+    }
+
+    #[inline(always)]
+    fn ratio(&self, slack: f32, unrest: Lanes) -> Lanes {
+        self.size / ((slack + unrest + self.lead) * MARGIN)
+    }
 }

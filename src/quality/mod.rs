@@ -4,8 +4,10 @@ mod bends;
 mod body;
 mod breaks;
 mod finding;
+mod hampel;
 mod noise;
 mod pace;
+mod paths;
 mod penetration;
 mod smoothness;
 mod support;
@@ -22,6 +24,7 @@ use crate::math::{Vec3, runs, runs_above};
 use crate::motion::{Clip, Side};
 use finding::Finding;
 use noise::Noise;
+use paths::Paths;
 
 /// The prefix of these measures' names in `Clip::measures`.
 pub(crate) const PREFIX: &str = "quality.";
@@ -93,7 +96,7 @@ pub(crate) fn measure(
     tolerance: f32,
 ) -> BTreeMap<String, f32> {
     let paths = body::landmark_paths(clip);
-    let lowest = body::least_clearances(&paths, &clearance);
+    let lowest = paths.least(&clearance);
     let depths: Vec<f32> = lowest.iter().map(|height| -height).collect();
     let sunk = Penetration::of(&depths, clip.fps(), tolerance);
     let levels = support::levels(clip, &lowest);
@@ -129,7 +132,7 @@ pub(crate) fn measure(
 }
 
 /// The values of [`RELATIVE`].
-fn relative(clip: &Clip, paths: &[Vec<Vec3>], skate: Option<Finding>) -> [f32; 6] {
+fn relative(clip: &Clip, paths: &Paths, skate: Option<Finding>) -> [f32; 6] {
     let (leg, pace) = (clip.body.leg_length, pace::pace(clip, paths));
     let noise = Noise::of(clip, paths, pace);
     let skate = skate.map_or(0.0, |skate| skate.size / leg);
@@ -170,7 +173,7 @@ pub(crate) fn broken_limbs(clip: &Clip, most_deg: f32) -> Vec<Range<usize>> {
 
 /// In each frame, the least `clearance` of the joints that [`measure`] looks at.
 pub(crate) fn clearances(clip: &Clip, clearance: impl Fn(Vec3) -> f32) -> Vec<f32> {
-    body::least_clearances(&body::landmark_paths(clip), clearance)
+    body::landmark_paths(clip).least(clearance)
 }
 
 /// Removes these measures, after the clip's motion has changed.

@@ -6,8 +6,10 @@
 
 use super::body::landmark_paths;
 use super::pace::pace;
+use super::paths::Paths;
 use crate::math::Vec3;
 use crate::math::filter::LowPass;
+use crate::math::lanes::{Lanes3, vectorised};
 use crate::math::stats::{mean, quantile};
 use crate::motion::Clip;
 
@@ -35,26 +37,36 @@ pub(crate) struct Noise {
 }
 
 impl Noise {
-    pub(super) fn of(clip: &Clip, paths: &[Vec<Vec3>], pace: f32) -> Self {
+    pub(super) fn of(clip: &Clip, paths: &Paths, pace: f32) -> Self {
         if clip.frames() < clip.frames_in(MIN_LENGTH_S) {
             return Self::default();
         }
         let step = clip.frames_in(STEP_S).max(1);
         let mut variances = vec![0.0; clip.frames().saturating_sub(4 * step)];
-        for at in paths {
-            let third =
-                |i: usize| (at[i + 3 * step] - at[i]) - (at[i + 2 * step] - at[i + step]) * 3.0;
-            for (frame, variance) in variances.iter_mut().enumerate() {
-                *variance -= third(frame).dot(&third(frame + step));
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for group in &paths.groups {
+                    for (frame, variance) in variances.iter_mut().enumerate() {
+                        let now = third_difference(&group.at[frame..], step);
+                        *variance -=
+                            group.sum(now.dot(third_difference(&group.at[frame + step..], step)));
+                    }
+                }
+            },
+        );
         let mut size_at = |share| {
             let sum = quantile(&mut variances, share).unwrap_or_default().max(0.0);
-            (sum / (WHITE_COVARIANCE * paths.len() as f32)).sqrt()
+            (sum / (WHITE_COVARIANCE * paths.count as f32)).sqrt()
         };
         let allowed = (CLEAN + CLEAN_PER_PACE_S * pace) * clip.body.leg_length;
         Self { size: size_at(0.5), ratio: size_at(SUSTAINED) / allowed }
     }
+}
+
+#[inline(always)]
+fn third_difference(at: &[Lanes3], step: usize) -> Lanes3 {
+    (at[3 * step] - at[0]) - (at[2 * step] - at[step]) * 3.0
 }
 
 /// The clip's noise, and the cut-off in Hz that removes it. `None` for a clean clip.
@@ -65,17 +77,13 @@ pub(crate) fn noise_and_cutoff(clip: &Clip) -> Option<(Noise, f64)> {
     let noise = Some(Noise::of(clip, &paths, pace(clip, &paths))).filter(|own| own.ratio > 1.0)?;
     let risk = |hz: f64| {
         let filter = LowPass::new(hz, clip.fps())?;
-        let squares = paths.iter().flat_map(|path| {
-            let mut smooth = path.clone();
-            filter.smooth_vectors(&mut smooth, 1);
-            path.iter().zip(smooth).map(|(at, smooth)| (at - smooth).norm_squared())
-        });
+        let square = mean(paths.roughness(&filter).into_iter())? / paths.count as f32;
         // The filter's mean gain over the band in which the noise was measured.
         let mut impulse = vec![Vec3::zeros(); clip.frames()];
         impulse[clip.frames() / 2] = Vec3::x();
         filter.smooth_vectors(&mut impulse, 1);
         let gain = impulse[clip.frames() / 2].x * clip.frames_in(STEP_S).max(1) as f32;
-        Some((mean(squares)? + 2.0 * gain * noise.size * noise.size, hz))
+        Some((square + 2.0 * gain * noise.size * noise.size, hz))
     };
     let (_, hz) = CUTOFFS_HZ.into_iter().filter_map(risk).min_by(|a, b| a.0.total_cmp(&b.0))?;
     Some((noise, hz))

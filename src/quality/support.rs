@@ -1,8 +1,7 @@
 //! Measures of ground support: floating, foot skating and drift.
 
-use super::body::least_clearances;
 use super::finding::Finding;
-use crate::math::filter::sliding_min;
+use crate::math::filter::{lesser, sliding_min};
 use crate::math::{Vec3, horizontal};
 use crate::motion::{Clip, ContactPoint};
 
@@ -58,7 +57,9 @@ impl Slips {
         if paths.is_empty() || step >= clip.frames() {
             return None;
         }
-        let (leg, heights) = (clip.body.leg_length, least_clearances(&paths, clearance));
+        let least =
+            |frame: usize| paths.iter().map(|at| clearance(at[frame])).fold(f32::INFINITY, lesser);
+        let (leg, heights) = (clip.body.leg_length, Vec::from_iter((0..clip.frames()).map(least)));
         let levels = levels(clip, &heights);
         let hips: Vec<Vec3> = clip.path(clip.body.hips).collect();
         let is_down = |frame: usize| {

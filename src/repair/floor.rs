@@ -1,6 +1,6 @@
 //! The height of the floor.
 
-use super::underside::{SUNK, Underside, without_dips};
+use super::underside::{SUNK, Underside, least, without_dips};
 use crate::math::stats::{median, quantile};
 use crate::motion::Clip;
 
@@ -17,7 +17,7 @@ const DIP_S: f32 = 0.25;
 /// that a stretch of it sinks.
 pub(crate) fn floor_height(clip: &Clip) -> f32 {
     let (body, leg) = (Underside::of(clip, 0.0), clip.body.leg_length);
-    let joints = without_dips(&body.least(|_, at| at.y), clip.frames_in(0.5 * DIP_S));
+    let joints = without_dips(&least(clip, 0.0, |_, at| at.y), clip.frames_in(0.5 * DIP_S));
     let room = joints.into_iter().fold(f32::INFINITY, f32::min) + 0.5 * SUNK * leg;
     lowest_level(&body, leg).min(room.max(0.0))
 }

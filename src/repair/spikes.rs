@@ -1,6 +1,7 @@
 //! One-frame spikes: a joint that jumps away and is back in the next frame.
 
 use crate::math::Sample;
+use crate::math::lanes::vectorised;
 use crate::motion::Clip;
 
 /// Radians, about 10 degrees. Smaller jumps are jitter, which is a matter for a filter.
@@ -13,6 +14,8 @@ const MIN_MOVE: f32 = 0.05;
 const IMPOSSIBLE_ACCELERATION: f32 = 150.0;
 /// How many times larger than the steps around it a spike is. A real blow has a fast approach.
 const ISOLATION: f32 = 4.0;
+/// Values that are passed over together if none of them jumps.
+const SCREENED: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Spike {
@@ -55,11 +58,23 @@ fn find<T: Sample>(values: &[T], width: usize, least: f32) -> Vec<(usize, T)> {
     let is_far = T::screen(least);
     let mut spikes = Vec::new();
     let inner = values.get(width..values.len() - width).unwrap_or_default();
-    for (index, (before, value)) in (width..).zip(values.iter().zip(inner)) {
-        if is_far(before, value) && is_far(value, &values[index + width]) {
-            spikes.extend(replacement(values, width, index).map(|right| (index, right)));
-        }
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (first, inner) in (width..).step_by(SCREENED).zip(inner.chunks(SCREENED)) {
+                let pairs = || values[first - width..].iter().zip(inner);
+                if !pairs().fold(false, |any, (before, value)| any | is_far(before, value)) {
+                    continue;
+                }
+                for (index, (before, value)) in (first..).zip(pairs()) {
+                    if is_far(before, value) && is_far(value, &values[index + width]) {
+                        spikes
+                            .extend(replacement(values, width, index).map(|right| (index, right)));
+                    }
+                }
+            }
+        },
+    );
     spikes
 }
 

@@ -10,10 +10,17 @@ const CLEAR_OF_FEET: f32 = 0.04;
 pub(super) const SUNK: f32 = 0.06;
 
 /// A sphere about a joint or a contact point.
+pub(super) struct Sphere {
+    centre: ContactPoint,
+    /// The radius in metres.
+    pub(super) flesh: f32,
+    pub(super) is_foot: bool,
+}
+
+/// A [`Sphere`] through a clip.
 pub(super) struct Part {
     /// In world space.
     pub(super) path: Vec<Vec3>,
-    /// The radius in metres.
     pub(super) flesh: f32,
     pub(super) is_foot: bool,
 }
@@ -30,43 +37,28 @@ pub(super) struct Underside {
 impl Underside {
     /// `sole` is the L of flesh under the joints of a foot.
     pub(super) fn of(clip: &Clip, sole: f32) -> Self {
-        let (body, skeleton) = (&clip.body, clip.skeleton());
-        let part = |path, flesh: Flesh| match flesh {
-            Flesh::Sole => Part { path, flesh: sole * body.leg_length, is_foot: true },
-            Flesh::Radius(radius) => Part { path, flesh: radius * body.leg_length, is_foot: false },
+        let part = |Sphere { centre, flesh, is_foot }| Part {
+            path: clip.point_path(&centre),
+            flesh,
+            is_foot,
         };
-        let of_role = |(&role, &joint)| Some(part(clip.path(joint).collect(), flesh(role)?));
-        let mut parts: Vec<Part> = body.roles.iter().filter_map(of_role).collect();
-        if !parts.iter().any(|part| part.is_foot) && body.contact_points.is_empty() {
-            // Dummy roots and props lie about the floor, and do not hang from the hips.
-            let hangs = |&joint: &usize| skeleton.ancestors(joint).any(|above| above == body.hips);
-            let joints = (0..skeleton.len()).filter(hangs);
-            parts = joints.map(|joint| part(clip.path(joint).collect(), Flesh::Sole)).collect();
-        }
-        let is_new = |point: &&ContactPoint| {
-            point.offset != Vec3::zeros() || !body.roles.values().any(|&joint| joint == point.joint)
-        };
-        for point in body.contact_points.iter().filter(is_new) {
-            let flesh = if point.name.ends_with("_hand") { HAND } else { Flesh::Sole };
-            parts.push(part(clip.point_path(point), flesh));
-        }
-
+        let parts = Vec::from_iter(spheres(clip, sole).into_iter().map(part));
         let [feet, others] = [true, false].map(|is_foot| {
-            let parts = parts.iter().filter(|part| part.is_foot == is_foot);
-            least(parts, clip.frames(), |part, at| at.y - part.flesh)
+            let mut least = vec![f32::INFINITY; clip.frames()];
+            for part in parts.iter().filter(|part| part.is_foot == is_foot) {
+                for (least, at) in least.iter_mut().zip(&part.path) {
+                    *least = lesser(*least, at.y - part.flesh);
+                }
+            }
+            least
         });
         let pairs = || feet.iter().zip(&others);
-        let clear = CLEAR_OF_FEET * body.leg_length;
+        let clear = CLEAR_OF_FEET * clip.body.leg_length;
         Self {
             heights: pairs().map(|(&foot, &other)| lesser(foot, other)).collect(),
             on_feet: pairs().map(|(foot, other)| other - foot > clear).collect(),
             parts,
         }
-    }
-
-    /// In each frame, the least that `of` gives for any part at its position.
-    pub(super) fn least(&self, of: impl Fn(&Part, Vec3) -> f32) -> Vec<f32> {
-        least(self.parts.iter(), self.heights.len(), of)
     }
 
     pub(super) fn lowest_part(&self, frame: usize) -> &Part {
@@ -78,7 +70,7 @@ impl Underside {
 
 /// Metres by which the body's deepest joint is under height 0, in any frame.
 pub(crate) fn penetration(clip: &Clip) -> f32 {
-    Underside::of(clip, 0.0).least(|_, at| at.y).into_iter().fold(0.0, |most, y| most.max(-y))
+    least(clip, 0.0, |_, at| at.y).into_iter().fold(0.0, |most, y| most.max(-y))
 }
 
 /// `heights` without the peaks that last under `2 * reach` frames: a morphological opening.
@@ -95,18 +87,49 @@ fn negated(values: &[f32]) -> Vec<f32> {
     values.iter().map(|value| -value).collect()
 }
 
-fn least<'a>(
-    parts: impl Iterator<Item = &'a Part>,
-    frames: usize,
-    of: impl Fn(&Part, Vec3) -> f32,
-) -> Vec<f32> {
-    let mut least = vec![f32::INFINITY; frames];
-    for part in parts {
-        for (least, &at) in least.iter_mut().zip(&part.path) {
-            *least = lesser(*least, of(part, at));
+/// In each frame, the least that `of` gives for any sphere at its position. `sole` is as for
+/// [`Underside::of`].
+pub(super) fn least(clip: &Clip, sole: f32, of: impl Fn(&Sphere, Vec3) -> f32) -> Vec<f32> {
+    let (on_joints, beside): (Vec<_>, Vec<_>) =
+        spheres(clip, sole).into_iter().partition(|sphere| sphere.centre.offset == Vec3::zeros());
+    let in_frame = |joints: &[Vec3]| {
+        let values = on_joints.iter().map(|sphere| of(sphere, joints[sphere.centre.joint]));
+        values.fold(f32::INFINITY, lesser)
+    };
+    let mut least =
+        Vec::from_iter(clip.world_positions().chunks_exact(clip.skeleton().len()).map(in_frame));
+    for sphere in &beside {
+        for (least, at) in least.iter_mut().zip(clip.point_path(&sphere.centre)) {
+            *least = lesser(*least, of(sphere, at));
         }
     }
     least
+}
+
+/// Never empty.
+fn spheres(clip: &Clip, sole: f32) -> Vec<Sphere> {
+    let (body, skeleton) = (&clip.body, clip.skeleton());
+    let sphere = |centre, flesh: Flesh| match flesh {
+        Flesh::Sole => Sphere { centre, flesh: sole * body.leg_length, is_foot: true },
+        Flesh::Radius(radius) => Sphere { centre, flesh: radius * body.leg_length, is_foot: false },
+    };
+    let on_joint = |joint| ContactPoint { name: String::new(), joint, offset: Vec3::zeros() };
+    let of_role = |(&role, &joint)| Some(sphere(on_joint(joint), flesh(role)?));
+    let mut spheres: Vec<Sphere> = body.roles.iter().filter_map(of_role).collect();
+    if !spheres.iter().any(|sphere| sphere.is_foot) && body.contact_points.is_empty() {
+        // Dummy roots and props lie about the floor, and do not hang from the hips.
+        let hangs = |&joint: &usize| skeleton.ancestors(joint).any(|above| above == body.hips);
+        let joints = (0..skeleton.len()).filter(hangs);
+        spheres = joints.map(|joint| sphere(on_joint(joint), Flesh::Sole)).collect();
+    }
+    let is_new = |point: &&ContactPoint| {
+        point.offset != Vec3::zeros() || !body.roles.values().any(|&joint| joint == point.joint)
+    };
+    for point in body.contact_points.iter().filter(is_new) {
+        let flesh = if point.name.ends_with("_hand") { HAND } else { Flesh::Sole };
+        spheres.push(sphere(point.clone(), flesh));
+    }
+    spheres
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 //! A rig has one calibration, but the actors on it bend their limbs about axes up to 25 degrees
 //! apart. A target would show that as a limb that bends sideways.
 
-use crate::math::{Quat, Vec3, from_axis_angle, smoothstep};
+use crate::math::lanes::{Lanes, Lanes3, LanesQuat};
 use crate::rig::axes::LimbAxes;
 
 /// Radians, about 7 degrees, that a limb may bend off its hinge, as real ones do.
@@ -15,22 +15,24 @@ const BENT: [f32; 2] = [0.15, 0.45];
 
 /// Rolls the anatomical frame of a thigh or upper arm about its bone, until `lower`, the direction of
 /// the shin or forearm, lies nearly in the plane of its hinge.
-pub(super) fn roll_to_bend(upper: &Quat, limb: &LimbAxes, lower: Vec3) -> Quat {
-    let normal = limb.along.cross(&upper.inverse_transform_vector(&lower));
-    let (cos, sin) = (normal.dot(&limb.hinge), normal.dot(&limb.along.cross(&limb.hinge)));
-    if sin.abs() <= OFF_HINGE * cos {
-        return *upper;
-    }
-    let ramp = |[from, to]: [f32; 2], value: f32| smoothstep((value - from) / (to - from));
-    let off = libm::atan2f(sin, cos);
+#[inline(always)]
+pub(super) fn roll_to_bend(upper: LanesQuat, limb: &LimbAxes, lower: Lanes3) -> LanesQuat {
+    let (along, hinge) = (Lanes3::splat(limb.along), Lanes3::splat(limb.hinge));
+    let normal = along.cross(upper.inverse() * lower);
+    let off = normal.dot(along.cross(hinge)).atan2(normal.dot(hinge));
     let share = ramp(BENT, normal.norm()) * (1.0 - ramp(OVEREXTENDED, off.abs()));
-    upper * from_axis_angle(limb.along, share * (off - off.clamp(-OFF_HINGE, OFF_HINGE)))
+    upper * LanesQuat::from_axis_angle(along, share * (off - off.clamp(-OFF_HINGE, OFF_HINGE)))
+}
+
+#[inline(always)]
+fn ramp([from, to]: [f32; 2], value: Lanes) -> Lanes {
+    ((value - from) / (to - from)).smoothstep()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::math::angle_between;
+    use crate::math::{angle_between, from_axis_angle};
     use crate::motion::Side;
 
     #[test]
@@ -45,7 +47,7 @@ mod tests {
         ] {
             let shin =
                 from_axis_angle(leg.along, off) * from_axis_angle(leg.hinge, bend) * leg.along;
-            let rolled = roll_to_bend(&Quat::identity(), &leg, shin);
+            let rolled = roll_to_bend(LanesQuat::default(), &leg, Lanes3::splat(shin)).lane(0);
             assert!(
                 angle_between(&rolled, &from_axis_angle(leg.along, roll)) < 2e-3,
                 "{bend} {off}"

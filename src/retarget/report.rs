@@ -7,7 +7,7 @@ use super::animal;
 use super::foot_pair::foot_pairs;
 use crate::contact::{FootTrack, HEEL, TOE};
 use crate::ik::{ARM, LEG, Miss};
-use crate::math::Vec3;
+use crate::math::lanes::for_blocks;
 use crate::math::stats::mean;
 use crate::motion::{Clip, Contacts, Role, Side};
 use crate::rig::Legs;
@@ -63,7 +63,7 @@ impl Report {
             (0..clip.frames()).filter(|&f| pair.source.touches(f)).map(|frame| pair.depth(frame))
         });
         Self {
-            limb_direction_deg: mean(limb_angles(source, clip)).map(f32::to_degrees),
+            limb_direction_deg: mean(limb_angles(source, clip).into_iter()).map(f32::to_degrees),
             slide_m_per_s: mean(steps).map(|step| step * clip.fps() as f32),
             penetration_m: depths.reduce(f32::max).map(|depth| depth.max(0.0)),
             unreachable,
@@ -98,17 +98,26 @@ impl Report {
 }
 
 /// Radians between source and result, for each thigh, shin, upper arm and forearm in each frame.
-fn limb_angles<'a>(source: &'a Clip, clip: &'a Clip) -> impl Iterator<Item = f32> + 'a {
+fn limb_angles(source: &Clip, clip: &Clip) -> Vec<f32> {
     let limbs =
         Side::BOTH.into_iter().flat_map(|side| [LEG, ARM].map(|limb| limb.map(|r| r(side))));
     let bones = limbs.flat_map(|[root, middle, tip]| [(root, middle), (middle, tip)]);
-    let pairs = bones.filter_map(|ends| Some(bone(source, ends)?.zip(bone(clip, ends)?)));
-    pairs.flatten().map(|(a, b)| libm::atan2f(a.cross(&b).norm(), a.dot(&b)))
-}
-
-fn bone(clip: &Clip, (from, to): (Role, Role)) -> Option<impl Iterator<Item = Vec3> + '_> {
-    let (from, to) = (clip.body.joint(from)?, clip.body.joint(to)?);
-    Some(clip.path(from).zip(clip.path(to)).map(|(from, to)| to - from))
+    let ends =
+        |clip: &Clip, (from, to): (Role, Role)| clip.body.joint(from).zip(clip.body.joint(to));
+    let pairs = Vec::from_iter(bones.filter_map(|bone| ends(source, bone).zip(ends(clip, bone))));
+    let mut angles = Vec::with_capacity(pairs.len() * clip.frames());
+    for_blocks(
+        clip.frames(),
+        #[inline(always)]
+        |block| {
+            for &(own, other) in &pairs {
+                let a = source.positions_in(block, own.1) - source.positions_in(block, own.0);
+                let b = clip.positions_in(block, other.1) - clip.positions_in(block, other.0);
+                block.push(&mut angles, a.cross(b).norm().atan2(a.dot(b)).0);
+            }
+        },
+    );
+    angles
 }
 
 /// The horizontal movement of the slower planted end from each frame to the next, in metres.

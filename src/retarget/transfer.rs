@@ -5,12 +5,11 @@ use super::hinge::roll_to_bend;
 use super::rig::{Line, lines};
 use super::{JointMap, Options, Rig};
 use crate::base::{Code, Result};
-use crate::math::{
-    Quat, Vec3, direction, from_axis_angle, make_continuous, midpoint, rotation_between, slerp,
-};
+use crate::math::Vec3;
+use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks};
 use crate::motion::{Clip, Poses, Provenance, Role, Side};
 use crate::rig::Anatomy;
-use crate::rig::axes::{LimbAxes, twist_angle};
+use crate::rig::axes::LimbAxes;
 
 pub(super) fn transfer(
     source: &Clip,
@@ -162,71 +161,103 @@ impl<'a> Transfer<'a> {
         let shared = self.source.provenance.cast_leg_m.unwrap_or(own);
         let scale = Vec3::new(shared, own, shared).map(|leg| self.rig.clip.body.leg_length / leg);
 
-        let mut rotations = Vec::with_capacity(self.source.frames() * joints);
-        let mut translations = Vec::with_capacity(self.source.frames() * translated_joints.len());
-        let mut frames = vec![Quat::identity(); self.source.skeleton().len()];
-        let (mut world, mut at) = (vec![Quat::identity(); joints], vec![Vec3::zeros(); joints]);
-        for frame in 0..self.source.frames() {
-            let positions = self.source.positions_at(frame);
-            self.read_source(frame, &mut frames);
-            self.pose_rig(&frames, &mut world, &mut at);
-            self.lean_trunk(positions, &at, &mut world);
+        let (frames, width) = (self.source.frames(), translated_joints.len());
+        let hips_slot = translated_joints.partition_point(|&joint| joint < hips);
+        let translations = Vec::from_iter(translated_joints.iter().map(|&joint| offsets[joint]));
+        let rotations = self.anatomy[1].neutral.repeat(frames);
+        let mut poses =
+            Poses::new(joints, rotations, translated_joints, translations.repeat(frames));
 
-            let parent =
-                |joint: usize| skeleton[joint].parent.map_or(Quat::identity(), |p| world[p]);
-            rotations.extend((0..joints).map(|joint| match self.drives[joint] {
-                Drive::Neutral => self.anatomy[1].neutral[joint],
-                _ => Quat::new_normalize((parent(joint).inverse() * world[joint]).into_inner()),
-            }));
-            let shift = scale.component_mul(&midpoint(positions, self.anchors[0]))
-                - midpoint(&at, self.anchors[1]);
-            let travel = offsets[hips] + parent(hips).inverse() * shift;
-            translations.extend(
-                translated_joints.iter().map(|&j| if j == hips { travel } else { offsets[j] }),
-            );
-        }
-        make_continuous(&mut rotations, joints);
-        Poses::new(joints, rotations, translated_joints, translations)
+        let mut own = vec![LanesQuat::default(); self.source.skeleton().len()];
+        let (mut world, mut at) =
+            (vec![LanesQuat::default(); joints], vec![Lanes3::default(); joints]);
+        for_blocks(
+            frames,
+            #[inline(always)]
+            |block| {
+                self.read_source(block, &mut own);
+                self.pose_rig(&own, &mut world, &mut at);
+                self.lean_trunk(block, &at, &mut world);
+
+                let parent =
+                    |joint: usize| skeleton[joint].parent.map(|p| world[p]).unwrap_or_default();
+                for (joint, &drive) in self.drives.iter().enumerate() {
+                    if !matches!(drive, Drive::Neutral) {
+                        let local = (parent(joint).inverse() * world[joint]).normalized();
+                        poses.set_rotations_in(block, joint, local);
+                    }
+                }
+                let shift = Lanes3::splat(scale) * self.source_midpoint(block, self.anchors[0])
+                    - midpoint(&at, self.anchors[1]);
+                let travel = Lanes3::splat(offsets[hips]) + parent(hips).inverse() * shift;
+                block.store(&mut poses.translations[hips_slot..], width, travel.each());
+            },
+        );
+        poses.make_continuous();
+        poses
+    }
+
+    #[inline(always)]
+    fn source_midpoint(&self, block: Block, [a, b]: [usize; 2]) -> Lanes3 {
+        (self.source.positions_in(block, a) + self.source.positions_in(block, b)) * 0.5
+    }
+
+    /// From the middle of the source's hips to that of its shoulders.
+    #[inline(always)]
+    fn source_trunk(&self, block: Block, trunk: Trunk) -> Lanes3 {
+        self.source_midpoint(block, trunk.shoulders) - self.source_midpoint(block, trunk.hips)
+    }
+
+    #[inline(always)]
+    fn source_bone(&self, block: Block, from: usize, to: usize) -> Lanes3 {
+        self.source.positions_in(block, to) - self.source.positions_in(block, from)
     }
 
     /// Each source joint's anatomical frame in the world.
-    fn read_source(&self, frame: usize, frames: &mut [Quat]) {
-        let local = self.source.poses().rotations_at(frame);
+    #[inline(always)]
+    fn read_source(&self, block: Block, frames: &mut [LanesQuat]) {
         for (index, joint) in self.source.skeleton().iter().enumerate() {
-            frames[index] = joint.parent.map_or(local[index], |p| frames[p] * local[index]);
+            let local = self.source.poses().rotations_in(block, index);
+            frames[index] = match joint.parent {
+                Some(parent) => frames[parent] * local,
+                None => local,
+            };
         }
-        frames.iter_mut().zip(&self.anatomy[0].frames).for_each(|(world, own)| *world *= own);
-        let positions = self.source.positions_at(frame);
+        for (world, &own) in frames.iter_mut().zip(&self.anatomy[0].frames) {
+            *world = *world * LanesQuat::splat(own);
+        }
         for &(Line { joint, from, to, axis }, carrier) in &self.lines {
-            let aim = rotation_between(frames[carrier] * axis, positions[to] - positions[from]);
-            frames[joint] = aim * frames[carrier];
+            let bone = self.source_bone(block, from, to);
+            frames[joint] = aimed(frames[carrier], axis, bone);
         }
-        if let Some((Trunk { hips, shoulders }, axis)) = self.rigid_trunk {
-            let line = midpoint(positions, shoulders) - midpoint(positions, hips);
+        if let Some((trunk, axis)) = self.rigid_trunk {
             let pelvis = &mut frames[self.source.body.hips];
-            *pelvis = rotation_between(*pelvis * axis, line) * *pelvis;
+            *pelvis = aimed(*pelvis, axis, self.source_trunk(block, trunk));
         }
         for &(ref limb, [upper, middle, end]) in &self.limbs {
-            let lower = direction(positions[end] - positions[middle]);
-            frames[upper] = roll_to_bend(&frames[upper], limb, lower);
+            let lower = self.source_bone(block, middle, end).direction();
+            frames[upper] = roll_to_bend(frames[upper], limb, lower);
         }
     }
 
     /// The rig's world rotations, and its positions before it travels.
-    fn pose_rig(&self, frames: &[Quat], world: &mut [Quat], at: &mut [Vec3]) {
+    #[inline(always)]
+    fn pose_rig(&self, frames: &[LanesQuat], world: &mut [LanesQuat], at: &mut [Lanes3]) {
         let Anatomy { frames: own, neutral, .. } = self.anatomy[1];
         for (index, joint) in self.rig.clip.skeleton().iter().enumerate() {
             let (above, origin) = joint.parent.map(|p| (world[p], at[p])).unwrap_or_default();
-            at[index] = origin + above * self.rig.offsets[index];
+            at[index] = origin + above * Lanes3::splat(self.rig.offsets[index]);
+            let (own, neutral) = (own[index].inverse(), neutral[index]);
             world[index] = match self.drives[index] {
-                Drive::Neutral => above * neutral[index],
-                Drive::Follow(from) => frames[from] * own[index].inverse(),
+                Drive::Neutral => above * LanesQuat::splat(neutral),
+                Drive::Follow(from) => frames[from] * LanesQuat::splat(own),
                 Drive::Blend { from, to, share } => {
-                    slerp(&frames[from], &frames[to], share) * own[index].inverse()
+                    frames[from].slerp(frames[to], share) * LanesQuat::splat(own)
                 }
                 Drive::Twist { from, to, along, axis, share } => {
-                    let twist = twist_angle(&(frames[from].inverse() * frames[to]), along);
-                    above * neutral[index] * from_axis_angle(axis, share * twist)
+                    let twist = (frames[from].inverse() * frames[to]).twist(Lanes3::splat(along));
+                    let turn = LanesQuat::from_axis_angle(Lanes3::splat(axis), twist * share);
+                    above * LanesQuat::splat(neutral) * turn
                 }
             };
         }
@@ -234,22 +265,35 @@ impl<'a> Transfer<'a> {
 
     /// A spine of other proportions puts the shoulders elsewhere, so this rotates the rig's spine
     /// at its base until the line from hips to shoulders matches the source's.
-    fn lean_trunk(&self, source_at: &[Vec3], at: &[Vec3], world: &mut [Quat]) {
+    #[inline(always)]
+    fn lean_trunk(&self, block: Block, at: &[Lanes3], world: &mut [LanesQuat]) {
         let Some(([source, target], pivot)) = self.trunks else { return };
-        let line =
-            direction(midpoint(source_at, source.shoulders) - midpoint(source_at, source.hips));
-        let [base, top] =
-            [target.hips, target.shoulders].map(|pair| midpoint(at, pair) - at[pivot]);
+        let line = self.source_trunk(block, source).direction();
+        let base = midpoint(at, target.hips) - at[pivot];
+        let top = midpoint(at, target.shoulders) - at[pivot];
         // Where that line, drawn from the hips, leaves the sphere that the shoulders can reach.
-        let nearest = base - line * base.dot(&line);
-        let beyond = (top.norm_squared() - nearest.norm_squared()).max(0.0).sqrt();
-        let lean = rotation_between(top, nearest + line * beyond);
-        self.leaning.iter().for_each(|&joint| world[joint] = lean * world[joint]);
+        let nearest = base - line * base.dot(line);
+        let beyond = (top.norm_squared() - nearest.norm_squared()).max(Lanes::default()).sqrt();
+        let lean = LanesQuat::between(top, nearest + line * beyond);
+        for &joint in &self.leaning {
+            world[joint] = lean * world[joint];
+        }
         // Joints that nothing drives go with their parents.
         for (index, joint) in self.rig.clip.skeleton().iter().enumerate().skip(pivot) {
             if let (Drive::Neutral, Some(parent)) = (self.drives[index], joint.parent) {
-                world[index] = world[parent] * self.anatomy[1].neutral[index];
+                world[index] = world[parent] * LanesQuat::splat(self.anatomy[1].neutral[index]);
             }
         }
     }
+}
+
+/// `frame`, turned by the shortest arc until its `axis` lies along `line`.
+#[inline(always)]
+fn aimed(frame: LanesQuat, axis: Vec3, line: Lanes3) -> LanesQuat {
+    LanesQuat::between(frame * Lanes3::splat(axis), line) * frame
+}
+
+#[inline(always)]
+fn midpoint(at: &[Lanes3], [a, b]: [usize; 2]) -> Lanes3 {
+    (at[a] + at[b]) * 0.5
 }

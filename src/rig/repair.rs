@@ -68,7 +68,7 @@ fn is_unit(q: &Quat) -> bool {
 }
 
 /// Whether all have unit length, and whether all are sign-continuous: a clean clip's only pass.
-#[multiversion(targets("x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
 fn screen(rotations: &[Quat], joints: usize) -> (bool, bool) {
     let (mut stretched, mut flipped) = (0_u32, 0_u32);
     for (q, before) in rotations[joints..].iter().zip(rotations) {

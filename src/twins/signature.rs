@@ -143,7 +143,7 @@ impl Angles {
 }
 
 /// `positions` has `joints` entries a frame.
-#[multiversion(targets("x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
 fn add_frames(smoother: &mut Smoother, positions: &[Vec3], joints: usize, angles: &Angles) {
     let frames = positions.len() / joints;
     // The first frame is often a T-pose that other copies of the take have lost.
@@ -174,10 +174,7 @@ fn chord(a: [Lanes; 3], b: [Lanes; 3]) -> Lanes {
     let along = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     let squares =
         (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]) * (b[0] * b[0] + b[1] * b[1] + b[2] * b[2]);
-    Lanes::from_fn(|lane| {
-        let cosine = along.0[lane] / (squares.0[lane] + 1e-20).sqrt();
-        (2.0 - 2.0 * cosine).abs().sqrt()
-    })
+    (2.0 - 2.0 * (along / (squares + 1e-20).sqrt())).abs().sqrt()
 }
 
 /// Resamples to [`RATE_HZ`] through a cubic B-spline and then a 1-2-1 filter. Together they are

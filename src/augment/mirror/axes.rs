@@ -7,6 +7,7 @@
 use nalgebra::{Quaternion, Vector4};
 
 use super::twins::Twins;
+use crate::math::lanes::LanesQuat;
 use crate::math::{Quat, Vec3, angle_between, direction, rotation_between, within_degrees};
 use crate::motion::{Clip, Poses, Role, world_positions, world_rotations};
 use crate::rig::{Anatomy, Stance};
@@ -47,6 +48,11 @@ impl Flip {
     /// The rotation that is `inner`, then `rotation`, then this.
     pub(super) fn around(self, rotation: &Quat, inner: Self) -> Quat {
         self.0 * rotation * inner.0
+    }
+
+    #[inline(always)]
+    pub(super) fn around_each(self, rotations: LanesQuat, inner: Self) -> LanesQuat {
+        LanesQuat::splat(self.0) * rotations * LanesQuat::splat(inner.0)
     }
 
     /// This flip, re-expressed between the frames `own` and `twin`, given in its source and target

@@ -8,7 +8,8 @@ mod side_words;
 mod twins;
 
 use crate::base::Code;
-use crate::math::{Quat, Vec3};
+use crate::math::Vec3;
+use crate::math::lanes::{Lanes, Lanes3, LanesQuat, for_blocks};
 use crate::motion::{Clip, Poses};
 use axes::Flip;
 pub(crate) use labels::SideLabels;
@@ -41,14 +42,24 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
         |joint: usize| skeleton[joint].parent.map_or(Flip::world(), |p| flips[p]).inverse();
 
     let mut rotations = poses.rotations.clone();
-    for (joint, twin) in twins.pairs() {
+    let way = |(joint, twin): (usize, usize)| {
         let outer = from_twins_parent(joint);
-        let carried = |frame| outer.around(&poses.rotations_at(frame)[twin], flips[joint]);
-        let sign = carried(0).w.signum();
-        for (frame, row) in rotations.chunks_exact_mut(skeleton.len()).enumerate() {
-            row[joint] = Quat::new_normalize(carried(frame).into_inner() * sign);
-        }
-    }
+        let sign = outer.around(&poses.rotations_at(0)[twin], flips[joint]).w.signum();
+        (joint, twin, outer, sign)
+    };
+    let ways = Vec::from_iter(twins.pairs().map(way));
+    for_blocks(
+        poses.frames(),
+        #[inline(always)]
+        |block| {
+            for &(joint, twin, outer, sign) in &ways {
+                let LanesQuat { w, axis } =
+                    outer.around_each(poses.rotations_in(block, twin), flips[joint]);
+                let carried = LanesQuat { w: w * sign, axis: axis * sign }.normalized();
+                block.store(&mut rotations[joint..], skeleton.len(), carried.each());
+            }
+        },
+    );
 
     // The others are no bones: they place the body, or are controls beside it.
     let is_bone = |joint| skeleton.ancestors(joint).skip(1).any(|above| above == clip.body.hips);
@@ -57,30 +68,46 @@ fn reflect(clip: &Clip, twins: &Twins, flips: &[Flip]) -> Poses {
     let translated_joints: Vec<usize> = (0..skeleton.len())
         .filter(|&joint| moves(joint) || twins.of(joint).is_some_and(moves))
         .collect();
-    let translation = |frame, joint: usize| {
-        let Some(twin) = twins.of(joint) else { return poses.translation(skeleton, frame, joint) };
-        let (outer, moved) = (from_twins_parent(joint), poses.translation(skeleton, frame, twin));
-        if !is_bone[joint] {
-            return outer.of(moved);
+    let mut translations = vec![Vec3::zeros(); poses.frames() * translated_joints.len()];
+    for (slot, &joint) in translated_joints.iter().enumerate() {
+        let (outer, twin) = (from_twins_parent(joint), twins.of(joint));
+        for (frame, place) in
+            translations[slot..].iter_mut().step_by(translated_joints.len()).enumerate()
+        {
+            let moved = poses.translation(skeleton, frame, twin.unwrap_or(joint));
+            *place = match twin {
+                None => moved,
+                // A bone keeps its own length, and takes only its twin's stretching.
+                Some(twin) if is_bone[joint] => {
+                    skeleton[joint].offset + outer.of(moved - skeleton[twin].offset)
+                }
+                Some(_) => outer.of(moved),
+            };
         }
-        // A bone keeps its own length, and takes only its twin's stretching.
-        skeleton[joint].offset + outer.of(moved - skeleton[twin].offset)
-    };
-    let translations = (0..poses.frames())
-        .flat_map(|frame| translated_joints.iter().map(move |&joint| translation(frame, joint)))
-        .collect();
+    }
     Poses::new(skeleton.len(), rotations, translated_joints, translations)
 }
 
 /// Measures the image against the exact reflection of the positions, then notes or refuses the
 /// error.
 fn check_error(clip: &Clip, image: &mut Clip, twins: &Twins) -> Result<(), String> {
-    let miss = |(joint, twin)| {
-        let gap = |(got, source): (Vec3, Vec3)| f64::from((got - across_x(source)).norm());
-        let sum: f64 = image.path(joint).zip(clip.path(twin)).map(gap).sum();
-        (joint, (sum / clip.frames() as f64) as f32)
-    };
-    let misses: Vec<(usize, f32)> = twins.pairs().map(miss).collect();
+    let pairs = Vec::from_iter(twins.pairs());
+    let mut sums = vec![0.0; pairs.len()];
+    for_blocks(
+        clip.frames(),
+        #[inline(always)]
+        |block| {
+            let counts = Lanes::from_fn(|lane| f32::from(lane < block.filled()));
+            for (sum, &(joint, twin)) in sums.iter_mut().zip(&pairs) {
+                let exact =
+                    clip.positions_in(block, twin) * Lanes3::splat(Vec3::new(-1.0, 1.0, 1.0));
+                *sum +=
+                    f64::from(((image.positions_in(block, joint) - exact).norm() * counts).sum());
+            }
+        },
+    );
+    let miss = |(&(joint, _), sum): (_, f64)| (joint, (sum / clip.frames() as f64) as f32);
+    let misses: Vec<(usize, f32)> = pairs.iter().zip(sums).map(miss).collect();
     let mean = misses.iter().map(|(_, miss)| miss).sum::<f32>() / misses.len() as f32;
     let leg = clip.body.leg_length;
     if !mean.is_finite() || mean > MAX_MEAN_ERROR * leg {

@@ -47,8 +47,7 @@ impl Tracks {
     /// Adds a frame for each row of `table`.
     pub(super) fn extend(&mut self, table: &[f32], width: usize) {
         let (joints, start) = (self.tree.joints.len(), self.rotations.len());
-        self.rotations.resize(start + table.len() / width * joints, Quat::identity());
-        from_euler(table, width, &self.tree.turns, &mut self.rotations[start..]);
+        from_euler(table, width, &self.tree.turns, &mut self.rotations);
         for frame in self.rotations[start..].chunks_exact_mut(joints) {
             frame.iter_mut().zip(&mut self.latest).for_each(|(q, latest)| follow(q, latest));
         }
@@ -127,10 +126,10 @@ pub(super) fn collapsed_joints(
 /// Puts `q` in the hemisphere of `latest`. Euler angles have no sign, so this repairs nothing.
 fn follow(q: &mut Quat, latest: &mut Quat) {
     let agreement = q.coords.dot(&latest.coords);
-    if agreement < 0.0 {
+    if agreement >= 0.0 {
+        *latest = *q;
+    } else if agreement < 0.0 {
         *q = Quat::new_unchecked(-q.into_inner());
-    }
-    if !agreement.is_nan() {
         *latest = *q;
     }
 }

@@ -37,9 +37,9 @@ fn twisted_leg(bend: f32) -> (Clip, Limb) {
 fn shifted(clip: &Clip, leg: Limb, by: Vec3) -> (Clip, f32) {
     let goals = clip.path(ANKLE).map(|at| Goal { ankle: at + by, weight: 1.0 }).collect();
     let mut result = clip.clone();
-    let misses = place_ankles(&mut result, &[(leg, goals)]);
+    let gaps = solve(&mut result, &[(leg, goals)], KNEE_HZ);
     assert_invariants(&result);
-    (result, misses[0][0])
+    (result, gaps[0][0].norm())
 }
 
 fn moved(clip: &Clip, result: &Clip, joint: usize) -> Vec3 {

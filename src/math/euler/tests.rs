@@ -2,6 +2,8 @@ use nalgebra::{UnitQuaternion, Vector3};
 
 use super::*;
 use crate::math::angle_between;
+use crate::math::from_wxyz;
+use crate::math::lanes::plainly;
 
 fn orders() -> [RotationOrder; 6] {
     ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"].map(|order| order.parse().unwrap())
@@ -35,8 +37,7 @@ fn the_kernel_matches_its_plain_twin_in_sign_too_with_any_instruction_set() {
     let edges = [0.0, 90.0, -90.0, 180.0, 270.0, 360.0, -540.0, 1e-40, 36_000.5, 3.9e6, 1e9, -3e38];
     let table: Vec<f32> = (0..3003).map(|n| 800.0 * libm::sinf(n as f32)).chain(edges).collect();
     let joints = joints();
-    let mut got = vec![Quat::identity(); table.len() / 3 * joints.len()];
-    let mut baseline = got.clone();
+    let (mut got, mut baseline) = (Vec::new(), Vec::new());
     from_euler(&table, 3, &joints, &mut got);
     for (row, got) in table.chunks(3).zip(got.chunks(joints.len())) {
         for (turns, got) in joints.iter().zip(got) {
@@ -44,7 +45,8 @@ fn the_kernel_matches_its_plain_twin_in_sign_too_with_any_instruction_set() {
             assert!((got.coords - want.coords).norm() < 3e-7, "{row:?} {turns:?}");
         }
     }
-    from_euler_in_lanes(&table, 3, &joints, &mut baseline);
+    plainly(|| from_euler(&table, 3, &joints, &mut baseline));
+    assert_eq!([got.len(), baseline.len()], [table.len() / 3 * joints.len(); 2]);
     assert!(
         got.iter()
             .zip(&baseline)
@@ -54,7 +56,7 @@ fn the_kernel_matches_its_plain_twin_in_sign_too_with_any_instruction_set() {
 
 #[test]
 fn an_angle_that_is_not_finite_spoils_only_its_own_rotation() {
-    let mut got = [Quat::identity(); 3];
+    let mut got = Vec::new();
     let joint = vec![Turn { axis: Axis::X, column: 0 }];
     from_euler(&[f32::NAN, 180.0, f32::INFINITY], 1, &[joint], &mut got);
     assert!(got[0].w.is_nan() && got[2].w.is_nan());

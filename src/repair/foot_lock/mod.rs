@@ -13,12 +13,13 @@ use self::weights::LockWeights;
 pub(crate) use self::weights::Options;
 use super::floor::lowest_level;
 use super::harm::take_back;
-use super::underside::Underside;
+use super::underside::{Underside, least};
 use crate::contact::stance::{Anchor, Correction, CreepStep, blend_stances, cancel_creep};
-use crate::contact::{FootTrack, HEEL};
+use crate::contact::{FootTrack, HEEL, TOE};
 use crate::ik::legs::{Goal, MISS_TOLERANCE, lift_pelvis, pelvis_lifts};
-use crate::ik::{Limb, Miss, rotate_in_world};
+use crate::ik::{Limb, Miss, rotate_track};
 use crate::math::filter::sliding_min;
+use crate::math::lanes::{LANES, Lanes, LanesQuat, for_blocks};
 use crate::math::stats::mean;
 use crate::math::{Quat, Vec3, rotation_between, smoothstep};
 use crate::motion::{Clip, Contacts, Role, Side};
@@ -59,11 +60,21 @@ pub(crate) fn lock_feet(
     if options.weight == 0.0 || plans.iter().all(|plan| plan.shift == 0.0) {
         return (plans.iter().map(|plan| plan.outcome(clip, &[])).collect(), Vec::new());
     }
-    let (before, body) = (clip.poses().clone(), Underside::of(clip, 0.0));
+    // The clip may float or be on stairs, so the ground is where the body itself shows it.
+    let (before, body, leg) =
+        (clip.poses().clone(), Underside::of(clip, 0.0), clip.body.leg_length);
+    let floor = lowest_level(&body, leg);
+    let ground = sliding_min(&body.heights, clip.frames_in(SUPPORT_S));
+    let over_ground = |clip: &Clip| -> Vec<f32> {
+        let heights = least(clip, 0.0, |sphere, at| {
+            at.y - if sphere.is_foot { -FOOT_SLACK * leg } else { sphere.flesh }
+        });
+        heights.iter().zip(&ground).map(|(height, ground)| height - ground.max(floor)).collect()
+    };
+    let was = over_ground(clip);
+
     for plan in &mut plans {
-        for (frame, &turn) in plan.turns.iter().enumerate() {
-            rotate_in_world(clip, frame, plan.leg.tip, turn);
-        }
+        rotate_track(clip, plan.leg.tip, &plan.turns);
         pitch::push_off(clip, &plan.leg, plan.toe_joint, &mut plan.targets);
     }
     shift_pelvis(clip, &plans);
@@ -74,17 +85,7 @@ pub(crate) fn lock_feet(
     };
     let locked = plans.iter().map(finish).collect();
     clip.poses_mut().make_continuous();
-
-    // The clip may float or be on stairs, so the ground is where the body itself shows it.
-    let leg = clip.body.leg_length;
-    let floor = lowest_level(&body, leg);
-    let ground = sliding_min(&body.heights, clip.frames_in(SUPPORT_S));
-    let over_ground = |body: &Underside| -> Vec<f32> {
-        let heights =
-            body.least(|part, at| at.y - if part.is_foot { -FOOT_SLACK * leg } else { part.flesh });
-        heights.iter().zip(&ground).map(|(height, ground)| height - ground.max(floor)).collect()
-    };
-    let (was, is) = (over_ground(&body), over_ground(&Underside::of(clip, 0.0)));
+    let is = over_ground(clip);
     (locked, take_back(clip, &before, &was, &is))
 }
 
@@ -93,11 +94,13 @@ fn shift_pelvis(clip: &mut Clip, plans: &[LockPlan]) {
     let goal = |target: &FootTarget| Goal { ankle: target.ankle, weight: target.weight };
     let legs: Vec<_> =
         plans.iter().map(|plan| (plan.leg, plan.targets.iter().map(goal).collect())).collect();
-    let limbs: Vec<_> = plans.iter().map(|plan| plan.leg.poses(clip)).collect();
-    let mut lifts = pelvis_lifts(clip, &legs, &limbs);
+    let tracks: Vec<_> = plans.iter().map(|plan| plan.leg.track(clip)).collect();
+    let mut lifts = pelvis_lifts(clip, &legs, &tracks);
     let (leg, max_shift) = (clip.body.leg_length, MAX_PELVIS_SHIFT * clip.body.leg_length);
     for (frame, lift) in lifts.iter_mut().enumerate() {
-        let heights = limbs.iter().map(|limbs| (limbs[frame].root.y - limbs[frame].tip.y) / leg);
+        let limbs = tracks.iter().map(|track| &track[frame / LANES].bones);
+        let heights = limbs
+            .map(|limb| -(limb.upper.y().0[frame % LANES] + limb.lower.y().0[frame % LANES]) / leg);
         let upright = (heights.fold(0.0, f32::max) - UPRIGHT.start) / (UPRIGHT.end - UPRIGHT.start);
         *lift = smoothstep(upright) * max_shift * libm::tanhf(*lift / max_shift);
     }
@@ -108,8 +111,7 @@ fn shift_pelvis(clip: &mut Clip, plans: &[LockPlan]) {
 pub(crate) fn planted_speed(clip: &Clip, contacts: &Contacts) -> Option<f32> {
     let feet: Vec<_> =
         Side::BOTH.iter().filter_map(|&s| FootTrack::of(clip, s, contacts)).collect();
-    let slips = |foot| (1..clip.frames()).filter_map(move |step| weights::slip(clip, foot, step));
-    Some(mean(feet.iter().flat_map(slips))? * clip.fps() as f32)
+    Some(mean(feet.iter().flat_map(|foot| weights::slips(clip, foot)))? * clip.fps() as f32)
 }
 
 /// One foot's rotation and target in each frame.
@@ -126,31 +128,44 @@ struct LockPlan {
 impl LockPlan {
     fn of(clip: &Clip, side: Side, contacts: &Contacts, options: &Options) -> Option<Self> {
         let (leg, foot) = (Limb::leg(clip, side, None)?, FootTrack::of(clip, side, contacts)?);
-        let steps = (1..clip.frames()).map(|step| LockWeights::of(clip, &foot, options, step));
-        let weights = std::iter::once(LockWeights::default()).chain(steps).collect();
+        let weights = LockWeights::of(clip, &foot, options);
         let lock = Lock { clip, foot: &foot, weights, options };
 
         let aims = lock.direction_corrections();
         let places = lock.position_corrections(&aims);
         let on_toe = lock.faded(|step| step.toe_rests);
         let on_heel = lock.faded(|s| s.direction == 1.0 || s.position > 0.0 && s.on_toe < 0.5);
-        let (mut turns, mut targets, mut shift) = (Vec::new(), Vec::new(), 0.0_f32);
-        for (frame, ankle) in clip.path(leg.tip).enumerate() {
-            let (heel, bone) = (foot.paths[HEEL][frame], foot.bone(frame));
-            let turn = rotation_between(bone, bone + aims[frame].shift * options.weight);
-            let toe = heel + bone;
-            let [ankle_shift, toe_shift] = [ankle - heel, toe - heel]
-                .map(|lever| places[frame].shift * options.weight + (turn * lever - lever));
-            shift = shift.max(ankle_shift.norm()).max(toe_shift.norm());
-            turns.push(turn);
-            targets.push(FootTarget {
-                ankle: ankle + ankle_shift,
-                toe: toe + toe_shift,
-                weight: places[frame].weight,
-                on_toe: on_toe[frame].weight,
-                on_heel: on_heel[frame].weight,
-            });
-        }
+        let frames = clip.frames();
+        let (mut turns, mut targets) = (Vec::with_capacity(frames), Vec::with_capacity(frames));
+        let mut most = Lanes::default();
+        for_blocks(
+            frames,
+            #[inline(always)]
+            |block| {
+                let [heel, toe] =
+                    [block.vectors(|f| foot.paths[HEEL][f]), block.vectors(|f| foot.paths[TOE][f])];
+                let (ankle, bone) = (clip.positions_in(block, leg.tip), toe - heel);
+                let turn = LanesQuat::between(
+                    bone,
+                    bone + block.vectors(|f| aims[f].shift) * options.weight,
+                );
+                let (shift, lever) =
+                    (block.vectors(|f| places[f].shift) * options.weight, ankle - heel);
+                let ankle_shift = shift + (turn * lever - lever);
+                let toe_shift = shift + (turn * bone - bone);
+                most = ankle_shift.norm().max(toe_shift.norm().max(most));
+                block.push(&mut turns, turn.each());
+                let (ankles, toes) = ((ankle + ankle_shift).each(), (toe + toe_shift).each());
+                targets.extend((0..block.filled()).map(|lane| FootTarget {
+                    ankle: ankles[lane],
+                    toe: toes[lane],
+                    weight: places[block.frame(lane)].weight,
+                    on_toe: on_toe[block.frame(lane)].weight,
+                    on_heel: on_heel[block.frame(lane)].weight,
+                }));
+            },
+        );
+        let shift = most.largest();
         Some(Self { leg, toe_joint: clip.body.joint(Role::Toe(side)), turns, targets, shift })
     }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::ik::{Limb, TwoBone, rotate_in_world};
+use crate::ik::{Limb, TwoBones, rotate_track, turn_block};
+use crate::math::Vec3;
 use crate::math::filter::smooth;
-use crate::math::{Quat, Vec3, direction, from_axis_angle, smoothstep};
-use crate::motion::Clip;
+use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks};
+use crate::motion::{Clip, Lineage};
 
 /// Cut-off for the change in knee bend. Near full extension, a millimetre is degrees of bend.
 const KNEE_HZ: f64 = 3.0;
@@ -35,6 +36,18 @@ pub(super) struct FootTarget {
     pub(super) on_heel: f32,
 }
 
+/// A block of targets, as seen from their hips.
+struct Pitching {
+    hip: Lanes3,
+    toe: Lanes3,
+    /// From the toe to the ankle.
+    lever: Lanes3,
+    /// A positive turn about it, in the plane of foot and leg, brings the ankle towards the hip.
+    axis: Lanes3,
+    on_toe: Lanes,
+    on_heel: Lanes,
+}
+
 /// Raises a lifted heel further, where the leg would otherwise have to straighten or pull the
 /// pelvis down. Updates `targets` to match.
 pub(super) fn push_off(
@@ -43,19 +56,38 @@ pub(super) fn push_off(
     toe_joint: Option<usize>,
     targets: &mut [FootTarget],
 ) {
-    let limbs = leg.poses(clip);
-    let needed = |(limb, target): (&TwoBone, &FootTarget)| {
-        let span = limb.span();
-        pitch_for(target, limb.root, span).max(0.0)
-            * straightness(limb, (target.ankle - limb.root).norm())
-    };
-    let mut pitches: Vec<f32> = limbs.iter().zip(&*targets).map(needed).collect();
+    let (track, frames) = (leg.track(clip), targets.len());
+    let (mut feet, mut pitches) = (Vec::with_capacity(track.len()), Vec::with_capacity(frames));
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            let limb = &track[block.index].bones;
+            let foot = Pitching::of(targets, block, limb.root);
+            let needed = foot.pitch_for(limb.span).max(Lanes::default());
+            block.push(&mut pitches, (needed * straightness(limb, foot.distance())).0);
+            feet.push(foot);
+        },
+    );
     smooth(&mut pitches, PUSH_OFF_HZ, clip.fps());
-    for (frame, target) in targets.iter_mut().enumerate() {
-        let radians = pitches[frame].max(0.0) * target.on_toe * (1.0 - target.on_heel);
-        let turn = pitching(target, limbs[frame].root, radians);
-        target.ankle = pitch_foot(clip, frame, (leg, toe_joint), target, turn);
+
+    let (mut turns, mut ankles) = (Vec::with_capacity(frames), Vec::with_capacity(frames));
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            let (foot, pitch) = (&feet[block.index], block.values(&pitches).max(Lanes::default()));
+            let turn = foot.turn(pitch * foot.on_toe * (1.0 - foot.on_heel));
+            block.push(&mut turns, turn.each());
+            block.push(&mut ankles, foot.ankle_after(turn).each());
+        },
+    );
+    targets.iter_mut().zip(ankles).for_each(|(target, ankle)| target.ankle = ankle);
+    // The toes stay as they lie.
+    if let Some(toe) = toe_joint {
+        rotate_track(clip, toe, &Vec::from_iter(turns.iter().map(|turn| turn.inverse())));
     }
+    rotate_track(clip, leg.tip, &turns);
 }
 
 /// Solves the leg for `targets`, and returns the remaining distances. The knee stays near its
@@ -66,61 +98,98 @@ pub(super) fn finish(
     toe_joint: Option<usize>,
     targets: &[FootTarget],
 ) -> Vec<f32> {
-    let limbs = leg.poses(clip);
-    let distance = |frame: usize| (targets[frame].ankle - limbs[frame].root).norm();
-    let exact = |frame: usize| limbs[frame].bend_for(distance(frame));
-    let mut bends: Vec<f32> = (0..limbs.len()).map(exact).collect();
+    let (track, frames) = (leg.track(clip), targets.len());
+    let mut feet = Vec::with_capacity(track.len());
+    let (mut exact, mut bent) = (Vec::with_capacity(frames), Vec::with_capacity(frames));
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            let limb = &track[block.index].bones;
+            let foot = Pitching::of(targets, block, limb.root);
+            block.push(&mut exact, limb.bend_for(foot.distance()).0);
+            block.push(&mut bent, (1.0 - straightness(limb, foot.distance())).0);
+            feet.push(foot);
+        },
+    );
+    let mut bends = exact.clone();
     smooth(&mut bends, KNEE_HZ, clip.fps());
-    let mut bent: Vec<f32> =
-        (0..limbs.len()).map(|frame| 1.0 - straightness(&limbs[frame], distance(frame))).collect();
     smooth(&mut bent, KNEE_HZ, clip.fps());
+    for ((bend, exact), bent) in bends.iter_mut().zip(exact).zip(bent) {
+        let slack = KNEE_SLACK.start + (KNEE_SLACK.end - KNEE_SLACK.start) * bent.clamp(0.0, 1.0);
+        *bend += slack * libm::tanhf((exact - *bend) / slack);
+    }
 
-    let finish = |(frame, (limb, target)): (usize, (&TwoBone, &FootTarget))| {
-        let slack =
-            KNEE_SLACK.start + (KNEE_SLACK.end - KNEE_SLACK.start) * bent[frame].clamp(0.0, 1.0);
-        let bend = bends[frame] + slack * libm::tanhf((exact(frame) - bends[frame]) / slack);
-        let span = (limb.aim(bend, target.ankle).tip - limb.root).norm();
-        let turn = pitching(target, limb.root, target.on_toe * pitch_for(target, limb.root, span));
-        let ankle = pitch_foot(clip, frame, (leg, toe_joint), target, turn);
-        leg.aim(clip, frame, limb, bend, ankle)
-    };
-    limbs.iter().zip(targets).enumerate().map(finish).collect()
+    let toes = toe_joint.map(|toe| (toe, Lineage::of(clip, toe)));
+    let (poses, mut shortfalls) = (clip.poses_mut(), Vec::with_capacity(frames));
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| {
+            let (now, foot, bend) = (&track[block.index], &feet[block.index], block.values(&bends));
+            let turn = foot.turn(foot.on_toe * foot.pitch_for(now.bones.span_after(bend)));
+            if let Some((toe, lineage)) = &toes {
+                turn_block(poses, block, *toe, lineage.rotation(poses, block), turn.inverse());
+            }
+            let ankle = foot.ankle_after(turn);
+            let solved = now.bones.aim(bend, ankle);
+            leg.apply_to_block(poses, block, now, &solved, turn);
+            block.push(&mut shortfalls, (solved.tip - ankle).norm().0);
+        },
+    );
+    shortfalls
 }
 
 /// From 0 for a leg that is well bent when it spans `distance`, to 1 for one that is straight.
-fn straightness(limb: &TwoBone, distance: f32) -> f32 {
-    1.0 - smoothstep((1.0 - distance / limb.reach().max(f32::EPSILON)) / BENT_SLACK)
+#[inline(always)]
+fn straightness(limb: &TwoBones, distance: Lanes) -> Lanes {
+    1.0 - ((1.0 - distance / limb.reach.max(Lanes::splat(f32::EPSILON))) / BENT_SLACK).smoothstep()
 }
 
-/// Turns a foot, but not its toes, and returns where its ankle must go for the toe to stay.
-fn pitch_foot(
-    clip: &mut Clip,
-    frame: usize,
-    (leg, toe_joint): (&Limb, Option<usize>),
-    target: &FootTarget,
-    turn: Quat,
-) -> Vec3 {
-    if let Some(toe) = toe_joint {
-        rotate_in_world(clip, frame, toe, turn.inverse());
+impl Pitching {
+    #[inline(always)]
+    fn of(targets: &[FootTarget], block: Block, hip: Lanes3) -> Self {
+        let toe = block.vectors(|frame| targets[frame].toe);
+        let lever = block.vectors(|frame| targets[frame].ankle) - toe;
+        Self {
+            hip,
+            toe,
+            lever,
+            axis: lever.cross(hip - toe).direction(),
+            on_toe: Lanes::from_fn(|lane| targets[block.frame(lane)].on_toe),
+            on_heel: Lanes::from_fn(|lane| targets[block.frame(lane)].on_heel),
+        }
     }
-    rotate_in_world(clip, frame, leg.tip, turn);
-    target.toe + turn * (target.ankle - target.toe)
-}
 
-/// Radians of [`pitching`] that put the ankle `span` from the hip.
-fn pitch_for(target: &FootTarget, hip: Vec3, span: f32) -> f32 {
-    let lever = target.ankle - target.toe;
-    let gain = lever.cross(&direction(hip - target.toe)).norm();
-    let damping = (SHORT_LEVER * lever.norm()).max(f32::EPSILON);
-    let lowest = PITCH.start - RAISED_HEEL_SINK * (1.0 - target.on_heel);
-    let refine = |radians: f32, _| {
-        let excess = (target.toe + pitching(target, hip, radians) * lever - hip).norm() - span;
-        (radians + excess * gain / (gain * gain + damping * damping)).clamp(lowest, PITCH.end)
-    };
-    (0..ROUNDS).fold(0.0, refine)
-}
+    /// From the hip to the ankle's target.
+    #[inline(always)]
+    fn distance(&self) -> Lanes {
+        (self.toe + self.lever - self.hip).norm()
+    }
 
-/// A turn in the plane of foot and leg that brings the ankle towards the hip.
-fn pitching(target: &FootTarget, hip: Vec3, radians: f32) -> Quat {
-    from_axis_angle(direction((target.ankle - target.toe).cross(&(hip - target.toe))), radians)
+    #[inline(always)]
+    fn turn(&self, radians: Lanes) -> LanesQuat {
+        LanesQuat::from_axis_angle(self.axis, radians)
+    }
+
+    /// Where the ankle must go for the toe to stay.
+    #[inline(always)]
+    fn ankle_after(&self, turn: LanesQuat) -> Lanes3 {
+        self.toe + turn * self.lever
+    }
+
+    /// The radians that put the ankle `span` from the hip.
+    #[inline(always)]
+    fn pitch_for(&self, span: Lanes) -> Lanes {
+        let gain = self.lever.cross((self.hip - self.toe).direction()).norm();
+        let damping = (self.lever.norm() * SHORT_LEVER).max(Lanes::splat(f32::EPSILON));
+        let step = gain / (gain * gain + damping * damping);
+        let lowest = PITCH.start - (1.0 - self.on_heel) * RAISED_HEEL_SINK;
+        let mut radians = Lanes::default();
+        for _ in 0..ROUNDS {
+            let excess = (self.ankle_after(self.turn(radians)) - self.hip).norm() - span;
+            radians = (radians + excess * step).max(lowest).min(Lanes::splat(PITCH.end));
+        }
+        radians
+    }
 }

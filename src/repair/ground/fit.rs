@@ -5,7 +5,7 @@ use super::support::GroundPlan;
 use crate::math::Vec3;
 use crate::math::stats::mean;
 use crate::motion::Clip;
-use crate::repair::underside::{SUNK, Underside};
+use crate::repair::underside::{SUNK, least};
 use crate::scene::Scene;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,7 +20,7 @@ pub(crate) struct Fit {
 
 impl Fit {
     pub(super) fn of(clip: &Clip, feet: &[Sole], plan: &GroundPlan, scene: Option<&Scene>) -> Self {
-        let mut lowest = Underside::of(clip, 0.0).least(|_, at| over(scene, at));
+        let mut lowest = least(clip, 0.0, |_, at| over(scene, at));
         let mut planted_gaps = Vec::new();
         for (foot, supports) in feet.iter().zip(&plan.supports) {
             let mut gaps = vec![f32::INFINITY; clip.frames()];

@@ -26,7 +26,7 @@ use self::support::{FootOffset, GroundPlan, Support};
 use self::swing::Swing;
 use super::harm::{SLACK, take_back};
 use super::starts_with_calibration;
-use super::underside::Underside;
+use super::underside::{Underside, least};
 use crate::contact::stored_or_detected;
 use crate::ik::legs::{MISS_TOLERANCE, lift_pelvis};
 use crate::math::{Vec3, runs, runs_above};
@@ -180,9 +180,8 @@ fn place_feet(
     done.unreachable.sort_by_key(|(_, frames)| frames.start);
 
     let scene = caster.map(|caster| caster.scene);
-    let [was, is] = [&unposed, &*clip].map(|clip| {
-        Underside::of(clip, options.toe_height).least(|part, at| over(scene, at) - part.flesh)
-    });
+    let [was, is] = [&unposed, &*clip]
+        .map(|clip| least(clip, options.toe_height, |sphere, at| over(scene, at) - sphere.flesh));
     done.held_back.extend(take_back(clip, unposed.poses(), &was, &is));
     done.held_back.sort_by_key(|frames| frames.start);
 }

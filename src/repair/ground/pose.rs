@@ -4,11 +4,12 @@ use super::options::Options;
 use super::sole::Sole;
 use super::support::FootOffset;
 use crate::ik::legs::{Goal, lift_pelvis, place_ankles};
-use crate::ik::{Limb, TwoBone, rotate_in_world};
+use crate::ik::{Limb, rotate_track};
+use crate::math::lanes::{Lanes, LanesQuat, for_blocks};
 use crate::math::{Quat, slerp};
 use crate::motion::Clip;
 
-/// Iterations of leg IK. Each smooths pelvis and knees, which leaves a residual for the next.
+/// Iterations of leg IK.
 const ROUNDS: usize = 3;
 /// Metres of residual that are tolerated, since the final correction is not smoothed.
 const SLACK_M: f32 = 0.0015;
@@ -27,15 +28,14 @@ pub(super) fn pose(
         let goal =
             |f: usize| Goal { ankle: foot.ankle[f] + moves[f].shift * share, weight: weights[f] };
         legs.push((foot.leg, (0..moves.len()).map(goal).collect()));
-        for (frame, change) in moves.iter().enumerate() {
-            let tilt = slerp(&Quat::identity(), &change.tilt, options.weight);
-            rotate_in_world(clip, frame, foot.leg.tip, tilt);
-        }
+        let tilt = |change: &FootOffset| match options.weight {
+            1.0 => change.tilt,
+            weight => slerp(&Quat::identity(), &change.tilt, weight),
+        };
+        rotate_track(clip, foot.leg.tip, &Vec::from_iter(moves.iter().map(tilt)));
     }
     lift_pelvis(clip, &legs, &rises.iter().map(|rise| rise * share).collect::<Vec<_>>());
-    for _ in 0..ROUNDS {
-        place_ankles(clip, &legs);
-    }
+    place_ankles(clip, &legs, ROUNDS);
     let misses = legs.iter().map(|(leg, goals)| finish(clip, leg, goals)).collect();
     clip.poses_mut().make_continuous();
     misses
@@ -44,14 +44,22 @@ pub(super) fn pose(
 /// Removes the residual of smoothing. A knee always bends to keep its foot out of the ground, but
 /// straightens only in a stance, since it would snap in a swing.
 fn finish(clip: &mut Clip, leg: &Limb, goals: &[Goal]) -> Vec<f32> {
-    let limbs = leg.poses(clip);
-    let turn = |(frame, (limb, goal)): (usize, (&TwoBone, &Goal))| {
-        let span = limb.span();
-        let deficit = (goal.ankle - limb.root).norm() - span;
-        let change = (deficit + SLACK_M).min(0.0) + goal.weight * (deficit - SLACK_M).max(0.0);
-        let left = leg.aim(clip, frame, limb, limb.bend_for(span + change), goal.ankle);
-        // A foot in mid-swing that stays a little high has missed nothing.
-        if deficit > 0.0 { left * goal.weight } else { left }
-    };
-    limbs.iter().zip(goals).enumerate().map(turn).collect()
+    let (track, poses) = (leg.track(clip), clip.poses_mut());
+    let mut misses = Vec::with_capacity(goals.len());
+    for_blocks(
+        goals.len(),
+        #[inline(always)]
+        |block| {
+            let (now, (ankle, weight)) = (&track[block.index], Goal::in_block(goals, block));
+            let (limb, zero) = (&now.bones, Lanes::default());
+            let deficit = (ankle - limb.root).norm() - limb.span;
+            let change = (deficit + SLACK_M).min(zero) + weight * (deficit - SLACK_M).max(zero);
+            let solved = limb.aim(limb.bend_for(limb.span + change), ankle);
+            leg.apply_to_block(poses, block, now, &solved, LanesQuat::default());
+            // A foot in mid-swing that stays a little high has missed nothing.
+            let left = (solved.tip - ankle).norm();
+            block.push(&mut misses, (left * weight).or_outside(deficit.is_over(zero), left).0);
+        },
+    );
+    misses
 }

@@ -94,7 +94,7 @@ impl Sole {
             flat.push(heel && toe);
         }
 
-        let turns: Vec<Quat> = (0..ankle.len()).map(|f| clip.world_rotation(f, leg.tip)).collect();
+        let turns = clip.rotation_path(leg.tip);
         let flattest = |frames: Range<usize>| stillest(frames.filter(|&f| flat[f]), &turns);
         let standing = flattest(0..ankle.len());
         let up = median_direction(standing.iter().map(|&f| turns[f].inverse() * Vec3::y()));
@@ -146,15 +146,18 @@ fn stillest(frames: impl Iterator<Item = usize>, turns: &[Quat]) -> Vec<usize> {
         let [before, after] = [frame.saturating_sub(1), (frame + 1).min(turns.len() - 1)];
         (turns[after].coords - turns[before].coords).norm()
     };
-    let mut frames: Vec<usize> = frames.collect();
-    frames.sort_by(|&a, &b| turning(a).total_cmp(&turning(b)));
-    frames.truncate(frames.len().div_ceil(2));
-    frames.sort_unstable();
-    frames
+    // The bits of a length are in its order, and a tie goes to the earlier frame.
+    let keys: Vec<(u32, usize)> = frames.map(|frame| (turning(frame).to_bits(), frame)).collect();
+    if keys.is_empty() {
+        return Vec::new();
+    }
+    let last = *keys.clone().select_nth_unstable((keys.len() - 1) / 2).1;
+    keys.into_iter().filter(|&key| key <= last).map(|(_, frame)| frame).collect()
 }
 
-fn median_direction(directions: impl Iterator<Item = Vec3> + Clone) -> Option<Vec3> {
-    let along = |axis: usize| median(&mut directions.clone().map(|v| v[axis]).collect::<Vec<_>>());
+fn median_direction(directions: impl Iterator<Item = Vec3>) -> Option<Vec3> {
+    let directions: Vec<Vec3> = directions.collect();
+    let along = |axis: usize| median(&mut directions.iter().map(|v| v[axis]).collect::<Vec<_>>());
     Vec3::new(along(0)?, along(1)?, along(2)?).try_normalize(f32::EPSILON)
 }
 

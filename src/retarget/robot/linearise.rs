@@ -58,7 +58,7 @@ pub(super) struct Equations<'a> {
     pub(super) size: usize,
 }
 
-#[multiversion(targets("x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
 pub(super) fn linearise(
     problem: &Problem,
     round: &Round,
