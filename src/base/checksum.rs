@@ -85,14 +85,12 @@ pub(crate) struct HashingWriter {
     file: Option<BufWriter<File>>,
     hasher: Box<XxHash3_128>,
     length: u64,
-    /// The length at the last rest.
-    rested_at: u64,
 }
 
 impl HashingWriter {
     pub(crate) fn create(path: PathBuf) -> io::Result<Self> {
         File::create(&path)?;
-        Ok(Self { path, file: None, hasher: Box::default(), length: 0, rested_at: 0 })
+        Ok(Self { path, file: None, hasher: Box::default(), length: 0 })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -121,7 +119,7 @@ impl HashingWriter {
     pub(crate) fn rest(&mut self) -> io::Result<()> {
         let Some(mut file) = self.file.take() else { return Ok(()) };
         file.flush()?;
-        start_storing(file.get_ref(), std::mem::replace(&mut self.rested_at, self.length));
+        start_storing(file.get_ref());
         Ok(())
     }
 
@@ -135,10 +133,10 @@ impl HashingWriter {
 }
 
 /// Otherwise the disk idles until the final sync, and then the processors do. Linux starts to write
-/// the pages that this hint covers, and keeps them cached since they are not clean yet.
+/// what is new, and frees the pages that are stored, so the next writes use the same memory again.
 #[cfg(target_os = "linux")]
-fn start_storing(file: &File, from: u64) {
-    let _only_a_hint = rustix::fs::fadvise(file, from, None, rustix::fs::Advice::DontNeed);
+fn start_storing(file: &File) {
+    let _only_a_hint = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
 }
 
 /// Otherwise ext4 does its accounts block by block, which is a third of the cost of writing.
@@ -152,7 +150,7 @@ fn reserve(file: &File, from: u64, bytes: u64) {
 fn reserve(_: &File, _: u64, _: u64) {}
 
 #[cfg(not(target_os = "linux"))]
-fn start_storing(_: &File, _: u64) {}
+fn start_storing(_: &File) {}
 
 impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
