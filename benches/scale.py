@@ -14,9 +14,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from whole_job import PROJECT, WHOLE_JOB, Bench, Cost, source_files, typical
+from whole_job import PROJECT, TRAIN, WHOLE_JOB, Bench, Cost, source_files, typical
 
 EVERY_STAGE = PROJECT / "benches" / "every_stage.toml"
+ROBOT = PROJECT / "data" / "robots" / "miller.xml"
 # Frames in a short clip.
 SHORT = 30
 SHORT_WINDOWS = ["--train-window", "20", "--test-window", "20", "--gaps", "5"]
@@ -63,6 +64,11 @@ def clips(files: list[Path], folder: Path, share: float) -> None:
         take.write(named(folder, index), SHORT, take.rows[start : start + SHORT])
 
 
+def library(files: list[Path], folder: Path, share: float) -> None:
+    """5,000 short clips, for the jobs that make one file or are slow."""
+    clips(files, folder, share / 20)
+
+
 def length(files: list[Path], folder: Path, share: float) -> None:
     """A take played to and fro for a million frames, and the take itself to train on."""
     take = Take(files[0])
@@ -71,14 +77,24 @@ def length(files: list[Path], folder: Path, share: float) -> None:
     shutil.copyfile(files[0], named(folder, 1))
 
 
-KINDS: list[Callable[[list[Path], Path, float], None]] = [frames, clips, length]
+KINDS: list[Callable[[list[Path], Path, float], None]] = [frames, clips, library, length]
 
 
 def jobs(inputs: Path, output: Path) -> dict[str, list[str | Path]]:
     places: list[str | Path] = ["--input", inputs, "--output", output]
+    if inputs.name == library.__name__:
+        return {
+            "glb": ["convert", inputs, output / "all.glb"],
+            "fbx": ["convert", inputs, output / "all.fbx"],
+            "vectors": ["convert", inputs, output, "--layout", "humanml3d"],
+            "robot": ["retarget", inputs, "--to", ROBOT, "-o", output],
+            "blind": ["compare", inputs, inputs, "--blind", "--report", output / "study.html"],
+            "inspect": ["inspect", inputs],
+        }
     windows = SHORT_WINDOWS if inputs.name == clips.__name__ else []
     return {
         "run": ["run", WHOLE_JOB, *places],
+        "train": ["run", TRAIN, *places],
         "stages": ["run", EVERY_STAGE, *places],
         "retarget": ["retarget", inputs, "--to", "humanoid22", "--format", "npz", "-o", output],
         "inbetween": ["inbetween", inputs, *windows],
@@ -102,7 +118,8 @@ def threads(bench: Bench, inputs: Path) -> str:
 
 
 def main() -> None:
-    kinds, names = [kind.__name__ for kind in KINDS], [*jobs(Path(), Path()), "threads"]
+    kinds = [kind.__name__ for kind in KINDS]
+    names = [*dict.fromkeys(name for kind in kinds for name in jobs(Path(kind), Path())), "threads"]
     parser = argparse.ArgumentParser(description="Measure posemill commands on large inputs.")
     parser.add_argument("only", nargs="*", help=f"any of {', '.join(kinds + names)}")
     parser.add_argument("--binary", type=Path, default=PROJECT / "target/release/posemill")
@@ -126,14 +143,15 @@ def main() -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(kind, files, inputs, share).result()
             os.sync()
+            own = jobs(inputs, bench.output)
             for name in names:
-                if name == "threads" and (kind is length or share < 1):
-                    continue
-                if name == "threads":
+                if name in own:
+                    cost = measure(bench, own[name])
+                    figures = f"{cost.wall_s:.1f} s, {cost.cpu_s:.1f} CPU s, {cost.peak_mb:.0f} MB"
+                elif name == "threads" and kind in (frames, clips) and share == 1:
                     figures = threads(bench, inputs)
                 else:
-                    cost = measure(bench, jobs(inputs, bench.output)[name])
-                    figures = f"{cost.wall_s:.1f} s, {cost.cpu_s:.1f} CPU s, {cost.peak_mb:.0f} MB"
+                    continue
                 print(f"{kind.__name__:8}{share:<6.0%}{name:11}{figures}", flush=True)
 
 

@@ -1,9 +1,10 @@
-//! Times each step of a run on one core: `cargo bench --features bench [WORD]`.
+//! Times each step of a run on one core: `cargo bench --features bench --bench steps [WORD]`.
 
+mod sample;
+
+use std::env;
 use std::error::Error;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{env, fs};
 
 use posemill::bench::{AREAS, Sample, Step};
 
@@ -13,10 +14,9 @@ const LEAST_PASSES: usize = 5;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let word = env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let folder = env::var_os("POSEMILL_CORPUS")
-        .map_or_else(|| "data/samples".into(), |corpus| PathBuf::from(corpus).join("lafan1"));
-    let scratch = tempfile::tempdir()?;
-    let sample = load(&folder, scratch.path())?;
+    let (folder, scratch) = (sample::folder(), tempfile::tempdir()?);
+    let (files, clips) = sample::load(&folder)?;
+    let sample = Sample { files, clips, scratch: scratch.path().to_owned() };
     let frames = sample.frames() as f64;
     let megabytes = sample.files.iter().map(Vec::len).sum::<usize>() as f64 / 1e6;
     let (folder, files) = (folder.display(), sample.files.len());
@@ -40,21 +40,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         );
     }
     Ok(())
-}
-
-fn load(folder: &Path, scratch: &Path) -> Result<Sample, Box<dyn Error>> {
-    let mut sample = Sample { files: Vec::new(), clips: Vec::new(), scratch: scratch.to_owned() };
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "bvh") {
-            sample.files.push(fs::read(&path)?);
-            sample.clips.extend(posemill::load_all(&path)?);
-        }
-    }
-    if sample.files.is_empty() {
-        return Err(format!("there are no BVH files in {}", folder.display()).into());
-    }
-    Ok(sample)
 }
 
 /// Other programs can only slow a pass down, so the quickest says the most about the code.

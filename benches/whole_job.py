@@ -22,6 +22,7 @@ from statistics import median
 
 PROJECT = Path(__file__).resolve().parent.parent
 WHOLE_JOB = PROJECT / "benches" / "whole_job.toml"
+TRAIN = PROJECT / "pipelines" / "train.toml"
 LAFAN1 = PROJECT / "pipelines" / "lafan1.toml"
 
 # Enough input that starting the process hardly counts.
@@ -150,12 +151,16 @@ def inbetween(bench: Bench) -> Figures:
 
 
 def pybvh(bench: Bench) -> Figures:
-    """The whole job on one thread, beside pybvh only reading and posing."""
-    cpu_s = bench.run(WHOLE_JOB, "--jobs", "1").cpu_s
-    ours = bench.frames_written() / cpu_s
+    """The whole job and the `train` recipe, beside pybvh only reading and posing."""
+    whole_s = bench.run(WHOLE_JOB).cpu_s
+    read = bench.frames_written()
+    train_s = bench.run(TRAIN).cpu_s
+    written = bench.frames_written()
     theirs = median(pybvh_rate(bench.files) for _ in range(REPEATS))
     yield "pybvh", f"{theirs:,.0f} frames per CPU second"
-    yield "posemill", f"{ours:,.0f} frames per CPU second, {ours / theirs:.1f} times as many"
+    rates = {"whole job": read / whole_s, "train, read": read / train_s}
+    for case, ours in (rates | {"train, written": written / train_s}).items():
+        yield case, f"{ours:,.0f} frames per CPU second, {ours / theirs:.1f} times as many"
 
 
 def pybvh_rate(files: list[Path]) -> float:

@@ -5,11 +5,14 @@ mod kernels;
 mod reading;
 mod retarget;
 mod stages;
+mod twins;
 mod vectors;
 
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+
+pub use twins::Library;
 
 use crate::motion::Clip;
 

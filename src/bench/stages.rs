@@ -14,6 +14,11 @@ pub(super) fn steps(sample: &Sample) -> Vec<Step<'_>> {
         ("root", json!({})),
         ("contacts", json!({})),
         ("gait", json!({})),
+        ("cut", json!({})),
+        ("foot_lock", json!({})),
+        ("ground", json!({})),
+        ("mirror", json!({})),
+        ("quality", json!({})),
     ];
     let step = |(op, options)| {
         let stage = build(op, options);
