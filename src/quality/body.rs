@@ -41,7 +41,7 @@ pub(super) fn landmark_paths(clip: &Clip) -> Paths {
     };
     let (on_joints, beside): (Vec<_>, Vec<_>) =
         body.contact_points.iter().partition(|point| point.offset == Vec3::zeros());
-    joints.extend(on_joints.iter().map(|point| point.joint).chain([body.hips]));
+    joints.extend(on_joints.iter().map(|point| point.joint));
     joints.sort_unstable();
     joints.dedup();
     Paths::of(clip, &joints, &Vec::from_iter(beside.into_iter().map(|at| clip.point_path(at))))

@@ -30,6 +30,8 @@ pub(super) fn pop_ratios(clip: &Clip, paths: &Paths, noise: f32) -> Vec<f32> {
         return ratios;
     }
     let (leg, hips) = (clip.body.leg_length, paths.place(clip.body.hips));
+    // With no such role, the hips are whichever joint travels, and are no landmark.
+    let apart = hips.is_none().then(|| Paths::of(clip, &[clip.body.hips], &[]));
     let mut joints = Vec::with_capacity(paths.groups.len());
     vectorised(
         #[inline(always)]
@@ -47,10 +49,10 @@ pub(super) fn pop_ratios(clip: &Clip, paths: &Paths, noise: f32) -> Vec<f32> {
                 for own in &joints {
                     most = own.ratio(LIMB_SLACK * leg + noise, Lanes::splat(unrest)).max(most);
                 }
-                let trunk = hips.map_or(0.0, |place| {
-                    let own = &joints[place / LANES];
-                    own.ratio(HIPS_SLACK * leg + noise, own.unrest).0[place % LANES]
-                });
+                joints.extend(apart.iter().map(|hips| Departure::of(&hips.groups[0].at, frame)));
+                let place = hips.unwrap_or(paths.groups.len() * LANES);
+                let own = &joints[place / LANES];
+                let trunk = own.ratio(HIPS_SLACK * leg + noise, own.unrest).0[place % LANES];
                 *ratio = most.largest().max(trunk);
             }
         },

@@ -195,6 +195,20 @@ fn jumps_and_spikes_are_pops() {
 }
 
 #[test]
+fn hips_without_their_role_still_show_a_pop_but_are_no_landmark() {
+    let mut clip = moved(sample(WALK), during(60..usize::MAX, Vec3::x() * 0.2));
+    let pop = Measured::of(clip.clone()).get("pop_ratio").unwrap();
+    clip.body.roles.remove(&Role::Hips);
+    Measured::of(clip).has("pop_ratio", pop, 0.02 * pop);
+
+    let mut clip = sample(GAME_WALK);
+    let floating = Measured::of(clip.clone()).get("floating_m").unwrap();
+    assert_ne!(std::mem::take(&mut clip.body.hips), 0, "the root lies on the floor");
+    clip.body.roles.remove(&Role::Hips);
+    Measured::of(moved(clip, |_| Vec3::y() * 0.2)).has("floating_m", floating + 0.2, 0.03);
+}
+
+#[test]
 fn a_longer_thigh_is_stretch_but_travelling_hips_are_not() {
     let mut clip = sample(GAME_WALK);
     let (skeleton, knee) = (clip.skeleton().clone(), clip.body.roles[&Role::Knee(Side::Left)]);
