@@ -120,6 +120,21 @@ def test_the_largest_pops_come_first_whatever_was_stored(tmp_path, kind):
     assert table(tmp_path / marks) == [("c", "", "", "bad")]
 
 
+def test_the_worst_are_different_takes_and_marking_them_raises_no_warning(tmp_path):
+    for name, pop_cm in {"a": 0, "b": 40, "c": 90}.items():
+        write_take(tmp_path / f"takes/{name}.bvh", pop_cm)
+    with served(build(tmp_path, 'stage = [{ op = "mirror" }, { op = "quality" }]')) as url:
+        ids = [clip["id"] for clip in ask(url, "clips", sort="worst")["clips"]]
+        assert ids == ["c", "b", "a", "c@mirror", "b@mirror", "a@mirror"]
+        post(url, "mark", id="c", verdict="bad")
+    again = [POSEMILL, "run", "recipe.toml", "--input", "takes", "--output", "out"]
+    printed = subprocess.check_output(again, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+    assert "removed 2 clips" in printed and "dataset.clips_removed" not in printed
+    (tmp_path / "takes/b.bvh").unlink()
+    printed = subprocess.check_output(again, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+    assert "dataset.clips_removed" in printed
+
+
 def test_a_dataset_of_the_first_release_gains_the_ratios_and_keeps_its_own_measures(tmp_path):
     path = REPOSITORY / "tests/format-1/dataset"
     with posemill.explore(path, marks=tmp_path / "marks.csv") as explorer:

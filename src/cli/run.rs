@@ -77,8 +77,8 @@ fn text(outcome: &Outcome, schedule: Schedule, seconds: f64, actions: Vec<String
         _ => format!("{folder}: {total}\nfrom {inputs}{reused}, in {seconds:.1} s"),
     }];
     lines.extend(marks(outcome, schedule));
-    // If any clip was removed, the actions say so.
-    lines.extend(outcome.removal().filter(|_| outcome.removed.as_deref() == Some(&[])));
+    // If any clip was lost, the actions say so.
+    lines.extend(outcome.removal().filter(|_| outcome.lost().is_empty()));
     lines.extend(paragraph(actions));
     lines.extend(paragraph(sizes(&outcome.contents)));
     lines.extend(passed_over(&outcome.passed_over));

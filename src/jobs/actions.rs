@@ -54,9 +54,8 @@ pub(crate) trait Assess: Serialize + Sized {
 impl Assess for Outcome {
     fn assess(&self) -> Assessed<'_, Self> {
         let mut actions = Actions::of_dataset(&self.contents, &self.warnings);
-        if let (Some(removed @ [_, ..]), Some(message)) = (self.removed.as_deref(), self.removal())
-        {
-            actions.add(Code::DatasetClipsRemoved, (removed.len() as u64, "clip"), &message);
+        if let (lost @ 1.., Some(message)) = (self.lost().len(), self.removal()) {
+            actions.add(Code::DatasetClipsRemoved, (lost as u64, "clip"), &message);
         }
         Assessed::new(self, true, actions)
     }

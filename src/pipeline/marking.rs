@@ -2,6 +2,7 @@
 //!
 //! A marked take is still read and placed, so the other takes keep their profiles and their splits.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -33,6 +34,9 @@ pub(crate) struct MarksUsed {
     pub(crate) path: PathBuf,
     pub(crate) bad: u64,
     pub(crate) good: u64,
+    /// The source clips that are marked bad, whole or in part.
+    #[serde(skip)]
+    pub(super) bad_sources: BTreeSet<String>,
 }
 
 impl Recipe {
@@ -62,8 +66,10 @@ pub(super) fn attach(
     path.metadata().map_err(|cause| Error::reading(&path, &cause))?;
     let all = MarksFile::at(&path).read()?;
     warnings.extend(unused_warning(&marks::join(&all, inputs), "input"));
-    let bad = all.iter().filter(|mark| mark.verdict == Verdict::Bad).count() as u64;
-    Ok(Some(MarksUsed { path, bad, good: all.len() as u64 - bad }))
+    let bad = all.iter().filter(|mark| mark.verdict == Verdict::Bad);
+    let bad_sources = bad.clone().map(|mark| mark.source_clip_id.clone()).collect();
+    let bad = bad.count() as u64;
+    Ok(Some(MarksUsed { path, bad, good: all.len() as u64 - bad, bad_sources }))
 }
 
 /// The marks of a file that name none of its clips, or lie past the end.

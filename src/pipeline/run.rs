@@ -19,7 +19,7 @@ use super::split::Move;
 use super::workspace::Workspace;
 use crate::base::{Code, Error, Monitor, Note, Result, counted, threads};
 use crate::dataset::{DatasetSummary, FRAMES, Rejected, Timings, Totals, is_dataset};
-use crate::motion::Overrides;
+use crate::motion::{Overrides, take_of};
 use crate::rig::Profiles;
 use crate::source::{Input, OpenOptions, Rule, Source};
 
@@ -111,14 +111,19 @@ impl Outcome {
         self.rejected.extend(rejected);
     }
 
+    /// The clips that a rerun removed though no mark asked for it.
+    pub(crate) fn lost(&self) -> Vec<&String> {
+        let is_marked = |id: &str| {
+            self.marks.as_ref().is_some_and(|marks| marks.bad_sources.contains(&take_of(id)))
+        };
+        self.removed.iter().flatten().filter(|id| !is_marked(id)).collect()
+    }
+
     /// Says how many clips a rerun removed.
     pub(crate) fn removal(&self) -> Option<String> {
-        let removed = self.removed.as_ref()?;
-        let example = removed.first().map_or(String::new(), |id| format!(", such as `{id}`"));
-        Some(format!(
-            "removed {} of the earlier dataset{example}",
-            counted(removed.len() as u64, "clip")
-        ))
+        let count = counted(self.removed.as_ref()?.len() as u64, "clip");
+        let example = self.lost().first().map_or(String::new(), |id| format!(", such as `{id}`"));
+        Some(format!("removed {count} of the earlier dataset{example}"))
     }
 }
 

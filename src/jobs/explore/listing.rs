@@ -57,6 +57,11 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// Its source, and the millisecond of that at which it starts.
+    pub(super) fn start(&self) -> (&str, i64) {
+        (&self.source_id, (self.timeline.source_start_s * 1e3).round() as i64)
+    }
+
     /// As much of its row as marks need. It has no frames unless the clip was kept.
     pub(super) fn row(&self) -> ClipRow {
         let Timeline { source_start_s, speed, fps, frames } = self.timeline;

@@ -1,6 +1,6 @@
 //! Which clips a query asks for, and in what order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
@@ -155,6 +155,18 @@ impl<'a> Search<'a> {
     fn sort(&self, found: &mut Vec<usize>, key: &str, reverse: bool) {
         let entries = &self.listing.entries;
         found.sort_by_key(|&at| &entries[at].id);
+        // A mark covers a clip's mirror image and speed copies, so each stretch ranks once.
+        let mut met = HashSet::new();
+        let mut copies = Vec::from_iter(
+            found.extract_if(.., |&mut at| key == WORST && !met.insert(entries[at].start())),
+        );
+        self.order(found, key, reverse);
+        self.order(&mut copies, key, reverse);
+        found.append(&mut copies);
+    }
+
+    fn order(&self, found: &mut Vec<usize>, key: &str, reverse: bool) {
+        let entries = &self.listing.entries;
         *found = match self.measure(key) {
             Some(measure) => ordered(found, measure, !reverse, f32::total_cmp),
             None => ordered(found, |at| self.text(&entries[at], key), reverse, Ord::cmp),
