@@ -253,6 +253,16 @@ def test_a_failed_clip_gives_the_command_that_plays_it_beside_its_reference(
     assert [track["frames"] for track in show["tracks"]] == [120, 30]
 
 
+def test_only_a_robots_table_has_self_collision(browser, tmp_path):
+    for name, rig in {"robot": REPOSITORY / "data/robots/miller.xml", "rig": "humanoid22"}.items():
+        page = tmp_path / f"{name}.html"
+        take = STUDIO / "run1_subject1.bvh"
+        command("retarget", take, "--to", rig, "--output", tmp_path / name, "--report", page)
+        table = browser.open(page).locator("#clips")
+        assert ("Self-collision" in table.inner_text()) == (name == "robot")
+        assert table.locator("th").count() == table.locator("td").count()
+
+
 @pytest.mark.parametrize("name", ["inbetween", "retarget"])
 def test_names_stay_text(browser, hostile, tmp_path, name):
     rig = next(hostile.glob("*subject1.bvh"))

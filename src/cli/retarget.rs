@@ -220,7 +220,7 @@ fn reports(clips: &[ClipResult]) -> Vec<String> {
             format!("\nReport on the worst {MOST_CLIPS} of {count} clips (--json has all):")
         }
     };
-    let head = ["file", "limb direction", "slide", "penetration", "unreached goals"];
+    let head = ["file", "limb direction", "slide", "penetration", "worst miss"];
     let rows = clips.into_iter().take(MOST_CLIPS).map(|ClipResult { file, report, .. }| {
         let unreached = report.worst_miss().map_or("none".to_owned(), |miss| {
             format!(

@@ -25,11 +25,13 @@ const PAIR_SECONDS: f32 = 12.0;
 /// A title, a unit, and the value in that unit.
 type Measure = (&'static str, &'static str, fn(&Report) -> Option<f32>);
 
-const MEASURES: [Measure; 4] = [
+/// Only a robot has the last.
+const MEASURES: [Measure; 5] = [
     ("Limb direction", "deg", |report| report.limb_direction_deg),
     ("Slide", "cm/s", |report| Some(100.0 * report.slide_m_per_s?)),
     ("Penetration", "cm", |report| Some(100.0 * report.penetration_m?)),
     ("Worst miss", "cm", |report| Some(100.0 * report.worst_miss()?.distance_m)),
+    ("Self-collision", "% of frames", |report| Some(100.0 * report.self_collision?)),
 ];
 
 pub(crate) struct RetargetPage<'a> {
@@ -66,6 +68,8 @@ impl RetargetPage<'_> {
         self.clips.sort_by(|a, b| b.report.badness().total_cmp(&a.report.badness()));
         let (mut shows, mut rows) = (Vec::new(), Vec::new());
         let mut unplayable = Vec::new();
+        let is_robot = self.clips.iter().any(|clip| clip.report.self_collision.is_some());
+        let columns = &MEASURES[..MEASURES.len() - usize::from(!is_robot)];
         let actions = Actions::default()
             .with_notes(self.warnings)
             .with_refusals(self.refused)
@@ -80,7 +84,8 @@ impl RetargetPage<'_> {
                 Some(Err(error)) => unplayable.push(format!("{} cannot play: {error}", clip.id)),
                 None => {}
             }
-            let measures = MEASURES.map(|(.., value)| value(clip.report).map(tenths));
+            let measures =
+                Vec::from_iter(columns.iter().map(|(.., value)| value(clip.report).map(tenths)));
             let miss = clip.report.worst_miss().map(place);
             rows.push((clip.id, &clip.file, index, clip.seconds, clip.map + 1, measures, miss));
         }
@@ -94,7 +99,7 @@ impl RetargetPage<'_> {
         let context = json!({
             "rig": self.rig,
             "total": self.total,
-            "measures": MEASURES.map(|(title, unit, _)| format!("{title}, {unit}")),
+            "measures": Vec::from_iter(columns.iter().map(|(title, unit, _)| format!("{title}, {unit}"))),
             "plots": Vec::from_iter(MEASURES[..3].iter().filter_map(plot)),
             "missed": self.clips.iter().filter(|clip| !clip.report.unreachable.is_empty()).count(),
             "map_count": self.maps.len(),
