@@ -64,7 +64,7 @@ def check_subcommands(command: Command) -> None:
     command("verify out/train")
     command("view out/train --output out/view.html")
     assert json.loads(command(f"inspect {WALK} --json"))["ok"]
-    assert "3 files" in command(f"inspect {Path('motion/*/walk1_subject[123].bvh')}")
+    assert "3 inputs" in command(f"inspect {Path('motion/*/walk1_subject[123].bvh')}")
     command(f"convert {WALK} out/walk.fbx")
     command("retarget motion/game --to humanoid22 --output out/retargeted")
     command("lint motion")

@@ -230,16 +230,38 @@ fn a_new_twin_joins_its_take_and_one_that_links_two_moves_them_to_train() {
     assert_eq!(project.run(&[])["moved"], json!([moved("copy"), moved("end")]));
 }
 
-#[test]
-fn a_dataset_of_the_first_release_keeps_its_splits() {
+/// The samples, and in `folder` the dataset that the first release made of some.
+fn with_first_release(folder: &str) -> Project {
     let project = Project::with_samples();
     for file in walkdir::WalkDir::new(crate::support::repository("tests/format-1/dataset")) {
         let path = file.unwrap().into_path();
         let below = path.to_str().unwrap().split_once("format-1/dataset").unwrap().1;
         if path.is_file() {
-            project.write(&format!("old{below}"), fs::read(&path).unwrap());
+            project.write(&format!("{folder}{below}"), fs::read(&path).unwrap());
         }
     }
+    project
+}
+
+#[test]
+fn a_rerun_into_a_dataset_of_the_first_release_keeps_its_splits() {
+    let project = with_first_release("out");
+    // Named subjects would be placed as before without any memory of it.
+    let mut manifest: serde_json::Value =
+        serde_json::from_str(&project.read("out/manifest.json")).unwrap();
+    manifest["recipe"]["split"] = json!({ "validation": 0.3, "test": 0.3, "seed": 0 });
+    project.write("out/manifest.json", manifest.to_string());
+    project.recipe("split = { validation = 0.3, test = 0.3 }");
+    let runs = |dataset: &Dataset| {
+        [1, 3, 4].map(|subject| splits(dataset)[&format!("run1_subject{subject}.bvh")].clone())
+    };
+    assert_eq!(runs(&project.build(&[])), ["train", "test", "validation"]);
+    assert_ne!(runs(&fresh(&project, &["in"])), ["train", "test", "validation"]);
+}
+
+#[test]
+fn a_dataset_of_the_first_release_gives_its_splits_to_another() {
+    let project = with_first_release("old");
     project.recipe("split.from = 'old'");
     let dataset = project.build(&[]);
     assert_eq!(dataset.ids_in("test"), ["studio/run1_subject3"]);
