@@ -80,9 +80,10 @@ fn note_frozen_stretches(clip: &mut Clip) {
     let stretches = repair::frozen_stretches(clip);
     if let Some(longest) = stretches.iter().max_by_key(|stretch| stretch.len()) {
         let count = stretches.len();
+        let noun = if count == 1 { "stretch" } else { "stretches" };
         let [first, last] = [longest.start, longest.end - 1].map(|frame| source_time(clip, frame));
         let message = format!(
-            "kept {count} stretch(es) in which nothing moves, the longest from {first} to {last}"
+            "kept {count} {noun} in which nothing moves, the longest from {first} to {last}"
         );
         clip.note(Code::CleanFrozen, message);
     }

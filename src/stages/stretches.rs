@@ -10,7 +10,10 @@ const LISTED: usize = 5;
 
 /// As in "3 to 9". The stretch is not empty.
 pub(super) fn stretch(frames: &Range<usize>) -> String {
-    format!("{} to {}", frames.start, frames.end - 1)
+    match frames.len() {
+        1 => frames.start.to_string(),
+        _ => format!("{} to {}", frames.start, frames.end - 1),
+    }
 }
 
 /// As in "frames 3 to 9, 20 to 31".
