@@ -256,9 +256,9 @@ fn every_ready_recipe_is_free_of_the_repository() {
     assert_eq!(listed.len() + needs_samples.len(), files.count());
     for ready in listed {
         let name = text(&ready["name"]);
-        let printed = project.posemill(&["recipe", &name]).exits(0).stdout;
+        let printed = project.posemill(&["recipe", name]).exits(0).stdout;
         assert!(!printed.contains("../") && !printed.contains("pipelines/"), "{printed}");
-        let ran = project.posemill(&["run", &name, "--input", "in", "--dry-run"]);
+        let ran = project.posemill(&["run", name, "--input", "in", "--dry-run"]);
         if ready["needs_editing"] == true {
             assert_has(&ran.exits(1).stderr, &format!("`posemill recipe {name} > {name}.toml`"));
         } else {

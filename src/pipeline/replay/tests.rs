@@ -41,8 +41,8 @@ fn a_piece_gives_its_source_its_repairs_and_its_twins() {
     let folder = inputs();
     let stages = json!([{ "op": "smooth" }, { "op": "mirror" }, { "op": "segment", "seconds": 1 }]);
     let (replay, reader, _) = built(&folder, stages);
-    let piece = reader.rows.iter().filter(|row| row.source_clip_id == "walk" && !row.mirrored);
-    let (piece, read) = (piece.last().unwrap(), crate::load_all(WALK).unwrap().remove(0));
+    let mut piece = reader.rows.iter().filter(|row| row.source_clip_id == "walk" && !row.mirrored);
+    let (piece, read) = (piece.next_back().unwrap(), crate::load_all(WALK).unwrap().remove(0));
     assert_eq!(replay.source(piece).unwrap().poses(), read.poses());
 
     let Repairs { before, after } = replay.repairs(piece).unwrap().unwrap();

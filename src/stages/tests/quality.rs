@@ -205,7 +205,7 @@ fn hips_without_their_role_still_show_a_pop_but_are_no_landmark() {
     let floating = Measured::of(clip.clone()).get("floating_m").unwrap();
     assert_ne!(std::mem::take(&mut clip.body.hips), 0, "the root lies on the floor");
     clip.body.roles.remove(&Role::Hips);
-    Measured::of(moved(clip, |_| Vec3::y() * 0.2)).has("floating_m", floating + 0.2, 0.03);
+    Measured::of(moved(clip, |_| Vec3::y() * 0.2)).has("floating_m", floating + 0.2, 0.005);
 }
 
 #[test]
