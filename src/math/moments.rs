@@ -55,7 +55,7 @@ impl Moments {
 }
 
 /// Sums distances from the first row, so that a far origin costs no digits.
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx+avx2"))]
 fn moments(rows: &[f32], width: usize) -> Moments {
     let first: Vec<f64> = rows[..width].iter().map(|&value| value.into()).collect();
     let (mut sums, mut squares) = (vec![0.0; width], vec![0.0; width]);

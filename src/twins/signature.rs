@@ -143,7 +143,7 @@ impl Angles {
 }
 
 /// `positions` has `joints` entries a frame.
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx+avx2"))]
 fn add_frames(smoother: &mut Smoother, positions: &[Vec3], joints: usize, angles: &Angles) {
     let frames = positions.len() / joints;
     // The first frame is often a T-pose that other copies of the take have lost.
