@@ -251,12 +251,20 @@ fn a_rerun_into_a_dataset_of_the_first_release_keeps_its_splits() {
         serde_json::from_str(&project.read("out/manifest.json")).unwrap();
     manifest["recipe"]["split"] = json!({ "validation": 0.3, "test": 0.3, "seed": 0 });
     project.write("out/manifest.json", manifest.to_string());
-    project.recipe("split = { validation = 0.3, test = 0.3 }");
+    // The paths are those that it was made from.
+    fs::create_dir(project.path("data")).unwrap();
+    fs::rename(project.path("in"), project.path("data/samples")).unwrap();
+    let recipe = "input.paths = ['../../data/samples']\nsplit = { validation = 0.3, test = 0.3 }";
+    project.write("tests/format-1/recipe.toml", recipe);
+    let build = |output| {
+        project.posemill(&["run", "tests/format-1/recipe.toml", "--output", output]).exits(0);
+        project.dataset(output)
+    };
     let runs = |dataset: &Dataset| {
         [1, 3, 4].map(|subject| splits(dataset)[&format!("run1_subject{subject}.bvh")].clone())
     };
-    assert_eq!(runs(&project.build(&[])), ["train", "test", "validation"]);
-    assert_ne!(runs(&fresh(&project, &["in"])), ["train", "test", "validation"]);
+    assert_eq!(runs(&build("out")), ["train", "test", "validation"]);
+    assert_ne!(runs(&build("fresh")), ["train", "test", "validation"]);
 }
 
 #[test]
