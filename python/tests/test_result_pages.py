@@ -189,7 +189,7 @@ def test_both_heads_lean_alike_and_other_rows_give_a_command(browser, tmp_path):
 
 
 def test_misses_are_named_and_each_pane_counts_its_own_frames(browser, tmp_path):
-    head, motion = (STUDIO / "jump1_subject1.bvh").read_text().split("Frame Time:")
+    head, motion = (STUDIO / "run1_subject1.bvh").read_text().split("Frame Time:")
     rate, *frames = motion.splitlines()
     t_pose = " ".join(frames[0].split()[:3] + ["0"] * (len(frames[0].split()) - 3))
     lines = [f"{head}Frame Time:{rate}", t_pose, *frames[1:], ""]
@@ -197,7 +197,8 @@ def test_misses_are_named_and_each_pane_counts_its_own_frames(browser, tmp_path)
     # With one shin half as long as the other, both feet cannot stay planted.
     lame = re.sub(r"(JOINT LeftFoot\s*\{\s*OFFSET).*", r"\1 0 -20 0", "\n".join(lines))
     (tmp_path / "rig.bvh").write_text(lame)
-    words = ["retarget", tmp_path / "take.bvh", "--to", tmp_path / "rig.bvh"]
+    # A GLB leaves out the T-pose.
+    words = ["retarget", tmp_path / "take.bvh", "--to", tmp_path / "rig.bvh", "--format", "glb"]
     [clip] = result_of(*words, "--output", tmp_path / "out", "--report", tmp_path / "page.html")[
         "clips"
     ]
