@@ -40,19 +40,20 @@ class Take:
             file.writelines(itertools.islice(rows, frames))
 
 
-def named(folder: Path, index: int) -> Path:
-    """One clip in five is held out by `inbetween`."""
-    return folder / f"take{index}_subject{5 - index % 5}.bvh"
+def named(folder: Path, index: int, takes: int) -> Path:
+    """Clips go round the takes, of which one in five is held out by `inbetween`."""
+    return folder / f"take{index}_subject{5 - index % takes % 5}.bvh"
 
 
 def frames(files: list[Path], folder: Path, share: float) -> None:
     """Five million frames, in copies of the files."""
     lengths = [len(Take(file).rows) for file in files]
     for index in range(round(share * 5_000_000 * len(files) / sum(lengths))):
+        path = named(folder, index, len(files))
         if index < len(files):
-            shutil.copyfile(files[index], named(folder, index))
+            shutil.copyfile(files[index], path)
         else:
-            os.link(named(folder, index % len(files)), named(folder, index))
+            os.link(named(folder, index % len(files), len(files)), path)
 
 
 def clips(files: list[Path], folder: Path, share: float) -> None:
@@ -61,7 +62,7 @@ def clips(files: list[Path], folder: Path, share: float) -> None:
     for index in range(round(share * 100_000)):
         take = takes[index % len(takes)]
         start = index // len(takes) % (len(take.rows) - SHORT)
-        take.write(named(folder, index), SHORT, take.rows[start : start + SHORT])
+        take.write(named(folder, index, len(takes)), SHORT, take.rows[start : start + SHORT])
 
 
 def library(files: list[Path], folder: Path, share: float) -> None:
@@ -70,11 +71,11 @@ def library(files: list[Path], folder: Path, share: float) -> None:
 
 
 def length(files: list[Path], folder: Path, share: float) -> None:
-    """A take played to and fro for a million frames, and the take itself to train on."""
+    """A take played to and fro for a million frames, and another take to train on."""
     take = Take(files[0])
     rows = itertools.cycle(take.rows + take.rows[-2:0:-1])
-    take.write(named(folder, 0), round(share * 1_000_000), rows)
-    shutil.copyfile(files[0], named(folder, 1))
+    take.write(named(folder, 0, 2), round(share * 1_000_000), rows)
+    shutil.copyfile(files[1], named(folder, 1, 2))
 
 
 KINDS: list[Callable[[list[Path], Path, float], None]] = [frames, clips, library, length]
