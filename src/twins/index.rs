@@ -15,6 +15,11 @@ const MAX_WALLS: usize = 5;
 /// Entries of one cell that a lookup is given, the latest first. It bounds the work on a very common
 /// shape; a take's other landmarks still find it.
 const MAX_PER_CELL: usize = 24;
+/// An entry's place is stored in this many steps to a cell.
+const STEPS: f32 = 16.0;
+/// In cells. Most entries of a crowded cell are further than this from a lookup, and passing over
+/// them spares reading their signatures. The landmarks of one take lie much nearer.
+const FARTHEST: f32 = 0.8;
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -26,6 +31,7 @@ pub(super) struct Index {
 struct Entry {
     clip: u32,
     time: f32,
+    place: [i8; AXES],
     /// The cell's previous entry, or this one if there is none.
     previous: u32,
 }
@@ -33,15 +39,16 @@ struct Entry {
 impl Index {
     pub(super) fn insert(&mut self, landmark: &Landmark, clip: usize) {
         let own = self.entries.len() as u32;
-        let cell = cell_at(coordinates(landmark));
-        let previous = self.heads.insert(hash(landmark, cell), own).unwrap_or(own);
-        self.entries.push(Entry { clip: clip as u32, time: landmark.time, previous });
+        let place = coordinates(landmark);
+        let previous = self.heads.insert(hash(landmark, cell_at(place)), own).unwrap_or(own);
+        let (clip, place) = (clip as u32, in_steps(place));
+        self.entries.push(Entry { clip, time: landmark.time, place, previous });
     }
 
     /// The clip and time of landmarks with a similar shape.
     pub(super) fn near(&self, landmark: &Landmark) -> impl Iterator<Item = (usize, f32)> {
         let place = coordinates(landmark);
-        let home = cell_at(place);
+        let (home, own) = (cell_at(place), in_steps(place));
         let lean = |axis: usize| place[axis] - f32::from(home[axis]);
         let mut axes: [usize; AXES] = std::array::from_fn(|axis| axis);
         axes.sort_by(|&a, &b| lean(b).abs().total_cmp(&lean(a).abs()));
@@ -53,15 +60,21 @@ impl Index {
             for (bit, &(axis, step)) in steps[..walls].iter().enumerate() {
                 cell[axis] += step * (crossed >> bit & 1) as i8;
             }
-            self.in_cell(hash(landmark, cell))
+            self.in_cell(hash(landmark, cell), own)
         })
     }
 
-    fn in_cell(&self, cell: u32) -> impl Iterator<Item = (usize, f32)> {
+    /// Those that are near `place`.
+    fn in_cell(&self, cell: u32, place: [i8; AXES]) -> impl Iterator<Item = (usize, f32)> {
         let previous = |&at: &u32| Some(self.entries[at as usize].previous).filter(|&to| to != at);
         let chain = std::iter::successors(self.heads.get(&cell).copied(), previous);
         let entries = chain.take(MAX_PER_CELL).map(|at| &self.entries[at as usize]);
-        entries.map(|entry| (entry.clip as usize, entry.time))
+        let is_near = move |entry: &&Entry| {
+            let squares =
+                entry.place.iter().zip(place).map(|(&a, b)| u32::from(a.abs_diff(b)).pow(2));
+            squares.sum::<u32>() as f32 <= (FARTHEST * STEPS) * (FARTHEST * STEPS)
+        };
+        entries.filter(is_near).map(|entry| (entry.clip as usize, entry.time))
     }
 }
 
@@ -69,6 +82,10 @@ impl Index {
 fn coordinates(landmark: &Landmark) -> [f32; AXES] {
     let octaves = libm::log2f(landmark.variation);
     std::array::from_fn(|axis| landmark.shape.get(axis).map_or(octaves, |term| term / CELL))
+}
+
+fn in_steps(place: [f32; AXES]) -> [i8; AXES] {
+    place.map(|value| (value * STEPS).round() as i8)
 }
 
 fn cell_at(place: [f32; AXES]) -> [i8; AXES] {
