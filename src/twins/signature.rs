@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use multiversion::multiversion;
 
 use crate::math::Vec3;
-use crate::math::lanes::{LANES, Lanes};
+use crate::math::lanes::{LANES, Lanes, Lanes3};
 use crate::motion::{Clip, Role, Side, world_positions};
 
 /// Samples a second. After smoothing, little is left above 5 Hz.
@@ -164,16 +164,14 @@ fn add_frames(smoother: &mut Smoother, positions: &[Vec3], joints: usize, angles
 }
 
 #[inline(always)]
-fn bone(positions: &[Vec3], rows: [usize; LANES], [from, to]: [usize; 2]) -> [Lanes; 3] {
-    Lanes::gather(|lane| (positions[rows[lane] + to] - positions[rows[lane] + from]).into())
+fn bone(positions: &[Vec3], rows: [usize; LANES], [from, to]: [usize; 2]) -> Lanes3 {
+    Lanes3::from_fn(|lane| positions[rows[lane] + to] - positions[rows[lane] + from])
 }
 
 /// The distance between two directions on the unit sphere.
 #[inline(always)]
-fn chord(a: [Lanes; 3], b: [Lanes; 3]) -> Lanes {
-    let along = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-    let squares =
-        (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]) * (b[0] * b[0] + b[1] * b[1] + b[2] * b[2]);
+fn chord(a: Lanes3, b: Lanes3) -> Lanes {
+    let (along, squares) = (a.dot(b), a.norm_squared() * b.norm_squared());
     (2.0 - 2.0 * (along / (squares + 1e-20).sqrt())).abs().sqrt()
 }
 

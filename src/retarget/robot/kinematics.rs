@@ -139,7 +139,7 @@ impl Linkage {
     ) {
         let [x, y, z, w] = Lanes::gather(|lane| motion.roots[frames[lane]].1.coords.into());
         let (imaginary, root) = (Lanes3([x, y, z]), &mut placed[0]);
-        root.origin = Lanes3(Lanes::gather(|lane| motion.roots[frames[lane]].0.into()));
+        root.origin = Lanes3::from_fn(|lane| motion.roots[frames[lane]].0);
         for (axis, column) in root.turn.iter_mut().enumerate() {
             let unit = Lanes3::splat(Vec3::ith(axis, 1.0));
             let across = imaginary.cross(unit) * 2.0;

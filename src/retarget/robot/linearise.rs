@@ -99,7 +99,7 @@ fn add_terms(
         let by_axis = |[level, vertical]: [Lanes; 2]| {
             Lanes3([level.min(most), vertical.min(most), level.min(most)])
         };
-        let goal = Lanes3(Lanes::gather(|lane| target(1, lane).goal.into()));
+        let goal = Lanes3::from_fn(|lane| target(1, lane).goal);
         let hold = by_axis(Lanes::gather(|lane| target(1, lane).hold));
         let (steady, next) = (
             earlier.2 * cursor.links[0],
