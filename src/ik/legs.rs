@@ -3,7 +3,7 @@
 use super::{Limb, LimbBlock, TwoBones};
 use crate::math::Vec3;
 use crate::math::filter::{sliding_min, smooth};
-use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks};
+use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, map_blocks};
 use crate::motion::Clip;
 
 /// L. An ankle further than this from its goal has missed it: about a centimetre.
@@ -94,24 +94,22 @@ fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<V
     let mut all_gaps = Vec::new();
     for ((leg, goals), track) in legs.iter().zip(&tracks) {
         let mut lowered = Vec::with_capacity(track.len());
-        let mut bends = Vec::with_capacity(frames);
-        for_blocks(
+        let mut bends = map_blocks(
             frames,
             #[inline(always)]
             |block| {
                 // `track` predates the lift, and lowering the goal is equivalent to raising the hip.
                 let goal = Goal::in_block(goals, block).0 - Lanes3::up(block.values(&lifts));
                 let limb = &track[block.index].bones;
-                block.push(&mut bends, limb.bend_for((goal - limb.root).norm()).0);
                 lowered.push(goal);
+                limb.bend_for((goal - limb.root).norm()).0
             },
         );
         let mut quick = (knee_hz != KNEE_HZ).then(|| bends.clone());
         quick.iter_mut().for_each(|quick| smooth(quick, KNEE_HZ, fps));
         smooth(&mut bends, knee_hz, fps);
 
-        let mut gaps = Vec::with_capacity(frames);
-        for_blocks(
+        let gaps = map_blocks(
             frames,
             #[inline(always)]
             |block| {
@@ -129,7 +127,7 @@ fn solve(clip: &mut Clip, legs: &[(Limb, Vec<Goal>)], knee_hz: f64) -> Vec<Vec<V
                 }
                 let solved = now.bones.aim(bend, goal);
                 leg.apply_to_block(poses, block, now, &solved, LanesQuat::default());
-                block.push(&mut gaps, (goal - solved.tip).each());
+                (goal - solved.tip).each()
             },
         );
         all_gaps.push(gaps);
@@ -145,8 +143,8 @@ pub(crate) fn pelvis_lifts(
     tracks: &[Vec<LimbBlock>],
 ) -> Vec<f32> {
     let (frames, max_shift) = (clip.frames(), MAX_PELVIS_SHIFT * clip.body.leg_length);
-    let (mut pulls, mut lifts) = (Vec::new(), Vec::with_capacity(frames));
-    for_blocks(
+    let mut pulls = Vec::new();
+    let mut lifts = map_blocks(
         frames,
         #[inline(always)]
         |block| {
@@ -158,13 +156,12 @@ pub(crate) fn pelvis_lifts(
             for _ in 0..LIFT_ROUNDS {
                 lift = best_lift(&pulls, lift).clamp(-max_shift, max_shift);
             }
-            block.push(&mut lifts, lift.0);
+            lift.0
         },
     );
     smooth(&mut lifts, PELVIS_HZ, clip.fps());
 
-    let mut dips = Vec::with_capacity(frames);
-    for_blocks(
+    let dips = map_blocks(
         frames,
         #[inline(always)]
         |block| {
@@ -173,7 +170,7 @@ pub(crate) fn pelvis_lifts(
                 let goal = Goal::in_block(goals, block);
                 dip = dip_to_reach(&track[block.index].bones, goal, lift).min(dip);
             }
-            block.push(&mut dips, dip.max(-max_shift - lift).0);
+            dip.max(-max_shift - lift).0
         },
     );
     let mut dips = sliding_min(&dips, clip.frames_in(DIP_REACH_S));

@@ -3,7 +3,7 @@
 use nalgebra::Quaternion;
 
 use super::TwoBone;
-use crate::math::lanes::for_blocks;
+use crate::math::lanes::map_blocks;
 use crate::math::{Quat, Vec3, direction};
 use crate::motion::{Clip, Lineage, Role, Side};
 
@@ -87,21 +87,17 @@ pub(crate) fn bend_normals(
     [root, middle, tip]: [usize; 3],
     space: usize,
 ) -> Vec<Vec3> {
-    let (lineage, mut normals) = (Lineage::of(clip, space), Vec::with_capacity(clip.frames()));
-    for_blocks(
+    let lineage = Lineage::of(clip, space);
+    map_blocks(
         clip.frames(),
         #[inline(always)]
         |block| {
             let bend = clip.positions_in(block, middle);
             let upper = (bend - clip.positions_in(block, root)).direction();
             let normal = upper.cross((clip.positions_in(block, tip) - bend).direction());
-            block.push(
-                &mut normals,
-                (lineage.rotation(clip.poses(), block).inverse() * normal).each(),
-            );
+            (lineage.rotation(clip.poses(), block).inverse() * normal).each()
         },
-    );
-    normals
+    )
 }
 
 /// Applies a world-space rotation to a joint and its descendants.

@@ -12,7 +12,7 @@ use super::{
     Skin, Unit, Up, kinematics,
 };
 use crate::base::{Checksum, Code, Note, did_you_mean};
-use crate::math::lanes::{Block, Lanes3, for_blocks};
+use crate::math::lanes::{Block, Lanes3, map_blocks};
 use crate::math::{Quat, Vec3, to_wxyz};
 
 /// Metres from the origin. Positions made further out carry over 0.01 mm of float32 rounding.
@@ -256,17 +256,15 @@ impl Clip {
         if point.offset == Vec3::zeros() {
             return self.path(point.joint).collect();
         }
-        let (lineage, mut path) =
-            (Lineage::of(self, point.joint), Vec::with_capacity(self.frames()));
-        for_blocks(
+        let lineage = Lineage::of(self, point.joint);
+        map_blocks(
             self.frames(),
             #[inline(always)]
             |block| {
                 let lever = lineage.rotation(&self.poses, block) * Lanes3::splat(point.offset);
-                block.push(&mut path, (self.positions_in(block, point.joint) + lever).each());
+                (self.positions_in(block, point.joint) + lever).each()
             },
-        );
-        path
+        )
     }
 
     /// One joint's world position in a block of frames.
@@ -278,15 +276,12 @@ impl Clip {
 
     /// One joint's world rotation in each frame.
     pub(crate) fn rotation_path(&self, joint: usize) -> Vec<Quat> {
-        let (lineage, mut path) = (Lineage::of(self, joint), Vec::with_capacity(self.frames()));
-        for_blocks(
+        let lineage = Lineage::of(self, joint);
+        map_blocks(
             self.frames(),
             #[inline(always)]
-            |block| {
-                block.push(&mut path, lineage.rotation(&self.poses, block).each());
-            },
-        );
-        path
+            |block| lineage.rotation(&self.poses, block).each(),
+        )
     }
 
     /// For a few frames. [`Clip::rotation_path`] is quicker for all frames, and

@@ -5,7 +5,7 @@
 
 use super::finding::Finding;
 use crate::ik::{LimbRoles, bend_normals};
-use crate::math::lanes::for_blocks;
+use crate::math::lanes::map_blocks;
 use crate::math::{Vec3, direction};
 use crate::motion::{Clip, Lineage, Role, Side};
 
@@ -34,8 +34,8 @@ pub(super) fn backward_sines(clip: &Clip, limb: LimbRoles, side: Side) -> Option
 
     // All in the space of the bone above.
     let normals = bend_normals(clip, [top, middle, end], above);
-    let (lineage, mut axes) = (Lineage::of(clip, above), Vec::with_capacity(clip.frames()));
-    for_blocks(
+    let lineage = Lineage::of(clip, above);
+    let axes = map_blocks(
         clip.frames(),
         #[inline(always)]
         |block| {
@@ -48,7 +48,7 @@ pub(super) fn backward_sines(clip: &Clip, limb: LimbRoles, side: Side) -> Option
                     axis.cross(shoulder - clip.positions_in(block, clip.body.hips)).direction();
                 axis = (clip.positions_in(block, middle) - shoulder).direction().cross(forward);
             }
-            block.push(&mut axes, (lineage.rotation(clip.poses(), block).inverse() * axis).each());
+            (lineage.rotation(clip.poses(), block).inverse() * axis).each()
         },
     );
     let expected: Vec3 = axes.iter().sum();

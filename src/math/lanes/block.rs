@@ -34,6 +34,21 @@ pub(crate) fn for_blocks(frames: usize, mut kernel: impl FnMut(Block)) {
     );
 }
 
+/// As [`for_blocks`], for a kernel that gives a value for each frame.
+#[inline(always)]
+pub(crate) fn map_blocks<T: Copy>(
+    frames: usize,
+    mut kernel: impl FnMut(Block) -> [T; LANES],
+) -> Vec<T> {
+    let mut track = Vec::with_capacity(frames);
+    for_blocks(
+        frames,
+        #[inline(always)]
+        |block| block.push(&mut track, kernel(block)),
+    );
+    track
+}
+
 #[cfg(test)]
 thread_local! {
     static IS_PLAIN: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };

@@ -17,7 +17,7 @@ use wide::{f32x4, f32x8};
 
 #[cfg(test)]
 pub(crate) use block::plainly;
-pub(crate) use block::{Block, for_blocks, vectorised};
+pub(crate) use block::{Block, for_blocks, map_blocks, vectorised};
 pub(crate) use quat::LanesQuat;
 pub(crate) use vector::Lanes3;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::ik::{Limb, TwoBones, rotate_track, turn_block};
 use crate::math::Vec3;
 use crate::math::filter::smooth;
-use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks};
+use crate::math::lanes::{Block, Lanes, Lanes3, LanesQuat, for_blocks, map_blocks};
 use crate::motion::{Clip, Lineage};
 
 /// Cut-off for the change in knee bend. Near full extension, a millimetre is degrees of bend.
@@ -121,8 +121,8 @@ pub(super) fn finish(
     }
 
     let toes = toe_joint.map(|toe| (toe, Lineage::of(clip, toe)));
-    let (poses, mut shortfalls) = (clip.poses_mut(), Vec::with_capacity(frames));
-    for_blocks(
+    let poses = clip.poses_mut();
+    map_blocks(
         frames,
         #[inline(always)]
         |block| {
@@ -134,10 +134,9 @@ pub(super) fn finish(
             let ankle = foot.ankle_after(turn);
             let solved = now.bones.aim(bend, ankle);
             leg.apply_to_block(poses, block, now, &solved, turn);
-            block.push(&mut shortfalls, (solved.tip - ankle).norm().0);
+            (solved.tip - ankle).norm().0
         },
-    );
-    shortfalls
+    )
 }
 
 /// From 0 for a leg that is well bent when it spans `distance`, to 1 for one that is straight.

@@ -4,7 +4,7 @@
 
 use crate::contact::{FootTrack, HEEL, TOE};
 use crate::math::Vec3;
-use crate::math::lanes::{Block, LANES, Lanes, Lanes3, for_blocks};
+use crate::math::lanes::{Block, LANES, Lanes, Lanes3, for_blocks, map_blocks};
 use crate::motion::{Clip, Role};
 
 /// The short and the long window of [`rates`], in seconds beyond the step.
@@ -135,28 +135,22 @@ pub(super) fn slips(clip: &Clip, foot: &FootTrack) -> impl Iterator<Item = f32> 
 
 /// From heel to toe, in each frame.
 fn directions(foot: &FootTrack) -> Vec<Vec3> {
-    let frames = foot.paths[HEEL].len();
-    let mut directions = Vec::with_capacity(frames);
-    for_blocks(
-        frames,
+    map_blocks(
+        foot.paths[HEEL].len(),
         #[inline(always)]
-        |block| {
-            block.push(&mut directions, block.vectors(|frame| foot.bone(frame)).direction().each());
-        },
-    );
-    directions
+        |block| block.vectors(|frame| foot.bone(frame)).direction().each(),
+    )
 }
 
 /// For each step, the furthest that the foot's change of pitch can move the ankle while the heel
 /// stays, in metres.
 fn rockings(clip: &Clip, directions: &[Vec3]) -> Vec<f32> {
-    let mut pitches = Vec::with_capacity(directions.len());
-    for_blocks(
+    let pitches = map_blocks(
         directions.len(),
         #[inline(always)]
         |block| {
             let sines = Lanes::from_fn(|lane| directions[block.frame(lane)].y);
-            block.push(&mut pitches, sines.clamp(-1.0, 1.0).acos().0);
+            sines.clamp(-1.0, 1.0).acos().0
         },
     );
     let radius = HEEL_RADIUS * clip.body.leg_length;
@@ -195,8 +189,7 @@ impl Axes {
 /// and after caps it.
 fn rates(clip: &Clip, path: &Axes, ground_step: Vec3, reaches_s: [f32; 2]) -> Vec<f32> {
     let [short, long] = reaches_s.map(|s| clip.frames_in(s).min(clip.frames()) as isize);
-    let mut rates = Vec::with_capacity(clip.frames());
-    for_blocks(
+    map_blocks(
         clip.frames(),
         #[inline(always)]
         |block| {
@@ -210,8 +203,7 @@ fn rates(clip: &Clip, path: &Axes, ground_step: Vec3, reaches_s: [f32; 2]) -> Ve
                 let travel = to - from - Lanes3::splat(ground_step) * steps;
                 *speed = travel.norm() * clip.fps() as f32 / steps;
             }
-            block.push(&mut rates, speeds[0].min(speeds[1].max(speeds[2])).0);
+            speeds[0].min(speeds[1].max(speeds[2])).0
         },
-    );
-    rates
+    )
 }

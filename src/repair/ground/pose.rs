@@ -5,7 +5,7 @@ use super::sole::Sole;
 use super::support::FootOffset;
 use crate::ik::legs::{Goal, lift_pelvis, place_ankles};
 use crate::ik::{Limb, rotate_track};
-use crate::math::lanes::{Lanes, LanesQuat, for_blocks};
+use crate::math::lanes::{Lanes, LanesQuat, map_blocks};
 use crate::math::{Quat, slerp};
 use crate::motion::Clip;
 
@@ -45,8 +45,7 @@ pub(super) fn pose(
 /// straightens only in a stance, since it would snap in a swing.
 fn finish(clip: &mut Clip, leg: &Limb, goals: &[Goal]) -> Vec<f32> {
     let (track, poses) = (leg.track(clip), clip.poses_mut());
-    let mut misses = Vec::with_capacity(goals.len());
-    for_blocks(
+    map_blocks(
         goals.len(),
         #[inline(always)]
         |block| {
@@ -58,8 +57,7 @@ fn finish(clip: &mut Clip, leg: &Limb, goals: &[Goal]) -> Vec<f32> {
             leg.apply_to_block(poses, block, now, &solved, LanesQuat::default());
             // A foot in mid-swing that stays a little high has missed nothing.
             let left = (solved.tip - ankle).norm();
-            block.push(&mut misses, (left * weight).or_outside(deficit.is_over(zero), left).0);
+            (left * weight).or_outside(deficit.is_over(zero), left).0
         },
-    );
-    misses
+    )
 }
